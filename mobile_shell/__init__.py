@@ -1,0 +1,1 @@
+"""The shell: a Flet app that shows web apps in tabs and hosts their bridge."""

@@ -1,0 +1,117 @@
+/** What a page sees of Pagewire. The badge uses nothing else, so a page can draw its own. */
+
+import type { Json } from "./channel.ts";
+
+export type Access = "read" | "ask" | "full";
+export type Answer = "once" | "always" | "deny";
+export type State = "connecting" | "connected" | "reconnecting" | "closed";
+export type Outcome = "running" | "ok" | "error" | "denied" | "cancelled";
+
+/** An official SDK server, 1.x or 2.x, high- or low-level. */
+export interface Server {
+  connect(transport: never): unknown;
+}
+
+export type ServerSource = Server | (() => Server | Promise<Server>);
+
+export interface ConnectOptions {
+  /** The relay's URL. Defaults to the script's origin. */
+  relay?: string;
+  /** The relay's join key. */
+  key?: string;
+  /** Who is logged in. */
+  user?: string | null;
+  server?: ServerSource;
+  /** `(transport) => serveStdio(factory, { transport })`, for a 2.x server in both eras natively. */
+  serve?: (transport: never) => unknown;
+  /** Origins of shells that may frame this page and use its servers. */
+  shell?: string[];
+  /** False if the page draws its own controls. */
+  badge?: boolean;
+}
+
+export interface ShareOptions {
+  name?: string;
+  /** Defaults to "ask". */
+  access?: Access;
+  /** Seconds. Defaults to 8 hours. */
+  expiresIn?: number;
+}
+
+export interface Share {
+  readonly id: string;
+  readonly name: string;
+  readonly access: Access;
+  /** Milliseconds since the epoch. */
+  readonly expires: number;
+  /** The MCP URL. */
+  readonly url: string;
+  /** The address to put in a QR code. */
+  readonly pairUrl: string;
+  /** A six-character code that works once, for five minutes. */
+  code(): Promise<string>;
+  /** Moves the expiry to `seconds` from now, 8 hours by default. The URL stays. */
+  extend(seconds?: number): Promise<void>;
+  revoke(): Promise<void>;
+}
+
+/** A host wants to run something that its share does not allow unasked. */
+export interface Approval {
+  readonly kind: "call";
+  /** The tool's name, or the method if this is not a tool call. */
+  readonly tool: string;
+  readonly arguments: Json;
+  /** Whether "always" is on offer. */
+  readonly canAlways: boolean;
+}
+
+/** Someone typed a code, and sees `check` on their screen. */
+export interface Pairing {
+  readonly kind: "pair";
+  readonly check: string;
+  /** Their network address. */
+  readonly source: string;
+}
+
+export type Question = (Approval | Pairing) & {
+  readonly share: Share;
+  /** When it turns into a refusal, in milliseconds since the epoch. */
+  readonly lapses: number;
+  answer(answer: Answer): void;
+};
+
+export interface Activity {
+  /** Milliseconds since the epoch. */
+  readonly time: number;
+  /** The share's name. */
+  readonly share: string;
+  readonly method: string;
+  /** The tool, prompt or resource. */
+  readonly name: string;
+  readonly outcome: Outcome;
+}
+
+export interface Session {
+  readonly sessionId: string;
+  readonly state: State;
+  /** Why the session is not connected, if that is known. */
+  readonly problem: string | undefined;
+  readonly shares: readonly Share[];
+  readonly questions: readonly Question[];
+  /** What agents did, oldest first: the last 200 calls. */
+  readonly activity: readonly Activity[];
+  /** How many calls are running. */
+  readonly working: number;
+  /** Calls `listener` after any of the above changed, at most ten times a second. Returns a function that stops it. */
+  subscribe(listener: () => void): () => void;
+  share(options?: ShareOptions): Promise<Share>;
+  /** Cancels every running call. Shares stay. */
+  stop(): void;
+  /** Says who is logged in. A change ends every share. */
+  setUser(user: string | null): void;
+  /** Sends a notification to every channel that subscribed to it. */
+  notify(notification: { method: string; params?: Json }): void;
+  /** Serves another server beside the page's own. Returns a function that detaches it. */
+  attach(server: ServerSource): () => void;
+  close(): Promise<void>;
+}

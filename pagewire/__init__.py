@@ -1,0 +1,1 @@
+"""Serve an MCP server through a Pagewire relay."""

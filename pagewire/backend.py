@@ -1,0 +1,49 @@
+"""What a session serves: anything that opens plain JSON-RPC streams and can say what a tool call would reach."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from pagewire.wire.jsonrpc import Message, RequestId
+
+
+class Channel(Protocol):
+    """The server's end of one MCP conversation: a legacy session, or a single 2026-07-28 request."""
+
+    def send(self, message: Message) -> None:
+        """Hand the server a message. The receiver may keep it, but must not change it."""
+
+    def close(self) -> None:
+        """Cancel whatever runs on the channel. Nothing is delivered afterwards."""
+
+
+class Peer(Protocol):
+    """The host's end of a channel."""
+
+    def deliver(self, message: Message, related: RequestId | None = None) -> None:
+        """Hand the host a message. `related` is the host's request that a question or notification belongs to."""
+
+    def lost(self, reason: str) -> None:
+        """The server went away. `reason` is a sentence for the host, such as "The page navigated to /login."
+
+        Running calls fail with it. Streams and legacy sessions go on, through a newly opened channel.
+        """
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a `tools/call` would run. The gate judges this, and shows it to the user."""
+
+    tool: Message
+    """The tool's definition, as `tools/list` gives it."""
+    arguments: Message
+    origin: str = ""
+    """Where the tool lives, if a backend has several places. "Always" binds it."""
+    free: bool = False
+    """The backend guards this call itself, so it runs at every access level."""
+
+
+class Backend(Protocol):
+    def open(self, peer: Peer) -> Channel: ...
+
+    async def target(self, name: str, arguments: Message, *, fresh: bool) -> Target | None:
+        """What calling `name` would run, or None if there is no such tool. `fresh` rules out a stale answer."""

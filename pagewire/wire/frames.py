@@ -1,0 +1,61 @@
+"""A frame is one line of JSON, the header, and then an opaque payload."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from pagewire.wire.jsonrpc import dumps
+from pagewire.wire.limits import MAX_CHUNK, MAX_FRAME, MAX_HEADER
+
+Header = dict[str, Any]
+
+
+class BadFrame(ValueError):
+    """A frame that breaks the wire format. The message names the cause and never quotes the frame."""
+
+
+def pack(header: Mapping[str, object], payload: bytes = b"") -> bytes:
+    return b"%b\n%b" % (dumps(header), payload)
+
+
+def unpack(frame: bytes) -> tuple[Header, bytes]:
+    if len(frame) > MAX_FRAME:
+        raise BadFrame(f"the frame is over the limit of {MAX_FRAME} bytes")
+    end = frame.find(b"\n", 0, MAX_HEADER + 1)
+    if end < 0:
+        raise BadFrame(f"the frame has no header line within {MAX_HEADER} bytes")
+    try:
+        header = json.loads(frame[:end].decode())
+    except (ValueError, RecursionError):
+        raise BadFrame("the frame's header is not JSON") from None
+    if not isinstance(header, dict) or not isinstance(header.get("t"), str):
+        raise BadFrame('the frame\'s header is not an object with a type "t"')
+    return header, frame[end + 1 :]
+
+
+def text(header: Header, field: str) -> str:
+    value = header.get(field)
+    if not isinstance(value, str):
+        raise BadFrame(f'"{field}" must be a string')
+    return value
+
+
+def count(header: Header, field: str) -> int:
+    value = header.get(field)
+    if type(value) is not int or not 0 <= value < 2**53:
+        raise BadFrame(f'"{field}" must be a whole number')
+    return value
+
+
+def split(message: bytes) -> list[bytes]:
+    """Cut UTF-8 into the fewest chunks that are each valid text. An empty message is one empty chunk."""
+    chunks = []
+    start = 0
+    while len(message) - start > MAX_CHUNK:
+        end = start + MAX_CHUNK
+        while message[end] & 0xC0 == 0x80 and end > start + MAX_CHUNK - 3:
+            end -= 1
+        chunks.append(message[start:end])
+        start = end
+    chunks.append(message[start:])
+    return chunks

@@ -1,0 +1,49 @@
+"""JSON as it crosses the wire, and the JSON-RPC messages that Pagewire writes itself."""
+
+import json
+from typing import Any
+
+Message = dict[str, Any]
+RequestId = str | int
+
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+INTERNAL_ERROR = -32603
+HEADER_MISMATCH = -32020
+MISSING_CAPABILITY = -32021
+UNSUPPORTED_VERSION = -32022
+
+MODERN_VERSION = "2026-07-28"
+VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
+CLIENT_KEY = "io.modelcontextprotocol/clientInfo"
+SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
+
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
+
+
+def dumps(value: object) -> bytes:
+    """Compact UTF-8 JSON on one line. Half of a surrogate pair becomes an escape, as in `JSON.stringify`."""
+    return _encode(value).encode(errors="backslashreplace")
+
+
+def result(request_id: RequestId, value: Message) -> Message:
+    return {"jsonrpc": "2.0", "id": request_id, "result": value}
+
+
+def error(request_id: RequestId | None, code: int, text: str) -> Message:
+    return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": text}}
+
+
+def notification(method: str, params: Message | None = None) -> Message:
+    return {"jsonrpc": "2.0", "method": method} | ({} if params is None else {"params": params})
+
+
+def failure(request: Message, text: str, *, modern: bool) -> Message:
+    """Answer `request` with `text`. A tool call fails as a tool error, because hosts show those to the model."""
+    if request["method"] != "tools/call":
+        return error(request["id"], INTERNAL_ERROR, text)
+    outcome = {"content": [{"type": "text", "text": text}], "isError": True}
+    return result(request["id"], outcome | ({"resultType": "complete"} if modern else {}))

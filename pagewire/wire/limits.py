@@ -1,0 +1,17 @@
+"""The numbers that both ends of the protocol agree on."""
+
+VERSION = 1
+
+MIB = 1024 * 1024
+MAX_REQUEST = 4 * MIB
+MAX_RESULT = 16 * MIB
+MAX_ENVELOPE = 64 * 1024
+MAX_DEPTH = 100
+MAX_SHARES = 100
+
+MAX_FRAME = 30_000
+MAX_CHUNK = 28_000
+MAX_HEADER = MAX_FRAME - MAX_CHUNK - 1
+
+WINDOW = 32
+ACK_EVERY = 8

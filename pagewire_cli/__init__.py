@@ -1,0 +1,1 @@
+"""The `pagewire` command and the demo."""

@@ -1,0 +1,3 @@
+from pagewire_cli.main import main
+
+main()

@@ -1,0 +1,30 @@
+"""The `pagewire` command. Each subcommand is a module with `configure(parser)` and `run(arguments)`."""
+
+import argparse
+import importlib
+import sys
+
+COMMANDS = {
+    "demo": "start a relay, three sample apps and the shell",
+    "relay": "run a relay on this machine",
+    "shell": "open web apps in the shell",
+    "pair": "trade a six-character code for an MCP URL",
+    "doctor": "try a relay end to end and say what is wrong",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="pagewire", description="Let MCP hosts use the web apps that you have open.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        # Only the chosen command is imported, so that none waits for another's libraries.
+        if sys.argv[1:2] == [name]:
+            module = importlib.import_module(f"pagewire_cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    arguments = parser.parse_args()
+    try:
+        sys.exit(arguments.run(arguments))
+    except KeyboardInterrupt:
+        sys.exit(130)

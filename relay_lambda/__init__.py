@@ -1,0 +1,1 @@
+"""The relay: a directory of apps and a forwarder between them and MCP hosts."""
