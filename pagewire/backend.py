@@ -45,5 +45,5 @@ class Target:
 class Backend(Protocol):
     def open(self, peer: Peer) -> Channel: ...
 
-    async def target(self, name: str, arguments: Message, *, fresh: bool) -> Target | None:
-        """What calling `name` would run, or None if there is no such tool. `fresh` rules out a stale answer."""
+    async def target(self, name: str, arguments: Message, *, fresh: bool) -> Target | str:
+        """What calling `name` would run, or a sentence saying why nothing would. `fresh` rules out a stale answer."""

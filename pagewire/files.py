@@ -1,0 +1,23 @@
+"""Where Pagewire stores things on a person's machine."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from platformdirs import user_data_dir
+
+
+def data_folder() -> Path:
+    """`$PAGEWIRE_HOME`, the folder that Flet gives a built app, or the user's data folder."""
+    chosen = os.environ.get("PAGEWIRE_HOME") or os.environ.get("FLET_APP_STORAGE_DATA")
+    return Path(chosen or user_data_dir("pagewire", appauthor=False))
+
+
+def write_private(path: Path, data: bytes) -> None:
+    """Replace `path` with a file that only the user can read. A crash leaves the old content or the new."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
+        draft.write(data)
+        draft.flush()
+        os.fsync(draft.fileno())
+    os.replace(draft.name, path)

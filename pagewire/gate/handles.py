@@ -1,0 +1,54 @@
+"""Single-use stand-ins for `requestState`. The SDKs accept a replayed state and run the write again."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pagewire.wire.access import fingerprint
+from pagewire.wire.jsonrpc import Message
+from pagewire.wire.tokens import random_id
+
+LIFETIME = 600
+MAX_HANDLES = 1000
+
+
+@dataclass(frozen=True)
+class Parked:
+    state: object
+    """The server's own `requestState`, or None."""
+    approved: str | None
+    """The fingerprint of the tool for which the user allowed this call."""
+    binding: str
+    expires: float
+
+
+def _binding(method: str, params: Message) -> str:
+    return fingerprint([method, params.get("name"), params.get("uri"), params.get("arguments") or {}])
+
+
+class Handles:
+    """One share's handles. `abandon` hears of each state that no host will come back with."""
+
+    def __init__(self, abandon: Callable[[object], None]) -> None:
+        self._abandon = abandon
+        self._parked: dict[str, Parked] = {}
+
+    def mint(self, method: str, params: Message, state: object, approved: str | None) -> str:
+        if len(self._parked) >= MAX_HANDLES:
+            self._drop(next(iter(self._parked)))
+        handle = random_id()
+        self._parked[handle] = Parked(state, approved, _binding(method, params), time.time() + LIFETIME)
+        return handle
+
+    def redeem(self, method: str, params: Message) -> Parked | None:
+        handle = params["requestState"]
+        parked = self._parked.get(handle) if isinstance(handle, str) else None
+        return self._parked.pop(handle) if parked and parked.binding == _binding(method, params) else None
+
+    def sweep(self, now: float) -> None:
+        for handle in [handle for handle, parked in self._parked.items() if now >= parked.expires]:
+            self._drop(handle)
+
+    def _drop(self, handle: str) -> None:
+        if (state := self._parked.pop(handle).state) is not None:
+            self._abandon(state)

@@ -1,0 +1,212 @@
+"""A legacy MCP session. It outlives its channel, which it rebuilds from what the host said earlier."""
+
+import asyncio
+import itertools
+import secrets
+import time
+from collections.abc import Callable
+from typing import Any
+
+from pagewire.activity import ActivityLog, Outcome
+from pagewire.gate.call import Call, member
+from pagewire.gate.conversation import LISTS, REOPEN_DELAY, Conversation
+from pagewire.gate.guard import Guard
+from pagewire.wire import jsonrpc
+from pagewire.wire.access import verdict
+from pagewire.wire.exchanges import End, Exchange
+from pagewire.wire.jsonrpc import Message, RequestId
+from pagewire.wire.tokens import random_id
+
+MAX_MISSED = 100
+MAX_SUBSCRIPTIONS = 1000
+
+
+class Legacy(Conversation):
+    def __init__(self, guard: Guard, log: ActivityLog, memory: dict[str, Any], save: Callable[[], None]) -> None:
+        super().__init__(guard, log)
+        self.memory, self._save = memory, save
+        """What a rebuild needs and the session id lacks: `level`, `uris` and, on the old SSE transport, `init`."""
+        self.init: Message | None = memory.get("init")
+        self.stream: Exchange | None = None
+        self._missed: dict[bytes, None] = {}
+        self._replaying: dict[RequestId, str] = {}
+        self._backlog: list[Message] = []
+        self._asked: dict[RequestId, tuple[RequestId, RequestId | None]] = {}
+        # A rebuilt server counts from the start again, and a late answer must not fit its new question.
+        self._question_ids = itertools.count(secrets.randbelow(2**30))
+
+    def post(self, message: Message, exchange: Exchange) -> None:
+        self.used = time.time()
+        method = message.get("method")
+        if method is not None and "id" in message:
+            return self._request(message, exchange)
+        if method is None:
+            if asked := self._asked.pop(message.get("id"), None):  # type: ignore[arg-type]
+                self.send(message | {"id": asked[0]})
+        elif method == "notifications/cancelled":
+            request_id = member(message, "params").get("requestId")
+            if isinstance(request_id, str | int) and (call := self.calls.get(request_id)):
+                self.abort(call, None)
+        elif verdict(self.guard.share.access, method) == "run":
+            self.send(message)
+        return exchange.finish("ok")
+
+    def _request(self, request: Message, exchange: Exchange) -> None:
+        on_stream = exchange.envelope.get("onStream")
+        emit = self._emit if on_stream else exchange.emit if exchange.envelope.get("sse") else None
+        call = Call(request, exchange, emit)
+        if call.id in self.calls:
+            clash = jsonrpc.error(call.id, jsonrpc.INVALID_REQUEST, "A running request of this session has that id.")
+            self.respond(call, "error", jsonrpc.dumps(clash), jsonrpc.INVALID_REQUEST)
+        else:
+            self.start(call)
+        if on_stream:
+            exchange.finish("ok")
+
+    def listen(self, exchange: Exchange) -> None:
+        self.end_stream("ok")
+        self.stream, exchange.is_stream = exchange, True
+        exchange.on_cancel = lambda expired: self._stream_gone()
+        exchange.emit(b"")
+        self._catch_up(exchange.emit)
+        self._revive()
+
+    def _stream_gone(self) -> None:
+        if self.stream and self.stream.envelope.get("onStream"):
+            self.memory.clear()
+            self.close("The stream closed.", "ok")
+        self.end_stream("ok")
+
+    def end_stream(self, end: End) -> None:
+        stream, self.stream = self.stream, None
+        if stream:
+            stream.finish(end)
+
+    def _emit(self, message: bytes) -> bool:
+        return self.stream is not None and self.stream.emit(message)
+
+    def _catch_up(self, emit: Callable[[bytes], bool]) -> None:
+        for message in self._missed:
+            emit(message)
+        self._missed.clear()
+
+    def send(self, message: Message) -> None:
+        if not self.channel:
+            self._open(rebuild=message.get("method") != "initialize")
+        if self._replaying:
+            self._backlog.append(message)
+        else:
+            self.hand_over(message)
+
+    def _revive(self) -> None:
+        if self.stream and self.init and not self.channel:
+            self._open(rebuild=True)
+
+    def _open(self, *, rebuild: bool) -> None:
+        self.channel = self.guard.backend.open(self)
+        if rebuild and self.init:
+            self._replay([("initialize", self.init)])
+
+    def _replay(self, requests: list[tuple[str, Message]]) -> None:
+        messages = [
+            {"jsonrpc": "2.0", "id": random_id(), "method": name, "params": params} for name, params in requests
+        ]
+        self._replaying |= {str(message["id"]): str(message["method"]) for message in messages}
+        for message in messages:
+            self.hand_over(message)
+
+    def deliver(self, message: Message, related: RequestId | None = None) -> None:
+        replayed = None if "method" in message else self._replaying.get(message.get("id"))  # type: ignore[arg-type]
+        if replayed is None:
+            return super().deliver(message, related)
+        if replayed == "initialize":
+            self._resume(member(member(message, "result"), "capabilities"))
+        self._replaying.pop(message["id"], None)
+        while self._backlog and not self._replaying:
+            waiting = self._backlog.pop(0)
+            if "id" not in waiting or waiting["id"] in self.calls:
+                self.hand_over(waiting)
+        return None
+
+    def _resume(self, capabilities: Message) -> None:
+        self.hand_over(jsonrpc.notification("notifications/initialized"))
+        level = [("logging/setLevel", {"level": self.memory["level"]})] if "level" in self.memory else []
+        self._replay(level + [("resources/subscribe", {"uri": uri}) for uri in self.memory.get("uris", ())])
+        for name in LISTS:
+            if member(capabilities, name).get("listChanged"):
+                self.relay(jsonrpc.notification(f"notifications/{name}/list_changed"), None)
+
+    def relay(self, message: Message, related: RequestId | None) -> None:
+        method = message["method"]
+        if method.endswith("/list_changed") or method == "notifications/resources/updated":
+            encoded = jsonrpc.dumps(message)
+            if not self._emit(encoded) and len(self._missed) < MAX_MISSED:
+                self._missed[encoded] = None
+            return
+        # Every call here is the same host's, so a message that names none may ride on any.
+        call = next(reversed(self.calls.values()), None) if related is None else self.calls.get(related)
+        emit = (call and call.emit) or self._emit
+        if "id" in message:
+            outer = next(self._question_ids)
+            self._asked[outer] = (message["id"], related)
+            if not emit(jsonrpc.dumps(message | {"id": outer})):
+                self._fail_question(outer, "The host has no stream open on which to ask it.")
+        elif method == "notifications/cancelled":
+            params = member(message, "params")
+            for outer_id, (inner, _) in list(self._asked.items()):
+                if inner == params.get("requestId"):
+                    del self._asked[outer_id]
+                    emit(jsonrpc.dumps(message | {"params": params | {"requestId": outer_id}}))
+        else:
+            emit(jsonrpc.dumps(message))
+
+    def _fail_question(self, outer: RequestId, text: str) -> None:
+        self.hand_over(jsonrpc.error(self._asked.pop(outer)[0], jsonrpc.INTERNAL_ERROR, text))
+
+    def settle(
+        self, call: Call, response: Message | None, outcome: Outcome | None = None, end: End | None = None
+    ) -> None:
+        if response and "result" in response and self._remember(call):
+            self._save()
+        super().settle(call, response, outcome, end)
+        for outer in [outer for outer, (_, related) in self._asked.items() if related == call.id]:
+            self._fail_question(outer, "The call that asked has ended.")
+
+    def _remember(self, call: Call) -> bool:
+        if call.method == "initialize" and call.envelope.get("onStream"):
+            self.init = self.memory["init"] = call.params
+        elif call.method == "logging/setLevel":
+            self.memory["level"] = call.params.get("level")
+        elif call.method in ("resources/subscribe", "resources/unsubscribe"):
+            uri = call.params.get("uri")
+            others = [other for other in self.memory.get("uris", ()) if other != uri][-MAX_SUBSCRIPTIONS:]
+            self.memory["uris"] = [*others, uri] if call.method == "resources/subscribe" else others
+        else:
+            return False
+        return True
+
+    def respond(self, call: Call, end: End, response: bytes, code: int | None) -> None:
+        if call.envelope.get("onStream"):
+            # A response that the stream cannot take would leave the host waiting for ever.
+            if response and not self._emit(response):
+                self.end_stream("error")
+            return
+        if call.emit and response:
+            self._catch_up(call.emit)
+        call.exchange.finish(end, response, code)
+
+    def _reset(self) -> None:
+        self._replaying.clear()
+        self._backlog.clear()
+        self._asked.clear()
+
+    def lost(self, reason: str) -> None:
+        self._reset()
+        super().lost(reason)
+        asyncio.get_running_loop().call_later(REOPEN_DELAY, self._revive)
+
+    def close(self, reason: str, end: End) -> None:
+        self.interrupt(reason, end if end == "share" else None)
+        self.end_stream(end)
+        self.hang_up()
+        self._reset()

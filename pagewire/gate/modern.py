@@ -1,0 +1,71 @@
+"""A 2026-07-28 request, on a channel of its own."""
+
+import asyncio
+from collections.abc import Callable
+
+from pagewire.activity import ActivityLog
+from pagewire.gate.call import Call, member
+from pagewire.gate.conversation import LISTS, REOPEN_DELAY, Conversation
+from pagewire.gate.guard import Guard
+from pagewire.wire import jsonrpc
+from pagewire.wire.exchanges import End
+from pagewire.wire.jsonrpc import Message, RequestId
+
+
+class Modern(Conversation):
+    def __init__(self, guard: Guard, log: ActivityLog, call: Call, ended: Callable[["Modern"], None]) -> None:
+        super().__init__(guard, log)
+        self.call, self._ended = call, ended
+
+    def send(self, message: Message) -> None:
+        if self.calls:
+            self.channel = self.guard.backend.open(self)
+            self.hand_over(message)
+
+    def relay(self, message: Message, related: RequestId | None) -> None:
+        if self.call.emit and "id" not in message:
+            self.call.emit(jsonrpc.dumps(message))
+
+    def respond(self, call: Call, end: End, response: bytes, code: int | None) -> None:
+        call.exchange.finish(end, response, code)
+        self.hang_up()
+        self._ended(self)
+
+    def close(self, reason: str, end: End) -> None:
+        self.interrupt(reason, end if end == "share" else None)
+
+
+class Listen(Modern):
+    """A `subscriptions/listen`. It outlives the server's channel, because hosts do not open it again."""
+
+    def start(self, call: Call) -> None:
+        call.exchange.is_stream = True
+        self._acknowledged = bool(call.envelope.get("again"))
+        super().start(call)
+
+    def relay(self, message: Message, related: RequestId | None) -> None:
+        if message["method"] != "notifications/subscriptions/acknowledged":
+            super().relay(message, related)
+        elif not self._acknowledged:
+            self._acknowledged = True
+            super().relay(message, related)
+        else:
+            honoured = member(member(message, "params"), "notifications")
+            for name in LISTS:
+                if honoured.get(f"{name}ListChanged"):
+                    super().relay(jsonrpc.notification(f"notifications/{name}/list_changed", self._stamp()), None)
+
+    def lost(self, reason: str) -> None:
+        self.channel = None
+        asyncio.get_running_loop().call_later(REOPEN_DELAY, self.send, self.call.request)
+
+    def cancel(self, call: Call, expired: bool) -> None:
+        self.close("", "ok" if expired else "cancelled")
+
+    def close(self, reason: str, end: End) -> None:
+        if self.calls:
+            farewell = jsonrpc.result(self.call.id, {"resultType": "complete"} | self._stamp())
+            self.settle(self.call, None if end in ("reload", "cancelled") else farewell, end=end)
+
+    def _stamp(self) -> Message:
+        return {"_meta": {jsonrpc.SUBSCRIPTION_KEY: self.call.id}}

@@ -1,0 +1,40 @@
+"""The host's end of a six-character code."""
+
+import json
+from collections.abc import Callable
+
+import httpx2
+
+from pagewire.addresses import mcp_url, relay_url
+
+__all__ = ["PairingFailed", "mcp_url", "redeem"]
+
+_PATIENCE = 90
+
+
+class PairingFailed(Exception):
+    """The message says why, in words for the person who typed the code."""
+
+
+async def redeem(relay: str, code: str, on_check: Callable[[str], object]) -> str:
+    """Trade a code for an MCP URL. `on_check` gets the number to show while the app's user confirms."""
+    try:
+        async with (
+            httpx2.AsyncClient(timeout=_PATIENCE) as client,
+            client.stream("POST", f"{relay_url(relay)}/pair", json={"code": code}) as response,
+        ):
+            async for line in response.aiter_lines():
+                news = json.loads(line.strip() or "{}")
+                if "check" in news:
+                    on_check(str(news["check"]))
+                if "url" in news:
+                    return str(news["url"])
+                if "error" in news:
+                    raise PairingFailed(str(news["error"]))
+    except httpx2.HTTPError as trouble:
+        raise PairingFailed(f"Cannot reach the relay at {relay}: {str(trouble) or 'it does not answer'}") from None
+    except (json.JSONDecodeError, TypeError):
+        raise PairingFailed(f"{relay} does not answer as a Pagewire relay does.") from None
+    except ValueError as mistake:
+        raise PairingFailed(str(mistake)) from None
+    raise PairingFailed("The relay hung up before the app's user confirmed. Ask for a new code.")

@@ -1,0 +1,155 @@
+"""An official Python SDK server as a backend. The SDK serves each channel, in whichever era it opens with."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any, Self
+
+import anyio
+from mcp.server.lowlevel import NotificationOptions, Server
+from mcp.server.mcpserver import MCPServer
+from mcp.server.runner import serve_dual_era_loop
+from mcp.shared.message import ServerMessageMetadata, SessionMessage
+from mcp_types import jsonrpc_message_adapter
+from pydantic import ValidationError
+
+from pagewire.backend import Channel, Peer, Target
+from pagewire.wire import jsonrpc
+from pagewire.wire.jsonrpc import Message, RequestId
+
+logger = logging.getLogger("pagewire")
+
+AnyServer = Server[Any] | MCPServer[Any]
+
+_LIST_AGE = 5
+_MAX_PAGES = 1000
+_LISTER = {jsonrpc.VERSION_KEY: jsonrpc.MODERN_VERSION, jsonrpc.CAPABILITIES_KEY: {}}
+
+
+class _Output:
+    """The SDK's write stream, handing each message straight to the peer."""
+
+    def __init__(self, peer: Peer) -> None:
+        self.peer: Peer | None = peer
+
+    async def send(self, item: SessionMessage, /) -> None:
+        if self.peer:
+            related = item.metadata.related_request_id if isinstance(item.metadata, ServerMessageMetadata) else None
+            self.peer.deliver(item.message.model_dump(mode="json", by_alias=True, exclude_unset=True), related)
+        # A handler that reports in a tight loop must not starve the link.
+        await asyncio.sleep(0)
+
+    async def aclose(self) -> None:
+        """The peer learns of the end from the channel."""
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+
+class _Channel:
+    def __init__(self, peer: Peer) -> None:
+        self.output = _Output(peer)
+        self._input, self.input = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
+
+    def send(self, message: Message) -> None:
+        if not (peer := self.output.peer):
+            return
+        try:
+            self._input.send_nowait(SessionMessage(jsonrpc_message_adapter.validate_python(message, by_name=False)))
+        except ValidationError:
+            if "method" in message and "id" in message:
+                peer.deliver(jsonrpc.error(message["id"], jsonrpc.INVALID_REQUEST, "This is not a JSON-RPC request."))
+
+    def close(self) -> None:
+        self.output.peer = None
+        self._input.close()
+
+
+class _Reply:
+    """The peer of a request that Pagewire makes itself."""
+
+    def __init__(self) -> None:
+        self.response: asyncio.Future[Message] = asyncio.get_running_loop().create_future()
+
+    def deliver(self, message: Message, related: RequestId | None = None) -> None:
+        if "method" not in message and not self.response.done():
+            self.response.set_result(message)
+
+    def lost(self, reason: str) -> None:
+        self.deliver({})
+
+
+class SdkBackend:
+    def __init__(self, server: Server[Any], lifespan_state: object) -> None:
+        self._server, self._lifespan_state = server, lifespan_state
+        self._serving: dict[asyncio.Task[None], _Channel] = {}
+        self._tools: dict[str, Message] = {}
+        self._listed = -math.inf
+
+    @classmethod
+    @asynccontextmanager
+    async def of(cls, server: AnyServer) -> AsyncIterator[Self]:
+        """Enters the server's lifespan, once for all channels."""
+        # The high-level server offers no public way to be served on streams.
+        inner = server._lowlevel_server if isinstance(server, MCPServer) else server
+        if not isinstance(inner, Server):
+            raise TypeError(f"expected an MCPServer or a Server of the mcp package, not {type(server).__name__}")
+        async with inner.lifespan(inner) as state:
+            backend = cls(inner, state)
+            try:
+                yield backend
+            finally:
+                for channel in backend._serving.values():
+                    channel.close()
+                await asyncio.gather(*backend._serving)
+
+    def open(self, peer: Peer) -> Channel:
+        channel = _Channel(peer)
+        task = asyncio.create_task(self._serve(channel))
+        self._serving[task] = channel
+        task.add_done_callback(self._serving.pop)
+        return channel
+
+    async def _serve(self, channel: _Channel) -> None:
+        try:
+            options = self._server.create_initialization_options(NotificationOptions(True, True, True))
+            await serve_dual_era_loop(
+                self._server, channel.input, channel.output, lifespan_state=self._lifespan_state, init_options=options
+            )
+        except Exception:
+            logger.exception("The server failed")
+        peer = channel.output.peer
+        channel.close()
+        if peer:
+            peer.lost("The app's server failed.")
+
+    async def target(self, name: str, arguments: Message, *, fresh: bool) -> Target | str:
+        # A Python server can change its tools without a word, so a decision about access never rests on an old list.
+        if fresh or name not in self._tools or time.monotonic() > self._listed + _LIST_AGE:
+            self._tools, self._listed = await self._list_tools(), time.monotonic()
+        if name in self._tools:
+            return Target(self._tools[name], arguments)
+        return f"There is no tool named {name[:100]!r}. The tools are: {', '.join(list(self._tools)[:50]) or 'none'}."
+
+    async def _list_tools(self) -> dict[str, Message]:
+        tools: dict[str, Message] = {}
+        cursor: Message = {}
+        for _ in range(_MAX_PAGES):
+            reply = _Reply()
+            channel = self.open(reply)
+            channel.send({"jsonrpc": "2.0", "id": 0, "method": "tools/list", "params": {"_meta": _LISTER, **cursor}})
+            try:
+                page = (await reply.response).get("result", {})
+            finally:
+                channel.close()
+            tools |= {tool["name"]: tool for tool in page.get("tools", ())}
+            if page.get("nextCursor") is None:
+                break
+            cursor = {"cursor": page["nextCursor"]}
+        return tools
