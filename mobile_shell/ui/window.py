@@ -1,0 +1,123 @@
+"""What any screen may do to the window around it: dialogs, brief messages and the clipboard."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import flet as ft
+
+from mobile_shell.ui import parts, theme
+from mobile_shell.ui.words import t
+
+_TOAST = 3.5
+
+
+@dataclass(eq=False)
+class Dialog:
+    """A sheet on a phone, and a card on a desktop. Its content scrolls; its actions stay in view."""
+
+    title: str
+    content: ft.Control
+    actions: Sequence[ft.Control] = ()
+    on_dismiss: Callable[[], object] | None = None
+    """Called when the person closes it with the cross, Escape, Back or a tap outside."""
+    urgent: bool = False
+    """It stays above other dialogs, and only its actions close it."""
+    _frame: ft.Container = field(default_factory=ft.Container, init=False)
+
+
+class Window:
+    """Dialogs are a layer of ours and not Flutter's, whose barrier would also cover the button that stops an agent."""
+
+    def __init__(self, page: ft.Page, on_cover: Callable[[], None]) -> None:
+        self.page = page
+        self._on_cover = on_cover
+        self._dialogs: list[Dialog] = []
+        self._clipboard = ft.Clipboard()
+        self._fade: asyncio.TimerHandle | None = None
+        self.dialog_layer = ft.Stack(fit=ft.StackFit.EXPAND)
+        self.toast_layer = ft.Container(top=10, left=16, right=16, ignore_interactions=True)
+
+    @property
+    def wide(self) -> bool:
+        return (self.page.width or 0) >= theme.WIDE
+
+    @property
+    def covered(self) -> bool:
+        """Whether a dialog is open. Pages must then be off-screen, or they would take its clicks."""
+        return bool(self._dialogs)
+
+    def show_dialog(self, dialog: Dialog) -> Dialog:
+        dialog._frame.content = self._draw(dialog)
+        self._dialogs = sorted([*self._dialogs, dialog], key=lambda each: each.urgent)
+        self.arrange()
+        return dialog
+
+    def close_dialog(self, dialog: Dialog) -> None:
+        """Harmless if it is closed already."""
+        if dialog in self._dialogs:
+            self._dialogs.remove(dialog)
+            self.arrange()
+
+    def dismiss(self) -> None:
+        """Close the top dialog as the person would."""
+        if self._dialogs and not (dialog := self._dialogs[-1]).urgent:
+            self.close_dialog(dialog)
+            if dialog.on_dismiss:
+                dialog.on_dismiss()
+
+    def toast(self, text: str) -> None:
+        words = ft.Text(text, size=14, color=ft.Colors.ON_INVERSE_SURFACE, max_lines=4)
+        padding = ft.Padding.symmetric(horizontal=16, vertical=10)
+        bubble = ft.Container(words, padding=padding, bgcolor=ft.Colors.INVERSE_SURFACE, border_radius=12)
+        self._set_toast(parts.column(ft.Semantics(bubble, live_region=True), horizontal_alignment=parts.CENTER))
+        if self._fade:
+            self._fade.cancel()
+        self._fade = asyncio.get_running_loop().call_later(_TOAST + len(text) / 30, self._set_toast, None)
+
+    async def copy(self, text: str) -> None:
+        try:
+            await self._clipboard.set(text)
+        except RuntimeError:
+            self.toast(t("Copying is not allowed here. Select the text instead.", "此处无法复制，请手动选择文字。"))
+        else:
+            self.toast(t("Copied", "已复制"))
+
+    def close(self) -> None:
+        if self._fade:
+            self._fade.cancel()
+
+    def arrange(self) -> None:
+        """Fit the open dialogs to the window."""
+        for dialog in self._dialogs:
+            frame = dialog._frame
+            frame.visible = dialog is self._dialogs[-1]
+            frame.alignment = ft.Alignment.CENTER if self.wide else ft.Alignment.BOTTOM_CENTER
+            frame.padding = 24 if self.wide else ft.Padding(8, 20, 8, 8)
+        scrim = ft.Container(bgcolor="#8C0B0C14")
+        outside = ft.GestureDetector(scrim, on_tap=self.dismiss, exclude_from_semantics=True)
+        self.dialog_layer.controls = [outside, *(dialog._frame for dialog in self._dialogs)] if self._dialogs else []
+        self._on_cover()
+        self.dialog_layer.update()
+
+    def _set_toast(self, content: ft.Control | None) -> None:
+        self.toast_layer.content = content
+        self.toast_layer.update()
+
+    def _draw(self, dialog: Dialog) -> ft.Control:
+        def on_key(event: ft.KeyDownEvent) -> None:
+            if event.key == "Escape":
+                self.dismiss()
+
+        title = ft.Text(dialog.title, size=19, weight=ft.FontWeight.W_600, expand=True, max_lines=3)
+        cross = None if dialog.urgent else parts.icon_button(ft.Icons.CLOSE_ROUNDED, t("Close", "关闭"), self.dismiss)
+        body = ft.Container(dialog.content, padding=ft.Padding(20, 8, 20, 4))
+        actions = parts.row(*dialog.actions, spacing=8, run_spacing=8, wrap=True, alignment=ft.MainAxisAlignment.END)
+        sheet = parts.column(
+            ft.Container(parts.row(title, cross), padding=ft.Padding(20, 12 if cross else 20, 10, 4)),
+            parts.column(body, scroll=ft.ScrollMode.AUTO, expand=True, expand_loose=True),
+            ft.Container(actions, padding=ft.Padding(20, 14 if dialog.actions else 0, 20, 18)),
+            spacing=0,
+        )
+        card = ft.Container(sheet, width=520, bgcolor=theme.CARD, border_radius=24, border=ft.Border.all(1, theme.LINE))
+        return ft.KeyboardListener(card, autofocus=True, on_key_down=on_key)

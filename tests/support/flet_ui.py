@@ -1,0 +1,58 @@
+"""Drives a Flet UI in web mode, through the accessibility tree that Flutter builds on request."""
+
+from playwright.async_api import expect
+
+PHONE = {"width": 390, "height": 844}
+DESKTOP = {"width": 1280, "height": 800}
+PATIENCE = 45_000
+
+
+class FletUI:
+    def __init__(self, page):
+        self.page = page
+        page.set_default_timeout(PATIENCE)
+
+    @classmethod
+    async def open(cls, context, url, size=DESKTOP, semantics=True):
+        ui = cls(await context.new_page())
+        await ui.page.set_viewport_size(size)
+        await ui.page.goto(url)
+        await ui.page.locator("flt-semantics-placeholder").wait_for(state="attached")
+        if semantics:
+            await ui.turn_semantics_on()
+        return ui
+
+    async def turn_semantics_on(self):
+        await self.page.locator("flt-semantics-placeholder").evaluate("element => element.click()")
+
+    def text(self, text):
+        """Flutter puts a text in an element's content or, where it groups several, in its label."""
+        host = self.page.locator("flt-semantics-host")
+        return host.get_by_text(text).or_(host.get_by_label(text))
+
+    def button(self, name, exact=True):
+        return self.page.get_by_role("button", name=name, exact=exact)
+
+    async def click(self, name, exact=True):
+        await self.button(name, exact).last.click()
+
+    async def fill(self, label, value):
+        box = self.page.get_by_role("textbox", name=label).last
+        # Flutter listens to a field only some frames after it got the focus, and then writes its own value over it.
+        for _ in range(20):
+            await box.click()
+            await self.frames()
+            await box.fill(value)
+            await self.frames()
+            if await box.input_value() == value:
+                return
+        raise AssertionError(f"the field {label} does not take {value!r}")
+
+    async def see(self, text):
+        await expect(self.text(text).first).to_be_attached(timeout=PATIENCE)
+
+    async def gone(self, text):
+        await expect(self.text(text)).to_have_count(0, timeout=PATIENCE)
+
+    async def frames(self, count=4):
+        await self.page.evaluate("async n => { while (n--) await new Promise(requestAnimationFrame) }", count)
