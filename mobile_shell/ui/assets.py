@@ -1,0 +1,14 @@
+"""The files that the screens need from the web server. A built app has its own icon, and the system's fonts."""
+
+from pathlib import Path
+
+FONT = "Noto Sans SC"
+FONT_PATH = "/fonts/NotoSansSC-Regular.otf"
+LOGO = Path(__file__).with_name("logo.png")
+
+
+def files() -> dict[str, Path]:
+    """By URL path. In a browser Flutter cannot read the system's fonts, and would fetch Chinese from the internet."""
+    from pylopdf_fonts_zh_cn import sans_path  # Phones do not have it.
+
+    return {FONT_PATH: sans_path(), "/favicon.png": LOGO, "/icons/loading-animation.png": LOGO}
