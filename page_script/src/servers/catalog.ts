@@ -1,0 +1,196 @@
+/** The page's tools and attached servers as one server. Of two that have one name, the earlier keeps it. */
+
+import type { Json, Tool } from "../channel.ts";
+import { INVALID_PARAMS, METHOD_NOT_FOUND, object, toolError } from "../jsonrpc.ts";
+import { type PageTools, run } from "../webmcp/tools.ts";
+import { merge } from "./connection.ts";
+import { type Call, type Host, type Reply, refusal } from "./host.ts";
+import { LISTS, type Source } from "./source.ts";
+
+const TOOLS = "tools/list";
+export const NOT_FOUND = [-32002, INVALID_PARAMS];
+
+export class Catalog {
+  sources: Source[] = [];
+  readonly #page: PageTools;
+  /** Where the page was when a host last saw each tool, to explain one that has gone. */
+  readonly #listed = new Map<string, string>();
+  #reported = new Set<string>();
+
+  constructor(page: PageTools) {
+    this.#page = page;
+  }
+
+  /** What `initialize` and `server/discover` have in common. */
+  async describe(host: Host): Promise<{ serverInfo: unknown; capabilities: Json; instructions?: string } & Json> {
+    const replies = await Promise.all(this.sources.map(async (source) => (await source.connect(host)).introduce(host)));
+    const results = replies.map(({ result }) => object(result));
+    const changing = { listChanged: true };
+    // A host learns capabilities once, and a route that comes later may bring any of these.
+    const ours = {
+      tools: changing,
+      prompts: changing,
+      resources: { ...changing, subscribe: true },
+      logging: {},
+      completions: {},
+    };
+    const [first] = results;
+    return {
+      ...first,
+      serverInfo: first?.serverInfo ?? { name: location.host || "page", title: document.title, version: "1" },
+      capabilities: results.map((result) => result.capabilities).reduce<Json>(merge, ours),
+      instructions: results.flatMap((result) => result.instructions ?? []).join("\n\n") || undefined,
+    };
+  }
+
+  /** Every item of a list by name, with the server that has it. `clash` hears of each name that two have. */
+  async #all(method: string, clash?: (name: string) => void): Promise<Map<string, Json>> {
+    const all = new Map<string, Json>();
+    if (method === TOOLS) for (const [name, entry] of await this.#page.entries()) all.set(name, entry.definition);
+    for (const source of this.sources) {
+      for (const [name, item] of await source.index(method)) {
+        if (all.has(name)) clash?.(name);
+        else all.set(name, item);
+      }
+    }
+    return all;
+  }
+
+  async tools(): Promise<Tool[]> {
+    return [...(await this.#all(TOOLS)).values()] as Tool[];
+  }
+
+  tool(name: string): Tool | Promise<Tool | string> {
+    const entries = this.#page.entries();
+    if (entries instanceof Promise) return entries.then(() => this.tool(name));
+    return (
+      entries.get(name)?.definition ??
+      this.#owner(TOOLS, name).then<Tool | string>((found) => (found?.[1] as Tool) ?? this.#missing(name))
+    );
+  }
+
+  async #owner(method: string, name: unknown, host?: Host): Promise<[Source, Json] | undefined> {
+    // A server may change its list without saying so, and a host's own instance may have more than the others.
+    for (let attempt = 0; attempt < (host ? 3 : 2); attempt++) {
+      for (const source of this.sources) {
+        if (attempt === 1) source.forget();
+        const item = (await (attempt < 2 ? source.index(method) : source.read(method, host as Host))).get(
+          name as string,
+        );
+        if (item) return [source, item];
+      }
+    }
+  }
+
+  /** Tells the page's developer, once each, of names that clash or that hosts reject. */
+  async audit(): Promise<void> {
+    const problems = new Map<string, (text: string) => void>();
+    for (const [method, [items]] of Object.entries(LISTS)) {
+      if (method !== TOOLS && this.sources.length < 2) break;
+      const all = await this.#all(method, (name) =>
+        problems.set(`two of the page's ${items} are named "${name}". Only the first is served.`, (text) =>
+          reportError(Error(text)),
+        ),
+      );
+      for (const name of method === TOOLS ? all.keys() : [])
+        if (!/^[\w-]{1,64}$/.test(name))
+          problems.set(`some hosts reject the tool name "${name}". Keep to [a-zA-Z0-9_-]{1,64}.`, console.warn);
+    }
+    for (const [text, report] of problems) if (!this.#reported.has(text)) report(`Pagewire: ${text}`);
+    this.#reported = new Set(problems.keys());
+  }
+
+  async handle(call: Call, method: string, params: Json): Promise<Reply> {
+    if (method === "tools/call") {
+      const name = params.name as string;
+      const entry = (await this.#page.entries()).get(name);
+      if (entry) return { result: await run(entry, params.arguments ?? {}, call.signal) };
+      const [source] = (await this.#owner(TOOLS, name, call.host)) ?? [];
+      return source ? source.request(call, method, params) : { result: toolError(await this.#missing(name)) };
+    }
+    return Object.hasOwn(LISTS, method) ? this.#list(call, method, params) : this.#forward(call, method, params);
+  }
+
+  async #missing(name: string): Promise<string> {
+    const was = this.#listed.get(name);
+    const names = (await this.tools()).map((tool) => tool.name);
+    return (
+      `${was ? `The page withdrew the tool "${name}", which it had at ${was}` : `The page has no tool "${name}"`}. ` +
+      `It is now at ${route()}, with these tools: ${names.slice(0, 100).join(", ") || "none"}.`
+    );
+  }
+
+  /** One page of a list: every server's items up to the first that has more. The cursor names that server. */
+  async #list(call: Call, method: string, { cursor, ...params }: Json): Promise<Reply> {
+    const [items, key] = LISTS[method] as [string, string];
+    const [, start = 0, inner] = /^(\d+):(.*)/s.exec(cursor as string) ?? [];
+    if (cursor && !this.sources.some((source) => source.id === +start))
+      return refusal("The cursor is unknown, or the list has changed. List again from the start.", INVALID_PARAMS);
+    const page = method === TOOLS ? await this.#page.entries() : undefined;
+    const taken = new Set<unknown>(page?.keys());
+    const found: Json[] = page && !cursor ? [...page.values()].map((entry) => entry.definition) : [];
+    let result: Json = {};
+    for (const source of this.sources) {
+      if (source.id < +start) {
+        for (const name of (await source.index(method)).keys()) taken.add(name);
+        continue;
+      }
+      // What the gate judges must be no older than what a host has seen.
+      if (!cursor) source.forget();
+      const reply = await source.request(call, method, source.id === +start ? { ...params, cursor: inner } : params);
+      // One broken server must not hide the others.
+      if (reply.error && reply.error.code !== METHOD_NOT_FOUND && (cursor || (!found.length && !this.sources[1])))
+        return reply;
+      result = { ...result, ...reply.result };
+      for (const item of (reply.result?.[items] ?? []) as Json[]) {
+        if (!taken.has(item[key])) found.push(item);
+        taken.add(item[key]);
+      }
+      if (result.nextCursor) {
+        result.nextCursor = `${source.id}:${result.nextCursor}`;
+        break;
+      }
+    }
+    if (page) {
+      if (this.#listed.size > 10_000) this.#listed.clear();
+      const here = route();
+      for (const tool of found) this.#listed.set(tool.name as string, here);
+    }
+    return { result: { ...result, [items]: found } };
+  }
+
+  /** Asks the server that lists the thing, or else each in turn until one knows it. */
+  async #forward(call: Call, method: string, params: Json): Promise<Reply> {
+    const ref = object(params.ref);
+    const known: Record<string, [list: string, name: unknown]> = {
+      "prompts/get": ["prompts/list", params.name],
+      "resources/read": ["resources/list", params.uri],
+      "completion/complete": ref.uri ? ["resources/templates/list", ref.uri] : ["prompts/list", ref.name],
+    };
+    const [list, name] = Object.hasOwn(known, method) ? (known[method] as [string, unknown]) : [];
+    let { sources } = this;
+    if (list && sources[1]) {
+      for (const source of sources) {
+        if (!(await source.index(list)).has(name as string)) continue;
+        sources = [source];
+        break;
+      }
+    }
+    let answer: Reply | undefined;
+    for (const source of sources) {
+      const reply = await source.request(call, method, params);
+      const code = reply.error?.code as number;
+      if (code === METHOD_NOT_FOUND) continue;
+      if (!list || !NOT_FOUND.includes(code)) return reply;
+      answer ??= reply;
+    }
+    if (answer) return answer;
+    if (method === "completion/complete") return { result: { completion: { values: [] } } };
+    return list
+      ? refusal(`Not found on this page: ${name}`, INVALID_PARAMS)
+      : refusal(`Method not found: ${method}`, METHOD_NOT_FOUND);
+  }
+}
+
+/** Where the page is. A fragment counts only if a router wrote it, since others may hold a credential. */
+export const route = (): string => location.pathname + (/^#!?\/[^?]*/.exec(location.hash) ?? "");

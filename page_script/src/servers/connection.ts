@@ -1,0 +1,208 @@
+/** The client's end of the transport of one SDK server. A shared server object has many hosts on it. */
+
+import type { Id, Json, Message } from "../channel.ts";
+import { isObject, META, notification, object } from "../jsonrpc.ts";
+import { CANCELLED, Call, type Host, LIST_CHANGED, type Reply, refusal, UPDATED } from "./host.ts";
+
+export const LATEST_LEGACY = "2025-11-25";
+
+/** How long after a cancellation its handler is taken to be running still, in milliseconds. */
+const LATELY = 30_000;
+
+/** Both objects' keys, at every depth. */
+export function merge(a: Json, b: unknown): Json {
+  const both = { ...a };
+  for (const [key, value] of Object.entries(object(b)))
+    both[key] = isObject(value) ? merge(object(both[key]), value) : both[key] || value;
+  return both;
+}
+
+export class Connection {
+  readonly hosts = new Set<Host>();
+  /** Whether it outlives its hosts, and may have several. */
+  shared = false;
+  closed = false;
+  /** Whether the server speaks 2026-07-28 on it. */
+  modern = false;
+  /** The SDK's own record of the handlers that have not returned. */
+  handlers?: Map<Id, unknown>;
+  /** Settles when the server listens. */
+  connected: unknown;
+  #serial = 0;
+  #hello?: string;
+  #begun = false;
+  readonly #pending = new Map<unknown, { call: Call; done(reply: Reply): void }>();
+  readonly #questions = new Map<unknown, () => void>();
+  readonly #cancelled = new Map<Id, { host: number; until: number }>();
+
+  readonly transport: { sessionId?: string; onmessage?(message: Message): void; onclose?(): void } & Json = {
+    start: async () => {},
+    close: async () => this.close(),
+    send: async (message: Message, options?: { relatedRequestId?: Id }) =>
+      this.#receive(message, options?.relatedRequestId),
+  };
+
+  send(message: Omit<Message, "jsonrpc">): void {
+    if (!this.closed) this.transport.onmessage?.({ jsonrpc: "2.0", ...message });
+  }
+
+  /** Ends the handshake, which waits for the host so that the server asks nothing before the host is ready. */
+  begin(): void {
+    if (this.#begun || this.modern) return;
+    this.#begun = true;
+    this.send({ method: "notifications/initialized" });
+  }
+
+  /** The server's answer to `initialize` or `server/discover`. */
+  introduce(host: Host): Promise<Reply> {
+    return this.request(new Call(host), this.modern ? "server/discover" : "initialize");
+  }
+
+  request(call: Call, method: string, { _meta, ...params }: Json = {}): Promise<Reply> {
+    const { host, signal } = call;
+    if (this.closed || signal.aborted) return Promise.resolve(refusal("The page closed this server."));
+    return new Promise((done) => {
+      const id = ++this.#serial;
+      this.#pending.set(id, { call, done });
+      signal.addEventListener("abort", () => {
+        if (!this.#pending.has(id)) return;
+        if (this.shared) this.#cancelled.set(id, { host: host.id, until: Date.now() + LATELY });
+        this.send(notification(CANCELLED, { requestId: id }));
+        this.#settle(id, refusal("The call was cancelled."));
+      });
+      if (this.modern)
+        return this.send({ id, method, params: { ...params, _meta: this.#meta(call, id, host.envelope) } });
+      // SDKs keep tasks and log levels apart by this.
+      this.transport.sessionId = String(host.id);
+      const hello = this.#helloFor(host);
+      const text = JSON.stringify(hello);
+      const stale = text !== this.#hello;
+      this.#hello = text;
+      if (method === "initialize") return this.send({ id, method, params: hello });
+      // So that a shared server's `getClientCapabilities()` describes those who are calling it now.
+      if (stale && this.shared) this.send({ id: ++this.#serial, method: "initialize", params: hello });
+      this.begin();
+      const meta = this.#meta(call, id, _meta);
+      if (host.envelope)
+        for (const key of ["protocolVersion", "clientCapabilities", "clientInfo", "logLevel"]) delete meta[META + key];
+      this.send({ id, method, params: Object.keys(meta).length ? { ...params, _meta: meta } : params });
+    });
+  }
+
+  /** Hosts may all use the same progress token, so the server gets the request's id as one. */
+  #meta(call: Call, id: Id, meta: unknown): Json {
+    const { progressToken, ...rest } = object(meta);
+    return call.progressToken === undefined ? rest : { ...rest, progressToken: id };
+  }
+
+  #helloFor(host: Host): Json {
+    const hello = { protocolVersion: LATEST_LEGACY, capabilities: {}, ...host.hello } as Json;
+    hello.clientInfo ??= { name: "pagewire", version: "1" };
+    if (this.shared) {
+      hello.protocolVersion = LATEST_LEGACY;
+      for (const other of new Set([...this.#pending.values()].map(({ call }) => call.host)))
+        hello.capabilities = merge(object(hello.capabilities), other.hello.capabilities);
+    }
+    return hello;
+  }
+
+  #settle(id: unknown, reply: Reply): void {
+    this.#pending.get(id)?.done(reply);
+    this.#pending.delete(id);
+    this.#closeIfUnused();
+  }
+
+  #receive(message: Message, related?: Id): void {
+    const { id, method, params, result, error } = message;
+    if (!method) {
+      this.#settle(id, error ? { error } : { result });
+    } else if (method === "notifications/subscriptions/acknowledged") {
+      this.#settle(object(params?._meta)[`${META}subscriptionId`], { result: params });
+    } else if (method === "ping") {
+      this.send({ id, result: {} });
+    } else if (method === CANCELLED) {
+      this.#questions.get(params?.requestId)?.();
+      this.#questions.delete(params?.requestId);
+    } else if (method === UPDATED || LIST_CHANGED.test(method)) {
+      for (const host of this.hosts) host.tell(message);
+    } else if (method === "notifications/progress") {
+      const call = this.#pending.get(params?.progressToken)?.call;
+      if (call?.progressToken !== undefined)
+        call.host.tell(notification(method, { ...params, progressToken: call.progressToken }), call);
+    } else {
+      this.#route(message, related);
+    }
+  }
+
+  /** Takes a question or a log line to the one host that it can be meant for. */
+  #route(request: Message, related?: Id): void {
+    const call = related === undefined ? this.#onlyCaller() : this.#pending.get(related)?.call;
+    const host = call?.host ?? (this.shared ? undefined : [...this.hosts][0]);
+    const { id } = request;
+    if (id === undefined) {
+      host?.tell(request, call);
+      return;
+    }
+    let open = true;
+    const answer = (reply: Reply) => {
+      open = false;
+      this.#questions.delete(id);
+      this.send({ id, ...reply });
+    };
+    if (host && (call || related === undefined)) {
+      const withdraw = host.ask({ request, call, answer });
+      if (open) this.#questions.set(id, withdraw);
+    } else if (related === undefined) {
+      answer(
+        refusal(
+          "Pagewire cannot tell which host this request is for. Pass it relatedRequestId, or give Pagewire a function that makes the server.",
+        ),
+      );
+    } else {
+      answer(refusal("The call has ended."));
+    }
+  }
+
+  /** A running call, if no other host's call can be what is speaking. */
+  #onlyCaller(): Call | undefined {
+    const calls = [...this.#pending.values()].map(({ call }) => call);
+    const suspects = new Set(calls.map((call) => call.host.id));
+    for (const [id, { host, until }] of this.#cancelled) {
+      if (until > Date.now() || this.handlers?.has(id)) suspects.add(host);
+      else this.#cancelled.delete(id);
+    }
+    return suspects.size === 1 ? calls.at(-1) : undefined;
+  }
+
+  /** Subscribes or unsubscribes for `host`, unless another host still needs the subscription. */
+  async watch(host: Host, uri: string): Promise<Reply> {
+    const wanted = host.uris.has(uri) && this.hosts.has(host);
+    if (!wanted && [...this.hosts].some((other) => other.uris.has(uri))) return { result: {} };
+    return this.request(new Call(host), `resources/${wanted ? "" : "un"}subscribe`, { uri });
+  }
+
+  /** Each host's level is applied on the way out, so a shared server must hold nothing back. */
+  setLevel(host: Host): Promise<Reply> {
+    return this.request(new Call(host), "logging/setLevel", { level: this.shared ? "debug" : host.level });
+  }
+
+  /** The host's running calls go on to their end. */
+  leave(host: Host): void {
+    this.hosts.delete(host);
+    if (this.shared) for (const uri of host.uris) this.watch(host, uri);
+    this.#closeIfUnused();
+  }
+
+  #closeIfUnused(): void {
+    if (!this.shared && !this.hosts.size && !this.#pending.size) this.close();
+  }
+
+  close(): void {
+    if (this.closed) return;
+    this.closed = true;
+    for (const withdraw of this.#questions.values()) withdraw();
+    for (const id of this.#pending.keys())
+      this.#settle(id, refusal("The page closed this server. The call may have run."));
+    this.transport.onclose?.();
+  }
+}

@@ -1,0 +1,133 @@
+/** A host's side of one conversation: what it can do, what it asked to hear, and what runs for it. */
+
+import type { Deliver, Id, Json, Message } from "../channel.ts";
+import { INTERNAL_ERROR, METHOD_NOT_FOUND, notification, object } from "../jsonrpc.ts";
+import type { Connection } from "./connection.ts";
+import type { Source } from "./source.ts";
+
+/** A response without its envelope. */
+export type Reply = Pick<Message, "result" | "error">;
+
+export const refusal = (message: string, code = INTERNAL_ERROR): Reply => ({ error: { code, message } });
+
+/** One request of a host. */
+export class Call extends AbortController {
+  host: Host;
+  id?: Id;
+  progressToken?: unknown;
+  /** The capability that a question of this call needed, and the host lacks. */
+  missing?: Json;
+
+  constructor(host: Host, request?: Message) {
+    super();
+    this.host = host;
+    if (request) this.answers(request);
+  }
+
+  /** From now on, what the call says belongs to `request`. */
+  answers(request: Message): void {
+    this.id = request.id;
+    this.progressToken = object(request.params?._meta).progressToken;
+  }
+}
+
+export interface Question {
+  request: Message;
+  call?: Call;
+  answer(reply: Reply): void;
+}
+
+export const LEVELS = "debug info notice warning error critical alert emergency".split(" ");
+export const CANCELLED = "notifications/cancelled";
+export const UPDATED = "notifications/resources/updated";
+export const LIST_CHANGED = /^notifications\/(tools|prompts|resources)\/list_changed$/;
+export const NEEDS: Record<string, string> = {
+  "elicitation/create": "elicitation",
+  "sampling/createMessage": "sampling",
+  "roots/list": "roots",
+};
+
+let serial = 0;
+
+/** A legacy host. It is also what a server talks to when Pagewire itself reads its lists. */
+export class Host {
+  readonly id = ++serial;
+  /** The `params` of its `initialize`. */
+  hello: Json = {};
+  /** Its request's `_meta`, if it is a 2026-07-28 host. */
+  envelope?: Json;
+  /** What it asked for with `subscriptions/listen`. */
+  filter?: Json;
+  level?: string;
+  closed = false;
+  readonly uris = new Set<string>();
+  readonly calls = new Set<Call>();
+  readonly questions = new Map<string, Question>();
+  readonly connections = new Map<Source, Promise<Connection>>();
+  deliver?: Deliver;
+
+  constructor(deliver: Deliver) {
+    this.deliver = deliver;
+  }
+
+  /** Passes on a notification, unless it is of a kind that the host must ask for and did not. */
+  tell(message: Message, call?: Call): void {
+    const { method, params } = message;
+    const level = LEVELS.indexOf(params?.level as string);
+    if (method === "notifications/message" && level < LEVELS.indexOf(this.level as string)) return;
+    if (method === UPDATED && !this.#watches(String(params?.uri))) return;
+    this.deliver?.(message, call?.id);
+  }
+
+  /** An update may be about a part of the resource that was subscribed to. */
+  #watches(uri: string): boolean {
+    return [...this.uris].some((own) => uri === own || uri.startsWith(own.replace(/\/?$/, "/")));
+  }
+
+  /** Puts a server's request to the host. Returns a function that withdraws it. */
+  ask(question: Question): () => void {
+    const id = `q${++serial}`;
+    const need = NEEDS[question.request.method as string];
+    if (need && !object(this.hello.capabilities)[need]) {
+      if (question.call) question.call.missing = { [need]: {} };
+      question.answer(refusal(`The host does not support ${need}.`, METHOD_NOT_FOUND));
+    } else {
+      this.questions.set(id, question);
+      this.put(id, question);
+    }
+    return () => this.withdraw(id);
+  }
+
+  protected put(id: string, { request, call }: Question): void {
+    this.deliver?.({ ...request, id }, call?.id);
+  }
+
+  protected withdraw(requestId: string): void {
+    const question = this.questions.get(requestId);
+    if (this.questions.delete(requestId)) this.tell(notification(CANCELLED, { requestId }), question?.call);
+  }
+
+  answer(id: unknown, reply: Reply): void {
+    const question = this.questions.get(id as string);
+    this.questions.delete(id as string);
+    question?.answer(reply);
+  }
+
+  cancel(call: Call): void {
+    this.calls.delete(call);
+    call.abort();
+    // A handler that waits for an answer seldom watches its signal.
+    for (const [id, question] of this.questions) {
+      if (question.call !== call) continue;
+      this.withdraw(id);
+      question.answer(refusal("The call was cancelled."));
+    }
+  }
+
+  close(): void {
+    this.closed = true;
+    this.deliver = undefined;
+    for (const call of this.calls) this.cancel(call);
+    for (const source of this.connections.keys()) source.release(this);
+  }
+}
