@@ -1,0 +1,123 @@
+/** The page's one connection: to the shell that shows it, or else to a relay. */
+
+import type { ConnectOptions, Session } from "./api.ts";
+import { showBadge } from "./badge/index.ts";
+import { joinShell } from "./bridge/index.ts";
+import { Desk } from "./desk.ts";
+import { Servers } from "./servers/index.ts";
+import { RelaySession } from "./session.ts";
+
+/** What the script tag says. Options given to `connect` win. */
+export const defaults: ConnectOptions = {};
+
+let current: Connection | undefined;
+
+/**
+ * Serves this page's tools to the hosts that its user shares it with. Calling it again returns the same session, with
+ * a given `server` or `serve` in the place of the earlier one, so a hot reload is harmless.
+ */
+export async function connect(options: ConnectOptions = {}): Promise<Session> {
+  current ??= new Connection();
+  return current.join(options);
+}
+
+class Connection {
+  #servers = new Servers();
+  #desk = new Desk();
+  #options: ConnectOptions = { ...defaults };
+  #bridge: Awaited<ReturnType<typeof joinShell>>;
+  #relay: RelaySession | undefined;
+  #joining: Promise<unknown> | undefined;
+  #detach: (() => void) | undefined;
+  #hideBadge: (() => void) | undefined;
+  #session = this.#describe();
+
+  async join(options: ConnectOptions): Promise<Session> {
+    const { server, serve, user } = options;
+    const given = Object.entries(options).filter(([, value]) => value !== undefined);
+    Object.assign(this.#options, Object.fromEntries(given));
+    if (server || serve) {
+      this.#detach?.();
+      this.#detach = server ? this.#servers.attach(server) : this.#servers.serve(serve);
+    }
+    if (user !== undefined) this.#session.setUser(user);
+    const dial = () => this.#dial();
+    this.#joining = this.#joining?.then(dial, dial) ?? dial();
+    await this.#joining;
+    return this.#session;
+  }
+
+  async #dial(): Promise<void> {
+    if (this.#bridge || current !== this) return;
+    // A shell that injects its bridge may do so after the page has connected by itself.
+    this.#bridge = await joinShell(this.#options.shell ?? [], this.#servers);
+    const { relay, key, user, badge } = this.#options;
+    if (this.#bridge || badge === false || this.#relay?.link.state === "closed") {
+      this.#hideBadge?.();
+      this.#hideBadge = undefined;
+    }
+    if (this.#bridge || this.#relay?.link.state === "closed") {
+      void this.#relay?.close();
+      this.#relay = undefined;
+    }
+    if (this.#bridge) {
+      if (user !== undefined) this.#bridge.setUser(user);
+      return;
+    }
+    if (this.#relay) return;
+    if (!relay) throw new TypeError('Pagewire.connect needs the relay\'s address: connect({ relay: "https://…" }).');
+    const address = new URL(relay.trim().replace(/^ws/, "http"), location.href).href.replace(/\/+$/, "");
+    this.#relay = new RelaySession(address, key?.trim() || undefined, this.#servers, this.#desk, user);
+    if (badge !== false) this.#hideBadge = showBadge(this.#session);
+    await this.#relay.start();
+  }
+
+  #describe(): Session {
+    const connection = this;
+    const desk = this.#desk;
+    return {
+      get sessionId() {
+        return connection.#relay?.id ?? "";
+      },
+      get state() {
+        return current === connection ? (connection.#relay?.link.state ?? "connected") : "closed";
+      },
+      get problem() {
+        return connection.#relay?.link.problem;
+      },
+      get shares() {
+        return connection.#relay?.shares ?? [];
+      },
+      get questions() {
+        return desk.questions;
+      },
+      get activity() {
+        return desk.activity;
+      },
+      get working() {
+        return desk.working;
+      },
+      subscribe: (listener) => desk.subscribe(listener),
+      share: async (options) => {
+        if (!this.#relay) throw new Error("This page is in the Pagewire shell. Share it from there.");
+        return this.#relay.share(options);
+      },
+      stop: () => this.#relay?.stop(),
+      setUser: (user) => {
+        // Pages pass numbers too, and an empty attribute means nobody.
+        this.#options.user = String(user ?? "") || null;
+        (this.#bridge ?? this.#relay)?.setUser(this.#options.user);
+      },
+      notify: (notification) => this.#servers.notify(notification),
+      attach: (server) => this.#servers.attach(server),
+      close: async () => {
+        if (current !== this) return;
+        current = undefined;
+        this.#hideBadge?.();
+        const closing = (this.#bridge ?? this.#relay)?.close();
+        this.#servers.close();
+        await closing;
+      },
+    };
+  }
+}

@@ -1,0 +1,75 @@
+"""Both ends' wire code behind one call: `end(operation, *arguments)`."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from pagewire.wire import access, frames, tokens
+from pagewire.wire.exchanges import Exchanges
+from pagewire.wire.seen import Seen
+
+
+def play(steps):
+    heard, running, now = [], {}, 1
+
+    def serve(exchange, body):
+        heard.append(f"serve {exchange.x} {body.decode()}")
+        running[exchange.x] = exchange
+
+    app = Exchanges("L", lambda frame: heard.append(frame.decode()), serve)
+    for step, first, *rest in steps:
+        text = "".join(rest).encode()
+        if step == "frame":
+            app.receive({"load": "L", "to": "A", **first}, text, now)
+        elif step == "wait":
+            now += first
+            app.sweep(now)
+        elif step == "emit" and first in running:
+            running[first].emit(text)
+        elif first in running:
+            running[first].finish("ok", text)
+    return heard
+
+
+def seen(added, asked):
+    numbers = Seen()
+    for number in added:
+        numbers.add(number)
+    return [number for number in asked if number in numbers]
+
+
+OPERATIONS = {
+    "digest": tokens.digest,
+    "fingerprint": access.fingerprint,
+    "pack": lambda header, payload: frames.pack(header, payload.encode()).decode(),
+    "play": play,
+    "seen": seen,
+    "sessionId": tokens.session_id,
+    "verdict": access.verdict,
+    "reads": lambda: sorted(access.READS),
+    "split": lambda lead, unit, times: [len(chunk) for chunk in frames.split(("a" * lead + unit * times).encode())],
+}
+
+
+@pytest.fixture(scope="session")
+def python():
+    return lambda operation, *arguments: OPERATIONS[operation](*arguments)
+
+
+@pytest.fixture(scope="session")
+def page():
+    script = Path(__file__).with_name("page_end.ts")
+    with subprocess.Popen(["node", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as node:
+
+        def run(*call):
+            print(json.dumps(call), file=node.stdin, flush=True)
+            return json.loads(node.stdout.readline())
+
+        yield run
+
+
+@pytest.fixture(scope="session", params=["python", "page"])
+def end(request):
+    return request.getfixturevalue(request.param)

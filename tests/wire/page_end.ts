@@ -1,0 +1,55 @@
+/** Runs the page script's wire code on `[operation, ...arguments]` lines from standard input. */
+
+import { createInterface } from "node:readline";
+import { fingerprint, READS, verdict } from "../../page_script/src/wire/access.ts";
+import { Exchanges } from "../../page_script/src/wire/exchanges.ts";
+import { pack, split } from "../../page_script/src/wire/frames.ts";
+import { Seen } from "../../page_script/src/wire/seen.ts";
+import { digest, sessionId } from "../../page_script/src/wire/tokens.ts";
+
+function play(steps) {
+  const heard = [];
+  const running = new Map();
+  const app = new Exchanges(
+    "L",
+    (frame) => heard.push(frame),
+    (exchange, body) => {
+      heard.push(`serve ${exchange.x} ${body}`);
+      running.set(exchange.x, exchange);
+    },
+  );
+  let now = 1;
+  for (const [step, first, second] of steps) {
+    if (step === "frame") app.receive({ load: "L", to: "A", ...first }, second ?? "", now * 1000);
+    if (step === "emit") running.get(first)?.emit(split(second));
+    if (step === "finish") running.get(first)?.finish("ok", split(second));
+    if (step === "wait") {
+      now += first;
+      app.sweep(now * 1000);
+    }
+  }
+  return heard;
+}
+
+function seen(added, asked) {
+  const set = new Seen();
+  for (const number of added) set.add(number);
+  return asked.filter((number) => set.has(number));
+}
+
+const operations = {
+  digest,
+  fingerprint,
+  pack,
+  play,
+  seen,
+  sessionId,
+  verdict,
+  reads: () => [...READS].sort(),
+  split: (lead, unit, times) => split("a".repeat(lead) + unit.repeat(times)).chunks.map((c) => Buffer.byteLength(c)),
+};
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const [name, ...parameters] = JSON.parse(line);
+  console.log(JSON.stringify(operations[name](...parameters)));
+}

@@ -1,0 +1,108 @@
+import contextlib
+import json
+from collections import Counter
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pagewire.wire.frames import BadFrame, pack, split, unpack
+from pagewire.wire.limits import MAX_CHUNK, WINDOW
+from pagewire.wire.order import Inbox, Outbox
+
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
+
+ENVELOPE = '{"ttl":600000}\n'
+ids = st.sampled_from(["s.0", "s.1", "s.2", "t.0"])
+addresses = st.sampled_from("AB")
+
+
+@st.composite
+def request_chunks(draw):
+    x = draw(ids)
+    chunks = int(x[-1]) + 1
+    index = draw(st.integers(0, chunks - 1))
+    done = draw(st.lists(st.integers(0, 2), max_size=1))
+    header = {"t": "req", "x": x, "to": draw(addresses), "i": index, "of": chunks, "done": done}
+    return ["frame", header, ENVELOPE if index == 0 else str(index)]
+
+
+def frames_of(kind, **fields):
+    header = st.fixed_dictionaries({"t": st.just(kind), "x": ids, "to": addresses, **fields})
+    return st.tuples(st.just("frame"), header)
+
+
+steps = st.lists(
+    st.one_of(
+        request_chunks(),
+        request_chunks(),
+        frames_of("ack", n=st.integers(0, 3), probe=st.booleans()),
+        frames_of("cancel"),
+        st.tuples(st.sampled_from(["emit", "finish"]), ids, st.sampled_from(["", "深圳"])),
+        st.tuples(st.just("wait"), st.sampled_from([1, 40, 100])),
+    ),
+    min_size=10,
+    max_size=35,
+)
+
+
+@seeded
+@given(steps)
+def test_both_ends_answer_any_run_of_frames_alike_and_serve_each_request_once(python, page, steps):
+    heard = python("play", steps)
+    assert page("play", steps) == heard
+    served = Counter(line for line in heard if line.startswith("serve"))
+    assert set(served) <= {"serve s.0 ", "serve s.1 1", "serve s.2 12", "serve t.0 "}
+    assert set(served.values()) <= {1}
+
+
+@seeded
+@given(st.text(max_size=200))
+def test_the_page_hashes_as_hashlib_does(python, page, text):
+    assert page("digest", text) == python("digest", text)
+
+
+@seeded
+@given(st.lists(st.integers(0, 20)))
+def test_ranges_hold_exactly_what_was_added(end, numbers):
+    assert end("seen", numbers, list(range(22))) == sorted(set(numbers))
+
+
+@seeded
+@given(st.integers(MAX_CHUNK - 8, MAX_CHUNK), st.text(min_size=1, max_size=6), st.integers(0, 9000))
+def test_chunks_are_whole_text_and_cut_alike_on_both_ends(page, lead, unit, times):
+    message = "a" * lead + unit * times
+    chunks = split(message.encode())
+    assert "".join(chunk.decode() for chunk in chunks) == message
+    assert max(map(len, chunks)) <= MAX_CHUNK
+    assert page("split", lead, unit, times) == [len(chunk) for chunk in chunks]
+
+
+@seeded
+@given(st.dictionaries(st.text(max_size=9), st.text(max_size=9), max_size=9), st.binary())
+def test_a_frame_unpacks_to_what_was_packed(fields, payload):
+    assert unpack(pack(fields | {"t": "req"}, payload)) == (fields | {"t": "req"}, payload)
+
+
+@seeded
+@given(st.binary() | st.text().map(lambda text: json.dumps(text).encode() + b"\n"))
+def test_any_bytes_give_a_typed_header_or_a_bad_frame(frame):
+    with contextlib.suppress(BadFrame):
+        assert isinstance(unpack(frame)[0]["t"], str)
+
+
+@seeded
+@given(st.integers(1, 150), st.randoms(use_true_random=False))
+def test_a_window_delivers_everything_once_over_a_path_that_drops_repeats_and_reorders(total, chance):
+    outbox, inbox, received = Outbox(), Inbox(), []
+    for number in range(total):
+        outbox.push(number)
+    for attempt in range(20):
+        flying = outbox.due()
+        assert len(flying) <= WINDOW
+        if attempt < 10 and flying:
+            flying = chance.choices(flying, k=min(len(flying), 20))
+        for index, chunk in flying:
+            received += inbox.add(index, chunk)
+        outbox.ack(inbox.count)
+        outbox.rewind()
+    assert received == list(range(total))
