@@ -1,26 +1,64 @@
-/** Builds what the relay serves into `pagewire/static/`, or into the folder given as an argument. */
+/**
+ * Builds what the relay serves into `pagewire/static/`, or into the folder given as an argument.
+ * With `--package`, builds the npm package's module into `dist/` instead.
+ */
 
-import { mkdir, rename, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { build } from "esbuild";
+import { type BuildOptions, build, type Plugin, transform } from "esbuild";
+import * as styles from "./src/badge/styles.ts";
 
 const here = import.meta.dirname;
-const outdir = process.argv[2] ?? join(here, "../pagewire/static");
+const source = (path: string) => readFile(join(here, "src", path), "utf8");
 
-const { outputFiles } = await build({
-  absWorkingDir: here,
-  entryPoints: { pagewire: "src/script.ts" },
-  outdir,
-  bundle: true,
-  minify: true,
-  format: "iife",
-  target: "es2022",
-  write: false,
-});
+// Older phones must understand the result, so the minifier may not bring in newer syntax.
+const minifyCss = async (css: string) =>
+  (await transform(css, { loader: "css", minify: true, target: "safari16.4" })).code.trim();
 
-await mkdir(outdir, { recursive: true });
-for (const { path, contents } of outputFiles) {
-  // A running relay must never serve half a file.
-  await writeFile(`${path}.${process.pid}`, contents);
-  await rename(`${path}.${process.pid}`, path);
+const minifiedStyles: Plugin = {
+  name: "minified styles",
+  setup(builder) {
+    builder.onLoad({ filter: /badge[/\\]styles\.ts$/ }, async () => {
+      const sheets = Object.entries(styles).map(async ([name, css]) => {
+        return `export const ${name} = ${JSON.stringify(await minifyCss(css))};`;
+      });
+      return { contents: (await Promise.all(sheets)).join("\n") };
+    });
+  },
+};
+
+async function bundle(entry: string, options: BuildOptions): Promise<string> {
+  const { outputFiles } = await build({
+    absWorkingDir: here,
+    entryPoints: [`src/${entry}`],
+    bundle: true,
+    target: "es2022",
+    plugins: [minifiedStyles],
+    ...options,
+    write: false,
+  });
+  return outputFiles[0].text;
+}
+
+async function save(folder: string, files: Record<string, string>): Promise<void> {
+  await mkdir(folder, { recursive: true });
+  for (const [name, text] of Object.entries(files)) {
+    const path = join(folder, name);
+    // A running relay must never serve half a file.
+    await writeFile(`${path}.${process.pid}`, text);
+    await rename(`${path}.${process.pid}`, path);
+  }
+}
+
+const [argument = join(here, "../pagewire/static")] = process.argv.slice(2);
+if (argument === "--package") {
+  await save(join(here, "dist"), { "index.js": await bundle("index.ts", { format: "esm" }) });
+} else {
+  const script: BuildOptions = { format: "iife", minify: true };
+  await save(argument, {
+    "pair.html": await source("pair/pair.html"),
+    "pair.css": await minifyCss(styles.CONTROLS + (await source("pair/pair.css"))),
+    "pair.js": await bundle("pair/index.ts", script),
+  });
+  await save(argument, { "pagewire.js": await bundle("script.ts", script) });
 }

@@ -1,0 +1,37 @@
+/** What agents did, newest first. */
+
+import type { Outcome, Session } from "../api.ts";
+import { element, note, write } from "./dom.ts";
+import { clock, say, visible } from "./words.ts";
+
+export function activityView(session: Session): { node: HTMLElement; draw(): void } {
+  const time = clock({ timeStyle: "medium" });
+  const outcomes: Record<Outcome, string> = {
+    running: say("running", "运行中"),
+    ok: say("done", "完成"),
+    error: say("failed", "失败"),
+    denied: say("denied", "已拒绝"),
+    cancelled: say("cancelled", "已取消"),
+  };
+  const title = say("Activity", "活动记录");
+  const list = element("ol", { tabindex: 0, "aria-label": title, "data-empty": say("Nothing yet.", "暂无记录。") });
+  const node = element("details", {}, element("summary", {}, title), list);
+  let drawn = 0;
+  const draw = () => {
+    if (!node.open || Math.abs(Date.now() - drawn) < 500) return;
+    drawn = Date.now();
+    const calls = [...session.activity].reverse();
+    // Rows are reused, so a selection or a screen reader keeps its place while nothing changes.
+    for (const [i, call] of calls.entries()) {
+      const line = list.children[i] ?? list.appendChild(element("li", {}, element("b"), element("span"), note()));
+      const [name, outcome, detail] = line.children as unknown as [Element, Element, Element];
+      write(name, visible((call.name || call.method).slice(0, 200)));
+      write(outcome, outcomes[call.outcome]);
+      write(detail, `${time(call.time)} · ${visible(call.share)}`);
+      outcome.className = call.outcome;
+    }
+    while (list.children[calls.length]) list.lastChild?.remove();
+  };
+  node.ontoggle = draw;
+  return { node, draw };
+}

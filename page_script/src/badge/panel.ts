@@ -1,0 +1,110 @@
+/** The panel behind the button: shares, the form for a new one, and activity. */
+
+import type { Access, Session } from "../api.ts";
+import { activityView } from "./activity.ts";
+import { button, element, note, row, write } from "./dom.ts";
+import { type Attempt, accessNames, type ShareCard, shareCard } from "./share.ts";
+import { say } from "./words.ts";
+
+export interface Panel {
+  node: HTMLElement;
+  draw(status: string, busy: boolean): void;
+}
+
+function field(label: string, control: HTMLElement): HTMLElement {
+  return element("label", {}, label, control);
+}
+
+function menu(choices: Record<string, string>, chosen: string): HTMLSelectElement {
+  const options = Object.entries(choices).map(([value, label]) => new Option(label, value, false, value === chosen));
+  return element("select", {}, ...options);
+}
+
+export function sharePanel(session: Session, redraw: () => void, close: () => void): Panel {
+  const cards = new Map<string, ShareCard>();
+  const state = note();
+  const trouble = element("p", { class: "warn", role: "alert" });
+  const stop = button(say("Stop", "停止"), () => session.stop(), "bad");
+  const shut = button("×", close, "plain shut");
+  shut.setAttribute("aria-label", say("Close", "关闭"));
+  const list = element("div");
+  const activity = activityView(session);
+  let failure = "";
+  const attempt: Attempt = async (action) => {
+    failure = "";
+    try {
+      await action();
+    } catch (error) {
+      failure = (error as Error).message;
+    }
+    redraw();
+  };
+
+  const name = element("input", { maxlength: 60, placeholder: say("My agent", "我的智能体") });
+  const access = menu(accessNames(), "ask");
+  const hours = menu(
+    { 1: say("1 hour", "1 小时"), 8: say("8 hours", "8 小时"), 24: say("1 day", "1 天"), 168: say("7 days", "7 天") },
+    "8",
+  );
+  const submit = element("button", { class: "main" }, say("Share", "共享"));
+  const form = element(
+    "form",
+    {},
+    note(say("Let an AI agent use this page as you.", "让 AI 智能体以你的身份使用此页面。")),
+    field(say("Name", "名称"), name),
+    row(field(say("Access", "权限"), access), field(say("Expires in", "有效期"), hours)),
+    submit,
+  );
+  const fresh = element("details", { open: "" }, element("summary", {}, say("New share", "新建共享")), form);
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    submit.disabled = true;
+    await attempt(async () => {
+      const share = await session.share({
+        name: name.value.trim() || name.placeholder,
+        access: access.value as Access,
+        expiresIn: +hours.value * 3600,
+      });
+      name.value = "";
+      access.value = "ask";
+      redraw();
+      cards.get(share.id)?.showUrl();
+      fresh.open = false;
+    });
+    submit.disabled = false;
+  };
+  fresh.open = !session.shares.length;
+
+  const node = element(
+    "section",
+    { class: "panel", role: "dialog", "aria-label": "Pagewire", tabindex: -1 },
+    row(element("div", {}, element("h2", {}, "Pagewire"), state), stop, shut),
+    trouble,
+    list,
+    fresh,
+    activity.node,
+  );
+  return {
+    node,
+    draw(status, busy) {
+      write(state, status);
+      write(trouble, failure || (session.problem ?? ""));
+      if (!busy && stop.matches(":focus")) node.focus();
+      stop.hidden = !busy;
+      for (const [id, card] of cards) {
+        if (session.shares.some((share) => share.id === id)) continue;
+        if (card.node.matches(":focus-within")) node.focus();
+        card.node.remove();
+        cards.delete(id);
+        fresh.open ||= !cards.size;
+      }
+      for (const share of session.shares) {
+        const card = cards.get(share.id) ?? shareCard(session, share, attempt);
+        if (!cards.has(share.id)) list.prepend(card.node);
+        cards.set(share.id, card);
+        card.draw();
+      }
+      activity.draw();
+    },
+  };
+}
