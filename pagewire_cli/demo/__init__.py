@@ -1,0 +1,1 @@
+"""`pagewire demo`: a relay, three sample apps and the shell."""

@@ -1,0 +1,74 @@
+"""Runs the three sample apps, each on an origin of its own."""
+
+import asyncio
+import datetime
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import uvicorn
+from starlette.types import Receive, Scope, Send
+
+from pagewire_cli.demo.backend import Away, Calendar, SampleApp, Trips
+from pagewire_cli.demo.records import Event, Notice, Trip, User
+
+
+class SampleApps:
+    def __init__(self, ports: list[int], relay: str, signed_in: User | None) -> None:
+        self.relay = relay
+        self.shell: str | None = None
+        """The origin of a shell that may frame the apps."""
+        trips, away, calendar = (f"http://127.0.0.1:{port}" for port in ports)
+        self.trips = Trips(trips, self._script, signed_in)
+        self.away = Away(away, self._script, signed_in)
+        self.calendar = Calendar(calendar, self._script, signed_in)
+        self._by_port = dict(zip(ports, self, strict=True))
+
+    def __iter__(self) -> Iterator[SampleApp]:
+        return iter((self.trips, self.away, self.calendar))
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._by_port[scope["server"][1]].asgi(scope, receive, send)
+
+    def add_examples(self) -> None:
+        def day(offset: int) -> datetime.date:
+            return datetime.date.today() + datetime.timedelta(offset)
+
+        visit = Trip(destination="Vienna", start=day(-20), end=day(-18), purpose="Customer workshop", flight="PW110")
+        self.trips.add("employee", visit)["status"] = "approved"
+        self.trips.add("employee", Trip(destination="Madrid", start=day(24), end=day(26), purpose="Trade fair"))
+        self.away.add("manager", Notice(start=day(14), end=day(18), message="On leave. Approvals wait until I return."))
+        self.calendar.add("manager", Event(title="All-hands meeting", start=day(12), end=day(12), calendar="company"))
+        self.calendar.add("employee", Event(title="Trade fair, Madrid", start=day(24), end=day(26)))
+
+    def _script(self) -> dict[str, str]:
+        attributes = {"src": f"{self.relay}/pagewire.js", "data-connect": ""}
+        return attributes | ({"data-shell": self.shell} if self.shell else {})
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Leave Ctrl+C to the program that runs the apps."""
+        yield
+
+
+@asynccontextmanager
+async def sample_apps(
+    *, relay: str, signed_in: User | None = "employee", examples: bool = False
+) -> AsyncIterator[SampleApps]:
+    """Serve the apps. A browser's first visit is signed in as `signed_in`, as if by single sign-on."""
+    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(3)]
+    for listener in sockets:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    apps = SampleApps([listener.getsockname()[1] for listener in sockets], relay, signed_in)
+    if examples:
+        apps.add_examples()
+    config = uvicorn.Config(apps, lifespan="off", ws="none", log_config=None, access_log=False, timeout_keep_alive=120)
+    server = _Server(config)
+    serving = asyncio.create_task(server.serve(sockets))
+    try:
+        yield apps
+    finally:
+        server.should_exit = True
+        await serving
