@@ -41,14 +41,16 @@ class Guard:
 
     def waves_through(self, call: Call) -> bool:
         """True if `admit` would pass the request on as it is, without waiting for anything."""
-        needs_schema = call.modern and call.method == "tools/call"
-        plain = "requestState" not in call.params and not needs_schema
+        plain = "requestState" not in call.params and call.method != "tools/call"
         return plain and verdict(self.share.access, call.method) == "run"
 
     async def admit(self, call: Call) -> Message:
         """The request to send to the server. Raises `Refused`."""
         request, approved = call.request, None
         target = await self._target(call) if call.method == "tools/call" else None
+        if target and call.activity:
+            # The user wants to read which tool ran, even if it was reached through another.
+            call.activity.name = str(target.tool.get("name"))[:200]
         if call.modern and target:
             headers = {f"mcp-param-{name}": value for name, value in call.envelope.get("params", {}).items()}
             # A tool reached through another's arguments has no headers of its own.
