@@ -1,0 +1,122 @@
+/** The page's end of the bridge. `mobile_shell/document.py` is the other, and lists the messages. */
+
+import type { Channel, Id, Message } from "../channel.ts";
+import { error, INTERNAL_ERROR } from "../jsonrpc.ts";
+import { onLeave } from "../leaving.ts";
+import { currentLogin, declareUser } from "../login.ts";
+import type { Servers } from "../servers/index.ts";
+import { MAX_RESULT, MIB } from "../wire/limits.ts";
+import { findShell } from "./wire.ts";
+
+export interface Bridge {
+  setUser(user: string | null): void;
+  close(): void;
+}
+
+/** Serves `servers` to the shell that shows this page. A parent frame counts as one only at one of `origins`. */
+export async function joinShell(origins: string[], servers: Servers): Promise<Bridge | undefined> {
+  const channels = new Map<number, Channel>();
+  const closed = new AbortController();
+  let user: string | null | undefined;
+  /** False from a change of user until the shell has heard of it, so that no call under way runs as the next one. */
+  let serving = false;
+  let login = "";
+  let described = "";
+  let listings = 0;
+
+  const post = (...message: unknown[]) => {
+    const text = JSON.stringify(message);
+    // The gate holds the exact limit. This one keeps the carrier from choking.
+    if (text.length > MAX_RESULT + MIB) throw RangeError(`it is over the limit of ${MAX_RESULT / MIB} MiB`);
+    if (!closed.signal.aborted) send?.(text);
+  };
+
+  const deliver = (id: number, message: Message, related?: Id) => {
+    try {
+      post("message", id, message, related);
+    } catch (problem) {
+      const text = `The call ran, but its result cannot be sent: ${(problem as Error).message}`;
+      if (!message.method) post("message", id, error(message.id, INTERNAL_ERROR, text), null);
+    }
+  };
+
+  const describe = () => {
+    const asksPassword = [...document.querySelectorAll("input[type=password]")].some((input) => input.clientWidth);
+    const page = [location.href, document.title, document.readyState === "complete", asksPassword];
+    if (described !== `${page}`) post("page", ...page);
+    described = `${page}`;
+  };
+
+  const list = async () => {
+    const listing = ++listings;
+    const tools = await servers.tools();
+    if (listing === listings) post("tools", tools);
+  };
+
+  const hangUp = () => {
+    serving = false;
+    for (const channel of channels.values()) channel.close();
+    channels.clear();
+  };
+
+  const become = (next: string | null) => {
+    if (next === user) return;
+    const ended = !!user;
+    user = next;
+    if (ended) hangUp();
+    post("user", user, ended);
+  };
+
+  /** Notices that another tab of this origin declared someone else. */
+  const checkLogin = () => {
+    if (user && currentLogin() !== login) become(null);
+  };
+
+  const receive = async (text: string) => {
+    const [kind, id, body] = JSON.parse(text);
+    if (closed.signal.aborted) return;
+    checkLogin();
+    if (kind === "message" && serving) {
+      const channel = channels.get(id) ?? servers.open((message, related) => deliver(id, message, related));
+      channels.set(id, channel);
+      channel.send(body);
+    } else if (kind === "close") {
+      channels.get(id)?.close();
+      channels.delete(id);
+    } else if (kind === "ask") {
+      post("answer", id, body === null || (await servers.tool(body)));
+    } else if (kind === "hello") {
+      hangUp();
+      serving = true;
+      described = "";
+      if (user !== undefined) post("user", user, false);
+      describe();
+      await list();
+    }
+  };
+
+  const send = await findShell(origins, receive);
+  if (!send) return;
+  // No event tells of a new title, or in every browser of a router's new address.
+  const watch = setInterval(describe, 500);
+  const stay = onLeave((reason) => post("leave", reason));
+  addEventListener("load", describe, closed);
+  addEventListener("storage", checkLogin, closed);
+  servers.addEventListener("change", list, closed);
+  post("join");
+
+  return {
+    setUser(next) {
+      declareUser(next);
+      login = currentLogin();
+      become(next);
+    },
+    close() {
+      post("leave", "The page closed its session.");
+      closed.abort();
+      clearInterval(watch);
+      stay();
+      hangUp();
+    },
+  };
+}

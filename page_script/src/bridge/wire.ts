@@ -1,0 +1,35 @@
+/** The way to the shell that shows this page. */
+
+export type Send = (text: string) => void;
+
+/** What a shell injects into a page that it shows top-level. */
+type Carrier = (receive: Send) => Send;
+
+const PATIENCE = 3000;
+
+/** Resolves to undefined if no shell shows the page. */
+export async function findShell(origins: string[], receive: Send): Promise<Send | undefined> {
+  const carrier = (window as unknown as Record<symbol, Carrier | undefined>)[Symbol.for("pagewire.shell")];
+  if (carrier) return carrier(receive);
+  const framer = location.ancestorOrigins?.[0];
+  const listed = origins.flatMap((origin) => /^https?:\/\/[^/*]+/i.exec(origin)?.[0].toLowerCase() ?? []);
+  const candidates = listed.filter((origin) => !framer || origin === framer);
+  if (parent === window || !candidates.length) return;
+  return new Promise((resolve) => {
+    const ports = candidates.map((origin) => {
+      // The browser hands the port to the parent alone, and only if it is at this origin.
+      const { port1, port2 } = new MessageChannel();
+      parent.postMessage("pagewire", origin, [port2]);
+      port1.onmessage = () => {
+        clearTimeout(timer);
+        port1.onmessage = ({ data }) => receive(data);
+        resolve((text) => port1.postMessage(text));
+      };
+      return port1;
+    });
+    const timer = setTimeout(() => {
+      for (const port of ports) port.close();
+      resolve(undefined);
+    }, PATIENCE);
+  });
+}
