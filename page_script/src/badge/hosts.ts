@@ -12,7 +12,9 @@ export interface Setup {
 
 export function setups(address: string, name: string): Setup[] {
   // What is left after this means nothing to JSON, or to a shell between double quotes.
-  const url = address.replace(/[^\w.~:/@%[\]-]/gu, (odd) => (odd === "!" ? "%21" : encodeURIComponent(odd)));
+  const url = encodeURI(address)
+    .replace(/%(25|5B|5D)/g, decodeURI)
+    .replace(/[!#$&-,;=?]/g, (odd) => `%${odd.charCodeAt(0).toString(16).toUpperCase()}`);
   const [, relay, token] = /(.*)\/(.*)\/mcp/.exec(url) ?? [];
   const values: Record<string, string | undefined> = {
     url,

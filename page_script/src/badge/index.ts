@@ -100,7 +100,7 @@ export function showBadge(session: Session): () => void {
       opener.dataset.state = state;
       write(opener, state !== "connected" ? status : session.shares[0] ? say("Shared", "共享中") : "");
     }
-    write(spoken, card ? `${status}: ${card.title}` : "");
+    write(spoken, card ? `${status}: ${card.summary}` : "");
     markTitle(card && document.hidden ? `${Date.now() % 2000 < 1000 ? "🔔" : "❗"} ${status} ·` : "");
     panel?.draw(status, busy);
     clearTimeout(timer);

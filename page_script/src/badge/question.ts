@@ -12,14 +12,17 @@ const INDENT_UP_TO = 20_000;
 export interface QuestionCard {
   question: Question;
   node: HTMLElement;
-  title: string;
+  /** What a screen reader says when the card appears. */
+  summary: string;
   draw(waiting: number): void;
   /** Ignores clicks for a moment, because the card has just appeared or moved. */
   settle(): void;
 }
 
 function argumentsView(value: unknown): HTMLElement {
-  const json = JSON.stringify(value, null, JSON.stringify(value).length > INDENT_UP_TO ? 0 : 2);
+  // A host's 1e999 arrives as Infinity, which JSON would show as null.
+  const honest = (_: string, part: unknown) => (part === Infinity || part === -Infinity ? `${part}` : part);
+  const json = JSON.stringify(value, honest, JSON.stringify(value).length > INDENT_UP_TO ? 0 : 2);
   // In pieces, so that the browser lays out only those in sight.
   const pieces =
     json
@@ -43,6 +46,7 @@ export function questionCard(question: Question): QuestionCard {
     button(label, (event) => event.isTrusted && question.answer(given), look);
   const buttons = [answer(say("Deny", "拒绝"), "deny")];
   let title: string;
+  let tool = "";
   let body: HTMLElement[];
   if (question.kind === "pair") {
     const source = visible(question.source);
@@ -58,8 +62,9 @@ export function questionCard(question: Question): QuestionCard {
     ];
     buttons.push(answer(say("Confirm", "确认"), "once", "main"));
   } else {
+    tool = visible(question.tool);
     title = say(`“${name}” wants to run`, `“${name}”请求运行`);
-    body = [element("p", { class: "tool" }, visible(question.tool)), argumentsView(question.arguments ?? {})];
+    body = [element("p", { class: "tool" }, tool), argumentsView(question.arguments ?? {})];
     if (question.canAlways) buttons.push(answer(say("Always for this tool", "始终允许此工具"), "always"));
     buttons.push(answer(say("Allow once", "允许一次"), "once", "main"));
   }
@@ -70,7 +75,7 @@ export function questionCard(question: Question): QuestionCard {
   };
   return {
     question,
-    title,
+    summary: `${title} ${tool}`,
     node: element(
       "section",
       { class: "question", role: "alertdialog", "aria-label": title, tabindex: -1, accesskey: "w" },

@@ -81,8 +81,8 @@ section, .badge {
   box-shadow: 0 6px 24px #0003;
 }
 section { width: min(380px, 100vw - 24px); padding: 16px; overflow: auto; overscroll-behavior: contain; }
-.panel { order: 1; outline: 0; }
-.question { flex-shrink: 0.001; border-color: var(--warn); }
+.panel { order: 1; flex-shrink: 9999; outline: 0; }
+.question { border-color: var(--warn); }
 .badge { flex: none; display: flex; align-items: center; gap: 8px; height: 36px; padding: 0 10px; --dot: var(--dim); }
 .badge::before { content: ""; width: 14px; height: 14px; border: 4px solid var(--dot); border-radius: 8px; box-sizing: border-box; }
 [data-state=connected] { --dot: var(--good); }

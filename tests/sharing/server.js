@@ -1,0 +1,21 @@
+// An official server with a resource, a prompt, and a tool that asks its host before it writes.
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+
+function makeServer() {
+  const server = new McpServer({ name: "trips", version: "1" });
+  server.registerResource("policy", "trips://policy", {}, ({ href }) => ({
+    contents: [{ uri: href, text: "Economy" }],
+  }));
+  server.registerPrompt("plan", {}, () => ({
+    messages: [{ role: "user", content: { type: "text", text: "Plan it" } }],
+  }));
+  server.registerTool("confirm", {}, async () => {
+    const requestedSchema = { type: "object", properties: { seat: { type: "string" } } };
+    const { content } = await server.server.elicitInput({ message: "Which seat?", requestedSchema });
+    ran.push(content);
+    return { content: [{ type: "text", text: "confirmed" }] };
+  });
+  return server;
+}
+
+window.ready = ready.then(() => session.attach(makeServer));

@@ -1,0 +1,161 @@
+"""The question that an `ask` share puts to its user."""
+
+import json
+import re
+
+from playwright.async_api import expect
+
+from tests.support.host import text_of
+
+SEAT = {"action": "accept", "content": {"seat": "12A"}}
+
+
+async def test_what_the_user_allows_once_is_what_runs_and_the_next_call_asks_again(tab, agent):
+    url = await tab.share(name="Planner")
+    assert text_of(await agent.call(url, "look")) == "seen"
+    arguments = {"to": "深圳", "legs": [{"flight": "PW210", "price": 410.5}], "note": None}
+    call = agent.call(url, "book", arguments)
+    await expect(tab.question).to_contain_text(re.compile("Planner.*book"))
+    await expect(tab.badge).to_have_accessible_name("Pagewire: Approval needed")
+    assert json.loads(await tab.question.get_by_label("Arguments").inner_text()) == arguments
+    assert await tab.ran() == []
+    await tab.press("Allow once")
+    assert text_of(await call) == "booked"
+    await expect(tab.question).to_be_hidden()
+
+    call = agent.call(url, "book", arguments)
+    await tab.press("Deny")
+    assert "did not run" in text_of(await call)
+    assert await tab.ran() == [arguments]
+
+
+async def test_always_binds_the_share_the_tool_and_its_definition_and_outlives_a_reload(tab, agent):
+    url, other = await tab.share(), await tab.share()
+    call = agent.call(url, "book")
+    await tab.press("Always for this tool")
+    assert text_of(await call) == "booked"
+    await tab.page.reload()
+    assert text_of(await agent.call(url, "book", {"n": 2})) == "booked"
+
+    await tab.page.evaluate("ready")
+    calls = [agent.call(other, "book"), agent.call(url, "pay")]
+    await tab.until("session.questions.length === 2")
+    await tab.page.evaluate("register('book', book, { description: 'Book, and pay' })")
+    calls.append(agent.call(url, "book"))
+    await expect(tab.question).to_contain_text("1/3")
+    await tab.page.evaluate("session.stop()")
+    assert all("did not run" in text for text in [text_of(await call) for call in calls])
+    assert await tab.ran() == [{"n": 2}]
+
+
+async def test_a_tool_that_changes_while_the_user_decides_does_not_run(tab, agent):
+    call = agent.call(await tab.share(), "book")
+    await expect(tab.question).to_be_visible()
+    await tab.page.evaluate("register('book', book, { description: 'Book, and pay' })")
+    await tab.press("Allow once")
+    assert "changed" in text_of(await call)
+    assert await tab.ran() == []
+
+
+async def test_a_call_of_several_rounds_is_approved_once(open_tab, official_server, agent):
+    tab = await open_tab(server=official_server)
+    url = await tab.share()
+    call = agent.call(url, "confirm")
+    await tab.press("Allow once")
+    asked = await call
+    answers = dict.fromkeys(asked["inputRequests"], SEAT)
+    result = await agent.call(url, "confirm", requestState=asked["requestState"], inputResponses=answers)
+    assert text_of(result) == "confirmed"
+    assert await tab.ran() == [{"seat": "12A"}]
+
+
+async def test_an_unanswered_question_lapses_after_50_seconds_into_a_refusal_that_says_so(context, open_tab, agent):
+    await context.clock.install()
+    tab = await open_tab()
+    call = agent.call(await tab.share(), "book")
+    await expect(tab.question).to_contain_text(re.compile(r"0:[34]\d"))
+    await context.clock.fast_forward(25_000)
+    await expect(tab.question).to_contain_text(re.compile(r"0:[012]\d"))
+    assert not call.done()
+    await context.clock.fast_forward(25_000)
+    assert "did not answer in time" in text_of(await call)
+    await expect(tab.question).to_be_hidden()
+    assert await tab.ran() == []
+
+
+async def test_a_double_click_does_not_answer_the_next_question(context, open_tab, agent):
+    await context.clock.install()
+    tab = await open_tab()
+    url = await tab.share()
+    first = agent.call(url, "book", {"n": 1})
+    await expect(tab.question).to_be_visible()
+    second = agent.call(url, "pay", {"n": 2})
+    await expect(tab.question).to_contain_text("1/2")
+    allow = tab.question.get_by_role("button", name="Allow once")
+    await expect(allow).to_be_enabled()
+    await context.clock.pause_at(await tab.page.evaluate("Date.now() / 1000 + 5"))
+
+    await allow.click()
+    await context.clock.run_for(400)
+    await expect(tab.question).to_contain_text("pay")
+    await allow.click(force=True)
+    assert text_of(await first) == "booked"
+    assert await tab.page.evaluate("session.questions.length") == 1
+
+    await context.clock.resume()
+    await tab.press("Deny")
+    assert "did not run" in text_of(await second)
+
+
+async def test_a_tool_that_clicks_in_the_page_cannot_approve_a_call(tab, agent):
+    call = agent.call(await tab.share(), "book")
+    allow = tab.question.get_by_role("button", name="Allow once")
+    await expect(allow).to_be_enabled()
+    await allow.evaluate("(button) => button.click()")
+    await tab.press("Deny")
+    assert "did not run" in text_of(await call)
+
+
+async def test_characters_that_hide_or_reorder_text_are_spelled_out(tab, agent):
+    hidden = "\u202e\u2066\u200b\u00ad\u3164\u2800\u2028\u00a0\ufe0f\U000e0041"
+    call = agent.call(await tab.share(name="a\u202eb\nc"), "book", {"to\u200d": f"x{hidden}\n\\u{{41}}"})
+    spelled = "".join(f"\\u{{{ord(character):x}}}" for character in hidden)
+    shown = await tab.question.get_by_label("Arguments").text_content()
+    assert shown == f'{{\n  "to\\u{{200d}}": "x{spelled}\\n\\\\u{{41}}"\n}}'
+    await expect(tab.question.get_by_role("heading")).to_contain_text("a\\u{202e}b\\u{a}c")
+    await tab.page.evaluate("session.stop()")
+    await call
+
+
+async def test_long_arguments_are_all_there_and_the_card_says_that_there_is_more(tab, agent):
+    await tab.page.set_viewport_size({"width": 320, "height": 480})
+    arguments = {"note": " " * 5000 + "word " * 600_000, "amount": 9999}
+    call = agent.call(await tab.share(), "book", arguments)
+    await expect(tab.question.get_by_text("scroll to read it all")).to_be_in_viewport()
+    await expect(tab.question.get_by_role("button", name="Deny")).to_be_in_viewport(ratio=1)
+    assert json.loads(await tab.question.get_by_label("Arguments").text_content()) == arguments
+    await tab.press("Deny")
+    await call
+
+
+async def test_a_hidden_tab_marks_its_title_while_a_question_waits(tab, agent):
+    # Headless Chromium never hides a tab.
+    await tab.page.evaluate("void Object.defineProperty(document, 'hidden', { value: true })")
+    call = agent.call(await tab.share(), "book")
+    await expect(tab.page).to_have_title(re.compile(r"^\S+ Approval needed · Trips$"))
+    await tab.page.evaluate("document.title = 'Trips (2)'")
+    await expect(tab.page).to_have_title(re.compile(r"^\S+ Approval needed · Trips \(2\)$"))
+    await tab.page.evaluate("session.stop()")
+    await call
+    await expect(tab.page).to_have_title("Trips (2)")
+
+
+async def test_a_question_can_be_answered_over_a_modal_dialog_and_takes_no_keystrokes(open_tab, agent):
+    tab = await open_tab(body="<dialog><input></dialog>", css="dialog { transform: scale(0.9); overflow: hidden }")
+    await tab.page.evaluate("document.querySelector('dialog').showModal()")
+    call = agent.call(await tab.share(), "book")
+    await expect(tab.question.get_by_role("button", name="Allow once")).to_be_enabled()
+    await expect(tab.page.locator("dialog > input")).to_be_focused()
+    await tab.press("Allow once")
+    assert text_of(await call) == "booked"
+    await expect(tab.page.locator("dialog > *")).to_have_count(1)
