@@ -104,7 +104,9 @@ export class Servers extends EventTarget implements Backend {
     this.#broadcast(notification(method, params));
   }
 
-  tool(name: string): Tool | Promise<Tool | string> {
+  /** `fresh` rules out a stale answer: a factory may make other tools each time, without a word. */
+  tool(name: string, fresh?: boolean): Tool | Promise<Tool | string> {
+    if (fresh) for (const source of this.#catalog.sources) source.forget();
     return this.#catalog.tool(name);
   }
 

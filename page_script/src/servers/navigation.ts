@@ -27,8 +27,10 @@ export interface NavigationOptions {
 /** How long the list must stay the same before a route that does not name its tools counts as loaded. */
 const QUIET = 100;
 
-const pattern = (path: string) =>
-  `^${path.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/:\w+/g, "(?!\\.\\.?(/|$))[^/\\\\?#]+")}$`;
+/** One step of a path, and none that a URL parser would read as going up. */
+const SEGMENT = String.raw`(?!(\.|%2[eE])+(/|$))[^/\\?#\t\r\n]+`;
+
+const pattern = (path: string) => `^${path.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/:\w+/g, SEGMENT)}$`;
 
 export function navigationTool({ routes, navigate, name = "navigate", timeout }: NavigationOptions): PageTool {
   const all = routes.map((entry): Route => (typeof entry === "string" ? { path: entry } : entry));

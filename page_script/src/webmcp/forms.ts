@@ -57,11 +57,11 @@ function fill(control: Control, value: unknown, alone: boolean): void {
   for (const type of ["input", "change"]) control.dispatchEvent(new Event(type, { bubbles: true }));
 }
 
-async function submit(form: HTMLFormElement, input: Json, signal: AbortSignal): Promise<unknown> {
+async function submit(form: HTMLFormElement, input: Json, signals: AbortSignal[]): Promise<unknown> {
   for (const [name, group] of fields(form))
     if (Object.hasOwn(input, name)) for (const control of group) fill(control, input[name], !group[1]);
   // Lets the page's framework take the values in before its submit handler reads them.
-  await new Promise((resolve) => queueMicrotask(resolve as () => void));
+  await Promise.resolve();
   const controls = [...member(form, "elements")] as Control[];
   const invalid = controls.find((control) => control.willValidate && !control.validity.valid);
   if (invalid && !form.noValidate) throw Error(`${invalid.name}: ${invalid.validationMessage}`);
@@ -81,7 +81,8 @@ async function submit(form: HTMLFormElement, input: Json, signal: AbortSignal): 
     };
     addEventListener("submit", onSubmit, options);
     form.addEventListener("reset", () => reject(Error("The user reset the form.")), options);
-    signal.addEventListener("abort", () => reject(Error("The form went away before it was submitted.")), options);
+    for (const signal of signals)
+      signal.addEventListener("abort", () => reject(Error("The form went away before it was submitted.")), options);
     if (!form.hasAttribute("toolautosubmit")) return button?.focus();
     if (!button?.disabled) member(form, "requestSubmit").call(form, button);
     if (!done.signal.aborted) reject(Error("The form cannot be submitted as it is filled in."));
@@ -121,11 +122,13 @@ export function watchForms(context: ModelContext): void {
       const execute = async (input: Json, { signal }: { signal: AbortSignal }) => {
         if (filling.has(form)) throw Error("Another call is using this form. Try again when it has ended.");
         filling.add(form);
-        return submit(form, input, AbortSignal.any([signal, present.signal])).finally(() => filling.delete(form));
+        return submit(form, input, [signal, present.signal]).finally(() => filling.delete(form));
       };
       context.registerTool({ ...tool, execute }, listed);
     }
   };
-  new MutationObserver(scan).observe(document, { subtree: true, childList: true, attributes: true });
+  const attributeFilter =
+    "toolname tooldescription toolparamdescription name type required disabled readonly min max".split(" ");
+  new MutationObserver(scan).observe(document, { subtree: true, childList: true, attributeFilter });
   scan();
 }

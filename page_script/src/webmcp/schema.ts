@@ -1,6 +1,5 @@
 /** Checks a value against a JSON Schema by walking it, since compiling one needs `eval`. */
 
-import type { Json } from "../channel.ts";
 import { isObject } from "../jsonrpc.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: each keyword has its own shape, and is read only where it is tested
@@ -25,6 +24,19 @@ function matches(pattern: string, text: string): boolean {
     // Patterns as people write them, such as `\-` outside a class, are often legal only without the flag.
     return RegExp(pattern).test(text);
   }
+}
+
+/** What a reference within the schema names: `#/a/pointer` or `#anchor`. */
+function target(root: Schema, reference: string): Schema {
+  const [anchor, ...steps] = decodeURIComponent(reference.slice(1)).split("/");
+  let node = root;
+  if (anchor)
+    JSON.stringify(root, (_, part) => {
+      if (part?.$anchor === anchor) node = part;
+      return part;
+    });
+  for (const step of steps) node = node?.[step.replaceAll("~1", "/").replaceAll("~0", "~")];
+  return node;
 }
 
 /** The first thing wrong with `value`, as a sentence that names the field. Falsy if nothing is. */
@@ -96,10 +108,7 @@ export function violation(schema: Schema, value: unknown, path = "", root: Schem
     }
   }
 
-  if (schema.$ref?.[0] === "#") {
-    const steps: string[] = decodeURIComponent(schema.$ref).split("/").slice(1);
-    also(steps.reduce((node: Json, step) => node?.[step.replaceAll("~1", "/").replaceAll("~0", "~")] as Json, root));
-  }
+  if (schema.$ref?.[0] === "#") also(target(root, schema.$ref));
   for (const part of schema.allOf ?? []) also(part);
   for (const options of [schema.anyOf, schema.oneOf]) {
     if (!options || found) continue;
