@@ -1,30 +1,37 @@
 """The small controls that every screen is made of."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Generic, Literal, TypeVar
 
 import flet as ft
 
 from mobile_shell.ui import theme
+from mobile_shell.ui.words import legible
 
 Handler = Callable[..., Any]
 """A Flet event handler: plain or async, with the event as its argument or with none."""
+
+Option = TypeVar("Option")
 
 STRETCH = ft.CrossAxisAlignment.STRETCH
 CENTER = ft.CrossAxisAlignment.CENTER
 
 
 def heading(text: str, size: int = 26) -> ft.Text:
-    return ft.Text(text, size=size, weight=ft.FontWeight.W_600)
+    return ft.Text(legible(text), size=size, weight=ft.FontWeight.W_600)
+
+
+def body(text: str, size: int = 15, **more: Any) -> ft.Text:
+    return ft.Text(legible(text), size=size, **more)
 
 
 def muted(text: str, size: int = 13, **more: Any) -> ft.Text:
-    return ft.Text(text, size=size, color=theme.MUTED, **more)
+    return ft.Text(legible(text), size=size, color=theme.MUTED, **more)
 
 
 def line(text: str, size: int = 15, **more: Any) -> ft.Text:
     """One line, cut with an ellipsis."""
-    return ft.Text(text, size=size, max_lines=1, overflow=ft.TextOverflow.ELLIPSIS, **more)
+    return ft.Text(legible(text), size=size, max_lines=1, overflow=ft.TextOverflow.ELLIPSIS, **more)
 
 
 def column(*controls: ft.Control | None, spacing: int = 12, **more: Any) -> ft.Column:
@@ -50,7 +57,9 @@ def card(*controls: ft.Control | None, padding: int = 16, spacing: int = 12, **m
 
 def well(text: str, size: int = 13) -> ft.Container:
     """Text to read exactly or to copy."""
-    return ft.Container(ft.SelectionArea(ft.Text(text, size=size)), padding=12, bgcolor=theme.WELL, border_radius=12)
+    return ft.Container(
+        ft.SelectionArea(ft.Text(legible(text), size=size)), padding=12, bgcolor=theme.WELL, border_radius=12
+    )
 
 
 def button(
@@ -75,11 +84,11 @@ def button(
         shape=ft.RoundedRectangleBorder(radius=12),
         padding=ft.Padding.symmetric(horizontal=12 if kind == "plain" else 16),
     )
-    return ft.FilledButton(label, icon=icon, on_click=on_click, style=style, **{"height": 44, **more})
+    return ft.FilledButton(legible(label), icon=icon, on_click=on_click, style=style, **{"height": 44, **more})
 
 
 def icon_button(icon: ft.IconData, label: str, on_click: Handler | None, **more: Any) -> ft.IconButton:
-    return ft.IconButton(icon, tooltip=label, on_click=on_click, **{"icon_size": 20, **more})
+    return ft.IconButton(icon, tooltip=legible(label), on_click=on_click, **{"icon_size": 20, **more})
 
 
 def field(label: str | None, value: str = "", **more: Any) -> ft.TextField:
@@ -118,7 +127,7 @@ def notice(text: str, *actions: ft.Control, color: ft.ColorValue = theme.CAUTION
     """Something that the person should know, with what they can do about it."""
     words = row(
         ft.Icon(ft.Icons.INFO_OUTLINE_ROUNDED, color=color, size=18),
-        ft.Text(text, size=13, expand=True),
+        ft.Text(legible(text), size=13, expand=True),
         spacing=10,
         vertical_alignment=ft.CrossAxisAlignment.START,
     )
@@ -133,7 +142,7 @@ def empty(icon: ft.IconData, title: str, text: str, *actions: ft.Control) -> ft.
     return ft.Container(
         column(
             emblem(icon, size=64),
-            ft.Text(title, size=18, weight=ft.FontWeight.W_600, text_align=ft.TextAlign.CENTER),
+            ft.Text(legible(title), size=18, weight=ft.FontWeight.W_600, text_align=ft.TextAlign.CENTER),
             muted(text, 14, text_align=ft.TextAlign.CENTER, width=380),
             *actions,
             horizontal_alignment=CENTER,
@@ -147,3 +156,60 @@ def listing(rows: Sequence[ft.Control]) -> ft.Container:
     """A card of rows with a line between them."""
     divided = [control for item in rows for control in (ft.Divider(), item)][1:]
     return card(*divided, padding=0, spacing=0, clip_behavior=ft.ClipBehavior.ANTI_ALIAS)
+
+
+def section(title: str, *controls: ft.Control | None) -> ft.Column:
+    return column(muted(title), *controls, spacing=8)
+
+
+def pressable(
+    content: ft.Control, on_click: Handler | None, fill: ft.ColorValue | None = None, radius: int = 12, **more: Any
+) -> ft.TextButton:
+    """Any content as a button, which a keyboard and a screen reader can reach."""
+    style = ft.ButtonStyle(
+        color=theme.INK,
+        bgcolor=fill or ft.Colors.TRANSPARENT,
+        padding=0,
+        shape=ft.RoundedRectangleBorder(radius=radius),
+    )
+    return ft.TextButton(content, on_click=on_click, style=style, **more)
+
+
+class Choice(Generic[Option]):
+    """One of a few options, side by side."""
+
+    def __init__(
+        self, options: Mapping[Option, str], value: Option, on_change: Callable[[Option], object] | None = None
+    ) -> None:
+        self.value = value
+        self._on_change = on_change
+        self._labels = {option: line(label, 13) for option, label in options.items()}
+        self._segments = {option: self._segment(option) for option in options}
+        self.control = ft.Container(
+            row(*self._segments.values(), spacing=2), padding=3, bgcolor=theme.WELL, border_radius=13
+        )
+        self._paint()
+
+    def _segment(self, option: Option) -> ft.Container:
+        label = ft.Semantics(self._labels[option])
+        # Longer labels get more of the row.
+        share = len((self._labels[option].value or "").encode()) + 5
+        return ft.Container(
+            pressable(label, lambda: self._choose(option), radius=10, height=38),
+            data=label,
+            border_radius=10,
+            expand=share,
+        )
+
+    def _choose(self, option: Option) -> None:
+        self.value = option
+        self._paint()
+        self.control.update()
+        if self._on_change:
+            self._on_change(option)
+
+    def _paint(self) -> None:
+        for option, segment in self._segments.items():
+            segment.data.selected = chosen = option == self.value
+            segment.bgcolor = theme.ACCENT if chosen else ft.Colors.TRANSPARENT
+            self._labels[option].color = ft.Colors.ON_PRIMARY if chosen else theme.INK

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import flet as ft
 
 from mobile_shell.ui import parts, theme
-from mobile_shell.ui.words import t
+from mobile_shell.ui.words import legible, t
 
 _TOAST = 3.5
 
@@ -23,15 +23,19 @@ class Dialog:
     """Called when the person closes it with the cross, Escape, Back or a tap outside."""
     urgent: bool = False
     """It stays above other dialogs, and only its actions close it."""
+    footnote: ft.Control | None = None
+    """It stays in view, above the actions."""
     _frame: ft.Container = field(default_factory=ft.Container, init=False)
 
 
 class Window:
     """Dialogs are a layer of ours and not Flutter's, whose barrier would also cover the button that stops an agent."""
 
-    def __init__(self, page: ft.Page, on_cover: Callable[[], None]) -> None:
+    def __init__(self, page: ft.Page, on_change: Callable[[], None]) -> None:
         self.page = page
-        self._on_cover = on_cover
+        self.stop_work: Callable[[], object] | None = None
+        """Stops the shell's own agent, while that is at work."""
+        self._on_change = on_change
         self._dialogs: list[Dialog] = []
         self._clipboard = ft.Clipboard()
         self._fade: asyncio.TimerHandle | None = None
@@ -53,6 +57,9 @@ class Window:
         self.arrange()
         return dialog
 
+    def shows(self, dialog: Dialog) -> bool:
+        return dialog in self._dialogs
+
     def close_dialog(self, dialog: Dialog) -> None:
         """Harmless if it is closed already."""
         if dialog in self._dialogs:
@@ -66,8 +73,13 @@ class Window:
             if dialog.on_dismiss:
                 dialog.on_dismiss()
 
+    def report_work(self, stop: Callable[[], object] | None) -> None:
+        """Say that the shell's own agent is at work and how to stop it, or with None that it has finished."""
+        self.stop_work = stop
+        self._on_change()
+
     def toast(self, text: str) -> None:
-        words = ft.Text(text, size=14, color=ft.Colors.ON_INVERSE_SURFACE, max_lines=4)
+        words = ft.Text(legible(text), size=14, color=ft.Colors.ON_INVERSE_SURFACE, max_lines=4)
         padding = ft.Padding.symmetric(horizontal=16, vertical=10)
         bubble = ft.Container(words, padding=padding, bgcolor=ft.Colors.INVERSE_SURFACE, border_radius=12)
         self._set_toast(parts.column(ft.Semantics(bubble, live_region=True), horizontal_alignment=parts.CENTER))
@@ -97,7 +109,7 @@ class Window:
         scrim = ft.Container(bgcolor="#8C0B0C14")
         outside = ft.GestureDetector(scrim, on_tap=self.dismiss, exclude_from_semantics=True)
         self.dialog_layer.controls = [outside, *(dialog._frame for dialog in self._dialogs)] if self._dialogs else []
-        self._on_cover()
+        self._on_change()
         self.dialog_layer.update()
 
     def _set_toast(self, content: ft.Control | None) -> None:
@@ -109,14 +121,17 @@ class Window:
             if event.key == "Escape":
                 self.dismiss()
 
-        title = ft.Text(dialog.title, size=19, weight=ft.FontWeight.W_600, expand=True, max_lines=3)
+        title = ft.Text(legible(dialog.title), size=19, weight=ft.FontWeight.W_600, expand=True, max_lines=3)
         cross = None if dialog.urgent else parts.icon_button(ft.Icons.CLOSE_ROUNDED, t("Close", "关闭"), self.dismiss)
         body = ft.Container(dialog.content, padding=ft.Padding(20, 8, 20, 4))
         actions = parts.row(*dialog.actions, spacing=8, run_spacing=8, wrap=True, alignment=ft.MainAxisAlignment.END)
         sheet = parts.column(
             ft.Container(parts.row(title, cross), padding=ft.Padding(20, 12 if cross else 20, 10, 4)),
-            parts.column(body, scroll=ft.ScrollMode.AUTO, expand=True, expand_loose=True),
-            ft.Container(actions, padding=ft.Padding(20, 14 if dialog.actions else 0, 20, 18)),
+            parts.column(body, scroll=ft.ScrollMode.ALWAYS, expand=True, expand_loose=True),
+            ft.Container(
+                parts.column(dialog.footnote, actions if dialog.actions else None),
+                padding=ft.Padding(20, 14 if dialog.actions or dialog.footnote else 0, 20, 18),
+            ),
             spacing=0,
         )
         card = ft.Container(sheet, width=520, bgcolor=theme.CARD, border_radius=24, border=ft.Border.all(1, theme.LINE))

@@ -1,5 +1,6 @@
 """English and Chinese. Both wordings stand together where they are used, so neither can be missing."""
 
+import re
 from typing import Literal
 
 Language = Literal["en", "zh"]
@@ -20,3 +21,17 @@ def speak(chosen: Language) -> None:
 def t(english: str, chinese: str) -> str:
     """Call it while drawing, never at import: the language can change."""
     return chinese if _language == "zh" else english
+
+
+# Printable by Unicode's account, yet drawn as nothing: joiners, fillers, the blank braille cell, variation selectors.
+_BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
+
+
+def legible(text: str) -> str:
+    """Text from a page or a host, with each character that could hide or reorder it written as its escape."""
+
+    def shown(character: str) -> str:
+        visible = character in "\n\u00a0\u3000" or (character.isprintable() and not _BLANK.match(character))
+        return character if visible else character.encode("unicode_escape").decode()
+
+    return text if text.isprintable() and not _BLANK.search(text) else "".join(map(shown, text))
