@@ -20,11 +20,15 @@ TOOLS = ROOT / ".tools"
 PINS = ROOT / "scripts/pins"
 BIN = "Scripts" if os.name == "nt" else "bin"
 NODE = 24
-# A virtual screen, the QR decoder of phones, fonts, and what Qt WebEngine needs beyond Chromium's own libraries.
-DEBIAN_PACKAGES = """
-    xvfb xdotool libzbar0 fonts-liberation fonts-noto-cjk libegl1 libgl1 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1
-    libxcb-shape0 libxcb-xkb1 libxkbcommon-x11-0 libxkbfile1 libxtst6
-"""
+DEBIAN_PACKAGES = [
+    *("git", "make"),  # for pip and `sam build`
+    *("xvfb", "xdotool"),
+    "libzbar0",  # the QR decoder of phones
+    *("fonts-liberation", "fonts-noto-cjk"),
+    # What Qt WebEngine needs beyond Chromium's own libraries.
+    *("libegl1", "libgl1", "libxcb-cursor0", "libxcb-icccm4", "libxcb-keysyms1", "libxcb-shape0", "libxcb-xkb1"),
+    *("libxkbcommon-x11-0", "libxkbfile1", "libxtst6"),
+]
 
 
 def enter(*, dev: bool = True) -> None:
@@ -116,7 +120,7 @@ def _node_modules() -> None:
 
 def _system_packages() -> None:
     if shutil.which("apt-get"):
-        wanted = DEBIAN_PACKAGES.split()
+        wanted = list(DEBIAN_PACKAGES)
         # Ubuntu's `chromium` is a snap, which Playwright cannot drive.
         if platform.freedesktop_os_release()["ID"] == "debian":
             wanted.append("chromium")
