@@ -14,11 +14,10 @@ Parameters:
 Mappings:
   Settings:
     Front:
-      # The most requests and open streams at once. 0 is no cap.
-      Concurrency: 0
+      # With "true", at most `Concurrency` requests and open streams run at once.
+      Capped: "false"
+      Concurrency: 500
       Memory: 512
-      # The address that hosts use, if a domain of your own stands in front, such as https://relay.example.com.
-      PublicUrl: none
     Socket:
       Memory: 512
       MessagesPerSecond: 2000
@@ -31,8 +30,7 @@ Mappings:
       Days: 90
 
 Conditions:
-  Capped: !Not [!Equals [!FindInMap [Settings, Front, Concurrency], 0]]
-  HasPublicUrl: !Not [!Equals [!FindInMap [Settings, Front, PublicUrl], none]]
+  Capped: !Equals [!FindInMap [Settings, Front, Capped], "true"]
 
 Globals:
   Function:
@@ -44,7 +42,7 @@ Globals:
         PAGEWIRE_STACK: !Ref AWS::StackName
         PAGEWIRE_ORIGINS: !Ref AllowedOrigins
         PAGEWIRE_TABLE: !Ref Table
-        PAGEWIRE_SIGNING_SECRET: !Ref SigningSecret
+        PAGEWIRE_SIGNING_SECRET: !GetAtt SigningSecret.Id
         PAGEWIRE_GATEWAY_URL: !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
 
 Resources:
@@ -77,7 +75,7 @@ Resources:
       LoggingConfig: { LogGroup: !Ref SocketLog }
       Environment:
         Variables:
-          PAGEWIRE_JOIN_SECRET: !Ref JoinKey
+          PAGEWIRE_JOIN_SECRET: !GetAtt JoinKey.Id
 
   Front:
     Type: AWS::Serverless::Function
@@ -103,7 +101,6 @@ Resources:
           AWS_LWA_READINESS_CHECK_PATH: /health
           PORT: "8080"
           PAGEWIRE_SOCKET_URL: !Sub wss://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
-          PAGEWIRE_PUBLIC_URL: !If [HasPublicUrl, !FindInMap [Settings, Front, PublicUrl], !Ref AWS::NoValue]
 
   # It has no backup, since the apps' heartbeats write every row again.
   Table:
@@ -166,7 +163,7 @@ Resources:
                 Resource: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/live/POST/@connections/*
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
-                Resource: [!Ref JoinKey, !Ref SigningSecret]
+                Resource: [!GetAtt JoinKey.Id, !GetAtt SigningSecret.Id]
               - Effect: Allow
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt SocketLog.Arn
@@ -196,7 +193,7 @@ Resources:
                 Resource: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/live/POST/@connections/*
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
-                Resource: !Ref SigningSecret
+                Resource: !GetAtt SigningSecret.Id
               - Effect: Allow
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt FrontLog.Arn
@@ -353,24 +350,22 @@ Resources:
 Outputs:
   RelayUrl:
     Description: The relay's address, for `pagewire doctor`, the shell and Python apps.
-    Value: !If [HasPublicUrl, !FindInMap [Settings, Front, PublicUrl], !GetAtt FrontUrl.FunctionUrl]
+    Value: !GetAtt FrontUrl.FunctionUrl
   ScriptTag:
     Description: For each page. Put the join key in it.
-    Value: !Sub
-      - <script src="${Base}pagewire.js" data-connect data-key="JOIN_KEY"></script>
-      - Base: !If [HasPublicUrl, !Join ["", [!FindInMap [Settings, Front, PublicUrl], /]], !GetAtt FrontUrl.FunctionUrl]
+    Value: !Sub <script src="${FrontUrl.FunctionUrl}pagewire.js" data-connect data-key="JOIN_KEY"></script>
   ReadJoinKey:
     Description: Run this to read the join key.
-    Value: !Sub aws secretsmanager get-secret-value --region ${AWS::Region} --secret-id ${JoinKey} --query SecretString --output text
+    Value: !Sub aws secretsmanager get-secret-value --region ${AWS::Region} --secret-id ${JoinKey.Id} --query SecretString --output text
   SocketUrl:
     Description: Apps dial this, so a firewall and a page's connect-src must allow it beside the relay's address.
     Value: !Sub wss://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
   JoinKeySecret:
     Description: For rotating the join key.
-    Value: !Ref JoinKey
+    Value: !GetAtt JoinKey.Id
   SigningSecret:
     Description: For rotating the signing secret.
-    Value: !Ref SigningSecret
+    Value: !GetAtt SigningSecret.Id
   AlarmTopic:
     Description: Subscribe to this to hear of alarms.
     Value: !Ref Alarms
