@@ -1,0 +1,123 @@
+"""`pagewire relay`: the relay on this machine."""
+
+import argparse
+import asyncio
+import contextlib
+import gc
+import html
+import os
+import signal
+import sys
+
+import uvicorn
+
+from pagewire.files import data_folder
+from relay_lambda.local.relay import is_exposed, local_relay, usual_clocks
+from relay_lambda.local.saved import load_secrets
+from relay_lambda.settings import BadSetting, words
+
+DEFAULT_PORT = 8765
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, default=DEFAULT_PORT, help="0 picks a free one (default: %(default)s)")
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+    parser.add_argument("--public-url", metavar="URL", help="the relay's address behind a TLS proxy")
+    parser.add_argument(
+        "--origin",
+        action="append",
+        default=[],
+        help="allow pages at this origin, such as https://app.example.com, https://*.example.com, app://* or file:",
+    )
+    parser.add_argument(
+        "--key",
+        action="append",
+        default=[],
+        help="require this join key (or $PAGEWIRE_JOIN_KEY). A relay that others can reach makes one and keeps it",
+    )
+    parser.add_argument(
+        "--rotate-keys",
+        action="store_true",
+        help="make a new join key and signing secret. The last key works until the next rotation",
+    )
+    parser.add_argument(
+        "--trusted-proxy",
+        action="append",
+        default=[],
+        metavar="NETWORK",
+        help="believe X-Forwarded-For from here (default with --public-url: loopback)",
+    )
+    parser.add_argument(
+        "--clock",
+        action="append",
+        default=[],
+        metavar="NAME=SECONDS",
+        help=f"change a time limit, such as call=1200. The clocks: {', '.join(vars(usual_clocks(1)))}",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    try:
+        with asyncio.Runner(loop_factory=uvicorn.Config("", log_config=None).get_loop_factory()) as runner:
+            runner.run(_serve(arguments))
+    except ValueError as mistake:
+        print(f"pagewire relay: {mistake}", file=sys.stderr)
+        return 2
+    except OSError as trouble:
+        advice = "" if trouble.filename else ". Choose another with --host or --port"
+        print(f"pagewire relay: {trouble}{advice}", file=sys.stderr)
+        return 1
+    return 0
+
+
+async def _serve(arguments: argparse.Namespace) -> None:
+    if not 0 <= arguments.port <= 65535:
+        raise BadSetting("--port must be from 0 to 65535")
+    origins = words(" ".join(arguments.origin))
+    keys = words(" ".join(arguments.key) or os.environ.get("PAGEWIRE_JOIN_KEY", ""))
+    clocks = usual_clocks(arguments.port).changed(words(" ".join(arguments.clock)))
+    signing = made_key = None
+    if is_exposed(arguments.host, arguments.public_url):
+        if not origins:
+            raise BadSetting("others can reach this relay, so name the pages that may use it: --origin https://…")
+        saved = load_secrets(data_folder() / "relay.json", rotate=arguments.rotate_keys)
+        keys, signing, made_key = keys or saved.keys, saved.signing, None if keys else saved.keys[0]
+    elif arguments.rotate_keys:
+        raise BadSetting("only a relay with --host or --public-url keeps keys to rotate")
+
+    stop = asyncio.Event()
+    with contextlib.suppress(NotImplementedError):
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
+    _allow_many_sockets()
+    async with local_relay(
+        arguments.port,
+        host=arguments.host,
+        public_url=arguments.public_url,
+        origins=origins,
+        keys=keys,
+        signing=signing,
+        proxies=words(" ".join(arguments.trusted_proxy)),
+        clocks=clocks,
+    ) as relay:
+        # What is loaded by now lives for good, and would make each full collection a pause of many calls' length.
+        gc.freeze()
+        key = ' data-key="…"' if keys else ""
+        print(f"Relay: {relay.url}")
+        print(f'Script: <script src="{html.escape(relay.url)}/pagewire.js" data-connect{key}></script>')
+        if arguments.public_url:
+            print(f"Listening: {arguments.host}:{relay.port}")
+        if made_key:
+            # Under a service manager this output is a log, and no log holds a key.
+            where = f'the first of "keys" in {data_folder() / "relay.json"}'
+            print(f"Join key: {made_key if sys.stdout.isatty() else where}")
+        sys.stdout.flush()
+        await stop.wait()
+
+
+def _allow_many_sockets() -> None:
+    """Each app holds a socket, and the usual limit on open files is about a thousand."""
+    with contextlib.suppress(ImportError, ValueError, OSError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, hard if hard > 0 else 10240), hard))

@@ -1,0 +1,28 @@
+"""Reply addresses. They let the socket handler route a reply with no table, and only to the front that asked."""
+
+import time
+from typing import NamedTuple
+
+from pagewire.wire.frames import BadFrame
+from relay_lambda.keys import Secret
+
+LIFETIME = 900
+
+
+class Route(NamedTuple):
+    front: str
+    app: str
+
+
+def write_address(signing: Secret, front: str, app: str, x: str) -> str:
+    route = f"{front} {app} {int(time.time()) + LIFETIME}"
+    return f"{route} {signing.sign(f'reply {route} {x}')}"
+
+
+def read_address(signing: Secret, address: str, x: str) -> Route:
+    parts = address.split(" ")
+    if len(parts) != 4 or not signing.signed(f"reply {address.rpartition(' ')[0]} {x}", parts[3]):
+        raise BadFrame("the reply address was not made for this exchange")
+    if int(parts[2]) < time.time():
+        raise BadFrame("the reply address has expired")
+    return Route(parts[0], parts[1])

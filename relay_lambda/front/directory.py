@@ -1,0 +1,130 @@
+"""The front's memory of apps, so that a warm call reads no table."""
+
+import asyncio
+import itertools
+import math
+import secrets
+import time
+from collections.abc import Callable
+from concurrent.futures import Executor
+from typing import ParamSpec, TypeVar
+
+from relay_lambda.audit import Log
+from relay_lambda.front.errors import Failed
+from relay_lambda.settings import Clocks
+from relay_lambda.store import Row, Store, StoreError
+
+MAX_APPS = 20_000
+MAX_WAITING = 1000
+MAX_DONE = 64
+LARGE_REPLIES = 4
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class App:
+    """One session, as this front last saw it."""
+
+    def __init__(self, row: Row) -> None:
+        self.row = row
+        self.doubted = False
+        """The app refused a token that the row has, so the next request reads the row first."""
+        self.watchers: set[Callable[[], None]] = set()
+        """One for each open exchange, called when the app moves to another socket."""
+        self.requests = self.request_bytes = 0
+        self.large_replies = asyncio.Semaphore(LARGE_REPLIES)
+        self._sender = secrets.token_urlsafe(12)
+        self._numbers = itertools.count()
+        self._done: list[int] = []
+
+    def next_exchange(self) -> tuple[str, list[int]]:
+        """A new exchange's id, and the finished ones to report with it."""
+        done, self._done = self._done[:MAX_DONE], self._done[MAX_DONE:]
+        return f"{self._sender}.{next(self._numbers)}", done
+
+    def finished(self, x: str) -> None:
+        self._done.append(int(x.rpartition(".")[2]))
+
+    def update(self, row: Row) -> None:
+        moved = row.connection != self.row.connection
+        self.row, self.doubted = row, False
+        if moved:
+            for wake in self.watchers:
+                wake()
+
+
+class Directory:
+    def __init__(self, store: Store, threads: Executor, clocks: Clocks, log: Log) -> None:
+        self.store, self._threads, self._clocks, self._log = store, threads, clocks, log
+        self._apps: dict[str, App] = {}
+        self._reads: dict[str, tuple[float, asyncio.Task[None]]] = {}
+        self._waiting = 0
+        self._old_until = -math.inf
+
+    async def find(self, session: str, digest: str) -> App | None:
+        """The app that has this share. Raises `Failed` if that cannot be known."""
+        app = self._apps.get(session)
+        if app and not app.doubted and app.row.has(digest):
+            return app
+        if self._waiting >= MAX_WAITING:
+            raise Failed("busy", "The relay is overloaded.", advice="Try again shortly.")
+        self._waiting += 1
+        try:
+            app = await self._await_app(session)
+        finally:
+            self._waiting -= 1
+        return app if app and app.row.has(digest) else None
+
+    async def _await_app(self, session: str) -> App | None:
+        """A new table lacks the apps that have not reconnected yet, and a 404 would end their hosts' sessions."""
+        pause = self._clocks.probe / 10
+        while True:
+            patient = session not in self._apps and await self._table_is_new()
+            await self.read(session, time.monotonic())
+            if session in self._apps or not patient:
+                return self._apps.get(session)
+            await asyncio.sleep(pause)
+            pause = min(pause * 1.5, self._clocks.probe)
+
+    async def _table_is_new(self) -> bool:
+        if not self._clocks.grace or time.monotonic() < self._old_until:
+            return False
+        if await self.ask(self.store.age) < self._clocks.grace:
+            return True
+        self._old_until = time.monotonic() + self._clocks.probe / 10
+        return False
+
+    async def read(self, session: str, since: float) -> None:
+        """Read the row, or share a read that began after `since`. One read a session runs at a time."""
+        while True:
+            if session not in self._reads:
+                task = asyncio.create_task(self._read(session))
+                task.add_done_callback(lambda done: done.cancelled() or done.exception())
+                self._reads[session] = (time.monotonic(), task)
+            began, task = self._reads[session]
+            await asyncio.shield(task)
+            if began >= since:
+                return
+
+    async def _read(self, session: str) -> None:
+        try:
+            row = await self.ask(self.store.session, session)
+        finally:
+            del self._reads[session]
+        # A row that has vanished is kept. The app checks every token itself, and its next heartbeat heals the table.
+        if app := self._apps.get(session):
+            app.update(row or app.row)
+        elif row:
+            if len(self._apps) >= MAX_APPS:
+                self._apps.pop(next((name for name, old in self._apps.items() if not old.requests), ""), None)
+            self._apps[session] = App(row)
+
+    async def ask(self, blocking: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T:
+        """Call AWS off the event loop. Raises `Failed`."""
+        try:
+            return await asyncio.wrap_future(self._threads.submit(blocking, *arguments, **named))
+        except StoreError as failure:
+            self._log.write("store error", {"kind": str(failure)})
+            self._log.count("StoreErrors")
+            raise Failed("unavailable", "The relay cannot reach its storage.", advice="Try again shortly.") from None

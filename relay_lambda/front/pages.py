@@ -1,0 +1,110 @@
+"""What browsers fetch: the page script, the pairing page and `/health`."""
+
+import base64
+import gzip
+import hashlib
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.routing import Route, Router
+from starlette.types import Receive, Scope, Send
+
+import pagewire
+from pagewire.wire.limits import VERSION
+from relay_lambda.settings import Settings
+
+STATIC = Path(pagewire.__file__).parent / "static"
+
+_PUBLIC = {"access-control-allow-origin": "*", "cross-origin-resource-policy": "cross-origin"}
+_PRIVATE = {
+    "content-security-policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data:; "
+        "form-action 'none'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "referrer-policy": "no-referrer",
+    "x-robots-tag": "noindex",
+}
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html"}
+
+
+class _File:
+    def __init__(self, path: Path) -> None:
+        self.content, self.kind = path.read_bytes(), _TYPES[path.suffix]
+        hashed = hashlib.sha384(self.content).digest()
+        self.version = hashed[:8].hex()
+        self.integrity = f"sha384-{base64.b64encode(hashed).decode()}"
+
+    @cached_property
+    def zipped(self) -> bytes:
+        return gzip.compress(self.content, mtime=0)
+
+    def response(self, request: Request, headers: dict[str, str]) -> Response:
+        etag = f'W/"{self.version}"'
+        usual = {"cache-control": "no-cache", "x-content-type-options": "nosniff", "vary": "accept-encoding"}
+        headers = usual | headers | {"etag": etag}
+        if request.headers.get("if-none-match") == etag:
+            return Response(status_code=304, headers=headers)
+        if "gzip" in request.headers.get("accept-encoding", ""):
+            return Response(self.zipped, media_type=self.kind, headers=headers | {"content-encoding": "gzip"})
+        return Response(self.content, media_type=self.kind, headers=headers)
+
+
+@lru_cache(maxsize=8)
+def _load(path: Path, modified: int) -> _File:
+    return _File(path)
+
+
+def _file(name: str) -> _File | None:
+    path = STATIC / name
+    return _load(path, path.stat().st_mtime_ns) if path.exists() else None
+
+
+def _missing(text: str = "Not found") -> Response:
+    return PlainTextResponse(f"{text}\n", 404)
+
+
+def pages(settings: Settings) -> Router:
+    async def health(request: Request) -> Response:
+        base = settings.public_url or f"{request.scope['scheme']}://{request.headers.get('host')}"
+        file = _file("pagewire.js")
+        facts = {
+            "ok": True,
+            "version": VERSION,
+            "socket": settings.socket_url or f"ws{base.removeprefix('http')}/socket",
+            "originAllowed": settings.origins.allow(request.headers.get("origin")),
+            "keyRequired": settings.key_required,
+            "script": file and {"url": f"{base}/pagewire.{file.version}.js", "integrity": file.integrity},
+        }
+        return JSONResponse(facts, headers=_PUBLIC | {"cache-control": "no-store"})
+
+    async def script(request: Request) -> Response:
+        file, version = _file("pagewire.js"), request.path_params.get("version")
+        if not file or version not in (None, file.version):
+            return _missing("This relay has no such version of the script. /health names the one that it has.")
+        pinned = {"cache-control": "public, max-age=31536000, immutable"} if version else {}
+        return file.response(request, _PUBLIC | pinned)
+
+    async def pair(request: Request) -> Response:
+        file = _file(f"pair.{request.path_params.get('suffix', 'html')}")
+        return file.response(request, _PRIVATE) if file else _missing()
+
+    async def pair_part(request: Request) -> Response:
+        return await pair(request) if request.path_params["suffix"] in ("js", "css") else _missing()
+
+    async def to_pair(request: Request) -> Response:
+        return RedirectResponse("../pair")
+
+    async def nowhere(scope: Scope, receive: Receive, send: Send) -> None:
+        await _missing()(scope, receive, send)
+
+    routes = [
+        Route("/health", health),
+        Route("/pagewire.js", script),
+        Route("/pagewire.{version}.js", script),
+        Route("/pair", pair),
+        Route("/pair/", to_pair),
+        Route("/pair.{suffix}", pair_part),
+    ]
+    return Router(routes, redirect_slashes=False, default=nowhere)

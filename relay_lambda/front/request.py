@@ -1,0 +1,54 @@
+"""An HTTP request, read straight from ASGI. Starlette's own costs more than the rest of a small call."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from starlette.types import Receive, Scope
+
+from relay_lambda.front.errors import Rejected
+
+
+class Request:
+    __slots__ = ("headers", "method", "receive", "scope")
+
+    def __init__(self, scope: Scope, receive: Receive) -> None:
+        self.scope, self.receive = scope, receive
+        self.method: str = scope["method"]
+        self.headers: dict[bytes, bytes] = dict(scope["headers"])
+
+    def header(self, name: bytes) -> str | None:
+        value = self.headers.get(name)
+        return None if value is None else value.decode("latin-1")
+
+    @property
+    def source(self) -> str:
+        client = self.scope.get("client")
+        return str(client[0]) if client else "unknown"
+
+    @property
+    def base_url(self) -> str:
+        return f"{self.scope['scheme']}://{self.header(b'host')}"
+
+    async def body(self, patience: float, admit: Callable[[int], None]) -> bytes:
+        """Raises `Rejected` if it stalls. `admit` hears of each larger size that it will have, and may raise."""
+        pieces, size = [], 0
+        declared = self.headers.get(b"content-length", b"")
+        admitted = int(declared) if declared.isdigit() and len(declared) < 20 else 0
+        admit(admitted)
+        give_up = time.monotonic() + 6 * patience
+        while True:
+            try:
+                async with asyncio.timeout(min(patience, give_up - time.monotonic())):
+                    event = await self.receive()
+            except TimeoutError:
+                limits = f"{patience:g} seconds a pause, {6 * patience:g} in all"
+                raise Rejected(408, f"The request's body came too slowly. The limits are {limits}.") from None
+            if event["type"] != "http.request":
+                raise Rejected(400, "The request's body was cut short.")
+            pieces.append(event.get("body", b""))
+            size += len(pieces[-1])
+            if size > admitted:
+                admit(admitted := size)
+            if not event.get("more_body"):
+                return b"".join(pieces)

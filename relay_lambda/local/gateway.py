@@ -1,0 +1,123 @@
+"""The stand-in for API Gateway: it holds sockets, and calls the socket handlers as AWS would."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from functools import partial
+
+from websockets.http11 import Request
+
+from relay_lambda.gateway import Posted
+from relay_lambda.local.door import Door
+from relay_lambda.local.socket import Socket
+from relay_lambda.local.table import LocalStore
+from relay_lambda.sockets import Chore, Sockets
+
+logger = logging.getLogger("pagewire.relay")
+
+IDLE = 10 * 60
+LIFETIME = 2 * 3600
+MAX_CHORES = 128
+
+_FRONT = "front"
+_HEADERS = ("host", "origin", "x-forwarded-for")
+
+
+class LocalGateway:
+    """It is also the front's `Inlet`, since a front in this process needs no socket of its own."""
+
+    handlers: Sockets
+
+    def __init__(self, door: Door, store: LocalStore, worker: Executor, operations: Counter[str]) -> None:
+        self._door, self._store, self._worker, self._operations = door, store, worker, operations
+        self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
+        self._sockets: dict[str, Socket] = {}
+        self._chores: dict[str, deque[Chore]] = {}
+        self._deliver: Callable[[bytes], None] = lambda frame: None
+        self._closed = False
+
+    def post(self, connection: str, frame: bytes) -> Posted:
+        if threading.get_ident() != self._thread:
+            self._loop.call_soon_threadsafe(self.post, connection, frame)
+            return "sent"
+        self._operations["post"] += 1
+        if connection == _FRONT:
+            self._deliver(frame)
+            return "sent"
+        socket = self._sockets.get(connection)
+        return socket.post(frame) if socket else "gone"
+
+    async def post_all(self, connection: str, frames: Sequence[bytes]) -> list[Posted]:
+        return [self.post(connection, frame) for frame in frames]
+
+    def open(self, deliver: Callable[[bytes], None], lost: Callable[[], None]) -> None:
+        self._deliver = deliver
+
+    async def connection(self) -> str:
+        return _FRONT
+
+    def doubt(self) -> None:
+        """A function call cannot go stale."""
+
+    def admit(self, socket: Socket, request: Request) -> bool:
+        host, origin, forwarded = (", ".join(request.headers.get_all(name)) for name in _HEADERS)
+        socket.source = self._door.source(socket.source, forwarded)
+        if self._closed or not self._door.admits(host):
+            return False
+        self._operations["invocation"] += 1
+        if not self.handlers.connect(socket.id, origin or None, socket.source):
+            return False
+        self._sockets[socket.id] = socket
+        return True
+
+    def received(self, socket: Socket, message: bytes) -> None:
+        self._operations["invocation"] += 1
+        chore = self.handlers.receive(socket.id, socket.source, message)
+        # A flood is dropped. An app repeats each control frame until it is answered.
+        if chore and len(self._chores.get(socket.id, ())) < MAX_CHORES:
+            self._queue(socket.id, chore)
+
+    def closed(self, socket: Socket) -> None:
+        if self._sockets.pop(socket.id, None):
+            self._operations["invocation"] += 1
+            self._queue(socket.id, partial(self._disconnect, socket.id))
+
+    def _disconnect(self, connection: str) -> None:
+        self.handlers.disconnect(connection)
+        self._store.forget_caller(connection)
+
+    def _queue(self, connection: str, chore: Chore) -> None:
+        """Each connection has one chore with the worker at a time, so that all take turns."""
+        if connection in self._chores:
+            self._chores[connection].append(chore)
+        elif not self._closed:
+            self._chores[connection] = deque()
+            self._worker.submit(self._work, connection, chore)
+
+    def _work(self, connection: str, chore: Chore) -> None:
+        try:
+            chore()
+        except Exception:
+            logger.exception("A socket handler failed")
+        self._loop.call_soon_threadsafe(self._next, connection)
+
+    def _next(self, connection: str) -> None:
+        if self._chores[connection] and not self._closed:
+            self._worker.submit(self._work, connection, self._chores[connection].popleft())
+        else:
+            del self._chores[connection]
+
+    def sweep(self) -> None:
+        now = time.monotonic()
+        for socket in list(self._sockets.values()):
+            if now >= min(socket.active + IDLE, socket.opened + LIFETIME):
+                socket.close("Going away")
+
+    def close(self) -> None:
+        self._closed = True
+        for socket in list(self._sockets.values()):
+            socket.close("The relay is stopping")

@@ -1,0 +1,28 @@
+"""The log of a relay on one machine: one line of JSON for each event."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from relay_lambda.audit import Metric
+
+# ASCII only, so that no name from a page or a host can move a terminal's cursor or break a line.
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+def to_stderr(line: str) -> None:
+    sys.stderr.write(f"{line}\n")
+
+
+class Lines:
+    def __init__(self, write: Callable[[str], object]) -> None:
+        self._write = write
+        self.metrics: Counter[Metric] = Counter()
+
+    def write(self, event: str, fields: dict[str, object]) -> None:
+        self._write(_encode({"time": datetime.now(UTC).isoformat(timespec="milliseconds"), "event": event, **fields}))
+
+    def count(self, metric: Metric) -> None:
+        self.metrics[metric] += 1

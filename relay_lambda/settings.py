@@ -1,0 +1,91 @@
+"""What an operator can choose, checked once at the start."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields, replace
+from typing import Self
+from urllib.parse import urlsplit
+
+from relay_lambda.origins import Origins
+
+
+class BadSetting(ValueError):
+    """The message names the setting and what it must be."""
+
+
+@dataclass(frozen=True)
+class Clocks:
+    """All in seconds."""
+
+    probe: float = 1
+    """Silence before the front asks an app how far it is. An app that answers is asked less and less often."""
+    away: float = 30
+    """Silence before the front gives up."""
+    brief: float = 3
+    """The wait for an app that is known to have left longer than `away` ago."""
+    grace: float = 10
+    """The age below which a table may lack live sessions, so that an unknown one is waited for."""
+    keep_alive: float = 15
+    call: float = 600
+    idle: float = 0
+    """Streams end when their share has made no call for this long. 0 is never."""
+    stream: float = 0
+    """The age at which a stream ends. 0 is never."""
+    body: float = 10
+    """The longest pause in a request. The whole body may take six times as long."""
+    code: float = 300
+    pair: float = 60
+    """The wait for an app's user to confirm a code."""
+    guess: float = 300
+    """The window in which a source's wrong codes are counted."""
+
+    def __post_init__(self) -> None:
+        for name, seconds in vars(self).items():
+            may_be_zero = name in ("grace", "idle", "stream")
+            if not math.isfinite(seconds) or seconds < 0 or not (seconds or may_be_zero):
+                raise BadSetting(f"the clock {name} must be {'0 or more' if may_be_zero else 'more than 0'} seconds")
+
+    def scaled(self, factor: float) -> Self:
+        return replace(self, **{name: seconds * factor for name, seconds in vars(self).items()})
+
+    def changed(self, assignments: Iterable[str]) -> Self:
+        """Apply texts like `away=5`. `scale=0.1` multiplies every clock that is not named."""
+        names = [clock.name for clock in fields(self)]
+        chosen = {}
+        for assignment in assignments:
+            name, _, seconds = assignment.replace("keep-alive", "keep_alive").partition("=")
+            if name not in (*names, "scale"):
+                raise BadSetting(f"there is no clock {name!r}; choose from {', '.join(names)} and scale")
+            try:
+                chosen[name] = float(seconds)
+            except ValueError:
+                raise BadSetting(f"write the clock as {name}=SECONDS, not {assignment!r}") from None
+        return replace(self.scaled(chosen.pop("scale", 1)), **chosen)
+
+
+# An open stream is billed, and an invocation ends after 15 minutes.
+LAMBDA_CLOCKS = Clocks(idle=600, stream=840)
+
+
+@dataclass(frozen=True)
+class Settings:
+    origins: Origins
+    clocks: Clocks = field(default_factory=Clocks)
+    public_url: str | None = None
+    """The address that hosts use. Without it, each request's `Host` is taken."""
+    socket_url: str | None = None
+    """The address that apps dial. Without it, the front's own."""
+    key_required: bool = True
+
+    def __post_init__(self) -> None:
+        if self.public_url is not None:
+            parts = urlsplit(self.public_url.strip())
+            if parts.scheme not in ("http", "https") or not parts.hostname or parts.query or parts.fragment:
+                raise BadSetting(f"the public URL must look like https://relay.example.com, not {self.public_url!r}")
+            object.__setattr__(self, "public_url", parts.geturl().rstrip("/"))
+
+
+def words(text: str) -> list[str]:
+    """The items of a list that is separated by commas or white space."""
+    return re.findall(r"[^\s,]+", text)

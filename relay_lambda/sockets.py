@@ -1,0 +1,160 @@
+"""What happens when a WebSocket opens, speaks and closes. The same code runs on Lambda and on one machine."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from pagewire.wire.frames import BadFrame, Header, count, pack, text, unpack
+from pagewire.wire.limits import VERSION
+from pagewire.wire.tokens import session_id
+from relay_lambda.addresses import read_address
+from relay_lambda.audit import Log, audit
+from relay_lambda.codes import code_name, new_code
+from relay_lambda.gateway import Gateway
+from relay_lambda.hello import read_hello
+from relay_lambda.keys import Secret, same
+from relay_lambda.settings import Settings
+from relay_lambda.store import Caller, Row, Store, StoreError
+
+MAX_CODES = 200
+"""For one session, in the lifetime of a code."""
+
+Chore = Callable[[], None]
+"""Work that needs the table, and so blocks."""
+
+
+class Refusal(Exception):
+    def __init__(self, why: str, message: str) -> None:
+        super().__init__(message)
+        self.why = why
+
+
+@dataclass(frozen=True)
+class Sockets:
+    settings: Settings
+    store: Store
+    gateway: Gateway
+    signing: Secret
+    join: Secret
+    log: Log
+
+    def connect(self, connection: str, origin: str | None, source: str) -> bool:
+        if not self.settings.origins.allow(origin):
+            self._refused("origin", origin, source)
+            return False
+        if origin is not None:
+            self.store.write_caller(connection, Caller(origin))
+        return True
+
+    def disconnect(self, connection: str) -> None:
+        if session := self.store.caller(connection).session:
+            self.store.clear_connection(session, connection)
+
+    def receive(self, connection: str, source: str, frame: bytes) -> Chore | None:
+        """Pass a reply on at once. Any frame that needs the table is returned as a chore for the caller to run."""
+        try:
+            header, payload = unpack(frame)
+            kind = header["t"]
+            if kind in ("res", "got", "no"):
+                self._forward(connection, header, frame)
+            elif kind in ("hello", "code"):
+                return partial(self._control, connection, source, header, payload)
+            elif kind == "who":
+                self._post(connection, pack({"t": "you", "connection": connection}))
+            else:
+                raise BadFrame("an app sends only hello, code, got, res and no")
+        except BadFrame as fault:
+            self._complain(connection, {}, fault)
+        return None
+
+    def _forward(self, connection: str, header: Header, frame: bytes) -> None:
+        x = text(header, "x")
+        route = read_address(self.signing, text(header, "to"), x)
+        # From another connection nothing passes. The app may have reconnected, so the front is told to look.
+        self._post(route.front, frame if route.app == connection else pack({"t": "moved", "x": x}))
+
+    def _control(self, connection: str, source: str, header: Header, payload: bytes) -> None:
+        try:
+            answer = self._hello(connection, source, header, payload) if header["t"] == "hello" else self._code(header)
+        except (BadFrame, Refusal) as fault:
+            self._complain(connection, header, fault)
+        except StoreError as failure:
+            # The app repeats the frame until it is answered.
+            self.log.write("store error", {"kind": str(failure)})
+            self.log.count("StoreErrors")
+        else:
+            self._post(connection, pack(answer))
+
+    def _hello(self, connection: str, source: str, header: Header, payload: bytes) -> Header:
+        if count(header, "v") != VERSION:
+            raise Refusal("version", f"This relay speaks version {VERSION} of the protocol. Update the older side.")
+        rev, hello = count(header, "rev"), read_hello(payload)
+        caller = self.store.caller(connection)
+        if caller.session not in (None, hello.session):
+            raise BadFrame("a socket serves one session")
+        has_key = not self.settings.key_required or self.join.accepts(partial(same, hello.key or ""))
+        row = Row(hello.session, rev, hello.load, connection, hello.kind, caller.origin, hello.user, hello.shares)
+        # The key only opens a session, so rotating it ends no share.
+        done, before = self.store.write_session(row, may_open=has_key)
+        if not done and before:
+            return {"t": "stale", "rev": before.rev}
+        if not done:
+            self._refused("key", caller.origin, source)
+            fault = "The join key is wrong." if hello.key else "This relay needs a join key."
+            raise Refusal("key", f"{fault} Ask whoever runs the relay for it.")
+        if caller.session is None:
+            self.store.write_caller(connection, caller._replace(session=row.session))
+        if before and before.connection not in (None, connection) and before.load != row.load:
+            self._post(str(before.connection), pack({"t": "replaced", "rev": rev}))
+        self._audit_shares(before, row, source)
+        return {"t": "welcome", "rev": rev}
+
+    def _audit_shares(self, before: Row | None, row: Row, source: str) -> None:
+        earlier = before.shares if before else {}
+        for digest, expires in row.shares.items():
+            if digest not in earlier:
+                audit(self.log, "share", row, digest, source, "created")
+                self.log.count("Shares")
+            elif expires != earlier[digest]:
+                audit(self.log, "share", row, digest, source, "extended")
+        if before:
+            for digest in earlier.keys() - row.shares.keys():
+                # Apps round an expiry up to a whole second.
+                expired = 0 < earlier[digest] <= time.time() + 1
+                audit(self.log, "revocation", before, digest, source, "expired" if expired else "revoked")
+
+    def _code(self, header: Header) -> Header:
+        name, session, digest = _request_id(header), session_id(text(header, "resume")), text(header, "share")
+        if name is None:
+            raise BadFrame('"id" must be a short string or a whole number')
+        row = self.store.session(session)
+        if not row or not row.has(digest):
+            raise Refusal("refused", "The relay does not know this share. It may have expired.")
+        lifetime = self.settings.clocks.code
+        if self.store.count(f"codes {session}", lifetime) > MAX_CODES:
+            raise Refusal("refused", f"This app has made {MAX_CODES} codes in {lifetime:g} seconds. Try again later.")
+        self.signing.refresh()
+        while True:
+            code = new_code()
+            if self.store.write_code(code_name(self.signing, code), session, digest, time.time() + lifetime):
+                return {"t": "coded", "id": name, "code": code}
+
+    def _complain(self, connection: str, header: Header, fault: BadFrame | Refusal) -> None:
+        if isinstance(fault, BadFrame):
+            self.log.count("BadFrames")
+        why = fault.why if isinstance(fault, Refusal) else "frame"
+        self._post(connection, pack({"t": "error", "why": why, "message": str(fault), "id": _request_id(header)}))
+
+    def _refused(self, why: str, origin: str | None, source: str) -> None:
+        self.log.write("refusal", {"why": why, "origin": origin and origin[:300], "source": source})
+        self.log.count("Refusals")
+
+    def _post(self, connection: str, frame: bytes) -> None:
+        if self.gateway.post(connection, frame) in ("refused", "unsure"):
+            self.log.count("Throttles")
+
+
+def _request_id(header: Header) -> str | int | None:
+    name = header.get("id")
+    return name if isinstance(name, str | int) and len(str(name)) <= 64 else None
