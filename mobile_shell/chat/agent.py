@@ -1,0 +1,121 @@
+"""The loop: ask the model, run the calls that it makes, and ask again."""
+
+import asyncio
+import secrets
+from contextlib import suppress
+
+from pydantic_core import from_json
+
+from mobile_shell.chat.asking import ASK_USER_TOOL, ask_for_model
+from mobile_shell.chat.calls import Calls, parse_arguments
+from mobile_shell.chat.conversation import Conversation
+from mobile_shell.chat.entries import Call, Notice, Reply, Said
+from mobile_shell.chat.forms import label
+from mobile_shell.chat.library import ASK_USER, Library, Tool
+from mobile_shell.chat.model import Draft, Model, ModelFailed
+from mobile_shell.chat.results import clip
+from mobile_shell.chat.transcript import instructions, transcript
+from mobile_shell.ui.words import t
+
+MAX_STEPS = 20
+_PREVIEW = 4000
+"""Arguments are parsed as they stream only up to this length, since each parse starts over."""
+
+
+class Agent:
+    """It works for one turn, or for what a retry leaves of one."""
+
+    def __init__(self, conversation: Conversation, library: Library, model: Model, calls: Calls) -> None:
+        self._conversation, self._library, self._model, self._calls = conversation, library, model, calls
+        self._tools: dict[str, Tool] = {}
+
+    async def work(self) -> None:
+        # A model that is asked again may make the same write again.
+        for entry in reversed(self._conversation.entries):
+            if isinstance(entry, Said):
+                break
+            if isinstance(entry, Call) and entry.write and entry.state in ("done", "unknown"):
+                self._calls.spent[entry.write] = entry
+        try:
+            for _ in range(MAX_STEPS):
+                if not (calls := await self._step()):
+                    return
+                async with asyncio.TaskGroup() as group:
+                    for call in calls:
+                        group.create_task(self._run(call))
+            limit = t(
+                f"Paused after {MAX_STEPS} steps, in case this is a loop.", f"已执行 {MAX_STEPS} 步，为避免循环已暂停。"
+            )
+            self._conversation.add(Notice(text=limit, then="continue"))
+        except ModelFailed as failure:
+            self._conversation.wind_up("The answer broke off.")
+            self._conversation.add(Notice(text=str(failure), detail=failure.detail, then="retry"))
+
+    async def _step(self) -> list[Call]:
+        conversation, url = self._conversation, self._model.endpoint.url
+        reply = conversation.add(Reply(endpoint=url))
+        await self._library.refresh()
+        self._tools = {name: tool for name, tool in self._library.tools().items() if tool.on}
+        calls: list[Call] = []
+
+        def on_change(draft: Draft) -> None:
+            reply.reasoning = draft.reasoning
+            if reply.text != draft.text:
+                reply.text = draft.text
+                conversation.show(reply)
+            for index, drafted in enumerate(draft.calls):
+                if index == len(calls):
+                    calls.append(conversation.add(Call(reply=reply.id, name=drafted.name)))
+                    conversation.show(reply)
+                self._sketch(calls[index], drafted.name, drafted.arguments)
+
+        draft = await self._model.answer(
+            [instructions(self._library.describe()), *transcript(conversation.entries, url)],
+            [*(tool.for_model() for tool in self._tools.values()), ASK_USER_TOOL],
+            on_change,
+        )
+        taken = {entry.call_id for entry in conversation.entries if isinstance(entry, Call)}
+        for call, drafted in zip(calls, draft.calls, strict=True):
+            # Local servers give no ids, or the same ones each time. Mistral accepts nine letters or digits.
+            call.call_id = drafted.id if drafted.id and drafted.id not in taken else secrets.token_hex(5)[:9]
+            call.extra, call.arguments = drafted.extra, {}
+            taken.add(call.call_id)
+            conversation.save(call)
+        reply.state = "done"
+        conversation.save(reply)
+        if not calls and not reply.text.strip():
+            raise ModelFailed(t("The model gave an empty answer.", "模型没有给出任何回答。"))
+        if not calls and draft.finish != "stop":
+            conversation.add(
+                Notice(text=t("The model ended its answer early.", "模型提前结束了回答。"), detail=str(draft.finish))
+            )
+        return calls
+
+    def _sketch(self, call: Call, name: str, written: str) -> None:
+        if call.title and (call.name, call.written) == (name, written):
+            return
+        tool = self._tools.get(name)
+        call.name, call.written = name or "unnamed", written
+        call.title, call.app = (tool.title, tool.place) if tool else (clip(label(call.name), 80), "")
+        if len(written) < _PREVIEW:
+            with suppress(ValueError):
+                so_far = from_json(written, allow_partial="trailing-strings", allow_inf_nan=False)
+                call.arguments = so_far if isinstance(so_far, dict) else {}
+        self._conversation.show(call)
+
+    async def _run(self, call: Call) -> None:
+        tool = self._tools.get(call.name)
+        try:
+            call.arguments = parse_arguments(call.written)
+            if call.name == ASK_USER:
+                self._calls.end(call, "done", await ask_for_model(self._conversation, call.arguments))
+                return
+        except ValueError as mistake:
+            note = t("The model wrote arguments that cannot be read.", "模型写出的参数无法解析。")
+            self._calls.end(call, "skipped", f"The call did not run. {mistake}", note)
+            return
+        if tool:
+            await self._calls.run(call, tool)
+        else:
+            note = t("There is no such tool, or it is switched off.", "没有这个工具，或它已被关闭。")
+            self._calls.end(call, "skipped", "There is no such tool now. Use one of those that you were given.", note)

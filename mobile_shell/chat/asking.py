@@ -1,0 +1,123 @@
+"""Questions for the user, whether the model asks them or an app does."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import mcp_types as types
+
+from mobile_shell.chat.conversation import Conversation
+from mobile_shell.chat.entries import Notice, Picture, Question
+from mobile_shell.chat.library import ASK_USER
+from mobile_shell.chat.markdown import web_host
+from mobile_shell.chat.model import Model, ModelFailed
+from mobile_shell.chat.results import plain, shorten
+from mobile_shell.chat.transcript import user_message
+from mobile_shell.ui.words import t
+from pagewire.wire.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, Message
+
+MAX_SAMPLING = 50_000
+_MAX_QUESTION = 4000
+_REJECTED = -1
+
+ASK_USER_TOOL: Message = {
+    "name": ASK_USER,
+    "description": "Ask the user, with real controls. Give choices to pick one, a form to get values, or neither for "
+    "yes or no.",
+    "parameters": {
+        "type": "object",
+        "properties": {
+            "question": {"type": "string"},
+            "choices": {
+                "type": "array",
+                "items": {
+                    "type": "object",
+                    "properties": {"label": {"type": "string"}, "detail": {"type": "string"}},
+                    "required": ["label"],
+                },
+            },
+            "form": {
+                "type": "object",
+                "description": 'A JSON Schema of type "object". Properties may be strings (with format "date", "time" '
+                'or "date-time"), numbers, booleans, enums and arrays of enums, each with a title and a default.',
+            },
+        },
+        "required": ["question"],
+    },
+}
+
+
+async def ask_for_model(conversation: Conversation, arguments: Message) -> str:
+    """The result of a call of `ask_user`. Raises ValueError, in words for the model."""
+    text, choices, form = arguments.get("question"), arguments.get("choices") or [], arguments.get("form") or {}
+    if not isinstance(text, str) or not isinstance(choices, list) or not isinstance(form, dict):
+        raise ValueError("question must be a string, choices an array and form an object.")
+    if form and not isinstance(form.get("properties"), dict):
+        raise ValueError('form must be a JSON Schema with "properties".')
+    if choices:
+        given = [each if isinstance(each, dict) else {"label": each} for each in choices]
+        options = [{"const": plain(each.get("label", each)), "description": each.get("detail")} for each in given]
+        needed = form["required"] if isinstance(form.get("required"), list) else []
+        choice = {"choice": {"title": t("Choice", "选项"), "oneOf": options}}
+        form = form | {"properties": choice | form.get("properties", {}), "required": ["choice", *needed]}
+    answer = await conversation.ask(Question(message=shorten(text, _MAX_QUESTION), form=form))
+    if answer is None:
+        return "The user declined to answer." if form else "The user said no."
+    return json.dumps(answer, ensure_ascii=False) if form else "The user said yes."
+
+
+class Asking:
+    """Puts apps' elicitation and sampling requests into the open conversation."""
+
+    def __init__(self, conversation: Callable[[], Conversation], model: Callable[[], Model | None]) -> None:
+        self._conversation, self._model = conversation, model
+
+    async def elicit(self, asker: str, params: types.ElicitRequestParams) -> types.ElicitResult:
+        question = Question(asker=asker, message=shorten(params.message, _MAX_QUESTION))
+        if isinstance(params, types.ElicitRequestFormParams):
+            question.form = params.requested_schema
+        elif web_host(params.url):
+            question.style, question.detail = "link", params.url
+        else:
+            return types.ElicitResult(action="decline")
+        answer = await self._conversation().ask(question)
+        if answer is None:
+            return types.ElicitResult(action="decline" if question.state == "declined" else "cancel")
+        return types.ElicitResult(action="accept", content=answer if question.style == "form" else None)
+
+    async def sample(
+        self, asker: str, params: types.CreateMessageRequestParams
+    ) -> types.CreateMessageResult | types.ErrorData:
+        conversation, model = self._conversation(), self._model()
+        if not model:
+            return types.ErrorData(code=INTERNAL_ERROR, message="The user has set no model in Pagewire's chat.")
+        messages: list[Message] = [{"role": "system", "content": params.system_prompt}] if params.system_prompt else []
+        shown = [params.system_prompt] if params.system_prompt else []
+        for message in params.messages:
+            blocks = message.content_as_list
+            text = "\n".join(block.text for block in blocks if isinstance(block, types.TextContent))
+            pictures = [Picture(mime=b.mime_type, data=b.data) for b in blocks if isinstance(b, types.ImageContent)]
+            messages.append(user_message(text, pictures) | {"role": message.role})
+            shown += [text, *(t("[A picture]", "[图片]") for _ in pictures)]
+        # The user agrees to what they can read, so it is refused rather than shortened.
+        if len(detail := "\n\n".join(shown)) > MAX_SAMPLING:
+            return types.ErrorData(code=INVALID_PARAMS, message=f"The request exceeds {MAX_SAMPLING} characters.")
+        ask = t("Let it use your model for this?", "允许它使用你的模型处理以下内容吗？")
+        if await conversation.ask(Question(style="consent", asker=asker, message=ask, detail=detail)) is None:
+            return types.ErrorData(code=_REJECTED, message="The user rejected the sampling request.")
+        options: dict[str, Any] = {model.token_limit: params.max_tokens}
+        if params.stop_sequences:
+            options["stop"] = params.stop_sequences
+        try:
+            # Nothing of the conversation goes along, whatever `includeContext` asks for.
+            draft = await model.answer(messages, **options)
+        except ModelFailed as failure:
+            # The reason stays here: it can name the endpoint, or quote part of the key.
+            conversation.add(Notice(text=str(failure), detail=failure.detail))
+            return types.ErrorData(code=INTERNAL_ERROR, message="The user's model failed.")
+        return types.CreateMessageResult(
+            role="assistant",
+            content=types.TextContent(text=draft.text),
+            model=model.endpoint.model,
+            stop_reason="maxTokens" if draft.finish == "length" else "endTurn",
+        )

@@ -1,0 +1,93 @@
+"""One chat's entries, and the decisions that they wait for."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from mobile_shell.chat.entries import Call, Entry, Notice, Question, Reply
+from mobile_shell.chat.history import History
+from mobile_shell.ui.words import t
+
+E = TypeVar("E", bound=Entry)
+
+MAY_HAVE_RUN = "It may have run: check before trying it again."
+
+
+class Conversation:
+    def __init__(self, chat_id: str, history: History, on_change: Callable[[Entry], None]) -> None:
+        self.id = chat_id
+        self._history, self._on_change = history, on_change
+        self._decisions: dict[str, asyncio.Future[Any]] = {}
+        self.entries = history.load(chat_id)
+        if self.wind_up("The shell was closed."):
+            self.add(
+                Notice(
+                    text=t("Pagewire closed before this was finished.", "Pagewire 在完成之前被关闭了。"),
+                    then="continue",
+                )
+            )
+
+    def add(self, entry: E) -> E:
+        self.entries.append(entry)
+        self.save(entry)
+        return entry
+
+    def save(self, entry: Entry) -> None:
+        self._history.save(self.id, entry)
+        self._on_change(entry)
+
+    def show(self, entry: Entry) -> None:
+        """For a change that a restart may lose, such as progress."""
+        self._on_change(entry)
+
+    @property
+    def needs_user(self) -> bool:
+        return bool(self._decisions)
+
+    async def decision(self, entry: Call | Question) -> Any:
+        """What the user decides about the entry."""
+        decided = self._decisions[entry.id] = asyncio.get_running_loop().create_future()
+        self.show(entry)
+        try:
+            return await decided
+        finally:
+            del self._decisions[entry.id]
+
+    def decide(self, entry: Call | Question, decision: object) -> None:
+        """A second tap is harmless."""
+        if (decided := self._decisions.get(entry.id)) and not decided.done():
+            decided.set_result(decision)
+
+    async def ask(self, question: Question) -> dict[str, Any] | None:
+        """The answer, or None if the user declines."""
+        self.add(question)
+        try:
+            answer: dict[str, Any] | None = await self.decision(question)
+            if question.state == "open":
+                question.state, question.answer = "declined" if answer is None else "answered", answer or {}
+            return answer
+        finally:
+            if question.state == "open":
+                question.state = "closed"
+            self.save(question)
+
+    def wind_up(self, why: str) -> bool:
+        """Give every unfinished entry its end. `why` is a sentence for the model."""
+        found = False
+        for entry in self.entries:
+            if isinstance(entry, Reply) and entry.state == "streaming":
+                entry.state = "cut"
+            elif isinstance(entry, Question) and entry.state == "open":
+                entry.state = "closed"
+                self.decide(entry, None)
+            elif isinstance(entry, Call) and entry.state in ("drafting", "confirming", "running", "waiting"):
+                sent = entry.write and entry.state in ("running", "waiting")
+                entry.state, entry.note = "unknown" if sent else "skipped", ""
+                entry.text = (
+                    f"{why} The call was cancelled. {MAY_HAVE_RUN}" if sent else f"{why} The call has no result."
+                )
+            else:
+                continue
+            found = True
+            self.save(entry)
+        return found

@@ -1,0 +1,125 @@
+"""What a conversation is made of. These are stored as they are, so a field may be added but never changed."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from pagewire.wire.tokens import random_id
+
+
+class Words(BaseModel):
+    kind: Literal["words"] = "words"
+    text: str
+
+
+class Picture(BaseModel):
+    kind: Literal["picture"] = "picture"
+    mime: str
+    data: str
+    """In base64."""
+
+
+class Table(BaseModel):
+    kind: Literal["table"] = "table"
+    columns: list[str]
+    rows: list[list[str]]
+    total: int
+    """How many rows there were before the table was shortened."""
+
+
+class Facts(BaseModel):
+    kind: Literal["facts"] = "facts"
+    pairs: list[tuple[str, str]]
+
+
+class Link(BaseModel):
+    kind: Literal["link"] = "link"
+    name: str
+    url: str
+
+
+Part = Annotated[Words | Picture | Table | Facts | Link, Field(discriminator="kind")]
+
+
+class Attachment(BaseModel):
+    """A resource or a prompt that goes with a message."""
+
+    kind: Literal["resource", "prompt"]
+    name: str
+    text: str
+    pictures: list[Picture] = []
+
+
+class _Entry(BaseModel):
+    id: str = Field(default_factory=random_id)
+
+
+class Said(_Entry):
+    kind: Literal["said"] = "said"
+    text: str
+    attachments: list[Attachment] = []
+
+
+class Reply(_Entry):
+    """One step of the model. The calls that it made follow it."""
+
+    kind: Literal["reply"] = "reply"
+    state: Literal["streaming", "done", "cut"] = "streaming"
+    text: str = ""
+    reasoning: str = ""
+    endpoint: str = ""
+    """Some endpoints need their own `reasoning` and `Call.extra` back, and others refuse them."""
+
+
+CallState = Literal["drafting", "confirming", "running", "waiting", "done", "failed", "skipped", "unknown"]
+
+
+class Call(_Entry):
+    """`waiting` is for approval in the app. A `skipped` call did not run, and an `unknown` one may have."""
+
+    kind: Literal["call"] = "call"
+    state: CallState = "drafting"
+    reply: str | None = None
+    """The id of the reply that made the call, or None if the user ran it by hand."""
+    call_id: str = ""
+    name: str = ""
+    """As the model knows the tool."""
+    written: str = ""
+    """The arguments as the model wrote them, which need not be JSON."""
+    extra: Any = None
+    title: str = ""
+    app: str = ""
+    arguments: dict[str, Any] = {}
+    write: str = ""
+    """If the tool may write, a digest of the tool and the arguments."""
+    progress: float | None = None
+    note: str = ""
+    """For the user: the app's word on its progress, or why there is no result."""
+    text: str = ""
+    """The outcome as the model gets it."""
+    parts: list[Part] = []
+
+
+class Question(_Entry):
+    """`consent` is to a sampling request, whose text is `detail`. For `link`, `detail` is the address to visit."""
+
+    kind: Literal["question"] = "question"
+    state: Literal["open", "answered", "declined", "closed"] = "open"
+    style: Literal["form", "run", "consent", "link"] = "form"
+    asker: str = ""
+    """The app that asks. Empty for the model."""
+    message: str
+    detail: str = ""
+    form: dict[str, Any] = {}
+    answer: dict[str, Any] = {}
+
+
+class Notice(_Entry):
+    kind: Literal["notice"] = "notice"
+    text: str
+    detail: str = ""
+    then: Literal["retry", "continue"] | None = None
+
+
+Entry = Said | Reply | Call | Question | Notice
+ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])

@@ -1,0 +1,191 @@
+"""Chat as a whole: what its screens draw, and everything that they can ask for."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict
+from typing import Any
+
+from mobile_shell.chat import attachments
+from mobile_shell.chat.agent import Agent
+from mobile_shell.chat.asking import Asking
+from mobile_shell.chat.calls import Calls
+from mobile_shell.chat.conversation import Conversation
+from mobile_shell.chat.endpoints import Endpoint, origin
+from mobile_shell.chat.entries import Attachment, Call, Entry, Notice, Question, Said
+from mobile_shell.chat.history import History
+from mobile_shell.chat.library import Library, Tool
+from mobile_shell.chat.model import Model
+from mobile_shell.chat.results import clip
+from mobile_shell.chat.sources import Source
+from mobile_shell.config import App
+from mobile_shell.storage import Store
+from mobile_shell.ui.words import t
+from pagewire.backend import Backend
+from pagewire.wire.tokens import random_id
+
+logger = logging.getLogger("pagewire")
+
+Listener = Callable[[Entry | None], None]
+"""It gets the entry that changed, or None for any other change."""
+
+
+class Host:
+    def __init__(self, store: Store, workspace: Callable[[Callable[[App], Awaitable[bool]]], Backend]) -> None:
+        self._store = store
+        self._saved = saved = store.load("chat", secret=True)
+        self._listeners: list[Listener] = []
+        self._turn: asyncio.Task[None] | None = None
+        self._stops: set[asyncio.Task[None]] = set()
+        self.endpoint = Endpoint(**saved["endpoint"]) if saved.get("endpoint") else None
+        self.confirm_writes: bool = saved.get("confirm_writes", True)
+        self.attached: list[Attachment] = []
+        self.history = History(store.folder / "chat.sqlite")
+        asking = Asking(lambda: self.conversation, lambda: self.model)
+        self.library = Library(workspace(self._confirm_app), saved.get("library", {}), asking, self._changed)
+        self.conversation = Conversation(saved.get("open") or random_id(), self.history, self._tell)
+
+    def subscribe(self, listener: Listener) -> Callable[[], None]:
+        self._listeners.append(listener)
+        return lambda: self._listeners.remove(listener)
+
+    @property
+    def watched(self) -> bool:
+        return bool(self._listeners)
+
+    @property
+    def model(self) -> Model | None:
+        return Model(self.endpoint) if self.endpoint else None
+
+    @property
+    def busy(self) -> bool:
+        return self._turn is not None
+
+    @property
+    def can_send(self) -> bool:
+        """A message may take the place of an answer, but must not cancel a write that is under way."""
+        entries = self.conversation.entries
+        writing = any(isinstance(e, Call) and e.write and e.state in ("running", "waiting") for e in entries)
+        return bool(self.endpoint) and (not self.busy or (self.conversation.needs_user and not writing))
+
+    async def send(self, text: str) -> None:
+        if not self.can_send or not (text.strip() or self.attached):
+            return
+        await self.stopped()
+        said, self.attached = Said(text=text.strip(), attachments=self.attached), []
+        self.conversation.add(said)
+        self.resume()
+
+    def resume(self) -> None:
+        """Ask the model, with all that has happened. No call is replayed."""
+        if model := self.model:
+            self._start(lambda calls: Agent(self.conversation, self.library, model, calls).work())
+
+    def run_by_hand(self, tool: Tool) -> None:
+        async def run(calls: Calls) -> None:
+            about = clip(tool.definition.description or "", 600)
+            form = Question(
+                style="run", asker=tool.place, message=tool.title, detail=about, form=tool.definition.input_schema
+            )
+            if (arguments := await self.conversation.ask(form)) is not None:
+                call = Call(name=tool.name, title=tool.title, app=tool.place, arguments=arguments)
+                await calls.run(self.conversation.add(call), tool)
+
+        self._start(run)
+
+    async def attach(self, source: Source, offer: attachments.Offer, values: dict[str, str]) -> None:
+        """Raises ValueError, in words for the user."""
+        try:
+            self.attached.append(await attachments.fetch(source, offer, values))
+        except Exception as trouble:
+            raise ValueError(source.explain(trouble)) from None
+        self._tell(None)
+
+    def detach(self, attachment: Attachment) -> None:
+        self.attached = [each for each in self.attached if each is not attachment]
+        self._tell(None)
+
+    def stop(self) -> None:
+        if self._turn and not self._turn.cancelling():
+            self._turn.cancel()
+
+    async def stopped(self) -> None:
+        self.stop()
+        if self._turn:
+            await asyncio.wait([self._turn])
+
+    async def open(self, chat_id: str | None) -> None:
+        """A past chat, or with None a new one."""
+        await self.stopped()
+        self.conversation.wind_up("The user left.")
+        self.conversation = Conversation(chat_id or random_id(), self.history, self._tell)
+        self._changed()
+
+    async def delete(self, chat_id: str) -> None:
+        if chat_id == self.conversation.id:
+            await self.open(None)
+        self.history.delete(chat_id)
+
+    def typed_endpoint(self, url: str, model: str, key: str) -> Endpoint:
+        """An empty key means the stored one, but never for another provider. Raises ValueError."""
+        if not key.strip() and self.has_key_for(url) and self.endpoint:
+            key = self.endpoint.key
+        return Endpoint.typed(url, model, key)
+
+    def has_key_for(self, url: str) -> bool:
+        return bool(self.endpoint and self.endpoint.key and origin(url) == origin(self.endpoint.url))
+
+    def configure(self, endpoint: Endpoint | None, *, confirm_writes: bool = True) -> None:
+        self.endpoint, self.confirm_writes = endpoint, confirm_writes
+        self._changed()
+
+    async def close(self) -> None:
+        await self.stopped()
+        await asyncio.gather(*self._stops)
+        await self.library.close()
+        self.history.close()
+
+    def _start(self, work: Callable[[Calls], Awaitable[None]]) -> None:
+        if self._turn:
+            return
+        conversation = self.conversation
+        calls = Calls(conversation, self.library, lambda: self.confirm_writes)
+
+        async def turn() -> None:
+            await work(calls)
+
+        def ended(task: asyncio.Task[None]) -> None:
+            self._turn = None
+            conversation.wind_up("The user pressed Stop." if task.cancelled() else "Pagewire had an error.")
+            if not task.cancelled() and (trouble := task.exception()):
+                logger.error("A chat turn failed", exc_info=trouble)
+                words = t("Something went wrong in Pagewire.", "Pagewire 出错了。")
+                conversation.add(Notice(text=words, detail=type(trouble).__name__, then="retry"))
+            for source in calls.interrupted:
+                self._stops.add(stop := asyncio.create_task(source.stop()))
+                stop.add_done_callback(self._stops.discard)
+            self._tell(None)
+
+        self._turn = asyncio.create_task(turn())
+        self._turn.add_done_callback(ended)
+        self._changed()
+
+    async def _confirm_app(self, app: App) -> bool:
+        ask = t("Open this address? It is not one of your apps.", "打开这个地址吗？它不在你的应用列表中。")
+        return await self.conversation.ask(Question(style="consent", message=ask, detail=app.url)) is not None
+
+    def _changed(self) -> None:
+        state: dict[str, Any] = {
+            "endpoint": asdict(self.endpoint) if self.endpoint else None,
+            "confirm_writes": self.confirm_writes,
+            "library": self.library.snapshot(),
+            "open": self.conversation.id,
+        }
+        if state != self._saved:
+            self._store.save("chat", state, secret=True)
+            self._saved = state
+        self._tell(None)
+
+    def _tell(self, entry: Entry | None) -> None:
+        for listener in list(self._listeners):
+            listener(entry)

@@ -1,0 +1,279 @@
+"""One place that tools come from, and the official client's connection to it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+from urllib.parse import urlsplit
+
+import httpx2
+import mcp_types as types
+from mcp import Client
+from mcp.client._transport import TransportStreams
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
+
+from mobile_shell.chat.results import clip
+from mobile_shell.chat.transports import InProcess, OverHttp
+from mobile_shell.ui.words import t
+from pagewire.backend import Backend, Target
+from pagewire.wire.jsonrpc import METHOD_NOT_FOUND, Message
+
+LIST_TIME = 15
+MAX_ITEMS = 2000
+_MAX_PAGES = 200
+_US = types.Implementation(name="pagewire-chat", title="Pagewire chat", version="1")
+
+# For hosts that ignore list changes. Chat lists before each step, and `call_tool` would reach a switched-off tool.
+_DETOURS = {"list_tools", "call_tool"}
+
+
+class Offline(Exception):
+    """Nothing was sent."""
+
+
+class Person(Protocol):
+    """Who answers a source's questions."""
+
+    async def elicit(self, asker: str, params: types.ElicitRequestParams) -> types.ElicitResult: ...
+
+    async def sample(
+        self, asker: str, params: types.CreateMessageRequestParams
+    ) -> types.CreateMessageResult | types.ErrorData: ...
+
+
+@dataclass
+class Choices:
+    """What the user decided about a source."""
+
+    on: bool = True
+    off: list[str] = field(default_factory=list)
+    """Names of tools."""
+    always: dict[str, str] = field(default_factory=dict)
+    """Tools that write without asking, each with a digest of the definition that the user allowed."""
+
+
+def first_cause(trouble: BaseException) -> BaseException:
+    while isinstance(trouble, BaseExceptionGroup):
+        trouble = trouble.exceptions[0]
+    return trouble
+
+
+class Source:
+    def __init__(self, source_id: str, choices: Choices, person: Person, on_change: Callable[[], None]) -> None:
+        self.id, self.choices = source_id, choices
+        self.status: Literal["connecting", "online", "offline"] = "connecting"
+        self.problem = ""
+        self.instructions = ""
+        self.tools: dict[str, types.Tool] = {}
+        self._person, self._on_change = person, on_change
+        self._client: Client | None = None
+        self._holder: asyncio.Task[None] | None = None
+        self._refresh: asyncio.Task[None] | None = None
+
+    @property
+    def name(self) -> str:
+        raise NotImplementedError
+
+    def _transport(self) -> AbstractAsyncContextManager[TransportStreams]:
+        raise NotImplementedError
+
+    async def origin_if_guarded(self, tool: str, arguments: Message) -> str | None:
+        """Where a call would run, or None if the source itself asks the user when it must."""
+        return ""
+
+    async def stop(self) -> None:
+        """Called after calls were cancelled."""
+
+    @property
+    def client(self) -> Client:
+        if not self._client:
+            raise Offline(self.problem or t("It is offline.", "已离线。"))
+        return self._client
+
+    def refresh(self) -> asyncio.Task[None]:
+        """Connect if need be, and list the tools. It never fails: see `status`."""
+        if not self._refresh or self._refresh.done():
+            self._refresh = asyncio.create_task(self._list_tools())
+        return self._refresh
+
+    async def fresh(self) -> None:
+        """Wait for a list that was asked for after this moment."""
+        if self._refresh and not self._refresh.done() and self._client:
+            await asyncio.wait([self._refresh])
+        await asyncio.wait([self.refresh()])
+
+    async def offers(self) -> list[types.Resource | types.ResourceTemplate | types.Prompt]:
+        """What can be attached to a message."""
+        client, found = self.client, []
+        if client.server_capabilities.prompts:
+            found += await _pages(client.list_prompts, "prompts")
+        if client.server_capabilities.resources:
+            found += await _pages(client.list_resources, "resources")
+            found += await _pages(client.list_resource_templates, "resource_templates")
+        return found
+
+    async def close(self) -> None:
+        tasks = [task for task in (self._refresh, self._holder) if task]
+        self._client = None
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def explain(self, trouble: BaseException) -> str:
+        trouble = first_cause(trouble)
+        if isinstance(trouble, TimeoutError | RequestTimeoutError):
+            return t("It does not answer.", "没有响应。")
+        if isinstance(trouble, ConnectionClosedError | httpx2.TransportError | OSError):
+            return t("It cannot be reached. Check the network.", "无法连接，请检查网络。")
+        if isinstance(trouble, MCPError | Offline):
+            return clip(str(trouble), 400)
+        return t("It does not answer as an MCP server does.", "它的响应不符合 MCP 协议。")
+
+    async def _list_tools(self) -> None:
+        try:
+            async with asyncio.timeout(LIST_TIME):
+                try:
+                    tools = await _pages((self._client or await self._connect()).list_tools, "tools")
+                except MCPError:
+                    if self.status != "online":
+                        raise
+                    # A server that restarted has forgotten its legacy sessions.
+                    tools = await _pages((await self._connect()).list_tools, "tools")
+        except Exception as trouble:
+            self.status, self.problem, self.tools = "offline", self.explain(trouble), {}
+            self._disconnect()
+        else:
+            listed = {tool.name: tool for tool in tools}
+            hidden = _DETOURS if {"open_app", *_DETOURS} <= listed.keys() else ()
+            self.tools = {name: tool for name, tool in listed.items() if name not in hidden}
+            self.status, self.problem = "online", ""
+        self._on_change()
+
+    def _disconnect(self) -> None:
+        self._client = None
+        if self._holder:
+            self._holder.cancel()
+
+    async def _connect(self) -> Client:
+        self._disconnect()
+        ready: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
+        self._holder = asyncio.create_task(self._hold(ready))
+        self._client = client = await ready
+        self.instructions = client.instructions or ""
+        self._connected(client)
+        return client
+
+    def _connected(self, client: Client) -> None:
+        pass
+
+    async def _hold(self, ready: asyncio.Future[Client]) -> None:
+        """The client must be entered and left by one task."""
+
+        async def elicit(context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
+            return await self._person.elicit(self.name, params)
+
+        async def sample(
+            context: object, params: types.CreateMessageRequestParams
+        ) -> types.CreateMessageResult | types.ErrorData:
+            return await self._person.sample(self.name, params)
+
+        try:
+            async with Client(
+                self._transport(),
+                client_info=_US,
+                elicitation_callback=elicit,
+                sampling_callback=sample,
+                cache=None,
+                # A write that ran must not be reported as failed because its result has the wrong shape.
+                validate_tool_results=False,
+            ) as client:
+                ready.set_result(client)
+                await asyncio.Event().wait()
+        except Exception as trouble:
+            if not ready.done():
+                ready.set_exception(trouble)
+            elif self._holder is asyncio.current_task():
+                self._client = None
+
+
+async def _pages(lister: Callable[..., Awaitable[Any]], key: str) -> list[Any]:
+    items: list[Any] = []
+    cursor = None
+    for _ in range(_MAX_PAGES):
+        try:
+            page = await lister(cursor=cursor)
+        except MCPError as refusal:
+            # The client also gives this code to a plain HTTP 404.
+            if refusal.code == METHOD_NOT_FOUND and refusal.message != "Not Found":
+                break
+            raise
+        items += getattr(page, key)
+        if (cursor := page.next_cursor) is None or len(items) >= MAX_ITEMS:
+            break
+    return items[:MAX_ITEMS]
+
+
+class Workspace(Source):
+    """The shell's own tabs."""
+
+    def __init__(self, backend: Backend, choices: Choices, person: Person, on_change: Callable[[], None]) -> None:
+        super().__init__("", choices, person, on_change)
+        self._backend = backend
+
+    @property
+    def name(self) -> str:
+        return t("This device", "本机")
+
+    def _transport(self) -> AbstractAsyncContextManager[TransportStreams]:
+        return InProcess.to(self._backend)
+
+    async def origin_if_guarded(self, tool: str, arguments: Message) -> str | None:
+        target = await self._backend.target(tool, arguments, fresh=True)
+        if not isinstance(target, Target):
+            raise Offline(target)
+        return None if target.free else target.origin
+
+
+class Remote(Source):
+    """An app's share on a relay, or any MCP server."""
+
+    def __init__(
+        self,
+        source_id: str,
+        title: str,
+        http: OverHttp,
+        choices: Choices,
+        person: Person,
+        on_change: Callable[[], None],
+    ) -> None:
+        super().__init__(source_id, choices, person, on_change)
+        self.title, self.http = title, http
+
+    @property
+    def name(self) -> str:
+        return self.title or self.host
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.http.url).netloc.rpartition("@")[2]
+
+    def _transport(self) -> AbstractAsyncContextManager[TransportStreams]:
+        return self.http.connect()
+
+    def _connected(self, client: Client) -> None:
+        # Only once: an app must not be able to take another's name later.
+        if not self.title and (info := client.server_info):
+            self.title = clip(" ".join((info.title or info.name).split()), 40)
+
+    async def stop(self) -> None:
+        await self.http.stop()
+
+    def explain(self, trouble: BaseException) -> str:
+        if self.http.status in (401, 403):
+            return t("It needs an access token, or refuses this one.", "需要访问令牌，或令牌无效。")
+        if self.http.status == 404 and self.http.relay:
+            return t("This share has ended. Scan a new code in the app.", "此共享已结束，请在应用中扫描新的二维码。")
+        if self.http.status in (404, 405):
+            return t("There is no MCP server at this address.", "该地址上没有 MCP 服务器。")
+        return super().explain(trouble)

@@ -1,0 +1,1 @@
+"""What a person sees of chat. These draw the host's state and call it; they decide nothing."""

@@ -1,0 +1,224 @@
+"""The one renderer of schemas: for the model's questions, an app's elicitation, and running a tool by hand."""
+
+from collections.abc import Callable
+from datetime import date, datetime, time
+from typing import Any
+
+import flet as ft
+
+from mobile_shell.chat import forms
+from mobile_shell.chat.forms import Field, Path
+from mobile_shell.chat.views import bits
+from mobile_shell.ui import parts, theme
+from mobile_shell.ui.words import legible, t
+
+_MOST_TILES = 8
+_KEYBOARDS = {"email": ft.KeyboardType.EMAIL, "uri": ft.KeyboardType.URL}
+_HINTS = {"date": "YYYY-MM-DD", "time": "HH:MM", "date-time": "YYYY-MM-DD HH:MM", "json": "JSON"}
+
+
+class FormView:
+    """It keeps what was entered, so it can be drawn again at any time."""
+
+    def __init__(self, schema: dict[str, Any]) -> None:
+        self.form = forms.form_of(schema)
+        self.on_pick: Callable[[], object] | None = None
+        """Called when an option is picked."""
+        self._raw = {"": forms.starting(self.form)}
+        self._mistakes: dict[Path, str] = {}
+        self._holder = ft.Container()
+
+    @property
+    def is_one_choice(self) -> bool:
+        fields = self.form.fields
+        return len(fields) == 1 and fields[0].kind == "choice" and len(fields[0].options) <= _MOST_TILES
+
+    def draw(self) -> ft.Control:
+        self._holder = ft.Container(self._field(self.form, self._raw, "", ()))
+        return self._holder
+
+    def answer(self) -> dict[str, Any] | None:
+        """None if something is wrong, which is then marked."""
+        try:
+            return forms.answer(self.form, self._raw[""])
+        except forms.Mistakes as mistakes:
+            self._mistakes = mistakes.at
+            self._redraw()
+            return None
+
+    def _redraw(self) -> None:
+        self._holder.content = self._field(self.form, self._raw, "", ())
+        self._holder.update()
+
+    def _field(self, field: Field, owner: Any, key: str | int, path: Path) -> ft.Control:
+        """Its raw value is `owner[key]`."""
+        mistake = self._mistakes.get(path)
+        title = field.label + ("" if field.required else t(" (optional)", "（可选）"))
+
+        def put(value: object) -> None:
+            owner[key] = value
+            self._mistakes.pop(path, None)
+
+        def pick(value: object) -> None:
+            put(value)
+            self._redraw()
+            if self.on_pick:
+                self.on_pick()
+
+        inside: list[ft.Control]
+        match field.kind:
+            case "group":
+                members = [
+                    self._field(member, owner[key], member.name, (*path, member.name)) for member in field.fields
+                ]
+                if not path:
+                    return parts.column(*members, spacing=14)
+                rule = ft.Border.only(left=ft.BorderSide(2, theme.LINE))
+                inside = [
+                    ft.Container(parts.column(*members, spacing=14), padding=ft.Padding(12, 6, 0, 0), border=rule)
+                ]
+            case "list":
+                inside = self._items(field, owner[key], path)
+            case "boolean":
+                toggle = bits.switch(field.label, bool(owner[key]), lambda event: put(event.control.value))
+                words = parts.column(parts.body(field.label), _help(field), spacing=2, expand=True)
+                return parts.row(words, toggle)
+            case "choice" if len(field.options) > _MOST_TILES:
+                options = [(str(index), option.label) for index, option in enumerate(field.options)]
+                chosen = None if owner[key] is None else str(owner[key])
+                menu = bits.dropdown(
+                    title,
+                    options if field.required else [("-", "—"), *options],
+                    chosen,
+                    lambda event: put(None if event.control.value == "-" else int(event.control.value)),
+                )
+                return parts.column(menu, _help(field), _mistake(mistake), spacing=4)
+            case "choice" | "choices":
+                inside = [_options(field, owner[key], pick)]
+                if self.is_one_choice:
+                    return parts.column(_help(field), *inside, _mistake(mistake), spacing=8)
+            case _:
+                return _entry(field, title, owner[key], put, mistake)
+        return parts.column(
+            parts.body(title, 13, weight=bits.STRONG), _help(field), *inside, _mistake(mistake), spacing=8
+        )
+
+    def _items(self, field: Field, items: list[Any], path: Path) -> list[ft.Control]:
+        def change(index: int | None) -> None:
+            if index is None:
+                items.append(forms.starting(field.fields[0]))
+            else:
+                del items[index]
+            self._mistakes = {}
+            self._redraw()
+
+        def item(index: int) -> ft.Control:
+            editor = ft.Container(self._field(field.fields[0], items, index, (*path, index)), expand=True)
+            remove = parts.icon_button(ft.Icons.CLOSE_ROUNDED, t("Remove", "移除"), lambda: change(index))
+            return parts.row(editor, remove, spacing=0, vertical_alignment=bits.START)
+
+        add = parts.button(t("Add one", "添加一项"), lambda: change(None), "plain", ft.Icons.ADD_ROUNDED, height=36)
+        return [*map(item, range(len(items))), parts.row(add)]
+
+
+def _help(field: Field) -> ft.Control | None:
+    return parts.muted(field.help, 12) if field.help else None
+
+
+def _mistake(text: str | None) -> ft.Control | None:
+    return parts.body(text, 12, color=theme.BAD) if text else None
+
+
+def _options(field: Field, raw: Any, pick: Callable[[object], None]) -> ft.Control:
+    many = field.kind == "choices"
+    brief = all(len(option.label) < 16 and not option.detail for option in field.options)
+
+    def tile(index: int, option: forms.Option) -> ft.Control:
+        on = index in raw if many else index == raw
+        after = sorted({*raw} ^ {index}) if many else None if on and not field.required else index
+        if many:
+            icon = ft.Icons.CHECK_BOX_ROUNDED if on else ft.Icons.CHECK_BOX_OUTLINE_BLANK_ROUNDED
+        else:
+            icon = ft.Icons.RADIO_BUTTON_CHECKED if on else ft.Icons.RADIO_BUTTON_UNCHECKED
+        detail = parts.muted(option.detail[:400]) if option.detail else None
+        words = (
+            parts.body(option.label, 14)
+            if brief
+            else parts.column(parts.body(option.label), detail, spacing=1, expand=True)
+        )
+        body = ft.Container(
+            parts.row(
+                ft.Icon(icon, size=18, color=theme.ACCENT if on else ft.Colors.OUTLINE), words, spacing=10, tight=brief
+            ),
+            padding=ft.Padding.symmetric(horizontal=12, vertical=10),
+            bgcolor=theme.TINT if on else None,
+            border=ft.Border.all(1, theme.ACCENT if on else theme.LINE),
+            border_radius=12,
+            ink=True,
+            on_click=lambda: pick(after),
+        )
+        return ft.MergeSemantics(ft.Semantics(content=body, button=True, selected=on))
+
+    tiles = [tile(index, option) for index, option in enumerate(field.options)]
+    return parts.row(*tiles, spacing=8, run_spacing=8, wrap=True) if brief else parts.column(*tiles, spacing=8)
+
+
+def _entry(field: Field, title: str, raw: str, put: Callable[[object], None], mistake: str | None) -> ft.Control:
+    def fill(text: str) -> None:
+        box.value, box.error = text, None
+        put(text)
+        box.update()
+
+    def typed() -> None:
+        put(box.value)
+        box.error = None
+
+    secret = field.format == "password"
+    long = field.kind in ("text", "json") and not secret and field.format not in _KEYBOARDS
+    box = parts.field(
+        legible(title),
+        raw,
+        on_change=typed,
+        error=mistake,
+        helper=legible(field.help) or None,
+        helper_max_lines=6,
+        hint_text=_HINTS.get(field.kind),
+        password=secret,
+        keyboard_type=_KEYBOARDS.get(field.format, ft.KeyboardType.MULTILINE if long else ft.KeyboardType.TEXT),
+        multiline=long,
+        max_lines=8 if long else 1,
+    )
+    if field.kind in ("date", "time", "date-time"):
+        icon = ft.Icons.SCHEDULE_ROUNDED if field.kind == "time" else ft.Icons.CALENDAR_MONTH_ROUNDED
+        name = t(f"Pick {field.label}", f"选择{field.label}")
+        box.suffix_icon = parts.icon_button(icon, name, lambda: _pick_moment(box, field, fill))
+    return box
+
+
+def _pick_moment(box: ft.TextField, field: Field, fill: Callable[[str], None]) -> None:
+    def pick_time(day: str) -> None:
+        def chosen(event: ft.Event[ft.TimePicker]) -> None:
+            fill(f"{day} {event.control.value or time():%H:%M}".strip())
+
+        box.page.show_dialog(ft.TimePicker(on_change=chosen))
+
+    def day_chosen(event: ft.Event[ft.DatePicker]) -> None:
+        if day := event.control.value:
+            fill(_local_day(day).isoformat())
+            if field.kind == "date-time":
+                pick_time(box.value)
+
+    if field.kind == "time":
+        pick_time("")
+        return
+    try:
+        start = datetime.fromisoformat(box.value[:10]).replace(hour=12)
+    except ValueError:
+        start = datetime.now()
+    first, last = datetime(1900, 1, 1), datetime(2200, 1, 1)
+    box.page.show_dialog(ft.DatePicker(value=min(max(start, first), last), last_date=last, on_change=day_chosen))
+
+
+def _local_day(picked: datetime | date) -> date:
+    """Flet hands over the local midnight in UTC, which east of Greenwich is still the day before."""
+    return picked.astimezone().date() if isinstance(picked, datetime) else picked

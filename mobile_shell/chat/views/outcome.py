@@ -1,0 +1,67 @@
+"""A tool's result: words as words, pictures as pictures, rows as a table."""
+
+import base64
+
+import flet as ft
+
+from mobile_shell.chat.entries import Facts, Link, Part, Picture, Table, Words
+from mobile_shell.chat.forms import label
+from mobile_shell.chat.results import clip
+from mobile_shell.chat.views import bits
+from mobile_shell.ui import parts, theme
+from mobile_shell.ui.window import Window
+from mobile_shell.ui.words import t
+
+_FEW_ROWS = 5
+
+
+def draw_part(window: Window, part: Part, *, whole: bool) -> ft.Control:
+    match part:
+        case Picture():
+            return picture(part)
+        case Table():
+            return _table(part, whole)
+        case Link():
+            url = part.url
+            link = parts.button(
+                clip(part.name, 32), lambda: bits.offer_link(window, url), "plain", ft.Icons.LINK_ROUNDED
+            )
+            return parts.row(link)
+        case Facts() if whole:
+            return bits.facts((label(name), value) for name, value in part.pairs)
+        case Facts():
+            return parts.line(clip(" · ".join(f"{label(name)}: {value}" for name, value in part.pairs), 200), 13)
+        case Words():
+            text = part.text.replace("\r\n", "\n").expandtabs(4)
+            if whole:
+                return ft.SelectionArea(parts.body(text, 13))
+            return parts.body(clip(text, 600), 13, max_lines=4, overflow=ft.TextOverflow.ELLIPSIS)
+
+
+def picture(part: Picture) -> ft.Control:
+    # As bytes, which Flet cannot mistake for an address.
+    image = ft.Image(base64.b64decode(part.data), fit=ft.BoxFit.SCALE_DOWN, semantics_label=t("Picture", "图片"))
+    image.border_radius = 10
+    return ft.Container(image, alignment=ft.Alignment.CENTER_LEFT)
+
+
+def _table(table: Table, whole: bool) -> ft.Control:
+    rows = table.rows if whole else table.rows[:_FEW_ROWS]
+    grid = ft.DataTable(
+        columns=[ft.DataColumn(label=parts.muted(label(name), 12)) for name in table.columns],
+        rows=[
+            ft.DataRow([ft.DataCell(parts.line(cell if whole else clip(cell, 40), 13)) for cell in row]) for row in rows
+        ],
+        heading_row_height=28,
+        data_row_min_height=32,
+        data_row_max_height=32,
+        column_spacing=18,
+        horizontal_margin=0,
+        horizontal_lines=ft.BorderSide(1, theme.LINE),
+    )
+    count = t(f"The first {len(rows)} of {table.total:,} rows", f"共 {table.total:,} 行，显示前 {len(rows)} 行")
+    return parts.column(
+        parts.row(grid, scroll=ft.ScrollMode.AUTO),
+        parts.muted(count, 12) if len(rows) < table.total else None,
+        spacing=4,
+    )

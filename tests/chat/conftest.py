@@ -1,0 +1,19 @@
+import socket
+
+import pytest
+
+from tests.chat.scripted_model import scripted_model
+
+
+@pytest.fixture
+async def model():
+    async with scripted_model() as server:
+        yield server
+
+
+@pytest.fixture
+def closed_port():
+    """Bound, so that nothing else takes it, but not listening."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]

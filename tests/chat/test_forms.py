@@ -1,0 +1,123 @@
+from datetime import datetime
+from typing import Literal
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pydantic import BaseModel
+
+from mobile_shell.chat.forms import MAX_FIELDS, Mistakes, answer, form_of, starting, summary
+
+
+def one(rules, raw):
+    return answer(form_of({"properties": {"x": rules}, "required": ["x"]}), {"x": raw})["x"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "typed", "value"),
+    [
+        ({"type": "integer"}, " １２ ", 12),
+        ({"type": "integer"}, "12.0", 12),
+        ({"type": "integer"}, "9007199254740993", 9007199254740993),
+        ({"type": "number"}, "−1。5", -1.5),
+        ({"type": "string"}, "007", "007"),
+        ({"type": "string", "format": "date"}, "2027/1/5", "2027-01-05"),
+        ({"type": "string", "format": "date"}, "2027年1月5日", "2027-01-05"),
+        ({"type": "string", "format": "date-time"}, "2027-01-05 9：30Z", "2027-01-05T09:30:00+00:00"),
+        ({"type": "string", "format": "time"}, "9:30+08:00", "09:30:00+08:00"),
+        ({"type": "string", "format": "email"}, " employee@example.com ", "employee@example.com"),
+        ({"enum": [1, 2]}, 1, 2),
+        ({"type": "array", "items": {"anyOf": [{"const": "a", "title": "A"}, {"const": "b"}]}}, [1, 0], ["a", "b"]),
+        ({"anyOf": [{"type": "string"}, {"type": "integer"}]}, "[1]", [1]),
+    ],
+)
+def test_what_people_type_becomes_the_value_that_the_schema_wants(rules, typed, value):
+    assert one(rules, typed) == value
+
+
+def test_a_time_with_no_offset_is_this_devices():
+    typed = one({"type": "string", "format": "date-time"}, "2027-01-05 09:30")
+    assert datetime.fromisoformat(typed) == datetime(2027, 1, 5, 9, 30).astimezone()
+
+
+@pytest.mark.parametrize(
+    ("rules", "typed", "words"),
+    [
+        ({"type": "string"}, "  ", "Fill this in"),
+        ({"enum": ["a"]}, None, "Choose one"),
+        ({"type": "number"}, "1,250", "without commas"),
+        ({"type": "number"}, "1e999", "Write a number"),
+        ({"type": "integer"}, "1.5", "whole number"),
+        ({"type": "integer", "minimum": 1}, "0", "At least 1"),
+        ({"type": "number", "exclusiveMaximum": 5}, "5", "Less than 5"),
+        ({"type": "string", "maxLength": 2}, "abc", "At most 2"),
+        ({"type": "string", "format": "date"}, "03/04/2027", "like 2027-03-25"),
+        ({"type": "string", "format": "date"}, "2027-02-30", "like 2027-03-25"),
+        ({"type": "array", "items": {"enum": ["a"]}, "minItems": 1}, [], "at least 1"),
+        ({}, "NaN", "not JSON"),
+    ],
+)
+def test_a_mistake_is_named_at_its_field(rules, typed, words):
+    with pytest.raises(Mistakes) as caught:
+        one(rules, typed)
+    assert words in caught.value.at[("x",)]
+
+
+class Leg(BaseModel):
+    city: str
+    nights: int = 1
+
+
+class Trip(BaseModel):
+    legs: list[Leg]
+    home: Leg | None = None
+    cabin: Literal["economy", "business"] = "economy"
+    note: str | None = None
+    urgent: bool | None = None
+
+
+def test_a_pydantic_schema_gives_nested_fields_and_leaves_out_what_was_not_touched():
+    form = form_of(Trip.model_json_schema())
+    assert [field.kind for field in form.fields] == ["list", "group", "choice", "text", "boolean"]
+    raw = starting(form)
+    raw["legs"].append(starting(form.fields[0].fields[0]) | {"city": "Shenzhen"})
+    assert answer(form, raw) == {"legs": [{"city": "Shenzhen", "nights": 1}], "cabin": "economy"}
+
+
+def test_an_answer_is_summed_up_in_the_forms_own_words():
+    form = form_of({"properties": {"seatClass": {"enum": ["y", "c"], "enumNames": ["Economy", "Business"]}}})
+    assert summary(form, {"seatClass": "c"}) == [("Seat class", "Business")]
+
+
+def test_a_tool_with_no_arguments_has_no_fields_and_one_with_any_takes_json():
+    form = form_of({"type": "object"})
+    assert answer(form, starting(form)) == {}
+    assert answer(form_of({"type": "object", "additionalProperties": True}), '{"a": 1}') == {"a": 1}
+
+
+def test_a_schema_that_refers_to_itself_gives_a_bounded_form():
+    def count(field):
+        return 1 + sum(map(count, field.fields))
+
+    assert count(form_of({"properties": {f"p{n}": {"$ref": "#"} for n in range(30)}})) < 2 * MAX_FIELDS
+
+
+WORDS = "type properties items enum enumNames oneOf anyOf const $ref # required default format title minimum minItems"
+KINDS = "string array object integer boolean null date time date-time"
+words = st.sampled_from(f"{WORDS} {KINDS}".split())
+junk = st.recursive(
+    st.none() | st.booleans() | st.integers() | words,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(words, inner, max_size=4),
+    max_leaves=12,
+)
+
+
+@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@given(st.dictionaries(words, junk, max_size=4))
+def test_any_schema_gives_a_form_that_answers_or_names_its_mistakes(rules):
+    for schema in (rules, {"properties": {"x": rules}, "required": ["x"]}):
+        form = form_of(schema)
+        try:
+            assert isinstance(answer(form, starting(form)), dict)
+        except Mistakes as mistakes:
+            assert all(mistakes.at.values())
