@@ -120,7 +120,11 @@ Resources:
     UpdateReplacePolicy: Delete
     Properties:
       Description: Lets an app open a session on the Pagewire relay, and nothing else.
-      GenerateSecretString: { PasswordLength: 32, ExcludePunctuation: true }
+      GenerateSecretString:
+        PasswordLength: 32
+        ExcludePunctuation: true
+        # The same again, for emulators that read only this.
+        ExcludeCharacters: '!"#$%&''()*+,-./:;<=>?@[\]^_`{|}~'
 
   SigningSecret:
     Type: AWS::SecretsManager::Secret
@@ -128,7 +132,10 @@ Resources:
     UpdateReplacePolicy: Delete
     Properties:
       Description: Signs the Pagewire relay's reply addresses. No person needs to read it.
-      GenerateSecretString: { PasswordLength: 48, ExcludePunctuation: true }
+      GenerateSecretString:
+        PasswordLength: 48
+        ExcludePunctuation: true
+        ExcludeCharacters: '!"#$%&''()*+,-./:;<=>?@[\]^_`{|}~'
 
   SocketLog:
     Type: AWS::Logs::LogGroup

@@ -2,15 +2,15 @@
 
 import asyncio
 import datetime
-import socket
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager
 
-import uvicorn
 from starlette.types import Receive, Scope, Send
 
 from pagewire_cli.demo.backend import Away, Calendar, SampleApp, Trips
 from pagewire_cli.demo.records import Event, Notice, Trip, User
+from relay_lambda.local.relay import QuietServer, listen
+from relay_lambda.server import configure
 
 
 class SampleApps:
@@ -46,26 +46,16 @@ class SampleApps:
         return attributes | ({"data-shell": self.shell} if self.shell else {})
 
 
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """Leave Ctrl+C to the program that runs the apps."""
-        yield
-
-
 @asynccontextmanager
 async def sample_apps(
     *, relay: str, signed_in: User | None = "employee", examples: bool = False
 ) -> AsyncIterator[SampleApps]:
     """Serve the apps. A browser's first visit is signed in as `signed_in`, as if by single sign-on."""
-    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(3)]
-    for listener in sockets:
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    sockets = [listen("127.0.0.1", 0) for _ in range(3)]
     apps = SampleApps([listener.getsockname()[1] for listener in sockets], relay, signed_in)
     if examples:
         apps.add_examples()
-    config = uvicorn.Config(apps, lifespan="off", ws="none", log_config=None, access_log=False, timeout_keep_alive=120)
-    server = _Server(config)
+    server = QuietServer(configure(apps, ws="none"))
     serving = asyncio.create_task(server.serve(sockets))
     try:
         yield apps

@@ -1,0 +1,259 @@
+"""`pagewire doctor`: plays an app and a host against a relay, and says which step fails and why it might."""
+
+import argparse
+import asyncio
+import os
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from typing import Any, NamedTuple
+
+import httpx2
+from mcp import Client
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.types import TextContent
+
+import pagewire
+from pagewire.addresses import relay_url
+from pagewire.pairing import redeem
+from pagewire.questions import Answer, Question
+from pagewire.wire.limits import MIB, VERSION
+
+MODERN = "2026-07-28"
+# More than the 6 MB of a Lambda's response that is not streamed.
+LARGE = 8 * MIB
+
+
+class Wrong(Exception):
+    """The relay answered, and not as it should."""
+
+
+class Step(NamedTuple):
+    name: str
+    run: Callable[[], Awaitable[None]]
+    likely_cause: str
+    needed_by_the_rest: bool = False
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("url", metavar="URL", help="the relay's address")
+    parser.add_argument(
+        "--key", default=os.environ.get("PAGEWIRE_JOIN_KEY"), help="its join key (or $PAGEWIRE_JOIN_KEY)"
+    )
+    parser.add_argument("--origin", help="also check that pages of this origin are admitted")
+    parser.add_argument("--timeout", type=float, default=45, metavar="SECONDS", help="for each step (default: 45)")
+
+
+def run(arguments: argparse.Namespace) -> int | str:
+    try:
+        relay = relay_url(arguments.url)
+    except ValueError as mistake:
+        return f"pagewire doctor: {mistake}"
+    return asyncio.run(examine(relay, arguments.key, arguments.origin, arguments.timeout))
+
+
+async def examine(relay: str, key: str | None, origin: str | None, timeout: float) -> int:
+    failures = 0
+    async with AsyncExitStack() as stack:
+        for step in Examination(relay, key, origin, timeout, stack).steps():
+            started = time.perf_counter()
+            trouble = await _attempt(step, timeout)
+            took = (time.perf_counter() - started) * 1000
+            print(f"{'FAIL' if trouble else 'ok':4}  {step.name:32} {took:6.0f} ms", flush=True)
+            if trouble:
+                failures += 1
+                print(f"      {trouble}\n      Likely cause: {step.likely_cause}", flush=True)
+                if step.needed_by_the_rest:
+                    print("The other steps need this one, and were not tried.")
+                    break
+    print(f"{failures} {'step' if failures == 1 else 'steps'} failed." if failures else "The relay works.")
+    return 1 if failures else 0
+
+
+async def _attempt(step: Step, timeout: float) -> str | None:
+    try:
+        async with asyncio.timeout(timeout):
+            await step.run()
+    except TimeoutError:
+        return f"No answer in {timeout:g} s."
+    except Exception as trouble:
+        while isinstance(trouble, ExceptionGroup):
+            trouble = trouble.exceptions[0]
+        # The words may be a stranger's, so they must not drive the terminal.
+        return "".join(filter(str.isprintable, str(trouble)))[:500] or type(trouble).__name__
+    return None
+
+
+def _expect(response: httpx2.Response, status: int) -> None:
+    if response.status_code != status:
+        raise Wrong(f"Expected status {status}, got {response.status_code}: {response.text[:200]}")
+
+
+async def _agree(question: Question) -> Answer:
+    return "once"
+
+
+class Examination:
+    _share: pagewire.Share
+
+    def __init__(self, relay: str, key: str | None, origin: str | None, timeout: float, stack: AsyncExitStack) -> None:
+        self._relay, self._key, self._origin, self._timeout, self._stack = relay, key, origin, timeout, stack
+        self._http = httpx2.AsyncClient(timeout=None)
+        stack.push_async_callback(self._http.aclose)
+        self._socket = ""
+        self._progress_seen = asyncio.Event()
+
+    def steps(self) -> list[Step]:
+        origin = Step(
+            "admit the origin",
+            self._admit_origin,
+            "It is missing from AllowedOrigins (or --origin of `pagewire relay`). Scheme and port must match too.",
+        )
+        return [
+            Step(
+                "reach the relay",
+                self._reach,
+                "A wrong address, or a firewall. On AWS, 403 means that a policy of the account forbids public "
+                "function URLs, and 502 that the front did not start: see its log, and check the adapter layer.",
+                needed_by_the_rest=True,
+            ),
+            Step("fetch pagewire.js", self._fetch_script, "A proxy does not pass this path, or the build lacks it."),
+            *([origin] if self._origin else []),
+            Step(
+                "connect an app and share it",
+                self._connect,
+                "The join key is missing or wrong (--key), a firewall or proxy blocks WebSockets, or the socket "
+                "function cannot use its table or secrets: see its log.",
+                needed_by_the_rest=True,
+            ),
+            Step(
+                f"call a tool, {MODERN}",
+                lambda: self._echo(MODERN, "héllo 你好"),
+                "The front cannot open its own WebSocket, read the table or post to the app: see its log.",
+                needed_by_the_rest=True,
+            ),
+            Step(
+                "get an empty 202",
+                self._notify,
+                "Something in front holds back an empty streamed body, on which older hosts wait as they connect. "
+                "On AWS, try a later version of the adapter layer.",
+            ),
+            Step(
+                "call a tool, with initialize",
+                lambda: self._echo("legacy", "héllo 你好"),
+                "A proxy drops the Mcp-Session-Id header, or the empty 202 does not arrive.",
+            ),
+            Step(
+                "stream progress",
+                self._stream_progress,
+                "Something in front buffers responses. Turn that off in the proxy; on AWS the function URL needs "
+                "the invoke mode RESPONSE_STREAM.",
+            ),
+            Step(
+                "send a 2 MiB request",
+                lambda: self._echo(MODERN, "x" * 2 * MIB),
+                "A proxy limits request bodies (allow 5 MB), or the WebSocket API is throttled.",
+            ),
+            Step(
+                f"get an {LARGE // MIB} MiB result",
+                self._large_result,
+                "The response is not streamed, the network is slow (raise --timeout), or the WebSocket API or the "
+                "socket function is throttled.",
+            ),
+            Step(
+                "trade a code",
+                self._trade_code,
+                "The relay's public URL is not this address, too many wrong codes came from here lately, or a "
+                "function cannot write the table.",
+            ),
+            Step("revoke the share", self._revoke, "Something in front caches responses or rewrites a 404."),
+        ]
+
+    def _server(self) -> MCPServer:
+        server = MCPServer("pagewire doctor", log_level="CRITICAL")
+
+        @server.tool(structured_output=False)
+        async def echo(text: str, times: int = 1) -> str:
+            return text * min(times, LARGE // len(text))
+
+        @server.tool(structured_output=False)
+        async def work(context: Context) -> str:
+            await context.report_progress(1, 2)
+            # A buffer keeps the progress from the host until the call has ended.
+            try:
+                await asyncio.wait_for(self._progress_seen.wait(), self._timeout / 4)
+            except TimeoutError:
+                return "Progress did not reach the host while the call ran."
+            return "done"
+
+        return server
+
+    async def _call(self, mode: str, tool: str, arguments: dict[str, Any], expected: str) -> None:
+        async def on_progress(progress: float, total: float | None, message: str | None) -> None:
+            self._progress_seen.set()
+
+        async with Client(self._share.url, mode=mode, validate_tool_results=False) as host:
+            result = await host.call_tool(tool, arguments, progress_callback=on_progress)
+        text = "".join(part.text for part in result.content if isinstance(part, TextContent))
+        if text != expected:
+            raise Wrong(text if 0 < len(text) < 500 else "The result is not what the app sent.")
+
+    async def _post(self, message: dict[str, Any], session: str | None = None) -> httpx2.Response:
+        headers = {"Accept": "application/json, text/event-stream"} | ({"Mcp-Session-Id": session} if session else {})
+        return await self._http.post(self._share.url, json={"jsonrpc": "2.0"} | message, headers=headers)
+
+    async def _initialize(self) -> httpx2.Response:
+        about = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "doctor", "version": "1"}}
+        return await self._post({"id": 1, "method": "initialize", "params": about})
+
+    async def _reach(self) -> None:
+        response = await self._http.get(f"{self._relay}/health")
+        _expect(response, 200)
+        try:
+            self._socket, version = response.json()["socket"], response.json()["version"]
+        except (ValueError, LookupError, TypeError):
+            raise Wrong("/health does not answer as a Pagewire relay does.") from None
+        if version != VERSION:
+            raise Wrong(f"The relay speaks version {version} of the protocol, and this release speaks {VERSION}.")
+
+    async def _fetch_script(self) -> None:
+        response = await self._http.get(f"{self._relay}/pagewire.js")
+        _expect(response, 200)
+        if "javascript" not in response.headers.get("Content-Type", ""):
+            raise Wrong("It is not served as JavaScript.")
+
+    async def _admit_origin(self) -> None:
+        response = await self._http.get(f"{self._relay}/health", headers={"Origin": str(self._origin).rstrip("/")})
+        if not response.json()["originAllowed"]:
+            raise Wrong(f"The relay refuses pages of {self._origin}.")
+
+    async def _connect(self) -> None:
+        connection = pagewire.connect(self._server(), relay=self._relay, key=self._key, ask=_agree)
+        try:
+            session = await self._stack.enter_async_context(connection)
+        except pagewire.RelayError as refusal:
+            raise Wrong(f"{refusal} (socket: {self._socket})") from None
+        self._share = await session.share(name="Doctor", access="full", expires_in=900)
+
+    async def _echo(self, mode: str, text: str) -> None:
+        await self._call(mode, "echo", {"text": text}, text)
+
+    async def _notify(self) -> None:
+        opened = await self._initialize()
+        _expect(opened, 200)
+        _expect(await self._post({"method": "notifications/initialized"}, opened.headers.get("Mcp-Session-Id")), 202)
+
+    async def _stream_progress(self) -> None:
+        await self._call(MODERN, "work", {}, "done")
+
+    async def _large_result(self) -> None:
+        await self._call(MODERN, "echo", {"text": "01234567", "times": LARGE // 8}, "01234567" * (LARGE // 8))
+
+    async def _trade_code(self) -> None:
+        url = await redeem(self._relay, await self._share.code(), lambda check: None)
+        if url != self._share.url:
+            raise Wrong(f"The code gives a URL that does not start with {self._relay}.")
+
+    async def _revoke(self) -> None:
+        await self._share.revoke()
+        _expect(await self._initialize(), 404)
