@@ -84,7 +84,7 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
       channels.get(id)?.close();
       channels.delete(id);
     } else if (kind === "ask") {
-      post("answer", id, body === null || (await servers.tool(body)));
+      post("answer", id, body === null || (await servers.tool(body, true)));
     } else if (kind === "hello") {
       hangUp();
       serving = true;

@@ -1,0 +1,90 @@
+"""The web apps that the shell opens, and their addresses."""
+
+import re
+import unicodedata
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+from pydantic_core import Url, ValidationError
+
+from mobile_shell.errors import ShellError
+
+MAX_ID = 20
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+([/?#]|$))", re.IGNORECASE)
+_NO_CERTIFICATE = re.compile(r"(localhost|\d+\.\d+\.\d+\.\d+|\[[\da-f:]+\])([:/?#]|$)", re.IGNORECASE)
+
+
+def web_address(typed: str) -> str:
+    """An http(s) address as a browser would write it, from one as people type it."""
+    text = typed.strip()
+    if not text.lower().startswith(("http://", "https://")):
+        text = unicodedata.normalize("NFKC", text)
+    if not _SCHEME.match(text):
+        text = ("http://" if _NO_CERTIFICATE.match(text) else "https://") + text
+    try:
+        # This parser follows the same standard as browsers, so both agree on which site an address names.
+        url = Url(text)
+    except ValidationError:
+        raise ShellError(f'"{typed.strip()[:200]}" is not a web address.') from None
+    if url.scheme not in ("http", "https"):
+        raise ShellError(f"Only http and https addresses can be opened, not {url.scheme[:40]}: ones.")
+    if url.username or url.password:
+        raise ShellError("An address must not hold a user name or a password.")
+    return str(url)
+
+
+def origin_of(url: str) -> str:
+    """The origin of an address that a browser or `web_address` wrote, or "" if it has none."""
+    match = re.match(r"https?://[^/?#]+", url)
+    return match[0] if match else ""
+
+
+@dataclass(frozen=True)
+class App:
+    id: str
+    """What its tools' names start with."""
+    name: str
+    url: str
+    description: str = ""
+    origins: tuple[str, ...] = ()
+    """Other origins whose pages are part of the app."""
+    own: bool = False
+    """The user added it; it is not from the catalogue."""
+
+    @cached_property
+    def origin(self) -> str:
+        return origin_of(web_address(self.url))
+
+    @property
+    def allowed(self) -> tuple[str, ...]:
+        """The origins whose pages get the bridge."""
+        return (self.origin, *self.origins)
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    """`name`, or the first of `name-2`, `name-3`… that is free."""
+    return next(found for n in count(1) if (found := name if n == 1 else f"{name}-{n}") not in taken)
+
+
+def suggest_id(name: str, url: str) -> str:
+    """From the name if that is in Latin letters, else from the address."""
+    plain = "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
+    address = Url(url)
+    host = (address.host or "").removeprefix("www.")
+    site = "app" if _NO_CERTIFICATE.match(host) else host.partition(".")[0]
+    folder = next((part for part in (address.path or "").split("/") if part.isalpha()), "")
+    words = re.findall(r"[a-z0-9]+", plain.lower()) if plain.isascii() else []
+    return "-".join(words or re.findall(r"[a-z0-9]+", f"{site} {folder}".lower()))[:MAX_ID].strip("-") or "app"
+
+
+def app_at(url: str, apps: Iterable[App]) -> App | None:
+    """The app that `url` is a page of. Of several on one origin, the one whose address is most like it."""
+
+    def likeness(app: App) -> int:
+        pairs = zip(web_address(app.url), url, strict=False)
+        return next((index for index, (a, b) in enumerate(pairs) if a != b), len(app.url) + 1)
+
+    return max((app for app in apps if origin_of(url) in app.allowed), key=likeness, default=None)

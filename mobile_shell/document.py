@@ -1,0 +1,106 @@
+"""The shell's end of the bridge to one loaded page. `page_script/src/bridge/` is the other.
+
+Each message is a JSON array. The shell sends:
+
+    ["hello"]                        drop every channel, and report the user, the page and the tools
+    ["message", channel, message]    the first one opens the channel
+    ["close", channel]
+    ["ask", number, name]            for a tool's current definition; with null for a name, for a sign of life
+
+The page sends:
+
+    ["join"]
+    ["user", user, ended]            if a login ended, the page serves nothing until the next "hello"
+    ["page", url, title, loaded, asks for a password]
+    ["tools", definitions]
+    ["message", channel, message, related]
+    ["answer", number, value]
+    ["leave", reason]
+"""
+
+import asyncio
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pagewire.backend import Peer
+from pagewire.wire.jsonrpc import Message, dumps
+
+_numbers = itertools.count(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Wire:
+    """A surface's way into one document. The surface vouches for the origin."""
+
+    origin: str
+    send: Callable[[str], None]
+
+
+class Gone(Exception):
+    """The document went away before it answered."""
+
+
+class Document:
+    def __init__(self, wire: Wire) -> None:
+        self.wire, self.origin = wire, wire.origin
+        self.number = next(_numbers)
+        self.tools: dict[str, Message] = {}
+        self.revision = 0
+        """Grows whenever one of the page's lists may have changed."""
+        self.user: str | None = None
+        self.declared = False
+        """Whether the page has said who is logged in, if only that nobody is."""
+        self.loaded = self.asks_password = False
+        self._peers: dict[int, Peer] = {}
+        self._asked: dict[int, asyncio.Future[object]] = {}
+        self.post("hello")
+
+    def post(self, *message: object) -> None:
+        self.wire.send(dumps(message).decode())
+
+    def open(self, peer: Peer) -> "DocumentChannel":
+        number = next(_numbers)
+        self._peers[number] = peer
+        return DocumentChannel(self, number, self._peers)
+
+    async def ask(self, tool: str | None) -> object:
+        """Raises `Gone`."""
+        number = next(_numbers)
+        answer = self._asked[number] = asyncio.get_running_loop().create_future()
+        self.post("ask", number, tool)
+        try:
+            return await answer
+        finally:
+            del self._asked[number]
+
+    def deliver(self, channel: int, message: Message, related: object) -> None:
+        well_formed = isinstance(message.get("method", ""), str) and isinstance(message.get("id", 0), str | int)
+        if well_formed and (peer := self._peers.get(channel)):
+            peer.deliver(message, related if isinstance(related, str | int) else None)
+
+    def answered(self, number: int, value: object) -> None:
+        if (answer := self._asked.get(number)) and not answer.done():
+            answer.set_result(value)
+
+    def end(self, reason: str) -> None:
+        peers = list(self._peers.values())
+        self._peers.clear()
+        for peer in peers:
+            peer.lost(reason)
+        for answer in self._asked.values():
+            if not answer.done():
+                answer.set_exception(Gone(reason))
+
+
+class DocumentChannel:
+    def __init__(self, document: Document, number: int, peers: dict[int, Peer]) -> None:
+        self._document, self._number, self._peers = document, number, peers
+
+    def send(self, message: Message) -> None:
+        if self._number in self._peers:
+            self._document.post("message", self._number, message)
+
+    def close(self) -> None:
+        if self._peers.pop(self._number, None):
+            self._document.post("close", self._number)

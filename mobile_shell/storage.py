@@ -1,0 +1,97 @@
+"""What the shell remembers: JSON files that only the user can read."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from cryptography.fernet import Fernet, InvalidToken
+
+from mobile_shell.apps import unused
+from mobile_shell.errors import ShellError
+from mobile_shell.keychain import Keychain
+from pagewire.files import write_private
+from pagewire.wire.jsonrpc import dumps
+from pagewire.wire.tokens import random_id
+
+FORMAT = 1
+
+T = TypeVar("T")
+Json = dict[str, Any]
+
+
+class Store:
+    def __init__(self, folder: Path, report: Callable[[str], None]) -> None:
+        """`report` hears of each file that was damaged."""
+        self.folder, self._report = folder, report
+        self._cipher: Fernet | None = None
+
+    @property
+    def secure(self) -> bool:
+        """Whether the platform's secure storage protects the secrets."""
+        return self._cipher is not None
+
+    async def unlock(self, keychain: Keychain) -> None:
+        # The entry's name is kept here, and not derived from the folder, which iOS moves on every update.
+        name = self.read("keychain", lambda data: data and str(data["entry"]))
+        key = await keychain.get(name) if isinstance(name, str) else None
+        if key is None:
+            name, fresh = f"shell-{random_id()}", Fernet.generate_key().decode()
+            if not await keychain.put(name, fresh):
+                return
+            self._keep_aside_quietly("keychain")
+            self.save("keychain", {"entry": name})
+            key = fresh
+        self._cipher = Fernet(key)
+
+    def load(self, name: str, secret: bool = False) -> Json:
+        """What `save` was last given, or an empty dict. The file itself says whether it is encrypted."""
+        return self.read(name, dict)
+
+    def read(self, name: str, build: Callable[[Json], T]) -> T:
+        """`build` of what `save` was last given. If it cannot use that, the file is kept aside and it gets `{}`."""
+        path = self._path(name)
+        try:
+            return build(self._open(path))
+        except FileNotFoundError:
+            pass
+        except OSError as problem:
+            raise ShellError(f"Cannot read {path}: {problem.strerror}.") from None
+        except _Newer:
+            raise ShellError(f"{path} is from a newer Pagewire. Update Pagewire to open it.") from None
+        except InvalidToken:
+            self._keep_aside(path, "cannot be decrypted with a key in this device's secure storage")
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            self._keep_aside(path, "was damaged")
+        return build({})
+
+    def save(self, name: str, data: Json, secret: bool = False) -> None:
+        sealed = self._cipher.encrypt(dumps(data)).decode() if secret and self._cipher else None
+        write_private(self._path(name), dumps({"format": FORMAT} | ({"sealed": sealed} if sealed else {"data": data})))
+
+    def _path(self, name: str) -> Path:
+        return self.folder / f"{name}.json"
+
+    def _open(self, path: Path) -> Json:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] > FORMAT:
+            raise _Newer
+        if "sealed" in stored and not self._cipher:
+            raise InvalidToken
+        data = json.loads(self._cipher.decrypt(stored["sealed"])) if self._cipher and "sealed" in stored else None
+        return {**(stored["data"] if data is None else data)}
+
+    def _keep_aside(self, path: Path, why: str) -> None:
+        aside = self._move(path, "damaged")
+        self._report(f"{path.name} {why}, so the shell started without it. It is kept as {aside}.")
+
+    def _keep_aside_quietly(self, name: str) -> None:
+        if self._path(name).exists():
+            self._move(self._path(name), "old")
+
+    def _move(self, path: Path, suffix: str) -> Path:
+        return path.rename(path.with_name(unused(f"{path.name}.{suffix}", {o.name for o in self.folder.iterdir()})))
+
+
+class _Newer(Exception):
+    """The file has a format that a later release wrote."""

@@ -1,0 +1,119 @@
+"""Serves the Flet UI on loopback, to the person who started the shell and nobody else."""
+
+import asyncio
+import contextlib
+import os
+import secrets
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from pathlib import Path
+
+import flet as ft
+import flet_web.fastapi
+import uvicorn
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import FileResponse, PlainTextResponse
+from starlette.types import Message, Receive, Scope, Send
+from starlette.websockets import WebSocket
+
+from mobile_shell.errors import ShellError
+from pagewire.wire.limits import MAX_RESULT
+
+_HERE = Path(__file__).parent
+_HEADERS = {
+    # The pages in the tabs must not learn the launch token from a Referer.
+    "Referrer-Policy": "strict-origin",
+    "Content-Security-Policy": "frame-ancestors 'self'",
+    "X-Content-Type-Options": "nosniff",
+}
+# Flet's own. The first blocks ordinary frames, the second cuts a login pop-up off from its opener.
+_UNWANTED = ("Cross-Origin-Embedder-Policy", "Cross-Origin-Opener-Policy", "Access-Control-Allow-Origin")
+_STRANGER = "This is a Pagewire shell. Open it by the address that it printed when it started."
+
+
+class _Quiet(uvicorn.Server):
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The program that runs the shell decides what Ctrl-C does."""
+        yield
+
+
+class UiServer:
+    """The launch token is in the path. A cookie would also go to every other server on this machine."""
+
+    def __init__(self, port: int) -> None:
+        try:
+            self._socket = socket.create_server(("127.0.0.1", port))
+        except (OSError, OverflowError) as problem:
+            cause = os.strerror(problem.errno) if isinstance(problem, OSError) and problem.errno else problem
+            raise ShellError(f"Cannot use port {port}: {cause}. Is the shell already running?") from None
+        self._host = f"127.0.0.1:{self._socket.getsockname()[1]}"
+        self._root = f"/{secrets.token_urlsafe(16)}"
+        self.origin = f"http://{self._host}"
+        self.url = f"{self.origin}{self._root}/"
+
+    def close(self) -> None:
+        self._socket.close()
+
+    @contextlib.asynccontextmanager
+    async def serving(
+        self,
+        main: Callable[[ft.Page], Awaitable[None]],
+        stage: Callable[[WebSocket], Awaitable[None]],
+        files: Mapping[str, Path],
+        assets_dir: Path | str | None,
+    ) -> AsyncIterator[None]:
+        assets = str(assets_dir) if assets_dir else None
+        ui = flet_web.fastapi.app(main, assets_dir=assets, app_name="Pagewire", no_cdn=True)
+        served = {**files, "/stage.html": _HERE / "stage.html", "/stage.js": _HERE / "stage.js"}
+
+        async def app(scope: Scope, receive: Receive, send: Send) -> None:
+            async def send_guarded(message: Message) -> None:
+                if message["type"] == "http.response.start":
+                    headers = MutableHeaders(scope=message)
+                    headers.update(_HEADERS)
+                    for name in _UNWANTED:
+                        del headers[name]
+                await send(message)
+
+            if scope["type"] == "lifespan":
+                return await ui(scope, receive, send)  # type: ignore[no-any-return]
+            path = scope["path"][len(self._root) :]
+            if not self._admits(scope):
+                if scope["type"] == "websocket":
+                    return await send({"type": "websocket.close"})
+                return await PlainTextResponse(_STRANGER, 403)(scope, receive, send_guarded)
+            if scope["type"] == "websocket" and path == "/stage":
+                return await stage(WebSocket(scope, receive, send))
+            if scope["type"] == "http" and path in served:
+                return await FileResponse(served[path])(scope, receive, send_guarded)
+            return await ui(scope | {"root_path": self._root}, receive, send_guarded)  # type: ignore[no-any-return,operator]
+
+        settings = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            log_level="warning",
+            proxy_headers=False,
+            ws="websockets-sansio",
+            # The page measures a result in characters, and one can take three bytes.
+            ws_max_size=4 * MAX_RESULT,
+            ws_per_message_deflate=False,
+            ws_ping_interval=None,
+            timeout_graceful_shutdown=2,
+        )
+        server = _Quiet(settings)
+        running = asyncio.create_task(server.serve([self._socket]))
+        try:
+            yield
+        finally:
+            server.should_exit = True
+            await running
+
+    def _admits(self, scope: Scope) -> bool:
+        headers = Headers(scope=scope)
+        # A browser names the origin of every socket, and of every request whose answer another site could read.
+        origin = headers.get("origin", None if scope["type"] == "websocket" else self.origin)
+        token = "/" + scope["path"].removeprefix("/").partition("/")[0]
+        known = secrets.compare_digest(token.encode(), self._root.encode())
+        return known and headers.get("host") == self._host and origin == self.origin

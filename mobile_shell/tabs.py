@@ -1,0 +1,281 @@
+"""A tab: one app's page, what state it is in, and the document that it holds now."""
+
+import asyncio
+import json
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from mobile_shell.apps import App, origin_of
+from mobile_shell.document import Document, Gone, Wire
+from mobile_shell.signals import Signal
+from mobile_shell.surfaces.base import Status, Surface
+from pagewire.wire.jsonrpc import Message
+
+logger = logging.getLogger("pagewire")
+
+MAX_TRAIL = 50
+
+
+@dataclass(frozen=True)
+class Patience:
+    """How long a tab waits, in seconds. Tests scale these."""
+
+    load: float = 20
+    """For a page to load."""
+    grace: float = 3
+    """For a loaded page to register tools and declare its user."""
+    quiet: float = 0.1
+    """For more tools after the last one."""
+    answer: float = 5
+    """For a sign of life, or a list."""
+
+
+class Logins(Protocol):
+    def declared(self, origin: str, user: str | None) -> None: ...
+
+    def expected(self, origin: str) -> bool:
+        """Whether a share depends on who is logged in at `origin`."""
+
+
+class Tab:
+    def __init__(
+        self, name: str, key: str, app: App, url: str, surface: Surface, logins: Logins, patience: Patience
+    ) -> None:
+        self.id = name
+        """What its tools' names start with. A later tab may get it again."""
+        self.key = key
+        """No other tab ever has it, so shares hold this."""
+        self.app, self.url, self.patience = app, url, patience
+        self.home = url
+        """The last address within the app, which a restart comes back to."""
+        self.title = app.name
+        self.status: Status = "loading"
+        self.detail = "The page is loading."
+        self.document: Document | None = None
+        self.closed = False
+        self.changed = Signal()
+        self._logins = logins
+        self._wire: Wire | None = None
+        self._trail: list[str] = []
+        self._settled_at = ""
+        self._finished = False
+        self._deadline = time.monotonic() + patience.load
+        self._waiting_for: object = None
+        self._verdict: asyncio.Task[None] | None = None
+        self._checks: set[asyncio.Task[bool]] = set()
+        self.view = surface.open(self, app.allowed)
+        self._review()
+
+    @property
+    def tools(self) -> dict[str, Message]:
+        return self.document.tools if self.document else {}
+
+    @property
+    def user(self) -> str | None:
+        return self.document.user if self.document else None
+
+    @property
+    def can_go_back(self) -> bool:
+        return bool(self._trail)
+
+    def load(self, url: str) -> None:
+        self.moved(url)
+        self._restart("The user went to another page.", self.view.load)
+
+    def reload(self) -> None:
+        # An identity provider's address is often good for one use only.
+        self.url = self.home
+        self._restart("The page was reloaded.", self.view.load)
+
+    def back(self) -> None:
+        if self._trail:
+            self.url = self.home = self._trail.pop()
+            self._restart("The user went back a page.", self.view.load)
+
+    async def settled(self) -> None:
+        while self.status == "loading":
+            await self._next_change()
+
+    async def check(self) -> None:
+        """Load the page again if it has gone silent, or could not be loaded before."""
+        if self.status == "error" or not await self._answers():
+            self.url = self.home
+            self._restart("The page stopped answering, and is being loaded again.", self.view.restore)
+
+    def close(self, reason: str) -> None:
+        self.closed, self._wire = True, None
+        self.status, self.detail = "error", reason
+        self._end_document(reason)
+        for task in (self._verdict, *self._checks):
+            if task:
+                task.cancel()
+        self.view.close()
+        self.changed()
+
+    def started(self) -> None:
+        self._finished = False
+        if not self.document:
+            self._begin()
+
+    def moved(self, url: str) -> None:
+        if url == self.url or not origin_of(url):
+            return
+        self.url = url
+        if origin_of(url) in self.app.allowed and url != self.home:
+            # An address that only led on to this one, as a redirect does, is no place to come back to.
+            if self.status != "loading" or self._settled_at == self.home:
+                self._trail = [*self._trail[-MAX_TRAIL:], self.home]
+            self.home = url
+        self.changed()
+
+    def finished(self) -> None:
+        self._finished = True
+        if self.document:
+            self._checks.add(check := asyncio.create_task(self._confirm(self.document)))
+            check.add_done_callback(self._checks.discard)
+        self._review()
+
+    def joined(self, wire: Wire) -> None:
+        self._end_document("The page was left.")
+        self._wire, self.document = wire, Document(wire)
+        self._begin()
+
+    def dropped(self, reason: str) -> None:
+        self._wire = None
+        self._lose(reason)
+
+    def heard(self, text: str) -> None:
+        if not self._wire:
+            return
+        try:
+            kind, *fields = json.loads(text)
+            if self.document:
+                self._hear(self.document, kind, fields)
+            elif kind in ("join", "answer"):
+                self.joined(self._wire)
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+            logger.warning("The page in the tab %s sent a malformed message", self.id)
+
+    def _hear(self, document: Document, kind: str, fields: list[Any]) -> None:
+        if kind == "message":
+            return document.deliver(*fields)
+        if kind == "answer":
+            return document.answered(*fields)
+        if kind == "join":
+            return document.post("hello") if not document.revision else None
+        if kind == "leave":
+            return self._lose(str(fields[0])[:500])
+        if kind == "tools":
+            document.tools = {tool["name"]: tool for tool in fields[0] if isinstance(tool.get("name"), str)}
+            document.revision += 1
+        elif kind == "page":
+            url, title, document.loaded, document.asks_password = fields
+            self.title = str(title)[:200] or self.app.name
+            if origin_of(url) == document.origin:
+                self.moved(url)
+        elif kind == "user":
+            user, ended = fields
+            document.user, document.declared = None if user is None else str(user), True
+            self._logins.declared(document.origin, document.user)
+            if ended:
+                self._end_document("The user logged out or changed.")
+                return self.joined(document.wire)
+        self._review()
+        return self.changed()
+
+    def _end_document(self, reason: str) -> None:
+        document, self.document = self.document, None
+        if document:
+            if not self.closed:
+                self.status = "loading"
+            document.end(reason)
+
+    def _lose(self, reason: str) -> None:
+        self._end_document(reason)
+        self._finished = False
+        self._begin()
+
+    def _restart(self, reason: str, load: Callable[[str], None]) -> None:
+        if not self.closed:
+            self.dropped(reason)
+            load(self.url)
+
+    def _begin(self) -> None:
+        if self.closed:
+            return
+        if self._waiting_for is None:
+            self._deadline = time.monotonic() + self.patience.load
+        self.status, self.detail = "loading", "The page is loading."
+        self._review()
+        self.changed()
+
+    async def _next_change(self) -> None:
+        event = asyncio.Event()
+        unsubscribe = self.changed.subscribe(event.set)
+        try:
+            await event.wait()
+        finally:
+            unsubscribe()
+
+    async def _answers(self) -> bool:
+        try:
+            if self.document:
+                await asyncio.wait_for(self.document.ask(None), self.patience.answer)
+        except TimeoutError:
+            return False
+        except Gone:
+            pass
+        return True
+
+    async def _confirm(self, document: Document) -> bool:
+        """A document that crashed, or was replaced by an error page, never said that it left."""
+        alive = await self._answers()
+        if not alive and self.document is document:
+            self._lose("The page stopped answering.")
+            self.finished()
+        return alive
+
+    def _review(self) -> None:
+        """Decide how long to wait before saying what state the page is in."""
+        if self.closed:
+            return
+        document, patience = self.document, self.patience
+        if not document:
+            delay = patience.grace if self._finished else patience.load
+        elif not document.revision or not (document.loaded or document.tools):
+            delay = patience.load
+        else:
+            telling = document.tools or document.asks_password or (document.declared and not document.user)
+            unconfirmed = document.tools and not document.declared and self._logins.expected(document.origin)
+            delay = patience.quiet if telling and document.loaded and not unconfirmed else patience.grace
+        waiting_for = (delay, document and (document.number, document.revision))
+        if waiting_for == self._waiting_for:
+            return
+        if self.status == "loading":
+            delay = min(delay, max(patience.quiet, self._deadline - time.monotonic()))
+        self._waiting_for = waiting_for
+        if self._verdict:
+            self._verdict.cancel()
+        self._verdict = asyncio.create_task(self._judge(delay))
+
+    async def _judge(self, delay: float) -> None:
+        await asyncio.sleep(delay)
+        if document := self.document:
+            self.status, self.detail = _state_of(document)
+        else:
+            self.status, self.detail = await self.view.diagnose()
+        self._waiting_for, self._settled_at = None, self.home
+        self.changed()
+
+
+def _state_of(document: Document) -> tuple[Status, str]:
+    if document.tools:
+        return "ready", "The page is ready."
+    if document.asks_password or (document.declared and not document.user):
+        return "login", "The page needs a login. The user must sign in to it in the shell."
+    if not document.revision:
+        return "error", "The page does not answer."
+    return "no_tools", "The page is open, but has no tools."

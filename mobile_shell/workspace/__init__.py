@@ -1,0 +1,1 @@
+"""The shell seen as one MCP server: all its tabs, and tools to open more."""

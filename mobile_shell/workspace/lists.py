@@ -1,0 +1,50 @@
+"""Reading one kind of list from every tab."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+
+from mobile_shell.tabs import Tab
+from mobile_shell.workspace.line import Line
+from mobile_shell.workspace.tools import OwnTools
+from pagewire.wire.jsonrpc import Message
+
+LISTS = {
+    "tools/list": "tools",
+    "prompts/list": "prompts",
+    "resources/list": "resources",
+    "resources/templates/list": "resourceTemplates",
+}
+MAX_PAGES = 1000
+
+
+async def gather(own: OwnTools, line: Callable[[Tab], Line], method: str, params: Message) -> list[tuple[Tab, Message]]:
+    """Every item with its tab. A page that is slow or stuck does not hold up the others."""
+
+    async def read(tab: Tab) -> list[Message]:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(tab.patience.answer):
+                await tab.settled()
+                if serves(tab):
+                    return await _pages(line(tab), method, params)
+        return list(tab.tools.values()) if method == "tools/list" else []
+
+    def serves(tab: Tab) -> bool:
+        return tab in own.tabs() and not isinstance(own.backend(tab).document(), str)
+
+    tabs = own.tabs()
+    lists = await asyncio.gather(*map(read, tabs))
+    return [(tab, item) for tab, items in zip(tabs, lists, strict=True) if serves(tab) for item in items]
+
+
+async def _pages(line: Line, method: str, params: Message) -> list[Message]:
+    items: list[Message] = []
+    cursor: Message = {}
+    for _ in range(MAX_PAGES):
+        result = await line.fetch(method, params | cursor)
+        if isinstance(page := result.get(LISTS[method]), list):
+            items += [item for item in page if isinstance(item, dict)]
+        if not result.get("nextCursor"):
+            break
+        cursor = {"cursor": result["nextCursor"]}
+    return items

@@ -1,0 +1,319 @@
+"""One conversation with the workspace, in either era: it answers what it can, and hands the rest to tabs."""
+
+import asyncio
+import itertools
+import logging
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+from mobile_shell.errors import ShellError
+from mobile_shell.tab_backend import is_modern
+from mobile_shell.tabs import Tab
+from mobile_shell.workspace import names
+from mobile_shell.workspace.line import Line
+from mobile_shell.workspace.lists import LISTS, gather
+from pagewire.backend import Peer
+from pagewire.gate.call import member
+from pagewire.wire import jsonrpc
+from pagewire.wire.jsonrpc import Message, RequestId
+
+if TYPE_CHECKING:
+    from mobile_shell.workspace.backend import Workspace
+
+logger = logging.getLogger("pagewire")
+
+_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+_KINDS = ("tools", "prompts", "resources")
+_SERVER = {"name": "pagewire", "title": "Pagewire workspace", "version": "1"}
+_INTRODUCTION = {
+    "capabilities": {
+        "tools": {"listChanged": True},
+        "prompts": {"listChanged": True},
+        "resources": {"listChanged": True, "subscribe": True},
+        "logging": {},
+        "completions": {},
+    },
+    "instructions": "These are the user's web apps, logged in as the user. Start with list_apps, then open_app. "
+    "If an app's tools do not appear, use call_tool.",
+}
+_UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
+
+
+class Router:
+    def __init__(self, workspace: "Workspace", peer: Peer) -> None:
+        self._workspace, self._own, self._peer = workspace, workspace.own, peer
+        self._modern = False
+        self._hello: Message | None = None
+        self._level: Message | None = None
+        self._listen: Message | None = None
+        self._uris: set[str] = set()
+        self._lines: dict[Tab, Line] = {}
+        self._tasks: dict[RequestId, asyncio.Task[None]] = {}
+        self._asked: dict[RequestId, tuple[Line, RequestId]] = {}
+        self._question_ids = itertools.count(1)
+        self._shown: object = None
+        self._unsubscribe = workspace.reach.shell.pages_changed.subscribe(self._review)
+
+    def send(self, message: Message) -> None:
+        method, params = message.get("method"), member(message, "params")
+        if method is None:
+            if asked := self._asked.pop(message.get("id", ""), None):
+                asked[0].send(message | {"id": asked[1]})
+        elif "id" not in message:
+            self._notice(method, params)
+        else:
+            self._modern = self._hello is None and is_modern(message)
+            try:
+                self._serve(message, method, params)
+            except ShellError as problem:
+                self._refuse(message, problem)
+
+    def close(self) -> None:
+        self._unsubscribe()
+        for task in self._tasks.values():
+            task.cancel()
+        for line in self._lines.values():
+            line.close()
+        self._lines.clear()
+
+    def _notice(self, method: str, params: Message) -> None:
+        if method == "notifications/cancelled":
+            if task := self._tasks.get(params.get("requestId", "")):
+                task.cancel()
+            for line in list(self._lines.values()):
+                line.cancel(params.get("requestId"))
+        elif method == "notifications/roots/list_changed":
+            for line in list(self._lines.values()):
+                line.send(jsonrpc.notification(method))
+        elif method == "notifications/pagewire/abandoned":
+            key, _, state = str(params.get("requestState")).partition(" ")
+            for tab in self._workspace.reach.shell.tabs:
+                if tab.key == key:
+                    self._line(tab).send(jsonrpc.notification(method, {"requestState": state}))
+
+    def _serve(self, request: Message, method: str, params: Message) -> None:
+        workspace = self._workspace
+        if method == "tools/call":
+            name, arguments = workspace.unwrap(str(params.get("name")), member(params, "arguments"))
+            if name in workspace.definitions:
+                self._spawn(request, lambda: self._run_own(request, name, arguments))
+            else:
+                self._forward_named(request, "tools", name, lambda inner: {"name": inner, "arguments": arguments})
+        elif method in LISTS:
+            self._spawn(request, lambda: self._list(request, method))
+        elif method == "prompts/get":
+            self._forward_named(request, "prompts", str(params.get("name")), lambda inner: {"name": inner})
+        elif method == "resources/read":
+            self._spawn(request, lambda: self._read(request, str(params.get("uri"))))
+        elif method == "completion/complete":
+            self._complete(request, member(params, "ref"))
+        elif self._modern:
+            self._serve_modern(request, method, params)
+        else:
+            self._serve_legacy(request, method, params)
+
+    def _serve_modern(self, request: Message, method: str, params: Message) -> None:
+        if method == "server/discover":
+            meta = {"_meta": {"io.modelcontextprotocol/serverInfo": _SERVER}}
+            self._answer(request, _INTRODUCTION | _UNCACHED | meta | {"supportedVersions": [jsonrpc.MODERN_VERSION]})
+        elif method == "subscriptions/listen":
+            wanted = member(params, "notifications")
+            uris = wanted.get("resourceSubscriptions")
+            self._listen, self._shown = request, self._showing()
+            self._uris = set(map(str, uris)) if isinstance(uris, list) else set()
+            self._tell("notifications/subscriptions/acknowledged", {"notifications": wanted})
+            self._review()
+        else:
+            self._unknown(request)
+
+    def _serve_legacy(self, request: Message, method: str, params: Message) -> None:
+        result: Message = {}
+        if method == "initialize":
+            agreed = params["protocolVersion"] if params.get("protocolVersion") in _VERSIONS else _VERSIONS[-1]
+            self._hello, self._shown = params | {"protocolVersion": agreed}, self._showing()
+            result = _INTRODUCTION | {"protocolVersion": agreed, "serverInfo": _SERVER}
+        elif method == "logging/setLevel":
+            self._level = params
+            for line in list(self._lines.values()):
+                line.request(method, params, _ignore)
+        elif method in ("resources/subscribe", "resources/unsubscribe"):
+            # The app need not be open yet: a host subscribes once, and tabs come and go.
+            uri = str(params.get("uri"))
+            name, inner = names.split_uri(uri)
+            if not name:
+                raise ShellError(f"There is no resource {uri[:200]}. List the resources again.")
+            (self._uris.add if method == "resources/subscribe" else self._uris.discard)(uri)
+            for line in [line for tab, line in self._lines.items() if tab.id == name]:
+                line.request(method, {"uri": inner}, _ignore)
+            self._review()
+        elif method != "ping":
+            return self._unknown(request)
+        return self._answer(request, result)
+
+    def _unknown(self, request: Message) -> None:
+        text = f"Method not found: {request['method'][:100]}"
+        self._peer.deliver(jsonrpc.error(request["id"], jsonrpc.METHOD_NOT_FOUND, text))
+
+    def _answer(self, request: Message, result: Message) -> None:
+        self._peer.deliver(
+            jsonrpc.result(request["id"], result | {"resultType": "complete"} if self._modern else result)
+        )
+
+    def _refuse(self, request: Message, problem: ShellError) -> None:
+        if request["method"] == "tools/call":
+            self._peer.deliver(jsonrpc.failure(request, str(problem), modern=self._modern))
+        else:
+            self._peer.deliver(jsonrpc.error(request["id"], jsonrpc.INVALID_PARAMS, str(problem)))
+
+    def _spawn(self, request: Message, work: Callable[[], Awaitable[None]]) -> None:
+        async def run() -> None:
+            try:
+                await work()
+            except ShellError as problem:
+                self._refuse(request, problem)
+            except Exception:
+                logger.exception("The workspace could not serve %s", request["method"])
+                self._peer.deliver(jsonrpc.failure(request, "The shell could not serve this.", modern=self._modern))
+
+        def forget(task: asyncio.Task[None]) -> None:
+            if self._tasks.get(request["id"]) is task:
+                del self._tasks[request["id"]]
+
+        self._tasks[request["id"]] = task = asyncio.create_task(run())
+        task.add_done_callback(forget)
+
+    async def _run_own(self, request: Message, name: str, arguments: Message) -> None:
+        text = jsonrpc.dumps(await self._own.run(name, arguments)).decode()
+        self._answer(request, {"content": [{"type": "text", "text": text}]})
+
+    async def _gather(self, request: Message, method: str) -> list[tuple[Tab, Message]]:
+        meta = member(member(request, "params"), "_meta")
+        return await gather(self._own, self._line, method, {"_meta": meta} if self._modern else {})
+
+    async def _list(self, request: Message, method: str) -> None:
+        kind = LISTS[method]
+        items = list(self._workspace.definitions.values()) if kind == "tools" else []
+        for tab, item in await self._gather(request, method):
+            items.append(shown := names.outer_item(tab.id, item))
+            if kind in ("tools", "prompts") and shown["name"] != f"{tab.id}__{item.get('name')}":
+                self._workspace.listed.setdefault((tab.id, kind), set()).add(str(item.get("name")))
+        self._answer(request, {kind: items} | (_UNCACHED if self._modern else {}))
+
+    async def _read(self, request: Message, uri: str) -> None:
+        name, inner = names.split_uri(uri)
+        if not name:
+            # A page's own URI, as in a tool's text or `_meta`, will do where only one tab lists it.
+            owners = [tab for tab, item in await self._gather(request, "resources/list") if item.get("uri") == uri]
+            if len(owners) != 1:
+                choice = " or ".join(names.outer_uri(tab.id, uri) for tab in owners) or "one that resources/list gives"
+                raise ShellError(f"{uri[:200]} does not name one app's resource. Read {choice}.")
+            name = owners[0].id
+        self._forward(request, self._own.tab(name), {"uri": inner})
+
+    def _complete(self, request: Message, ref: Message) -> None:
+        if "uri" in ref:
+            name, uri = names.split_uri(str(ref["uri"]))
+            self._forward(request, self._own.tab(name), {"ref": ref | {"uri": uri}})
+        else:
+            self._forward_named(request, "prompts", str(ref.get("name")), lambda inner: {"ref": ref | {"name": inner}})
+
+    def _forward_named(self, request: Message, kind: str, name: str, changes: Callable[[str], Message]) -> None:
+        def forward() -> None:
+            tab, inner = self._workspace.locate(name, kind)
+            self._forward(request, tab, changes(inner))
+
+        async def when_loaded() -> None:
+            await tab.settled()
+            forward()
+
+        tab, inner = self._workspace.locate(name, kind)
+        if tab.status == "loading":
+            # Only the loaded page can say what a shortened name stands for.
+            self._spawn(request, when_loaded)
+        else:
+            self._forward(request, tab, changes(inner))
+
+    def _forward(self, request: Message, tab: Tab, changes: Message) -> None:
+        params = member(request, "params") | changes
+        if params.get("requestState") is not None:
+            key, _, params["requestState"] = str(params["requestState"]).partition(" ")
+            if key != tab.key:
+                raise ShellError("The tab that began this call was closed. The call may have partly run.")
+
+        def done(response: Message | str) -> None:
+            if isinstance(response, str):
+                response = jsonrpc.failure(request, response, modern=self._modern)
+            elif isinstance(result := response.get("result"), dict):
+                if result.get("requestState") is not None:
+                    result = result | {"requestState": f"{tab.key} {result['requestState']}"}
+                response = response | {"result": names.outer_result(tab.id, result)}
+            self._peer.deliver(response | {"id": request["id"]})
+
+        self._line(tab).request(request["method"], params, done, request["id"])
+
+    def _line(self, tab: Tab) -> Line:
+        if line := self._lines.get(tab):
+            return line
+        line = self._lines[tab] = Line(self._own.backend(tab), self, self._hello)
+        if self._level:
+            line.request("logging/setLevel", self._level, _ignore)
+        uris = [inner for name, inner in map(names.split_uri, self._uris) if name == tab.id]
+        if self._listen:
+            listen = member(self._listen, "params") | {"notifications": {"resourceSubscriptions": uris}}
+            line.request("subscriptions/listen", listen, _ignore)
+        else:
+            for uri in uris:
+                line.request("resources/subscribe", {"uri": uri}, _ignore)
+        return line
+
+    def forget(self, line: Line) -> None:
+        self._lines.pop(line.tab, None)
+        self._withdraw(line, lambda inner: True)
+
+    def _withdraw(self, line: Line, chosen: Callable[[RequestId], bool]) -> None:
+        for outer in [outer for outer, (asker, inner) in self._asked.items() if asker is line and chosen(inner)]:
+            del self._asked[outer]
+            self._peer.deliver(jsonrpc.notification("notifications/cancelled", {"requestId": outer}))
+
+    def pass_on(self, line: Line, message: Message, related: RequestId | None) -> None:
+        method, params = message["method"], member(message, "params")
+        if "id" in message:
+            outer = next(self._question_ids)
+            self._asked[outer] = (line, message["id"])
+            self._peer.deliver(message | {"id": outer}, related)
+        elif method == "notifications/cancelled":
+            self._withdraw(line, lambda inner: inner == params.get("requestId"))
+        elif method == "notifications/resources/updated":
+            self._tell(method, params | {"uri": names.outer_uri(line.tab.id, str(params.get("uri")))})
+        elif not self._listen and (related is not None or method != "notifications/progress"):
+            self._peer.deliver(message, related)
+
+    def _tell(self, method: str, params: Message) -> None:
+        stamp = {"_meta": {jsonrpc.SUBSCRIPTION_KEY: self._listen["id"]}} if self._listen else {}
+        self._peer.deliver(jsonrpc.notification(method, (params | stamp) or None))
+
+    def _serving(self) -> list[Tab]:
+        return [tab for tab in self._own.tabs() if not isinstance(self._own.backend(tab).document(), str)]
+
+    def _showing(self) -> object:
+        return [(tab.document.number, tab.document.revision) for tab in self._serving() if tab.document]
+
+    def _review(self) -> None:
+        for tab, line in list(self._lines.items()):
+            if not self._workspace.reach.covers(tab):
+                line.lost(tab.detail if tab.closed else f'"{tab.id}" left this share, or its login changed.')
+        if self._shown is None:
+            return
+        watched = {names.split_uri(uri)[0] for uri in self._uris}
+        for tab in self._serving():
+            if tab.id in watched:
+                self._line(tab)
+        shown, self._shown = self._shown, self._showing()
+        wanted = member(member(self._listen or {}, "params"), "notifications")
+        for kind in _KINDS:
+            if shown != self._shown and (not self._listen or wanted.get(f"{kind}ListChanged")):
+                self._tell(f"notifications/{kind}/list_changed", {})
+
+
+def _ignore(response: Message | str) -> None:
+    """Nobody waits for this answer."""
