@@ -88,7 +88,12 @@ def button(
 
 
 def icon_button(icon: ft.IconData, label: str, on_click: Handler | None, **more: Any) -> ft.IconButton:
-    return ft.IconButton(icon, tooltip=legible(label), on_click=on_click, **{"icon_size": 20, **more})
+    # Flet's tooltip would name the button's surroundings to a screen reader, and not the button.
+    picture = ft.Icon(
+        icon, size=more.pop("icon_size", 20), color=more.get("icon_color"), semantics_label=legible(label)
+    )
+    tooltip = ft.Tooltip(legible(label), exclude_from_semantics=True)
+    return ft.IconButton(picture, tooltip=tooltip, on_click=on_click, **more)
 
 
 def field(label: str | None, value: str = "", **more: Any) -> ft.TextField:
@@ -191,7 +196,7 @@ class Choice(Generic[Option]):
         self._paint()
 
     def _segment(self, option: Option) -> ft.Container:
-        label = ft.Semantics(self._labels[option])
+        label = ft.Semantics(content=self._labels[option])
         # Longer labels get more of the row.
         share = len((self._labels[option].value or "").encode()) + 5
         return ft.Container(

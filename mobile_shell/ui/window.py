@@ -14,7 +14,7 @@ _TOAST = 3.5
 
 @dataclass(eq=False)
 class Dialog:
-    """A sheet on a phone, and a card on a desktop. Its content scrolls; its actions stay in view."""
+    """A sheet on a phone, and a card on a desktop. A long one scrolls whole, so its actions come after all of it."""
 
     title: str
     content: ft.Control
@@ -23,9 +23,7 @@ class Dialog:
     """Called when the person closes it with the cross, Escape, Back or a tap outside."""
     urgent: bool = False
     """It stays above other dialogs, and only its actions close it."""
-    footnote: ft.Control | None = None
-    """It stays in view, above the actions."""
-    _frame: ft.Container = field(default_factory=ft.Container, init=False)
+    _frame: ft.Column = field(default_factory=ft.Column, init=False)
 
 
 class Window:
@@ -39,7 +37,10 @@ class Window:
         self._dialogs: list[Dialog] = []
         self._clipboard = ft.Clipboard()
         self._fade: asyncio.TimerHandle | None = None
-        self.dialog_layer = ft.Stack(fit=ft.StackFit.EXPAND)
+        self._frames = ft.Stack(fit=ft.StackFit.EXPAND)
+        scrim = ft.Container(self._frames, bgcolor="#990B0C14")
+        self._scrim = ft.GestureDetector(scrim, on_tap=self.dismiss, exclude_from_semantics=True, visible=False)
+        self.dialog_layer = ft.Container(self._scrim)
         self.toast_layer = ft.Container(top=10, left=16, right=16, ignore_interactions=True)
 
     @property
@@ -52,7 +53,7 @@ class Window:
         return bool(self._dialogs)
 
     def show_dialog(self, dialog: Dialog) -> Dialog:
-        dialog._frame.content = self._draw(dialog)
+        dialog._frame = ft.Column([self._draw(dialog)], scroll=ft.ScrollMode.AUTO, horizontal_alignment=parts.CENTER)
         self._dialogs = sorted([*self._dialogs, dialog], key=lambda each: each.urgent)
         self.arrange()
         return dialog
@@ -82,7 +83,7 @@ class Window:
         words = ft.Text(legible(text), size=14, color=ft.Colors.ON_INVERSE_SURFACE, max_lines=4)
         padding = ft.Padding.symmetric(horizontal=16, vertical=10)
         bubble = ft.Container(words, padding=padding, bgcolor=ft.Colors.INVERSE_SURFACE, border_radius=12)
-        self._set_toast(parts.column(ft.Semantics(bubble, live_region=True), horizontal_alignment=parts.CENTER))
+        self._set_toast(parts.column(ft.Semantics(content=bubble, live_region=True), horizontal_alignment=parts.CENTER))
         if self._fade:
             self._fade.cancel()
         self._fade = asyncio.get_running_loop().call_later(_TOAST + len(text) / 30, self._set_toast, None)
@@ -102,13 +103,10 @@ class Window:
     def arrange(self) -> None:
         """Fit the open dialogs to the window."""
         for dialog in self._dialogs:
-            frame = dialog._frame
-            frame.visible = dialog is self._dialogs[-1]
-            frame.alignment = ft.Alignment.CENTER if self.wide else ft.Alignment.BOTTOM_CENTER
-            frame.padding = 24 if self.wide else ft.Padding(8, 20, 8, 8)
-        scrim = ft.Container(bgcolor="#8C0B0C14")
-        outside = ft.GestureDetector(scrim, on_tap=self.dismiss, exclude_from_semantics=True)
-        self.dialog_layer.controls = [outside, *(dialog._frame for dialog in self._dialogs)] if self._dialogs else []
+            dialog._frame.visible = dialog is self._dialogs[-1]
+            dialog._frame.alignment = ft.MainAxisAlignment.CENTER if self.wide else ft.MainAxisAlignment.END
+        self._frames.controls = [dialog._frame for dialog in self._dialogs]
+        self._scrim.visible = self.covered
         self._on_change()
         self.dialog_layer.update()
 
@@ -123,16 +121,15 @@ class Window:
 
         title = ft.Text(legible(dialog.title), size=19, weight=ft.FontWeight.W_600, expand=True, max_lines=3)
         cross = None if dialog.urgent else parts.icon_button(ft.Icons.CLOSE_ROUNDED, t("Close", "关闭"), self.dismiss)
-        body = ft.Container(dialog.content, padding=ft.Padding(20, 8, 20, 4))
         actions = parts.row(*dialog.actions, spacing=8, run_spacing=8, wrap=True, alignment=ft.MainAxisAlignment.END)
+        body = parts.column(dialog.content, actions if dialog.actions else None, spacing=18)
         sheet = parts.column(
             ft.Container(parts.row(title, cross), padding=ft.Padding(20, 12 if cross else 20, 10, 4)),
-            parts.column(body, scroll=ft.ScrollMode.ALWAYS, expand=True, expand_loose=True),
-            ft.Container(
-                parts.column(dialog.footnote, actions if dialog.actions else None),
-                padding=ft.Padding(20, 14 if dialog.actions or dialog.footnote else 0, 20, 18),
-            ),
+            ft.Container(body, padding=ft.Padding(20, 8, 20, 20)),
             spacing=0,
         )
-        card = ft.Container(sheet, width=520, bgcolor=theme.CARD, border_radius=24, border=ft.Border.all(1, theme.LINE))
-        return ft.KeyboardListener(card, autofocus=True, on_key_down=on_key)
+        edge = ft.Border.all(1, theme.LINE)
+        card = ft.Container(sheet, width=520, bgcolor=theme.CARD, border_radius=24, border=edge)
+        # It takes the taps that would otherwise count as outside.
+        inside = ft.GestureDetector(card, on_tap=lambda: None, exclude_from_semantics=True, margin=8)
+        return ft.KeyboardListener(inside, autofocus=True, on_key_down=on_key)

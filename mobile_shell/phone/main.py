@@ -1,0 +1,44 @@
+"""The entry point of the app built for Android, iOS and macOS."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+import flet as ft
+
+from mobile_shell.config import load_config
+from mobile_shell.errors import ShellError
+from mobile_shell.keychain import PhoneKeychain
+from mobile_shell.shell import Shell
+from mobile_shell.surfaces.native import NativeSurface
+from mobile_shell.ui import parts
+from mobile_shell.ui.app import draw
+
+COMPANY = Path(__file__).with_name("company.toml")
+
+
+async def run() -> None:
+    async with AsyncExitStack() as running:
+
+        async def show(page: ft.Page) -> None:
+            # Android may end the window and keep the process. A new window then needs the old shell's files.
+            await running.aclose()
+            phone = page.platform is not None and page.platform.is_mobile()
+            try:
+                shell = Shell(
+                    NativeSurface(),
+                    kind="phone" if phone else "shell",
+                    keychain=PhoneKeychain(page),
+                    built_in=load_config(COMPANY),
+                )
+                await running.enter_async_context(shell)
+            except ShellError as mistake:
+                page.add(ft.SafeArea(parts.empty(ft.Icons.ERROR_OUTLINE_ROUNDED, "Pagewire", str(mistake))))
+            else:
+                await draw(page, shell)
+
+        await ft.run_async(show)
+
+
+if __name__ == "__main__":
+    asyncio.run(run())

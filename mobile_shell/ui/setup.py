@@ -1,0 +1,138 @@
+"""The dialogs that connect the shell: a company's set-up by link or QR code, or a relay by hand."""
+
+import asyncio
+import dataclasses
+import importlib
+
+import flet as ft
+from segno import DataOverflowError
+
+from mobile_shell.config import Config, read_setup, setup_link
+from mobile_shell.ui import labels, parts, theme
+from mobile_shell.ui.forms import address_field, show_form
+from mobile_shell.ui.screen import Context
+from mobile_shell.ui.window import Dialog
+from mobile_shell.ui.words import t
+from pagewire.addresses import relay_url
+
+
+def setup_buttons(context: Context) -> list[ft.Control]:
+    async def scan() -> None:
+        # The scanner belongs to chat, whose libraries the shell does not load until they are needed.
+        scanner = await asyncio.to_thread(importlib.import_module, "mobile_shell.chat.views.scanner")
+        if text := await scanner.scan(context.window):
+            await offer_setup(context, text)
+
+    return [
+        parts.button(t("Scan QR code", "扫描二维码"), scan, icon=ft.Icons.QR_CODE_SCANNER_ROUNDED),
+        parts.button(t("Paste link", "粘贴链接"), lambda: _paste_link(context), icon=ft.Icons.LINK_ROUNDED),
+    ]
+
+
+def _paste_link(context: Context) -> None:
+    async def read() -> None:
+        _confirm(context, await read_setup(link.value))
+
+    link = address_field(t("Set-up link", "配置链接"), hint="pagewire://setup?…")
+    about = t("The link from your company, or the address of its set-up file.", "公司提供的链接，或其配置文件的网址。")
+    title = t("Set up from a link", "通过链接配置")
+    show_form(context.window, title, parts.muted(about, 14), link, verb=t("Continue", "继续"), action=read)
+
+
+async def offer_setup(context: Context, text: str) -> None:
+    try:
+        _confirm(context, await read_setup(text))
+    except ValueError as mistake:
+        context.window.show_dialog(
+            Dialog(t("This is not a usable set-up", "此配置无法使用"), parts.notice(str(mistake), color=theme.BAD))
+        )
+
+
+def _confirm(context: Context, config: Config) -> None:
+    async def apply() -> None:
+        await context.shell.configure(config)
+        context.go("apps")
+
+    rows = [
+        ft.Container(
+            parts.row(
+                labels.monogram(app, 32),
+                parts.column(
+                    parts.body(app.name, 14), *map(parts.muted, (app.url, *app.origins)), spacing=0, expand=True
+                ),
+            ),
+            padding=10,
+        )
+        for app in config.apps
+    ]
+    trust = t(
+        "Accept it only from someone you trust. The relay carries all that your agent sends and receives.",
+        "请只接受可信来源的配置。智能体收发的所有内容都会经过该中继。",
+    )
+    show_form(
+        context.window,
+        t(f"Use the set-up of {config.name}?", f"使用{config.name}的配置？")
+        if config.name
+        else t("Use this set-up?", "使用此配置？"),
+        parts.notice(trust),
+        _shares_warning(context) if config.relay != context.shell.config.relay else None,
+        parts.section(t("Relay", "中继"), parts.well(config.relay or t("None", "无"))),
+        parts.section(t("Apps", "应用"), parts.listing(rows)) if rows else None,
+        verb=t("Use it", "使用"),
+        action=apply,
+    )
+
+
+def _shares_warning(context: Context) -> ft.Control | None:
+    if context.shell.session and context.shell.session.shares:
+        return parts.notice(t("Another relay ends all your shares.", "更换中继会终止你的所有共享。"), color=theme.BAD)
+    return None
+
+
+def change_relay(context: Context) -> None:
+    async def save() -> None:
+        await context.shell.configure(
+            dataclasses.replace(config, relay=relay_url(relay.value), key=key.value.strip() or None)
+        )
+
+    config = context.shell.config
+    relay = address_field(t("Relay address", "中继地址"), config.relay or "", "https://relay.example.com")
+    key = parts.field(
+        t("Join key (if it has one)", "加入密钥（如有）"), config.key or "", password=True, can_reveal_password=True
+    )
+    about = t(
+        "Agents reach your apps through a relay. Your company runs one, or “pagewire relay” starts your own.",
+        "智能体通过中继访问你的应用。可使用公司的中继，或用 pagewire relay 自行启动。",
+    )
+    show_form(
+        context.window,
+        t("Relay", "中继"),
+        parts.muted(about, 14),
+        relay,
+        key,
+        _shares_warning(context),
+        verb=t("Save", "保存"),
+        action=save,
+    )
+
+
+def hand_on(context: Context) -> None:
+    async def copy() -> None:
+        await context.window.copy(link)
+
+    link = setup_link(context.shell.config)
+    try:
+        picture = labels.qr_code(link, 300)
+    except DataOverflowError:
+        picture = parts.notice(
+            t("This set-up is too long for a QR code. Send the link.", "配置过长，无法生成二维码，请发送链接。")
+        )
+    about = t(
+        "It holds the relay, its join key and the company's apps, and none of your shares or logins.",
+        "其中包含中继、加入密钥和公司应用，不含你的共享和登录信息。",
+    )
+    content = parts.column(
+        picture, parts.muted(about, text_align=ft.TextAlign.CENTER), horizontal_alignment=parts.CENTER
+    )
+    button = parts.button(t("Copy link", "复制链接"), copy, "main", ft.Icons.CONTENT_COPY_ROUNDED)
+    context.window.show_dialog(Dialog(t("Set up another device", "配置另一台设备"), content, [button]))
