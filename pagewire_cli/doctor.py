@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 import httpx2
 from mcp import Client
 from mcp.server.mcpserver import Context, MCPServer
-from mcp.types import TextContent
 
 import pagewire
 from pagewire.addresses import relay_url
 from pagewire.pairing import redeem
 from pagewire.questions import Answer, Question
+from pagewire.wire.jsonrpc import MODERN_VERSION
 from pagewire.wire.limits import MIB, VERSION
+from pagewire_cli.outcomes import cause_of, text_of
 
-MODERN = "2026-07-28"
 # More than the 6 MB of a Lambda's response that is not streamed.
 LARGE = 8 * MIB
 
@@ -77,10 +77,7 @@ async def _attempt(step: Step, timeout: float) -> str | None:
     except TimeoutError:
         return f"No answer in {timeout:g} s."
     except Exception as trouble:
-        while isinstance(trouble, ExceptionGroup):
-            trouble = trouble.exceptions[0]
-        # The words may be a stranger's, so they must not drive the terminal.
-        return "".join(filter(str.isprintable, str(trouble)))[:500] or type(trouble).__name__
+        return cause_of(trouble)
     return None
 
 
@@ -127,8 +124,8 @@ class Examination:
                 needed_by_the_rest=True,
             ),
             Step(
-                f"call a tool, {MODERN}",
-                lambda: self._echo(MODERN, "héllo 你好"),
+                f"call a tool, {MODERN_VERSION}",
+                lambda: self._echo(MODERN_VERSION, "héllo 你好"),
                 "The front cannot open its own WebSocket, read the table or post to the app: see its log.",
                 needed_by_the_rest=True,
             ),
@@ -151,7 +148,7 @@ class Examination:
             ),
             Step(
                 "send a 2 MiB request",
-                lambda: self._echo(MODERN, "x" * 2 * MIB),
+                lambda: self._echo(MODERN_VERSION, "x" * 2 * MIB),
                 "A proxy limits request bodies (allow 5 MB), or the WebSocket API is throttled.",
             ),
             Step(
@@ -194,7 +191,7 @@ class Examination:
 
         async with Client(self._share.url, mode=mode, validate_tool_results=False) as host:
             result = await host.call_tool(tool, arguments, progress_callback=on_progress)
-        text = "".join(part.text for part in result.content if isinstance(part, TextContent))
+        text = text_of(result)
         if text != expected:
             raise Wrong(text if 0 < len(text) < 500 else "The result is not what the app sent.")
 
@@ -244,10 +241,10 @@ class Examination:
         _expect(await self._post({"method": "notifications/initialized"}, opened.headers.get("Mcp-Session-Id")), 202)
 
     async def _stream_progress(self) -> None:
-        await self._call(MODERN, "work", {}, "done")
+        await self._call(MODERN_VERSION, "work", {}, "done")
 
     async def _large_result(self) -> None:
-        await self._call(MODERN, "echo", {"text": "01234567", "times": LARGE // 8}, "01234567" * (LARGE // 8))
+        await self._call(MODERN_VERSION, "echo", {"text": "01234567", "times": LARGE // 8}, "01234567" * (LARGE // 8))
 
     async def _trade_code(self) -> None:
         url = await redeem(self._relay, await self._share.code(), lambda check: None)

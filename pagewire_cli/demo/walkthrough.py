@@ -1,0 +1,76 @@
+"""A fixed script in the place of an agent: it books one trip across the sample apps, through the official client."""
+
+import datetime
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import httpx2
+from mcp import Client
+
+from pagewire_cli.demo.apps import SampleApps
+from pagewire_cli.demo.backend import Record, SampleApp
+from pagewire_cli.outcomes import cause_of, text_of
+
+
+class WalkthroughFailed(Exception):
+    pass
+
+
+async def walk_through(url: str, apps: SampleApps) -> None:
+    """Raises `WalkthroughFailed` unless each back end ends up holding what was asked for."""
+    today = datetime.date.today()
+    tuesday = today + datetime.timedelta(8 - today.weekday())
+    days = {"start": str(tuesday), "end": str(tuesday + datetime.timedelta(2))}
+    trip = {"destination": "Shenzhen", **days, "purpose": "Supplier audit"}
+    notice = {**days, "message": "At a supplier audit in Shenzhen. Back on Friday."}
+    event = {"title": "Supplier audit, Shenzhen", **days}
+
+    print("\nWalkthrough: a script, not a model, using the official MCP Python client.", flush=True)
+    async with _host(url) as host:
+        await _call(host, "open_app", {"app": "trips"})
+        offer = json.loads(await _call(host, "trips__find_flights", {"destination": "Shenzhen", "date": days["start"]}))
+        trip["flight"] = min(offer["flights"], key=lambda flight: flight["price"])["flight"]
+        print("The employee may not book business class, so the agent may not either:")
+        await _call(host, "trips__request_trip", trip | {"cabin": "business"}, refused=True)
+        await _call(host, "trips__request_trip", trip)
+        await _call(host, "open_app", {"app": "away"})
+        await _call(host, "away__set_notice", notice)
+        await _call(host, "open_app", {"app": "calendar"})
+        await _call(host, "calendar__add_event", event)
+
+    print("\nWhat the back ends hold, read without Pagewire:")
+    missing = []
+    for app, wanted in zip(apps, (trip, notice, event), strict=True):
+        records = await _read_back_end(app)
+        print(f"  {app.title}", *(f"    {json.dumps(record)}" for record in records), sep="\n")
+        if not any(wanted.items() <= record.items() for record in records):
+            missing.append(app.title)
+    if missing:
+        raise WalkthroughFailed(f"the new record is missing from {' and '.join(missing)}")
+    print("\nThe trip is in all three apps.", flush=True)
+
+
+@asynccontextmanager
+async def _host(url: str) -> AsyncIterator[Client]:
+    try:
+        async with Client(url) as host:
+            yield host
+    except ExceptionGroup as group:
+        raise WalkthroughFailed(cause_of(group)) from group
+
+
+async def _call(host: Client, tool: str, arguments: dict[str, Any], *, refused: bool = False) -> str:
+    result = await host.call_tool(tool, arguments)
+    text = text_of(result)
+    print(f"  {tool} {json.dumps(arguments)}\n    -> {text if len(text) < 110 else text[:107] + '...'}", flush=True)
+    if result.is_error != refused:
+        raise WalkthroughFailed(f"{tool} should have been refused" if refused else f"{tool} failed: {text}")
+    return text
+
+
+async def _read_back_end(app: SampleApp) -> list[Record]:
+    async with httpx2.AsyncClient(base_url=app.url) as http:
+        await http.post("/login", json={"user": "employee"})
+        return list((await http.get("/api/records")).raise_for_status().json())
