@@ -12,8 +12,8 @@ import sys
 import uvicorn
 
 from pagewire.files import data_folder
+from pagewire_cli.relay_secrets import load_secrets
 from relay_lambda.local.relay import is_exposed, local_relay, usual_clocks
-from relay_lambda.local.saved import load_secrets
 from relay_lambda.settings import BadSetting, words
 
 DEFAULT_PORT = 8765

@@ -1,5 +1,6 @@
 """What the relay records. Nothing here is ever given a token, a key, a code or a payload."""
 
+import logging
 from typing import Literal, Protocol
 
 from pagewire.wire.tokens import share_id
@@ -8,6 +9,9 @@ from relay_lambda.store import Row
 Metric = Literal[
     "Calls", "CallsFailed", "Shares", "Pairings", "WrongGuesses", "Refusals", "BadFrames", "Throttles", "StoreErrors"
 ]
+
+SILENT = logging.Logger("silent", logging.CRITICAL)
+"""For `websockets`, which at its debug level logs whole frames."""
 
 _LONGEST = 128
 

@@ -1,7 +1,6 @@
 """One WebSocket, held to API Gateway's rules. It has no task and no timer, so an idle one costs little."""
 
 import asyncio
-import logging
 import secrets
 import time
 from typing import Any, Protocol, cast
@@ -11,14 +10,12 @@ from websockets.http11 import Request
 from websockets.protocol import OPEN
 from websockets.server import ServerProtocol
 
+from relay_lambda.audit import SILENT
 from relay_lambda.gateway import Posted
 
 MAX_FRAME = 32 * 1024
 MAX_MESSAGE = 128 * 1024
 MAX_BUFFERED = 8 * 1024 * 1024
-
-# At its debug level the library logs whole frames, and frames hold tokens and payloads.
-_SILENT = logging.Logger("silent", logging.CRITICAL)
 
 
 class Events(Protocol):
@@ -34,7 +31,7 @@ class Socket(asyncio.Protocol):
 
     def __init__(self, events: Events, **_: Any) -> None:
         self._events = events
-        self._protocol = ServerProtocol(max_size=(MAX_MESSAGE, MAX_FRAME), logger=_SILENT)
+        self._protocol = ServerProtocol(max_size=(MAX_MESSAGE, MAX_FRAME), logger=SILENT)
         self._fragments = b""
         self.id = secrets.token_urlsafe(12)
         self.opened = self.active = time.monotonic()

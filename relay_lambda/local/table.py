@@ -12,8 +12,8 @@ from typing import Any
 import botocore.session
 from botocore.awsrequest import AWSPreparedRequest, AWSResponse
 from botocore.config import Config
-from moto.core import DEFAULT_ACCOUNT_ID
 from moto.core.botocore_stubber import MockRawResponse
+from moto.core.models import DEFAULT_ACCOUNT_ID
 from moto.core.request import Request
 from moto.dynamodb.models import dynamodb_backends
 from moto.dynamodb.models.dynamo_type import Item
@@ -53,7 +53,7 @@ class Table:
             BillingMode="PAY_PER_REQUEST",
         )
         self._backend = dynamodb_backends[DEFAULT_ACCOUNT_ID][_REGION]
-        self._items: dict[Any, Item] = self._backend.get_table(self.name).items
+        self._items: dict[Any, Any] = self._backend.get_table(self.name).items
 
     def _intercept(self, request: AWSPreparedRequest, **_: object) -> AWSResponse:
         status, headers, body = self.answer(request.headers, request.body)
@@ -64,7 +64,7 @@ class Table:
         request = Request.from_primitives("POST", f"https://dynamodb.{_REGION}.amazonaws.com/", headers, body)
         with _one_at_a_time:
             self._operations["dynamodb"] += 1
-            response = DynamoHandler.dispatch(request, request.raw_url, request.headers)
+            response: tuple[int, Any, Any] = DynamoHandler.dispatch(request, request.raw_url, request.headers)
             # moto keeps every item that it ever made, for its dashboard.
             Item.instances_tracked.clear()  # type: ignore[attr-defined]
         return response

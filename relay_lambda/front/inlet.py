@@ -1,0 +1,83 @@
+"""The front's own WebSocket to API Gateway. It is kept across invocations, and every reply arrives on it."""
+
+import asyncio
+import contextlib
+import math
+import time
+from collections.abc import Callable
+
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import WebSocketException
+
+from pagewire.wire.frames import BadFrame, pack, text, unpack
+from relay_lambda.audit import SILENT, Log
+from relay_lambda.settings import Clocks
+
+
+class SocketInlet:
+    def __init__(self, url: str, clocks: Clocks, log: Log) -> None:
+        self._url, self._clocks, self._log = url, clocks, log
+        self._socket: ClientConnection | None = None
+        self._id: str | None = None
+        self._trusted_until = -math.inf
+        self._checking: asyncio.Task[None] | None = None
+        self._reading: asyncio.Task[None] | None = None
+
+    def open(self, deliver: Callable[[bytes], None], lost: Callable[[], None]) -> None:
+        self._deliver, self._lost = deliver, lost
+
+    def doubt(self) -> None:
+        self._trusted_until = min(self._trusted_until, time.time() + self._clocks.probe / 2)
+
+    def _heard(self) -> None:
+        # The wall clock, because it surely moves while a Lambda is frozen.
+        self._trusted_until = time.time() + 5 * self._clocks.probe
+
+    async def connection(self) -> str | None:
+        if not self._id or time.time() >= self._trusted_until:
+            if not self._checking or self._checking.done():
+                self._checking = asyncio.create_task(self._check())
+            await asyncio.shield(self._checking)
+        return self._id
+
+    async def _check(self) -> None:
+        """After a freeze, a socket that the other side has closed still looks open. A ping costs no invocation."""
+        if socket := self._socket:
+            with contextlib.suppress(WebSocketException, TimeoutError):
+                async with asyncio.timeout(2 * self._clocks.probe):
+                    await (await socket.ping())
+                return self._heard()
+            self._forget(socket)
+        try:
+            await self._dial()
+        except (OSError, WebSocketException) as trouble:
+            self._log.write("gateway error", {"kind": type(trouble).__name__})
+        return None
+
+    async def _dial(self) -> None:
+        socket = await connect(self._url, compression=None, ping_interval=None, max_queue=256, logger=SILENT)
+        try:
+            async with asyncio.timeout(self._clocks.away / 3):
+                while not self._id:
+                    await socket.send(pack({"t": "who"}), text=True)
+                    with contextlib.suppress(TimeoutError, BadFrame):
+                        async with asyncio.timeout(self._clocks.probe):
+                            self._id = text(unpack(await socket.recv(decode=False))[0], "connection")
+        except BaseException:
+            socket.transport.abort()
+            raise
+        self._socket, self._reading = socket, asyncio.create_task(self._read(socket))
+        self._heard()
+
+    async def _read(self, socket: ClientConnection) -> None:
+        with contextlib.suppress(WebSocketException):
+            while True:
+                self._deliver(await socket.recv(decode=False))
+                self._heard()
+        self._forget(socket)
+
+    def _forget(self, socket: ClientConnection) -> None:
+        socket.transport.abort()
+        if self._socket is socket:
+            self._socket = self._id = None
+            self._lost()

@@ -1,0 +1,57 @@
+"""The front on Lambda: a web server behind the Lambda Web Adapter, which is how Python can stream there."""
+
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import uvicorn
+from starlette.types import Message, Receive, Scope, Send
+
+from relay_lambda import aws
+from relay_lambda.front.app import Front
+from relay_lambda.front.directory import Directory
+from relay_lambda.front.inlet import SocketInlet
+from relay_lambda.front.switchboard import Switchboard
+from relay_lambda.server import configure
+
+
+def _assemble() -> Front:
+    settings, log = aws.read_settings(), aws.CloudWatch()
+    clocks = settings.clocks
+    signing = aws.open_secret("PAGEWIRE_SIGNING_SECRET", clocks.probe)
+    signing.refresh()
+    directory = Directory(aws.open_store(), ThreadPoolExecutor(8), clocks, log)
+    gateway = aws.ApiGateway(aws.variable("PAGEWIRE_GATEWAY_URL"))
+    inlet = SocketInlet(aws.variable("PAGEWIRE_SOCKET_URL"), clocks, log)
+    return Front(settings, Switchboard(directory, gateway, inlet, signing, clocks, log))
+
+
+_front = _assemble()
+
+
+async def app(scope: Scope, receive: Receive, send: Send) -> None:
+    # The adapter sets this header itself, over any that the caller sent.
+    if context := dict(scope["headers"]).get(b"x-amzn-request-context"):
+        scope.update(scheme="https", client=(json.loads(context)["http"]["sourceIp"], 0))
+        send = _never_empty(send)
+    await _front(scope, receive, send)
+
+
+def _never_empty(send: Send) -> Send:
+    """A Function URL is reported to hang on a streamed response with no body, such as MCP's 202."""
+    empty = (b"content-length", b"0")
+    padding = b""
+
+    async def padded(message: Message) -> None:
+        nonlocal padding
+        if message["type"] == "http.response.body":
+            message = {**message, "body": message.get("body") or padding}
+        elif empty in message["headers"]:
+            message, padding = {**message, "headers": [pair for pair in message["headers"] if pair != empty]}, b"\n"
+        await send(message)
+
+    return padded
+
+
+if __name__ == "__main__":
+    uvicorn.Server(configure(app, ws="none", host="127.0.0.1", port=int(os.environ.get("PORT", "8080")))).run()

@@ -1,0 +1,37 @@
+"""The socket Lambda. API Gateway calls `handler` for `$connect`, `$default` and `$disconnect`."""
+
+import os
+from functools import cache
+from typing import Any
+
+from aws_lambda_powertools.utilities.data_classes.api_gateway_websocket_event import APIGatewayWebSocketEvent
+
+from relay_lambda import aws
+from relay_lambda.sockets import Sockets
+
+
+@cache
+def _sockets(endpoint: str) -> Sockets:
+    settings = aws.read_settings()
+    signing = aws.open_secret("PAGEWIRE_SIGNING_SECRET", settings.clocks.probe)
+    join = aws.open_secret("PAGEWIRE_JOIN_SECRET", settings.clocks.probe)
+    return Sockets(settings, aws.open_store(), aws.ApiGateway(endpoint), signing, join, aws.CloudWatch())
+
+
+def handler(raw: dict[str, Any], context: object) -> dict[str, int]:
+    event = APIGatewayWebSocketEvent(raw)
+    about = event.request_context
+    sockets = _sockets(os.environ.get("PAGEWIRE_GATEWAY_URL") or f"https://{about.domain_name}/{about.stage}")
+    if about.event_type == "CONNECT":
+        admitted = sockets.connect(about.connection_id, event.headers.get("origin"), about.identity.source_ip)
+        return {"statusCode": 200 if admitted else 403}
+    if about.event_type == "DISCONNECT":
+        sockets.disconnect(about.connection_id)
+    elif chore := sockets.receive(about.connection_id, about.identity.source_ip, (event.body or "").encode()):
+        chore()
+    return {"statusCode": 200}
+
+
+# Lambda gives the start-up more CPU than it gives a small function's invocations.
+if _endpoint := os.environ.get("PAGEWIRE_GATEWAY_URL"):
+    _sockets(_endpoint)
