@@ -31,6 +31,8 @@ class ActivityLog:
         self._changed = changed
         self.entries: deque[Activity] = deque(maxlen=KEPT)
         self.working = 0
+        self.paused = False
+        """While true, whatever would be logged is refused."""
 
     def begin(self, share: str, method: str, params: Message) -> Activity | None:
         if method in _HOUSEKEEPING:

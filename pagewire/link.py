@@ -120,7 +120,8 @@ class Link:
     async def _rest(self, seconds: float) -> None:
         self._nudge.clear()
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._nudge.wait(), seconds)
+            async with asyncio.timeout(seconds):
+                await self._nudge.wait()
 
     async def _socket_url(self) -> str:
         async with httpx2.AsyncClient(timeout=self._timing.patience) as client:

@@ -71,7 +71,8 @@ class Questions:
         self.waiting.append(question)
         self._changed()
         try:
-            return await asyncio.wait_for(question._reply, self._lapse)
+            async with asyncio.timeout(self._lapse):
+                return await question._reply
         except TimeoutError:
             return "lapsed"
         finally:

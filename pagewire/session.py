@@ -57,6 +57,7 @@ class Session:
         self._redraw: asyncio.TimerHandle | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._log = ActivityLog(self._changed)
+        self._log.paused = bool(saved and saved["paused"])
         self._questions = Questions(ask, timing.lapse, self._changed)
         self._link = Link(self.relay, timing, self._row, self._receive, self._changed)
         self._exchanges = Exchanges(tokens.random_id(), self._link.send, self._serve)
@@ -104,6 +105,17 @@ class Session:
         """How many calls are running."""
         return self._log.working
 
+    @property
+    def paused(self) -> bool:
+        """While true, hosts can list but not call or read. An agent's calls are too quick for `stop` alone."""
+        return self._log.paused
+
+    @paused.setter
+    def paused(self, paused: bool) -> None:
+        self._log.paused = paused
+        self._save()
+        self._changed()
+
     def subscribe(self, listener: Callable[[], None]) -> Callable[[], None]:
         """Call `listener` after any of the above changed, at most ten times a second. Returns its undoing."""
         self._listeners.append(listener)
@@ -112,7 +124,7 @@ class Session:
     def snapshot(self) -> dict[str, Any]:
         """JSON from which `saved=` brings back this session and its URLs. It holds their secrets."""
         shares = [traffic.snapshot() for traffic in self._traffic.values()]
-        return {"format": FORMAT, "resume": self._resume, "shares": shares}
+        return {"format": FORMAT, "resume": self._resume, "paused": self.paused, "shares": shares}
 
     async def connected(self) -> None:
         """Wait for the relay. Raises `RelayError` if it refuses this app or stays out of reach."""

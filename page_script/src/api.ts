@@ -102,6 +102,8 @@ export interface Session {
   readonly activity: readonly Activity[];
   /** How many calls are running. */
   readonly working: number;
+  /** While true, hosts can list but not call or read. An agent's calls are too quick for `stop` alone. */
+  paused: boolean;
   /** Calls `listener` after any of the above changed, at most ten times a second. Returns a function that stops it. */
   subscribe(listener: () => void): () => void;
   share(options?: ShareOptions): Promise<Share>;

@@ -97,6 +97,13 @@ class Connection {
       get working() {
         return desk.working;
       },
+      get paused() {
+        return desk.paused;
+      },
+      set paused(paused) {
+        desk.paused = paused;
+        desk.changed();
+      },
       subscribe: (listener) => desk.subscribe(listener),
       share: async (options) => {
         if (!this.#relay) throw new Error("This page is in the Pagewire shell. Share it from there.");

@@ -13,6 +13,8 @@ export class Desk {
   questions: Question[] = [];
   activity: Entry[] = [];
   working = 0;
+  /** While true, whatever would be logged is refused. */
+  paused = false;
   #listeners = new Set<() => void>();
   #redraw = 0;
 

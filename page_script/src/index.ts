@@ -5,6 +5,8 @@ import { navigationTool as ownNavigationTool } from "./servers/navigation.ts";
 import { supplyModelContext } from "./webmcp/index.ts";
 
 export type * from "./api.ts";
+export type { NavigationOptions, Route } from "./servers/navigation.ts";
+export type { ModelContext, PageTool } from "./webmcp/types.ts";
 
 const own = { connect: ownConnect, navigationTool: ownNavigationTool };
 const scope = globalThis as { Pagewire?: typeof own };

@@ -28,6 +28,7 @@ interface Saved {
   declared: boolean;
   shares: (Terms & { channels: [string, Memory][] })[];
   activity: Activity[];
+  paused: boolean;
 }
 
 export class RelaySession implements Owner {
@@ -116,6 +117,7 @@ export class RelaySession implements Owner {
     this.#login = saved?.login ?? currentLogin();
     this.#exchanges = new Exchanges(randomId(), this.link.send, (exchange, body) => this.#serve(exchange, body));
     this.desk.activity = saved?.activity ?? [];
+    this.desk.paused = !!saved?.paused;
     this.#traffic.clear();
     for (const terms of saved?.shares ?? []) {
       const kept = earlier.find(({ token }) => token === terms.token);
@@ -134,8 +136,16 @@ export class RelaySession implements Owner {
       return { token, name, access, expires, always, channels: [...traffic.memories] };
     });
     const declared = this.#unconfirmed || this.#user !== undefined;
-    const { activity } = this.desk;
-    const saved: Saved = { format: FORMAT, resume: this.#resume, login: this.#login, declared, shares, activity };
+    const { activity, paused } = this.desk;
+    const saved: Saved = {
+      format: FORMAT,
+      resume: this.#resume,
+      login: this.#login,
+      declared,
+      shares,
+      activity,
+      paused,
+    };
     if (this.link.state !== "closed") store("sessionStorage", this.#slot, JSON.stringify(saved));
     this.link.stop(reason);
   }
@@ -161,6 +171,8 @@ export class RelaySession implements Owner {
     this.#login = login;
     if (this.#user && !isLoginOf(this.#user)) this.#user = null;
     this.#endAll("The user logged out or changed, which ends this share.");
+    this.desk.activity = [];
+    this.desk.changed();
     this.#confirm();
   }
 

@@ -50,7 +50,9 @@ class Conversation(ABC):
         self.calls[call.id] = call
         call.activity = self._log.begin(self.guard.share.name, call.method, call.params)
         call.exchange.on_cancel = partial(self.cancel, call)
-        if self.guard.waves_through(call):
+        if call.activity and self._log.paused:
+            self.settle(call, call.interrupted("The user has paused agents. Ask them to resume in the app."), "denied")
+        elif self.guard.waves_through(call):
             self.send(call.request)
         else:
             call.admitting = asyncio.create_task(self._admit(call))

@@ -33,7 +33,9 @@ export abstract class Conversation {
     this.calls.set(call.id, call);
     call.entry = this.guard.desk.begin(this.guard.share, call);
     call.exchange.onCancel = (expired) => this.cancel(call, expired);
-    if (this.guard.wavesThrough(call)) this.send(call.request);
+    if (call.entry && this.guard.desk.paused) {
+      this.settle(call, interrupted(call, "The user has paused agents. Ask them to resume in the app."), "denied");
+    } else if (this.guard.wavesThrough(call)) this.send(call.request);
     else void this.#admit(call);
   }
 
