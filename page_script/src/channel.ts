@@ -30,6 +30,6 @@ export type Deliver = (message: Message, related?: Id) => void;
 
 export interface Backend {
   open(deliver: Deliver): Channel;
-  /** The current definition of the tool that a call to `name` would run, or a sentence that says why there is none. */
-  tool(name: string): Tool | string | Promise<Tool | string>;
+  /** The tool that a call to `name` would run, or a sentence saying why there is none. `fresh` skips caches. */
+  tool(name: string, fresh?: boolean): Tool | string | Promise<Tool | string>;
 }

@@ -48,7 +48,7 @@ export class Guard {
     const { access, always } = this.share;
     const { method, params } = call;
     const refuse = (text: string) => failed(call, text);
-    const lookUp = () => this.backend.tool(String(params.name));
+    const lookUp = () => this.backend.tool(String(params.name), access !== "full");
     let request = call.request;
     let tool: Tool | undefined;
     let approved: string | undefined;
