@@ -35,7 +35,7 @@ _STAY_AWAKE = 120
 
 async def draw(page: ft.Page, shell: Shell[Surface]) -> None:
     """Put the shell's screens on a Flet page."""
-    preferences = Preferences(shell.store, await system_language(page))
+    preferences = Preferences(shell, await system_language(page))
     await Screens(page, shell, preferences).start()
 
 
@@ -62,7 +62,8 @@ class Screens:
         self._arranged: object = None
         self._timer: asyncio.TimerHandle | None = None
         self._rested = 0.0
-        self._closed = False
+        self._connected = True
+        self._current = shell.current
 
     async def start(self) -> None:
         page = self._page
@@ -72,7 +73,7 @@ class Screens:
             theme.theme(dark=dark, font=assets.FONT if page.web else None) for dark in (False, True)
         )
         page.bgcolor = theme.CARD
-        page.on_resize, page.on_connect = self._soon, self._soon
+        page.on_resize, page.on_connect, page.on_disconnect = self._soon, self._connect, self._disconnect
         page.on_route_change, page.on_close = self._follow_link, self._close
         if page.platform == ft.PagePlatform.ANDROID and not page.web:
             page.views[0].can_pop, page.views[0].on_confirm_pop = False, self._back
@@ -119,19 +120,29 @@ class Screens:
             self._chat.open()
 
     def refresh(self) -> None:
-        if self._closed:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = None
+        if not self._connected:
             return
+        self._refresh_in(_TICK)
         started = time.thread_time()
         self._apply_looks()
         self._approvals.refresh()
         self._status.refresh()
+        self._follow_agent()
         self._arrange()
         for region in (*self._regions, self._screens.get(self._place)):
             if region:
                 region.refresh()
-        self._device.keep_awake(bool(self._window.stop_work) or time.monotonic() < self._status.last_work + _STAY_AWAKE)
+        self._device.keep_awake(self._status.worked_within(_STAY_AWAKE))
         self._rested = time.monotonic() + min(_TICK, _REST * (time.thread_time() - started))
-        self._refresh_in(_TICK)
+
+    def _follow_agent(self) -> None:
+        """Someone who is only looking at the list of apps is shown the one that an agent opens."""
+        opened, self._current = self._shell.current not in (self._current, None), self._shell.current
+        if opened and self._place in ("welcome", "apps") and self._status.worked_within(_TICK):
+            self._place = "tabs"
 
     def _changed(self) -> None:
         self._refresh_in(0 if self._approvals.outdated else self._rested - time.monotonic())
@@ -140,9 +151,21 @@ class Screens:
         self._refresh_in(0)
 
     def _refresh_in(self, seconds: float) -> None:
+        """Unless one is due sooner."""
+        loop = asyncio.get_running_loop()
+        if self._timer and self._timer.when() <= loop.time() + seconds:
+            return
         if self._timer:
             self._timer.cancel()
-        self._timer = asyncio.get_running_loop().call_later(seconds, self.refresh)
+        self._timer = loop.call_later(seconds, self.refresh)
+
+    def _connect(self) -> None:
+        self._connected = True
+        self._soon()
+
+    def _disconnect(self) -> None:
+        self._connected = False
+        self._device.forget()
 
     def _apply_looks(self) -> None:
         page, waiting = self._page, len(self._approvals.waiting)
@@ -216,7 +239,7 @@ class Screens:
         await self._page.views[0].confirm_pop(leave)
 
     async def _close(self) -> None:
-        self._closed = True
+        self._connected = False
         self._unsubscribe()
         self._window.close()
         await self._chat.close()

@@ -19,7 +19,7 @@ ARMING = 0.7
 
 # Flutter lays a text out all at once, and arguments can be megabytes.
 _PART = 3000
-_ROWS = 30
+_ROWS = 60
 
 
 class Approvals:
@@ -92,7 +92,7 @@ class Approvals:
         app = next((app for app in self._shell.apps if app.origin == question.origin), None)
         tool = parts.column(
             parts.body(question.tool[:_PART], 16, weight=ft.FontWeight.W_600),
-            parts.muted(question.origin) if question.origin else None,
+            parts.muted(f"{app.name} · {question.origin}" if app else question.origin) if question.origin else None,
             spacing=0,
             expand=True,
         )
@@ -124,7 +124,7 @@ def _json(value: object, indent: int | None = None) -> str:
 
 def _arguments(arguments: dict[str, object]) -> ft.Control:
     whole = _json(arguments)
-    if len(whole) > _PART or len(arguments) > _ROWS:
+    if len(whole) > _PART or len(arguments) + whole.count("{") + whole.count("[") > _ROWS:
         return _in_parts(whole)
     rows = [
         parts.row(

@@ -33,8 +33,9 @@ class AppsScreen(Region):
 
     def _tile(self, app: App) -> ft.Control:
         def show() -> None:
-            self.shell.open(app)
-            self.context.go("tabs")
+            with self.window.reporting():
+                self.shell.open(app)
+                self.context.go("tabs")
 
         tab = next((tab for tab in self.shell.tabs if tab.app.id == app.id), None)
         name = parts.line(app.name, 16, weight=ft.FontWeight.W_600, expand=True, expand_loose=True)

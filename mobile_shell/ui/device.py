@@ -34,6 +34,10 @@ class Device:
             self._awake = awake
             self._page.run_task(self._tell_screen)
 
+    def forget(self) -> None:
+        """A browser lets go of the lock when its page goes."""
+        self._awake = False
+
     async def _tell_screen(self) -> None:
         try:
             await (self._wakelock.enable() if self._awake else self._wakelock.disable())  # type: ignore[no-untyped-call]

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 
 import flet as ft
 
@@ -17,13 +18,15 @@ from pagewire.shares import Share
 _CODE_LIFETIME = 300
 
 
-def handover(context: Context, share: Share) -> ft.Control:
+def handover(context: Context, share: Share, put_away: Callable[[], None]) -> ft.Control:
     window = context.window
 
     async def copy() -> None:
         await window.copy(share.url)
 
     async def code() -> None:
+        # Whoever is shown the code must not see the QR code behind it, which needs no confirmation.
+        put_away()
         await _show_code(context, share)
 
     def host(setup: hosts.Setup) -> ft.Control:

@@ -1,22 +1,23 @@
 """The person's choice of language and theme."""
 
-from mobile_shell.storage import Store
+from mobile_shell.shell import Shell
+from mobile_shell.surfaces.base import Surface
 from mobile_shell.ui.words import Language
 
 _NAME = "settings"
 
 
 class Preferences:
-    def __init__(self, store: Store, system_language: Language) -> None:
-        self._store, self._system_language = store, system_language
-        self._chosen = store.load(_NAME)
+    def __init__(self, shell: Shell[Surface], system_language: Language) -> None:
+        self._shell, self._system_language = shell, system_language
+        self._chosen = shell.store.load(_NAME)
 
     def get(self, name: str) -> str:
         return str(self._chosen.get(name, "system"))
 
     def set(self, name: str, value: str | bool) -> None:
         self._chosen[name] = value
-        self._store.save(_NAME, self._chosen)
+        self._shell.keep(lambda: self._shell.store.save(_NAME, self._chosen))
 
     @property
     def welcomed(self) -> bool:

@@ -96,4 +96,4 @@ class Reports(Region):
             return None
         report = self.shell.notices[0]
         read = parts.button(t("Dismiss", "知道了"), lambda: self.shell.dismiss(report), "plain", height=32)
-        return ft.Container(parts.notice(report, read), padding=8)
+        return ft.Container(parts.notice(t(report, f"保存的数据出现问题：{report}"), read), padding=8)

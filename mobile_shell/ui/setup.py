@@ -71,7 +71,7 @@ def _confirm(context: Context, config: Config) -> None:
     )
     show_form(
         context.window,
-        t(f"Use the set-up of {config.name}?", f"使用{config.name}的配置？")
+        t(f"Use the set-up of {config.name}?", f"使用“{config.name}”的配置？")
         if config.name
         else t("Use this set-up?", "使用此配置？"),
         parts.notice(trust),

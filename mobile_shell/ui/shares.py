@@ -81,7 +81,7 @@ class ShareScreen(Region):
         blocks: list[ft.Control] = [parts.pressable(ft.Container(head, padding=16), fold, radius=0)]
         blocks += [ft.Container(self._agree_again(share, app), padding=12) for app in coverage.dropped]
         if unfolded:
-            blocks.append(ft.Container(handover(self.context, share), padding=20 if self.window.wide else 16))
+            blocks.append(ft.Container(handover(self.context, share, fold), padding=20 if self.window.wide else 16))
             if not coverage.tab and self.shell.apps:
                 boxes = (
                     self._app_box(share, app, app in coverage.apps and app not in coverage.dropped)

@@ -74,10 +74,8 @@ class AddressBar(_TabRegion):
             return None
 
         def navigate() -> None:
-            try:
+            with self.window.reporting():
                 self.shell.navigate(tab, address.value)
-            except ValueError as mistake:
-                self.window.toast(str(mistake))
 
         secure = tab.url.startswith("https:")
         address = ft.TextField(

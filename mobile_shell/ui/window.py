@@ -1,7 +1,8 @@
 """What any screen may do to the window around it: dialogs, brief messages and the clipboard."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import flet as ft
@@ -87,6 +88,14 @@ class Window:
         if self._fade:
             self._fade.cancel()
         self._fade = asyncio.get_running_loop().call_later(_TOAST + len(text) / 30, self._set_toast, None)
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Show the shell's refusal as a brief message."""
+        try:
+            yield
+        except ValueError as refusal:
+            self.toast(str(refusal))
 
     async def copy(self, text: str) -> None:
         try:
