@@ -9,6 +9,9 @@ export const LATEST_LEGACY = "2025-11-25";
 /** How long after a cancellation its handler is taken to be running still, in milliseconds. */
 const LATELY = 30_000;
 
+/** How many microtasks it may take an SDK to get from a message to its handler's first question. */
+const HOPS = 200;
+
 /** Both objects' keys, at every depth. */
 export function merge(a: Json, b: unknown): Json {
   const both = { ...a };
@@ -31,6 +34,8 @@ export class Connection {
   #serial = 0;
   #hello?: string;
   #begun = false;
+  #hops = 0;
+  readonly #prompted = new Set<Call>();
   readonly #pending = new Map<unknown, { call: Call; done(reply: Reply): void }>();
   readonly #questions = new Map<unknown, () => void>();
   readonly #cancelled = new Map<Id, { host: number; until: number }>();
@@ -64,9 +69,11 @@ export class Connection {
     return new Promise((done) => {
       const id = ++this.#serial;
       this.#pending.set(id, { call, done });
+      this.#prompt(call);
       signal.addEventListener("abort", () => {
         if (!this.#pending.has(id)) return;
         if (this.shared) this.#cancelled.set(id, { host: host.id, until: Date.now() + LATELY });
+        this.#prompt(call);
         this.send(notification(CANCELLED, { requestId: id }));
         this.#settle(id, refusal("The call was cancelled."));
       });
@@ -74,13 +81,8 @@ export class Connection {
         return this.send({ id, method, params: { ...params, _meta: this.#meta(call, id, host.envelope) } });
       // SDKs keep tasks and log levels apart by this.
       this.transport.sessionId = String(host.id);
-      const hello = this.#helloFor(host);
-      const text = JSON.stringify(hello);
-      const stale = text !== this.#hello;
-      this.#hello = text;
-      if (method === "initialize") return this.send({ id, method, params: hello });
-      // So that a shared server's `getClientCapabilities()` describes those who are calling it now.
-      if (stale && this.shared) this.send({ id: ++this.#serial, method: "initialize", params: hello });
+      if (method === "initialize") return this.#greet(host, id);
+      if (this.shared) this.#greet(host);
       this.begin();
       const meta = this.#meta(call, id, _meta);
       if (host.envelope)
@@ -95,15 +97,18 @@ export class Connection {
     return call.progressToken === undefined ? rest : { ...rest, progressToken: id };
   }
 
-  #helloFor(host: Host): Json {
-    const hello = { protocolVersion: LATEST_LEGACY, capabilities: {}, ...host.hello } as Json;
-    hello.clientInfo ??= { name: "pagewire", version: "1" };
+  /** Sends `initialize`. A shared server gets it again, so that `getClientCapabilities()` fits those it works for. */
+  #greet(host: Host, id?: Id): void {
+    const params = { protocolVersion: LATEST_LEGACY, capabilities: {}, ...host.hello } as Json;
+    params.clientInfo ??= { name: "pagewire", version: "1" };
     if (this.shared) {
-      hello.protocolVersion = LATEST_LEGACY;
-      for (const other of new Set([...this.#pending.values()].map(({ call }) => call.host)))
-        hello.capabilities = merge(object(hello.capabilities), other.hello.capabilities);
+      params.protocolVersion = LATEST_LEGACY;
+      for (const { call } of this.#pending.values())
+        if (!call.waits) params.capabilities = merge(object(params.capabilities), call.host.hello.capabilities);
     }
-    return hello;
+    const text = JSON.stringify(params);
+    if (id || text !== this.#hello) this.send({ id: id ?? ++this.#serial, method: "initialize", params });
+    this.#hello = text;
   }
 
   #settle(id: unknown, reply: Reply): void {
@@ -146,6 +151,10 @@ export class Connection {
     let open = true;
     const answer = (reply: Reply) => {
       open = false;
+      if (call && this.shared) {
+        this.#prompt(call);
+        this.#greet(call.host);
+      }
       this.#questions.delete(id);
       this.send({ id, ...reply });
     };
@@ -165,13 +174,30 @@ export class Connection {
 
   /** A running call, if no other host's call can be what is speaking. */
   #onlyCaller(): Call | undefined {
-    const calls = [...this.#pending.values()].map(({ call }) => call);
+    // Timers and replies run in tasks of their own. So while the server works on what it was just handed, a call
+    // that waits for its host is silent, as is a cancelled one whose handler has returned.
+    const prompted = this.#prompted.size > 0;
+    const isSilent = (call: Call) => prompted && call.waits && !this.#prompted.has(call);
+    const calls = [...this.#pending.values()].map(({ call }) => call).filter((call) => !isSilent(call));
     const suspects = new Set(calls.map((call) => call.host.id));
     for (const [id, { host, until }] of this.#cancelled) {
-      if (until > Date.now() || this.handlers?.has(id)) suspects.add(host);
-      else this.#cancelled.delete(id);
+      const running = this.handlers?.has(id);
+      if (!running && until < Date.now()) this.#cancelled.delete(id);
+      else if (!prompted || running !== false) suspects.add(host);
     }
     return suspects.size === 1 ? calls.at(-1) : undefined;
+  }
+
+  /** Notes that `call` was handed something, for a run of microtasks that no other task can interrupt. */
+  #prompt(call: Call): void {
+    if (!this.shared) return;
+    const hop = () => {
+      if (--this.#hops) Promise.resolve().then(hop);
+      else this.#prompted.clear();
+    };
+    if (!this.#hops) queueMicrotask(hop);
+    this.#hops = HOPS;
+    this.#prompted.add(call);
   }
 
   /** Subscribes or unsubscribes for `host`, unless another host still needs the subscription. */

@@ -24,6 +24,11 @@ export class Call extends AbortController {
     if (request) this.answers(request);
   }
 
+  /** Whether it has a question that its host has not answered. */
+  get waits(): boolean {
+    return [...this.host.questions.values()].some(({ call }) => call === this);
+  }
+
   /** From now on, what the call says belongs to `request`. */
   answers(request: Message): void {
     this.id = request.id;

@@ -3,6 +3,8 @@
 import type { Json } from "../channel.ts";
 import type { ModelContext } from "./types.ts";
 
+export const SUBMITTED = "The form was submitted.";
+
 /** Also a select or a textarea, which lack only properties that may be empty here. */
 type Control = HTMLInputElement & { options?: HTMLOptionsCollection };
 
@@ -72,7 +74,7 @@ async function submit(form: HTMLFormElement, input: Json, signals: AbortSignal[]
     const onSubmit = (event: Event) => {
       if (event.target !== form) return;
       done.abort();
-      const unanswered = setTimeout(resolve, 0, "The form was submitted.");
+      const unanswered = setTimeout(resolve, 0, SUBMITTED);
       const respondWith = (answer: unknown) => {
         clearTimeout(unanswered);
         resolve(answer);

@@ -2,6 +2,7 @@
 
 import type { Json, Tool } from "../channel.ts";
 import { isObject, object, toolError } from "../jsonrpc.ts";
+import { SUBMITTED } from "./forms.ts";
 import { CHANGED, modelContext } from "./index.ts";
 import { violation } from "./schema.ts";
 import type { ModelContext, PageTool, ToolDescription } from "./types.ts";
@@ -56,7 +57,8 @@ async function read(context: ModelContext, registered: Map<string, PageTool>): P
     if (tool.window && tool.window !== window) continue;
     const page = registered.get(tool.name) ?? {
       ...tool,
-      execute: async (input, options) => parsed(await context.executeTool(tool, input, options)),
+      // The browser answers null for a form that loads another page.
+      execute: async (input, options) => parsed(await context.executeTool(tool, input, options)) ?? SUBMITTED,
     };
     const { name, title, description, inputSchema, outputSchema, annotations, icons, _meta } = page as PageTool & Json;
     const definition = {
