@@ -7,8 +7,16 @@ import pytest
 
 from tests.sharing.tab import Agent, Tab
 from tests.support.bundle import ROOT, bundle
+from tests.support.processes import relay_process
 
 HERE = Path(__file__).parent
+
+
+@pytest.fixture(scope="session")
+async def relay():
+    """A relay of these tests' own, since wrong codes count against an address. It admits plain-http pages too."""
+    async with relay_process("--origin", "http://*.test:*") as url:
+        yield url
 
 
 @pytest.fixture(scope="session")

@@ -145,8 +145,7 @@ async def test_share_approve_and_revoke_by_keyboard_alone(open_tab, agent):
     assert text_of(await call) == "booked"
     await expect(tab.badge).to_be_focused()
 
-    await expect(tab.badge).to_have_text("Shared")
-    await keys("Enter", "Tab", "Tab", "Tab", "Enter")
+    await keys("Enter", "Tab", "Tab", "Tab", "Tab", "Enter")
     await expect(tab.panel).to_be_focused()
     assert await agent.status(url) == 404
     assert await tab.ran() == [{}]
@@ -205,3 +204,21 @@ async def test_a_busy_agent_does_not_touch_the_closed_badge(tab, agent):
     assert await tab.page.evaluate("changes") == 0
     await tab.page.evaluate("session.stop()")
     await waiting
+
+
+async def test_copying_works_on_plain_http(open_tab, site):
+    tab = await open_tab(body="<input id=target>", origin=site.url.replace("127.0.0.1", "intranet.test"))
+    assert await tab.page.evaluate("navigator.clipboard") is None
+    url = await tab.share_by_hand()
+    await tab.press("Copy")
+    await tab.page.locator("#target").press("ControlOrMeta+v")
+    await expect(tab.page.locator("#target")).to_have_value(url)
+
+
+async def test_a_share_that_cannot_be_made_says_why(tab):
+    await tab.page.evaluate("Promise.all(Array.from({ length: 100 }, () => session.share())).then(() => {})")
+    await tab.open_panel()
+    await tab.panel.get_by_text("New share").click()
+    await tab.press("Share")
+    await expect(tab.panel.get_by_role("alert")).to_contain_text("100 shares")
+    await expect(tab.panel.get_by_role("alert")).to_be_in_viewport()

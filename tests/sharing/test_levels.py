@@ -100,12 +100,15 @@ async def test_the_end_of_a_share_ends_its_streams_on_every_transport(tab, agent
     assert await agent.status(url) == 404
 
 
-async def test_stop_cancels_running_calls_and_keeps_the_share(tab, agent):
+async def test_stop_cancels_running_calls_and_refuses_new_ones_until_the_user_resumes(tab, agent):
     url = await tab.share()
     call = agent.call(url, "wait")
     await tab.until("ran.length")
     await tab.open_panel()
-    await tab.press("Stop")
+    await tab.panel.get_by_role("button", name="Stop").dblclick()
     assert "stopped" in text_of(await call)
+    assert "paused" in text_of(await agent.call(url, "look"))
     assert await tab.ran() == ["waiting", "aborted"]
-    assert await agent.status(url) == 200
+    await expect(tab.badge).to_have_text("Agents paused")
+    await tab.press("Resume")
+    assert text_of(await agent.call(url, "look")) == "seen"

@@ -23,7 +23,8 @@ export function showBadge(session: Session): () => void {
   let card: QuestionCard | undefined;
   let timer: number;
   let marked = "";
-  let removed = false;
+  const removal = new AbortController();
+  const { signal } = removal;
 
   const toggle = () => {
     const closing = panel;
@@ -64,7 +65,7 @@ export function showBadge(session: Session): () => void {
     if (question !== card?.question) {
       const focused = card?.node.matches(":focus-within");
       card?.node.remove();
-      card = question && questionCard(question);
+      card = question && questionCard(question, draw);
       if (card) opener.after(card.node);
       card?.settle();
       if (focused) (card?.node ?? opener).focus();
@@ -81,14 +82,16 @@ export function showBadge(session: Session): () => void {
   };
 
   function draw() {
-    if (removed) return;
+    // A share that was still being made draws again when it fails.
+    if (signal.aborted) return;
     place();
     drawQuestion();
     const busy = session.working > 0 || Date.now() - (session.activity.at(-1)?.time ?? 0) < LINGER;
-    const link = session.state;
-    const state = card ? "asking" : busy && link === "connected" ? "working" : link;
+    const online = session.paused ? "paused" : busy ? "working" : "connected";
+    const state = card ? "asking" : session.state === "connected" ? online : session.state;
     const status = {
       asking: say("Approval needed", "等待批准"),
+      paused: say("Agents paused", "智能体已暂停"),
       working: say("Agent at work", "智能体工作中"),
       connected: session.shares[0] ? say("Connected, shared", "已连接，共享中") : say("Connected", "已连接"),
       connecting: say("Connecting", "连接中"),
@@ -98,11 +101,13 @@ export function showBadge(session: Session): () => void {
     if (opener.title !== `Pagewire: ${status}`) {
       opener.ariaLabel = opener.title = `Pagewire: ${status}`;
       opener.dataset.state = state;
-      write(opener, state !== "connected" ? status : session.shares[0] ? say("Shared", "共享中") : "");
     }
+    // Every page load passes through "connecting", which must not flash a label.
+    const calm = state === "connected" || (state === "connecting" && !session.problem);
+    write(opener, calm ? (session.shares[0] ? say("Shared", "共享中") : "") : status);
     write(spoken, card ? `${status}: ${card.summary}` : "");
     markTitle(card && document.hidden ? `${Date.now() % 2000 < 1000 ? "🔔" : "❗"} ${status} ·` : "");
-    panel?.draw(status, busy);
+    panel?.draw(status);
     clearTimeout(timer);
     if (busy || card || panel) timer = setTimeout(draw, 1000);
   }
@@ -111,14 +116,19 @@ export function showBadge(session: Session): () => void {
     card?.settle();
     draw();
   };
-  document.addEventListener("visibilitychange", onShown);
+  // A question never takes the focus, and may be a whole page of tab stops away.
+  const onKey = (event: KeyboardEvent) => {
+    if (!card || !event.altKey || event.ctrlKey || event.code !== "KeyW") return;
+    event.preventDefault();
+    card.node.focus();
+  };
+  document.addEventListener("visibilitychange", onShown, { signal });
+  document.addEventListener("keydown", onKey, { signal, capture: true });
   const unsubscribe = session.subscribe(draw);
   draw();
   return () => {
     unsubscribe();
-    document.removeEventListener("visibilitychange", onShown);
-    // A share that is still being made would draw again when it fails.
-    removed = true;
+    removal.abort();
     clearTimeout(timer);
     markTitle("");
     host.remove();

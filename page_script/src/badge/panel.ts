@@ -8,7 +8,7 @@ import { say } from "./words.ts";
 
 export interface Panel {
   node: HTMLElement;
-  draw(status: string, busy: boolean): void;
+  draw(status: string): void;
 }
 
 function field(label: string, control: HTMLElement): HTMLElement {
@@ -24,7 +24,14 @@ export function sharePanel(session: Session, redraw: () => void, close: () => vo
   const cards = new Map<string, ShareCard>();
   const state = note();
   const trouble = element("p", { class: "warn", role: "alert" });
-  const stop = button(say("Stop", "停止"), () => session.stop(), "bad");
+  const stop = button("", ({ detail: clicks }) => {
+    // A hurried double click on Stop must not resume.
+    if (clicks > 1) return;
+    // An agent would only make its next call, so stopping also pauses.
+    session.paused = !session.paused;
+    if (session.paused) session.stop();
+    redraw();
+  });
   const shut = button("×", close, "plain shut");
   shut.setAttribute("aria-label", say("Close", "关闭"));
   const list = element("div");
@@ -38,6 +45,7 @@ export function sharePanel(session: Session, redraw: () => void, close: () => vo
       failure = (error as Error).message;
     }
     redraw();
+    if (failure) node.scrollTop = 0;
   };
 
   const name = element("input", { maxlength: 60, placeholder: say("My agent", "我的智能体") });
@@ -86,11 +94,12 @@ export function sharePanel(session: Session, redraw: () => void, close: () => vo
   );
   return {
     node,
-    draw(status, busy) {
+    draw(status) {
       write(state, status);
       write(trouble, failure || (session.problem ?? ""));
-      if (!busy && stop.matches(":focus")) node.focus();
-      stop.hidden = !busy;
+      write(stop, session.paused ? say("Resume", "恢复") : say("Stop", "停止"));
+      stop.className = session.paused ? "main" : "bad";
+      stop.hidden = !session.paused && !session.shares[0];
       for (const [id, card] of cards) {
         if (session.shares.some((share) => share.id === id)) continue;
         if (card.node.matches(":focus-within")) node.focus();

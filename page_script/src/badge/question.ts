@@ -37,13 +37,20 @@ function argumentsView(value: unknown): HTMLElement {
   );
 }
 
-export function questionCard(question: Question): QuestionCard {
+export function questionCard(question: Question, redraw: () => void): QuestionCard {
   const name = visible(question.share.name);
   const timer = note();
   const more = element("p", { class: "warn" });
   // A click made by a script, such as a tool that works the page, is nobody's consent.
   const answer = (label: string, given: Answer, look?: string) =>
-    button(label, (event) => event.isTrusted && question.answer(given), look);
+    button(
+      label,
+      (event) => {
+        if (event.isTrusted) question.answer(given);
+        redraw();
+      },
+      look,
+    );
   const buttons = [answer(say("Deny", "拒绝"), "deny")];
   let title: string;
   let tool = "";
@@ -69,6 +76,15 @@ export function questionCard(question: Question): QuestionCard {
     buttons.push(answer(say("Allow once", "允许一次"), "once", "main"));
   }
 
+  const node = element(
+    "section",
+    { class: "question", role: "alertdialog", "aria-label": title, tabindex: -1, "aria-keyshortcuts": "Alt+W" },
+    row(element("h2", {}, title), timer),
+    ...body,
+    more,
+    element("div", { class: "answers" }, ...buttons),
+  );
+
   let settling: number;
   const disable = (disabled: boolean) => {
     for (const each of buttons) each.disabled = disabled;
@@ -76,14 +92,7 @@ export function questionCard(question: Question): QuestionCard {
   return {
     question,
     summary: `${title} ${tool}`,
-    node: element(
-      "section",
-      { class: "question", role: "alertdialog", "aria-label": title, tabindex: -1, accesskey: "w" },
-      row(element("h2", {}, title), timer),
-      ...body,
-      more,
-      element("div", { class: "answers" }, ...buttons),
-    ),
+    node,
     draw(waiting) {
       write(timer, `${waiting > 1 ? `1/${waiting} · ` : ""}${countdown(question.lapses)}`);
       const box = body[1] as HTMLElement;

@@ -6,18 +6,16 @@ interface News {
   check?: string;
   url?: string;
   error?: string;
+  why?: string;
 }
 
-/** The relay speaks English, so Chinese readers get the cause by its status. */
-function refusal(status: number, english: string): Error {
-  const chinese: Record<number, string> = {
-    200: "对方拒绝了、未及时确认或已离线。请索取新的配对码。",
-    400: "配对码应为 6 位字母或数字。",
-    404: "配对码有误、已使用或已过期。",
-    429: "尝试次数过多，请稍后再试。",
-  };
-  return new Error(say(english, chinese[status] ?? `配对失败：${english}`));
-}
+/** The relay speaks English. */
+const CHINESE: Record<string, string> = {
+  code: "配对码有误、已使用或已过期。请核对，或索取新的配对码。",
+  guesses: "输错的次数过多，请几分钟后再试。",
+  denied: "对方拒绝了，或未及时确认。请索取新的配对码。",
+  away: "对方的应用不在线。请让对方打开应用，再索取新的配对码。",
+};
 
 async function* lines(response: Response): AsyncGenerator<News> {
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
@@ -40,9 +38,9 @@ export async function redeem(code: string, onCheck: (check: string) => void): Pr
       headers: { "Content-Type": "application/json" },
       body: JSON.stringify({ code }),
     });
-    for await (const { check, url, error } of lines(response)) {
+    for await (const { check, url, error, why = "" } of lines(response)) {
       if (url) return url;
-      if (error) failure = refusal(response.status, error);
+      if (error) failure = new Error(say(error, CHINESE[why] ?? error));
       if (check) {
         failure = new Error(say("The connection broke. Ask for a new code.", "连接已中断，请索取新的配对码。"));
         onCheck(check);
