@@ -18,6 +18,8 @@ Mappings:
       Capped: "false"
       Concurrency: 500
       Memory: 512
+      # In seconds: the longest call (at most 840), and how long a stream stays open, and billed, after the last one.
+      Clocks: call=600,idle=600
     Socket:
       Memory: 512
       MessagesPerSecond: 2000
@@ -100,6 +102,7 @@ Resources:
           AWS_LWA_INVOKE_MODE: response_stream
           AWS_LWA_READINESS_CHECK_PATH: /health
           PORT: "8080"
+          PAGEWIRE_CLOCKS: !FindInMap [Settings, Front, Clocks]
           PAGEWIRE_SOCKET_URL: !Sub wss://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
 
   # It has no backup, since the apps' heartbeats write every row again.

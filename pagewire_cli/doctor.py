@@ -21,7 +21,7 @@ from pagewire.wire.limits import MIB, VERSION
 from pagewire_cli.outcomes import cause_of, text_of
 
 # More than the 6 MB of a Lambda's response that is not streamed.
-LARGE = 8 * MIB
+LARGE = 7 * MIB
 
 
 class Wrong(Exception):
@@ -152,7 +152,7 @@ class Examination:
                 "A proxy limits request bodies (allow 5 MB), or the WebSocket API is throttled.",
             ),
             Step(
-                f"get an {LARGE // MIB} MiB result",
+                f"get a {LARGE // MIB} MiB result",
                 self._large_result,
                 "The response is not streamed, the network is slow (raise --timeout), or the WebSocket API or the "
                 "socket function is throttled.",
@@ -203,6 +203,11 @@ class Examination:
         about = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "doctor", "version": "1"}}
         return await self._post({"id": 1, "method": "initialize", "params": about})
 
+    async def _post_in_session(self, message: dict[str, Any]) -> httpx2.Response:
+        opened = await self._initialize()
+        _expect(opened, 200)
+        return await self._post(message, opened.headers.get("Mcp-Session-Id"))
+
     async def _reach(self) -> None:
         response = await self._http.get(f"{self._relay}/health")
         _expect(response, 200)
@@ -236,15 +241,18 @@ class Examination:
         await self._call(mode, "echo", {"text": text}, text)
 
     async def _notify(self) -> None:
-        opened = await self._initialize()
-        _expect(opened, 200)
-        _expect(await self._post({"method": "notifications/initialized"}, opened.headers.get("Mcp-Session-Id")), 202)
+        _expect(await self._post_in_session({"method": "notifications/initialized"}), 202)
 
     async def _stream_progress(self) -> None:
         await self._call(MODERN_VERSION, "work", {}, "done")
 
     async def _large_result(self) -> None:
-        await self._call(MODERN_VERSION, "echo", {"text": "01234567", "times": LARGE // 8}, "01234567" * (LARGE // 8))
+        # Not through the official client, which refuses over 1 MiB in an event stream. A slow reply becomes one.
+        call = {"name": "echo", "arguments": {"text": "01234567", "times": LARGE // 8}}
+        response = await self._post_in_session({"id": 2, "method": "tools/call", "params": call})
+        _expect(response, 200)
+        if f'"{"01234567" * (LARGE // 8)}"' not in response.text:
+            raise Wrong(f"The result is not what the app sent. It ends: {response.text[-200:]}")
 
     async def _trade_code(self) -> None:
         url = await redeem(self._relay, await self._share.code(), lambda check: None)

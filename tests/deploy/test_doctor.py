@@ -44,7 +44,7 @@ async def test_a_sound_relay_passes_every_step_and_each_is_timed(relay):
     status, report = await doctor(f"{relay}/", "--origin", "http://127.0.0.1:5173")
     assert status == 0, report
     steps = re.findall(r"^ok    (.+?) +\d+ ms$", report, re.MULTILINE)
-    for topic in ("2026-07-28", "initialize", "8 MiB result", "progress", "202", "code", "origin"):
+    for topic in ("2026-07-28", "initialize", "7 MiB result", "progress", "202", "code", "origin"):
         assert any(topic in step for step in steps), topic
     assert report.endswith("The relay works.\n")
 
