@@ -16,8 +16,6 @@ from pagewire.wire.access import fingerprint
 from pagewire.wire.jsonrpc import INTERNAL_ERROR, Message
 
 WAITING = "Waiting for the user's approval"
-CALL_TIME = 630
-"""A little over the relay's own limit, whose error says more."""
 
 
 def parse_arguments(written: str) -> Message:
@@ -105,14 +103,15 @@ class Calls:
                 call.progress = min(max(progress / total, 0), 1) if total and not waiting else None
                 self._conversation.show(call)
 
-        client = tool.source.client
         # Saved first, so that after a crash the history knows that the call may have run.
         call.state = "running"
         self._conversation.save(call)
         try:
-            result = await client.call_tool(tool.definition.name, call.arguments, CALL_TIME, on_progress)
+            result = await tool.source.call(tool.definition.name, call.arguments, on_progress)
         except asyncio.CancelledError:
             self.interrupted.add(tool.source)
+            raise
+        except Offline:
             raise
         except Exception as group:
             trouble = first_cause(group)

@@ -3,8 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from dataclasses import asdict
-from typing import Any
+from functools import partial
 
 from mobile_shell.chat import attachments
 from mobile_shell.chat.agent import Agent
@@ -17,6 +16,7 @@ from mobile_shell.chat.history import History
 from mobile_shell.chat.library import Library, Tool
 from mobile_shell.chat.model import Model
 from mobile_shell.chat.results import clip
+from mobile_shell.chat.saved import Saved
 from mobile_shell.chat.sources import Source
 from mobile_shell.config import App
 from mobile_shell.storage import Store
@@ -33,17 +33,17 @@ Listener = Callable[[Entry | None], None]
 class Host:
     def __init__(self, store: Store, workspace: Callable[[Callable[[App], Awaitable[bool]]], Backend]) -> None:
         self._store = store
-        self._saved = saved = store.load("chat", secret=True)
+        saved = store.read("chat", Saved.model_validate)
+        self._saved = saved.model_dump()
         self._listeners: list[Listener] = []
         self._turn: asyncio.Task[None] | None = None
         self._stops: set[asyncio.Task[None]] = set()
-        self.endpoint = Endpoint(**saved["endpoint"]) if saved.get("endpoint") else None
-        self.confirm_writes: bool = saved.get("confirm_writes", True)
+        self.endpoint, self.confirm_writes = saved.endpoint, saved.confirm_writes
         self.attached: list[Attachment] = []
         self.history = History(store.folder / "chat.sqlite")
         asking = Asking(lambda: self.conversation, lambda: self.model)
-        self.library = Library(workspace(self._confirm_app), saved.get("library", {}), asking, self._changed)
-        self.conversation = Conversation(saved.get("open") or random_id(), self.history, self._tell)
+        self.library = Library(workspace(self._confirm_app), saved.library, asking, self._changed)
+        self.conversation = Conversation(saved.open or random_id(), self.history, self._tell)
 
     def subscribe(self, listener: Listener) -> Callable[[], None]:
         self._listeners.append(listener)
@@ -78,8 +78,13 @@ class Host:
 
     def resume(self) -> None:
         """Ask the model, with all that has happened. No call is replayed."""
+
+        async def work(model: Model, calls: Calls) -> None:
+            async with model.connected():
+                await Agent(self.conversation, self.library, model, calls).work()
+
         if model := self.model:
-            self._start(lambda calls: Agent(self.conversation, self.library, model, calls).work())
+            self._start(partial(work, model))
 
     def run_by_hand(self, tool: Tool) -> None:
         async def run(calls: Calls) -> None:
@@ -175,12 +180,10 @@ class Host:
         return await self.conversation.ask(Question(style="consent", message=ask, detail=app.url)) is not None
 
     def _changed(self) -> None:
-        state: dict[str, Any] = {
-            "endpoint": asdict(self.endpoint) if self.endpoint else None,
-            "confirm_writes": self.confirm_writes,
-            "library": self.library.snapshot(),
-            "open": self.conversation.id,
-        }
+        library, chat = self.library.snapshot(), self.conversation.id
+        state = Saved(
+            endpoint=self.endpoint, confirm_writes=self.confirm_writes, library=library, open=chat
+        ).model_dump()
         if state != self._saved:
             self._store.save("chat", state, secret=True)
             self._saved = state

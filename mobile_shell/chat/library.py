@@ -4,15 +4,15 @@ import asyncio
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import mcp_types as types
 
 from mobile_shell.chat.endpoints import bearer
 from mobile_shell.chat.forms import label
 from mobile_shell.chat.results import clip
-from mobile_shell.chat.sources import Choices, Person, Remote, Source, Workspace
+from mobile_shell.chat.saved import Choices, SavedLibrary, SavedRemote
+from mobile_shell.chat.sources import Person, Remote, Source, Workspace
 from mobile_shell.chat.transports import OverHttp
 from mobile_shell.ui.words import t
 from pagewire.backend import Backend
@@ -67,30 +67,19 @@ class Tool:
 
 
 class Library:
-    def __init__(
-        self, workspace: Backend, saved: dict[str, Any], person: Person, on_change: Callable[[], None]
-    ) -> None:
+    def __init__(self, workspace: Backend, saved: SavedLibrary, person: Person, on_change: Callable[[], None]) -> None:
         self._person, self._on_change = person, on_change
-        self.workspace = Workspace(workspace, Choices(**saved.get("workspace", {})), person, on_change)
+        self.workspace = Workspace(workspace, saved.workspace, person, on_change)
         self.remotes = [
-            Remote(
-                each["id"],
-                each["title"],
-                OverHttp(each["url"], each["token"]),
-                Choices(**each["choices"]),
-                person,
-                on_change,
-            )
-            for each in saved.get("remotes", ())
+            Remote(r.id, r.title, OverHttp(r.url, r.token), r.choices, person, on_change) for r in saved.remotes
         ]
 
-    def snapshot(self) -> dict[str, Any]:
-        """Holds secrets: a share's URL is its key."""
+    def snapshot(self) -> SavedLibrary:
         remotes = [
-            {"id": r.id, "title": r.title, "url": r.http.url, "token": r.http.token, "choices": asdict(r.choices)}
+            SavedRemote(id=r.id, title=r.title, url=r.http.url, token=r.http.token, choices=r.choices)
             for r in self.remotes
         ]
-        return {"workspace": asdict(self.workspace.choices), "remotes": remotes}
+        return SavedLibrary(workspace=self.workspace.choices, remotes=remotes)
 
     @property
     def sources(self) -> list[Source]:

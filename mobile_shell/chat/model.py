@@ -77,6 +77,19 @@ class Draft:
 class Model:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
+        self._http: httpx2.AsyncClient | None = None
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        """Requests inside share a connection, which saves a TLS handshake for each step."""
+        if self._http:
+            yield
+            return
+        try:
+            async with httpx2.AsyncClient(follow_redirects=True) as self._http:
+                yield
+        finally:
+            self._http = None
 
     @property
     def token_limit(self) -> str:
@@ -133,10 +146,15 @@ class Model:
         blank: dict[str, Any] = {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
         url, key = self.endpoint.url, self.endpoint.key or "none"
         try:
-            async with openai.AsyncOpenAI(
-                base_url=url, api_key=key, default_headers=blank, timeout=timeout, max_retries=0
-            ) as client:
-                yield client
+            async with self.connected():
+                yield openai.AsyncOpenAI(
+                    base_url=url,
+                    api_key=key,
+                    default_headers=blank,
+                    timeout=timeout,
+                    max_retries=0,
+                    http_client=self._http,
+                )
         except openai.APIError as trouble:
             raise self._explain(trouble) from None
         except (ValueError, TypeError, AttributeError, httpx2.InvalidURL):

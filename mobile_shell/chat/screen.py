@@ -2,12 +2,14 @@
 
 import asyncio
 import time
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import flet as ft
 
 from mobile_shell.chat.entries import Entry
 from mobile_shell.chat.host import Host
+from mobile_shell.chat.results import clip
 from mobile_shell.chat.views import adding, bits, sources
 from mobile_shell.chat.views.composer import Composer
 from mobile_shell.chat.views.feed import Feed
@@ -22,11 +24,11 @@ _FRAME = 0.05
 """Changes are drawn together, at most this often."""
 
 # Two browser windows on one shell must not each keep, and save, a chat of their own.
-_hosts: WeakKeyDictionary[Shell, Host] = WeakKeyDictionary()
+_hosts: WeakKeyDictionary[Shell[Any], Host] = WeakKeyDictionary()
 
 
 class ChatScreen:
-    def __init__(self, window: Window, shell: Shell) -> None:
+    def __init__(self, window: Window, shell: Shell[Any]) -> None:
         self._window, self._shell = window, shell
         self.host = _hosts[shell] = _hosts.get(shell) or Host(shell.store, shell.workspace)
         self._changed: set[str] | None = set()
@@ -117,23 +119,37 @@ class ChatScreen:
         if looks == self._top_looks:
             return False
         self._top_looks = looks
-        model = parts.line(host.endpoint.model if host.endpoint else t("No model", "未设置模型"), 12, color=theme.MUTED)
+        name = clip(host.endpoint.model, 26) if host.endpoint else t("No model", "未设置模型")
+        words = parts.line(
+            name,
+            16,
+            weight=bits.STRONG,
+            semantics_label=t(f"Model: {name}", f"模型：{name}"),
+            expand=True,
+            expand_loose=True,
+        )
+        model = parts.row(
+            words, ft.Icon(ft.Icons.EXPAND_MORE_ROUNDED, size=18, color=theme.MUTED), spacing=2, tight=True
+        )
         head = parts.row(
-            parts.column(parts.heading(t("Chat", "对话"), 20), model, spacing=0, expand=True),
+            ft.Container(
+                parts.pressable(ft.Container(model, padding=ft.Padding(4, 0, 2, 0)), self._set_model),
+                expand=True,
+                alignment=ft.Alignment.CENTER_LEFT,
+            ),
             parts.icon_button(ft.Icons.QR_CODE_SCANNER_ROUNDED, t("Scan a QR code", "扫描二维码"), self._scan),
             parts.icon_button(ft.Icons.HISTORY_ROUNDED, t("Past chats", "历史对话"), lambda: pick_chat(window, host)),
-            parts.icon_button(ft.Icons.TUNE_ROUNDED, t("Model settings", "模型设置"), self._set_model),
-            parts.icon_button(ft.Icons.EDIT_SQUARE, t("New chat", "新对话"), self._new_chat),
+            parts.icon_button(ft.Icons.ADD_COMMENT_OUTLINED, t("New chat", "新对话"), self._new_chat),
             spacing=0,
         )
         plus = ft.Icon(ft.Icons.ADD_ROUNDED, size=16, color=theme.ACCENT)
         chips = [sources.source_chip(window, host, source) for source in host.library.sources]
         chips.append(sources.chip(plus, t("Add", "添加"), t("Add an app", "添加应用"), self._type_code))
         problem = parts.notice(host.history.problem) if host.history.problem else None
-        inside = parts.column(head, parts.row(*chips, spacing=6, scroll=ft.ScrollMode.HIDDEN), problem, spacing=8)
+        inside = parts.column(head, parts.row(*chips, spacing=6, scroll=ft.ScrollMode.HIDDEN), problem, spacing=2)
         self._top.content = ft.Container(
             bits.centred(inside),
-            padding=ft.Padding(14, 10, 8, 10),
+            padding=ft.Padding(12, 2, 6, 8),
             border=ft.Border.only(bottom=ft.BorderSide(1, theme.LINE)),
         )
         return True

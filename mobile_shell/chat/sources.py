@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 from urllib.parse import urlsplit
 
@@ -11,15 +10,19 @@ import httpx2
 import mcp_types as types
 from mcp import Client
 from mcp.client._transport import TransportStreams
+from mcp.shared.dispatcher import ProgressFnT
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
 
 from mobile_shell.chat.results import clip
+from mobile_shell.chat.saved import Choices
 from mobile_shell.chat.transports import InProcess, OverHttp
 from mobile_shell.ui.words import t
 from pagewire.backend import Backend, Target
 from pagewire.wire.jsonrpc import METHOD_NOT_FOUND, Message
 
 LIST_TIME = 15
+CALL_TIME = 630
+"""A little over the relay's own limit, whose error says more."""
 MAX_ITEMS = 2000
 _MAX_PAGES = 200
 _US = types.Implementation(name="pagewire-chat", title="Pagewire chat", version="1")
@@ -42,17 +45,6 @@ class Person(Protocol):
     ) -> types.CreateMessageResult | types.ErrorData: ...
 
 
-@dataclass
-class Choices:
-    """What the user decided about a source."""
-
-    on: bool = True
-    off: list[str] = field(default_factory=list)
-    """Names of tools."""
-    always: dict[str, str] = field(default_factory=dict)
-    """Tools that write without asking, each with a digest of the definition that the user allowed."""
-
-
 def first_cause(trouble: BaseException) -> BaseException:
     while isinstance(trouble, BaseExceptionGroup):
         trouble = trouble.exceptions[0]
@@ -68,7 +60,11 @@ class Source:
         self.tools: dict[str, types.Tool] = {}
         self._person, self._on_change = person, on_change
         self._client: Client | None = None
-        self._holder: asyncio.Task[None] | None = None
+        self._holders: set[asyncio.Task[None]] = set()
+        self._retire = asyncio.Event()
+        self._calls = 0
+        self._quiet = asyncio.Event()
+        self._quiet.set()
         self._refresh: asyncio.Task[None] | None = None
 
     @property
@@ -90,6 +86,16 @@ class Source:
         if not self._client:
             raise Offline(self.problem or t("It is offline.", "已离线。"))
         return self._client
+
+    async def call(self, tool: str, arguments: Message, on_progress: ProgressFnT) -> types.CallToolResult:
+        self._calls += 1
+        self._quiet.clear()
+        try:
+            return await self.client.call_tool(tool, arguments, CALL_TIME, on_progress)
+        finally:
+            self._calls -= 1
+            if not self._calls:
+                self._quiet.set()
 
     def refresh(self) -> asyncio.Task[None]:
         """Connect if need be, and list the tools. It never fails: see `status`."""
@@ -114,7 +120,7 @@ class Source:
         return found
 
     async def close(self) -> None:
-        tasks = [task for task in (self._refresh, self._holder) if task]
+        tasks = [task for task in (self._refresh, *self._holders) if task]
         self._client = None
         for task in tasks:
             task.cancel()
@@ -152,14 +158,19 @@ class Source:
 
     def _disconnect(self) -> None:
         self._client = None
-        if self._holder:
-            self._holder.cancel()
+        self._retire.set()
 
     async def _connect(self) -> Client:
         self._disconnect()
         ready: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
-        self._holder = asyncio.create_task(self._hold(ready))
-        self._client = client = await ready
+        self._retire = asyncio.Event()
+        self._holders.add(holder := asyncio.create_task(self._hold(ready, self._retire)))
+        holder.add_done_callback(self._holders.discard)
+        try:
+            self._client = client = await ready
+        except asyncio.CancelledError:
+            holder.cancel()
+            raise
         self.instructions = client.instructions or ""
         self._connected(client)
         return client
@@ -167,7 +178,7 @@ class Source:
     def _connected(self, client: Client) -> None:
         pass
 
-    async def _hold(self, ready: asyncio.Future[Client]) -> None:
+    async def _hold(self, ready: asyncio.Future[Client], retire: asyncio.Event) -> None:
         """The client must be entered and left by one task."""
 
         async def elicit(context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
@@ -189,11 +200,13 @@ class Source:
                 validate_tool_results=False,
             ) as client:
                 ready.set_result(client)
-                await asyncio.Event().wait()
+                await retire.wait()
+                # A list that failed is no reason to cut off a call that is under way.
+                await self._quiet.wait()
         except Exception as trouble:
             if not ready.done():
                 ready.set_exception(trouble)
-            elif self._holder is asyncio.current_task():
+            elif retire is self._retire:
                 self._client = None
 
 
@@ -274,6 +287,8 @@ class Remote(Source):
             return t("It needs an access token, or refuses this one.", "需要访问令牌，或令牌无效。")
         if self.http.status == 404 and self.http.relay:
             return t("This share has ended. Scan a new code in the app.", "此共享已结束，请在应用中扫描新的二维码。")
-        if self.http.status in (404, 405):
+        if self.http.status in (404, 405, 501):
             return t("There is no MCP server at this address.", "该地址上没有 MCP 服务器。")
+        if self.http.status >= 400 and str(first_cause(trouble)) == "Server returned an error response":
+            return t(f"It answers with HTTP error {self.http.status}.", f"它返回了 HTTP 错误 {self.http.status}。")
         return super().explain(trouble)

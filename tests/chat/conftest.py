@@ -2,6 +2,7 @@ import socket
 
 import pytest
 
+from tests.chat.desk import Calendar, open_desk
 from tests.chat.scripted_model import scripted_model
 
 
@@ -17,3 +18,14 @@ def closed_port():
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         yield held.getsockname()[1]
+
+
+@pytest.fixture
+def calendar():
+    return Calendar()
+
+
+@pytest.fixture
+async def desk(tmp_path, calendar, model):
+    async with open_desk(tmp_path, calendar, model.endpoint) as opened:
+        yield opened

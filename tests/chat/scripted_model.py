@@ -94,7 +94,8 @@ class ScriptedModel:
             writer.write(b"%x\r\n%s\r\n" % (len(line), line))
             await writer.drain()
 
-        writer.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n")
+        writer.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n")
+        writer.write(b"Connection: close\r\nTransfer-Encoding: chunked\r\n\r\n")
         for choice in step:
             if isinstance(choice, asyncio.Event):
                 await choice.wait()

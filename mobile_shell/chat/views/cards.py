@@ -80,9 +80,8 @@ class CallRow(Row[Call]):
         head = ft.Container(
             parts.row(emblem, words, None if fixed else ft.Icon(arrow, size=20, color=ft.Colors.OUTLINE), spacing=10),
             padding=ft.Padding(12, 10, 12, 8),
-            on_click=None if fixed else toggle,
         )
-        return ft.MergeSemantics(ft.Semantics(content=head, button=not fixed))
+        return head if fixed else parts.pressable(head, toggle, radius=theme.RADIUS)
 
     def _status(self) -> ft.Control | None:
         call = self.entry
@@ -109,12 +108,16 @@ class CallRow(Row[Call]):
 
     def _buttons(self) -> ft.Control:
         conversation, call = self.host.conversation, self.entry
+        allow = ft.Text(t("Allow", "允许"), semantics_label=t(f"Allow {call.title}", f"允许 {call.title}"))
+        main = parts.button("", lambda: conversation.decide(call, "once"), "main", height=40)
+        # Several cards may wait at once, and a screen reader must tell their buttons apart.
+        main.content = allow
         return bits.actions(
             parts.button(t("Deny", "拒绝"), lambda: conversation.decide(call, "deny"), "plain", height=40),
             parts.button(
                 t("Always allow", "总是允许"), lambda: conversation.decide(call, "always"), "plain", height=40
             ),
-            parts.button(t("Allow", "允许"), lambda: conversation.decide(call, "once"), "main", height=40),
+            main,
         )
 
 

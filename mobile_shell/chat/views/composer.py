@@ -29,15 +29,15 @@ class Composer:
             dense=True,
             hint_style=ft.TextStyle(color=ft.Colors.OUTLINE, weight=ft.FontWeight.NORMAL),
             capitalization=ft.TextCapitalization.SENTENCES,
-            expand=True,
             on_change=self._typed,
             on_submit=self._send,
         )
-        self._attach = parts.icon_button(ft.Icons.ADD_ROUNDED, "", self._pick, icon_size=22)
+        self._named = ft.Semantics(content=self._box, expand=True)
+        self._attach = ft.Container()
         self._button = ft.Container()
         self._chips = parts.row(spacing=6, run_spacing=6, wrap=True)
         field = ft.Container(
-            parts.row(self._attach, self._box, self._button, spacing=4, vertical_alignment=ft.CrossAxisAlignment.END),
+            parts.row(self._attach, self._named, self._button, spacing=4, vertical_alignment=ft.CrossAxisAlignment.END),
             padding=5,
             bgcolor=theme.CARD,
             border=ft.Border.all(1, theme.LINE),
@@ -62,7 +62,9 @@ class Composer:
             if host.endpoint
             else t("Set a model to chat", "设置模型后即可对话")
         )
-        self._attach.tooltip = t("Attach a resource or a prompt", "附加资源或提示词")
+        self._named.label = t("Message", "消息")
+        attach = t("Attach a resource or a prompt", "附加资源或提示词")
+        self._attach.content = parts.icon_button(ft.Icons.ADD_ROUNDED, attach, self._pick, icon_size=22)
         self._chips.controls = [attachment_chip(each, partial(host.detach, each)) for each in host.attached]
         self._chips.visible = bool(host.attached)
         if host.busy and not ready:
@@ -70,8 +72,15 @@ class Composer:
                 ft.Icons.STOP_ROUNDED, t("Stop", "停止"), host.stop, bgcolor=theme.INK, icon_color=theme.CARD
             )
         else:
-            button = parts.icon_button(ft.Icons.ARROW_UPWARD_ROUNDED, t("Send", "发送"), self._send, disabled=not ready)
-            button.bgcolor, button.icon_color = theme.ACCENT if ready else theme.WELL, ft.Colors.ON_PRIMARY
+            fill, ink = (theme.ACCENT, ft.Colors.ON_PRIMARY) if ready else (theme.WELL, ft.Colors.OUTLINE)
+            button = parts.icon_button(
+                ft.Icons.ARROW_UPWARD_ROUNDED,
+                t("Send", "发送"),
+                self._send,
+                disabled=not ready,
+                bgcolor=fill,
+                icon_color=ink,
+            )
         self._button.content = button
         return True
 

@@ -33,13 +33,7 @@ class Feed:
             scroll_interval=150,
             cache_extent=600,
         )
-        self._down = parts.icon_button(
-            ft.Icons.ARROW_DOWNWARD_ROUNDED,
-            t("Go to the end", "回到底部"),
-            self.to_end,
-            bgcolor=theme.TINT,
-            visible=False,
-        )
+        self._down = ft.Container(self._down_button(), visible=False)
         down = parts.row(self._down, alignment=ft.MainAxisAlignment.CENTER, bottom=8, left=0, right=0)
         self.control = bits.Island(ft.Stack([self._list, down], fit=ft.StackFit.EXPAND))
         self._add_earlier()
@@ -56,7 +50,7 @@ class Feed:
             self._window.page.update(*stale)
 
     def translate(self) -> None:
-        self._down.tooltip = t("Go to the end", "回到底部")
+        self._down.content = self._down_button()
         for row in self._rows.values():
             row.forget()
         self.refresh(None)
@@ -65,6 +59,11 @@ class Feed:
         await self._list.scroll_to(offset=0)
         self._down.visible = False
         self._down.update()
+
+    def _down_button(self) -> ft.Control:
+        return parts.icon_button(
+            ft.Icons.ARROW_DOWNWARD_ROUNDED, t("Go to the end", "回到底部"), self.to_end, bgcolor=theme.TINT
+        )
 
     def _row(self, entry: Entry) -> ft.Control:
         row: Row[Entry]

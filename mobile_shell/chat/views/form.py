@@ -154,10 +154,8 @@ def _options(field: Field, raw: Any, pick: Callable[[object], None]) -> ft.Contr
             bgcolor=theme.TINT if on else None,
             border=ft.Border.all(1, theme.ACCENT if on else theme.LINE),
             border_radius=12,
-            ink=True,
-            on_click=lambda: pick(after),
         )
-        return ft.MergeSemantics(ft.Semantics(content=body, button=True, selected=on))
+        return parts.pressable(ft.Semantics(content=body, selected=on), lambda: pick(after))
 
     tiles = [tile(index, option) for index, option in enumerate(field.options)]
     return parts.row(*tiles, spacing=8, run_spacing=8, wrap=True) if brief else parts.column(*tiles, spacing=8)

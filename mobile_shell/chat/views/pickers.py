@@ -24,8 +24,7 @@ def _item(icon: ft.IconData, title: str, detail: str, on_click: parts.Handler) -
     below = parts.line(clip(" ".join(detail.split()), 200), 12, color=theme.MUTED) if detail else None
     words = parts.column(parts.line(title, 14), below, spacing=1, expand=True)
     inside = parts.row(ft.Icon(icon, size=20, color=theme.MUTED), words)
-    body = ft.Container(inside, padding=ft.Padding(14, 11, 14, 11), ink=True, on_click=on_click)
-    return ft.MergeSemantics(ft.Semantics(content=body, button=True))
+    return parts.pressable(ft.Container(inside, padding=ft.Padding(14, 11, 14, 11)), on_click, radius=0)
 
 
 def _search(on_change: parts.Handler) -> ft.TextField:

@@ -35,12 +35,13 @@ class ModelDialog:
             self._model,
             self._found,
             parts.row(parts.body(asking, expand=True), bits.switch(asking, host.confirm_writes, self._switched)),
+            self._verdict,
             spacing=14,
         )
         buttons = [parts.button(t("Test", "测试"), self._test), parts.button(t("Save", "保存"), self._save, "main")]
         if host.endpoint:
             buttons.insert(0, parts.button(t("Forget", "清除"), self._forget, "plain"))
-        self._dialog = Dialog(t("Model", "模型"), self._content, buttons, footnote=self._verdict)
+        self._dialog = Dialog(t("Model", "模型"), self._content, buttons)
 
     def show(self) -> None:
         self._follow_url()
@@ -83,7 +84,7 @@ class ModelDialog:
     def _say(self, text: str, color: ft.ColorValue) -> None:
         if self._window.shows(self._dialog):
             self._verdict.content, self._verdict.visible = parts.notice(text.strip(), color=color), bool(text)
-            self._window.page.update(self._verdict, self._content)
+            self._content.update()
 
     async def _list_models(self) -> None:
         def chosen(event: ft.Event[ft.Dropdown]) -> None:

@@ -28,18 +28,13 @@ def standing(source: Source) -> tuple[str, ft.ColorValue]:
 
 def chip(mark: ft.Control, text: str, spoken: str, on_click: parts.Handler) -> ft.Control:
     body = ft.Container(
-        parts.row(mark, parts.line(text, 13), spacing=7, tight=True),
-        height=34,
+        parts.row(mark, parts.line(text, 13, semantics_label=spoken), spacing=7, tight=True),
+        height=32,
         padding=ft.Padding(11, 0, 13, 0),
-        bgcolor=theme.CARD,
         border=ft.Border.all(1, theme.LINE),
-        border_radius=17,
-        ink=True,
-        on_click=on_click,
+        border_radius=16,
     )
-    return ft.Semantics(
-        content=body, label=spoken, button=True, exclude_semantics=True, container=True, on_tap=on_click
-    )
+    return parts.pressable(body, on_click, theme.CARD, radius=16, height=32)
 
 
 def source_chip(window: Window, host: Host, source: Source) -> ft.Control:
