@@ -29,7 +29,7 @@ async def run() -> None:
                     NativeSurface(),
                     kind="phone" if phone else "shell",
                     keychain=PhoneKeychain(page),
-                    built_in=load_config(COMPANY),
+                    built_in=load_config(COMPANY) if COMPANY.exists() else None,
                 )
                 await running.enter_async_context(shell)
             except ShellError as mistake:
