@@ -52,7 +52,10 @@ async function save(folder: string, files: Record<string, string>): Promise<void
 
 const [argument = join(here, "../pagewire/static")] = process.argv.slice(2);
 if (argument === "--package") {
-  await save(join(here, "dist"), { "index.js": await bundle("index.ts", { format: "esm" }) });
+  await save(join(here, "dist"), {
+    "index.js": await bundle("index.ts", { format: "esm" }),
+    LICENSE: await readFile(join(here, "../LICENSE"), "utf8"),
+  });
 } else {
   const script: BuildOptions = { format: "iife", minify: true };
   await save(argument, {

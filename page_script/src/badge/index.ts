@@ -62,15 +62,17 @@ export function showBadge(session: Session): () => void {
 
   const drawQuestion = () => {
     const [question] = session.questions;
-    if (question !== card?.question) {
+    const changed = question !== card?.question;
+    if (changed) {
       const focused = card?.node.matches(":focus-within");
       card?.node.remove();
       card = question && questionCard(question, draw);
       if (card) opener.after(card.node);
-      card?.settle();
       if (focused) (card?.node ?? opener).focus();
     }
     card?.draw(session.questions.length);
+    // After drawing, which for huge arguments can take longer than the pause itself.
+    if (changed) card?.settle();
   };
 
   /** The title is all that shows of a hidden tab. */
