@@ -44,6 +44,7 @@ class Gone(Exception):
 class Document:
     def __init__(self, wire: Wire) -> None:
         self.wire, self.origin = wire, wire.origin
+        self.url = ""
         self.number = next(_numbers)
         self.tools: dict[str, Message] = {}
         self.revision = 0

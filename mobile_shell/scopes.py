@@ -36,9 +36,11 @@ class Scope:
     def objection(self, document: Document) -> str | None:
         if self.origin not in (None, document.origin):
             return f"The tab has left {self.origin}, which is all that this share covers."
-        if not document.declared and document.origin in self.logins:
-            return "The page has not said who is logged in. The user may have to sign in to it in the shell."
-        return None
+        if self.logins.get(document.origin, document.user) == document.user:
+            return None
+        if document.declared:
+            return "The user who made this share is not logged in to the page."
+        return "The page has not said who is logged in. The user may have to sign in to it in the shell."
 
     def add(self, app: App) -> None:
         self.apps[app.id] = app.origin

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from mobile_shell.apps import App
 from mobile_shell.errors import ShellError
+from mobile_shell.memory import Memory
 from mobile_shell.scopes import Scope
 from mobile_shell.storage import Json
 from mobile_shell.tab_backend import TabBackend
@@ -33,8 +34,8 @@ class Coverage:
 
 
 class Sharing:
-    def __init__(self, shell: "Shell", kind: Literal["shell", "phone"], timing: Timing) -> None:
-        self._shell, self._kind, self._timing = shell, kind, timing
+    def __init__(self, shell: "Shell", memory: Memory, kind: Literal["shell", "phone"], timing: Timing) -> None:
+        self._shell, self._memory, self._kind, self._timing = shell, memory, kind, timing
         self.session: Session | None = None
         self._running = AsyncExitStack()
         self._saved: Json = {}
@@ -52,14 +53,22 @@ class Sharing:
                 kept = kept | {"shares": [share for share in kept["shares"] if share["scope"].get("tab") in tabs]}
             return Session(self._backend, relay=relay, key=key, kind=self._kind, saved=kept, timing=self._timing)
 
-        self.session = session = self._shell.store.read("shares", restore)
+        self.session = session = self._memory.sessions(restore)
+        session.activity.extend(self._memory.activity())
         session.on_save = self._save
         session.subscribe(self._shell.redraw)
+        session.subscribe(self._keep_activity)
         await self._running.enter_async_context(session)
 
     async def stop(self) -> None:
         await self._running.aclose()
+        self._keep_activity()
         self.session = None
+        await self._memory.flush()
+
+    def _keep_activity(self) -> None:
+        if self.session:
+            self._memory.keep_activity(self.session.activity)
 
     def _backend(self, share: Share) -> Backend:
         scope = Scope(share.scope)
@@ -69,7 +78,7 @@ class Sharing:
     def _save(self) -> None:
         if self.session:
             self._saved[self.session.relay] = self.session.snapshot()
-            self._shell.keep(lambda: self._shell.store.save("shares", self._saved, secret=True))
+            self._memory.keep_sessions(self._saved)
 
     def _scopes(self) -> list[tuple[Share, Scope]]:
         return [(share, Scope(share.scope)) for share in self.session.shares] if self.session else []

@@ -22,7 +22,6 @@ from mobile_shell.surfaces.base import Surface
 from mobile_shell.tabs import Patience, Tab
 from mobile_shell.workspace.backend import Workspace
 from mobile_shell.workspace.reach import Reach
-from pagewire.activity import Activity
 from pagewire.addresses import relay_url
 from pagewire.backend import Backend
 from pagewire.files import data_folder
@@ -34,7 +33,6 @@ from pagewire.wire.tokens import random_id
 
 MAX_TABS = 200
 _REDRAW = 0.1
-_KEEP_ACTIVITY = 0.5
 
 S = TypeVar("S", bound=Surface, covariant=True)
 
@@ -69,29 +67,26 @@ class Shell(Generic[S]):
         self._given, self._built_in, self._relay, self._key = config, built_in, relay, key
         self._keychain, self._patience = keychain, patience
         self._own_apps: list[App] = []
-        self._memory = Memory(self.store)
-        self._sharing = Sharing(self, kind, timing)
+        self._memory = Memory(self.store, self._notify)
+        self._sharing = Sharing(self, self._memory, kind, timing)
         self._redrawn = Signal()
         self._redrawing: asyncio.TimerHandle | None = None
-        self._activity: list[Activity] = []
-        self._stirred = asyncio.Event()
         self._running = contextlib.AsyncExitStack()
 
     async def __aenter__(self) -> Self:
         async with contextlib.AsyncExitStack() as stack:
             self._lock(stack)
-            if self._keychain:
+            if self._keychain is not None:
                 await self.store.unlock(self._keychain)
             self.config = _overridden(self._given or self._memory.config() or self._built_in, self._relay, self._key)
-            self._activity, desk = self._memory.activity(), self._memory.desk()
+            desk = self._memory.desk()
             self._own_apps = desk.own_apps
             stack.callback(self._close_views)
             for kept in desk.tabs:
                 self._add_tab(kept.id, kept.key, self._current_form(kept.app), kept.url)
             self.select(next((tab for tab in self.tabs if tab.key == desk.current), None))
-            stack.push_async_callback(self._stop)
-            await self._connect()
-            stack.push_async_callback(_cancel, asyncio.create_task(self._keep_activity()))
+            stack.push_async_callback(self._sharing.stop)
+            await self._sharing.start(self.config.relay, self.config.key)
             self._running = stack.pop_all()
         return self
 
@@ -106,18 +101,6 @@ class Shell(Generic[S]):
             raise ShellError("The shell is already running. Use that one, or close it first.") from None
         except OSError as problem:
             raise ShellError(f"Cannot use {self.store.folder}: {problem.strerror}.") from None
-
-    async def _connect(self) -> None:
-        await self._sharing.start(self.config.relay, self.config.key)
-        if self.session:
-            self.session.activity.extend(self._activity)
-
-    async def _stop(self) -> None:
-        session = self.session
-        await self._sharing.stop()
-        if session:
-            self._activity = list(session.activity)
-            self.keep(lambda: self._memory.keep_activity(self._activity))
 
     def _close_views(self) -> None:
         self._keep_desk()
@@ -145,7 +128,6 @@ class Shell(Generic[S]):
 
     def _tell_listeners(self) -> None:
         self._redrawing = None
-        self._stirred.set()
         self._keep_desk()
         self._redrawn()
 
@@ -158,47 +140,27 @@ class Shell(Generic[S]):
             self.notices.append(notice)
             self.redraw()
 
-    def keep(self, write: Callable[[], None]) -> None:
-        """Store something, and tell the user if the disk refuses."""
-        try:
-            write()
-        except OSError as problem:
-            self._cannot_keep(problem)
-
-    def _cannot_keep(self, problem: OSError) -> None:
-        self._notify(f"Cannot save to {self.store.folder}: {problem.strerror}. A restart will undo recent changes.")
-
     def _keep_desk(self) -> None:
-        self.keep(lambda: self._memory.keep_desk(self._own_apps, self.tabs, self.current))
-
-    async def _keep_activity(self) -> None:
-        """In a thread, and not for every call, because a write takes longer than a call does."""
-        while await self._stirred.wait():
-            self._stirred.clear()
-            if self.session and (entries := [replace(entry) for entry in self.session.activity]) != self._activity:
-                self._activity = entries
-                writing = asyncio.ensure_future(asyncio.to_thread(self._memory.keep_activity, entries))
-                try:
-                    await asyncio.shield(writing)
-                except OSError as problem:
-                    self._cannot_keep(problem)
-                finally:
-                    await asyncio.wait([writing])
-                await asyncio.sleep(_KEEP_ACTIVITY)
+        self._memory.keep_desk(self._own_apps, self.tabs, self.current)
 
     async def configure(self, config: Config) -> None:
         """Use and remember a set-up that the user confirmed. Another relay ends every share."""
         config, before = _overridden(config, None, None), self.config
-        self.keep(lambda: self._memory.keep_config(config))
+        self._memory.keep_config(config)
         self.config = config
         for app in before.apps:
             if not any(other.id == app.id and other.origin == app.origin for other in config.apps):
                 self._sharing.remove(app)
+        for tab in self.tabs:
+            tab.app = self._current_form(tab.app)
+            if tab.view.origins != tab.app.allowed:
+                tab.view.origins = tab.app.allowed
+                tab.reload()
         if (config.relay, config.key) != (before.relay, before.key):
             if self.session and config.relay != before.relay:
                 await self.session.close()
-            await self._stop()
-            await self._connect()
+            await self._sharing.stop()
+            await self._sharing.start(self.config.relay, self.config.key)
         self.pages_changed()
 
     def find_app(self, name: str) -> App | None:
@@ -350,8 +312,3 @@ def _overridden(config: Config | None, relay: str | None, key: str | None) -> Co
     # A join key is for its own relay alone.
     key = key or (config.key if given in (None, "", kept) else None)
     return replace(config, relay=given or kept or None, key=(key or "").strip() or None)
-
-
-async def _cancel(task: asyncio.Task[None]) -> None:
-    task.cancel()
-    await asyncio.wait([task])

@@ -33,19 +33,19 @@ class Store:
 
     async def unlock(self, keychain: Keychain) -> None:
         # The entry's name is kept here, and not derived from the folder, which iOS moves on every update.
-        name = self.read("keychain", lambda data: data and str(data["entry"]))
-        key = await keychain.get(name) if isinstance(name, str) else None
+        name = self.read("keychain", lambda data: str(data["entry"]) if data else "")
+        key = await keychain.get(name) if name else None
         if key is None:
-            name, fresh = f"shell-{random_id()}", Fernet.generate_key().decode()
-            if not await keychain.put(name, fresh):
+            entry, key = name or f"shell-{random_id()}", Fernet.generate_key().decode()
+            if not await keychain.put(entry, key):
+                if name:
+                    raise ShellError("The shell's secrets need the system's keychain, which is not available now.")
                 return
-            self._keep_aside_quietly("keychain")
-            self.save("keychain", {"entry": name})
-            key = fresh
+            self.save("keychain", {"entry": entry})
         self._cipher = Fernet(key)
 
-    def load(self, name: str, secret: bool = False) -> Json:
-        """What `save` was last given, or an empty dict. The file itself says whether it is encrypted."""
+    def load(self, name: str) -> Json:
+        """What `save` was last given, or an empty dict."""
         return self.read(name, dict)
 
     def read(self, name: str, build: Callable[[Json], T]) -> T:
@@ -76,21 +76,16 @@ class Store:
         stored = json.loads(path.read_bytes())
         if stored["format"] > FORMAT:
             raise _Newer
-        if "sealed" in stored and not self._cipher:
+        if "sealed" not in stored:
+            return {**stored["data"]}
+        if not self._cipher:
             raise InvalidToken
-        data = json.loads(self._cipher.decrypt(stored["sealed"])) if self._cipher and "sealed" in stored else None
-        return {**(stored["data"] if data is None else data)}
+        return {**json.loads(self._cipher.decrypt(stored["sealed"]))}
 
     def _keep_aside(self, path: Path, why: str) -> None:
-        aside = self._move(path, "damaged")
+        taken = {other.name for other in self.folder.iterdir()}
+        aside = path.rename(path.with_name(unused(f"{path.name}.damaged", taken)))
         self._report(f"{path.name} {why}, so the shell started without it. It is kept as {aside}.")
-
-    def _keep_aside_quietly(self, name: str) -> None:
-        if self._path(name).exists():
-            self._move(self._path(name), "old")
-
-    def _move(self, path: Path, suffix: str) -> Path:
-        return path.rename(path.with_name(unused(f"{path.name}.{suffix}", {o.name for o in self.folder.iterdir()})))
 
 
 class _Newer(Exception):

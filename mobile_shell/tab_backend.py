@@ -24,7 +24,7 @@ class TabBackend:
     def document(self) -> Document | str:
         """The document to serve from, or a sentence that says why there is none."""
         document = self.tab.document
-        if not document or self.tab.status == "loading":
+        if not document or not document.revision or self.tab.status == "loading":
             return self.tab.detail
         return self._objection(document) or document
 

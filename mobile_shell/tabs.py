@@ -133,13 +133,19 @@ class Tab:
 
     def finished(self) -> None:
         self._finished = True
-        if self.document:
+        if (document := self.document) and origin_of(self.url) != document.origin:
+            self._end_document(self._departure(document))
+            self._begin()
+            # If the navigation came to nothing after all, the answer brings the document back.
+            document.post("ask", 0, None)
+        elif self.document:
             self._checks.add(check := asyncio.create_task(self._confirm(self.document)))
             check.add_done_callback(self._checks.discard)
         self._review()
 
     def joined(self, wire: Wire) -> None:
-        self._end_document("The page was left.")
+        if self.document:
+            self._end_document(self._departure(self.document))
         self._wire, self.document = wire, Document(wire)
         self._begin()
 
@@ -175,6 +181,7 @@ class Tab:
             url, title, document.loaded, document.asks_password = fields
             self.title = str(title)[:200] or self.app.name
             if origin_of(url) == document.origin:
+                document.url = url
                 self.moved(url)
         elif kind == "user":
             user, ended = fields
@@ -185,6 +192,11 @@ class Tab:
                 return self.joined(document.wire)
         self._review()
         return self.changed()
+
+    def _departure(self, document: Document) -> str:
+        """For a page whose last words were lost, as a console's may be. A query can hold a secret."""
+        where = self.url.partition("#")[0].partition("?")[0]
+        return "The page was reloaded or left." if self.url == document.url else f"The page navigated to {where}."
 
     def _end_document(self, reason: str) -> None:
         document, self.document = self.document, None

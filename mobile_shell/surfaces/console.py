@@ -79,7 +79,7 @@ class ConsoleView(View):
         key, number, body = head[1], int(head[2]), line[head.end() : -1]
         if key == self._secret:
             self._take(number, body, whole=line.endswith("|"))
-        elif origin := self._invitations.pop(key, None):
+        elif (origin := self._invitations.pop(key, "")) in self.origins:
             self.invited()
             if body != self._secret:
                 self.hang_up()

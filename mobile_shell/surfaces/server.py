@@ -23,7 +23,8 @@ _HERE = Path(__file__).parent
 _HEADERS = {
     # The pages in the tabs must not learn the launch token from a Referer.
     "Referrer-Policy": "strict-origin",
-    "Content-Security-Policy": "frame-ancestors 'self'",
+    # Even offline, Flet would fetch one script from a CDN, into the page where the user gives approvals.
+    "Content-Security-Policy": "frame-ancestors 'self'; script-src 'self' 'unsafe-inline' 'unsafe-eval' blob:",
     "X-Content-Type-Options": "nosniff",
 }
 # Flet's own. The first blocks ordinary frames, the second cuts a login pop-up off from its opener.

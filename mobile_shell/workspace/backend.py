@@ -40,6 +40,8 @@ class Workspace:
         tab = self.own.tab(prefix)
         if tab.id != prefix:
             raise ShellError(f'"{prefix}" is open as "{tab.id}", so the names of its {kind} start with {tab.id}__.')
+        if tab.status == "login" and not tab.tools:
+            raise ShellError(f"{tab.id}: {tab.detail}")
         inner = inner_name(prefix, name, tab.tools if kind == "tools" else ())
         if listed := self.listed.get((prefix, kind)):
             inner = inner if inner in tab.tools else inner_name(prefix, name, listed)

@@ -5,8 +5,6 @@ export type Send = (text: string) => void;
 /** What a shell injects into a page that it shows top-level. */
 type Carrier = (receive: Send) => Send;
 
-const PATIENCE = 3000;
-
 /** Resolves to undefined if no shell shows the page. */
 export async function findShell(origins: string[], receive: Send): Promise<Send | undefined> {
   const carrier = (window as unknown as Record<symbol, Carrier | undefined>)[Symbol.for("pagewire.shell")];
@@ -27,9 +25,11 @@ export async function findShell(origins: string[], receive: Send): Promise<Send 
       };
       return port1;
     });
-    const timer = setTimeout(() => {
+    const giveUp = () => {
       for (const port of ports) port.close();
       resolve(undefined);
-    }, PATIENCE);
+    };
+    // A parent that is known to be a listed shell may only be busy.
+    const timer = setTimeout(giveUp, framer ? 30_000 : 3000);
   });
 }

@@ -1,0 +1,71 @@
+from contextlib import asynccontextmanager
+
+import pytest
+
+from mobile_shell.launch import in_window
+from mobile_shell.shell import Shell
+from mobile_shell.surfaces.native import NativeSurface
+from mobile_shell.tabs import Patience
+from tests.shell.engines import ChromiumViews, qt_display
+from tests.shell.rig import reset
+from tests.support.shell import bare, web_shell
+from tests.support.site import serve_site
+
+PATIENCE = Patience(load=60, grace=1.5, answer=20)
+
+
+@asynccontextmanager
+async def native_shell(context, folder, **options):
+    surface = NativeSurface(ChromiumViews(context))
+    async with Shell(surface, **{"folder": folder, "keychain": None, "patience": PATIENCE} | options) as shell:
+        yield shell
+
+
+@pytest.fixture(scope="package")
+async def profile(browser):
+    async with await browser.new_context() as context:
+        yield context
+
+
+@pytest.fixture(scope="package")
+async def running_web(relay, profile):
+    async with web_shell(profile, relay=relay, patience=PATIENCE) as shell:
+        yield shell
+
+
+@pytest.fixture(scope="package")
+async def running_native(relay, profile, tmp_path_factory):
+    async with native_shell(profile, tmp_path_factory.mktemp("native"), relay=relay) as shell:
+        yield shell
+
+
+@pytest.fixture(scope="package")
+async def running_qt(relay, tmp_path_factory):
+    options = {"relay": relay, "folder": tmp_path_factory.mktemp("qt"), "keychain": None, "patience": PATIENCE}
+    async with qt_display(), in_window(bare, **options) as shell:
+        yield shell
+
+
+@pytest.fixture
+async def web(running_web):
+    yield running_web
+    reset(running_web)
+
+
+@pytest.fixture
+async def native(running_native):
+    yield running_native
+    reset(running_native)
+    await running_native.surface.make_control.close_pages()
+
+
+@pytest.fixture
+async def qt(running_qt):
+    yield running_qt
+    reset(running_qt)
+
+
+@pytest.fixture
+def other_site():
+    with serve_site() as pages:
+        yield pages
