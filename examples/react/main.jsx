@@ -23,15 +23,13 @@ const LIST_TASKS = { name: "list_tasks", description: "List the tasks.", annotat
 function Tasks() {
   const [tasks, setTasks] = useState([]);
   const [title, setTitle] = useState("");
-  const [urgent, setUrgent] = useState(false);
   useTool(LIST_TASKS, () => tasks);
 
   function add(event) {
     event.preventDefault();
-    const task = { id: tasks.length + 1, title, urgent };
+    const task = { id: tasks.length + 1, title, urgent: new FormData(event.target).has("urgent") };
     setTasks([...tasks, task]);
     setTitle("");
-    setUrgent(false);
     if (event.nativeEvent.agentInvoked) event.nativeEvent.respondWith(Promise.resolve(task));
   }
 
@@ -43,7 +41,7 @@ function Tasks() {
           Title <input name="title" required value={title} onChange={(event) => setTitle(event.target.value)} />
         </label>
         <label>
-          <input name="urgent" type="checkbox" checked={urgent} onChange={(event) => setUrgent(event.target.checked)} />
+          <input name="urgent" type="checkbox" />
           Urgent
         </label>
         <button type="submit">Add</button>

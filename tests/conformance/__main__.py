@@ -4,26 +4,30 @@ import argparse
 import asyncio
 import sys
 import warnings
+from contextlib import AsyncExitStack
 
 from playwright.async_api import async_playwright
 
 from tests.conformance.apps import PAGE_KINDS, fixture_app
 from tests.conformance.suite import REVISIONS, score
+from tests.faults.stack import faulty_relay
 from tests.support.browser import launch
 from tests.support.processes import relay_process
 
-USUAL = ["2.x-serve", "python", "1.x-object"]
+USUAL = ["2.x-serve", "python", "1.x-object", "shell-tab"]
 
 
-async def main(kinds, revisions):
+async def main(kinds, revisions, faults):
     passed = True
-    async with (
-        relay_process(stderr=asyncio.subprocess.DEVNULL) as relay,
-        async_playwright() as playwright,
-        await launch(playwright) as browser,
-    ):
+    async with AsyncExitStack() as stack:
+        if faults:
+            stack_of_lambdas = await stack.enter_async_context(faulty_relay())
+            relay, key = stack_of_lambdas.url, stack_of_lambdas.key
+        else:
+            relay, key = await stack.enter_async_context(relay_process(stderr=asyncio.subprocess.DEVNULL)), None
+        browser = await stack.enter_async_context(await launch(await stack.enter_async_context(async_playwright())))
         for kind in kinds:
-            async with fixture_app(kind, relay, browser) as url:
+            async with fixture_app(kind, relay, browser, key) as url:
                 for revision in revisions:
                     result = await score(kind, url, revision)
                     passed &= result.as_expected
@@ -34,8 +38,13 @@ async def main(kinds, revisions):
 
 
 parser = argparse.ArgumentParser(prog="scripts/conformance", description=__doc__)
-parser.add_argument("--kind", action="append", choices=[*PAGE_KINDS, "python"], help=f"default: {', '.join(USUAL)}")
+kinds = [*PAGE_KINDS, "python", "shell-tab"]
+parser.add_argument("--kind", action="append", choices=kinds, help=f"default: {', '.join(USUAL)}")
 parser.add_argument("--revision", action="append", choices=REVISIONS, help="default: both")
+parser.add_argument("--faults", action="store_true", help="on the boto3 path, with messages reordered and repeated")
 options = parser.parse_args()
+if options.faults and "shell-tab" in (options.kind or []):
+    parser.error("--faults does not go with --kind shell-tab")
 warnings.filterwarnings("ignore", "The logging capability is deprecated")
-sys.exit(not asyncio.run(main(options.kind or USUAL, options.revision or REVISIONS)))
+usual = USUAL[:2] if options.faults else USUAL
+sys.exit(not asyncio.run(main(options.kind or usual, options.revision or REVISIONS, options.faults)))

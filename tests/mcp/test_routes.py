@@ -85,6 +85,12 @@ async def test_a_factory_that_throws_is_an_error_in_the_page_and_hides_no_other_
     assert "No store yet." in page.errors
 
 
+async def test_a_host_is_told_why_the_only_server_did_not_start(page_with):
+    page = await page_with("session.attach(() => { throw Error('No store yet.'); })")
+    async with talker(page.url_for_hosts) as host:
+        assert "did not start: No store yet." in (await host.request("tools/list"))["error"]["message"]
+
+
 @pytest.mark.parametrize("wire", WIRES)
 async def test_pages_of_several_servers_follow_each_other(page_with, wire):
     page = await page_with(
@@ -134,11 +140,13 @@ async def test_a_notification_from_the_page_reaches_only_hosts_that_subscribed(p
         await first.listen("app://a")
         await second.listen("app://b")
         await page.evaluate("""() => {
+            session.notify({method: "notifications/example/unasked"});
             for (const uri of ["app://ab", "app://a", "app://b/7"])
                 session.notify({method: "notifications/resources/updated", params: {uri}});
         }""")
         for host, uri in [(first, "app://a"), (second, "app://b/7")]:
             assert [update["uri"] for update in await host.hears("notifications/resources/updated")] == [uri]
+    assert not second.told("notifications/example/unasked")
 
 
 ROUTER = """

@@ -24,7 +24,8 @@ export class Connection {
   readonly hosts = new Set<Host>();
   /** Whether it outlives its hosts, and may have several. */
   shared = false;
-  closed = false;
+  /** Why it is closed, if it is. */
+  closed = "";
   /** Whether the server speaks 2026-07-28 on it. */
   modern = false;
   /** The SDK's own record of the handlers that have not returned. */
@@ -65,7 +66,7 @@ export class Connection {
 
   request(call: Call, method: string, { _meta, ...params }: Json = {}): Promise<Reply> {
     const { host, signal } = call;
-    if (this.closed || signal.aborted) return Promise.resolve(refusal("The page closed this server."));
+    if (this.closed || signal.aborted) return Promise.resolve(refusal(this.closed));
     return new Promise((done) => {
       const id = ++this.#serial;
       this.#pending.set(id, { call, done });
@@ -223,12 +224,11 @@ export class Connection {
     if (!this.shared && !this.hosts.size && !this.#pending.size) this.close();
   }
 
-  close(): void {
+  close(reason = "The page closed this server."): void {
     if (this.closed) return;
-    this.closed = true;
+    this.closed = reason;
     for (const withdraw of this.#questions.values()) withdraw();
-    for (const id of this.#pending.keys())
-      this.#settle(id, refusal("The page closed this server. The call may have run."));
+    for (const id of this.#pending.keys()) this.#settle(id, refusal(`${reason} The call may have run.`));
     this.transport.onclose?.();
   }
 }

@@ -63,10 +63,11 @@ export class ModernHost extends Host {
     if (method !== "subscriptions/listen") return catalog.handle(this.#call, method, params);
 
     const notifications = object(params.notifications);
-    this.filter = notifications;
     for (const uri of [notifications.resourceSubscriptions ?? []].flat()) this.uris.add(String(uri));
     // First, and at once: nothing may come before it on the stream.
-    this.tell(notification("notifications/subscriptions/acknowledged", { notifications }));
+    const _meta = { [`${META}subscriptionId`]: this.#call.id };
+    super.tell(notification("notifications/subscriptions/acknowledged", { notifications, _meta }), this.#call);
+    this.filter = notifications;
     for (const source of catalog.sources) source.connect(this).then((connection) => connection.begin());
   }
 
@@ -75,6 +76,9 @@ export class ModernHost extends Host {
     const list = LIST_CHANGED.exec(method)?.[1];
     if (method === CANCELLED || (method === "notifications/message" && (this.filter || !this.level))) return;
     if (list ? !this.filter?.[`${list}ListChanged`] : method === UPDATED && !this.filter) return;
+    // A stream carries only what it asked for, and only an extension's own key can ask for anything else.
+    const extended = Object.keys(this.filter ?? {}).some((key) => !/ListChanged$|^resourceSubscriptions$/.test(key));
+    if (this.filter && !list && method !== UPDATED && !extended) return;
     const _meta = { ...object(params?._meta), [`${META}subscriptionId`]: this.#call.id };
     super.tell(this.filter ? notification(method, { ...params, _meta }) : message, this.#call);
   }

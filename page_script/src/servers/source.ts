@@ -2,6 +2,7 @@
 
 import type { ConnectOptions, Server, ServerSource } from "../api.ts";
 import type { Json } from "../channel.ts";
+import { reasonOf } from "../webmcp/tools.ts";
 import { Connection } from "./connection.ts";
 import { Call, Host, LIST_CHANGED, type Reply } from "./host.ts";
 
@@ -26,6 +27,8 @@ export class Source {
   /** Stands in for a host where there is none: to find which server has a name, and what a call would run. */
   #reader: Host;
   #index = new Map<string, Promise<Map<string, Json>>>();
+  /** Settles when every read so far has ended. */
+  #reading?: Promise<void>;
   #stale = false;
 
   constructor(origin: ServerSource | ConnectOptions["serve"], native: boolean, changed: () => void) {
@@ -75,7 +78,7 @@ export class Source {
       await connection.connected;
     } catch (problem) {
       reportError(problem);
-      connection.close();
+      connection.close(`The page's server did not start: ${reasonOf(problem)}`);
     }
     if (!connection.modern) {
       await connection.introduce(host);
@@ -117,10 +120,14 @@ export class Source {
       // A factory may make a different server by now. The new reader joins first, in case it makes the same one.
       const old = this.#reader;
       this.#reader = this.#newReader();
-      this.connect(this.#reader).then(() => old.close());
+      Promise.all([this.connect(this.#reader), this.#reading]).then(() => old.close());
     }
-    const index = this.#index.get(method) ?? this.read(method, this.#reader);
-    this.#index.set(method, index);
+    let index = this.#index.get(method);
+    if (!index) {
+      index = this.read(method, this.#reader);
+      this.#index.set(method, index);
+      this.#reading = Promise.allSettled([this.#reading, index]).then(() => {});
+    }
     return index;
   }
 
