@@ -86,7 +86,8 @@ async def _serve(arguments: argparse.Namespace) -> None:
         raise BadSetting("only a relay with --host or --public-url keeps keys to rotate")
 
     stop = asyncio.Event()
-    with contextlib.suppress(NotImplementedError):
+    # Windows has no such signal, and only the main thread can take one.
+    with contextlib.suppress(RuntimeError, ValueError):
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
     _allow_many_sockets()
     async with local_relay(

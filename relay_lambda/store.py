@@ -136,7 +136,7 @@ class Store:
         item = self._get("born") or self._update(
             "born",
             "SET born = if_not_exists(born, :now), expires = :expires",
-            {":now": _number(time.time()), ":expires": _number(time.time() + 1000 * DAY)},
+            {":now": _number(time.time()), ":expires": _number(int(time.time()) + 1000 * DAY)},
         )
         return time.time() - float(item["born"]["N"])
 

@@ -280,8 +280,9 @@ class Exchange:
             self._listener.watch(self._wake)
         if now >= self._keep_alive_at:
             self._keep_alive_at = now + self._board.clocks.keep_alive
-            # A stream that has not opened may yet need another status.
-            if self._opened or not self._errand.stream:
+            # A stream that has not opened may yet need another status. A large result that is on its way should come
+            # as plain JSON if it can, because some clients limit the size of an event.
+            if self._opened or not (self._errand.stream or self._transfer.held):
                 await self._listener.keep_alive()
 
     async def _cancel(self) -> Ending:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from pagewire.wire import jsonrpc
-from pagewire.wire.jsonrpc import CAPABILITIES_KEY, MODERN_VERSION, VERSION_KEY, Message
+from pagewire.wire.jsonrpc import CAPABILITIES_KEY, CLIENT_KEY, MODERN_VERSION, VERSION_KEY, Message
 from relay_lambda.front.errors import Rejected
 
 LEGACY_VERSIONS = ("2024-10-07", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
@@ -23,6 +23,7 @@ STATUSES = {
 
 _NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
 _ROUTING = (b"mcp-protocol-version", b"mcp-method", b"mcp-name")
+_TRACING = ("traceparent", "tracestate", "baggage")
 _PARAM = b"mcp-param-"
 _MAX_PARAMS = 8 * 1024
 
@@ -34,6 +35,11 @@ def is_modern(version_header: str | None, value: object) -> bool:
         return True
     meta = _meta(value)
     return meta is not None and VERSION_KEY in meta and meta[VERSION_KEY] not in LEGACY_VERSIONS
+
+
+def asks_for_news(request: Message) -> bool:
+    """Whether `_meta` holds more than the envelope. Progress and log lines come only to a request that asks there."""
+    return not request["params"]["_meta"].keys() <= {VERSION_KEY, CAPABILITIES_KEY, CLIENT_KEY, *_TRACING}
 
 
 def _meta(value: object) -> Message | None:

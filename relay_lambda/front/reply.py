@@ -30,6 +30,8 @@ class Reply:
         self.headers: list[tuple[bytes, bytes]] = []
         self.stream_type: bytes | None = None
         """What the response becomes if it must start before the last message. None keeps it waiting."""
+        self.expects_one = False
+        """A keep-alive then starts plain JSON, since some clients limit the size of an event."""
         self.greeting = b""
         """Goes ahead of a stream's first message."""
         self.started = self.gone = False
@@ -53,6 +55,8 @@ class Reply:
             await self.write(event(message) if message else b":\n\n")
 
     async def keep_alive(self) -> None:
+        if self.expects_one and not self.started:
+            self.stream_type = JSON
         if self.stream_type:
             # JSON may start with white space.
             await self.write(b":\n\n" if self.stream_type == EVENTS else b"\n")

@@ -119,14 +119,15 @@ class Visit:
         message = messages.check(value)
         envelope = self._modern(message) if is_modern else self._legacy(message)
         errand = self._errand(message, body, envelope)
+        only_events = takes_events and JSON not in accept and b"*/*" not in accept
         envelope["sse"] = takes_events = takes_events or errand.stream
         if messages.is_request(message):
             reply.stream_type = EVENTS if takes_events else JSON
+            reply.expects_one = is_modern and not (errand.stream or only_events or modern.asks_for_news(message))
         ending = await self._carry(message, errand)
         if ending.code is not None and message.get("method") == "initialize":
             reply.headers = [header for header in reply.headers if header[0] != b"mcp-session-id"]
         status = modern.STATUSES.get(ending.code or 0, 200) if is_modern else 200
-        only_events = takes_events and JSON not in accept and b"*/*" not in accept
         return await reply.last(status, ending.message, as_event=only_events)
 
     def _modern(self, message: Message) -> Message:

@@ -12,10 +12,11 @@ from typing import Any
 import botocore.session
 from botocore.awsrequest import AWSPreparedRequest, AWSResponse
 from botocore.config import Config
+from moto.core.base_backend import AccountSpecificBackend
 from moto.core.botocore_stubber import MockRawResponse
 from moto.core.models import DEFAULT_ACCOUNT_ID
 from moto.core.request import Request
-from moto.dynamodb.models import dynamodb_backends
+from moto.dynamodb.models import DynamoDBBackend, dynamodb_backends
 from moto.dynamodb.models.dynamo_type import Item
 from moto.dynamodb.responses import DynamoHandler
 
@@ -32,6 +33,11 @@ _REWRITE = 3600
 
 # moto lets two threads win one conditional write.
 _one_at_a_time = threading.Lock()
+
+# Left to itself, moto lists the regions through the user's own AWS profile, and fails if that is broken.
+dynamodb_backends.setdefault(
+    DEFAULT_ACCOUNT_ID, AccountSpecificBackend("dynamodb", DEFAULT_ACCOUNT_ID, DynamoDBBackend, False, [_REGION])
+)
 
 
 class Table:

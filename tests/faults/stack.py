@@ -29,7 +29,7 @@ class Stack:
         self.fronts = {}
         """The port of each front that takes requests."""
         self._processes = set()
-        self._environment = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")} | {
+        self.environment = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")} | {
             "AWS_ACCESS_KEY_ID": "testing",
             "AWS_SECRET_ACCESS_KEY": "testing",
             "AWS_DEFAULT_REGION": "us-east-1",
@@ -50,7 +50,7 @@ class Stack:
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-m", *arguments),
             cwd=ROOT,
-            env=self._environment | (variables or {}),
+            env=self.environment | (variables or {}),
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT,
             **options,
@@ -78,14 +78,15 @@ class Stack:
     async def start_socket_lambda(self):
         ours, theirs = socket.socketpair()
         with theirs:
-            process = await self._start("tests.faults.socket_runtime", str(theirs.fileno()), pass_fds=[theirs.fileno()])
+            await self._start("tests.faults.socket_runtime", str(theirs.fileno()), pass_fds=[theirs.fileno()])
         reader, writer = await asyncio.open_connection(sock=ours)
         assert await reader.readline(), f"a socket Lambda did not start:\n{''.join(self.log[-30:])}"
-        self.cloud.spawn(self._invoke(process, reader, writer))
+        self.cloud.spawn(self._invoke(reader, writer))
 
-    async def _invoke(self, process, reader, writer):
+    async def _invoke(self, reader, writer):
         with contextlib.closing(writer):
-            while process.returncode is None:
+            line = b"ready"
+            while line:
                 event, answer = await self.cloud.invocations.get()
                 line = None
                 with contextlib.suppress(OSError):

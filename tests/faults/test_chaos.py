@@ -1,0 +1,31 @@
+import pytest
+
+from tests.faults import chaos
+from tests.faults.ledger import Ledger, Write
+
+
+@pytest.mark.timeout(400)
+async def test_the_promises_hold_in_a_short_storm(browser):
+    ledger, struck = await chaos.run(browser, writes=400, seed=7)
+
+    assert {name: culprits for name, culprits in ledger.breaches().items() if culprits} == {}
+    assert sum(write.told == "succeeded" for write in ledger.writes) > 300
+    assert {name for name, *_ in ledger.upsets} == {"reload", "freeze", "kill", "restart", "empty"}
+    assert {"delay", "duplicate", "drop", "throttle", "unsure"} <= set(struck)
+
+
+@pytest.mark.parametrize(
+    ("write", "runs", "breach"),
+    [
+        (Write("a", "page", 1, 2, "succeeded"), 2, "ran twice"),
+        (Write("a", "page", 1, 2, "succeeded", misdelivered=True), 1, "reached the wrong host"),
+        (Write("a", "page", 1, 2, "hung"), 0, "hung"),
+        (Write("a", "page", 1, 2, "succeeded"), 0, "succeeded without running"),
+        (Write("a", "page", 1, 2, "did not run"), 1, 'ran after "did not run"'),
+        (Write("a", "page", 3, 4, "may have run"), 1, "failed on transport faults alone"),
+        (Write("a", "python", 1, 2, "may have run"), 1, "failed on transport faults alone"),
+        (Write("a", "page", 1, 2, "cut off"), 1, "failed on transport faults alone"),
+    ],
+)
+def test_the_ledger_notices_each_broken_promise(write, runs, breach):
+    assert Ledger([write], {"a": runs}, [("reload", 0, 2)]).breaches()[breach] == [write]

@@ -1,0 +1,17 @@
+import pytest
+
+from tests.faults.fuzz import fuzz
+from tests.faults.targets import TARGETS
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_short_run_finds_nothing(target):
+    _, branches, findings = fuzz(target, seed=1, inputs=1500)
+    assert findings == {}
+    assert branches > 50
+
+
+def test_the_fuzzer_finds_a_planted_fault(monkeypatch):
+    monkeypatch.setitem(TARGETS, "planted", lambda: ([b'{"a":1}'], lambda data: 1 / (b"null" not in data)))
+    [place] = fuzz("planted", seed=1, inputs=500)[2]
+    assert place.startswith("ZeroDivisionError")

@@ -1,0 +1,69 @@
+import contextlib
+import json
+
+import httpx2
+import pytest
+
+from relay_lambda.local import local_relay
+from relay_lambda.settings import Clocks
+from tests.apps.kinds import python_app
+from tests.relay.puppet import Puppet
+
+
+class Embedded:
+    """A relay in this process, with its log."""
+
+    def __init__(self, relay, lines):
+        self.url, self.port, self.table, self.operations = relay.url, relay.port, relay.table, relay.operations
+        self.lines = lines
+
+    def events(self, name):
+        return [event for event in map(json.loads, self.lines) if event["event"] == name]
+
+
+@contextlib.asynccontextmanager
+async def embedded(port=0, clocks=None, **options):
+    lines = []
+    chosen = Clocks(**{"grace": 0} | (clocks or {}))
+    async with local_relay(port, clocks=chosen, log=lines.append, **options) as relay:
+        yield Embedded(relay, lines)
+
+
+@pytest.fixture(scope="session")
+async def usual():
+    async with embedded() as relay:
+        yield relay
+
+
+@pytest.fixture
+async def start():
+    """Starts something that lasts as long as the test."""
+    async with contextlib.AsyncExitStack() as stack:
+        yield stack.enter_async_context
+
+
+@pytest.fixture
+def own_relay(start):
+    return lambda **options: start(embedded(**options))
+
+
+@pytest.fixture(scope="session")
+async def app(usual):
+    async with python_app(usual.url) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+async def url(app):
+    return await app.share()
+
+
+@pytest.fixture
+async def puppet(usual, start):
+    return await start(Puppet(usual.url))
+
+
+@pytest.fixture(scope="session")
+async def http():
+    async with httpx2.AsyncClient(timeout=90, limits=httpx2.Limits(max_connections=None)) as client:
+        yield client
