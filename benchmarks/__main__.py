@@ -1,0 +1,34 @@
+"""`scripts/bench [PART…]`. Run it on a machine that is doing nothing else."""
+
+import argparse
+import importlib
+import os
+import platform
+import subprocess
+
+import uvloop
+from playwright.async_api import async_playwright
+
+from benchmarks.processes import MODULES
+from tests.support.browser import launch
+
+PARTS = ["calls", "trip", "idle", "weight", "wide", "soak"]
+
+
+async def measure(parts: list[str]) -> None:
+    async with async_playwright() as playwright:
+        for part in parts:
+            async with await launch(playwright) as browser:
+                if part == parts[0]:
+                    print(f"{os.cpu_count()} cores, Python {platform.python_version()}, Chromium {browser.version}")
+                await importlib.import_module(f"benchmarks.{part}").run(browser)
+
+
+parser = argparse.ArgumentParser(prog="scripts/bench", description="Measure Pagewire beside its peers.")
+parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
+chosen = parser.parse_args().parts or PARTS
+if unknown := set(chosen) - set(PARTS):
+    parser.error(f"there is no part {unknown.pop()!r}")
+install = ["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--silent", "--prefer-offline"]
+subprocess.run(install, cwd=MODULES.parent, check=True)
+uvloop.run(measure(chosen))
