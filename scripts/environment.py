@@ -12,6 +12,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -21,6 +22,7 @@ PINS = ROOT / "scripts/pins"
 BIN = "Scripts" if os.name == "nt" else "bin"
 NODE = 24
 DEBIAN_PACKAGES = [
+    "chromium",
     *("git", "make"),  # for pip and `sam build`
     *("xvfb", "xdotool"),
     "libzbar0",  # the QR decoder of phones
@@ -84,6 +86,8 @@ def _python_packages(extra: str) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"Pagewire needs Python 3.11 or later, and {sys.executable} is {sys.version.split()[0]}.")
     if not shutil.which("uv", path=VENV / BIN):
+        if not find_spec("ensurepip"):
+            debian_packages(f"python3.{sys.version_info.minor}-venv")
         _run("a virtual environment", sys.executable, "-m", "venv", VENV)
         _run("uv", python, "-m", "pip", "install", "-q", "--disable-pip-version-check", "-c", pins, "uv")
     project = f".[{extra}]" if extra else "."
@@ -132,18 +136,23 @@ def _node_modules() -> None:
             return
 
 
+def debian_packages(*wanted: str) -> None:
+    """On a system with apt, install those that are missing. Elsewhere, do nothing."""
+    if not shutil.which("apt-get"):
+        return
+    listing = _output("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Provides}\n")
+    present = {word for line in listing.splitlines() if line.startswith("installed") for word in re.split("[ ,]", line)}
+    # Ubuntu's `chromium` is a snap, which cannot reach a profile in the temporary folder.
+    if platform.freedesktop_os_release()["ID"] != "debian":
+        present.add("chromium")
+    if missing := [name for name in wanted if name not in present]:
+        apt = [*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+        _run("the list of system packages", *apt, "update")
+        _run(" ".join(missing), *apt, "-o", "Dpkg::Use-Pty=0", "install", "--no-install-recommends", *missing)
+
+
 def _system_packages() -> None:
-    if shutil.which("apt-get"):
-        wanted = list(DEBIAN_PACKAGES)
-        # Ubuntu's `chromium` is a snap, which Playwright cannot drive.
-        if platform.freedesktop_os_release()["ID"] == "debian":
-            wanted.append("chromium")
-        listing = _output("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Provides}\n")
-        installed = {word for line in listing.splitlines() if line.startswith("installed") for word in line.split()}
-        if missing := [name for name in wanted if name not in installed]:
-            apt = [*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
-            _run("the list of system packages", *apt, "update")
-            _run(" ".join(missing), *apt, "install", "--no-install-recommends", *missing)
+    debian_packages(*DEBIAN_PACKAGES)
     stamp = _Stamp(TOOLS / "chromium-installed", PINS / "python.txt")
     if not shutil.which("chromium") and not stamp.fresh():
         libraries = ["--with-deps"] if shutil.which("apt-get") else []
