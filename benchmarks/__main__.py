@@ -4,6 +4,7 @@ import argparse
 import importlib
 import os
 import platform
+import signal
 import subprocess
 
 import uvloop
@@ -31,4 +32,6 @@ if unknown := set(chosen) - set(PARTS):
     parser.error(f"there is no part {unknown.pop()!r}")
 install = ["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--silent", "--prefer-offline"]
 subprocess.run(install, cwd=MODULES.parent, check=True)
+# As Ctrl+C does, so that the contenders end too.
+signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
 uvloop.run(measure(chosen))

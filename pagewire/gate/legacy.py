@@ -15,6 +15,7 @@ from pagewire.wire import jsonrpc
 from pagewire.wire.access import verdict
 from pagewire.wire.exchanges import End, Exchange
 from pagewire.wire.jsonrpc import Message, RequestId
+from pagewire.wire.limits import MIB
 from pagewire.wire.tokens import random_id
 
 MAX_MISSED = 100
@@ -191,7 +192,8 @@ class Legacy(Conversation):
             if response and not self._emit(response):
                 self.end_stream("error")
             return
-        if call.emit and response:
+        # News turns the reply into a stream, and the official Python client refuses an event over 1 MiB.
+        if call.emit and 0 < len(response) < MIB // 2:
             self._catch_up(call.emit)
         call.exchange.finish(end, response, code)
 

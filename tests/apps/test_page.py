@@ -95,6 +95,8 @@ async def test_a_killed_browser_ends_its_calls_when_the_30_seconds_are_up(playwr
 async def test_a_legacy_host_without_a_stream_hears_of_changes_with_its_next_reply(app):
     async with plain_host(await app.share(), "legacy") as host:
         await app.page.evaluate("tool('later', () => 'here')")
+        large = await host.post("tools/call", name="repeat", arguments={"unit": "a", "times": 2**20, "tail": ""})
+        assert large.headers["content-type"].startswith("application/json")
         change, reply = messages_in(await host.post("tools/call", name="later"))
         assert (change["method"], text_of(reply["result"])) == ("notifications/tools/list_changed", "here")
 

@@ -5,6 +5,7 @@ import { error, INTERNAL_ERROR, INVALID_REQUEST, notification, object } from "..
 import { verdict } from "../wire/access.ts";
 import { type End, type Exchange, NOTHING } from "../wire/exchanges.ts";
 import { type Chunks, split } from "../wire/frames.ts";
+import { MIB } from "../wire/limits.ts";
 import { randomId } from "../wire/tokens.ts";
 import { type Call, type Emit, encode, newCall } from "./call.ts";
 import { Conversation, LISTS } from "./conversation.ts";
@@ -170,7 +171,8 @@ export class Legacy extends Conversation {
       if (response.bytes && !this.#emit(response)) this.endStream("error");
       return;
     }
-    if (call.emit && response.bytes) this.#catchUp(call.emit);
+    // News turns the reply into a stream, and the official Python client refuses an event over 1 MiB.
+    if (call.emit && response.bytes && response.bytes < MIB / 2) this.#catchUp(call.emit);
     call.exchange.finish(end, response, code);
   }
 
