@@ -72,7 +72,7 @@ def _key_at(text: str, problem: str) -> str:
     """The key on the line that tomllib names. The value stays out of it, since it may be the join key."""
     line = re.search(r"at line (\d+)", problem)
     key = re.match(r"\s*([\w-]+)\s*[=:＝：]", text.rstrip(" ").split("\n")[int(line[1]) - 1 if line else -1])
-    return f' at "{key[1]}", which must read {key[1]} = "…" with plain quotes' if key else ""
+    return f' at "{key[1]}", which must read {key[1]} = "…" with plain quotes and spaces' if key else ""
 
 
 def _only(table: dict[str, Any], known: tuple[str, ...], where: str) -> None:
@@ -92,7 +92,8 @@ def _text(table: dict[str, Any], key: str, where: str, *, required: bool = False
         raise ShellError(f'"{key}"{where} must be text in quotes.')
     if required and not value.strip():
         raise ShellError(f'"{key}"{where} is missing.')
-    return value.strip()
+    # Text copied from a web page or a chat brings no-break and full-width spaces.
+    return " ".join(value.split())
 
 
 def _address(text: str, key: str, where: str) -> str:

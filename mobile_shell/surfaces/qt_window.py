@@ -8,7 +8,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, QRect, Qt, QUrl, Signal
+from PySide6.QtCore import QLoggingCategory, QObject, QRect, Qt, QUrl, Signal
 from PySide6.QtGui import QCloseEvent, QDesktopServices, QResizeEvent
 from PySide6.QtWebEngineCore import (
     QWebEngineDownloadRequest,
@@ -181,6 +181,7 @@ def main() -> None:
     os.dup2(2, 1)
     # The shell gets the terminal's Ctrl-C too, and closes this in good order.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    QLoggingCategory.setFilterRules("js=false")
     app = QApplication(["Pagewire"])
     window = Window(sys.argv[1])
     commands = Commands()

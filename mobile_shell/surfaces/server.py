@@ -48,6 +48,8 @@ class UiServer:
         except (OSError, OverflowError) as problem:
             cause = os.strerror(problem.errno) if isinstance(problem, OSError) and problem.errno else problem
             raise ShellError(f"Cannot use port {port}: {cause}. Is the shell already running?") from None
+        # Connections inherit this. asyncio would not set it here, and a second small message would wait 40 ms.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._host = f"127.0.0.1:{self._socket.getsockname()[1]}"
         self._root = f"/{secrets.token_urlsafe(16)}"
         self.origin = f"http://{self._host}"

@@ -34,6 +34,7 @@ SAVED = {
     "clean": FILE,
     "byte-order mark and Windows line ends": "\ufeff" + FILE.replace("\n", "\r\n"),
     "spaces in values": FILE.replace('= "', '= " \u3000').replace('"\n', '\xa0 "\n'),
+    "no-break space in a name": FILE.replace("Business Trips", "Business\xa0Trips"),
     "spaces around lines": FILE.replace("\n", " \t\n  "),
     "addresses as typed": FILE.replace("https://trips.example.com/", "Trips.example.com").replace(
         'com"\nk', 'com/"\nk'
