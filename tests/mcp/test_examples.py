@@ -1,6 +1,7 @@
 """The examples as they are, under their own Content Security Policy."""
 
 import json
+import re
 
 import pytest
 from playwright.async_api import expect
@@ -68,3 +69,14 @@ async def test_a_host_and_the_plain_pages_own_client_share_its_notes(example, er
     assert notes["text"] == "From the page\nFrom a host"
     assert notes["text"] in prompt["content"]["text"]
     await expect(page.locator("main li")).to_have_text(["From the page", "From a host"])
+
+
+async def test_the_tool_and_the_form_in_the_manual_work_as_printed(either_context, site, relay):
+    manual = (ROOT / "docs/pages.md").read_text(encoding="utf-8")
+    snippets = [html for html in re.findall(r"```html\n(.*?)```", manual, re.S) if "/api/" in html]
+    page = await either_context.new_page()
+    await page.route("**/api/*", lambda route: route.fulfill(json={"got": route.request.post_data}))
+    await page.goto(site.add("/", "".join(snippets).replace("https://RELAY", relay)))
+    async with talker(await page.evaluate(SHARE)) as host:
+        assert json.loads(await host.text("request_trip", city="Oslo")) == {"got": '{"city":"Oslo"}'}
+        assert "Pack" in json.loads(await host.text("add_task", title="Pack"))["got"]
