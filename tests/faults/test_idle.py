@@ -1,0 +1,98 @@
+"""On Lambda an open stream is billed and a host's leaving is not seen, so an idle host must stop costing money.
+
+The suite watches an idle day's first hour, by the end of which every client has gone quiet for good.
+`PAGEWIRE_IDLE_HOURS=24 pytest -s tests/faults/test_idle.py` watches all of it, in five minutes.
+"""
+
+import asyncio
+import os
+import time
+from collections import defaultdict
+
+import pytest
+from mcp import Client
+
+from pagewire.timing import Timing
+from relay_lambda.front.app import Front
+from relay_lambda.settings import LAMBDA_CLOCKS
+from tests.apps.kinds import python_app
+from tests.relay.conftest import embedded
+from tests.support.host import eventually, plain_host, text_of
+from tests.support.ts_client import ts_client
+
+MINUTE = 0.2
+HOURS = float(os.environ.get("PAGEWIRE_IDLE_HOURS", 1))
+CLOCKS = {name: getattr(LAMBDA_CLOCKS, name) * MINUTE / 60 for name in ("idle", "stream", "keep_alive")}
+
+
+@pytest.fixture
+def visits(monkeypatch):
+    """The method, start and end of each request that reaches the front, by token."""
+    seen, serve = defaultdict(list), Front.__call__
+
+    async def timed(front, scope, receive, send):
+        visit = [scope["method"], time.monotonic(), None]
+        seen[scope["path"].split("/")[1]].append(visit)
+        try:
+            await serve(front, scope, receive, send)
+        finally:
+            visit[2] = time.monotonic()
+
+    monkeypatch.setattr(Front, "__call__", timed)
+    return seen
+
+
+async def python_host(url, era, idling):
+    async with Client(url, mode="legacy" if era == "legacy" else "auto") as client:
+        await client.call_tool("look", {})
+        if era == "legacy":
+            await idling()
+        else:
+            async with client.listen(tools_list_changed=True):
+                await idling()
+        assert (await client.call_tool("look", {})).content[0].text == "seen"
+
+
+async def typescript_host(url, era, idling):
+    async with ts_client(url, era) as client:
+        await client.call("look")
+        if era == "modern":
+            await client.do("listen", {"toolsListChanged": True})
+        await idling()
+        assert text_of(await client.call("look")) == "seen"
+
+
+@pytest.mark.timeout(180 + HOURS * 60 * MINUTE)
+async def test_an_idle_official_client_holds_a_front_for_30_minutes_and_50_requests_at_most(visits):
+    async def watch(host, era):
+        share = await app.session.share(access="full", expires_in=None)
+
+        async def idling():
+            began = time.monotonic()
+            await asyncio.sleep(HOURS * 60 * MINUTE)
+            now, mine = time.monotonic(), visits[share.token]
+            held = sum(max((end or now) - max(start, began), 0) for _, start, end in mine) / MINUTE
+            print(f"{host.__name__} {era}: {held:.1f} minutes, {len(mine)} requests")
+            assert 1 < held <= 30
+            assert len(mine) <= 50
+            assert all(end and end < now - 15 * MINUTE for *_, end in mine)
+
+        await host(share.url, era, idling)
+
+    async with embedded(clocks=CLOCKS) as relay, python_app(relay.url, timing=Timing(tick=0.05)) as app:
+        await asyncio.gather(
+            *(watch(python_host, era) for era in ("legacy", "modern")),
+            *(watch(typescript_host, era) for era in ("legacy", "1.x", "modern")),
+        )
+
+
+async def test_the_old_transport_does_not_idle_but_ends_at_the_limit_on_streams(visits):
+    clocks = {"idle": 0.05, "stream": 1}
+    async with (
+        embedded(clocks=clocks) as relay,
+        python_app(relay.url, timing=Timing(tick=0.02)) as app,
+        plain_host(url := await app.share()) as host,
+    ):
+        assert (await host.http.get(url.removesuffix("mcp") + "sse")).text.startswith("event: endpoint")
+        [(_, start, end)] = await eventually(lambda: [visit for visit in visits[url.split("/")[-2]] if visit[2]])
+        assert end - start >= 0.99
