@@ -1,6 +1,7 @@
 """One chat's entries, and the decisions that they wait for."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -10,6 +11,8 @@ from mobile_shell.ui.words import t
 
 E = TypeVar("E", bound=Entry)
 
+_SETTLE = 0.5
+
 MAY_HAVE_RUN = "It may have run: check before trying it again."
 
 
@@ -18,6 +21,7 @@ class Conversation:
         self.id = chat_id
         self._history, self._on_change = history, on_change
         self._decisions: dict[str, asyncio.Future[Any]] = {}
+        self._moved = 0.0
         self.entries = history.load(chat_id)
         if self.wind_up("The shell was closed."):
             self.add(
@@ -47,16 +51,38 @@ class Conversation:
     async def decision(self, entry: Call | Question) -> Any:
         """What the user decides about the entry."""
         decided = self._decisions[entry.id] = asyncio.get_running_loop().create_future()
+        self._moved = time.monotonic()
         self.show(entry)
         try:
             return await decided
         finally:
+            self._moved = time.monotonic()
             del self._decisions[entry.id]
 
     def decide(self, entry: Call | Question, decision: object) -> None:
         """A second tap is harmless."""
         if (decided := self._decisions.get(entry.id)) and not decided.done():
             decided.set_result(decision)
+
+    @property
+    def settled(self) -> bool:
+        """False just after a card came or went, when another button may have slid under the finger."""
+        return time.monotonic() > self._moved + _SETTLE
+
+    def agree(self, entry: Call | Question, decision: object) -> None:
+        """Like `decide`, for a tap that must have been meant."""
+        if self.settled:
+            self.decide(entry, decision)
+
+    def drop_failed_step(self) -> None:
+        """Hide the closing notice, and the half answer before it. Nothing in that ran."""
+        cut = {entry.id for entry in self.entries if isinstance(entry, Reply) and entry.state == "cut"}
+        for entry in reversed(self.entries):
+            if not (isinstance(entry, Notice) or (entry.reply if isinstance(entry, Call) else entry.id) in cut):
+                break
+            if not entry.retried:
+                entry.retried = True
+                self.save(entry)
 
     async def ask(self, question: Question) -> dict[str, Any] | None:
         """The answer, or None if the user declines."""

@@ -52,6 +52,8 @@ class Attachment(BaseModel):
 
 class _Entry(BaseModel):
     id: str = Field(default_factory=random_id)
+    retried: bool = False
+    """It belongs to a failed step that was tried again, and is no longer shown."""
 
 
 class Said(_Entry):

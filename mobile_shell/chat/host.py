@@ -39,6 +39,8 @@ class Host:
         self._turn: asyncio.Task[None] | None = None
         self._stops: set[asyncio.Task[None]] = set()
         self.endpoint, self.confirm_writes = saved.endpoint, saved.confirm_writes
+        self.agent_at_work = False
+        """Unlike `busy`, it is false while the user runs a tool by hand."""
         self.attached: list[Attachment] = []
         self.history = History(store.folder / "chat.sqlite")
         asking = Asking(lambda: self.conversation, lambda: self.model)
@@ -83,8 +85,10 @@ class Host:
             async with model.connected():
                 await Agent(self.conversation, self.library, model, calls).work()
 
-        if model := self.model:
+        if (model := self.model) and not self.busy:
+            self.conversation.drop_failed_step()
             self._start(partial(work, model))
+            self.agent_at_work = True
 
     def run_by_hand(self, tool: Tool) -> None:
         async def run(calls: Calls) -> None:
@@ -160,7 +164,7 @@ class Host:
             await work(calls)
 
         def ended(task: asyncio.Task[None]) -> None:
-            self._turn = None
+            self._turn, self.agent_at_work = None, False
             conversation.wind_up("The user pressed Stop." if task.cancelled() else "Pagewire had an error.")
             if not task.cancelled() and (trouble := task.exception()):
                 logger.error("A chat turn failed", exc_info=trouble)

@@ -35,7 +35,7 @@ class ChatScreen:
         self._timer: asyncio.TimerHandle | None = None
         self._drawn_at = 0.0
         self._busy = False
-        self._top, self._middle = bits.Island(), bits.Island(expand=True)
+        self._top, self._middle = bits.Island(), bits.Island(expand=True, alignment=ft.Alignment.CENTER)
         self._top_looks: object = None
         self._welcome_looks: object = None
         self._feed: Feed | None = None
@@ -91,8 +91,8 @@ class ChatScreen:
             self._window.page.update(*stale)
         if self._feed:
             self._feed.refresh(changed)
-        if self._busy != self.host.busy:
-            self._busy = self.host.busy
+        if self._busy != self.host.agent_at_work:
+            self._busy = self.host.agent_at_work
             self._window.report_work(self.host.stop if self._busy else None)
         self._drawn_at = time.monotonic()
 
@@ -138,13 +138,12 @@ class ChatScreen:
                 alignment=ft.Alignment.CENTER_LEFT,
             ),
             parts.icon_button(ft.Icons.QR_CODE_SCANNER_ROUNDED, t("Scan a QR code", "扫描二维码"), self._scan),
+            parts.icon_button(ft.Icons.ADD_LINK_ROUNDED, t("Add an app", "添加应用"), self._type_code),
             parts.icon_button(ft.Icons.HISTORY_ROUNDED, t("Past chats", "历史对话"), lambda: pick_chat(window, host)),
             parts.icon_button(ft.Icons.ADD_COMMENT_OUTLINED, t("New chat", "新对话"), self._new_chat),
             spacing=0,
         )
-        plus = ft.Icon(ft.Icons.ADD_ROUNDED, size=16, color=theme.ACCENT)
         chips = [sources.source_chip(window, host, source) for source in host.library.sources]
-        chips.append(sources.chip(plus, t("Add", "添加"), t("Add an app", "添加应用"), self._type_code))
         problem = parts.notice(host.history.problem) if host.history.problem else None
         inside = parts.column(head, parts.row(*chips, spacing=6, scroll=ft.ScrollMode.HIDDEN), problem, spacing=2)
         self._top.content = ft.Container(
@@ -166,9 +165,7 @@ class ChatScreen:
         if looks == self._welcome_looks:
             return False
         self._feed, self._welcome_looks = None, looks
-        self._middle.content = ft.Container(
-            parts.column(self._welcome(), scroll=ft.ScrollMode.AUTO), alignment=ft.Alignment.CENTER
-        )
+        self._middle.content = ft.Container(ft.ListView([self._welcome()]), height=380)
         return True
 
     def _welcome(self) -> ft.Control:

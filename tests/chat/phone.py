@@ -2,6 +2,7 @@
 
 import re
 from contextlib import asynccontextmanager
+from urllib.parse import quote
 
 from mobile_shell.chat import screen
 from mobile_shell.launch import in_browser
@@ -13,7 +14,25 @@ from tests.support.host import eventually
 
 
 class Phone(FletUI):
-    shell = desk = None
+    shell = desk = flet_page = None
+    received = 0
+    """How many bytes the shell has sent to the screen."""
+
+    def __init__(self, page):
+        def count(frame):
+            self.received += len(frame)
+
+        super().__init__(page)
+        page.on("websocket", lambda socket: socket.on("framereceived", count))
+
+    async def follow_link(self, url):
+        """As a phone hands over pagewire://chat?url=…"""
+        await self.flet_page.push_route(f"/?url={quote(url, safe='')}")
+
+    async def allow(self, title):
+        await (button := self.button(f"Allow {title}")).wait_for()
+        await eventually(lambda: self.desk.host.conversation.settled)
+        await button.click()
 
     async def say(self, text):
         await self.fill(re.compile(".*"), text)
@@ -21,14 +40,20 @@ class Phone(FletUI):
 
 
 @asynccontextmanager
-async def open_phone(context, folder, size=PHONE, prepare=lambda shell: None, **options):
-    async with in_browser(draw, port=0, files=assets.files(), folder=folder, keychain=None, **options) as shell:
+async def open_phone(context, folder, size=PHONE, **options):
+    pages = []
+
+    async def show(page, shell):
+        pages.append(page)
+        await draw(page, shell)
+
+    async with in_browser(show, port=0, files=assets.files(), folder=folder, keychain=None, **options) as shell:
         shell.store.save("settings", {"welcomed": True})
-        prepare(shell)
         phone = await Phone.open(context, shell.surface.url, size)
         try:
             await phone.click("Chat", exact=False)
             phone.shell, phone.desk = shell, Desk(await eventually(lambda: screen._hosts.get(shell)))
+            [phone.flet_page] = pages
             yield phone
         finally:
             await phone.page.close()

@@ -34,6 +34,16 @@ async def test_a_denied_write_does_not_run(desk, model, calendar):
     assert "did not allow" in model.results()[0]
 
 
+async def test_a_tap_just_after_a_card_appeared_allows_nothing(desk, model, monkeypatch):
+    monkeypatch.setattr("mobile_shell.chat.conversation._SETTLE", 3600)
+    model.will(calls(AUDIT), says("As you wish."))
+    await desk.host.send("Go")
+    desk.host.conversation.agree(call := await desk.reaches("confirming"), "once")
+    desk.host.conversation.decide(call, "deny")
+    await desk.idle()
+    assert call.state == "skipped"
+
+
 def redefine(calendar):
     calendar.server.remove_tool("add_event")
     calendar.server.add_tool(lambda title: calendar.log.append(title), "add_event", description="Invites everyone.")
@@ -112,6 +122,7 @@ async def test_a_call_in_a_cut_stream_never_runs(desk, model, calendar):
     desk.host.resume()
     await desk.idle()
     assert model.requests[1]["messages"][1:] == model.requests[0]["messages"][1:]
+    assert [entry.text for entry in desk.host.conversation.entries if not entry.retried] == ["Go", "Hello."]
 
 
 async def test_a_retry_never_repeats_a_write_even_if_the_model_asks(desk, model, calendar):

@@ -113,7 +113,7 @@ async def play(playwright, context, relay, model, folder, look=nothing, **looks)
         await look("ready", phone)
 
         model.will(
-            refuses(429),
+            refuses(429, "Rate limit reached"),
             calls(("open_app", {"app": "trips"})),
             calls(("trips__find_flights", '{"destination": "Shenzhen", "date": ')),
             calls(("trips__find_flights", {"destination": "Shenzhen", "date": DAYS["start"]})),
@@ -135,7 +135,7 @@ async def play(playwright, context, relay, model, folder, look=nothing, **looks)
         assert (apps.trips.records, apps.away.records, calendar.events) == ([], [], [])
         for call in reversed(phone.desk.host.conversation.entries[-3:]):
             await eventually(lambda call=call: call.state == "confirming")
-            await phone.click(f"Allow {call.title}")
+            await phone.allow(call.title)
             await eventually(lambda call=call: call.state != "confirming")
         await phone.see("Waiting for your approval")
         await look("waiting", phone, laptop)

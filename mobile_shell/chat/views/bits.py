@@ -63,6 +63,7 @@ def offer_link(window: Window, url: str) -> None:
 def dropdown(
     label: str, options: Iterable[tuple[str, str]], value: str | None, on_select: parts.Handler
 ) -> ft.Dropdown:
+    """It takes the whole width, in a row of its own."""
     return ft.Dropdown(
         value=value,
         label=legible(label),
@@ -71,7 +72,7 @@ def dropdown(
         border=parts.field(None).border,
         text_size=15,
         menu_height=320,
-        expanded_insets=ft.Padding.all(0),
+        expand=True,
     )
 
 

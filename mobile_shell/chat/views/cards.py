@@ -51,7 +51,7 @@ class CallRow(Row[Call]):
         if pairs and (asks or self.whole):
             body.append(bits.facts(pairs))
         elif pairs:
-            brief = clip(" · ".join(value for _, value in pairs), 200).replace("\n", " ")
+            brief = clip(", ".join(value for _, value in pairs), 200).replace("\n", " ")
             body.append(parts.line(brief, 13, color=theme.MUTED))
         elif self.whole and call.written.strip("{} "):
             body.append(parts.well(clip(call.written, 2000)))
@@ -109,14 +109,12 @@ class CallRow(Row[Call]):
     def _buttons(self) -> ft.Control:
         conversation, call = self.host.conversation, self.entry
         allow = ft.Text(t("Allow", "允许"), semantics_label=t(f"Allow {call.title}", f"允许 {call.title}"))
-        main = parts.button("", lambda: conversation.decide(call, "once"), "main", height=40)
+        main = parts.button("", lambda: conversation.agree(call, "once"), "main", height=40)
         # Several cards may wait at once, and a screen reader must tell their buttons apart.
         main.content = allow
         return bits.actions(
             parts.button(t("Deny", "拒绝"), lambda: conversation.decide(call, "deny"), "plain", height=40),
-            parts.button(
-                t("Always allow", "总是允许"), lambda: conversation.decide(call, "always"), "plain", height=40
-            ),
+            parts.button(t("Always allow", "总是允许"), lambda: conversation.agree(call, "always"), "plain", height=40),
             main,
         )
 
@@ -161,7 +159,7 @@ class QuestionRow(Row[Question]):
 
         def accept() -> None:
             if (answer := form.answer()) is not None:
-                conversation.decide(question, answer)
+                (conversation.agree if question.style == "consent" else conversation.decide)(question, answer)
 
         has_fields = form.form.kind != "group" or bool(form.form.fields)
         yes, no = {

@@ -1,5 +1,6 @@
 """Where the person types."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
@@ -25,7 +26,7 @@ class Composer:
             max_lines=6,
             text_size=15,
             border=ft.NoInputBorder(),
-            content_padding=ft.Padding.symmetric(vertical=12),
+            content_padding=ft.Padding.symmetric(vertical=10),
             dense=True,
             hint_style=ft.TextStyle(color=ft.Colors.OUTLINE, weight=ft.FontWeight.NORMAL),
             capitalization=ft.TextCapitalization.SENTENCES,
@@ -97,6 +98,11 @@ class Composer:
             self.control.update()
             await self._host.send(text)
             await self._on_sent()
-        # On a phone the keyboard would cover the answer.
         if self._window.wide:
             await self._box.focus()  # type: ignore[no-untyped-call]
+            return
+        # A phone's keyboard would cover the answer, and come back whenever a tapped button goes. Flet has no blur().
+        for focusable in (False, True):
+            self._box.can_request_focus = focusable
+            self._box.update()
+            await asyncio.sleep(0.2)

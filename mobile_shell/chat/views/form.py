@@ -92,7 +92,7 @@ class FormView:
                     chosen,
                     lambda event: put(None if event.control.value == "-" else int(event.control.value)),
                 )
-                return parts.column(menu, _help(field), _mistake(mistake), spacing=4)
+                return parts.column(parts.row(menu), _help(field), _mistake(mistake), spacing=4)
             case "choice" | "choices":
                 inside = [_options(field, owner[key], pick)]
                 if self.is_one_choice:

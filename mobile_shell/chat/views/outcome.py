@@ -30,7 +30,7 @@ def draw_part(window: Window, part: Part, *, whole: bool) -> ft.Control:
         case Facts() if whole:
             return bits.facts((label(name), value) for name, value in part.pairs)
         case Facts():
-            return parts.line(clip(" · ".join(f"{label(name)}: {value}" for name, value in part.pairs), 200), 13)
+            return parts.line(clip(", ".join(f"{label(name)}: {value}" for name, value in part.pairs), 200), 13)
         case Words():
             text = part.text.replace("\r\n", "\n").expandtabs(4)
             if whole:

@@ -34,10 +34,10 @@ class Row(Generic[E]):
 
     def sync(self) -> bool:
         """Whether anything changed."""
-        if (looks := self.looks()) == self._drawn:
+        if (looks := (self.entry.retried, self.looks())) == self._drawn:
             return False
         self._drawn = looks
-        self._frame.content = content = self.draw()
+        self._frame.content = content = None if self.entry.retried else self.draw()
         self._frame.padding = _GAP if content else None
         return True
 

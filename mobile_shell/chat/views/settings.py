@@ -29,7 +29,7 @@ class ModelDialog:
         self._verdict = ft.Container(visible=False)
         asking = t("Confirm each write", "每次写入前确认")
         self._content = parts.column(
-            self._provider,
+            parts.row(self._provider),
             self._url,
             self._key,
             self._model,
@@ -67,7 +67,7 @@ class ModelDialog:
             self._key.helper = t("A key is stored. Leave this empty to keep it.", "已保存密钥，留空即可沿用。")
         else:
             self._key.helper = t(
-                "It goes only to this address. A local server needs none.", "密钥只会发往该地址，本地服务无需填写。"
+                "Sent only to this address. Optional if local.", "密钥只会发往该地址，本地服务无需填写。"
             )
 
     def _typed(self, *, named: bool = True) -> Endpoint | None:
@@ -101,7 +101,9 @@ class ModelDialog:
             return
         if len(names) == 1:
             self._model.value = names[0]
-        self._found.content = bits.dropdown(t("Choose a model", "选择模型"), [(n, n) for n in names], None, chosen)
+        self._found.content = parts.row(
+            bits.dropdown(t("Choose a model", "选择模型"), [(n, n) for n in names], None, chosen)
+        )
         self._found.visible = len(names) > 1
         self._say("" if names else t("The provider lists no model.", "服务商没有列出任何模型。"), theme.CAUTION)
 

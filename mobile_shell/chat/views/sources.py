@@ -26,23 +26,19 @@ def standing(source: Source) -> tuple[str, ft.ColorValue]:
     }[source.status]
 
 
-def chip(mark: ft.Control, text: str, spoken: str, on_click: parts.Handler) -> ft.Control:
-    body = ft.Container(
-        parts.row(mark, parts.line(text, 13, semantics_label=spoken), spacing=7, tight=True),
-        height=32,
-        padding=ft.Padding(11, 0, 13, 0),
-        border=ft.Border.all(1, theme.LINE),
-        border_radius=16,
-    )
-    return parts.pressable(body, on_click, theme.CARD, radius=16, height=32)
-
-
 def source_chip(window: Window, host: Host, source: Source) -> ft.Control:
     word, color = standing(source)
     dot = ft.Container(width=8, height=8, bgcolor=color, border_radius=4)
     # Colour alone would not tell everyone.
     text = source.name if color == theme.GOOD else f"{source.name} · {word}"
-    return chip(dot, text, f"{source.name}: {word}", lambda: SourceDialog(window, host, source).show())
+    body = ft.Container(
+        parts.row(dot, parts.line(text, 13, semantics_label=f"{source.name}: {word}"), spacing=7, tight=True),
+        height=32,
+        padding=ft.Padding(11, 0, 13, 0),
+        border=ft.Border.all(1, theme.LINE),
+        border_radius=16,
+    )
+    return parts.pressable(body, lambda: SourceDialog(window, host, source).show(), theme.CARD, radius=16, height=32)
 
 
 class SourceDialog:

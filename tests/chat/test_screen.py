@@ -1,0 +1,161 @@
+"""Chat as drawn, in one browser for all of these tests."""
+
+import asyncio
+import os
+import sys
+import time
+from datetime import date
+
+import pytest
+
+import pagewire
+from mobile_shell.chat.entries import Call, Reply, Said
+from tests.chat.desk import Calendar
+from tests.chat.phone import open_phone
+from tests.chat.pictures import photo
+from tests.chat.scripted_model import calls, says
+from tests.support.host import eventually
+
+# East of Greenwich, a picked day's midnight is the day before in UTC.
+ZONE = "Asia/Shanghai"
+
+
+@pytest.fixture(scope="module")
+async def opened(browser, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(os.environ, "TZ", ZONE)
+        time.tzset()
+        async with (
+            await browser.new_context(timezone_id=ZONE) as context,
+            open_phone(context, tmp_path_factory.mktemp("shell")) as phone,
+        ):
+            yield phone
+    time.tzset()
+
+
+@pytest.fixture
+async def phone(opened, model):
+    host = opened.desk.host
+    host.configure(model.endpoint)
+    await host.open(None)
+    await opened.see("What shall I do for you?")
+    yield opened
+    await host.stopped()
+    for source in list(host.library.remotes):
+        await host.library.remove(source)
+
+
+@pytest.fixture
+async def program(relay):
+    calendar = Calendar()
+
+    @calendar.server.tool()
+    def book(day: date, nights: int = 1) -> list[dict]:
+        calendar.events.append((day, nights))
+        return [{"room": "Harbour view", "nights": nights}]
+
+    async with pagewire.connect(calendar.server, relay=relay) as session:
+        calendar.share = await session.share(access="full")
+        yield calendar
+
+
+async def test_opening_the_shell_imports_nothing_of_chat():
+    check = "import sys, pagewire_cli.shell; print(*sys.modules)"
+    process = await asyncio.create_subprocess_exec(sys.executable, "-c", check, stdout=asyncio.subprocess.PIPE)
+    loaded = (await process.communicate())[0].decode().split()
+    assert "mobile_shell.ui.app" in loaded
+    assert not {"openai", "PIL", "mobile_shell.chat.host"} & set(loaded)
+
+
+async def test_with_no_model_an_app_is_added_from_a_picture_and_its_tool_run_from_a_form(phone, program):
+    phone.desk.host.configure(None)
+    await phone.see("Choose a model to start")
+    await phone.click("Scan a QR code")
+    async with phone.page.expect_file_chooser() as chooser:
+        await phone.click("Choose a picture")
+    picture = {"name": "code.jpg", "mimeType": "image/jpeg", "buffer": photo(program.share.pair_url, tilt=12, blur=1)}
+    await (await chooser.value).set_files(picture)
+    await phone.click("Calendar: Online")
+    await phone.click("Run Book")
+    await phone.click("Run")
+    await phone.see("Fill this in.")
+    await phone.click("Pick Day")
+    await phone.click("15, ", exact=False)
+    await phone.click("OK")
+    await phone.gone("Select date")
+    await phone.click("Run")
+    await phone.see("Harbour view")
+    assert program.events == [(date.today().replace(day=15), 1)]
+
+
+async def test_a_deep_link_adds_nothing_until_the_user_agrees(phone, program):
+    await phone.follow_link(program.share.url)
+    await phone.see("Add this app?")
+    assert phone.desk.host.library.remotes == []
+    await phone.click("Add")
+    await phone.button("Calendar: Online").wait_for()
+
+
+async def test_a_picture_an_apps_question_progress_and_stop_work_on_the_screen(phone, program, model):
+    await phone.desk.host.library.add(program.share.url)
+    model.will(calls(("calendar__chart", {})), calls(("calendar__pick_seat", {})), calls(("calendar__sync", {})))
+    await phone.desk.host.send("Go")
+    await phone.see("Which seat?")
+    await phone.see("Picture")
+    await phone.click("window")
+    await phone.click("Send answer")
+    await phone.allow("Sync")
+    await phone.see("Uploading")
+    await phone.click("Stop")
+    await phone.see("It may have run")
+    await eventually(lambda: program.log == ["started", "cancelled"])
+    assert phone.desk.all(Call)[1].text == "window"
+
+
+async def test_a_models_text_loads_no_picture_and_opens_no_link_by_itself(phone, model, site):
+    url, requested = site.add("/secret.png", "x"), []
+    phone.page.context.on("request", lambda request: requested.append(request.url))
+    model.will(says(f'![a]({url}) ![b][r] <img src="{url}">\n\n[r]: {url}\n\n[Your trip]({url})\n\nThe end.'))
+    await phone.desk.say()
+    await phone.see("The end.")
+    await phone.text("Your trip").last.click()
+    await phone.see("Open this link?")
+    assert url not in requested
+    async with phone.page.context.expect_page() as popup:
+        await phone.click("Open")
+    await eventually(lambda: url in requested)
+    await (await popup.value).close()
+
+
+async def test_a_long_conversation_streams_as_cheaply_as_a_short_one_and_scrolls_to_its_start(phone, model):
+    host = phone.desk.host
+
+    async def bytes_to_stream(text):
+        model.will([*says("Here: ")[:1], go := asyncio.Event(), *says(text)[:-1], end := asyncio.Event(), *says("")])
+        await host.send("Go on")
+        await phone.see("Here:")
+        before = phone.received
+        go.set()
+        await phone.see(text)
+        sent = phone.received - before
+        end.set()
+        await phone.desk.idle()
+        return sent
+
+    assert 0 < await bytes_to_stream("short") < 1000
+    for n in range(100):
+        host.history.save("long", Said(text=f"Question {n}."))
+        host.history.save("long", Reply(text=f"**Answer** {n}", state="done"))
+    await host.open("long")
+    await phone.see("Question 99.")
+    assert 0 < await bytes_to_stream("longer") < 1000
+
+    async def reached_start():
+        await phone.page.mouse.wheel(0, -3000)
+        await phone.frames(2)
+        return await phone.text("Question 0.").count()
+
+    await phone.page.mouse.move(195, 400)
+    await eventually(reached_start, 120)
+    await phone.click("Go to the end")
+    await phone.see("longer")
