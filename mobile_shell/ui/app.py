@@ -27,7 +27,7 @@ from mobile_shell.ui.window import Window
 from mobile_shell.ui.words import language, speak, t
 
 # Drawing shares the event loop with agents' calls. After a redraw it rests this many times as long as that took.
-_REST = 20
+_REST = 50
 _TICK = 1.0
 # An agent may think for a while between calls, and a phone that locks meanwhile stops serving.
 _STAY_AWAKE = 120
@@ -35,7 +35,7 @@ _STAY_AWAKE = 120
 
 async def draw(page: ft.Page, shell: Shell[Surface]) -> None:
     """Put the shell's screens on a Flet page."""
-    preferences = Preferences(shell, await system_language(page))
+    preferences = Preferences(shell.store, await system_language(page))
     await Screens(page, shell, preferences).start()
 
 

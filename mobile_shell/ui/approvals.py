@@ -126,15 +126,15 @@ def _arguments(arguments: dict[str, object]) -> ft.Control:
     whole = _json(arguments)
     if len(whole) > _PART or len(arguments) + whole.count("{") + whole.count("[") > _ROWS:
         return _in_parts(whole)
-    rows = [
-        parts.row(
-            parts.muted(_json(name)[1:-1], width=96),
-            parts.body(_json(value, 2 if isinstance(value, dict | list) else None), 14, expand=True),
-            vertical_alignment=ft.CrossAxisAlignment.START,
-        )
-        for name, value in arguments.items()
-    ]
+    rows = [_argument(_json(name)[1:-1], _json(value, indent=2)) for name, value in arguments.items()]
     return ft.Container(parts.column(*rows, spacing=10), padding=14, bgcolor=theme.WELL, border_radius=12)
+
+
+def _argument(name: str, value: str) -> ft.Control:
+    if len(name) > 13 or len(value) > 40:
+        return parts.column(parts.muted(name), parts.body(value, 14), spacing=0)
+    pair = (parts.muted(name, width=96), parts.body(value, 14, expand=True))
+    return parts.row(*pair, vertical_alignment=ft.CrossAxisAlignment.START)
 
 
 def _in_parts(whole: str) -> ft.Control:

@@ -48,7 +48,12 @@ class BottomBar(_Navigation):
     def _item(self, place: Place) -> ft.Control:
         here = place == self._place()
         icon = ft.Container(
-            self._icon(place, 21), width=52, height=28, border_radius=14, bgcolor=theme.TINT if here else None
+            self._icon(place, 21),
+            alignment=ft.Alignment.CENTER,
+            width=52,
+            height=28,
+            border_radius=14,
+            bgcolor=theme.TINT if here else None,
         )
         name = parts.line(_destinations()[place][0], 11, color=theme.ACCENT if here else theme.MUTED)
         content = ft.Semantics(
@@ -67,7 +72,8 @@ class Sidebar(_Navigation):
             return None
         places = [self._item(place) for place in _destinations() if place != "tabs"]
         title = ft.Container(parts.muted(t("Open tabs", "已打开的标签页"), 12), padding=ft.Padding(12, 18, 0, 6))
-        tabs = map(self._tab, self.shell.tabs)
+        shown = self.shell.current if self._place() == "tabs" else None
+        tabs = (tab_row(self.context, tab, tab is shown, lambda: self.context.go("tabs")) for tab in self.shell.tabs)
         return ft.Container(
             parts.column(
                 *places, title if self.shell.tabs else None, *tabs, spacing=2, tight=False, scroll=ft.ScrollMode.AUTO
@@ -87,26 +93,18 @@ class Sidebar(_Navigation):
             ft.Semantics(content=content, selected=here), lambda: self.context.go(place), fill, height=42
         )
 
-    def _tab(self, tab: Tab) -> ft.Control:
-        def show() -> None:
-            self.shell.select(tab)
-            self.context.go("tabs")
 
-        here = self._place() == "tabs" and tab is self.shell.current
-        status, colour = labels.tab_status(tab)
-        names = parts.column(parts.line(tab.app.name, 14), parts.line(status, 11, color=colour), spacing=0, expand=True)
-        content = ft.Container(
-            parts.row(labels.monogram(tab.app, 28), names, spacing=10), padding=ft.Padding.only(left=10)
-        )
-        return ft.Container(
-            parts.row(
-                parts.pressable(ft.Semantics(content=content, selected=here), show, height=52, expand=True),
-                close_button(self.context, tab),
-                spacing=0,
-            ),
-            bgcolor=theme.TINT if here else None,
-            border_radius=12,
-        )
+def tab_row(context: Context, tab: Tab, here: bool, on_select: Callable[[], None]) -> ft.Control:
+    def show() -> None:
+        context.shell.select(tab)
+        on_select()
+
+    status, colour = labels.tab_status(tab)
+    names = parts.column(parts.line(tab.app.name, 14), parts.line(status, 11, color=colour), spacing=0, expand=True)
+    face = ft.Container(parts.row(labels.monogram(tab.app, 28), names, spacing=10), padding=ft.Padding.only(left=10))
+    select = parts.pressable(ft.Semantics(content=face, selected=here), show, height=52, expand=True)
+    row = parts.row(select, close_button(context, tab), spacing=0)
+    return ft.Container(row, bgcolor=theme.TINT if here else None, border_radius=12)
 
 
 def close_button(context: Context, tab: Tab) -> ft.Control:

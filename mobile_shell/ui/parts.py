@@ -138,7 +138,7 @@ def notice(text: str, *actions: ft.Control, color: ft.ColorValue = theme.CAUTION
     )
     buttons = row(*actions, spacing=4, wrap=True, alignment=ft.MainAxisAlignment.END) if actions else None
     return ft.Container(
-        column(words, buttons, spacing=4), padding=12, bgcolor=ft.Colors.with_opacity(0.11, color), border_radius=12
+        column(words, buttons, spacing=8), padding=12, bgcolor=ft.Colors.with_opacity(0.11, color), border_radius=12
     )
 
 
@@ -169,7 +169,7 @@ def section(title: str, *controls: ft.Control | None) -> ft.Column:
 
 def pressable(
     content: ft.Control, on_click: Handler | None, fill: ft.ColorValue | None = None, radius: int = 12, **more: Any
-) -> ft.TextButton:
+) -> ft.Control:
     """Any content as a button, which a keyboard and a screen reader can reach."""
     style = ft.ButtonStyle(
         color=theme.INK,
@@ -177,7 +177,10 @@ def pressable(
         padding=0,
         shape=ft.RoundedRectangleBorder(radius=radius),
     )
-    return ft.TextButton(content, on_click=on_click, style=style, **more)
+    if not isinstance(content, ft.Semantics):
+        return ft.TextButton(content, on_click=on_click, style=style, **more)
+    # A screen reader would otherwise find a second button inside the first.
+    return ft.Container(ft.MergeSemantics(content=ft.TextButton(content, on_click=on_click, style=style)), **more)
 
 
 class Choice(Generic[Option]):

@@ -1,23 +1,30 @@
 """The person's choice of language and theme."""
 
-from mobile_shell.shell import Shell
-from mobile_shell.surfaces.base import Surface
+import logging
+
+from mobile_shell.storage import Store
 from mobile_shell.ui.words import Language
+
+logger = logging.getLogger("pagewire")
 
 _NAME = "settings"
 
 
 class Preferences:
-    def __init__(self, shell: Shell[Surface], system_language: Language) -> None:
-        self._shell, self._system_language = shell, system_language
-        self._chosen = shell.store.load(_NAME)
+    def __init__(self, store: Store, system_language: Language) -> None:
+        self._store, self._system_language = store, system_language
+        self._chosen = store.load(_NAME)
 
     def get(self, name: str) -> str:
         return str(self._chosen.get(name, "system"))
 
     def set(self, name: str, value: str | bool) -> None:
         self._chosen[name] = value
-        self._shell.keep(lambda: self._shell.store.save(_NAME, self._chosen))
+        try:
+            self._store.save(_NAME, self._chosen)
+        except OSError as problem:
+            # The choice holds for this run. The shell reports a disk that refuses its own files.
+            logger.warning("Cannot save the settings: %s", problem)
 
     @property
     def welcomed(self) -> bool:

@@ -6,13 +6,14 @@ import flet as ft
 
 from mobile_shell.tabs import Tab
 from mobile_shell.ui import labels, parts, theme
-from mobile_shell.ui.navigation import close_button
+from mobile_shell.ui.navigation import close_button, tab_row
 from mobile_shell.ui.screen import Context, Region
 from mobile_shell.ui.share_form import new_share
 from mobile_shell.ui.window import Dialog
 from mobile_shell.ui.words import legible, t
 
 _LISTED = 100
+_CHIPS = 4
 
 
 class _TabRegion(Region):
@@ -34,34 +35,48 @@ class TabStrip(_TabRegion):
     def draw(self) -> ft.Control | None:
         if self.window.wide or not self.tab:
             return None
-        chips = parts.row(*map(self._chip, self.shell.tabs), spacing=4)
-        # Tabs share the width as long as each is wide enough for a finger.
-        chips.scroll = ft.ScrollMode.HIDDEN if self._crowded else None
-        return ft.Container(chips, padding=ft.Padding(8, 8, 8, 0), bgcolor=theme.CARD)
-
-    @property
-    def _crowded(self) -> bool:
-        return len(self.shell.tabs) > 5
+        tabs = self.shell.tabs
+        if len(tabs) <= _CHIPS:
+            chips = [*map(self._chip, tabs)]
+        else:
+            count = t(f"{len(tabs)} tabs", f"{len(tabs)} 个标签页")
+            chips = [self._chip(self.tab), parts.button(count, self._list, height=40)]
+        return ft.Container(parts.row(*chips, spacing=4), padding=ft.Padding(8, 8, 8, 0), bgcolor=theme.CARD)
 
     def _chip(self, tab: Tab) -> ft.Control:
         here = tab is self.tab
         named = here or len(self.shell.tabs) < 3
-        flexible = named and not self._crowded
-        name = parts.line(tab.app.name, 13, expand=flexible, width=None if flexible else 90) if named else None
-        face = ft.Container(
-            parts.row(labels.monogram(tab.app, 22), name, spacing=8, tight=not flexible),
-            padding=ft.Padding.symmetric(horizontal=10),
-        )
+        name = parts.line(tab.app.name, 13, expand=True) if named else None
+        face = ft.Container(parts.row(labels.monogram(tab.app, 22), name, spacing=8), padding=ft.Padding.only(left=11))
         labelled = ft.Semantics(content=face, label=legible(tab.app.name), exclude_semantics=True, selected=here)
         select = parts.pressable(
-            labelled, lambda: self.shell.select(tab), height=40, expand=flexible, width=None if named else 44
+            labelled, lambda: self.shell.select(tab), height=40, expand=named, width=None if named else 44
         )
         return ft.Container(
             parts.row(select, close_button(self.context, tab) if here else None, spacing=0),
             bgcolor=theme.TINT if here else theme.WELL,
             border_radius=12,
-            expand=flexible,
+            expand=named,
         )
+
+    def _list(self) -> None:
+        def fill() -> None:
+            rows.controls = [tab_row(self.context, tab, tab is self.shell.current, close) for tab in self.shell.tabs]
+
+        def follow() -> None:
+            if [*self.shell.tabs] != rows.data:
+                rows.data = [*self.shell.tabs]
+                fill()
+                rows.update()
+
+        def close() -> None:
+            unsubscribe()
+            self.window.close_dialog(dialog)
+
+        rows = parts.column(spacing=2, data=[*self.shell.tabs])
+        fill()
+        unsubscribe = self.shell.subscribe(follow)
+        dialog = self.window.show_dialog(Dialog(t("Open tabs", "已打开的标签页"), rows, on_dismiss=unsubscribe))
 
 
 class AddressBar(_TabRegion):
@@ -79,19 +94,18 @@ class AddressBar(_TabRegion):
 
         secure = tab.url.startswith("https:")
         address = ft.TextField(
-            legible(tab.url),
-            hint_text=t("Address", "地址"),
+            legible(tab.url.removeprefix("https://")),
             text_size=13,
             collapsed=True,
             border=ft.NoInputBorder(),
             keyboard_type=ft.KeyboardType.URL,
             autocorrect=False,
             on_submit=navigate,
-            expand=True,
         )
+        named = ft.Semantics(content=address, label=t("Address", "地址"))
         lock = ft.Icon(ft.Icons.LOCK_OUTLINE_ROUNDED if secure else ft.Icons.PUBLIC, size=15, color=theme.MUTED)
         box = ft.Container(
-            parts.row(lock, address, spacing=8),
+            parts.row(lock, ft.MergeSemantics(content=named, expand=True), spacing=8),
             height=36,
             padding=ft.Padding.symmetric(horizontal=12),
             bgcolor=theme.WELL,
