@@ -42,7 +42,7 @@ class Front:
         request, reply = Request(scope, receive), Reply(receive, send, self._board.clocks.away)
         try:
             if b"origin" in request.headers:
-                self._admit_origin(request, reply)
+                self._admit_origin(request, reply, own_page=not mcp)
             if method == "OPTIONS":
                 asked = request.headers.get(b"access-control-request-headers", b"")
                 reply.headers += [*_PREFLIGHT, (b"access-control-allow-headers", asked)]
@@ -58,10 +58,11 @@ class Front:
             reply.close()
         return None
 
-    def _admit_origin(self, request: Request, reply: Reply) -> None:
+    def _admit_origin(self, request: Request, reply: Reply, *, own_page: bool) -> None:
+        """The relay has a page that pairs, and none that speaks MCP."""
         origin = request.header(b"origin")
         own = self._public_origin if self._settings.public_url else request.base_url
-        if origin != own and not self._settings.origins.allow(origin):
+        if not (own_page and origin == own) and not self._settings.origins.allow(origin):
             self._board.log.count("Refusals")
             raise Rejected(403, "This page's origin is not on the relay's list.", INVALID_REQUEST)
         reply.headers += [

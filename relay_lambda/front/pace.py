@@ -3,6 +3,7 @@
 from relay_lambda.settings import Clocks
 
 _LEAST_PROBES = 3
+_SLOWEST = 3
 
 
 class Pace:
@@ -30,7 +31,10 @@ class Pace:
             # A stream is probed rarely, and the time before the probe was not silence.
             self._heard = now
         self._unanswered += 1
-        self.in_doubt, self.doubted_at, self.probe_at = True, now, now + self._clocks.probe
+        # Silence may be overload, which probes at a fixed rate would feed.
+        pause = self._clocks.probe * min(self._unanswered, _SLOWEST)
+        left = self._heard + self._clocks.away - now
+        self.in_doubt, self.doubted_at, self.probe_at = True, now, now + min(pause, max(left, self._clocks.probe))
 
     def bounced(self, now: float) -> None:
         """A frame did not find the app. A reloading page is back within moments, so the first retries are quick."""

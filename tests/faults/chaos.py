@@ -38,10 +38,10 @@ STORM = Faults(
     dead_peer=0.5,
     hidden_disconnect=0.7,
     idle=3,
-    lifetime=8,
+    lifetime=20,
 )
 # An emptied table heals when an app next says hello, which here is at most one `lifetime` away.
-CLOCKS = "probe=0.25,keep_alive=2,grace=30"
+CLOCKS = "keep_alive=2,grace=60"
 HOSTS_PER_APP = 8
 HUNG = 120
 
@@ -164,7 +164,7 @@ async def run(browser, writes, seed):
         page = await (await enter(await browser.new_context())).new_page()
         await page.goto(site.add("/", f"<!doctype html>{tag}<script>{PAGE}</script>"))
         chaos = Chaos(stack, page, writes, seed)
-        timing = Timing(heartbeat=2, repeat=0.5, silence=5, patience=60)
+        timing = Timing(heartbeat=15, patience=60)
         program = await enter(pagewire.connect(python_server(chaos.ledger.ran), stack.url, stack.key, timing=timing))
         urls = {
             "page": await page.evaluate(

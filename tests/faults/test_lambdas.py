@@ -181,3 +181,9 @@ async def test_a_lambda_loads_nothing_heavy(stack, module, unwanted):
     loaded = (await asyncio.to_thread(subprocess.check_output, program, env=stack.environment, text=True)).split()
     assert "botocore" in loaded
     assert not set(loaded) & {"mcp", "moto", "flet", "pydantic", "httpx2", *unwanted}
+
+
+async def test_the_relays_own_origin_may_pair_and_nothing_else(stack, app, http):
+    own = {"host": "relay.example", "origin": "http://relay.example"}
+    assert (await http.post(f"{stack.url}/pair", json={"code": "short"}, headers=own)).status_code == 404
+    assert (await http.post(await app.share(), json={}, headers=own)).status_code == 403
