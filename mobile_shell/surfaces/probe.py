@@ -39,7 +39,8 @@ async def probe(url: str, origins: tuple[str, ...], shell: str) -> tuple[Status,
         return "login", f"The page needs a login. The user must sign in to it in the shell; if they have, {unlisted}."
     if reply.is_error:
         return "error", f"{origin_of(url)} answered {reply.status_code} {reply.reason_phrase}."
-    return "no_tools", f"The page is open, but has no tools: it does not load Pagewire, or {unlisted}."
+    causes = f"it does not load Pagewire, {unlisted}, or it went on to another site for a login"
+    return "no_tools", f"The page is open, but has no tools: {causes}."
 
 
 def refuses_frames(headers: httpx2.Headers, shell: str) -> bool:

@@ -4,6 +4,10 @@ import asyncio
 import json
 from dataclasses import replace
 
+from websockets.asyncio.client import ClientConnection
+
+from pagewire.timing import Timing
+from tests.shell.conftest import native_shell
 from tests.shell.engines import CONSOLE_LIMIT
 from tests.shell.rig import agent, names, open_app, page, reaches, refusal, run, value
 from tests.support.host import eventually, text_of
@@ -85,6 +89,25 @@ async def test_on_resume_a_silent_page_is_loaded_again_in_a_new_view(native, sit
         assert "stopped answering" in await waiting
         assert text_of(await host.call("sample__echo", text="back")) == "back"
         assert tab.view.control is not dead
+
+
+async def test_on_resume_a_link_that_only_looks_open_is_replaced(relay, context, tmp_path, monkeypatch):
+    sockets, connection_made = [], ClientConnection.connection_made
+
+    def record(connection, transport):
+        sockets.append(transport)
+        connection_made(connection, transport)
+
+    monkeypatch.setattr(ClientConnection, "connection_made", record)
+    timing = Timing(tick=0.05, repeat=0.2, silence=1, heartbeat=3600)
+    async with native_shell(context, tmp_path, relay=relay, timing=timing) as shell:
+        await shell.session.connected()
+        frozen = sockets[-1]
+        frozen.pause_reading()
+        await shell.resume()
+        await eventually(lambda: sockets[-1] is not frozen)
+        async with agent(shell) as host:
+            assert await value(host, "list_apps") == {"apps": []}
 
 
 async def test_only_the_current_view_is_on_stage_and_none_under_a_cover(native, site):
