@@ -13,7 +13,10 @@ PACKAGE = ROOT / "node_modules/@modelcontextprotocol/conformance"
 REVISIONS = ["2025-11-25", "2026-07-28"]
 
 # What a server written for the legacy era has no way to say. docs/conformance.md gives the reasons.
-BEYOND_LEGACY = {"input-required-result-basic-elicitation", "input-required-result-ignore-extra-params"}
+BEYOND_LEGACY = {
+    "1.x": {"input-required-result-basic-elicitation", "input-required-result-ignore-extra-params"},
+    "2.x": {"input-required-result-basic-elicitation", "server-stateless"},
+}
 
 
 @dataclass
@@ -30,7 +33,7 @@ class Score:
     @property
     def as_expected(self):
         translated = self.revision == "2026-07-28" and re.search("object|factory", self.kind)
-        return self.failures.keys() == (BEYOND_LEGACY if translated else set())
+        return self.failures.keys() == (BEYOND_LEGACY[self.kind[:3]] if translated else set())
 
 
 def scored_scenarios(revision):

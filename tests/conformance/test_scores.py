@@ -22,7 +22,7 @@ def test_each_kind_of_app_scores_as_the_docs_say():
     page = (ROOT / "docs/conformance.md").read_text(encoding="utf-8")
     assert len(lines) == 8
     assert "\n".join(lines) in page
-    assert all(scenario in page for scenario in BEYOND_LEGACY)
+    assert all(scenario in page for scenarios in BEYOND_LEGACY.values() for scenario in scenarios)
 
 
 def test_reordered_and_repeated_messages_cost_no_scenario():
