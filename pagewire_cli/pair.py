@@ -2,9 +2,11 @@
 
 import argparse
 import asyncio
+import re
 import sys
 
 from pagewire.pairing import PairingFailed, redeem
+from relay_lambda.origins import ANY_PORT, LOOPBACK_HOST
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,8 +25,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _relay(typed: str) -> str:
-    """Apps show the address of the pairing page, and people type that."""
-    return typed.strip().rstrip("/").removesuffix("/pair")
+    """Apps show the address of the pairing page, and people type that, often without its scheme."""
+    address = typed.strip().rstrip("/").removesuffix("/pair")
+    if "://" in address:
+        return address
+    return f"http://{address}" if re.fullmatch(LOOPBACK_HOST + ANY_PORT, address) else f"https://{address}"
 
 
 def _show_check(check: str) -> None:

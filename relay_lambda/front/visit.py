@@ -184,14 +184,17 @@ class Visit:
                 return Ending("failed")
             self._audit(message, failure.outcome)
             return _answer(message, errand, str(failure))
+        taken = ending.end == "ok" and "onStream" in errand.envelope
         if is_request:
-            taken = ending.end == "ok" and "onStream" in errand.envelope
             self._audit(message, "accepted" if taken else _OUTCOMES.get(ending.end, "error"))
-        if ending.message or ending.end not in ("share", "channel"):
+        if ending.message:
             return ending
-        if not self._reply.started:
+        if ending.end in ("share", "channel") and not self._reply.started:
             raise not_found()
-        return _answer(message, errand, "The share or its session has ended.") if is_request else ending
+        if not is_request or taken or ending.end == "cancelled":
+            return ending
+        # With no answer at all, a host would wait for ever.
+        return _answer(message, errand, str(Failed("", "The app ended the call without an answer.", may_have_run=True)))
 
     async def _exchange(self, errand: Errand) -> Ending:
         if self._obstacle:

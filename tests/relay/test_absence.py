@@ -209,3 +209,9 @@ async def test_a_large_request_is_windowed_and_small_calls_pass_it(http, puppet)
     assert [(await puppet.expect("req"))[0]["i"] for _ in range(8)] == list(range(32, 40))
     assert unpack(await puppet.socket.recv(decode=False))[0]["t"] == "ack"
     large.cancel()
+
+
+async def test_a_call_that_its_app_ends_without_an_answer_is_answered_all_the_same(http, puppet):
+    sent = post(http, puppet)
+    await puppet.say(await puppet.request(), "res", i=0, end="reload")
+    assert "without an answer. The call may have run" in said(await sent)

@@ -9,6 +9,7 @@ import pytest
 from pagewire.wire.frames import split
 from pagewire.wire.limits import MAX_CHUNK, MAX_DEPTH, MAX_REQUEST, MAX_RESULT, WINDOW
 from relay_lambda.front import visit
+from relay_lambda.front.directory import LARGE_REPLIES
 from tests.relay.puppet import Puppet, modern, said
 from tests.support.host import eventually
 
@@ -146,3 +147,29 @@ async def test_a_host_that_stops_reading_holds_its_app_back_and_is_dropped(http,
             acknowledged = frame["n"]
         await app.say(request, "res", b"1" * MAX_CHUNK, i=index)
     pytest.fail("the relay took 140 MB for a host that read none of it")
+
+
+async def test_large_replies_take_turns_and_all_arrive(http, puppet):
+    sent = [asyncio.create_task(http.post(puppet.url, **modern())) for _ in range(LARGE_REPLIES + 1)]
+    *early, late = [await puppet.request() for _ in sent]
+
+    async def advance(request, start, end):
+        for index in range(start, end):
+            await puppet.say(request, "res", b" " * MAX_CHUNK, i=index, more=True)
+
+    async def acknowledged(request, chunks):
+        while (frame := (await puppet.expect("ack"))[0])["x"] != request["x"] or frame["n"] < chunks:
+            assert frame["x"] != late["x"] or frame["n"] < 48
+
+    for request in (*early, late):
+        await advance(request, 0, 32)
+        await acknowledged(request, 25)
+        await advance(request, 32, 56)
+        if request is not late:
+            await acknowledged(request, 49)
+    await puppet.answer(late, i=56)
+    assert not (await asyncio.wait(sent, timeout=0.3))[0]
+
+    for request in early:
+        await puppet.answer(request, i=56)
+    assert {said(response) for response in await asyncio.gather(*sent)} == {"done"}

@@ -125,7 +125,7 @@ async def test_the_command_prints_the_check_number_and_then_only_the_url(usual, 
     app = await start(python_app(usual.url))
     share = await app.session.share()
     code = await share.code()
-    arguments = ("pair", code[:3].lower(), code[3:], "--relay", f"{usual.url}/pair")
+    arguments = ("pair", code[:3].lower(), code[3:], "--relay", f"127.0.0.1:{usual.port}/pair")
     async with command(*arguments, stderr=asyncio.subprocess.PIPE) as process:
         [question] = await eventually(lambda: app.session.questions)
         assert (await process.stderr.readline()).decode() == f"Check number: {question.check}\n"

@@ -9,6 +9,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from pagewire.wire.frames import BadFrame, pack, unpack
 from relay_lambda import addresses
 from relay_lambda.keys import Secret
+from relay_lambda.local import gateway
 from relay_lambda.origins import Origins
 from tests.relay.puppet import Puppet, modern, said
 from tests.support.host import eventually
@@ -178,3 +179,11 @@ async def test_a_flood_of_control_frames_is_dropped_while_others_are_served(http
     await puppet.send({"t": "who"})
     await puppet.expect("you")
     assert usual.operations["dynamodb"] - before < 2500
+
+
+@pytest.mark.parametrize("limit", ["IDLE", "LIFETIME"])
+async def test_the_gateway_cuts_idle_and_old_sockets(own_relay, start, monkeypatch, limit):
+    puppet = await start(Puppet((await own_relay(clocks={"body": 0.5})).url))
+    monkeypatch.setattr(gateway, limit, 0)
+    await puppet.socket.wait_closed()
+    assert puppet.socket.close_code == 1001
