@@ -94,7 +94,7 @@ class AddressBar(_TabRegion):
 
         secure = tab.url.startswith("https:")
         address = ft.TextField(
-            legible(tab.url.removeprefix("https://")),
+            legible(tab.url),
             text_size=13,
             collapsed=True,
             border=ft.NoInputBorder(),

@@ -34,7 +34,8 @@ class FletUI:
         return self.page.get_by_role("button", name=name, exact=exact)
 
     async def click(self, name, exact=True):
-        await self.button(name, exact).last.click()
+        # What is under a dialog is disabled, and may have a button of the same name.
+        await self.page.get_by_role("button", name=name, exact=exact, disabled=False).last.click()
 
     async def fill(self, label, value):
         box = self.page.get_by_role("textbox", name=label).last

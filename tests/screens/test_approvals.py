@@ -1,0 +1,129 @@
+import asyncio
+import io
+
+from PIL import Image, ImageChops
+from playwright.async_api import expect
+
+from mobile_shell.ui import approvals
+from pagewire.questions import Approval
+from tests.screens.desk import TRIP, open_desk
+from tests.support.flet_ui import DESKTOP, PATIENCE
+from tests.support.host import eventually, plain_host, text_of
+
+ACCENT = (0x47, 0x47, 0xD9)
+BELOW_THE_BAR = 60
+
+
+async def find_accent_button(page):
+    """By its colour, since with semantics off Flutter's page is one canvas."""
+    picture = Image.open(io.BytesIO(await page.screenshot())).convert("RGB")
+    picture.paste("white", (0, 0, picture.width, BELOW_THE_BAR))
+    difference = ImageChops.difference(picture, Image.new("RGB", picture.size, ACCENT)).convert("L")
+    # Only a filled button has whole squares of the colour.
+    squares = difference.point(lambda value: 255 * (value == 0)).reduce(8).point(lambda value: 255 * (value == 255))
+    box = squares.getbbox()
+    return box and (4 * (box[0] + box[2]), 4 * (box[1] + box[3]))
+
+
+async def test_an_approval_above_a_page_takes_a_coordinate_click_with_semantics_off(relay, context, tmp_path):
+    async with open_desk(relay, tmp_path) as desk:
+        desk.shell.open("trips")
+        page = (await desk.show(context, DESKTOP, semantics=False)).page
+        await desk.open("trips")
+        frame = next(frame for frame in page.frames if frame.url.startswith(desk.apps.trips.url))
+        await frame.evaluate("window.clicks = 0; addEventListener('pointerdown', () => clicks++, true)")
+        await page.mouse.click(760, 600)
+        await frame.wait_for_function("clicks === 1")
+
+        async with plain_host((await desk.shell.share_workspace()).url) as host:
+            call = asyncio.create_task(host.call("trips__request_trip", **TRIP))
+            allow = await eventually(lambda: find_accent_button(page), 45)
+            await page.mouse.click(*allow)
+            assert not (await call).get("isError")
+
+        assert [trip["destination"] for trip in desk.apps.trips.records] == ["Shenzhen"]
+        assert await frame.evaluate("clicks") == 1
+        assert await page.locator("flt-semantics").count() == 0
+
+        async def reaches_the_page():
+            await page.mouse.click(*allow)
+            return await frame.evaluate("clicks > 1")
+
+        await eventually(reaches_the_page)
+
+
+async def test_an_approval_shows_share_tool_and_arguments_and_deny_runs_nothing(desk):
+    async with plain_host((await desk.shell.share_workspace(name="<b>Cursor</b>")).url) as host:
+        call = asyncio.create_task(host.call("trips__request_trip", **TRIP | {"purpose": "<img src=x> a\u202eb\nc"}))
+        for shown in ("<b>Cursor</b> wants to run", "trips__request_trip", *TRIP, r'"<img src=x> a\u202eb\nc"'):
+            await desk.ui.see(shown)
+        await expect(desk.ui.page).to_have_title("(1) Waiting for you · Pagewire")
+        await desk.ui.click("Deny")
+        assert (await call)["isError"]
+    assert desk.apps.trips.records == []
+    await desk.ui.click("Activity")
+    await desk.ui.see("Denied")
+
+
+async def test_always_stops_the_asking_until_it_is_forgotten(desk):
+    share = await desk.shell.share_workspace()
+    async with plain_host(share.url) as host:
+        call = asyncio.create_task(host.call("trips__request_trip", **TRIP))
+        await desk.ui.click("Always for this tool")
+        await call
+        await host.call("trips__request_trip", **TRIP)
+    assert len(desk.apps.trips.records) == 2
+    await desk.ui.click("Share")
+    await desk.ui.click("Forget", exact=False)
+    await eventually(lambda: not share.always)
+
+
+async def test_a_click_does_not_land_on_a_question_that_just_took_anothers_place(desk, monkeypatch):
+    share, ui = await desk.shell.share_workspace(), desk.ui
+    first, second = (Approval(share, tool, {}) for tool in ("first_tool", "second_tool"))
+    asking = [asyncio.create_task(desk.shell.session.ask(question)) for question in (first, second)]
+    await expect(ui.button("Allow once")).to_be_enabled(timeout=PATIENCE)
+    await ui.see("1 more waiting")
+    box = await ui.button("Allow once").bounding_box()
+
+    monkeypatch.setattr(approvals, "ARMING", 600)
+    first.answer("deny")
+    await ui.see("second_tool")
+    assert await ui.button("Allow once").bounding_box() == box
+    await ui.page.mouse.click(box["x"] + 20, box["y"] + 20)
+    await ui.page.keyboard.press("Escape")
+    await ui.frames(10)
+
+    await expect(ui.button("Allow once")).to_be_disabled()
+    second.answer("deny")
+    assert await asyncio.gather(*asking) == ["deny", "deny"]
+
+
+async def test_the_end_of_long_arguments_can_be_read(desk):
+    question = Approval(await desk.shell.share_workspace(), "send", {"body": "word " * 700, "to": "the last words"})
+    asking = asyncio.create_task(desk.shell.session.ask(question))
+    await desk.ui.see("Part 1 of 2")
+    await desk.ui.click("Next part")
+    await desk.ui.see("the last words")
+    await desk.ui.click("Deny")
+    assert await asking == "deny"
+
+
+async def test_one_tap_stops_an_agent_even_under_a_dialog_until_it_is_resumed(desk):
+    async with plain_host((await desk.shell.share_workspace(name="Cursor")).url) as host:
+        call = asyncio.create_task(host.call("trips__request_trip", **TRIP))
+        await desk.ui.see("Allow this?")
+        await desk.ui.see("Cursor · trips__request_trip")
+        await desk.ui.click("Stop")
+        assert "stopped" in text_of(await call)
+        assert "did not run" in text_of(await host.call("trips__list_trips"))
+        await desk.ui.gone("Allow this?")
+
+        async def resume():
+            if desk.shell.session.paused:
+                await desk.ui.button("Resume").evaluate_all("buttons => buttons[0]?.click()")
+            return not desk.shell.session.paused
+
+        await eventually(resume)
+        assert not (await host.call("trips__list_trips")).get("isError")
+    assert desk.apps.trips.records == []

@@ -1,0 +1,64 @@
+import io
+from urllib.parse import urlsplit
+
+from PIL import Image
+
+from mobile_shell.config import setup_link
+from tests.screens.desk import open_desk
+from tests.support.flet_ui import PHONE
+from tests.support.host import eventually
+
+
+async def picture(ui, **clip):
+    return Image.open(io.BytesIO(await ui.page.screenshot(clip=clip))).convert("L")
+
+
+async def test_a_set_up_link_changes_nothing_until_it_is_confirmed(relay, context, tmp_path):
+    async with open_desk(relay, tmp_path, set_up=False) as desk:
+        link = setup_link(desk.company)
+        ui = await desk.show(context, PHONE, route=f"?{urlsplit(link).query}")
+        for shown in ("Use the set-up of Example Ltd?", relay, desk.apps.trips.url):
+            await ui.see(shown)
+        await ui.click("Cancel")
+        await ui.click("Paste link")
+        assert desk.shell.session is None
+        assert ui.page.url == desk.shell.surface.url
+
+        await ui.fill("Set-up link", link)
+        await ui.click("Continue")
+        await ui.click("Use it")
+        await ui.see("Connected")
+        await ui.see("Out of office")
+        assert desk.shell.config.relay == relay
+
+
+async def test_a_damaged_file_is_reported_and_language_theme_and_relay_are_kept(relay, context, tmp_path):
+    (tmp_path / "settings.json").write_text("{ cut sho")
+    async with open_desk(relay, tmp_path, set_up=False) as desk:
+        ui = await desk.show(context, PHONE)
+        await ui.see("settings.json")
+        await ui.click("Dismiss")
+        await ui.gone("settings.json")
+        await ui.click("Enter a relay")
+        await ui.fill("Relay address", f"{relay}/")
+        await ui.click("Save")
+        await ui.see("This device is set up")
+        await ui.see("Connected")
+        await ui.click("Settings")
+        await ui.click("Dark")
+        await ui.click("中文")
+        await ui.see("跟随系统")
+        await ui.page.close()
+
+    async with open_desk(relay, tmp_path, set_up=False) as desk:
+        ui = await desk.show(context, PHONE)
+        await ui.see("还没有应用")
+        await ui.see("已连接")
+
+        async def chinese_is_drawn_on_dark():
+            # Without a font, which this browser cannot fetch, any two characters are the same two boxes.
+            boxes = [await ui.button(name).bounding_box() for name in ("对话", "活动")]
+            chat, activity = [await picture(ui, **box | {"y": box["y"] + 40, "height": 18}) for box in boxes]
+            return chat.tobytes() != activity.tobytes() and chat.getpixel((0, 0)) < 60
+
+        await eventually(chinese_is_drawn_on_dark)

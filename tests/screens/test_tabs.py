@@ -1,0 +1,85 @@
+import socket
+
+from tests.support.flet_ui import DESKTOP, PHONE
+from tests.support.host import eventually
+
+
+def trips_frame(desk):
+    return next(frame for frame in desk.ui.page.frames if frame.url.startswith(desk.apps.trips.url))
+
+
+async def go_to(ui, address):
+    await ui.fill("Address", address)
+    await ui.page.keyboard.press("Enter")
+
+
+async def test_a_page_stays_alive_through_other_tabs_screens_dialogs_and_window_sizes(desk):
+    ui = desk.ui
+    await trips_frame(desk).evaluate("window.mark = 'kept'")
+    await ui.click("4 tools")
+    await ui.see("request_trip")
+    await ui.click("Close")
+    await ui.click("Apps")
+    await ui.click("Calendar", exact=False)
+    await ui.see("2 tools")
+    await ui.page.set_viewport_size(DESKTOP)
+    await ui.see("Open tabs")
+    await ui.click("Close Calendar")
+    await ui.gone("Calendar")
+    await ui.page.set_viewport_size(PHONE)
+    await ui.gone("Open tabs")
+    assert await trips_frame(desk).evaluate("window.mark") == "kept"
+
+
+async def test_a_phone_lists_its_tabs_when_they_no_longer_fit(desk, site):
+    first = desk.shell.current
+    for _ in range(5):
+        desk.shell.open(site.add("/empty", ""), new=True)
+    await desk.ui.click("6 tabs")
+    await desk.ui.click(f"Close {desk.shell.current.app.name}")
+    await eventually(lambda: len(desk.shell.tabs) == 5)
+    await desk.ui.click("Business trips 4 tools")
+    await desk.ui.see("5 tabs")
+    assert desk.shell.current is first
+
+
+async def test_address_back_and_reload_move_the_page(desk):
+    tab = desk.shell.current
+    await go_to(desk.ui, f"{desk.apps.trips.url}/approvals")
+    await eventually(lambda: "approve_trip" in tab.tools)
+    await desk.ui.click("Back")
+    await eventually(lambda: "request_trip" in tab.tools)
+    await trips_frame(desk).evaluate("window.mark = 'old'")
+    async with desk.ui.page.expect_event("framenavigated"):
+        await desk.ui.click("Reload")
+    await eventually(lambda: tab.status == "ready")
+    assert await trips_frame(desk).evaluate("window.mark") is None
+
+
+async def test_a_page_that_cannot_show_says_why(desk, site):
+    await go_to(desk.ui, "file:///notes.txt")
+    await desk.ui.see("Only http and https")
+    desk.shell.open(site.add("/guarded", "<p>Guarded</p>", {"X-Frame-Options": "DENY"}))
+    await desk.ui.see("This site cannot show in a browser")
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        desk.shell.open(f"http://127.0.0.1:{unanswered.getsockname()[1]}")
+        await desk.ui.see("This page did not load")
+
+
+async def test_an_app_is_added_by_its_address_and_removed(desk, site):
+    ui = desk.ui
+    await ui.click("Apps")
+    await ui.click("Add app")
+    await ui.fill("Web address", "ftp://wiki")
+    await ui.click("Add and open")
+    await ui.see("Only http and https")
+    await ui.fill("Web address", site.add("/wiki", "<p>Wiki</p>"))
+    await ui.fill("Name", "知识库")
+    await ui.click("Add and open")
+    await ui.see("This page offers no tools")
+    await ui.click("Apps")
+    await ui.click("Remove 知识库")
+    await ui.click("Remove")
+    await ui.gone("知识库")
+    assert len(desk.shell.apps) == 3
