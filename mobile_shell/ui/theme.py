@@ -57,6 +57,7 @@ def theme(*, dark: bool, font: str | None) -> ft.Theme:
         color_scheme=ft.ColorScheme(**{role: pair[dark] for role, pair in _ROLES.items()}),
         font_family=font,
         scaffold_bgcolor=_ROLES["surface"][dark],
+        divider_color=_ROLES["outline_variant"][dark],
         divider_theme=ft.DividerTheme(color=_ROLES["outline_variant"][dark], thickness=1, space=1),
         visual_density=ft.VisualDensity.STANDARD,
     )

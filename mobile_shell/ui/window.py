@@ -40,8 +40,8 @@ class Window:
         self._fade: asyncio.TimerHandle | None = None
         self._frames = ft.Stack(fit=ft.StackFit.EXPAND)
         scrim = ft.Container(self._frames, bgcolor="#990B0C14")
-        self._scrim = ft.GestureDetector(scrim, on_tap=self.dismiss, exclude_from_semantics=True, visible=False)
-        self.dialog_layer = ft.Container(self._scrim)
+        # Even an empty layer would take every click.
+        self.dialog_layer = ft.GestureDetector(scrim, on_tap=self.dismiss, exclude_from_semantics=True, visible=False)
         self.toast_layer = ft.Container(top=10, left=16, right=16, ignore_interactions=True)
 
     @property
@@ -115,7 +115,7 @@ class Window:
             dialog._frame.visible = dialog is self._dialogs[-1]
             dialog._frame.alignment = ft.MainAxisAlignment.CENTER if self.wide else ft.MainAxisAlignment.END
         self._frames.controls = [dialog._frame for dialog in self._dialogs]
-        self._scrim.visible = self.covered
+        self.dialog_layer.visible = self.covered
         self._on_change()
         self.dialog_layer.update()
 
