@@ -38,7 +38,7 @@ class ActivityScreen(Region):
                 "智能体通过共享发起的每次调用都会列在这里。",
             )
             content.append(parts.empty(ft.Icons.HISTORY_ROUNDED, t("Nothing yet", "暂无记录"), text))
-        about = t("What agents did. Arguments and results are not kept.", "智能体做过的事。参数和结果不会保存。")
+        about = t("What agents did. No content is kept.", "智能体做过的事。参数和结果不会保存。")
         return self.titled(t("Activity", "活动"), about, None, *content)
 
     def _more(self) -> None:

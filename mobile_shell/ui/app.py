@@ -56,7 +56,7 @@ class Screens:
         self._status, self._approvals, self._chat = StatusBar(context), Approvals(context), ChatMount(context)
         self._device = Device(page, shell)
         self._stage = shell.surface.stage()
-        self._holder = ft.Container()
+        self._holder = ft.Container(visible=False)
         self._regions: list[Region] = []
         self._looks: object = None
         self._arranged: object = None
@@ -99,7 +99,7 @@ class Screens:
         pages = parts.column(
             *(region.control for region in above), _layers(missing.control, self._stage), spacing=0, tight=False
         )
-        main = parts.column(reports.control, _layers(pages, self._holder, self._chat.control), spacing=0, tight=False)
+        main = parts.column(reports.control, _layers(pages, self._chat.control, self._holder), spacing=0, tight=False)
         body = parts.row(
             sidebar.control,
             ft.Container(main, bgcolor=theme.BACKGROUND, expand=True),
@@ -201,7 +201,8 @@ class Screens:
         self._stage.cover(hidden)
         self._chat.show(self._place == "chat", usable=not covered)
         if self._holder.data is not screen:
-            self._holder.data, self._holder.content = screen, None
+            # Even an empty holder would take the clicks that are meant for the address bar.
+            self._holder.data, self._holder.content, self._holder.visible = screen, None, screen is not None
             if screen:
                 screen.forget()
                 screen.prepare()

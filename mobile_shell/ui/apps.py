@@ -26,7 +26,7 @@ class AppsScreen(Region):
             )
         return self.titled(
             t("Apps", "应用"),
-            t("Sign in once. Your agent then works them as you.", "登录一次，智能体就能以你的身份使用它们。"),
+            t("Sign in once. Your agent works as you.", "登录一次，智能体就能以你的身份使用它们。"),
             parts.button(t("Add app", "添加应用"), lambda: add_app(self.context), icon=ft.Icons.ADD_ROUNDED, height=40),
             content,
         )

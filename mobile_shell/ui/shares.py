@@ -48,9 +48,7 @@ class ShareScreen(Region):
                 "只有本应用在前台打开时，手机才能响应智能体。",
             )
             if not page.web and page.platform and page.platform.is_mobile()
-            else t(
-                "Agents can reach your apps while this window is open.", "此窗口保持打开时，智能体才能访问你的应用。"
-            )
+            else t("Shares work while this window is open.", "此窗口保持打开时，智能体才能访问你的应用。")
         )
         add = parts.button(
             t("New share", "新建共享"), lambda: new_share(self.context), icon=ft.Icons.ADD_ROUNDED, height=40
