@@ -11,11 +11,11 @@ from starlette.responses import JSONResponse, PlainTextResponse, RedirectRespons
 from starlette.routing import Route, Router
 from starlette.types import Receive, Scope, Send
 
-import pagewire
+import pagewire.wire
 from pagewire.wire.limits import VERSION
 from relay_lambda.settings import Settings
 
-STATIC = Path(pagewire.__file__).parent / "static"
+STATIC = Path(pagewire.wire.__file__).parents[1] / "static"
 
 _PUBLIC = {"access-control-allow-origin": "*", "cross-origin-resource-policy": "cross-origin"}
 _PRIVATE = {

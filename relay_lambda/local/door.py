@@ -16,6 +16,8 @@ from relay_lambda.settings import BadSetting
 
 MAX_HEAD = 64 * 1024
 
+_H2C = re.compile(rb"\r\nupgrade: *h2c(?=\r\n|$)", re.IGNORECASE)
+
 
 def is_loopback(host: str) -> bool:
     return host == "::1" or re.fullmatch(LOOPBACK_HOST, host) is not None
@@ -68,16 +70,25 @@ class BoundedHttp(HttpToolsProtocol):
         super().__init__(*arguments, **named)
         self._began: float | None = time.monotonic()
         self._head = 0
+        self._in_body = False
 
     def on_message_begin(self) -> None:
         self._began, self._head = time.monotonic(), 0
         super().on_message_begin()
 
     def on_headers_complete(self) -> None:
-        self._began = None
+        self._began, self._in_body = None, True
         super().on_headers_complete()
 
+    def on_message_complete(self) -> None:
+        self._in_body = False
+        super().on_message_complete()
+
     def data_received(self, data: bytes) -> None:
+        # Java's client offers HTTP/2 on every plain-http request, and httptools drops the body of such a request.
+        if not self._in_body and b"h2c" in data:
+            head, gap, body = data.partition(b"\r\n\r\n")
+            data = _H2C.sub(b"", head) + gap + body
         super().data_received(data)
         if self._began is not None and not self.transport.is_closing():
             self._head += len(data)

@@ -19,7 +19,7 @@ from playwright.async_api import async_playwright
 import pagewire
 from pagewire.timing import Timing
 from relay_lambda.front.pages import STATIC
-from tests.faults.cloud import Faults
+from tests.faults.cloud import DEAD_PEER, Faults
 from tests.faults.ledger import Ledger, Write
 from tests.faults.stack import faulty_relay
 from tests.support.browser import launch
@@ -131,6 +131,8 @@ class Chaos:
         await eventually(
             lambda: self.page.evaluate("Pagewire.connect().then(({ state }) => state === 'connected')"), 90
         )
+        # And a post that the old socket accepts after its death cannot be told from one that ran.
+        await asyncio.sleep(DEAD_PEER)
 
     async def freeze(self):
         with self.stack.frozen(self.random.choice(list(self.stack.fronts))):

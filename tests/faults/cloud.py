@@ -16,6 +16,8 @@ from starlette.responses import JSONResponse, Response
 from relay_lambda.local.socket import Socket
 from relay_lambda.local.table import Table
 
+DEAD_PEER = 1
+
 
 @dataclass
 class Faults:
@@ -35,7 +37,7 @@ class Faults:
     lost_disconnect: float = 0
     late_disconnect: float = 0
     dead_peer: float = 0
-    """The chance that posts to a closed socket go on succeeding for a second."""
+    """The chance that posts to a closed socket go on succeeding for `DEAD_PEER`."""
     hidden_disconnect: float = 0
     """The chance that a front is not told when its host leaves. On Lambda it is 1."""
     idle: float = 600
@@ -120,7 +122,7 @@ class Cloud:
         if not self.sockets.pop(socket.id, None):
             return
         if self.strikes("dead_peer"):
-            self._dead[socket.id] = time.monotonic() + 1
+            self._dead[socket.id] = time.monotonic() + DEAD_PEER
         if not self.strikes("lost_disconnect"):
             delay = self.random.uniform(0.5, 2) if self.strikes("late_disconnect") else 0
             asyncio.get_running_loop().call_later(delay, self.invoke, self.event(socket, "DISCONNECT"))

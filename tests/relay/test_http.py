@@ -83,6 +83,12 @@ async def test_a_body_as_an_editor_saves_it_is_served(http, url, session):
     assert said(await http.post(url, content=body.encode("utf-8-sig"), headers=session)) == "wrote 出差"
 
 
+async def test_an_offer_of_http_2_is_passed_over_and_the_body_is_kept(http, url, session):
+    offer = {"connection": "Upgrade, HTTP2-Settings", "upgrade": "h2c", "http2-settings": ""}
+    for _ in range(2):
+        assert said(await http.post(url, json=call(2, "write", note="h2c"), headers=session | offer)) == "wrote h2c"
+
+
 async def test_null_params_mean_none(http, url, session):
     response = await http.post(url, json={"jsonrpc": "2.0", "id": 2, "method": "ping", "params": None}, headers=session)
     assert response.json() == jsonrpc.result(2, {})
