@@ -102,7 +102,8 @@ class Memory:
 
 def _app(data: dict[str, Any]) -> App:
     web_address(data["url"])
-    return App(**data | {"origins": tuple(data["origins"])})
+    fields: dict[str, Any] = data | {"origins": tuple(data["origins"])}
+    return App(**fields)
 
 
 def _desk(data: Json) -> Desk:

@@ -34,7 +34,7 @@ class Coverage:
 
 
 class Sharing:
-    def __init__(self, shell: "Shell", memory: Memory, kind: Literal["shell", "phone"], timing: Timing) -> None:
+    def __init__(self, shell: "Shell[Any]", memory: Memory, kind: Literal["shell", "phone"], timing: Timing) -> None:
         self._shell, self._memory, self._kind, self._timing = shell, memory, kind, timing
         self.session: Session | None = None
         self._running = AsyncExitStack()

@@ -1,7 +1,7 @@
 """Which apps and tabs one user of the workspace may touch, and how it gets more."""
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mobile_shell.apps import App
 from mobile_shell.document import Document
@@ -22,7 +22,7 @@ class Reach:
 
     read_only = False
 
-    def __init__(self, shell: "Shell", confirm: Callable[[App], Awaitable[bool]]) -> None:
+    def __init__(self, shell: "Shell[Any]", confirm: Callable[[App], Awaitable[bool]]) -> None:
         self.shell, self._confirm = shell, confirm
 
     def names(self, app: App) -> bool:
@@ -49,7 +49,7 @@ class Reach:
 
 
 class ShareReach(Reach):
-    def __init__(self, shell: "Shell", share: Share) -> None:
+    def __init__(self, shell: "Shell[Any]", share: Share) -> None:
         self.shell, self._share, self._scope = shell, share, Scope(share.scope)
         self.read_only = share.access == "read"
 
