@@ -23,6 +23,7 @@ BIN = "Scripts" if os.name == "nt" else "bin"
 NODE = 24
 DEBIAN_PACKAGES = [
     "chromium",
+    "libatomic1",  # for Playwright's own Node
     *("git", "make"),  # for pip and `sam build`
     *("xvfb", "xdotool"),
     "libzbar0",  # the QR decoder of phones
@@ -132,7 +133,15 @@ def _node_modules() -> None:
     for name, version in json.loads((ROOT / "package.json").read_bytes())["devDependencies"].items():
         manifest = ROOT / "node_modules" / name / "package.json"
         if not manifest.exists() or json.loads(manifest.read_bytes())["version"] != version:
-            _run("npm packages", shutil.which("npm") or "npm", "ci", "--no-audit", "--no-fund", "--loglevel=error")
+            _run(
+                "npm packages",
+                shutil.which("npm") or "npm",
+                "ci",
+                "--no-audit",
+                "--no-fund",
+                "--loglevel=error",
+                "--no-update-notifier",
+            )
             return
 
 
