@@ -41,6 +41,8 @@ class Host:
         self.endpoint, self.confirm_writes = saved.endpoint, saved.confirm_writes
         self.agent_at_work = False
         """Unlike `busy`, it is false while the user runs a tool by hand."""
+        self.turns = 0
+        """How many the user has started."""
         self.attached: list[Attachment] = []
         self.history = History(store.folder / "chat.sqlite")
         asking = Asking(lambda: self.conversation, lambda: self.model)
@@ -175,6 +177,7 @@ class Host:
                 stop.add_done_callback(self._stops.discard)
             self._tell(None)
 
+        self.turns += 1
         self._turn = asyncio.create_task(turn())
         self._turn.add_done_callback(ended)
         self._changed()

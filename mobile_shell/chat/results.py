@@ -10,6 +10,7 @@ import mcp_types as types
 from PIL import Image
 
 from mobile_shell.chat.entries import Facts, Link, Part, Picture, Table, Words
+from mobile_shell.ui.words import t
 
 MAX_TEXT = 20_000
 MAX_PARTS = 12
@@ -103,7 +104,7 @@ def _shaped(value: Any) -> Iterator[Part]:
             yield Facts(pairs=pairs)
         yield from (_table(item) for item in value.values() if _are_rows(item))
     else:
-        yield Words(text=shorten(plain(value)))
+        yield Words(text=shorten(plain(value)) if value else t("Nothing.", "无。"))
 
 
 def _table(rows: list[dict[str, Any]]) -> Table:

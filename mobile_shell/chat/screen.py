@@ -13,6 +13,7 @@ from mobile_shell.chat.results import clip
 from mobile_shell.chat.views import adding, bits, sources
 from mobile_shell.chat.views.composer import Composer
 from mobile_shell.chat.views.feed import Feed
+from mobile_shell.chat.views.late_replies import ignore_late_replies
 from mobile_shell.chat.views.pickers import pick_chat
 from mobile_shell.chat.views.settings import ModelDialog
 from mobile_shell.shell import Shell
@@ -35,11 +36,12 @@ class ChatScreen:
         self._timer: asyncio.TimerHandle | None = None
         self._drawn_at = 0.0
         self._busy = False
+        self._turn = -1
         self._top, self._middle = bits.Island(), bits.Island(expand=True, alignment=ft.Alignment.CENTER)
         self._top_looks: object = None
         self._welcome_looks: object = None
         self._feed: Feed | None = None
-        self._composer = Composer(window, self.host, self._to_end)
+        self._composer = Composer(window, self.host)
         self._unsubscribe = self.host.subscribe(self._note)
         self.control = bits.Island(
             parts.column(self._top, self._middle, self._composer.control, spacing=0, tight=False)
@@ -48,6 +50,8 @@ class ChatScreen:
         self._sync_middle()
 
     async def start(self) -> None:
+        ignore_late_replies(self._window.page)
+        self._note(None)
         self.shown()
 
     def shown(self) -> None:
@@ -91,14 +95,13 @@ class ChatScreen:
             self._window.page.update(*stale)
         if self._feed:
             self._feed.refresh(changed)
+            if synced[self._middle] or self._turn != self.host.turns:
+                self._feed.to_end()
+        self._turn = self.host.turns
         if self._busy != self.host.agent_at_work:
             self._busy = self.host.agent_at_work
             self._window.report_work(self.host.stop if self._busy else None)
         self._drawn_at = time.monotonic()
-
-    async def _to_end(self) -> None:
-        if self._feed:
-            await self._feed.to_end()
 
     async def _scan(self) -> None:
         await adding.add_by_scan(self._window, self.host)

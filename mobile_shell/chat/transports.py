@@ -1,5 +1,6 @@
 """The two ways in which the official client reaches a source: in this process, or over HTTP."""
 
+import logging
 import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -20,6 +21,9 @@ from pagewire.wire import jsonrpc
 from pagewire.wire.jsonrpc import Message, RequestId
 from pagewire.wire.limits import MAX_RESULT, MIB
 from pagewire.wire.tokens import random_id, session_of
+
+# It logs each request's URL at INFO, and a share's URL is its key.
+logging.getLogger("httpx2").setLevel(logging.WARNING)
 
 HOST_HEADER = "Pagewire-Host"
 _MAX_EVENT = MAX_RESULT + MIB

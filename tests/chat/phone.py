@@ -51,7 +51,7 @@ async def open_phone(context, folder, size=PHONE, **options):
         shell.store.save("settings", {"welcomed": True})
         phone = await Phone.open(context, shell.surface.url, size)
         try:
-            await phone.click("Chat", exact=False)
+            await phone.click(re.compile("Chat|对话"))
             phone.shell, phone.desk = shell, Desk(await eventually(lambda: screen._hosts.get(shell)))
             [phone.flet_page] = pages
             yield phone

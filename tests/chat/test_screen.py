@@ -88,6 +88,13 @@ async def test_with_no_model_an_app_is_added_from_a_picture_and_its_tool_run_fro
     assert program.events == [(date.today().replace(day=15), 1)]
 
 
+async def test_a_reply_from_a_control_that_has_left_the_page_is_harmless(phone):
+    phone.flet_page.session.handle_invoke_method_results(-1, "call", None, None)
+    await phone.click("Past chats")
+    await phone.click("Close")
+    await phone.button("Close").wait_for(state="detached")
+
+
 async def test_a_deep_link_adds_nothing_until_the_user_agrees(phone, program):
     await phone.follow_link(program.share.url)
     await phone.see("Add this app?")
@@ -155,7 +162,8 @@ async def test_a_long_conversation_streams_as_cheaply_as_a_short_one_and_scrolls
         await phone.frames(2)
         return await phone.text("Question 0.").count()
 
+    assert not await phone.text("Question 0.").count()
     await phone.page.mouse.move(195, 400)
-    await eventually(reached_start, 120)
+    await eventually(reached_start, 60)
     await phone.click("Go to the end")
     await phone.see("longer")

@@ -1,8 +1,7 @@
 """Where the person types."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import Any
 
 import flet as ft
 
@@ -16,8 +15,8 @@ from mobile_shell.ui.words import language, t
 
 
 class Composer:
-    def __init__(self, window: Window, host: Host, on_sent: Callable[[], Awaitable[None]]) -> None:
-        self._window, self._host, self._on_sent = window, host, on_sent
+    def __init__(self, window: Window, host: Host) -> None:
+        self._window, self._host = window, host
         self._drawn: object = None
         self._box = ft.TextField(
             multiline=True,
@@ -64,8 +63,9 @@ class Composer:
             else t("Set a model to chat", "设置模型后即可对话")
         )
         self._named.label = t("Message", "消息")
-        attach = t("Attach a resource or a prompt", "附加资源或提示词")
-        self._attach.content = parts.icon_button(ft.Icons.ADD_ROUNDED, attach, self._pick, icon_size=22)
+        if self._attach.data != (attach := t("Attach a resource or a prompt", "附加资源或提示词")):
+            self._attach.data = attach
+            self._attach.content = parts.icon_button(ft.Icons.ADD_ROUNDED, attach, self._pick, icon_size=22)
         self._chips.controls = [attachment_chip(each, partial(host.detach, each)) for each in host.attached]
         self._chips.visible = bool(host.attached)
         if host.busy and not ready:
@@ -97,12 +97,6 @@ class Composer:
             self._box.value = ""
             self.control.update()
             await self._host.send(text)
-            await self._on_sent()
-        if self._window.wide:
-            await self._box.focus()  # type: ignore[no-untyped-call]
-            return
-        # A phone's keyboard would cover the answer, and come back whenever a tapped button goes. Flet has no blur().
-        for focusable in (False, True):
-            self._box.can_request_focus = focusable
-            self._box.update()
-            await asyncio.sleep(0.2)
+        # A phone's keyboard would cover the answer. Flet has no blur(), so a button takes the focus.
+        focused: Any = self._box if self._window.wide else self._attach.content
+        await focused.focus()

@@ -72,7 +72,13 @@ class FormView:
                     self._field(member, owner[key], member.name, (*path, member.name)) for member in field.fields
                 ]
                 if not path:
-                    return parts.column(*members, spacing=14)
+                    # In a long form the field may be off the screen.
+                    hint = (
+                        t("Check the marked fields.", "请检查标出的字段。")
+                        if self._mistakes and len(members) > 3
+                        else None
+                    )
+                    return parts.column(*members, _mistake(hint), spacing=14)
                 rule = ft.Border.only(left=ft.BorderSide(2, theme.LINE))
                 inside = [
                     ft.Container(parts.column(*members, spacing=14), padding=ft.Padding(12, 6, 0, 0), border=rule)
