@@ -4,8 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from mcp.shared.inbound import validate_mcp_param_headers
-
 from pagewire.backend import Backend, Target
 from pagewire.gate.call import Call
 from pagewire.gate.handles import Handles
@@ -51,13 +49,9 @@ class Guard:
         if target and call.activity:
             # The user wants to read which tool ran, even if it was reached through another.
             call.activity.name = str(target.tool.get("name"))[:200]
-        if call.modern and target:
-            headers = {f"mcp-param-{name}": value for name, value in call.envelope.get("params", {}).items()}
-            # A tool reached through another's arguments has no headers of its own.
-            if target.arguments is call.arguments and (
-                mismatch := validate_mcp_param_headers(target.tool.get("inputSchema"), call.arguments, headers)
-            ):
-                raise Refused(mismatch.message, mismatch.code)
+        # A tool reached through another's arguments has no headers of its own.
+        if call.modern and target and target.arguments is call.arguments:
+            _check_headers(call, target.tool.get("inputSchema"))
         if call.params.get("requestState") is not None:
             if not (parked := self.handles.redeem(call.method, call.params)):
                 text = "This requestState is unknown, used, expired or for another call. Nothing ran. Start over."
@@ -130,6 +124,16 @@ class Guard:
         channel = self.backend.open(_Nobody())
         channel.send(jsonrpc.notification("notifications/pagewire/abandoned", {"requestState": state}))
         channel.close()
+
+
+def _check_headers(call: Call, schema: object) -> None:
+    if "x-mcp-header" in repr(schema):
+        # Few tools have such headers, and importing `mcp` would add half a second to the shell's start.
+        from mcp.shared.inbound import validate_mcp_param_headers
+
+        headers = {f"mcp-param-{name}": value for name, value in call.envelope.get("params", {}).items()}
+        if mismatch := validate_mcp_param_headers(schema, call.arguments, headers):
+            raise Refused(mismatch.message, mismatch.code)
 
 
 def _mark(call: Call, target: Target | None) -> str:

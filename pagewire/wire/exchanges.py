@@ -152,7 +152,7 @@ class Exchanges:
         try:
             exchange.envelope = json.loads(line.decode())
             exchange.deadline = now + exchange.envelope["ttl"] / 1000
-        except (ValueError, LookupError, TypeError, RecursionError):
+        except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
             raise BadFrame("the request has no envelope") from None
         del self._arriving[exchange.x]
         self._serve(exchange, body)
