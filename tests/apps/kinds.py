@@ -3,9 +3,11 @@
 import asyncio
 import json
 from contextlib import asynccontextmanager
+from typing import Annotated
 
 from mcp.server.mcpserver import MCPServer
 from mcp_types import ToolAnnotations
+from pydantic import Field
 
 import pagewire
 
@@ -17,6 +19,10 @@ tool("look", () => "seen", { readOnlyHint: true });
 tool("write", ({ note }) => { log.push(note); return `wrote ${note}`; });
 tool("size", ({ text }) => `${text.length} ${text.slice(-20)}`);
 tool("repeat", ({ unit, times, tail }) => unit.repeat(times) + tail);
+document.modelContext.registerTool({
+  name: "route", description: "route", execute: ({ city }) => `to ${city}`,
+  inputSchema: { type: "object", properties: { city: { type: "string", "x-mcp-header": "City" } } },
+});
 tool("hang", (_, { signal }) => new Promise(() => {
   log.push("started");
   signal.addEventListener("abort", () => log.push("cancelled"));
@@ -90,6 +96,10 @@ def server_with_tools(log):
     @tool()
     async def repeat(unit: str, times: int, tail: str) -> str:
         return unit * times + tail
+
+    @tool()
+    async def route(city: Annotated[str, Field(json_schema_extra={"x-mcp-header": "City"})]) -> str:
+        return f"to {city}"
 
     @tool()
     async def hang() -> str:

@@ -82,6 +82,20 @@ async def test_revoking_cancels_calls_ends_streams_and_turns_the_token_away(app,
     await eventually(lambda: logged(app, "cancelled"))
 
 
+async def test_a_param_header_must_mirror_its_argument(app):
+    async def post(city, header):
+        body = host.body("tools/call", {"name": "route", "arguments": {"city": city}})
+        headers = host.headers_for(body) | ({"Mcp-Param-City": header} if header else {})
+        return await host.http.post(host.url, json=body, headers=headers)
+
+    async with plain_host(await app.share()) as host:
+        for city, header in (("Oslo", "Oslo"), ("深圳", "=?base64?5rex5Zyz?=")):
+            assert text_of((await post(city, header)).json()["result"]) == f"to {city}"
+        for header in (None, "Rome", "=?base64?not base64?="):
+            refusal = await post("Oslo", header)
+            assert (refusal.status_code, refusal.json()["error"]["code"]) == (400, -32020)
+
+
 async def test_a_share_ends_at_its_expiry(app):
     async with plain_host(await app.share(seconds=3)) as host:
         assert "expired" in text_of(await host.call("hang"))
