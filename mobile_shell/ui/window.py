@@ -141,4 +141,9 @@ class Window:
         card = ft.Container(sheet, width=520, bgcolor=theme.CARD, border_radius=24, border=edge)
         # It takes the taps that would otherwise count as outside.
         inside = ft.GestureDetector(card, on_tap=lambda: None, exclude_from_semantics=True, margin=8)
-        return ft.KeyboardListener(inside, autofocus=True, on_key_down=on_key)
+        return ft.KeyboardListener(inside, autofocus=not _wants_focus(dialog.content), on_key_down=on_key)
+
+
+def _wants_focus(control: object) -> bool:
+    inside = [*getattr(control, "controls", ()), getattr(control, "content", None)]
+    return bool(getattr(control, "autofocus", False)) or any(_wants_focus(each) for each in inside if each)

@@ -29,7 +29,7 @@ def save(name, *pictures):
     sheet = Image.new("RGB", (len(pictures) * (width + GAP) + GAP, height + 2 * GAP), "#D9DAE6")
     for index, picture in enumerate(pictures):
         sheet.paste(picture, (GAP + index * (width + GAP), GAP))
-    sheet.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE).save(IMAGES / name, optimize=True)
+    sheet.quantize(256, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE).save(IMAGES / name, optimize=True)
 
 
 async def loaded(context, demo, **size):

@@ -36,6 +36,7 @@ async def test_a_phone_lists_its_tabs_when_they_no_longer_fit(desk, site):
     for _ in range(5):
         desk.shell.open(site.add("/empty", ""), new=True)
     await desk.ui.click("6 tabs")
+    await desk.ui.see("Open tabs")
     await desk.ui.click(f"Close {desk.shell.current.app.name}")
     await eventually(lambda: len(desk.shell.tabs) == 5)
     await desk.ui.click("Business trips 4 tools")
@@ -46,9 +47,10 @@ async def test_a_phone_lists_its_tabs_when_they_no_longer_fit(desk, site):
 async def test_address_back_and_reload_move_the_page(desk):
     tab = desk.shell.current
     await go_to(desk.ui, f"{desk.apps.trips.url}/approvals")
-    await eventually(lambda: "approve_trip" in tab.tools)
+    await desk.ui.see("3 tools")
+    assert "approve_trip" in tab.tools
     await desk.ui.click("Back")
-    await eventually(lambda: "request_trip" in tab.tools)
+    await desk.ui.see("4 tools")
     await trips_frame(desk).evaluate("window.mark = 'old'")
     async with desk.ui.page.expect_event("framenavigated"):
         await desk.ui.click("Reload")
