@@ -22,7 +22,7 @@ def parse_arguments(written: str) -> Message:
     """Raises ValueError, in words for the model."""
     try:
         arguments = json.loads(written.strip() or "{}")
-        fingerprint(arguments)
+        json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
     except (ValueError, RecursionError) as mistake:
         raise ValueError(f"The arguments are not valid JSON ({mistake}): {clip(written, 500)}") from None
     if not isinstance(arguments, dict):

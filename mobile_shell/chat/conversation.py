@@ -12,6 +12,7 @@ from mobile_shell.ui.words import t
 E = TypeVar("E", bound=Entry)
 
 _SETTLE = 0.5
+_MAX_OPEN = 40
 
 MAY_HAVE_RUN = "It may have run: check before trying it again."
 
@@ -86,6 +87,9 @@ class Conversation:
 
     async def ask(self, question: Question) -> dict[str, Any] | None:
         """The answer, or None if the user declines."""
+        if len(self._decisions) >= _MAX_OPEN:
+            question.state = "closed"
+            return None
         self.add(question)
         try:
             answer: dict[str, Any] | None = await self.decision(question)

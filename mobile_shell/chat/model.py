@@ -55,8 +55,8 @@ class Draft:
 
     def take(self, choice: Message) -> None:
         delta = choice.get("delta") or {}
-        self.text += delta.get("content") or delta.get("refusal") or ""
-        self.reasoning += delta.get("reasoning_content") or ""
+        self.text += _whole(delta.get("content") or delta.get("refusal"))
+        self.reasoning += _whole(delta.get("reasoning_content"))
         self.finish = choice.get("finish_reason") or self.finish
         for piece in delta.get("tool_calls") or ():
             call = self._by_index.get(piece.get("index"))
@@ -67,11 +67,16 @@ class Draft:
             function = piece.get("function") or {}
             call.name = call.name or str(function.get("name") or "")
             arguments = function.get("arguments") or ""
-            call.arguments += arguments if isinstance(arguments, str) else json.dumps(arguments)
+            call.arguments += _whole(arguments) if isinstance(arguments, str) else json.dumps(arguments)
             call.extra = piece.get("extra_content") or call.extra
         size = len(self.text) + len(self.reasoning) + sum(len(call.arguments) for call in self.calls)
         if size > MAX_ANSWER or len(self.calls) > MAX_CALLS:
             raise ModelFailed(t("The model's answer would not end, so it was cut off.", "模型的回答过长，已被中断。"))
+
+
+def _whole(text: str | None) -> str:
+    """Half of a surrogate pair could be neither drawn nor sent back."""
+    return (text or "").encode(errors="replace").decode()
 
 
 class Model:

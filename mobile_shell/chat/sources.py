@@ -96,6 +96,7 @@ class Source:
             self._calls -= 1
             if not self._calls:
                 self._quiet.set()
+                self._fell_quiet()
 
     def refresh(self) -> asyncio.Task[None]:
         """Connect if need be, and list the tools. It never fails: see `status`."""
@@ -178,6 +179,9 @@ class Source:
     def _connected(self, client: Client) -> None:
         pass
 
+    def _fell_quiet(self) -> None:
+        pass
+
     async def _hold(self, ready: asyncio.Future[Client], retire: asyncio.Event) -> None:
         """The client must be entered and left by one task."""
 
@@ -233,13 +237,19 @@ class Workspace(Source):
     def __init__(self, backend: Backend, choices: Choices, person: Person, on_change: Callable[[], None]) -> None:
         super().__init__("", choices, person, on_change)
         self._backend = backend
+        self._ends: InProcess | None = None
 
     @property
     def name(self) -> str:
         return t("This device", "本机")
 
     def _transport(self) -> AbstractAsyncContextManager[TransportStreams]:
-        return InProcess.to(self._backend)
+        self._ends = InProcess(self._backend)
+        return self._ends.connect()
+
+    def _fell_quiet(self) -> None:
+        if self._ends:
+            self._ends.abandon()
 
     async def origin_if_guarded(self, tool: str, arguments: Message) -> str | None:
         target = await self._backend.target(tool, arguments, fresh=True)

@@ -1,5 +1,6 @@
 """The two ways in which the official client reaches a source: in this process, or over HTTP."""
 
+import json
 import logging
 import math
 from collections.abc import AsyncIterator
@@ -17,6 +18,7 @@ from mcp_types import jsonrpc_message_adapter
 from pydantic import ValidationError
 
 from pagewire.backend import Backend, Channel
+from pagewire.gate.call import member
 from pagewire.wire import jsonrpc
 from pagewire.wire.jsonrpc import Message, RequestId
 from pagewire.wire.limits import MAX_RESULT, MIB
@@ -37,33 +39,46 @@ class InProcess:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._channels: dict[RequestId, Channel] = {}
+        self._parked: set[str] = set()
         self._inbox, self._read = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
 
-    @classmethod
     @asynccontextmanager
-    async def to(cls, backend: Backend) -> AsyncIterator[TransportStreams]:
-        async with cls(backend) as ends:
-            with ends._read:
-                yield ends._read, ends
+    async def connect(self) -> AsyncIterator[TransportStreams]:
+        async with self:
+            with self._read:
+                yield self._read, self
 
     async def send(self, item: SessionMessage, /) -> None:
         message = item.message.model_dump(mode="json", by_alias=True, exclude_unset=True)
         if message.get("method") == "notifications/cancelled":
             self._end(message["params"]["requestId"])
         elif "method" in message and "id" in message:
+            self._parked.discard(member(message, "params").get("requestState", ""))
             channel = self._channels[message["id"]] = self._backend.open(_Request(self, message))
             channel.send(message)
 
     def receive(self, request: Message, message: Message) -> None:
         if request["id"] not in self._channels:
             return
+        if isinstance(state := member(message, "result").get("requestState"), str):
+            self._parked.add(state)
         try:
-            self._inbox.send_nowait(SessionMessage(jsonrpc_message_adapter.validate_python(message, by_name=False)))
+            # A page that cuts a string may leave half an emoji, which nothing after this could encode.
+            text = json.dumps(message, ensure_ascii=False).encode(errors="replace")
+            self._inbox.send_nowait(SessionMessage(jsonrpc_message_adapter.validate_json(text, by_name=False)))
         except ValidationError:
             if "method" not in message:
                 self.receive(request, jsonrpc.failure(request, "The app's answer is not JSON-RPC.", modern=True))
         if "method" not in message:
             self._end(request["id"])
+
+    def abandon(self) -> None:
+        """Cancel the pages' handlers that still wait for an answer from the user."""
+        while self._parked:
+            farewell = jsonrpc.notification("notifications/pagewire/abandoned", {"requestState": self._parked.pop()})
+            channel = self._backend.open(_Request(self, {"id": None}))
+            channel.send(farewell)
+            channel.close()
 
     def _end(self, request_id: RequestId) -> None:
         if channel := self._channels.pop(request_id, None):
@@ -89,7 +104,8 @@ class _Request:
         self._transport.receive(self._request, message)
 
     def lost(self, reason: str) -> None:
-        self.deliver(jsonrpc.failure(self._request, f"{reason} The call may have run.", modern=True))
+        if "method" in self._request:
+            self.deliver(jsonrpc.failure(self._request, f"{reason} The call may have run.", modern=True))
 
 
 class OverHttp:

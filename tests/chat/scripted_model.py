@@ -44,6 +44,11 @@ def calls(*wanted, text=""):
     return [*step, {"delta": {}, "finish_reason": "tool_calls"}]
 
 
+def named(request, tool):
+    [name] = [each["function"]["name"] for each in request["tools"] if each["function"]["name"].endswith(f"__{tool}")]
+    return name
+
+
 def cut(step):
     """The connection drops just before the step's end."""
     return step[:-1]

@@ -96,7 +96,7 @@ async def test_what_is_switched_off_is_neither_offered_nor_run(desk, model):
     assert model.tools() == ["ask_user"]
 
 
-@pytest.mark.parametrize("written", ['{"title": "Aud', "[1]", '{"title": NaN}', "[" * 3000])
+@pytest.mark.parametrize("written", ['{"title": "Aud', "[1]", '{"title": NaN}', "[" * 3000, '{"title": "\\ud83d"}'])
 async def test_broken_arguments_run_nothing_and_the_model_is_told(desk, model, calendar, written):
     model.will(calls(("add_event", written)), says("Sorry."))
     await desk.say()

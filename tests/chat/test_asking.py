@@ -1,5 +1,7 @@
 """What apps ask of the user, and what the user takes from apps."""
 
+import asyncio
+
 import pytest
 
 from mobile_shell.chat import attachments
@@ -40,6 +42,15 @@ async def test_stop_withdraws_an_apps_question(desk):
     await desk.host.stopped()
     assert question.state == "closed"
     assert not desk.host.conversation.needs_user
+
+
+async def test_a_flood_of_questions_is_cut_short(desk):
+    conversation = desk.host.conversation
+    asked = [asyncio.create_task(conversation.ask(Question(message="Well?"))) for _ in range(100)]
+    assert await asked[-1] is None
+    assert len(conversation.entries) == 40
+    conversation.wind_up("")
+    await asyncio.gather(*asked)
 
 
 async def test_sampling_reaches_the_model_after_consent_and_without_the_conversation(desk, model):

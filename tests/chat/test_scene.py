@@ -12,15 +12,18 @@ from mobile_shell.config import Config
 from pagewire_cli.demo.apps import sample_apps
 from tests.chat.desk import Calendar
 from tests.chat.phone import open_phone
-from tests.chat.scripted_model import KEY, calls, cut, refuses, says
+from tests.chat.scripted_model import KEY, calls, cut, named, refuses, says
 from tests.support.browser import launch
 from tests.support.host import eventually
 
 DAYS = {"start": "2027-03-23", "end": "2027-03-25"}
-FAREWELL = (
-    "All set for **23 to 25 March**. The trip is filed with flight PW340, your out-of-office reply is on, and the "
-    "audit is in your calendar."
-)
+FAREWELL = """All set for **23 to 25 March**:
+
+- The trip is filed with flight PW340, and waits for your manager.
+- Your out-of-office reply is on.
+- The audit is in your calendar.
+
+Have a good trip."""
 
 
 def which_flight(request):
@@ -33,17 +36,12 @@ def which_flight(request):
 
 
 def three_writes(request):
-    flight = json.loads(request["messages"][-1]["content"])["choice"]
+    flight = json.loads(request["messages"][-3]["content"])["choice"]
     return calls(
         ("trips__request_trip", {"destination": "Shenzhen", **DAYS, "purpose": "Supplier audit", "flight": flight}),
         (named(request, "set_notice"), {**DAYS, "message": "In Shenzhen for the supplier audit."}),
         (named(request, "add_event"), {"title": "Supplier audit, Shenzhen", **DAYS}),
     )
-
-
-def named(request, tool):
-    [name] = [each["function"]["name"] for each in request["tools"] if each["function"]["name"].endswith(f"__{tool}")]
-    return name
 
 
 def hold_up_to_camera(screenshot, camera):
@@ -116,9 +114,9 @@ async def play(playwright, context, relay, model, folder, look=nothing, **looks)
         model.will(
             refuses(429, "Rate limit reached"),
             calls(("open_app", {"app": "trips"})),
-            calls(("trips__find_flights", '{"destination": "Shenzhen", "date": ')),
             calls(("trips__find_flights", {"destination": "Shenzhen", "date": DAYS["start"]})),
             which_flight,
+            calls(("trips__request_trip", '{"destination": "Shenzhen", "start": ')),
             three_writes,
             cut(says(FAREWELL)[:3]),
             says(FAREWELL),
@@ -144,7 +142,7 @@ async def play(playwright, context, relay, model, folder, look=nothing, **looks)
 
         await phone.see("broke off")
         await phone.click("Retry")
-        await phone.see("the audit is in your calendar")
+        await phone.see("Have a good trip")
         await look("done", phone, laptop)
 
         [trip], [notice] = apps.trips.records, apps.away.records
@@ -152,7 +150,7 @@ async def play(playwright, context, relay, model, folder, look=nothing, **looks)
         assert notice.items() >= {"message": "In Shenzhen for the supplier audit.", **DAYS}.items()
         assert calendar.events == [{"title": "Supplier audit, Shenzhen", **DAYS}]
         assert [type(question).__name__ for question in asked] == ["Pairing", "Approval"]
-        assert "not valid JSON" in model.results()[1]
+        assert "not valid JSON" in model.results()[3]
         assert not {"call_tool", "list_tools"} & set(model.tools())
         assert model.steps == []
         assert not [request for request in traffic if KEY in request]

@@ -13,7 +13,8 @@ from mobile_shell.chat.entries import Call, Reply, Said
 from tests.chat.desk import Calendar
 from tests.chat.phone import open_phone
 from tests.chat.pictures import photo
-from tests.chat.scripted_model import calls, says
+from tests.chat.scripted_model import calls, named, says
+from tests.support.bundle import ROOT, bundle
 from tests.support.host import eventually
 
 # East of Greenwich, a picked day's midnight is the day before in UTC.
@@ -64,7 +65,7 @@ async def test_opening_the_shell_imports_nothing_of_chat():
     process = await asyncio.create_subprocess_exec(sys.executable, "-c", check, stdout=asyncio.subprocess.PIPE)
     loaded = (await process.communicate())[0].decode().split()
     assert "mobile_shell.ui.app" in loaded
-    assert not {"openai", "PIL", "mobile_shell.chat.host"} & set(loaded)
+    assert not {"openai", "mcp", "PIL", "mobile_shell.chat.host"} & set(loaded)
 
 
 async def test_with_no_model_an_app_is_added_from_a_picture_and_its_tool_run_from_a_form(phone, program):
@@ -117,6 +118,26 @@ async def test_a_picture_an_apps_question_progress_and_stop_work_on_the_screen(p
     await phone.see("It may have run")
     await eventually(lambda: program.log == ["started", "cancelled"])
     assert phone.desk.all(Call)[1].text == "window"
+
+
+async def test_a_tabs_question_is_answered_here_and_stop_cancels_its_handler(phone, model, site, relay):
+    site.add("/seats.js", bundle(ROOT / "tests/chat/seats.js"))
+    script = f'<script src="{relay}/pagewire.js" data-shell="{phone.shell.surface.origin}"></script>'
+    url = site.add("/", f'{script}<script src="/seats.js"></script>')
+    model.will(calls(("open_app", {"app": url})), lambda request: calls((named(request, "pick"), {})), says("Done."))
+    await phone.desk.host.send("Go")
+    assert (await phone.desk.answer({})).detail == url
+    await phone.fill("Seat", "12A")
+    await phone.click("Send answer")
+    await phone.desk.idle()
+    assert model.results()[1] == "12A ?"
+
+    model.will(lambda request: calls((named(request, "pick"), {})))
+    await phone.desk.host.send("Again")
+    await phone.desk.reaches("open")
+    await phone.desk.host.stopped()
+    await eventually(lambda: phone.page.frame(url=url).evaluate("endings.includes('cancelled')"))
+    phone.shell.close(phone.shell.tabs[0])
 
 
 async def test_a_models_text_loads_no_picture_and_opens_no_link_by_itself(phone, model, site):

@@ -24,6 +24,8 @@ _MARKS = {
     "unknown": (ft.Icons.QUESTION_MARK_ROUNDED, theme.CAUTION),
 }
 _EMBLEM = 32
+# Their results are lists for the model, which the person sees only on request.
+_ERRANDS = ("list_apps", "open_app")
 
 
 def _card(*controls: ft.Control | None, lit: bool, padding: int = 0, spacing: int = 0) -> ft.Control:
@@ -56,7 +58,7 @@ class CallRow(Row[Call]):
         elif self.whole and call.written.strip("{} "):
             body.append(parts.well(clip(call.written, 2000)))
         body.append(self._status())
-        if call.parts:
+        if call.parts and (self.whole or call.state != "done" or call.name not in _ERRANDS or not call.reply):
             body += [ft.Divider(), *(draw_part(self.window, part, whole=self.whole) for part in call.parts)]
         if asks:
             body.append(self._buttons())
