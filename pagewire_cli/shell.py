@@ -30,7 +30,7 @@ _NO_WINDOW = (
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("urls", nargs="*", metavar="URL", help="web apps to open")
+    parser.add_argument("urls", nargs="*", metavar="URL", help="web apps to open, and to add to your apps")
     parser.add_argument("--relay", metavar="URL", help="the relay to use for this run")
     parser.add_argument("--key", help="the relay's join key")
     parser.add_argument("--config", type=Path, metavar="FILE", help="a company's set-up (TOML) to use for this run")
@@ -74,5 +74,8 @@ def _begin(shell: Shell[ServedSurface], urls: list[str], ended: asyncio.Event) -
     with contextlib.suppress(NotImplementedError):  # Windows has no such signal.
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, ended.set)
     for url in urls:
+        # Only what is among the apps can be named in a workspace share.
+        if shell.resolve(url)[0] not in shell.apps:
+            shell.add_app(url)
         shell.open(url)
     print(f"Shell: {shell.surface.url}", flush=True)

@@ -34,7 +34,7 @@ class ActivityScreen(Region):
             content.append(parts.button(t("Show earlier", "显示更早的记录"), self._more, "plain"))
         if not calls:
             text = t(
-                "Each call that an agent makes through a share is listed here.",
+                "Calls made through your shares are listed here.",
                 "智能体通过共享发起的每次调用都会列在这里。",
             )
             content.append(parts.empty(ft.Icons.HISTORY_ROUNDED, t("Nothing yet", "暂无记录"), text))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import flet as ft
 
 from mobile_shell.ui import parts, theme
+from mobile_shell.ui.late_replies import ignore_late_replies
 from mobile_shell.ui.words import legible, t
 
 _TOAST = 3.5
@@ -32,6 +33,7 @@ class Window:
 
     def __init__(self, page: ft.Page, on_change: Callable[[], None]) -> None:
         self.page = page
+        ignore_late_replies(page)
         self.stop_work: Callable[[], object] | None = None
         """Stops the shell's own agent, while that is at work."""
         self._on_change = on_change
