@@ -67,3 +67,6 @@ class Surface(ABC):
     @abstractmethod
     def stage(self) -> "Stage":
         """The control in whose place the pages appear."""
+
+    def retitle(self, title: str) -> None:  # noqa: B027
+        """Name the window even while it is hidden, when Flutter does not."""

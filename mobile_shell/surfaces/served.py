@@ -34,11 +34,16 @@ class ServedSurface(Surface):
         """What a page lists in `data-shell`."""
         self.url = server.url
         """It holds the launch token."""
+        self._windows: set[StageSocket] = set()
 
     def stage(self) -> Stage:
         stage, view = Stage(self.covered), WebView(url=f"{self.url}stage.html")
         stage.hold([view], view)
         return stage
+
+    def retitle(self, title: str) -> None:
+        for socket in self._windows:
+            socket.tell("title", title)
 
     def covered(self, stage: Stage) -> None:
         """The stage was covered or uncovered."""
@@ -65,6 +70,7 @@ class ServedSurface(Surface):
                     await websocket.send_text(await socket.outbox.get())
 
         writing = asyncio.create_task(write())
+        self._windows.add(socket)
         self.arrived(socket)
         try:
             async for message in websocket.iter_text():
@@ -76,4 +82,5 @@ class ServedSurface(Surface):
                     self.heard(socket, int(wire), text)
         finally:
             writing.cancel()
+            self._windows.remove(socket)
             self.left(socket)

@@ -39,6 +39,9 @@ const commands = {
     elsewhere.hidden = true;
     for (const [other, { element }] of frames) element.inert = other !== id;
   },
+  title(text) {
+    parent.document.title = text;
+  },
   yield() {
     for (const id of frames.keys()) commands.close(id);
     elsewhere.hidden = false;

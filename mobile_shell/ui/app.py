@@ -183,6 +183,7 @@ class Screens:
         if (looks, title, mode) == (self._looks, page.title, page.theme_mode):
             return
         page.title, page.theme_mode = title, mode
+        self._shell.surface.retitle(title)
         locale = ft.Locale(language())
         page.locale_configuration = ft.LocaleConfiguration([locale], locale)
         page.update()

@@ -5,7 +5,7 @@ from tests.screens.desk import open_desk
 from tests.support.flet_ui import PHONE
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 async def running_desk(relay, browser, tmp_path_factory):
     async with (
         open_desk(relay, tmp_path_factory.mktemp("desk")) as desk,

@@ -57,7 +57,6 @@ async def test_an_approval_shows_share_tool_and_arguments_and_deny_runs_nothing(
         call = asyncio.create_task(host.call("trips__request_trip", **TRIP | {"purpose": "<img src=x> a\u202eb\nc"}))
         for shown in ("<b>Cursor</b> wants to run", "trips__request_trip", *TRIP, r'"<img src=x> a\u202eb\nc"'):
             await desk.ui.see(shown)
-        await expect(desk.ui.page).to_have_title("(1) Waiting for you · Pagewire")
         await desk.ui.click("Deny")
         assert (await call)["isError"]
     assert desk.apps.trips.records == []
@@ -127,3 +126,22 @@ async def test_one_tap_stops_an_agent_even_under_a_dialog_until_it_is_resumed(de
         await eventually(resume)
         assert not (await host.call("trips__list_trips")).get("isError")
     assert desk.apps.trips.records == []
+
+
+async def test_a_hidden_browser_tab_counts_waiting_questions_in_its_title(desk):
+    page = desk.ui.page
+    # A browser gives a hidden tab no animation frames.
+    await page.evaluate("""() => {
+      const real = requestAnimationFrame, held = [];
+      window.requestAnimationFrame = (callback) => held.push(callback);
+      window.unhide = () => { window.requestAnimationFrame = real; held.forEach((callback) => real(callback)); };
+    }""")
+    try:
+        question = Approval(await desk.shell.share_workspace(), "send", {})
+        asking = asyncio.create_task(desk.shell.session.ask(question))
+        await expect(page).to_have_title("(1) Waiting for you · Pagewire", timeout=PATIENCE)
+    finally:
+        await page.evaluate("unhide()")
+    await desk.ui.click("Deny")
+    assert await asking == "deny"
+    await expect(page).to_have_title("Pagewire", timeout=PATIENCE)

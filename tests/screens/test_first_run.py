@@ -1,6 +1,7 @@
 import io
 from urllib.parse import urlsplit
 
+import zxingcpp
 from PIL import Image
 
 from mobile_shell.config import setup_link
@@ -62,3 +63,23 @@ async def test_a_damaged_file_is_reported_and_language_theme_and_relay_are_kept(
             return chat.tobytes() != activity.tobytes() and chat.getpixel((0, 0)) < 60
 
         await eventually(chinese_is_drawn_on_dark)
+
+
+async def test_the_qr_code_that_hands_a_set_up_on_scans_back_to_its_confirmation(desk):
+    ui = desk.ui
+    await ui.click("Settings")
+    await ui.click("Set up another device")
+    await ui.see("It holds the relay")
+
+    async def readable():
+        shot = await ui.page.screenshot()
+        return zxingcpp.read_barcode(Image.open(io.BytesIO(shot))) and shot
+
+    shot = await eventually(readable)
+    await ui.click("Close")
+    await ui.click("Scan QR code")
+    async with ui.page.expect_file_chooser() as chooser:
+        await ui.click("Choose a picture")
+    await (await chooser.value).set_files({"name": "code.png", "mimeType": "image/png", "buffer": shot})
+    await ui.see("Use the set-up of Example Ltd?")
+    await ui.click("Cancel")
