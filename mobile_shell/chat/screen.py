@@ -13,7 +13,6 @@ from mobile_shell.chat.results import clip
 from mobile_shell.chat.views import adding, bits, sources
 from mobile_shell.chat.views.composer import Composer
 from mobile_shell.chat.views.feed import Feed
-from mobile_shell.chat.views.late_replies import ignore_late_replies
 from mobile_shell.chat.views.pickers import pick_chat
 from mobile_shell.chat.views.settings import ModelDialog
 from mobile_shell.shell import Shell
@@ -50,7 +49,6 @@ class ChatScreen:
         self._sync_middle()
 
     async def start(self) -> None:
-        ignore_late_replies(self._window.page)
         self._note(None)
         self.shown()
 

@@ -171,6 +171,25 @@ async def test_an_ordinary_server_with_a_token_is_a_source(desk, remote, model, 
     assert model.results() == ["aisle"]
 
 
+async def test_a_legacy_server_that_forgot_its_session_is_connected_to_again(desk, remote):
+    inner, forgotten, seen = remote.server.streamable_http_app(), set(), set()
+
+    async def legacy(scope, receive, send):
+        headers = dict(scope["headers"])
+        seen.update(filter(None, [headers.get(b"mcp-session-id")]))
+        unknown = headers.get(b"mcp-method") == b"server/discover" or headers.get(b"mcp-session-id") in forgotten
+        await (Response(status_code=404) if unknown else inner)(scope, receive, send)
+
+    async with inner.router.lifespan_context(inner), serving(legacy) as url:
+        source = await desk.host.library.add(f"{url}/mcp")
+        assert source.client.protocol_version == "2025-11-25"
+        forgotten |= seen
+        await source.fresh()
+        assert source.status == "online"
+        assert seen > forgotten
+        await desk.host.library.remove(source)
+
+
 async def test_what_cannot_be_added_says_why_and_is_not_kept(desk, closed_port, site):
     for address, words in [
         ("WIFI:S:Office;;", "not a Pagewire link"),

@@ -28,7 +28,6 @@ class Composer:
             content_padding=ft.Padding.symmetric(vertical=10),
             dense=True,
             hint_style=ft.TextStyle(color=ft.Colors.OUTLINE, weight=ft.FontWeight.NORMAL),
-            capitalization=ft.TextCapitalization.SENTENCES,
             on_change=self._typed,
             on_submit=self._send,
         )

@@ -6,7 +6,6 @@ import flet as ft
 import flet_camera as fc
 
 from mobile_shell.chat.scanning import read_qr
-from mobile_shell.chat.views.late_replies import ignore_late_replies
 from mobile_shell.ui import parts, theme
 from mobile_shell.ui.window import Dialog, Window
 from mobile_shell.ui.words import t
@@ -16,7 +15,6 @@ _PAUSE = 0.3
 
 async def scan(window: Window) -> str | None:
     """The text of a QR code, or None if the person closes the dialog."""
-    ignore_late_replies(window.page)
     return await _Scanner(window).run()
 
 
