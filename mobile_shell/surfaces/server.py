@@ -77,7 +77,9 @@ class UiServer:
                     headers.update(_HEADERS)
                     for name in _UNWANTED:
                         del headers[name]
-                await send(message)
+                # A window may close while an update is on its way. Flet would then fail before it ends the session.
+                with contextlib.suppress(OSError):
+                    await send(message)
 
             if scope["type"] == "lifespan":
                 return await ui(scope, receive, send)  # type: ignore[no-any-return]
