@@ -92,7 +92,7 @@ def _python_packages(extra: str) -> None:
         _run("a virtual environment", sys.executable, "-m", "venv", VENV)
         _run("uv", python, "-m", "pip", "install", "-q", "--disable-pip-version-check", "-c", pins, "uv")
     project = f".[{extra}]" if extra else "."
-    install = [VENV / BIN / "uv", "pip", "install", "-q", "--compile", "--python", python]
+    install: list[str | Path] = [VENV / BIN / "uv", "pip", "install", "-q", "--compile", "--python", python]
     _run("Python packages", *install, "-c", pins.relative_to(ROOT), "-e", project)
     stamp.write()
 
