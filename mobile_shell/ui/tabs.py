@@ -155,7 +155,8 @@ class PageHint(_TabRegion):
     """A line above a page that shows, but that an agent cannot use yet."""
 
     def state(self) -> object:
-        return self.tab and (self.tab.status, self._dropped(self.tab))
+        tab = self.tab
+        return tab and (tab.status if tab.status in ("login", "no_tools") else self._dropped(tab))
 
     def _dropped(self, tab: Tab) -> bool:
         shares = self.shell.session.shares if self.shell.session else []

@@ -78,9 +78,8 @@ def test_android_and_ios_get_the_same_packages():
 
 
 def test_the_set_resolves_to_the_phone_wheels_on_the_python_that_is_built_in():
-    resolved = uv(
-        "compile", "--python-version", "3.14", "--only-binary", ":all:", "-", needs=requirements("Android")
-    ).split()
+    options = ("--python", sys.executable, "--python-version", "3.14")
+    resolved = uv("compile", *options, "-", needs=requirements("Android")).split()
     assert {f"{name}=={version}" for name, version in PHONE_WHEELS.items()} <= set(resolved)
 
 

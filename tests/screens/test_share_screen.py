@@ -91,6 +91,7 @@ async def test_after_another_login_an_app_is_shared_only_when_the_person_agrees_
     await frame.get_by_role("button", name="Sign out").dispatch_event("click")
     await ui.see("Sign in, so that your agent can use this app.")
     await frame.get_by_role("button", name="Sign in as Manager").dispatch_event("click")
+    await ui.see("4 tools")
     await ui.click("Review")
     await ui.see("would now act as manager")
     async with plain_host(share.url) as host:
