@@ -8,21 +8,18 @@ import signal
 import subprocess
 
 import uvloop
-from playwright.async_api import async_playwright
 
+from benchmarks.chromium import PROGRAM
 from benchmarks.processes import MODULES
-from tests.support.browser import launch
 
 PARTS = ["calls", "trip", "idle", "weight", "wide", "soak"]
 
 
 async def measure(parts: list[str]) -> None:
-    async with async_playwright() as playwright:
-        for part in parts:
-            async with await launch(playwright) as browser:
-                if part == parts[0]:
-                    print(f"{os.cpu_count()} cores, Python {platform.python_version()}, Chromium {browser.version}")
-                await importlib.import_module(f"benchmarks.{part}").run(browser)
+    browser = subprocess.check_output([PROGRAM, "--version"], text=True, stderr=subprocess.DEVNULL).split()[1]
+    print(f"{os.cpu_count()} cores, Python {platform.python_version()}, Chromium {browser}")
+    for part in parts:
+        await importlib.import_module(f"benchmarks.{part}").run()
 
 
 parser = argparse.ArgumentParser(prog="scripts/bench", description="Measure Pagewire beside its peers.")

@@ -6,8 +6,6 @@ import statistics
 import time
 from collections import defaultdict
 
-from playwright.async_api import Browser
-
 from benchmarks.client import LEGACY, Connection, connections
 from benchmarks.contenders import Contender, peer, plain_tab, shell_tabs
 from benchmarks.report import compare, compared, p50, p99
@@ -43,9 +41,9 @@ async def throughput(contender: Contender, calls: int = 4000, era: str = LEGACY)
         return calls / (time.perf_counter() - began)
 
 
-async def run(browser: Browser) -> None:
+async def run() -> None:
     times: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
-    async with plain_tab(browser) as ours, peer(browser) as theirs, shell_tabs(browser) as shell:
+    async with plain_tab() as ours, peer() as theirs, shell_tabs() as shell:
         for number in range(ROUNDS + 1):
             # The first round warms both up, and each round reverses the order.
             if number == 1:

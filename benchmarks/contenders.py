@@ -6,8 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from playwright.async_api import Browser, Page
-
+from benchmarks.chromium import Page, page_at
 from benchmarks.client import connections
 from benchmarks.processes import MODULES, child, free_port, listening, python
 from tests.support.processes import printed
@@ -45,45 +44,43 @@ async def relay() -> AsyncIterator[tuple[str, int]]:
 
 
 @asynccontextmanager
-async def tab_on(browser: Browser, address: str, key: str = "", query: str = "") -> AsyncIterator[Contender]:
+async def tab_on(address: str, key: str = "", query: str = "") -> AsyncIterator[Contender]:
     with serve_site() as site:
-        async with await browser.new_page() as page:
-            tag = f'<script src="{address}/pagewire.js" data-connect data-key="{key}"></script>'
-            await page.goto(tools_page(site, tag) + query)
+        tag = f'<script src="{address}/pagewire.js" data-connect data-key="{key}"></script>'
+        async with page_at(tools_page(site, tag) + query) as page:
             share = "Pagewire.connect().then((session) => session.share({ access: 'full' })).then(({ url }) => url)"
             yield Contender(await page.evaluate(share), address, 0, page)
 
 
 @asynccontextmanager
-async def plain_tab(browser: Browser, query: str = "") -> AsyncIterator[Contender]:
-    async with relay() as (address, pid), tab_on(browser, address, query=query) as tab:
+async def plain_tab(query: str = "") -> AsyncIterator[Contender]:
+    async with relay() as (address, pid), tab_on(address, query=query) as tab:
         tab.pid = pid
         yield tab
 
 
 @asynccontextmanager
-async def workspace(browser: Browser, address: str, origin: str, pages: dict[str, str]) -> AsyncIterator[Contender]:
+async def workspace(address: str, origin: str, pages: dict[str, str]) -> AsyncIterator[Contender]:
     """The shell in web mode, with its screens, at `origin`. `pages` maps app ids to addresses."""
     apps = [f"{name}={url}" for name, url in pages.items()]
     shell = python("benchmarks.shell", address, origin.rpartition(":")[2], *apps)
-    async with child(*shell) as process, await browser.new_page() as page:
-        await page.goto(await printed(process, "Shell"))
+    async with child(*shell) as process, page_at(await printed(process, "Shell")) as page:
         yield Contender(await printed(process, "MCP"), address, 0, page, app_pid=process.pid)
 
 
 @asynccontextmanager
-async def shell_tabs(browser: Browser, tabs: int = 1) -> AsyncIterator[Contender]:
+async def shell_tabs(tabs: int = 1) -> AsyncIterator[Contender]:
     origin = f"http://127.0.0.1:{free_port()}"
     with serve_site() as site:
         async with relay() as (address, pid):
             url = tools_page(site, f'<script src="{address}/pagewire.js" data-connect data-shell="{origin}"></script>')
-            async with workspace(browser, address, origin, {f"app{n}": f"{url}?{n}" for n in range(tabs)}) as shell:
+            async with workspace(address, origin, {f"app{n}": f"{url}?{n}" for n in range(tabs)}) as shell:
                 shell.pid, shell.prefix = pid, "app0__"
                 yield shell
 
 
 @asynccontextmanager
-async def peer(browser: Browser) -> AsyncIterator[Contender]:
+async def peer() -> AsyncIterator[Contender]:
     """`mcp-proxy` over `@mcp-b/webmcp-local-relay`, both held to ports of our own on 127.0.0.1."""
     http, socket = free_port(), free_port()
     package = MODULES / "@mcp-b/webmcp-local-relay/dist"
@@ -98,9 +95,9 @@ async def peer(browser: Browser) -> AsyncIterator[Contender]:
                 raise AssertionError(f"the peer's {path.name} still scans ports")
             site.add(f"/{path.name}", text)
         embed = f'<script src="/embed.js" data-relay-port="{socket}"></script>'
-        async with child(*proxy) as process, await browser.new_page() as page:
+        async with child(*proxy) as process:
             await listening(http)
             await listening(socket)
-            await page.goto(tools_page(site, '<script src="/global.js"></script><body>', embed))
-            await offers(f"http://127.0.0.1:{http}/mcp", "fill")
-            yield Contender(f"http://127.0.0.1:{http}/mcp", f"ws://127.0.0.1:{socket}", process.pid, page)
+            async with page_at(tools_page(site, '<script src="/global.js"></script><body>', embed)) as page:
+                await offers(f"http://127.0.0.1:{http}/mcp", "fill")
+                yield Contender(f"http://127.0.0.1:{http}/mcp", f"ws://127.0.0.1:{socket}", process.pid, page)

@@ -7,7 +7,6 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
-from playwright.async_api import Browser
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.typing import Origin, Subprotocol
 
@@ -78,12 +77,12 @@ async def weigh(contender: Contender, join: Join) -> tuple[float, float, float, 
         return each, empty, p50(await latencies(contender, 100, 3000)), sessions
 
 
-async def run(browser: Browser) -> None:
+async def run() -> None:
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
-    async with plain_tab(browser) as contender:
+    async with plain_tab() as contender:
         ours, empty, crowded, count = await weigh(contender, join_pagewire)
-    async with peer(browser) as contender:
+    async with peer() as contender:
         theirs, _, _, peer_count = await weigh(contender, join_peer)
     compared(f"Idle sessions: {count:,} on our relay, {peer_count:,} on the peer's")
     compare("memory for each, against the peer", ours, theirs, "kB", at_most=0.5)

@@ -1,7 +1,5 @@
 """Memory over 100,000 calls, half of each era, to a plain tab and through the shell."""
 
-from playwright.async_api import Browser
-
 from benchmarks.calls import throughput
 from benchmarks.client import LEGACY
 from benchmarks.contenders import Contender, plain_tab, shell_tabs
@@ -16,15 +14,14 @@ STEPS = 5
 async def heap(contender: Contender) -> int:
     """Bytes of the page's JavaScript heap after a collection. The shell's frames are same-site, and share it."""
     assert contender.page
-    devtools = await contender.page.context.new_cdp_session(contender.page)
-    await devtools.send("HeapProfiler.collectGarbage")
-    return int((await devtools.send("Runtime.getHeapUsage"))["usedSize"])
+    await contender.page.send("HeapProfiler.collectGarbage")
+    return int((await contender.page.send("Runtime.getHeapUsage"))["usedSize"])
 
 
-async def run(browser: Browser) -> None:
+async def run() -> None:
     heading("Memory after so many calls", "what", *(f"{STEP * (step + 1):,}" for step in range(STEPS)))
     for way, start in (("plain tab", plain_tab), ("shell", shell_tabs)):
-        async with start(browser) as contender:
+        async with start() as contender:
             samples = []
             for _ in range(STEPS):
                 for era in (LEGACY, MODERN_VERSION):

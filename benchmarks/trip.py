@@ -1,7 +1,6 @@
 """The three-app trip through the shell, beside an agent that drives the same apps' screens."""
 
 import json
-import shutil
 import statistics
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -9,8 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from playwright.async_api import Browser
-
+from benchmarks.chromium import PROGRAM
 from benchmarks.client import Connection, connections
 from benchmarks.contenders import relay, workspace
 from benchmarks.processes import MODULES, child, free_port, listening
@@ -64,7 +62,7 @@ async def book(host: Connection, steps: list[Step], apps: SampleApps) -> Cost:
 @asynccontextmanager
 async def screen_driver(apps: SampleApps, *flags: str) -> AsyncIterator[Connection]:
     port = free_port()
-    launch = {"executablePath": shutil.which("chromium"), "args": LOOPBACK_ONLY, "chromiumSandbox": False}
+    launch = {"executablePath": PROGRAM, "args": LOOPBACK_ONLY, "chromiumSandbox": False}
     with TemporaryDirectory() as folder:
         config = Path(folder, "config.json")
         config.write_text(json.dumps({"browser": {"browserName": "chromium", "launchOptions": launch}}))
@@ -84,12 +82,12 @@ async def screen_driver(apps: SampleApps, *flags: str) -> AsyncIterator[Connecti
                 yield host
 
 
-async def run(browser: Browser) -> None:
+async def run() -> None:
     origin = f"http://127.0.0.1:{free_port()}"
     async with relay() as (address, _), sample_apps(relay=address) as apps:
         apps.shell = origin
         async with (
-            workspace(browser, address, origin, {app.name: f"{app.url}/" for app in apps}) as shell,
+            workspace(address, origin, {app.name: f"{app.url}/" for app in apps}) as shell,
             screen_driver(apps) as theirs,
             screen_driver(apps, "--timeout-settle", "0") as hurried,
         ):

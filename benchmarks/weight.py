@@ -6,8 +6,6 @@ import statistics
 import sys
 from pathlib import Path
 
-from playwright.async_api import Browser
-
 import pagewire
 from benchmarks.calls import fill
 from benchmarks.client import connections
@@ -62,7 +60,7 @@ async def cold(code: str, environment: dict[str, str], path: str) -> float:
     return float((await process.communicate())[1]) * 1000
 
 
-async def run(browser: Browser) -> None:
+async def run() -> None:
     compared("Weight")
     script = Path(pagewire.__file__).with_name("static") / "pagewire.js"
     ours, theirs = (
@@ -71,7 +69,7 @@ async def run(browser: Browser) -> None:
     )
     compare("pagewire.js gzipped, against @mcp-b/global 5.1", ours, theirs, "kB", at_most=20 / theirs)
 
-    async with faulty_relay(Faults(), fronts=1, sockets=1) as stack, tab_on(browser, stack.url, stack.key) as tab:
+    async with faulty_relay(Faults(), fronts=1, sockets=1) as stack, tab_on(stack.url, stack.key) as tab:
         path = tab.url.removeprefix(stack.url)
         rounds = [[await cold(code, stack.environment, path) for code in (BOTO3, SOCKET, FRONT)] for _ in range(ROUNDS)]
         boto3, socket, front = map(statistics.median, zip(*rounds, strict=True))

@@ -10,7 +10,7 @@ from typing import Any
 
 from mcp import Client
 from mcp.client.sse import sse_client
-from playwright.async_api import Browser
+from playwright.async_api import async_playwright
 
 from benchmarks.calls import fill, latencies
 from benchmarks.client import LEGACY, Connection, connections
@@ -25,6 +25,7 @@ from pagewire.wire.jsonrpc import MODERN_VERSION
 from tests.faults.cloud import Faults
 from tests.faults.stack import faulty_relay
 from tests.shell.engines import ChromiumViews, qt_display
+from tests.support.browser import launch
 from tests.support.bundle import bundle
 from tests.support.host import eventually
 from tests.support.processes import printed
@@ -61,8 +62,8 @@ async def official(client: Client, size: int) -> float:
     return elapsed
 
 
-async def hosts_and_apps(browser: Browser) -> None:
-    async with plain_tab(browser) as tab:
+async def hosts_and_apps() -> None:
+    async with plain_tab() as tab:
         assert tab.page
         for name, era in ERAS.items():
             await results(f"`document.modelContext`, {name}", tab.url, era=era)
@@ -74,31 +75,32 @@ async def hosts_and_apps(browser: Browser) -> None:
             async with client:
                 await by_size(f"the official Python client, {name}", partial(official, client))
 
-        await tab.page.add_script_tag(content=bundle(Path(__file__).with_name("sdk_tools.js")))
+        await tab.page.evaluate(bundle(Path(__file__).with_name("sdk_tools.js")))
         for kind in await tab.page.evaluate("Object.keys(kinds)"):
-            await tab.page.evaluate("(kind) => Pagewire.connect(kinds[kind]).then(() => {})", kind)
+            await tab.page.evaluate(f"Pagewire.connect(kinds[{kind!r}]).then(() => null)")
             for name, era in ERAS.items():
                 await results(f"{kind}, {name}", tab.url, "sdk_", era)
         async with child(*python("benchmarks.program", tab.relay)) as program:
             url = await printed(program, "MCP")
             for name, era in ERAS.items():
                 await results(f"Python app, {name}", url, era=era)
-    async with faulty_relay(Faults(), fronts=1) as stack, tab_on(browser, stack.url, stack.key) as tab:
+    async with faulty_relay(Faults(), fronts=1) as stack, tab_on(stack.url, stack.key) as tab:
         await results("the Lambdas' code, through botocore", tab.url)
 
 
-async def surfaces(browser: Browser) -> None:
+async def surfaces() -> None:
     async def through(label: str, shell: Shell[Any], page: str) -> None:
         tab = shell.open(page)
         await eventually(lambda: tab.status == "ready", 90)
         await results(label, (await shell.share_workspace(access="full")).url, f"{tab.id}__")
 
-    async with shell_tabs(browser) as web:
+    async with shell_tabs() as web:
         for name, era in ERAS.items():
             await results(f"shell in a browser, {name}", web.url, web.prefix, era)
     with serve_site() as site, tempfile.TemporaryDirectory() as folder:
         page = tools_page(site, "")
-        async with relay() as (address, _), await browser.new_context() as context:
+        async with relay() as (address, _), async_playwright() as driver, await launch(driver) as browser:
+            context = await browser.new_context()
             options: dict[str, Any] = {"relay": address, "keychain": None}
             async with qt_display(), in_window(bare, folder=Path(folder, "qt"), **options) as window:
                 await through("shell in a Qt window", window, page)
@@ -116,21 +118,21 @@ async def listing(contender: Contender, at_least: int) -> float:
     return p50(times)
 
 
-async def counts(browser: Browser) -> None:
+async def counts() -> None:
     def grows(label: str, values: list[float], unit: str) -> None:
         row(label, *(figure(value, unit) for value in values), f"{values[1] / values[0]:.1f}")
 
     heading("Counts", "measure", "usual", "ten times that", "growth")
     lists, calls, memory = [], [], []
     for tools in (1000, 10_000):
-        async with plain_tab(browser, f"?tools={tools}") as tab:
+        async with plain_tab(f"?tools={tools}") as tab:
             lists.append(await listing(tab, tools))
             calls.append(p50(await latencies(tab, 100, 1000)))
     grows("a list of 1,000 tools", lists, "ms")
     grows("a call among 1,000 tools", calls, "ms")
     lists, calls = [], []
     for tabs in (2, 20):
-        async with shell_tabs(browser, tabs) as shell:
+        async with shell_tabs(tabs) as shell:
             lists.append(await listing(shell, 2 * tabs))
             calls.append(p50(await latencies(shell, 100, 1000)))
             memory.append(resident(shell.app_pid) / 1e6)
@@ -139,7 +141,7 @@ async def counts(browser: Browser) -> None:
     grows("the shell's memory with 2 tabs", memory, "MB")
 
 
-async def moments(browser: Browser) -> None:
+async def moments() -> None:
     async def timed(label: str, action: Callable[[], Awaitable[object]], times: int = 7) -> None:
         seconds = []
         for _ in range(times):
@@ -149,7 +151,7 @@ async def moments(browser: Browser) -> None:
         row(label, figure(p50(seconds), "ms"))
 
     heading("Moments", "measure", "p50")
-    async with plain_tab(browser) as tab, connections(tab.url) as [host]:
+    async with plain_tab() as tab, connections(tab.url) as [host]:
         page = tab.page
         assert page
 
@@ -159,7 +161,7 @@ async def moments(browser: Browser) -> None:
                 raise AssertionError("the code led elsewhere")
 
         async def reload() -> None:
-            await page.reload()
+            await page.load(await page.evaluate("location.href"))
             await fill(host, 100)
 
         await page.evaluate("Pagewire.connect().then((s) => { s.subscribe(() => s.questions[0]?.answer('once')) })")
@@ -182,9 +184,9 @@ async def moments(browser: Browser) -> None:
             row(f"`pagewire {command.split()[0]}`, until it is ready", figure(p50(seconds), "ms"))
 
 
-async def run(browser: Browser) -> None:
+async def run() -> None:
     heading("p50 of a call, by the size of its result", "way", "100 B", "100 KB", "1 MB", "growth, 100 KB to 1 MB")
-    await hosts_and_apps(browser)
-    await surfaces(browser)
-    await counts(browser)
-    await moments(browser)
+    await hosts_and_apps()
+    await surfaces()
+    await counts()
+    await moments()
