@@ -5,12 +5,14 @@ import hmac
 import math
 import time
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 LIFETIME = 300
 
 
+@lru_cache(maxsize=256)
 def tag(key: bytes, text: str) -> str:
-    """128 bits that only a holder of `key` can make for `text`."""
+    """128 bits that only a holder of `key` can make for `text`. Every chunk of a reply brings the same text."""
     return base64.urlsafe_b64encode(hmac.digest(key, text.encode(errors="backslashreplace"), "sha256"))[:22].decode()
 
 

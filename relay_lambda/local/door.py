@@ -1,10 +1,11 @@
 """What AWS does ahead of the handlers: it knows the relay's own names, and each caller's address."""
 
+import asyncio
 import ipaddress
 import re
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from starlette.responses import PlainTextResponse
@@ -63,6 +64,23 @@ class Door:
         return guarded
 
 
+class _Cork:
+    """Holds a response's head until its body follows. Sent apart, they wake the host twice."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport, self.close, self.is_closing = transport, transport.close, transport.is_closing
+        self._head: bytes | None = None
+
+    def write(self, data: bytes) -> None:
+        if self._head is None and data.startswith(b"HTTP/1.1 200"):
+            self._head = data
+        elif self._head:
+            self._transport.writelines((self._head, data))
+            self._head = b""
+        else:
+            self._transport.write(data)
+
+
 class BoundedHttp(HttpToolsProtocol):
     """uvicorn limits neither the size of a request's head nor the time that it takes."""
 
@@ -79,6 +97,8 @@ class BoundedHttp(HttpToolsProtocol):
     def on_headers_complete(self) -> None:
         self._began, self._in_body = None, True
         super().on_headers_complete()
+        if self.scope["method"] == "POST" and self.cycle and self.cycle.scope is self.scope:
+            self.cycle.transport = cast(asyncio.Transport, _Cork(self.transport))
 
     def on_message_complete(self) -> None:
         self._in_body = False

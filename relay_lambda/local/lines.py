@@ -1,5 +1,6 @@
 """The log of a relay on one machine: one line of JSON for each event."""
 
+import asyncio
 import json
 import sys
 from collections import Counter
@@ -22,6 +23,14 @@ class Lines:
         self.metrics: Counter[Metric] = Counter()
 
     def write(self, event: str, fields: dict[str, object]) -> None:
+        try:
+            # In the loop's next turn, so that the host has its answer first.
+            asyncio.get_running_loop().call_soon(self._record, event, fields)
+        except RuntimeError:
+            # The table's thread has no loop, and no host waits on it.
+            self._record(event, fields)
+
+    def _record(self, event: str, fields: dict[str, object]) -> None:
         self._write(_encode({"time": datetime.now(UTC).isoformat(timespec="milliseconds"), "event": event, **fields}))
 
     def count(self, metric: Metric) -> None:
