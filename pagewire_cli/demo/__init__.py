@@ -3,6 +3,8 @@
 import argparse
 import asyncio
 
+from pagewire_cli.demo.errors import WalkthroughFailed
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     where = parser.add_mutually_exclusive_group()
@@ -14,7 +16,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int | str:
     # Imported here, so that those who want only the sample apps do not load the shell.
     from pagewire_cli.demo.show import show, show_headless
-    from pagewire_cli.demo.walkthrough import WalkthroughFailed
 
     try:
         if arguments.headless:

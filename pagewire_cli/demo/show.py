@@ -22,7 +22,7 @@ from mobile_shell.ui.app import draw
 from pagewire.hosts import setups
 from pagewire_cli.demo.apps import SampleApps, sample_apps
 from pagewire_cli.demo.chromium import HOW_TO_GET, find_chromium, headless
-from pagewire_cli.demo.walkthrough import WalkthroughFailed, walk_through
+from pagewire_cli.demo.errors import WalkthroughFailed
 from relay_lambda.local.relay import local_relay
 
 HOSTS = ("Claude Code", "Cursor", "VS Code")
@@ -71,7 +71,7 @@ async def show(*, open_browser: bool, walkthrough: bool) -> None:
             threading.Thread(target=webbrowser.open, args=(demo.shell.surface.url,), daemon=True).start()
         if walkthrough:
             await _apps_loaded(demo)
-            await walk_through(demo.mcp_url, demo.apps)
+            await _walk_through(demo)
         await asyncio.Event().wait()
 
 
@@ -88,7 +88,14 @@ async def show_headless() -> None:
         if not loaded.done():
             states = ", ".join(f"{tab.id}: {tab.status}" for tab in demo.shell.tabs)
             raise WalkthroughFailed(f"the apps did not load in {LOADING_TIME} s ({states})")
-        await walk_through(demo.mcp_url, demo.apps)
+        await _walk_through(demo)
+
+
+async def _walk_through(demo: Demo) -> None:
+    # Only the script needs `mcp`, which takes half a second to import.
+    from pagewire_cli.demo.walkthrough import walk_through
+
+    await walk_through(demo.mcp_url, demo.apps)
 
 
 def _print_addresses(demo: Demo) -> None:

@@ -11,11 +11,8 @@ from mcp import Client
 
 from pagewire_cli.demo.apps import SampleApps
 from pagewire_cli.demo.backend import Record, SampleApp
+from pagewire_cli.demo.errors import WalkthroughFailed
 from pagewire_cli.outcomes import cause_of, text_of
-
-
-class WalkthroughFailed(Exception):
-    pass
 
 
 async def walk_through(url: str, apps: SampleApps) -> None:
