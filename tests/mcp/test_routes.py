@@ -181,3 +181,16 @@ async def test_navigation_refuses_other_paths_and_says_when_tools_do_not_come(pa
             assert "path must match" in await host.text("navigate", path=path)
         result = await host.call("navigate", path="/broken")
     assert result["isError"] and "at /broken, and never did not appear" in text_of(result)
+
+
+async def test_a_server_that_cannot_list_its_tools_is_reported_and_hides_no_others(page_with):
+    broken = """
+        const server = new Server({name: "broken", version: "1"}, {capabilities: {tools: {}}});
+        server.setRequestHandler(types.ListToolsRequestSchema, () => { throw Error("a schema is not zod 4"); });
+        await add("own", () => "own");
+        session.attach(server);
+    """
+    page = await page_with(broken, sdk=True)
+    await eventually(lambda: any("a schema is not zod 4" in warning for warning in page.warnings))
+    async with talker(page.url_for_hosts) as host:
+        assert list(await host.tools()) == ["own"]

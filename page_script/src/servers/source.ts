@@ -2,6 +2,7 @@
 
 import type { ConnectOptions, Server, ServerSource } from "../api.ts";
 import type { Json } from "../channel.ts";
+import { METHOD_NOT_FOUND } from "../jsonrpc.ts";
 import { reasonOf } from "../webmcp/tools.ts";
 import { Connection } from "./connection.ts";
 import { Call, Host, LIST_CHANGED, type Reply } from "./host.ts";
@@ -106,7 +107,10 @@ export class Source {
     const found = new Map<string, Json>();
     // The bound is for a server whose cursors never end.
     for (let page = 0, cursor: unknown; page < 1000 && (cursor || !page); page++) {
-      const { result } = await this.request(new Call(host), method, cursor ? { cursor } : {});
+      const { result, error } = await this.request(new Call(host), method, cursor ? { cursor } : {});
+      // Hosts are shown the other servers' items, so only the page's developer can be told.
+      if (error && error.code !== METHOD_NOT_FOUND && !host.closed)
+        console.warn(`Pagewire: a server failed ${method}: ${error.message}`);
       for (const item of (result?.[items] ?? []) as Json[]) found.set(item[key] as string, item);
       cursor = result?.nextCursor;
     }
