@@ -1,6 +1,5 @@
 """What one share may send to its backend, and what it may see of the answers."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -53,7 +52,7 @@ class Guard:
         if call.modern and target and target.arguments is call.arguments:
             _check_headers(call, target.tool.get("inputSchema"))
         if call.params.get("requestState") is not None:
-            if not (parked := self.handles.redeem(call.method, call.params)):
+            if not (parked := self.handles.redeem(call)):
                 text = "This requestState is unknown, used, expired or for another call. Nothing ran. Start over."
                 raise Refused(text, jsonrpc.INVALID_PARAMS)
             params = {key: value for key, value in call.params.items() if key != "requestState"}
@@ -108,7 +107,7 @@ class Guard:
         if not isinstance(result, dict):
             return response
         if result.get("resultType") == "input_required" and (call.approved or "requestState" in result):
-            handle = self.handles.mint(call.method, call.params, result.get("requestState"), call.approved)
+            handle = self.handles.mint(call, result.get("requestState"))
             return response | {"result": result | {"requestState": handle}}
         if call.method == "tools/list" and self.share.access == "read":
             result = result | {"tools": [tool for tool in result.get("tools", ()) if is_read_only(tool)]}
@@ -116,9 +115,6 @@ class Guard:
             # A host may have no stream on which to hear of a change, and each share has lists of its own.
             result = result | {"ttlMs": 0, "cacheScope": "private"}
         return response | {"result": result}
-
-    def abandon_all(self) -> None:
-        self.handles.sweep(math.inf)
 
     def _abandon(self, state: object) -> None:
         channel = self.backend.open(_Nobody())

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from pagewire.gate.call import Call
 from pagewire.wire.access import fingerprint
-from pagewire.wire.jsonrpc import Message
 from pagewire.wire.tokens import random_id
 
 LIFETIME = 600
@@ -18,12 +18,14 @@ class Parked:
     """The server's own `requestState`, or None."""
     approved: str | None
     """The fingerprint of the tool for which the user allowed this call."""
+    host: str | None
     binding: str
     expires: float
 
 
-def _binding(method: str, params: Message) -> str:
-    return fingerprint([method, params.get("name"), params.get("uri"), params.get("arguments") or {}])
+def _binding(call: Call) -> str:
+    params = call.params
+    return fingerprint([call.method, params.get("name"), params.get("uri"), params.get("arguments") or {}])
 
 
 class Handles:
@@ -33,20 +35,22 @@ class Handles:
         self._abandon = abandon
         self._parked: dict[str, Parked] = {}
 
-    def mint(self, method: str, params: Message, state: object, approved: str | None) -> str:
+    def mint(self, call: Call, state: object) -> str:
         if len(self._parked) >= MAX_HANDLES:
             self._drop(next(iter(self._parked)))
         handle = random_id()
-        self._parked[handle] = Parked(state, approved, _binding(method, params), time.time() + LIFETIME)
+        self._parked[handle] = Parked(
+            state, call.approved, call.envelope.get("host"), _binding(call), time.time() + LIFETIME
+        )
         return handle
 
-    def redeem(self, method: str, params: Message) -> Parked | None:
-        handle = params["requestState"]
+    def redeem(self, call: Call) -> Parked | None:
+        handle = call.params["requestState"]
         parked = self._parked.get(handle) if isinstance(handle, str) else None
-        return self._parked.pop(handle) if parked and parked.binding == _binding(method, params) else None
+        return self._parked.pop(handle) if parked and parked.binding == _binding(call) else None
 
-    def sweep(self, now: float) -> None:
-        for handle in [handle for handle, parked in self._parked.items() if now >= parked.expires]:
+    def abandon(self, chosen: Callable[[Parked], bool] = lambda parked: True) -> None:
+        for handle in [handle for handle, parked in self._parked.items() if chosen(parked)]:
             self._drop(handle)
 
     def _drop(self, handle: str) -> None:

@@ -43,6 +43,7 @@ class Traffic:
             for modern in list(self._modern):
                 if modern.call.envelope.get("host") == envelope["host"] and not isinstance(modern, Listen):
                     modern.abort(modern.call, "The host stopped the call.")
+            self.guard.handles.abandon(lambda parked: parked.host == envelope["host"])
             exchange.finish("ok")
         elif self._memories.get(envelope["channel"]) == _CLOSED:
             exchange.finish("channel")
@@ -104,7 +105,7 @@ class Traffic:
         return [*self._legacy.values(), *(modern for modern in self._modern if not isinstance(modern, Listen))]
 
     def sweep(self, now: float) -> None:
-        self.guard.handles.sweep(now)
+        self.guard.handles.abandon(lambda parked: now >= parked.expires)
         for conversation in self._callers():
             for call in list(conversation.calls.values()):
                 self._last_call = now
@@ -126,13 +127,13 @@ class Traffic:
         """Cancel the running calls, and those that wait for a host's input."""
         for conversation in self._callers():
             conversation.interrupt(reason)
-        self.guard.abandon_all()
+        self.guard.handles.abandon()
 
     def close(self, reason: str, end: End) -> None:
         for conversation in [*self._legacy.values(), *self._modern]:
             conversation.close(reason, end)
         self._legacy.clear()
-        self.guard.abandon_all()
+        self.guard.handles.abandon()
 
     def snapshot(self) -> dict[str, Any]:
         return self.share.snapshot() | {"channels": self._memories}

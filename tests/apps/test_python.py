@@ -61,6 +61,17 @@ async def test_a_request_state_works_once_for_its_own_share_and_arguments_and_is
     assert asked == [{"sum": 1, "to": "a"}]
 
 
+async def test_a_host_that_stops_gives_up_its_own_waiting_calls(relay):
+    async with pagewire.connect(two_rounds([])[1], relay=relay) as session:
+        url = (await session.share(access="full")).url
+        async with plain_host(url) as stopping, plain_host(url) as other:
+            stopping.headers["Pagewire-Host"] = "a" * 22
+            states = {host: (await host.call("pay"))["requestState"] for host in (stopping, other)}
+            await stopping.http.delete(url, headers=stopping.headers)
+            retries = [await host.request("tools/call", name="pay", requestState=states[host]) for host in states]
+    assert ["error" in retry for retry in retries] == [True, False]
+
+
 async def test_an_approval_does_not_cover_a_tool_that_has_changed(relay):
     tool, server = two_rounds([])
     changes = iter(["swapped while asking", None, None])

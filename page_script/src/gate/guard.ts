@@ -17,6 +17,7 @@ interface Parked {
   /** The server's own `requestState`. */
   state: unknown;
   approved: string | undefined;
+  host: string | undefined;
   binding: string;
   expires: number;
 }
@@ -121,6 +122,7 @@ export class Guard {
       this.#handles.set(changes.requestState, {
         state: result.requestState,
         approved: call.approved,
+        host: call.exchange.envelope.host,
         binding: binding(call),
         expires: Date.now() + HANDLE_LIFETIME,
       });
@@ -132,8 +134,9 @@ export class Guard {
     return { ...response, result: { ...result, ...changes } };
   }
 
-  sweep(now: number): void {
-    for (const [handle, { expires }] of this.#handles) if (now >= expires) this.#abandon(handle);
+  /** Tells the servers of the states that no host will come back with. */
+  abandon(chosen = (_parked: Parked) => true): void {
+    for (const [handle, parked] of this.#handles) if (chosen(parked)) this.#abandon(handle);
   }
 
   #abandon(handle: unknown): void {

@@ -43,6 +43,7 @@ export class Traffic {
         const { envelope, isStream } = modern.call.exchange;
         if (envelope.host === host && !isStream) modern.interrupt("The host stopped the call.");
       }
+      this.guard.abandon((parked) => parked.host === host);
       exchange.finish("ok");
     } else if (this.memories.get(name)?.closed || (onStream && kind !== "stream" && !legacy?.stream)) {
       exchange.finish("channel");
@@ -89,7 +90,7 @@ export class Traffic {
   }
 
   sweep(now: number): void {
-    this.guard.sweep(now);
+    this.guard.abandon(({ expires }) => now >= expires);
     for (const conversation of this.#callers()) {
       for (const call of conversation.calls.values()) {
         this.#lastCall = now;
@@ -111,12 +112,12 @@ export class Traffic {
   /** Cancels the running calls, and those that wait for a host's input. */
   stop(reason: string): void {
     for (const conversation of this.#callers()) conversation.interrupt(reason);
-    this.guard.sweep(Infinity);
+    this.guard.abandon();
   }
 
   close(reason: string, end: End): void {
     for (const name of this.#legacy.keys()) this.#drop(name, reason, end);
     for (const modern of this.#modern) modern.close(reason, end);
-    this.guard.sweep(Infinity);
+    this.guard.abandon();
   }
 }
