@@ -104,7 +104,10 @@ export interface Session {
   readonly working: number;
   /** While true, hosts can list but not call or read. An agent's calls are too quick for `stop` alone. */
   paused: boolean;
-  /** Calls `listener` after any of the above changed, at most ten times a second. Returns a function that stops it. */
+  /**
+   * Calls `listener` after any of the above changed: at once for a new question, and otherwise at most ten times a
+   * second. Returns a function that stops it.
+   */
   subscribe(listener: () => void): () => void;
   share(options?: ShareOptions): Promise<Share>;
   /** Cancels every running call. Shares stay. */

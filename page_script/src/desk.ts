@@ -24,11 +24,14 @@ export class Desk {
   }
 
   changed(): void {
-    this.#redraw ||= setTimeout(() => {
-      this.#redraw = 0;
-      for (const listener of this.#listeners) listener();
-    }, REDRAW);
+    this.#redraw ||= setTimeout(this.#tell, REDRAW);
   }
+
+  #tell = (): void => {
+    clearTimeout(this.#redraw);
+    this.#redraw = 0;
+    for (const listener of this.#listeners) listener();
+  };
 
   /** `keep` is given a function that takes the question back. */
   ask(share: Share, details: Approval | Pairing, keep: (withdraw: () => void) => void): Promise<Answer | "lapsed"> {
@@ -45,7 +48,8 @@ export class Desk {
       const answer = (reply: Answer) => settle(reply === "once" || reply === "always" ? reply : "deny");
       const question = { ...details, share, lapses, answer };
       this.questions = [...this.questions, question];
-      this.changed();
+      // A host waits on this, and a hidden tab's timers run late.
+      queueMicrotask(this.#tell);
       keep(() => settle("deny"));
     });
   }

@@ -76,11 +76,11 @@ export class Link {
   }
 
   stop(problem: string): void {
-    this.#hangUp();
+    this.hangUp();
     this.report("closed", problem);
   }
 
-  #hangUp(): void {
+  hangUp(): void {
     clearTimeout(this.#timer);
     if (this.#socket) this.#socket.onclose = this.#socket.onmessage = null;
     this.#socket?.close();
@@ -88,7 +88,7 @@ export class Link {
   }
 
   #retry(): void {
-    this.#hangUp();
+    this.hangUp();
     this.#pause = this.state === "connected" ? 50 : Math.min(this.#pause * 1.6 + 50, LONGEST_PAUSE);
     this.#later(() => this.start(), this.#pause * (0.5 + Math.random() / 2));
     const problem = `Cannot reach the relay at ${this.#relay}. Check the network and the page's connect-src.`;
@@ -114,7 +114,7 @@ export class Link {
 
   #beat(): void {
     if (Date.now() < this.#opened + RENEW) return void this.announce();
-    this.#hangUp();
+    this.hangUp();
     void this.start();
   }
 

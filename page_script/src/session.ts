@@ -19,6 +19,8 @@ import { randomId, sessionId } from "./wire/tokens.ts";
 
 const FORMAT = 1;
 const BRIEFLY = 2000;
+/** How long a page watches for the state of the one before it. */
+const HANDOVER = 10_000;
 
 /** What one load of a page leaves for the next. */
 interface Saved {
@@ -39,6 +41,7 @@ export class RelaySession implements Owner {
   #backend: Backend;
   #slot: string;
   #resume = "";
+  #restored = 0;
   #user: string | null | undefined;
   #login = "";
   /** The shares were made under a declared login, and this load has not yet said who is logged in. */
@@ -76,14 +79,17 @@ export class RelaySession implements Owner {
       clearInterval(ticker);
       stay();
     };
-    on("storage", () => this.#checkLogin());
+    on("storage", () => this.#sweep());
     on("online", () => this.link.announce());
     on("visibilitychange", () => document.hidden || this.link.announce());
-    on("pageshow", (event) => {
-      if (!(event as PageTransitionEvent).persisted) return;
-      this.#restore();
-      void this.link.start();
-    });
+    on("pageshow", (event) => (event as PageTransitionEvent).persisted && this.#restart());
+  }
+
+  #restart(): void {
+    this.link.hangUp();
+    this.link.report("connecting");
+    this.#restore();
+    this.start().catch(console.error);
   }
 
   get shares(): Grant[] {
@@ -110,8 +116,8 @@ export class RelaySession implements Owner {
   #restore(): void {
     const found: Saved | undefined = JSON.parse(recall("sessionStorage", this.#slot) ?? "null");
     const saved = found?.format === FORMAT ? found : undefined;
-    const earlier = this.shares;
     store("sessionStorage", this.#slot);
+    this.#restored = Date.now();
     this.#resume = saved?.resume ?? randomId();
     this.id = sessionId(this.#resume);
     this.#login = saved?.login ?? currentLogin();
@@ -119,11 +125,7 @@ export class RelaySession implements Owner {
     this.desk.activity = saved?.activity ?? [];
     this.desk.paused = !!saved?.paused;
     this.#traffic.clear();
-    for (const terms of saved?.shares ?? []) {
-      const kept = earlier.find(({ token }) => token === terms.token);
-      const { expires, always } = terms;
-      this.#add(kept ? Object.assign(kept, { expires, always }) : grant(terms, this.#relay, this), terms.channels);
-    }
+    for (const terms of saved?.shares ?? []) this.#add(grant(terms, this.#relay, this), terms.channels);
     this.#sweep();
     this.#unconfirmed = !!saved?.declared && this.#traffic.size > 0 && this.#user === undefined;
   }
@@ -200,8 +202,8 @@ export class RelaySession implements Owner {
   }
 
   async extend(share: Grant, expires: number): Promise<void> {
-    this.#require(share);
-    share.expires = expires;
+    // A page that was in the browser's cache may hold an earlier object for this share.
+    share.expires = this.#require(share).expires = expires;
     this.#sharesChanged();
     await this.link.written();
   }
@@ -234,8 +236,10 @@ export class RelaySession implements Owner {
     return traffic && Date.now() < traffic.guard.share.expires ? traffic : undefined;
   }
 
-  #require({ token }: Grant): void {
-    if (!this.#live(token)) throw new Error("This share has expired or was revoked.");
+  #require({ token }: Grant): Grant {
+    const traffic = this.#live(token);
+    if (!traffic) throw new Error("This share has expired or was revoked.");
+    return traffic.guard.share;
   }
 
   #add(share: Grant, memories: [string, Memory][]): void {
@@ -246,7 +250,7 @@ export class RelaySession implements Owner {
     const traffic = this.#traffic.get(share.token);
     this.#traffic.delete(share.token);
     traffic?.close(reason, "share");
-    for (const question of this.desk.questions) if (question.share === share) question.answer("deny");
+    for (const question of this.desk.questions) if (question.share.id === share.id) question.answer("deny");
     this.#sharesChanged();
   }
 
@@ -285,6 +289,9 @@ export class RelaySession implements Owner {
 
   #sweep(): void {
     const now = Date.now();
+    // A page can show before the one that it follows has unloaded, as when it comes from the browser's cache.
+    const unused = now < this.#restored + HANDOVER && !this.#traffic.size && this.link.state !== "closed";
+    if (unused && recall("sessionStorage", this.#slot)) return void this.#restart();
     this.#checkLogin();
     this.#exchanges.sweep(now);
     for (const traffic of this.#traffic.values()) {

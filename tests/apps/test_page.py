@@ -12,6 +12,7 @@ from mcp import Client
 from tests.apps.kinds import PageApp, logged, page_with_tools
 from tests.support.browser import launch
 from tests.support.host import ERAS, eventually, messages_in, plain_host, text_of
+from tests.support.processes import relay_process
 
 each_era = pytest.mark.parametrize("era", ERAS)
 
@@ -111,12 +112,33 @@ async def test_loading_the_script_and_connecting_twice_is_harmless(app, relay):
     assert await app.log() == ["once"]
 
 
-async def test_a_page_on_plain_http_under_a_strict_policy_is_served(context, site, relay):
-    policy = f"default-src 'none'; script-src 'self' {relay}; connect-src {relay} {relay.replace('http', 'ws')}"
-    headers = {"Content-Security-Policy": f"{policy}; require-trusted-types-for 'script'"}
-    app = await PageApp.at(context, page_with_tools(site, relay, headers=headers))
-    async with plain_host(await app.share()) as host:
-        assert text_of(await host.call("look")) == "seen"
+async def test_a_page_on_plain_http_under_a_strict_policy_is_served(context, site):
+    async with relay_process("--origin", "http://intranet.test:*") as relay:
+        policy = f"default-src 'none'; script-src 'self' {relay}; connect-src {relay} {relay.replace('http', 'ws')}"
+        headers = {"Content-Security-Policy": f"{policy}; require-trusted-types-for 'script'"}
+        url = page_with_tools(site, relay, headers=headers).replace("127.0.0.1", "intranet.test")
+        app = await PageApp.at(context, url)
+        assert not await app.page.evaluate("isSecureContext")
+        async with plain_host(await app.share()) as host:
+            assert text_of(await host.call("look")) == "seen"
+
+
+async def test_a_page_back_from_the_browsers_cache_has_the_shares_as_they_were_left(playwright, site, relay):
+    async with await launch(playwright, ignore_default_args=["--disable-back-forward-cache"]) as browser:
+        app = await PageApp.at(browser, page_with_tools(site, relay))
+        async with plain_host(await app.share()) as revoked, plain_host(await app.share(), "legacy") as kept:
+            await kept.call("write", note="before")
+            await app.page.goto(page_with_tools(site, relay, "/second"))
+            await app.revoke()
+            await app.page.go_back(wait_until="commit")
+
+            async def restored():
+                return await app.page.evaluate("location.pathname") == "/"
+
+            await eventually(restored)
+            assert text_of(await kept.call("write", note="after")) == "wrote after"
+            assert await app.log() == ["before", "after"]
+            assert (await revoked.post("tools/list")).status_code == 404
 
 
 async def test_a_page_whose_origin_the_relay_refuses_is_told_so(context, site, relay):

@@ -10,5 +10,7 @@ LOOPBACK_ONLY = (
 )
 
 
-async def launch(playwright, *flags):
-    return await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[*LOOPBACK_ONLY, *flags])
+async def launch(playwright, *flags, **options):
+    return await playwright.chromium.launch(
+        executable_path=shutil.which("chromium"), args=[*LOOPBACK_ONLY, *flags], **options
+    )
