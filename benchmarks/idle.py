@@ -1,4 +1,4 @@
-"""What 10,000 idle sessions cost one relay, each with a socket that has said hello."""
+"""What 10,000 idle sessions cost one relay, each a page with one tool and one share."""
 
 import asyncio
 import json
@@ -6,6 +6,7 @@ import resource
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.typing import Origin, Subprotocol
@@ -19,7 +20,7 @@ from pagewire.wire.frames import pack, unpack
 from pagewire.wire.jsonrpc import dumps
 
 SESSIONS = 10_000
-PATIENCE = 240
+PATIENCE = 120
 ORIGIN = Origin("http://127.0.0.1")
 
 Join = Callable[[str, int], Awaitable[ClientConnection]]
@@ -35,11 +36,16 @@ async def join_pagewire(relay: str, number: int) -> ClientConnection:
     return socket
 
 
-async def join_peer(relay: str, number: int) -> ClientConnection:
+async def join_peer(relay: str, number: int, *, with_tool: bool) -> ClientConnection:
     protocols = [Subprotocol("webmcp.v1")]
     socket = await connect(relay, origin=ORIGIN, subprotocols=protocols, ping_interval=None, open_timeout=60)
     await socket.recv()
     await socket.send(json.dumps({"type": "hello", "tabId": str(number), "origin": ORIGIN, "url": ORIGIN}))
+    # The peer's relay holds each page's tools, where ours holds each page's shares.
+    tool = {"name": f"tool_{number}", "description": "A tool.", "inputSchema": {"type": "object", "properties": {}}}
+    if with_tool:
+        await socket.send(json.dumps({"type": "tools/list", "tools": [tool]}))
+    await (await socket.ping())
     return socket
 
 
@@ -82,8 +88,9 @@ async def run() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
     async with plain_tab() as contender:
         ours, empty, crowded, count = await weigh(contender, join_pagewire)
-    async with peer() as contender:
-        theirs, _, _, peer_count = await weigh(contender, join_peer)
-    compared(f"Idle sessions: {count:,} on our relay, {peer_count:,} on the peer's")
-    compare("memory for each, against the peer", ours, theirs, "kB", at_most=0.5)
+    compared(f"{count:,} idle sessions")
+    for with_tool, pages in ((True, "one tool"), (False, "no tool")):
+        async with peer() as contender:
+            theirs, _, _, joined = await weigh(contender, partial(join_peer, with_tool=with_tool))
+        compare(f"memory for each, against the peer with {joined:,} pages of {pages}", ours, theirs, "kB", at_most=0.5)
     compare("p50 of a call, against an empty relay", crowded, empty, "ms", at_most=1.2)

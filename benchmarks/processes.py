@@ -10,7 +10,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-MODULES = Path(__file__).with_name("node_modules")
+ROOT = Path(__file__).parent.parent
+MODULES = ROOT / "benchmarks/peers/node_modules"
 
 
 def free_port() -> int:
@@ -28,7 +29,7 @@ async def child(*command: object) -> AsyncIterator[asyncio.subprocess.Process]:
             stdout=asyncio.subprocess.PIPE,
             stderr=log,
             cwd=home,
-            env=os.environ | {"HOME": home, "PAGEWIRE_HOME": home, "PYTHONPATH": str(MODULES.parent.parent)},
+            env=os.environ | {"HOME": home, "PAGEWIRE_HOME": home, "PYTHONPATH": str(ROOT)},
             start_new_session=True,
         )
         try:

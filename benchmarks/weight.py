@@ -10,7 +10,7 @@ import pagewire
 from benchmarks.calls import fill
 from benchmarks.client import connections
 from benchmarks.contenders import tab_on
-from benchmarks.processes import MODULES
+from benchmarks.processes import MODULES, ROOT
 from benchmarks.report import compare, compared, row
 from tests.faults.cloud import Faults
 from tests.faults.stack import faulty_relay
@@ -53,7 +53,7 @@ async def cold(code: str, environment: dict[str, str], path: str) -> float:
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-c", f"{timed}\nos._exit(0)", path),
         env=environment,
-        cwd=MODULES.parent.parent,
+        cwd=ROOT,
         stdout=asyncio.subprocess.DEVNULL,
         stderr=asyncio.subprocess.PIPE,
     )

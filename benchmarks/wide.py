@@ -90,7 +90,7 @@ async def hosts_and_apps() -> None:
 
 async def surfaces() -> None:
     async def through(label: str, shell: Shell[Any], page: str) -> None:
-        tab = shell.open(page)
+        tab = shell.open(shell.add_app(page))
         await eventually(lambda: tab.status == "ready", 90)
         await results(label, (await shell.share_workspace(access="full")).url, f"{tab.id}__")
 
@@ -98,9 +98,9 @@ async def surfaces() -> None:
         for name, era in ERAS.items():
             await results(f"shell in a browser, {name}", web.url, web.prefix, era)
     with serve_site() as site, tempfile.TemporaryDirectory() as folder:
-        page = tools_page(site, "")
         async with relay() as (address, _), async_playwright() as driver, await launch(driver) as browser:
             context = await browser.new_context()
+            page = tools_page(site, f'<script src="{address}/pagewire.js"></script>')
             options: dict[str, Any] = {"relay": address, "keychain": None}
             async with qt_display(), in_window(bare, folder=Path(folder, "qt"), **options) as window:
                 await through("shell in a Qt window", window, page)
