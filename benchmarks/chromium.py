@@ -1,6 +1,6 @@
 """A page in a Chromium that nothing watches.
 
-Playwright has the browser copy every WebSocket frame to it, which adds about half to the CPU that a small call takes.
+Playwright has the browser copy every WebSocket frame to it, which can double the CPU that a small call takes.
 """
 
 import asyncio
