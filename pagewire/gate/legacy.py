@@ -13,7 +13,7 @@ from pagewire.gate.conversation import LISTS, REOPEN_DELAY, Conversation
 from pagewire.gate.guard import Guard
 from pagewire.wire import jsonrpc
 from pagewire.wire.access import verdict
-from pagewire.wire.exchanges import End, Exchange
+from pagewire.wire.exchanges import MAX_EXCHANGES, End, Exchange
 from pagewire.wire.jsonrpc import Message, RequestId
 from pagewire.wire.limits import MIB
 from pagewire.wire.tokens import random_id
@@ -59,6 +59,10 @@ class Legacy(Conversation):
         if call.id in self.calls:
             clash = jsonrpc.error(call.id, jsonrpc.INVALID_REQUEST, "A running request of this session has that id.")
             self.respond(call, "error", jsonrpc.dumps(clash), jsonrpc.INVALID_REQUEST)
+        elif len(self.calls) >= MAX_EXCHANGES:
+            # On the old SSE transport a call outlives its exchange, so the limit on those does not hold it.
+            crowded = call.interrupted(f"This session has {MAX_EXCHANGES} calls running, which is the limit.")
+            self.respond(call, "error", jsonrpc.dumps(crowded), None)
         else:
             self.start(call)
         if on_stream:

@@ -2,14 +2,15 @@
 
 import asyncio
 import json
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
+import httpx2
 import pytest
 from mcp import Client
 
 from pagewire.wire.limits import MAX_REQUEST, MAX_RESULT
 from tests.apps.kinds import app_of, logged
-from tests.support.host import ERAS, eventually, messages_in, plain_host, text_of
+from tests.support.host import ERAS, Host, eventually, messages_in, plain_host, text_of
 from tests.support.processes import relay_process
 
 pytestmark = pytest.mark.parametrize("kind", ["page", "python"])
@@ -180,6 +181,23 @@ async def test_a_host_stops_its_own_calls_and_no_others(app):
         assert await app.log() == ["started"]
         await first.http.delete(url, headers=first.headers)
         assert "stopped" in text_of(await call)
+
+
+async def test_the_old_sse_transport_cannot_pile_up_calls_without_end(app):
+    url = await app.share()
+    async with httpx2.AsyncClient(timeout=60) as http, http.stream("GET", f"{url[:-3]}sse") as stream:
+        events = (line[6:] async for line in stream.aiter_lines() if line.startswith("data: "))
+        host = Host(http, urljoin(url, await anext(events)), "legacy", {})
+        await host.post(
+            "initialize", protocolVersion="2024-11-05", capabilities={}, clientInfo={"name": "t", "version": "1"}
+        )
+        await anext(events)
+        await host.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
+        for _ in range(10):
+            await host.send([host.body("tools/call", {"name": "hang", "arguments": {}}) for _ in range(100)])
+        await host.post("tools/call", name="write", arguments={"note": "no"})
+        assert "1000 calls running" in text_of(json.loads(await anext(events))["result"])
+    assert "no" not in await app.log()
 
 
 async def test_a_deleted_legacy_session_stays_ended(app):

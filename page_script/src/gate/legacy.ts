@@ -3,11 +3,11 @@
 import type { Id, Json, Message } from "../channel.ts";
 import { error, INTERNAL_ERROR, INVALID_REQUEST, notification, object } from "../jsonrpc.ts";
 import { verdict } from "../wire/access.ts";
-import { type End, type Exchange, NOTHING } from "../wire/exchanges.ts";
+import { type End, type Exchange, MAX_EXCHANGES, NOTHING } from "../wire/exchanges.ts";
 import { type Chunks, split } from "../wire/frames.ts";
 import { MIB } from "../wire/limits.ts";
 import { randomId } from "../wire/tokens.ts";
-import { type Call, type Emit, encode, newCall } from "./call.ts";
+import { type Call, type Emit, encode, interrupted, newCall } from "./call.ts";
 import { Conversation, LISTS } from "./conversation.ts";
 
 const MAX_MISSED = 100;
@@ -47,6 +47,10 @@ export class Legacy extends Conversation {
       if (this.calls.has(id)) {
         const clash = error(id, INVALID_REQUEST, "A running request of this session has that id.");
         this.respond(call, "error", encode(clash), INVALID_REQUEST);
+      } else if (this.calls.size >= MAX_EXCHANGES) {
+        // On the old SSE transport a call outlives its exchange, so the limit on those does not hold it.
+        const reason = `This session has ${MAX_EXCHANGES} calls running, which is the limit.`;
+        this.respond(call, "error", encode(interrupted(call, reason)));
       } else this.start(call);
       if (!onStream) return;
     } else if (method === "notifications/cancelled") {

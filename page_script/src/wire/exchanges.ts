@@ -25,7 +25,7 @@ export interface Envelope {
   source: string;
 }
 
-const MAX_EXCHANGES = 1000;
+export const MAX_EXCHANGES = 1000;
 const MAX_HELD = 64 * MIB;
 const MAX_SENDERS = 20_000;
 const MAX_CHUNKS = Math.floor((MAX_ENVELOPE + MAX_REQUEST) / (MAX_CHUNK - 3)) + 1;
