@@ -1,6 +1,7 @@
 """What surrounds the pages: the tab strip, the address bar, and what shows when a page cannot."""
 
 from collections.abc import Callable
+from functools import cache
 
 import flet as ft
 
@@ -60,8 +61,13 @@ class TabStrip(_TabRegion):
         )
 
     def _list(self) -> None:
+        # Rows that stay keep their controls, because a press on a replaced one is lost.
+        @cache
+        def row(tab: Tab, here: bool) -> ft.Control:
+            return tab_row(self.context, tab, here, close)
+
         def fill() -> None:
-            rows.controls = [tab_row(self.context, tab, tab is self.shell.current, close) for tab in self.shell.tabs]
+            rows.controls = [row(tab, tab is self.shell.current) for tab in self.shell.tabs]
 
         def follow() -> None:
             if [*self.shell.tabs] != rows.data:

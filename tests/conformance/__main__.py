@@ -43,8 +43,5 @@ parser.add_argument("--kind", action="append", choices=kinds, help=f"default: {'
 parser.add_argument("--revision", action="append", choices=REVISIONS, help="default: both")
 parser.add_argument("--faults", action="store_true", help="on the boto3 path, with messages reordered and repeated")
 options = parser.parse_args()
-if options.faults and "shell-tab" in (options.kind or []):
-    parser.error("--faults does not go with --kind shell-tab")
 warnings.filterwarnings("ignore", "The logging capability is deprecated")
-usual = USUAL[:2] if options.faults else USUAL
-sys.exit(not asyncio.run(main(options.kind or usual, options.revision or REVISIONS, options.faults)))
+sys.exit(not asyncio.run(main(options.kind or USUAL, options.revision or REVISIONS, options.faults)))

@@ -32,7 +32,7 @@ async def fixture_app(kind, relay, browser, key=None):
             def page_for(shell):
                 return add_fixture(site, relay, "2.x-serve", f'data-shell="{shell}"')
 
-            async with tab_url(relay, browser, page_for) as url:
+            async with tab_url(relay, browser, page_for, key) as url:
                 yield url
             return
         async with await browser.new_context() as context:

@@ -1,6 +1,8 @@
 import socket
 
-from tests.support.flet_ui import DESKTOP, PHONE
+from playwright.async_api import expect
+
+from tests.support.flet_ui import DESKTOP, PATIENCE, PHONE
 from tests.support.host import eventually
 
 
@@ -37,9 +39,13 @@ async def test_a_phone_lists_its_tabs_when_they_no_longer_fit(desk, site):
         desk.shell.open(site.add("/empty", ""), new=True)
     await desk.ui.click("6 tabs")
     await desk.ui.see("Open tabs")
-    await desk.ui.click(f"Close {desk.shell.current.app.name}")
-    await eventually(lambda: len(desk.shell.tabs) == 5)
+    closer = f"Close {desk.shell.current.app.name}"
+    await desk.ui.click(closer)
+    # The sheet shrinks, which moves its rows.
+    await expect(desk.ui.page.get_by_role("button", name=closer, disabled=False)).to_have_count(4, timeout=PATIENCE)
+    await desk.ui.frames()
     await desk.ui.click("Business trips 4 tools")
+    await desk.ui.gone("Open tabs")
     await desk.ui.see("5 tabs")
     assert desk.shell.current is first
 

@@ -29,9 +29,9 @@ async def web_shell(context, show=None, **options):
 
 
 @asynccontextmanager
-async def tab_url(relay, browser, page_for):
+async def tab_url(relay, browser, page_for, key=None):
     """The MCP URL of a `full` share of one tab, which shows the address `page_for(the shell's origin)`."""
-    async with await browser.new_context() as context, web_shell(context, relay=relay) as shell:
+    async with await browser.new_context() as context, web_shell(context, relay=relay, key=key) as shell:
         tab = shell.open(page_for(shell.surface.origin))
         await eventually(lambda: tab.status == "ready", 90)
         yield (await shell.share_tab(tab, access="full")).url
