@@ -1,10 +1,20 @@
 """Drives a Flet UI in web mode, through the accessibility tree that Flutter builds on request."""
 
+from playwright.async_api import TimeoutError as PlaywrightTimeout
 from playwright.async_api import expect
 
 PHONE = {"width": 390, "height": 844}
 DESKTOP = {"width": 1280, "height": 800}
 PATIENCE = 45_000
+STILL = """() => new Promise((resolve) => {
+    let timer;
+    const done = () => { watcher.disconnect(); resolve(); };
+    const restart = () => { clearTimeout(timer); timer = setTimeout(() => requestAnimationFrame(done), 150); };
+    const watcher = new MutationObserver(restart);
+    watcher.observe(document.querySelector("flt-semantics-host"), { subtree: true, childList: true, attributes: true });
+    restart();
+    setTimeout(done, 1500);
+})"""
 
 
 class FletUI:
@@ -35,7 +45,17 @@ class FletUI:
 
     async def click(self, name, exact=True):
         # What is under a dialog is disabled, and may have a button of the same name.
-        await self.page.get_by_role("button", name=name, exact=exact, disabled=False).last.click()
+        button = self.page.get_by_role("button", name=name, exact=exact, disabled=False).last
+        await button.wait_for()
+        # The shell redraws up to a tenth of a second after a change, and a button that moves is missed.
+        await self.page.evaluate(STILL)
+        try:
+            await button.click(trial=True, timeout=5000)
+        except PlaywrightTimeout:
+            # Flutter may stack the element of a disabled button over a dialog's. Press it as a screen reader does.
+            await button.dispatch_event("click")
+        else:
+            await button.click()
 
     async def fill(self, label, value):
         box = self.page.get_by_role("textbox", name=label).last
