@@ -5,9 +5,7 @@ from collections.abc import Callable
 
 import httpx2
 
-from pagewire.addresses import mcp_url, relay_url
-
-__all__ = ["PairingFailed", "mcp_url", "redeem"]
+from pagewire.addresses import relay_url
 
 _PATIENCE = 90
 

@@ -54,15 +54,16 @@ Question = Approval | Pairing
 Ask = Callable[[Question], Awaitable[Answer]]
 
 
+def crowded(waiting: list[Question], share: Share) -> bool:
+    return sum(question.share is share for question in waiting) >= MAX_WAITING
+
+
 class Questions:
     """The open questions. A callback may answer them, and so may whoever draws `waiting`."""
 
     def __init__(self, callback: Ask | None, lapse: float, changed: Callable[[], None]) -> None:
         self._callback, self._lapse, self._changed = callback, lapse, changed
         self.waiting: list[Question] = []
-
-    def crowded(self, share: Share) -> bool:
-        return sum(question.share is share for question in self.waiting) >= MAX_WAITING
 
     async def ask(self, question: Question) -> Reply:
         question.lapses = time.time() + self._lapse

@@ -15,8 +15,9 @@ from mobile_shell.chat.saved import Choices, SavedLibrary, SavedRemote
 from mobile_shell.chat.sources import Person, Remote, Source, Workspace
 from mobile_shell.chat.transports import OverHttp
 from mobile_shell.ui.words import t
+from pagewire.addresses import mcp_url
 from pagewire.backend import Backend
-from pagewire.pairing import PairingFailed, mcp_url, redeem
+from pagewire.pairing import PairingFailed, redeem
 from pagewire.wire.access import fingerprint
 from pagewire.wire.jsonrpc import Message
 from pagewire.wire.tokens import digest

@@ -84,9 +84,7 @@ class Line:
             call[1](message)
 
     def lost(self, reason: str) -> None:
-        fate = (
-            "The call may have run: check before you repeat it." if self._backlog is None else "The call did not run."
-        )
+        fate = jsonrpc.fate(may_have_run=self._backlog is None)
         calls = list(self._calls.values())
         self.close()
         self._owner.forget(self)

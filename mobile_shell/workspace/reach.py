@@ -8,7 +8,7 @@ from mobile_shell.document import Document
 from mobile_shell.errors import ShellError
 from mobile_shell.scopes import Scope
 from mobile_shell.tabs import Tab
-from pagewire.questions import MAX_WAITING, Approval
+from pagewire.questions import Approval, crowded
 from pagewire.shares import Share
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class ShareReach(Reach):
 
     async def request(self, app: App, url: str) -> Tab:
         shell, share, session = self.shell, self._share, self.shell.session
-        if not session or sum(question.share is share for question in session.questions) >= MAX_WAITING:
+        if not session or crowded(session.questions, share):
             raise ShellError("Too many questions already wait for the user, so nothing was opened.")
         arguments = {"app": app.name, "url": url}
         reply = await session.ask(Approval(share, "open_app", arguments, app.origin, can_always=not self.names(app)))

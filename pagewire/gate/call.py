@@ -44,5 +44,4 @@ class Call:
 
     def interrupted(self, reason: str) -> Message:
         """A response that gives `reason`, and says whether the call can have had an effect."""
-        fate = "The call may have run: check before you repeat it." if self.sent else "The call did not run."
-        return self.failure(f"{reason} {fate}")
+        return self.failure(f"{reason} {jsonrpc.fate(may_have_run=self.sent)}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pagewire.backend import Backend, Target
 from pagewire.gate.call import Call
 from pagewire.gate.handles import Handles
-from pagewire.questions import MAX_WAITING, Approval, Questions
+from pagewire.questions import MAX_WAITING, Approval, Questions, crowded
 from pagewire.shares import Share
 from pagewire.wire import jsonrpc
 from pagewire.wire.access import fingerprint, is_read_only, verdict
@@ -80,7 +80,7 @@ class Guard:
         raise Refused(found if self.share.access == "ask" else "This share has no such tool. List the tools again.")
 
     async def _ask(self, call: Call, target: Target | None) -> None:
-        if self._questions.crowded(self.share):
+        if crowded(self._questions.waiting, self.share):
             raise Refused(f"{MAX_WAITING} calls already wait for the user's approval, so this one did not run.")
         call.say("Waiting for the user's approval")
         question = (

@@ -36,7 +36,7 @@ class Failed(Exception):
     """A sound request could not be carried out. The host gets the message as its answer, for the model to read."""
 
     def __init__(self, outcome: str, reason: str, *, may_have_run: bool = False, advice: str = "") -> None:
-        fate = "The call may have run: check before you repeat it." if may_have_run else "The call did not run."
+        fate = jsonrpc.fate(may_have_run=may_have_run)
         super().__init__(f"{reason} {fate} {advice}".strip())
         self.reason = reason
         self.outcome = f"{outcome}, may have run" if may_have_run else outcome
