@@ -1,10 +1,8 @@
 """The whole shell in a browser of a phone's size, with chat open."""
 
 import re
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from urllib.parse import quote
-
-from playwright.async_api import TimeoutError as PlaywrightTimeout
 
 from mobile_shell.chat import screen
 from mobile_shell.launch import in_browser
@@ -37,15 +35,7 @@ class Phone(FletUI):
         await button.click()
 
     async def say(self, text):
-        # The browser's field can hold a text that Flutter never heard. Send is enabled once the app has it.
-        for _ in range(8):
-            await self.fill(re.compile(".*"), text)
-            with suppress(PlaywrightTimeout):
-                await self.page.get_by_role("button", name="Send", exact=True, disabled=False).last.wait_for(
-                    timeout=3000
-                )
-                break
-            await self.fill(re.compile(".*"), "")
+        await self.fill(re.compile(".*"), text)
         await self.click("Send")
 
 

@@ -1,6 +1,5 @@
 """Drives a Flet UI in web mode, through the accessibility tree that Flutter builds on request."""
 
-from playwright.async_api import TimeoutError as PlaywrightTimeout
 from playwright.async_api import expect
 
 PHONE = {"width": 390, "height": 844}
@@ -15,6 +14,13 @@ STILL = """() => new Promise((resolve) => {
     restart();
     setTimeout(done, 1500);
 })"""
+# Flutter hears a field only some frames after it got the focus, and writes its own value over what was typed before.
+MARK_HEARD_FIELDS = """for (const [method, heard] of [["addEventListener", true], ["removeEventListener", false]]) {
+    Element.prototype[method] = function (type, ...rest) {
+        if (type === "input") this.heard = heard;
+        return EventTarget.prototype[method].call(this, type, ...rest);
+    };
+}"""
 
 
 class FletUI:
@@ -26,6 +32,7 @@ class FletUI:
     async def open(cls, context, url, size=DESKTOP, semantics=True):
         ui = cls(await context.new_page())
         await ui.page.set_viewport_size(size)
+        await ui.page.add_init_script(MARK_HEARD_FIELDS)
         await ui.page.goto(url)
         await ui.page.locator("flt-semantics-placeholder").wait_for(state="attached")
         if semantics:
@@ -44,30 +51,20 @@ class FletUI:
         return self.page.get_by_role("button", name=name, exact=exact)
 
     async def click(self, name, exact=True):
-        # What is under a dialog is disabled, and may have a button of the same name.
         button = self.page.get_by_role("button", name=name, exact=exact, disabled=False).last
         await button.wait_for()
         # The shell redraws up to a tenth of a second after a change, and a button that moves is missed.
         await self.page.evaluate(STILL)
-        try:
-            await button.click(trial=True, timeout=5000)
-        except PlaywrightTimeout:
-            # Flutter may stack the element of a disabled button over a dialog's. Press it as a screen reader does.
-            await button.dispatch_event("click")
-        else:
-            await button.click()
+        await button.click()
 
     async def fill(self, label, value):
         box = self.page.get_by_role("textbox", name=label).last
-        # Flutter listens to a field only some frames after it got the focus, and then writes its own value over it.
-        for _ in range(20):
-            await box.click()
-            await self.frames()
-            await box.fill(value)
-            await self.frames()
-            if await box.input_value() == value:
-                return
-        raise AssertionError(f"the field {label} does not take {value!r}")
+        await box.wait_for()
+        await self.page.evaluate(STILL)
+        await box.click()
+        await self.page.wait_for_function("field => field.heard", arg=await box.element_handle())
+        await self.frames()
+        await box.fill(value)
 
     async def see(self, text):
         await expect(self.text(text).first).to_be_attached(timeout=PATIENCE)
