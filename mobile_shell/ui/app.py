@@ -10,6 +10,7 @@ from mobile_shell.shell import Shell
 from mobile_shell.surfaces.base import Surface
 from mobile_shell.ui import assets, parts, theme
 from mobile_shell.ui.activity import ActivityScreen
+from mobile_shell.ui.address_bar import AddressBar
 from mobile_shell.ui.approvals import Approvals
 from mobile_shell.ui.apps import AppsScreen
 from mobile_shell.ui.chat_mount import ChatMount
@@ -21,7 +22,7 @@ from mobile_shell.ui.settings import Reports, SettingsScreen
 from mobile_shell.ui.setup import offer_setup
 from mobile_shell.ui.shares import ShareScreen
 from mobile_shell.ui.status import StatusBar
-from mobile_shell.ui.tabs import AddressBar, MissingPage, PageHint, TabStrip, has_page
+from mobile_shell.ui.tabs import MissingPage, PageHint, TabStrip, has_page
 from mobile_shell.ui.welcome import WelcomeScreen
 from mobile_shell.ui.window import Window
 from mobile_shell.ui.words import language, speak, t
@@ -57,6 +58,7 @@ class Screens:
         self._device = Device(page, shell)
         self._stage = shell.surface.stage()
         self._holder = ft.Container(visible=False)
+        self._under_dialogs = ft.Semantics()
         self._regions: list[Region] = []
         self._looks: object = None
         self._arranged: object = None
@@ -107,7 +109,8 @@ class Screens:
             expand=True,
             vertical_alignment=parts.STRETCH,
         )
-        below = _layers(parts.column(body, bottom.control, spacing=0, tight=False), self._window.dialog_layer)
+        self._under_dialogs.content = parts.column(body, bottom.control, spacing=0, tight=False)
+        below = _layers(self._under_dialogs, self._window.dialog_layer)
         whole = parts.column(self._status.control, below, spacing=0, tight=False)
         return ft.SafeArea(_layers(whole, self._window.toast_layer, expand=False), expand=True)
 
@@ -210,10 +213,11 @@ class Screens:
                 self._holder.content = parts.column(
                     screen.control, scroll=ft.ScrollMode.AUTO, horizontal_alignment=parts.CENTER, tight=False
                 )
-        # What is under a dialog must not take the keyboard.
+        # What is under a dialog must not take the keyboard, or be read out.
         for control in (self._holder, *(region.control for region in self._regions)):
             control.disabled = covered
-            control.update()
+        self._under_dialogs.exclude_semantics = covered
+        self._under_dialogs.update()
 
     async def _follow_link(self) -> None:
         """Flet hands over a deep link without its scheme and host, so the query tells what it is for."""

@@ -1,6 +1,7 @@
 """The ways between screens: a bar at the bottom of a phone, and a sidebar with the open tabs on a desktop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from functools import partial
 
 import flet as ft
 
@@ -64,25 +65,29 @@ class BottomBar(_Navigation):
 
 class Sidebar(_Navigation):
     def state(self) -> object:
-        tabs = [(tab, tab.app.name, labels.tab_status(tab)) for tab in self.shell.tabs]
-        return self._place(), self._needs_agreement(), self.shell.current, tabs
+        return None
 
     def draw(self) -> ft.Control | None:
+        self._rows = parts.Rows(spacing=2, tight=False, scroll=ft.ScrollMode.AUTO)
+        edge = ft.Border.only(right=ft.BorderSide(1, theme.LINE))
+        bar = ft.Container(self._rows.control, width=244, padding=10, bgcolor=theme.CARD, border=edge)
+        return bar if self.window.wide else None
+
+    def prepare(self) -> bool:
+        drawn = super().prepare()
         if not self.window.wide:
-            return None
-        places = [self._item(place) for place in _destinations() if place != "tabs"]
-        title = ft.Container(parts.muted(t("Open tabs", "已打开的标签页"), 12), padding=ft.Padding(12, 18, 0, 6))
-        shown = self.shell.current if self._place() == "tabs" else None
-        tabs = (tab_row(self.context, tab, tab is shown, lambda: self.context.go("tabs")) for tab in self.shell.tabs)
-        return ft.Container(
-            parts.column(
-                *places, title if self.shell.tabs else None, *tabs, spacing=2, tight=False, scroll=ft.ScrollMode.AUTO
-            ),
-            width=244,
-            padding=10,
-            bgcolor=theme.CARD,
-            border=ft.Border.only(right=ft.BorderSide(1, theme.LINE)),
-        )
+            return drawn
+        here, alert = self._place(), self._needs_agreement()
+        rows: dict[Hashable, Callable[[], ft.Control]] = {
+            (place, place == here, alert): partial(self._item, place) for place in _destinations() if place != "tabs"
+        }
+        if self.shell.tabs:
+            rows["title"] = self._title
+        shown = self.shell.current if here == "tabs" else None
+        return self._rows.show(rows | tab_rows(self.context, shown, lambda: self.context.go("tabs"))) or drawn
+
+    def _title(self) -> ft.Control:
+        return ft.Container(parts.muted(t("Open tabs", "已打开的标签页"), 12), padding=ft.Padding(12, 18, 0, 6))
 
     def _item(self, place: Place) -> ft.Control:
         here = place == self._place()
@@ -94,7 +99,18 @@ class Sidebar(_Navigation):
         )
 
 
-def tab_row(context: Context, tab: Tab, here: bool, on_select: Callable[[], None]) -> ft.Control:
+def tab_rows(
+    context: Context, shown: Tab | None, on_select: Callable[[], None]
+) -> dict[Hashable, Callable[[], ft.Control]]:
+    return {
+        (tab, tab is shown, tab.app.name, labels.tab_status(tab)): partial(
+            _tab_row, context, tab, tab is shown, on_select
+        )
+        for tab in context.shell.tabs
+    }
+
+
+def _tab_row(context: Context, tab: Tab, here: bool, on_select: Callable[[], None]) -> ft.Control:
     def show() -> None:
         context.shell.select(tab)
         on_select()

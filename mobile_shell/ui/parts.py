@@ -1,6 +1,6 @@
 """The small controls that every screen is made of."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Generic, Literal, TypeVar
 
 import flet as ft
@@ -181,6 +181,22 @@ def pressable(
         return ft.TextButton(content, on_click=on_click, style=style, **more)
     # A screen reader would otherwise find a second button inside the first.
     return ft.Container(ft.MergeSemantics(content=ft.TextButton(content, on_click=on_click, style=style)), **more)
+
+
+class Rows:
+    """A column whose unchanged rows keep their controls, because a press on a replaced one is lost."""
+
+    def __init__(self, **layout: Any) -> None:
+        self.control = column(**layout)
+        self._kept: dict[Hashable, ft.Control] = {}
+
+    def show(self, rows: Mapping[Hashable, Callable[[], ft.Control]]) -> bool:
+        """Each row is all that it shows, and a way to draw it. The result says whether anything changed."""
+        if [*rows] == [*self._kept]:
+            return False
+        self._kept = {looks: self._kept.get(looks) or draw() for looks, draw in rows.items()}
+        self.control.controls = [*self._kept.values()]
+        return True
 
 
 class Choice(Generic[Option]):

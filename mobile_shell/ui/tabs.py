@@ -1,23 +1,20 @@
-"""What surrounds the pages: the tab strip, the address bar, and what shows when a page cannot."""
+"""What surrounds the pages: the tab strip, hints, and what shows when a page cannot."""
 
 from collections.abc import Callable
-from functools import cache
 
 import flet as ft
 
 from mobile_shell.tabs import Tab
 from mobile_shell.ui import labels, parts, theme
-from mobile_shell.ui.navigation import close_button, tab_row
+from mobile_shell.ui.navigation import close_button, tab_rows
 from mobile_shell.ui.screen import Context, Region
-from mobile_shell.ui.share_form import new_share
 from mobile_shell.ui.window import Dialog
 from mobile_shell.ui.words import legible, t
 
-_LISTED = 100
 _CHIPS = 4
 
 
-class _TabRegion(Region):
+class TabRegion(Region):
     def __init__(self, context: Context, shown: Callable[[], bool]) -> None:
         super().__init__(context)
         self._shown = shown
@@ -27,7 +24,7 @@ class _TabRegion(Region):
         return self.shell.current if self._shown() else None
 
 
-class TabStrip(_TabRegion):
+class TabStrip(TabRegion):
     """For phones. A desktop lists its tabs in the sidebar."""
 
     def state(self) -> object:
@@ -61,103 +58,24 @@ class TabStrip(_TabRegion):
         )
 
     def _list(self) -> None:
-        # Rows that stay keep their controls, because a press on a replaced one is lost.
-        @cache
-        def row(tab: Tab, here: bool) -> ft.Control:
-            return tab_row(self.context, tab, here, close)
-
-        def fill() -> None:
-            rows.controls = [row(tab, tab is self.shell.current) for tab in self.shell.tabs]
+        def fill() -> bool:
+            return rows.show(tab_rows(self.context, self.shell.current, close))
 
         def follow() -> None:
-            if [*self.shell.tabs] != rows.data:
-                rows.data = [*self.shell.tabs]
-                fill()
-                rows.update()
+            if fill():
+                rows.control.update()
 
         def close() -> None:
             unsubscribe()
             self.window.close_dialog(dialog)
 
-        rows = parts.column(spacing=2, data=[*self.shell.tabs])
+        rows = parts.Rows(spacing=2)
         fill()
         unsubscribe = self.shell.subscribe(follow)
-        dialog = self.window.show_dialog(Dialog(t("Open tabs", "已打开的标签页"), rows, on_dismiss=unsubscribe))
+        dialog = self.window.show_dialog(Dialog(t("Open tabs", "已打开的标签页"), rows.control, on_dismiss=unsubscribe))
 
 
-class AddressBar(_TabRegion):
-    def state(self) -> object:
-        tab = self.tab
-        return tab and (tab, tab.url, tab.can_go_back, labels.tab_status(tab))
-
-    def draw(self) -> ft.Control | None:
-        if not (tab := self.tab):
-            return None
-
-        def navigate() -> None:
-            with self.window.reporting():
-                self.shell.navigate(tab, address.value)
-
-        secure = tab.url.startswith("https:")
-        address = ft.TextField(
-            legible(tab.url),
-            text_size=13,
-            collapsed=True,
-            border=ft.NoInputBorder(),
-            keyboard_type=ft.KeyboardType.URL,
-            autocorrect=False,
-            on_submit=navigate,
-        )
-        named = ft.Semantics(content=address, label=t("Address", "地址"))
-        lock = ft.Icon(ft.Icons.LOCK_OUTLINE_ROUNDED if secure else ft.Icons.PUBLIC, size=15, color=theme.MUTED)
-        box = ft.Container(
-            parts.row(lock, ft.MergeSemantics(content=named, expand=True), spacing=8),
-            height=36,
-            padding=ft.Padding.symmetric(horizontal=12),
-            bgcolor=theme.WELL,
-            border_radius=18,
-            expand=True,
-        )
-        status, colour = labels.tab_status(tab)
-        tools = ft.Container(parts.line(status, 13, color=colour), padding=ft.Padding.symmetric(horizontal=8))
-        bar = parts.row(
-            parts.icon_button(ft.Icons.ARROW_BACK_ROUNDED, t("Back", "后退"), tab.back, disabled=not tab.can_go_back),
-            parts.icon_button(ft.Icons.REFRESH_ROUNDED, t("Reload", "重新加载"), tab.reload),
-            box,
-            parts.pressable(tools, lambda: self._list_tools(tab)) if tab.status == "ready" else tools,
-            parts.icon_button(
-                ft.Icons.IOS_SHARE_ROUNDED, t("Share this tab", "共享此标签页"), lambda: new_share(self.context, tab)
-            ),
-            spacing=2,
-        )
-        edge = ft.ProgressBar(bar_height=1, bgcolor=theme.LINE) if tab.status == "loading" else ft.Divider()
-        return parts.column(
-            ft.Container(bar, height=52, padding=ft.Padding.symmetric(horizontal=4), bgcolor=theme.CARD),
-            edge,
-            spacing=0,
-        )
-
-    def _list_tools(self, tab: Tab) -> None:
-        rows: list[ft.Control] = []
-        for name, tool in list(tab.tools.items())[:_LISTED]:
-            hints = tool.get("annotations")
-            reads = isinstance(hints, dict) and hints.get("readOnlyHint") is True
-            kind = (
-                parts.pill(t("Reads", "读取"), theme.GOOD) if reads else parts.pill(t("Changes", "更改"), theme.CAUTION)
-            )
-            about = str(tool.get("description", ""))[:400]
-            title = parts.row(parts.line(name[:200], 14, expand=True), kind)
-            rows.append(ft.Container(parts.column(title, parts.muted(about) if about else None, spacing=2), padding=12))
-        more = len(tab.tools) - _LISTED
-        content = parts.column(
-            parts.listing(rows), parts.muted(t(f"And {more} more", f"另有 {more} 个")) if more > 0 else None
-        )
-        self.window.show_dialog(
-            Dialog(t(f"What an agent can do in {tab.app.name}", f"智能体在{tab.app.name}中能做什么"), content)
-        )
-
-
-class PageHint(_TabRegion):
+class PageHint(TabRegion):
     """A line above a page that shows, but that an agent cannot use yet."""
 
     def state(self) -> object:
@@ -190,7 +108,7 @@ def has_page(tab: Tab | None) -> bool:
     return tab is not None and tab.status not in ("refused", "error")
 
 
-class MissingPage(_TabRegion):
+class MissingPage(TabRegion):
     def state(self) -> object:
         tab = self.tab
         return self._shown(), tab and (tab, tab.status, tab.detail)

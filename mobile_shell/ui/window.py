@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 import flet as ft
 
@@ -40,6 +41,7 @@ class Window:
         self._dialogs: list[Dialog] = []
         self._clipboard = ft.Clipboard()
         self._fade: asyncio.TimerHandle | None = None
+        self._focusing: asyncio.Task[None] | None = None
         self._frames = ft.Stack(fit=ft.StackFit.EXPAND)
         scrim = ft.Container(self._frames, bgcolor="#990B0C14")
         # Even an empty layer would take every click.
@@ -59,6 +61,8 @@ class Window:
         dialog._frame = ft.Column([self._draw(dialog)], scroll=ft.ScrollMode.AUTO, horizontal_alignment=parts.CENTER)
         self._dialogs = sorted([*self._dialogs, dialog], key=lambda each: each.urgent)
         self.arrange()
+        if dialog is self._dialogs[-1]:
+            self._pass_keyboard()
         return dialog
 
     def shows(self, dialog: Dialog) -> bool:
@@ -67,8 +71,11 @@ class Window:
     def close_dialog(self, dialog: Dialog) -> None:
         """Harmless if it is closed already."""
         if dialog in self._dialogs:
+            on_top = dialog is self._dialogs[-1]
             self._dialogs.remove(dialog)
             self.arrange()
+            if on_top:
+                self._pass_keyboard()
 
     def dismiss(self) -> None:
         """Close the top dialog as the person would."""
@@ -108,8 +115,9 @@ class Window:
             self.toast(t("Copied", "已复制"))
 
     def close(self) -> None:
-        if self._fade:
-            self._fade.cancel()
+        for pending in (self._fade, self._focusing):
+            if pending:
+                pending.cancel()
 
     def arrange(self) -> None:
         """Fit the open dialogs to the window."""
@@ -120,6 +128,19 @@ class Window:
         self.dialog_layer.visible = self.covered
         self._on_change()
         self.dialog_layer.update()
+
+    def _pass_keyboard(self) -> None:
+        """To the top dialog. Flutter ignores `autofocus` while the button that opened it has the focus."""
+
+        async def focus(dialog: Dialog) -> None:
+            listener: Any = dialog._frame.controls[0]
+            # The dialog may close before it is drawn.
+            with suppress(RuntimeError):
+                await (_first_field(dialog.content) or listener).focus()
+
+        if self._focusing:
+            self._focusing.cancel()
+        self._focusing = asyncio.create_task(focus(self._dialogs[-1])) if self._dialogs else None
 
     def _set_toast(self, content: ft.Control | None) -> None:
         self.toast_layer.content = content
@@ -143,9 +164,12 @@ class Window:
         card = ft.Container(sheet, width=520, bgcolor=theme.CARD, border_radius=24, border=edge)
         # It takes the taps that would otherwise count as outside.
         inside = ft.GestureDetector(card, on_tap=lambda: None, exclude_from_semantics=True, margin=8)
-        return ft.KeyboardListener(inside, autofocus=not _wants_focus(dialog.content), on_key_down=on_key)
+        return ft.KeyboardListener(inside, on_key_down=on_key)
 
 
-def _wants_focus(control: object) -> bool:
+def _first_field(control: object) -> ft.TextField | None:
+    """The one that asks for the focus, if any does."""
+    if isinstance(control, ft.TextField) and control.autofocus:
+        return control
     inside = [*getattr(control, "controls", ()), getattr(control, "content", None)]
-    return bool(getattr(control, "autofocus", False)) or any(_wants_focus(each) for each in inside if each)
+    return next((found for each in inside if each and (found := _first_field(each))), None)

@@ -28,5 +28,5 @@ async def desk(running_desk):
     await desk.shell.session.close()
     desk.shell.session.activity.clear()
     desk.apps.trips.records.clear()
-    for tab in desk.shell.tabs[1:]:
+    for tab in [*desk.shell.tabs]:
         desk.shell.close(tab)

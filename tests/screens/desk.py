@@ -22,6 +22,10 @@ class Desk:
     company: Config
     ui: FletUI = None
 
+    @property
+    def trips_frame(self):
+        return next(frame for frame in self.ui.page.frames if frame.url.startswith(self.apps.trips.url))
+
     async def show(self, context, size, route="", **options):
         self.ui = await FletUI.open(context, self.shell.surface.url + route, size, **options)
         return self.ui

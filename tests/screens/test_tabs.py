@@ -6,10 +6,6 @@ from tests.support.flet_ui import DESKTOP, PATIENCE, PHONE
 from tests.support.host import eventually
 
 
-def trips_frame(desk):
-    return next(frame for frame in desk.ui.page.frames if frame.url.startswith(desk.apps.trips.url))
-
-
 async def go_to(ui, address):
     await ui.fill("Address", address)
     await ui.page.keyboard.press("Enter")
@@ -17,7 +13,7 @@ async def go_to(ui, address):
 
 async def test_a_page_stays_alive_through_other_tabs_screens_dialogs_and_window_sizes(desk):
     ui = desk.ui
-    await trips_frame(desk).evaluate("window.mark = 'kept'")
+    await desk.trips_frame.evaluate("window.mark = 'kept'")
     await ui.click("4 tools")
     await ui.see("request_trip")
     await ui.click("Close")
@@ -30,7 +26,7 @@ async def test_a_page_stays_alive_through_other_tabs_screens_dialogs_and_window_
     await ui.gone("Calendar")
     await ui.page.set_viewport_size(PHONE)
     await ui.gone("Open tabs")
-    assert await trips_frame(desk).evaluate("window.mark") == "kept"
+    assert await desk.trips_frame.evaluate("window.mark") == "kept"
 
 
 async def test_a_phone_lists_its_tabs_when_they_no_longer_fit(desk, site):
@@ -57,11 +53,11 @@ async def test_address_back_and_reload_move_the_page(desk):
     assert "approve_trip" in tab.tools
     await desk.ui.click("Back")
     await desk.ui.see("4 tools")
-    await trips_frame(desk).evaluate("window.mark = 'old'")
+    await desk.trips_frame.evaluate("window.mark = 'old'")
     async with desk.ui.page.expect_event("framenavigated"):
         await desk.ui.click("Reload")
     await eventually(lambda: tab.status == "ready")
-    assert await trips_frame(desk).evaluate("window.mark") is None
+    assert await desk.trips_frame.evaluate("window.mark") is None
 
 
 async def test_a_page_that_cannot_show_says_why(desk, site):
@@ -91,3 +87,18 @@ async def test_an_app_is_added_by_its_address_and_removed(desk, site):
     await ui.click("Remove")
     await ui.gone("知识库")
     assert len(desk.shell.apps) == 3
+
+
+async def test_a_press_in_the_sidebar_counts_although_a_tab_opens_meanwhile(desk):
+    ui = desk.ui
+    await ui.page.set_viewport_size(DESKTOP)
+    try:
+        await ui.see("Open tabs")
+        await ui.button("Activity").hover()
+        await ui.page.mouse.down()
+        await desk.open("calendar")
+        await ui.see("2 tools")
+        await ui.page.mouse.up()
+        await ui.see("What agents did")
+    finally:
+        await ui.page.set_viewport_size(PHONE)

@@ -67,22 +67,26 @@ class Composer:
             self._attach.content = parts.icon_button(ft.Icons.ADD_ROUNDED, attach, self._pick, icon_size=22)
         self._chips.controls = [attachment_chip(each, partial(host.detach, each)) for each in host.attached]
         self._chips.visible = bool(host.attached)
-        if host.busy and not ready:
-            button = parts.icon_button(
-                ft.Icons.STOP_ROUNDED, t("Stop", "停止"), host.stop, bgcolor=theme.INK, icon_color=theme.CARD
-            )
-        else:
-            fill, ink = (theme.ACCENT, ft.Colors.ON_PRIMARY) if ready else (theme.WELL, ft.Colors.OUTLINE)
-            button = parts.icon_button(
-                ft.Icons.ARROW_UPWARD_ROUNDED,
-                t("Send", "发送"),
-                self._send,
-                disabled=not ready,
-                bgcolor=fill,
-                icon_color=ink,
-            )
-        self._button.content = button
+        # A new button would lose a press that began on the old one.
+        if self._button.data != (button := (ready, host.busy and not ready, language())):
+            self._button.data = button
+            self._button.content = self._draw_button(ready)
         return True
+
+    def _draw_button(self, ready: bool) -> ft.Control:
+        if self._host.busy and not ready:
+            return parts.icon_button(
+                ft.Icons.STOP_ROUNDED, t("Stop", "停止"), self._host.stop, bgcolor=theme.INK, icon_color=theme.CARD
+            )
+        fill, ink = (theme.ACCENT, ft.Colors.ON_PRIMARY) if ready else (theme.WELL, ft.Colors.OUTLINE)
+        return parts.icon_button(
+            ft.Icons.ARROW_UPWARD_ROUNDED,
+            t("Send", "发送"),
+            self._send,
+            disabled=not ready,
+            bgcolor=fill,
+            icon_color=ink,
+        )
 
     def _typed(self) -> None:
         self.sync()

@@ -1,0 +1,49 @@
+"""With semantics on, as a screen reader has it."""
+
+from playwright.async_api import expect
+
+from tests.support.flet_ui import PATIENCE
+from tests.support.host import eventually
+
+
+async def test_a_tooltip_that_comes_and_goes_does_not_interrupt_typing(desk):
+    ui, keys = desk.ui, desk.ui.page.keyboard
+    await ui.fill("Address", desk.apps.trips.url)
+    await ui.button("Reload").hover()
+    await expect(ui.text("Reload")).to_have_count(2, timeout=PATIENCE)
+    await keys.type("/appro")
+    await ui.page.mouse.move(0, 0)
+    await expect(ui.text("Reload")).to_have_count(1, timeout=PATIENCE)
+    await keys.type("vals\n")
+    await eventually(lambda: "approve_trip" in desk.shell.current.tools)
+
+
+async def test_a_click_in_a_page_takes_the_keyboard_from_the_address(desk, site):
+    tab = desk.shell.open(site.add("/note", '<textarea style="width:100%;height:100%"></textarea>'))
+    await desk.ui.see("This page offers no tools")
+    await desk.ui.fill("Address", "wiki")
+    await desk.ui.page.mouse.click(195, 450)
+    await desk.ui.page.keyboard.type("mine", delay=50)
+    await expect(desk.ui.page.frame(url=tab.url).locator("textarea")).to_have_value("mine")
+
+
+async def test_a_half_typed_address_survives_a_change_of_the_pages_tools(desk):
+    ui = desk.ui
+    await ui.fill("Address", f"{desk.apps.trips.url}/appro")
+    await desk.trips_frame.evaluate(
+        "document.modelContext.registerTool({name: 'extra', description: 'One more', execute() {}})"
+    )
+    await ui.see("5 tools")
+    await ui.page.keyboard.type("vals\n")
+    await eventually(lambda: "approve_trip" in desk.shell.current.tools)
+
+
+async def test_a_dialog_hides_what_is_under_it_and_takes_the_keyboard(desk):
+    await desk.ui.click("4 tools")
+    await desk.ui.see("request_trip")
+    await expect(desk.ui.button("Reload")).to_have_count(0)
+    await expect(desk.ui.button("Settings")).to_have_count(1)
+    await desk.ui.frames()
+    await desk.ui.page.keyboard.press("Escape")
+    await desk.ui.gone("request_trip")
+    await desk.ui.button("Reload").wait_for()
