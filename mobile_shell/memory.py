@@ -74,7 +74,7 @@ class Memory:
 
     def activity(self) -> list[Activity]:
         entries = self._store.read("activity", lambda data: [Activity(**entry) for entry in data.get("entries", ())])
-        return [replace(entry, outcome="cancelled") if entry.outcome == "running" else entry for entry in entries]
+        return [replace(entry, outcome="unknown") if entry.outcome == "running" else entry for entry in entries]
 
     def keep_activity(self, entries: Iterable[Activity]) -> None:
         """In a thread, because a write takes longer than a call does."""

@@ -23,7 +23,8 @@ class Activity:
     method: str
     name: str
     """The tool, prompt or resource."""
-    outcome: Outcome | Literal["running"] = "running"
+    outcome: Outcome | Literal["running", "unknown"] = "running"
+    """It is unknown for a call that was running when the app last stopped."""
 
 
 class ActivityLog:

@@ -107,6 +107,22 @@ async def test_tabs_shares_always_and_activity_are_on_disk_when_a_crash_comes(re
         assert [shell.coverage(share).dropped for share in shell.session.shares] == [shell.apps]
 
 
+async def test_a_call_that_a_crash_cut_short_is_not_logged_as_stopped(relay, context, site, tmp_path):
+    first, crashed = tmp_path / "first", tmp_path / "crashed"
+    async with native_shell(context, first, relay=relay) as shell:
+        await open_app(shell, page(site, shell))
+        async with agent(shell) as host:
+            calling = asyncio.create_task(host.call("sample__run", code="new Promise(() => {})"))
+            await eventually(lambda: [path for path in first.glob("activity.json") if b"running" in path.read_bytes()])
+            shutil.copytree(first, crashed, ignore=shutil.ignore_patterns(".*"))
+            shell.session.stop()
+            await calling
+    for folder, outcome in ((first, "cancelled"), (crashed, "unknown")):
+        async with native_shell(context, folder, relay=relay) as shell:
+            assert [entry.outcome for entry in shell.session.activity] == [outcome]
+            await reaches(shell.current, "ready")
+
+
 @pytest.mark.parametrize("name", ["config", "tabs", "shares", "activity"])
 async def test_a_damaged_file_is_kept_aside_and_reported(relay, context, tmp_path, name):
     misshapen = {"toml": "=", "tabs": [{}], "entries": [{}], relay: {"format": 1, "shares": [1]}}
