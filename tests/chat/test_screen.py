@@ -7,9 +7,12 @@ import time
 from datetime import date
 
 import pytest
+from mcp_types import ElicitRequestURLParams
 
 import pagewire
+from mobile_shell.chat.asking import Asking
 from mobile_shell.chat.entries import Call, Reply, Said
+from mobile_shell.chat.views import feed
 from tests.chat.desk import Calendar
 from tests.chat.phone import open_phone
 from tests.chat.pictures import photo
@@ -188,3 +191,32 @@ async def test_a_long_conversation_streams_as_cheaply_as_a_short_one_and_scrolls
     await eventually(reached_start, 60)
     await phone.click("Go to the end")
     await phone.see("longer")
+
+
+async def test_the_start_of_a_very_long_conversation_is_shown_on_request(phone, monkeypatch, tmp_path):
+    monkeypatch.setattr(feed, "PAGE", 2)
+    for n in range(5):
+        phone.desk.host.history.save(tmp_path.name, Said(text=f"Line {n}."))
+    await phone.desk.host.open(tmp_path.name)
+    for oldest in (3, 1):
+        await phone.see(f"Line {oldest}.")
+        assert not await phone.text(f"Line {oldest - 1}.").count()
+        await phone.click("Show earlier messages")
+    await phone.see("Line 0.")
+    await phone.gone("Show earlier messages")
+
+
+async def test_an_apps_link_opens_only_when_the_user_agrees_and_only_if_it_is_a_web_link(phone, site):
+    def ask(url):
+        asking = Asking(lambda: phone.desk.host.conversation, lambda: None)
+        return asking.elicit("Calendar", ElicitRequestURLParams(message="Sign the form", url=url))
+
+    assert (await ask("javascript:alert(1)")).action == "decline"
+    answer = asyncio.create_task(ask(url := site.add("/sign", "<p>Sign here</p>")))
+    await phone.see("Sign the form")
+    assert phone.page.context.pages == [phone.page]
+    async with phone.page.context.expect_page() as opening:
+        await phone.click("Open")
+    async with await opening.value as popup:
+        await popup.wait_for_url(url)
+    assert (await answer).action == "accept"

@@ -2,16 +2,26 @@
 
 import asyncio
 import contextlib
+import contextvars
 import os
+from functools import partial
 from types import SimpleNamespace
 from unittest.mock import patch
 
+import flet as ft
 from flet_webview import WebView
 from playwright.async_api import Error
 
 from tests.support.browser import LOOPBACK_ONLY
 
 CONSOLE_LIMIT = 3000
+
+
+def _emit(control, name, **fields):
+    """As in Flet, each event has a context of its own. Otherwise a handler would switch auto-update off for all."""
+    own = contextvars.copy_context()
+    own.run(ft.context.reset_auto_update)
+    own.run(getattr(control, f"on_{name}"), SimpleNamespace(control=control, **fields))
 
 
 class ChromiumViews:
@@ -43,8 +53,7 @@ class ChromiumViews:
         return control
 
     async def _open(self, control):
-        def emit(name, **fields):
-            getattr(control, f"on_{name}")(SimpleNamespace(control=control, **fields))
+        emit = partial(_emit, control)
 
         def logged(event):
             self.printed.append(str(event["args"][0].get("value"))[:CONSOLE_LIMIT])
@@ -70,7 +79,7 @@ class ChromiumViews:
         try:
             await page.goto(url, wait_until="commit")
         except Error as problem:
-            control.on_web_resource_error(SimpleNamespace(control=control, data=str(problem).split()[1]))
+            _emit(control, "web_resource_error", data=str(problem).split()[1])
 
     def page_of(self, tab):
         return self.pages[tab.view.control.key]
