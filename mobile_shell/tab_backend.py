@@ -40,7 +40,7 @@ class TabBackend:
             tool = (not fresh and document.tools.get(name)) or await document.ask(name)
         except Gone as gone:
             return f"{gone} The call did not run."
-        return Target(tool, arguments, document.origin) if isinstance(tool, dict) else str(tool)
+        return Target(tool, arguments, document.origin, document.user) if isinstance(tool, dict) else str(tool)
 
 
 class _Waiting:

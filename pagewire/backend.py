@@ -38,6 +38,8 @@ class Target:
     arguments: Message
     origin: str = ""
     """Where the tool lives, if a backend has several places. "Always" binds it."""
+    user: str | None = None
+    """Whom that place has declared as logged in."""
     free: bool = False
     """The backend guards this call itself, so it runs at every access level."""
 

@@ -1,8 +1,9 @@
 """What the relay records. Nothing here is ever given a token, a key, a code or a payload."""
 
 import logging
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
+from pagewire.wire.limits import MAX_AUDITED
 from pagewire.wire.tokens import share_id
 from relay_lambda.store import Row
 
@@ -13,7 +14,12 @@ Metric = Literal[
 SILENT = logging.Logger("silent", logging.CRITICAL)
 """For `websockets`, which at its debug level logs whole frames."""
 
-_LONGEST = 128
+
+class Place(NamedTuple):
+    """The page that a call was for, in the word of an app that holds several."""
+
+    origin: str
+    user: str | None
 
 
 class Log(Protocol):
@@ -31,7 +37,15 @@ def audit(
     outcome: str,
     method: str | None = None,
     tool: str | None = None,
+    place: Place | None = None,
 ) -> None:
-    who = {"session": row.session, "origin": row.origin, "user": row.user, "share": share_id(digest), "source": source}
-    what = {"method": method and method[:_LONGEST], "tool": tool and tool[:_LONGEST], "outcome": outcome}
-    log.write(event, {**who, **what})
+    origin, user = row.origin, row.user
+    # A page's origin is its browser's word, which the page must not be able to replace.
+    if place and origin is None:
+        origin, user = map(_clip, place)
+    who = {"session": row.session, "origin": origin, "user": user, "share": share_id(digest), "source": source}
+    log.write(event, {**who, "method": _clip(method), "tool": _clip(tool), "outcome": outcome})
+
+
+def _clip(text: str | None) -> str | None:
+    return text and text[:MAX_AUDITED]

@@ -61,4 +61,4 @@ class Workspace:
             return found
         # An approval binds the definition, so with this in it none outlives the login that it was given under.
         login = {"name": name, "pagewire/login": self.reach.epoch(found.origin)}
-        return Target(found.tool | login, arguments, found.origin)
+        return Target(found.tool | login, arguments, found.origin, found.user)

@@ -48,6 +48,8 @@ class Guard:
         if target and call.activity:
             # The user wants to read which tool ran, even if it was reached through another.
             call.activity.name = str(target.tool.get("name"))[:200]
+        if target and target.origin:
+            call.exchange.attribute(target.origin, target.user)
         # A tool reached through another's arguments has no headers of its own.
         if call.modern and target and target.arguments is call.arguments:
             _check_headers(call, target.tool.get("inputSchema"))

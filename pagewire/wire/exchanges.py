@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from pagewire.wire.frames import BadFrame, Header, count, pack, split, text
-from pagewire.wire.limits import MAX_CHUNK, MAX_ENVELOPE, MAX_REQUEST, MAX_RESULT, MIB
+from pagewire.wire.limits import MAX_AUDITED, MAX_CHUNK, MAX_ENVELOPE, MAX_REQUEST, MAX_RESULT, MIB
 from pagewire.wire.order import Inbox, Outbox
 from pagewire.wire.seen import Seen
 
@@ -38,6 +38,7 @@ class Exchange:
         self.finished = False
         self.envelope: dict[str, Any] = {}
         self.is_stream = False
+        self._place: Header = {}
         self.on_cancel: Callable[[bool], None] = lambda expired: self.finish("cancelled")
         """Called with True when the deadline passed, and with False when the host or its front went away."""
 
@@ -48,9 +49,13 @@ class Exchange:
         self._queue(message, {})
         return True
 
+    def attribute(self, origin: str, user: str | None) -> None:
+        """Tell the audit log which of the app's pages this is for, and who is logged in there."""
+        self._place = {"origin": origin[:MAX_AUDITED], "user": user and user[:MAX_AUDITED]}
+
     def finish(self, end: End, message: bytes = b"", code: int | None = None) -> None:
         if not self.finished:
-            self._queue(message, {"end": end} if code is None else {"end": end, "code": code})
+            self._queue(message, {"end": end, **self._place} | ({} if code is None else {"code": code}))
             self.finished = True
             self._owner.retire(self)
 

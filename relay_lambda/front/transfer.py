@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pagewire.wire.frames import BadFrame, Header, count, pack, split, text
 from pagewire.wire.limits import MAX_CHUNK, MAX_RESULT
 from pagewire.wire.order import Inbox, Outbox
+from relay_lambda.audit import Place
 from relay_lambda.gateway import Posted
 
 # Twice what the largest result needs. Without it, empty chunks could go on for ever.
@@ -16,6 +17,7 @@ class Ending(NamedTuple):
     end: str
     message: bytes = b""
     code: int | None = None
+    place: Place | None = None
 
 
 class Overflow(BadFrame):
@@ -117,7 +119,12 @@ class Transfer:
             self._parts, self._size = [], 0
             if "end" in header:
                 code = header.get("code")
-                self.ending = Ending(text(header, "end"), message, code if type(code) is int else None)
+                self.ending = Ending(text(header, "end"), message, code if type(code) is int else None, _place(header))
                 break
             messages.append(message)
         return messages
+
+
+def _place(header: Header) -> Place | None:
+    origin, user = header.get("origin"), header.get("user")
+    return Place(origin, user if isinstance(user, str) else None) if isinstance(origin, str) else None

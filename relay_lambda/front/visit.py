@@ -10,7 +10,7 @@ from pagewire.wire.access import READS
 from pagewire.wire.jsonrpc import INVALID_REQUEST, Message
 from pagewire.wire.limits import MAX_REQUEST, MIB
 from pagewire.wire.tokens import digest, random_id, session_of
-from relay_lambda.audit import audit
+from relay_lambda.audit import Place, audit
 from relay_lambda.front import legacy, messages, modern
 from relay_lambda.front.directory import App
 from relay_lambda.front.errors import Failed, Rejected, not_found
@@ -186,7 +186,7 @@ class Visit:
             return _answer(message, errand, str(failure))
         taken = ending.end == "ok" and "onStream" in errand.envelope
         if is_request:
-            self._audit(message, "accepted" if taken else _OUTCOMES.get(ending.end, "error"))
+            self._audit(message, "accepted" if taken else _OUTCOMES.get(ending.end, "error"), ending.place)
         if ending.message:
             return ending
         if ending.end in ("share", "channel") and not self._reply.started:
@@ -209,11 +209,11 @@ class Visit:
                 return ending
             await asyncio.sleep(self._board.clocks.probe / 10)
 
-    def _audit(self, request: Message, outcome: str) -> None:
+    def _audit(self, request: Message, outcome: str, place: Place | None = None) -> None:
         method = request["method"]
         name = (request.get("params") or {}).get("name") if method == "tools/call" else None
         log, tool = self._board.log, name if isinstance(name, str) else None
-        audit(log, "call", self._app.row, self._digest, self._request.source, outcome, method, tool)
+        audit(log, "call", self._app.row, self._digest, self._request.source, outcome, method, tool, place)
         log.count("Calls")
 
     async def _batch(self, batch: list[Message], takes_events: bool) -> None:
