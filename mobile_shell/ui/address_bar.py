@@ -26,6 +26,10 @@ class AddressBar(TabRegion):
             with self.window.reporting():
                 self.shell.navigate(tab, self._address.value)
 
+        def reload() -> None:
+            self._address.value = legible(tab.url)
+            tab.reload()
+
         self._address = ft.TextField(
             text_size=13,
             collapsed=True,
@@ -48,7 +52,7 @@ class AddressBar(TabRegion):
         )
         bar = parts.row(
             self._back,
-            parts.icon_button(ft.Icons.REFRESH_ROUNDED, t("Reload", "重新加载"), tab.reload),
+            parts.icon_button(ft.Icons.REFRESH_ROUNDED, t("Reload", "重新加载"), reload),
             box,
             self._status,
             parts.icon_button(

@@ -54,10 +54,14 @@ async def test_address_back_and_reload_move_the_page(desk):
     await desk.ui.click("Back")
     await desk.ui.see("4 tools")
     await desk.trips_frame.evaluate("window.mark = 'old'")
+    await desk.ui.fill("Address", "never sent")
     async with desk.ui.page.expect_event("framenavigated"):
         await desk.ui.click("Reload")
     await eventually(lambda: tab.status == "ready")
     assert await desk.trips_frame.evaluate("window.mark") is None
+    # Flutter writes a field's text to its element only while that has the focus.
+    await (address := desk.ui.page.get_by_role("textbox", name="Address")).click()
+    await expect(address).to_have_value(tab.url, timeout=PATIENCE)
 
 
 async def test_a_page_that_cannot_show_says_why(desk, site):
