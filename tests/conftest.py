@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -22,6 +23,13 @@ os.environ.update(
 def private_home(tmp_path_factory):
     """Keeps what the commands store out of the person's own data folder."""
     os.environ["PAGEWIRE_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def short_collections():
+    """A collection of all that earlier tests loaded would outlast the scaled clocks of a relay in this process."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -52,7 +52,7 @@ async def test_a_declared_size_is_refused_before_its_body(usual, url):
 
 
 async def test_slow_bodies_and_heads_are_dropped(own_relay, start):
-    relay = await own_relay(clocks={"body": 0.3})
+    relay = await own_relay(clocks={"body": 2})
     app = await start(Puppet(relay.url))
     head = f"POST /{app.token}/mcp HTTP/1.1\r\nhost: localhost\r\n".encode()
     body, *others = await asyncio.gather(
