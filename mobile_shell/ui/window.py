@@ -43,7 +43,8 @@ class Window:
         self._fade: asyncio.TimerHandle | None = None
         self._focusing: asyncio.Task[None] | None = None
         self._frames = ft.Stack(fit=ft.StackFit.EXPAND)
-        scrim = ft.Container(self._frames, bgcolor="#990B0C14")
+        # For a screen reader, Flutter on the web may put a scroll view under its siblings. This leaves it none.
+        scrim = ft.Container(ft.Semantics(content=self._frames, container=True), bgcolor="#990B0C14")
         # Even an empty layer would take every click.
         self.dialog_layer = ft.GestureDetector(scrim, on_tap=self.dismiss, exclude_from_semantics=True, visible=False)
         self.toast_layer = ft.Container(top=10, left=16, right=16, ignore_interactions=True)
