@@ -1,5 +1,7 @@
+import asyncio
 import gc
 import os
+from contextlib import suppress
 
 import pytest
 from playwright.async_api import async_playwright
@@ -53,8 +55,10 @@ async def browser(playwright):
 
 @pytest.fixture
 async def context(browser):
-    async with await browser.new_context() as profile:
-        yield profile
+    yield (profile := await browser.new_context())
+    # Closing can hang while a page navigates. Such a context goes with the browser.
+    with suppress(TimeoutError):
+        await asyncio.wait_for(profile.close(), 15)
 
 
 @pytest.fixture

@@ -76,6 +76,8 @@ async def test_a_page_that_navigates_ends_its_calls_and_says_where_it_went(app, 
         await eventually(lambda: logged(app, "started"))
         await app.page.evaluate("location.href = '/elsewhere?code=secret'")
         assert text_of(await call).startswith(f"The page navigated to {elsewhere}. The call may have run")
+    # Closing a browser context can hang while one of its pages navigates.
+    await app.page.wait_for_url(f"{elsewhere}?code=secret")
 
 
 async def test_a_killed_browser_ends_its_calls_when_the_30_seconds_are_up(playwright, site, relay):
