@@ -5,9 +5,8 @@ from collections.abc import Callable
 from mobile_shell.document import Document, Gone
 from mobile_shell.tabs import Tab
 from pagewire.backend import Channel, Peer, Target
-from pagewire.gate.call import member
 from pagewire.wire import jsonrpc
-from pagewire.wire.jsonrpc import Message
+from pagewire.wire.jsonrpc import Message, member
 
 Objection = Callable[[Document], str | None]
 """Says why a share may not use a document."""

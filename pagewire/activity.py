@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pagewire.wire.access import READS
+from pagewire.wire.failures import Fate
 from pagewire.wire.jsonrpc import Message
 
 Outcome = Literal["ok", "error", "denied", "cancelled"]
@@ -25,6 +26,8 @@ class Activity:
     """The tool, prompt or resource."""
     outcome: Outcome | Literal["running", "unknown"] = "running"
     """It is unknown for a call that was running when the app last stopped."""
+    fate: Fate | None = None
+    """Whether it ran. None while it runs, and in entries that release 0.1.0 stored."""
 
 
 class ActivityLog:

@@ -18,9 +18,8 @@ from mcp_types import jsonrpc_message_adapter
 from pydantic import ValidationError
 
 from pagewire.backend import Backend, Channel
-from pagewire.gate.call import member
 from pagewire.wire import jsonrpc
-from pagewire.wire.jsonrpc import Message, RequestId
+from pagewire.wire.jsonrpc import Message, RequestId, member
 from pagewire.wire.limits import MAX_RESULT, MIB
 from pagewire.wire.tokens import random_id, session_of
 

@@ -6,9 +6,8 @@ from collections.abc import Callable
 from typing import Protocol
 
 from mobile_shell.tab_backend import TabBackend
-from pagewire.gate.call import member
 from pagewire.wire import jsonrpc
-from pagewire.wire.jsonrpc import Message, RequestId
+from pagewire.wire.jsonrpc import Message, RequestId, member
 
 Done = Callable[[Message | str], None]
 """Gets the response, or a sentence that says why there is none."""

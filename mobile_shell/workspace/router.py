@@ -13,9 +13,8 @@ from mobile_shell.workspace import names
 from mobile_shell.workspace.line import Line
 from mobile_shell.workspace.lists import LISTS, gather
 from pagewire.backend import Peer
-from pagewire.gate.call import member
 from pagewire.wire import jsonrpc
-from pagewire.wire.jsonrpc import Message, RequestId
+from pagewire.wire.jsonrpc import Message, RequestId, member
 
 if TYPE_CHECKING:
     from mobile_shell.workspace.backend import Workspace

@@ -6,13 +6,7 @@ from collections.abc import Callable
 from pagewire.activity import Activity
 from pagewire.wire import jsonrpc
 from pagewire.wire.exchanges import Exchange
-from pagewire.wire.jsonrpc import Message, RequestId
-
-
-def member(parent: Message, key: str) -> Message:
-    """`parent[key]` if that is a JSON object, else an empty one."""
-    value = parent.get(key)
-    return value if isinstance(value, dict) else {}
+from pagewire.wire.jsonrpc import Message, RequestId, member
 
 
 class Call:

@@ -8,11 +8,11 @@ from functools import partial
 
 from pagewire.activity import ActivityLog, Outcome
 from pagewire.backend import Channel
-from pagewire.gate.call import Call, member
+from pagewire.gate.call import Call
 from pagewire.gate.guard import Guard, Refused
 from pagewire.wire import jsonrpc
 from pagewire.wire.exchanges import End
-from pagewire.wire.jsonrpc import Message, RequestId
+from pagewire.wire.jsonrpc import Message, RequestId, member
 from pagewire.wire.limits import MAX_RESULT, MIB
 
 logger = logging.getLogger("pagewire")

@@ -10,6 +10,7 @@ from pagewire.questions import MAX_WAITING, Approval, Questions, crowded
 from pagewire.shares import Share
 from pagewire.wire import jsonrpc
 from pagewire.wire.access import fingerprint, is_read_only, verdict
+from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message, RequestId
 
 _LISTS = frozenset({"tools/list", "prompts/list", "resources/list", "resources/templates/list"})
@@ -73,7 +74,10 @@ class Guard:
 
     async def _target(self, call: Call) -> Target | None:
         limited = self.share.access != "full"
-        found = await self.backend.target(str(call.params.get("name")), call.arguments, fresh=limited)
+        try:
+            found = await self.backend.target(str(call.params.get("name")), call.arguments, fresh=limited)
+        except Failure as failure:
+            found = str(failure)
         if isinstance(found, Target):
             return found
         if not limited:

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from typing import Any
 
 from pagewire.activity import ActivityLog, Outcome
-from pagewire.gate.call import Call, member
+from pagewire.gate.call import Call
 from pagewire.gate.conversation import LISTS, REOPEN_DELAY, Conversation
 from pagewire.gate.guard import Guard
 from pagewire.wire import jsonrpc
 from pagewire.wire.access import verdict
 from pagewire.wire.exchanges import MAX_EXCHANGES, End, Exchange
-from pagewire.wire.jsonrpc import Message, RequestId
+from pagewire.wire.jsonrpc import Message, RequestId, member
 from pagewire.wire.limits import MIB
 from pagewire.wire.tokens import random_id
 

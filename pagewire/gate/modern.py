@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Callable
 
 from pagewire.activity import ActivityLog
-from pagewire.gate.call import Call, member
+from pagewire.gate.call import Call
 from pagewire.gate.conversation import LISTS, REOPEN_DELAY, Conversation
 from pagewire.gate.guard import Guard
 from pagewire.wire import jsonrpc
 from pagewire.wire.exchanges import End
-from pagewire.wire.jsonrpc import Message, RequestId
+from pagewire.wire.jsonrpc import Message, RequestId, member
 
 
 class Modern(Conversation):

@@ -29,12 +29,19 @@ def dumps(value: object) -> bytes:
     return _encode(value).encode(errors="backslashreplace")
 
 
+def member(parent: Message, key: str) -> Message:
+    """`parent[key]` if that is a JSON object, else an empty one."""
+    value = parent.get(key)
+    return value if isinstance(value, dict) else {}
+
+
 def result(request_id: RequestId, value: Message) -> Message:
     return {"jsonrpc": "2.0", "id": request_id, "result": value}
 
 
-def error(request_id: RequestId | None, code: int, text: str) -> Message:
-    return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": text}}
+def error(request_id: RequestId | None, code: int, text: str, data: Message | None = None) -> Message:
+    body = {"code": code, "message": text} | ({"data": data} if data else {})
+    return {"jsonrpc": "2.0", "id": request_id, "error": body}
 
 
 def notification(method: str, params: Message | None = None) -> Message:

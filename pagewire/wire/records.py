@@ -1,0 +1,72 @@
+"""Reads and writes a dataclass as a JSON object, and checks each field against its annotation."""
+
+import re
+from collections.abc import Callable
+from dataclasses import MISSING, fields
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
+
+T = TypeVar("T")
+
+MAX_COUNT = 2**53 - 1
+
+
+class BadRecord(ValueError):
+    """A field is missing or has another type. The message names the field and never quotes its value."""
+
+
+class _Field(NamedTuple):
+    name: str
+    key: str
+    default: object
+    accepts: Callable[[Any], bool]
+    wanted: str
+
+
+def read(kind: type[T], data: object) -> T:
+    """Unknown keys are ignored, and null counts as absent. Raises `BadRecord`."""
+    if not isinstance(data, dict):
+        raise BadRecord("it is not a JSON object")
+    values = []
+    for _, key, default, accepts, wanted in _fields(kind):
+        value = data.get(key)
+        if value is None and default is not MISSING:
+            value = default
+        elif not accepts(value):
+            raise BadRecord(f'"{key}" must be {wanted}')
+        values.append(value)
+    return kind(*values)
+
+
+def write(record: object) -> dict[str, Any]:
+    """A field that has its default is left out."""
+    kind: type = type(record)
+    return {key: value for name, key, default, _, _ in _fields(kind) if (value := getattr(record, name)) != default}
+
+
+@cache
+def _fields(kind: type) -> list[_Field]:
+    return [_Field(field.name, _camel_case(field.name), field.default, *_rule(field.type)) for field in fields(kind)]
+
+
+def _camel_case(name: str) -> str:
+    return re.sub(r"_(.)", lambda match: match[1].upper(), name)
+
+
+def _rule(annotation: Any) -> tuple[Callable[[Any], bool], str]:
+    """A check of a value, and words for what it accepts."""
+    origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
+    if origin in (Union, UnionType):
+        rules = [_rule(argument) for argument in arguments if argument is not NoneType]
+        if len(rules) == 1:
+            return rules[0]
+        return lambda value: any(accepts(value) for accepts, _ in rules), " or ".join(words for _, words in rules)
+    if origin is Literal:
+        return arguments.__contains__, f"one of {', '.join(arguments)}"
+    if origin is int:
+        return lambda value: type(value) is int and 0 <= value <= MAX_COUNT, "a whole number"
+    if origin is object:
+        return lambda value: True, "any value"
+    words = {str: "a string", bool: "true or false", dict: "an object", list: "a list"}[origin]
+    return lambda value: type(value) is origin, words
