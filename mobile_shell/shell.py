@@ -16,7 +16,6 @@ from mobile_shell.keychain import Keychain, SystemKeychain
 from mobile_shell.memory import Memory
 from mobile_shell.scopes import Scope
 from mobile_shell.sharing import Coverage, Sharing
-from mobile_shell.signals import Signal
 from mobile_shell.storage import Store
 from mobile_shell.surfaces.base import Surface
 from mobile_shell.tabs import Patience, Tab
@@ -27,6 +26,7 @@ from pagewire.backend import Backend
 from pagewire.files import data_folder
 from pagewire.session import Session
 from pagewire.shares import LIFETIME, Share
+from pagewire.signals import Signal
 from pagewire.timing import Timing
 from pagewire.wire.access import Access
 from pagewire.wire.tokens import random_id

@@ -10,8 +10,8 @@ from typing import Any, Protocol
 
 from mobile_shell.apps import App, origin_of
 from mobile_shell.document import Document, Gone, Wire
-from mobile_shell.signals import Signal
 from mobile_shell.surfaces.base import Status, Surface
+from pagewire.signals import Signal
 from pagewire.wire.jsonrpc import Message
 
 logger = logging.getLogger("pagewire")

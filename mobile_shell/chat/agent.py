@@ -15,7 +15,7 @@ from mobile_shell.chat.library import ASK_USER, Library, Tool
 from mobile_shell.chat.model import Draft, Model, ModelFailed
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.transcript import instructions, transcript
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 MAX_STEPS = 20
 _PREVIEW = 4000

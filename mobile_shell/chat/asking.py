@@ -13,7 +13,7 @@ from mobile_shell.chat.markdown import web_host
 from mobile_shell.chat.model import Model, ModelFailed
 from mobile_shell.chat.results import plain, shorten
 from mobile_shell.chat.transcript import user_message
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 from pagewire.wire.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, Message
 
 MAX_SAMPLING = 50_000

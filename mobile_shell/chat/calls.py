@@ -11,7 +11,7 @@ from mobile_shell.chat.entries import Call, CallState
 from mobile_shell.chat.library import Library, Tool
 from mobile_shell.chat.results import clip, digest
 from mobile_shell.chat.sources import Offline, Source, first_cause
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 from pagewire.wire.access import fingerprint
 from pagewire.wire.jsonrpc import INTERNAL_ERROR, Message
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from mobile_shell.chat.entries import Call, Entry, Notice, Question, Reply
 from mobile_shell.chat.history import History
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 E = TypeVar("E", bound=Entry)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 from urllib.parse import urlsplit
 
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 # Model names are left out: they go stale, and every endpoint lists its own.
 PRESETS = {

@@ -9,7 +9,7 @@ from datetime import date, datetime, time
 from typing import Any, Literal
 
 from mobile_shell.chat.results import clip, plain
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 Kind = Literal[
     "text", "number", "integer", "boolean", "date", "time", "date-time", "choice", "choices", "group", "list", "json"

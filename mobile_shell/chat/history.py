@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mobile_shell.chat.entries import ENTRY, Call, Entry, Notice, Said
 from mobile_shell.chat.results import clip
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 FORMAT = 1
 

@@ -20,7 +20,7 @@ from mobile_shell.chat.saved import Saved
 from mobile_shell.chat.sources import Source
 from mobile_shell.config import App
 from mobile_shell.storage import Store
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 from pagewire.backend import Backend
 from pagewire.wire.tokens import random_id
 

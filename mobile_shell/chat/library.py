@@ -14,7 +14,7 @@ from mobile_shell.chat.results import clip
 from mobile_shell.chat.saved import Choices, SavedLibrary, SavedRemote
 from mobile_shell.chat.sources import Person, Remote, Source, Workspace
 from mobile_shell.chat.transports import OverHttp
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 from pagewire.addresses import mcp_url
 from pagewire.backend import Backend
 from pagewire.pairing import PairingFailed, redeem

@@ -15,7 +15,7 @@ import openai.resources.chat
 import openai.resources.models
 
 from mobile_shell.chat.endpoints import PRESETS, Endpoint, origin
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 from pagewire.wire.jsonrpc import Message
 
 # A local model may read a long prompt for minutes before its first word.

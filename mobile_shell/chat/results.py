@@ -10,7 +10,7 @@ import mcp_types as types
 from PIL import Image
 
 from mobile_shell.chat.entries import Facts, Link, Part, Picture, Table, Words
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 MAX_TEXT = 20_000
 MAX_PARTS = 12

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 from PIL import Image, ImageFilter, ImageOps
 
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 MAX_PIXELS = 120_000_000
 _LONGEST = 4200

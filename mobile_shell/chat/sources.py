@@ -16,7 +16,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeou
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.saved import Choices
 from mobile_shell.chat.transports import InProcess, OverHttp
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 from pagewire.backend import Backend, Target
 from pagewire.wire.jsonrpc import METHOD_NOT_FOUND, Message
 

@@ -7,7 +7,7 @@ import flet as ft
 
 from mobile_shell.ui import parts, theme
 from mobile_shell.ui.screen import Context, Region
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 from pagewire.activity import Activity
 
 _PAGE = 20

@@ -7,7 +7,7 @@ from mobile_shell.ui import labels, parts, theme
 from mobile_shell.ui.share_form import new_share
 from mobile_shell.ui.tabs import TabRegion
 from mobile_shell.ui.window import Dialog
-from mobile_shell.ui.words import legible, t
+from mobile_shell.words import legible, t
 
 _LISTED = 100
 

@@ -25,7 +25,7 @@ from mobile_shell.ui.status import StatusBar
 from mobile_shell.ui.tabs import MissingPage, PageHint, TabStrip, has_page
 from mobile_shell.ui.welcome import WelcomeScreen
 from mobile_shell.ui.window import Window
-from mobile_shell.ui.words import language, speak, t
+from mobile_shell.words import language, speak, t
 
 # Drawing shares the event loop with agents' calls. After a redraw it rests this many times as long as that took.
 _REST = 50

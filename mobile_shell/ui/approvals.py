@@ -11,7 +11,7 @@ from mobile_shell.ui import labels, parts, theme
 from mobile_shell.ui.handover import large
 from mobile_shell.ui.screen import Context
 from mobile_shell.ui.window import Dialog
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 from pagewire.questions import Answer, Approval, Pairing, Question
 
 ARMING = 0.7

@@ -6,7 +6,7 @@ from mobile_shell.config import App
 from mobile_shell.ui import labels, parts, theme
 from mobile_shell.ui.forms import address_field, show_form
 from mobile_shell.ui.screen import Context, Region
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 
 class AppsScreen(Region):

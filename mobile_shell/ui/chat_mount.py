@@ -9,7 +9,7 @@ import flet as ft
 from mobile_shell.ui.screen import Context
 
 if TYPE_CHECKING:
-    from mobile_shell.chat.screen import ChatScreen
+    from mobile_shell.ui.chat.screen import ChatScreen
 
 _AWAY = ft.Offset(2, 0)
 
@@ -40,7 +40,7 @@ class ChatMount:
     async def _load(self) -> "ChatScreen":
         self.control.content = ft.Container(ft.ProgressRing(), alignment=ft.Alignment.CENTER)
         self.control.update()
-        module = await asyncio.to_thread(importlib.import_module, "mobile_shell.chat.screen")
+        module = await asyncio.to_thread(importlib.import_module, "mobile_shell.ui.chat.screen")
         screen: ChatScreen = module.ChatScreen(self._context.window, self._context.shell)
         self.control.content = screen.control
         self.control.update()

@@ -7,7 +7,7 @@ import flet as ft
 
 from mobile_shell.shell import Shell
 from mobile_shell.surfaces.base import Surface
-from mobile_shell.ui.words import Language
+from mobile_shell.words import Language
 
 logger = logging.getLogger("pagewire")
 

@@ -8,7 +8,7 @@ import flet as ft
 
 from mobile_shell.ui import parts, theme
 from mobile_shell.ui.window import Dialog, Window
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 from pagewire.link import RelayError
 
 

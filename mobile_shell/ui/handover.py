@@ -9,7 +9,7 @@ import flet as ft
 from mobile_shell.ui import labels, parts, theme
 from mobile_shell.ui.screen import Context
 from mobile_shell.ui.window import Dialog, Window
-from mobile_shell.ui.words import language, t
+from mobile_shell.words import language, t
 from pagewire import hosts
 from pagewire.link import RelayError
 from pagewire.questions import Pairing

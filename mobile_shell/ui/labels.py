@@ -9,7 +9,7 @@ import segno
 from mobile_shell.config import App
 from mobile_shell.tabs import Tab
 from mobile_shell.ui import parts, theme
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 from pagewire.session import Session
 from pagewire.wire.access import Access
 

@@ -8,7 +8,7 @@ import flet as ft
 from mobile_shell.tabs import Tab
 from mobile_shell.ui import labels, parts, theme
 from mobile_shell.ui.screen import Context, Place, Region
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 
 def _destinations() -> dict[Place, tuple[str, ft.IconData]]:

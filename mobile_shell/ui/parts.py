@@ -6,7 +6,7 @@ from typing import Any, Generic, Literal, TypeVar
 import flet as ft
 
 from mobile_shell.ui import theme
-from mobile_shell.ui.words import legible
+from mobile_shell.words import legible
 
 Handler = Callable[..., Any]
 """A Flet event handler: plain or async, with the event as its argument or with none."""

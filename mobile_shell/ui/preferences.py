@@ -3,7 +3,7 @@
 import logging
 
 from mobile_shell.storage import Store
-from mobile_shell.ui.words import Language
+from mobile_shell.words import Language
 
 logger = logging.getLogger("pagewire")
 

@@ -10,7 +10,7 @@ from mobile_shell.shell import Shell
 from mobile_shell.surfaces.base import Surface
 from mobile_shell.ui import parts
 from mobile_shell.ui.window import Window
-from mobile_shell.ui.words import language
+from mobile_shell.words import language
 
 Place = Literal["welcome", "apps", "tabs", "chat", "share", "activity", "settings"]
 

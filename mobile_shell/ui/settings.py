@@ -6,7 +6,7 @@ from mobile_shell.ui import labels, parts, theme
 from mobile_shell.ui.preferences import Preferences
 from mobile_shell.ui.screen import Context, Region
 from mobile_shell.ui.setup import change_relay, hand_on, setup_buttons
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 
 class SettingsScreen(Region):

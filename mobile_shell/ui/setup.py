@@ -12,14 +12,14 @@ from mobile_shell.ui import labels, parts, theme
 from mobile_shell.ui.forms import address_field, show_form
 from mobile_shell.ui.screen import Context
 from mobile_shell.ui.window import Dialog
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 from pagewire.addresses import relay_url
 
 
 def setup_buttons(context: Context) -> list[ft.Control]:
     async def scan() -> None:
         # The scanner belongs to chat, whose libraries the shell does not load until they are needed.
-        scanner = await asyncio.to_thread(importlib.import_module, "mobile_shell.chat.views.scanner")
+        scanner = await asyncio.to_thread(importlib.import_module, "mobile_shell.ui.chat.scanner")
         if text := await scanner.scan(context.window):
             await offer_setup(context, text)
 

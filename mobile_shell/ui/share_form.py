@@ -7,7 +7,7 @@ from mobile_shell.ui import labels, parts
 from mobile_shell.ui.forms import show_form
 from mobile_shell.ui.screen import Context
 from mobile_shell.ui.setup import change_relay
-from mobile_shell.ui.words import legible, t
+from mobile_shell.words import legible, t
 from pagewire.shares import LIFETIME, Share
 from pagewire.wire.access import Access
 

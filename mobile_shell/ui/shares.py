@@ -7,7 +7,7 @@ from mobile_shell.ui import labels, parts, theme
 from mobile_shell.ui.handover import handover
 from mobile_shell.ui.screen import Context, Region
 from mobile_shell.ui.share_form import extend_share, new_share, revoke_share
-from mobile_shell.ui.words import legible, t
+from mobile_shell.words import legible, t
 from pagewire.shares import Share
 
 

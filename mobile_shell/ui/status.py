@@ -7,7 +7,7 @@ import flet as ft
 
 from mobile_shell.ui import assets, labels, parts, theme
 from mobile_shell.ui.screen import Context, Region
-from mobile_shell.ui.words import legible, t
+from mobile_shell.words import legible, t
 from pagewire.activity import Activity
 
 # Most calls end before a frame is drawn, and an agent thinks between them.

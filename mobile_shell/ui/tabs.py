@@ -9,7 +9,7 @@ from mobile_shell.ui import labels, parts, theme
 from mobile_shell.ui.navigation import close_button, tab_rows
 from mobile_shell.ui.screen import Context, Region
 from mobile_shell.ui.window import Dialog
-from mobile_shell.ui.words import legible, t
+from mobile_shell.words import legible, t
 
 _CHIPS = 4
 

@@ -5,7 +5,7 @@ import flet as ft
 from mobile_shell.ui import assets, parts, theme
 from mobile_shell.ui.screen import Region
 from mobile_shell.ui.setup import change_relay, setup_buttons
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 
 class WelcomeScreen(Region):

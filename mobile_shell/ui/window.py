@@ -10,7 +10,7 @@ import flet as ft
 
 from mobile_shell.ui import parts, theme
 from mobile_shell.ui.late_replies import ignore_late_replies
-from mobile_shell.ui.words import legible, t
+from mobile_shell.words import legible, t
 
 _TOAST = 3.5
 

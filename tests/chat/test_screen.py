@@ -12,7 +12,7 @@ from mcp_types import ElicitRequestURLParams
 import pagewire
 from mobile_shell.chat.asking import Asking
 from mobile_shell.chat.entries import Call, Reply, Said
-from mobile_shell.chat.views import feed
+from mobile_shell.ui.chat import feed
 from tests.chat.desk import Calendar
 from tests.chat.phone import open_phone
 from tests.chat.pictures import photo

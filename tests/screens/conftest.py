@@ -1,6 +1,6 @@
 import pytest
 
-from mobile_shell.ui.words import speak
+from mobile_shell.words import speak
 from tests.screens.desk import open_desk
 from tests.support.flet_ui import PHONE
 

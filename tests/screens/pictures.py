@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image
 from playwright.async_api import async_playwright
 
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 from pagewire_cli.demo.show import running_demo
 from tests.screens.desk import TRIP
 from tests.support.browser import launch

@@ -44,7 +44,7 @@ assert not early, f"opening the shell waits for {early}"
 
 for path in pathlib.Path(sys.argv[2], "mobile_shell", "chat").rglob("[a-z]*.py"):
     importlib.import_module(".".join(path.relative_to(sys.argv[2]).with_suffix("").parts))
-assert "mobile_shell.chat.screen" in sys.modules
+assert "mobile_shell.ui.chat.screen" in sys.modules
 """
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from mobile_shell.ui.words import legible
+from mobile_shell.words import legible
 
 
 @pytest.mark.parametrize("text", ["Supplier audit", "深圳\u3000出差", "<b>&amp;</b>", "two\nlines", "café"])

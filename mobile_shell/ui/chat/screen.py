@@ -10,15 +10,15 @@ import flet as ft
 from mobile_shell.chat.entries import Entry
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.results import clip
-from mobile_shell.chat.views import adding, bits, sources
-from mobile_shell.chat.views.composer import Composer
-from mobile_shell.chat.views.feed import Feed
-from mobile_shell.chat.views.pickers import pick_chat
-from mobile_shell.chat.views.settings import ModelDialog
 from mobile_shell.shell import Shell
 from mobile_shell.ui import parts, theme
+from mobile_shell.ui.chat import adding, bits, sources
+from mobile_shell.ui.chat.composer import Composer
+from mobile_shell.ui.chat.feed import Feed
+from mobile_shell.ui.chat.pickers import pick_chat
+from mobile_shell.ui.chat.settings import ModelDialog
 from mobile_shell.ui.window import Window
-from mobile_shell.ui.words import language, t
+from mobile_shell.words import language, t
 
 _FRAME = 0.05
 """Changes are drawn together, at most this often."""

@@ -7,13 +7,13 @@ from mobile_shell.chat.entries import Call, Question
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.library import ASK_USER
 from mobile_shell.chat.results import clip, plain
-from mobile_shell.chat.views import bits
-from mobile_shell.chat.views.form import FormView
-from mobile_shell.chat.views.outcome import draw_part
-from mobile_shell.chat.views.rows import Row
 from mobile_shell.ui import parts, theme
+from mobile_shell.ui.chat import bits
+from mobile_shell.ui.chat.form import FormView
+from mobile_shell.ui.chat.outcome import draw_part
+from mobile_shell.ui.chat.rows import Row
 from mobile_shell.ui.window import Window
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 _MARKS = {
     "confirming": (ft.Icons.EDIT_OUTLINED, theme.ACCENT),

@@ -7,7 +7,7 @@ import flet as ft
 from mobile_shell.chat.markdown import web_host
 from mobile_shell.ui import parts, theme
 from mobile_shell.ui.window import Dialog, Window
-from mobile_shell.ui.words import legible, t
+from mobile_shell.words import legible, t
 
 READING_WIDTH = 720
 START = ft.CrossAxisAlignment.START

@@ -5,10 +5,10 @@ import flet as ft
 from mobile_shell.chat.endpoints import PRESETS, Endpoint
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.model import Model, ModelFailed
-from mobile_shell.chat.views import bits
 from mobile_shell.ui import parts, theme
+from mobile_shell.ui.chat import bits
 from mobile_shell.ui.window import Dialog, Window
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 _OTHER = "other"
 

@@ -6,12 +6,12 @@ from typing import Any
 import flet as ft
 
 from mobile_shell.chat.host import Host
-from mobile_shell.chat.views import bits
-from mobile_shell.chat.views.pickers import pick_attachment
-from mobile_shell.chat.views.rows import attachment_chip
 from mobile_shell.ui import parts, theme
+from mobile_shell.ui.chat import bits
+from mobile_shell.ui.chat.pickers import pick_attachment
+from mobile_shell.ui.chat.rows import attachment_chip
 from mobile_shell.ui.window import Window
-from mobile_shell.ui.words import language, t
+from mobile_shell.words import language, t
 
 
 class Composer:

@@ -10,12 +10,12 @@ from mobile_shell.chat.history import Past
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.sources import Source
-from mobile_shell.chat.views import bits
-from mobile_shell.chat.views.form import FormView
 from mobile_shell.ui import parts, theme
+from mobile_shell.ui.chat import bits
+from mobile_shell.ui.chat.form import FormView
 from mobile_shell.ui.forms import show_form
 from mobile_shell.ui.window import Dialog, Window
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 _MOST = 40
 

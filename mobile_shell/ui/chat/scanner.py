@@ -8,7 +8,7 @@ import flet_camera as fc
 from mobile_shell.chat.scanning import read_qr
 from mobile_shell.ui import parts, theme
 from mobile_shell.ui.window import Dialog, Window
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 _PAUSE = 0.3
 

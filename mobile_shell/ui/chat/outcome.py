@@ -7,10 +7,10 @@ import flet as ft
 from mobile_shell.chat.entries import Facts, Link, Part, Picture, Table, Words
 from mobile_shell.chat.forms import label
 from mobile_shell.chat.results import clip
-from mobile_shell.chat.views import bits
 from mobile_shell.ui import parts, theme
+from mobile_shell.ui.chat import bits
 from mobile_shell.ui.window import Window
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 _FEW_ROWS = 5
 

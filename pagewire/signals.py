@@ -7,11 +7,13 @@ logger = logging.getLogger("pagewire")
 
 
 class Signal:
+    """A set of listeners. Calling it calls each of them, and one that raises does not stop the others."""
+
     def __init__(self) -> None:
         self._listeners: dict[object, Callable[[], None]] = {}
 
     def subscribe(self, listener: Callable[[], None]) -> Callable[[], None]:
-        """Returns its undoing, which is harmless twice."""
+        """Returns a function that unsubscribes. Calling it twice is harmless."""
         key = object()
         self._listeners[key] = listener
 

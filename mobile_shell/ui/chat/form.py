@@ -8,9 +8,9 @@ import flet as ft
 
 from mobile_shell.chat import forms
 from mobile_shell.chat.forms import Field, Path
-from mobile_shell.chat.views import bits
 from mobile_shell.ui import parts, theme
-from mobile_shell.ui.words import legible, t
+from mobile_shell.ui.chat import bits
+from mobile_shell.words import legible, t
 
 _MOST_TILES = 8
 _KEYBOARDS = {"email": ft.KeyboardType.EMAIL, "uri": ft.KeyboardType.URL}

@@ -7,10 +7,10 @@ import flet as ft
 from mobile_shell.chat.entries import Attachment, Entry, Notice, Reply, Said
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.markdown import Block, blocks
-from mobile_shell.chat.views import bits
 from mobile_shell.ui import parts, theme
+from mobile_shell.ui.chat import bits
 from mobile_shell.ui.window import Window
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 E = TypeVar("E", bound=Entry, covariant=True)
 

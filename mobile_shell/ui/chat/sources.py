@@ -8,10 +8,10 @@ from mobile_shell.chat.host import Host
 from mobile_shell.chat.library import Tool
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.sources import Remote, Source
-from mobile_shell.chat.views import bits
 from mobile_shell.ui import parts, theme
+from mobile_shell.ui.chat import bits
 from mobile_shell.ui.window import Dialog, Window
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 _PAGE = 50
 

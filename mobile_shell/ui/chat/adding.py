@@ -5,12 +5,12 @@ import flet as ft
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.library import address_in, is_code, redeem_code
 from mobile_shell.chat.markdown import web_host
-from mobile_shell.chat.views import bits
-from mobile_shell.chat.views.scanner import scan
 from mobile_shell.ui import parts
+from mobile_shell.ui.chat import bits
+from mobile_shell.ui.chat.scanner import scan
 from mobile_shell.ui.forms import show_form
 from mobile_shell.ui.window import Window
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 
 async def _add(window: Window, host: Host, address: str, token: str = "") -> None:

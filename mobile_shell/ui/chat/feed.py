@@ -8,12 +8,12 @@ import flet as ft
 
 from mobile_shell.chat.entries import Call, Entry, Notice, Question, Reply, Said
 from mobile_shell.chat.host import Host
-from mobile_shell.chat.views import bits
-from mobile_shell.chat.views.cards import CallRow, QuestionRow
-from mobile_shell.chat.views.rows import NoticeRow, ReplyRow, Row, SaidRow
 from mobile_shell.ui import parts, theme
+from mobile_shell.ui.chat import bits
+from mobile_shell.ui.chat.cards import CallRow, QuestionRow
+from mobile_shell.ui.chat.rows import NoticeRow, ReplyRow, Row, SaidRow
 from mobile_shell.ui.window import Window
-from mobile_shell.ui.words import t
+from mobile_shell.words import t
 
 PAGE = 300
 _NEAR = 40
