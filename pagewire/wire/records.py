@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import MISSING, fields
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
+from typing import Any, Literal, NamedTuple, TypeVar, Union, cast, get_args, get_origin
 
 T = TypeVar("T")
 
@@ -28,8 +28,8 @@ def read(kind: type[T], data: object) -> T:
     """Unknown keys are ignored, and null counts as absent. Raises `BadRecord`."""
     if not isinstance(data, dict):
         raise BadRecord("it is not a JSON object")
-    values = []
-    for _, key, default, accepts, wanted in _fields(kind):
+    values, plain = [], cast(type, kind)
+    for _, key, default, accepts, wanted in _fields(plain):
         value = data.get(key)
         if value is None and default is not MISSING:
             value = default
