@@ -3,9 +3,9 @@
 import asyncio
 import sys
 
-from mobile_shell.apps import App
-from mobile_shell.config import Config
 from mobile_shell.launch import in_browser
+from mobile_shell.model.apps import App
+from mobile_shell.model.config import Config
 from mobile_shell.ui import assets
 from mobile_shell.ui.app import draw
 
@@ -14,9 +14,9 @@ async def main(relay: str, port: str, *pages: str) -> None:
     apps = tuple(App(name, name.title(), url) for name, _, url in (page.partition("=") for page in pages))
     config = Config(relay, apps=apps)
     async with in_browser(draw, port=int(port), files=assets.files(), config=config, keychain=None) as shell:
-        tabs = [shell.open(app, new=True) for app in apps]
+        tabs = [shell.tabs.open(app, new=True) for app in apps]
         print("Shell:", shell.surface.url, flush=True)
-        share = await shell.share_workspace(name="Benchmark", access="full")
+        share = await shell.grants.share_workspace(name="Benchmark", access="full")
         while any(tab.status != "ready" for tab in tabs):
             await asyncio.sleep(0.1)
         print("MCP:", share.url, flush=True)

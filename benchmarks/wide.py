@@ -90,9 +90,9 @@ async def hosts_and_apps() -> None:
 
 async def surfaces() -> None:
     async def through(label: str, shell: Shell[Any], page: str) -> None:
-        tab = shell.open(shell.add_app(page))
+        tab = shell.tabs.open(shell.tabs.add_app(page))
         await eventually(lambda: tab.status == "ready", 90)
-        await results(label, (await shell.share_workspace(access="full")).url, f"{tab.id}__")
+        await results(label, (await shell.grants.share_workspace(access="full")).url, f"{tab.id}__")
 
     async with shell_tabs() as web:
         for name, era in ERAS.items():

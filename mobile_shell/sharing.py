@@ -1,138 +1,80 @@
-"""The shell's shares: its session on the relay, what each share covers, and what a change of login does to them."""
+"""The shell's session on the relay: bringing it back, serving each share, and saving it."""
 
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Literal
 
-from mobile_shell.apps import App
-from mobile_shell.errors import ShellError
-from mobile_shell.memory import Memory
-from mobile_shell.scopes import Scope
-from mobile_shell.storage import Json
-from mobile_shell.tab_backend import TabBackend
-from mobile_shell.tabs import Tab
+from mobile_shell.model.catalogue import Catalogue
+from mobile_shell.model.grant import TabGrant, grant_from
+from mobile_shell.model.grants import Grants
+from mobile_shell.model.saved import SavedState
+from mobile_shell.model.storage import Json
+from mobile_shell.model.tabs import Tabs
 from mobile_shell.workspace.backend import Workspace
-from mobile_shell.workspace.reach import ShareReach
+from mobile_shell.workspace.policy import SharePolicy
+from mobile_shell.workspace.tab_backend import TabBackend
 from pagewire.backend import Backend
-from pagewire.questions import Approval
 from pagewire.session import Session
 from pagewire.shares import Share
+from pagewire.signals import Signal
 from pagewire.timing import Timing
-from pagewire.wire.access import Access
 
-if TYPE_CHECKING:
-    from mobile_shell.shell import Shell
-
-
-@dataclass(frozen=True)
-class Coverage:
-    tab: Tab | None
-    """The tab, if the share is not the workspace's."""
-    apps: list[App]
-    dropped: list[App]
-    """The apps that left the share when their login changed."""
+Kind = Literal["shell", "phone"]
 
 
 class Sharing:
-    def __init__(self, shell: "Shell[Any]", memory: Memory, kind: Literal["shell", "phone"], timing: Timing) -> None:
-        self._shell, self._memory, self._kind, self._timing = shell, memory, kind, timing
-        self.session: Session | None = None
-        self._running = AsyncExitStack()
-        self._saved: Json = {}
-        """Sessions by relay. One run against another relay must neither show it these secrets nor lose them."""
+    """Runs at most one `Session`, and hands it to the grants while it does."""
 
-    async def start(self, relay: str | None, key: str | None) -> None:
+    def __init__(
+        self, catalogue: Catalogue, tabs: Tabs, grants: Grants, saved: SavedState, kind: Kind, timing: Timing
+    ) -> None:
+        self.changed = Signal()
+        self._catalogue, self._tabs, self._grants, self._saved = catalogue, tabs, grants, saved
+        self._kind, self._timing = kind, timing
+        self._running = AsyncExitStack()
+        self._sessions: Json = {}
+        """By relay. One run against another relay must neither show it these secrets nor lose them."""
+        grants.changed.subscribe(self._save)
+        self.changed.subscribe(self._save_activity)
+
+    async def start(self) -> None:
+        """Connect to the set-up's relay, if it has one."""
+        relay, key = self._catalogue.config.relay, self._catalogue.config.key
         if not relay:
             return
 
-        def restore(saved: Json) -> Session:
-            self._saved = saved
-            kept = saved.get(relay)
-            if kept:
-                tabs = {None, *(tab.key for tab in self._shell.tabs)}
-                kept = kept | {"shares": [share for share in kept["shares"] if share["scope"].get("tab") in tabs]}
+        def restore(sessions: Json) -> Session:
+            self._sessions = sessions
+            kept = sessions.get(relay)
+            kept = kept and kept | {"shares": [share for share in kept["shares"] if self._has_its_tab(share)]}
             return Session(self._backend, relay=relay, key=key, kind=self._kind, saved=kept, timing=self._timing)
 
-        self.session = session = self._memory.sessions(restore)
-        session.activity.extend(self._memory.activity())
+        self._grants.session = session = self._saved.sessions(restore)
+        session.activity.extend(self._saved.activity())
         session.on_save = self._save
-        session.subscribe(self._shell.redraw)
-        session.subscribe(self._keep_activity)
+        session.subscribe(self.changed)
         await self._running.enter_async_context(session)
 
     async def stop(self) -> None:
         await self._running.aclose()
-        self._keep_activity()
-        self.session = None
-        await self._memory.flush()
+        self._save_activity()
+        self._grants.session = None
+        await self._saved.flush()
 
-    def _keep_activity(self) -> None:
-        if self.session:
-            self._memory.keep_activity(self.session.activity)
+    def _has_its_tab(self, saved_share: Json) -> bool:
+        grant = grant_from(saved_share["scope"])
+        return not isinstance(grant, TabGrant) or self._tabs.with_key(grant.tab) is not None
 
     def _backend(self, share: Share) -> Backend:
-        scope = Scope(share.scope)
-        tab = self.coverage(share).tab
-        return TabBackend(tab, scope.objection) if tab else Workspace(ShareReach(self._shell, share))
+        policy = SharePolicy(share, self._catalogue, self._tabs, self._grants)
+        if isinstance(grant := policy.grant, TabGrant) and (tab := self._tabs.with_key(grant.tab)):
+            return TabBackend(tab, policy)
+        return Workspace(self._catalogue, self._tabs, policy)
 
     def _save(self) -> None:
-        if self.session:
-            self._saved[self.session.relay] = self.session.snapshot()
-            self._memory.keep_sessions(self._saved)
+        if session := self._grants.session:
+            self._sessions[session.relay] = session.snapshot()
+            self._saved.save_sessions(self._sessions)
 
-    def _scopes(self) -> list[tuple[Share, Scope]]:
-        return [(share, Scope(share.scope)) for share in self.session.shares] if self.session else []
-
-    async def share(self, scope: dict[str, Any], name: str, access: Access, expires_in: float | None) -> Share:
-        if not self.session:
-            raise ShellError("Set a relay first: agents reach the shell through one.")
-        Scope(scope).bind(self._shell.tabs)
-        return await self.session.share(name=name, access=access, expires_in=expires_in, scope=scope)
-
-    def coverage(self, share: Share) -> Coverage:
-        scope, shell = Scope(share.scope), self._shell
-        tab = next((tab for tab in shell.tabs if tab.key == scope.tab), None)
-        once = {tab.app.id: tab.app for tab in shell.tabs if tab.key in scope.tabs and not scope.names(tab.app)}
-        named = [app for app in shell.apps if scope.names(app)]
-        return Coverage(tab, [*named, *once.values()], [app for app in shell.apps if scope.has_dropped(app)])
-
-    def changed(self) -> None:
-        """Call this after changing a scope. Calls that it no longer covers end at once."""
-        for _, scope in self._scopes():
-            scope.bind(self._shell.tabs)
-        self._save()
-        self._shell.pages_changed()
-
-    def remove(self, app: App) -> None:
-        for _, scope in self._scopes():
-            scope.remove(app, self._shell.tabs)
-        self.changed()
-
-    def closed(self, tab: Tab) -> None:
-        for share, scope in self._scopes():
-            if self.session and scope.tab == tab.key:
-                self.session.end(share, "The tab was closed, which ends this share.")
-            elif tab.key in scope.tabs:
-                scope.tabs.remove(tab.key)
-                self._save()
-
-    def expected(self, origin: str) -> bool:
-        return any(origin in scope.logins for _, scope in self._scopes())
-
-    def declared(self, origin: str, user: str | None) -> None:
-        if not (session := self.session):
-            return
-        shell, news = self._shell, False
-        for share, scope in self._scopes():
-            if scope.logins.get(origin, user) == user:
-                news |= scope.bind(shell.tabs)
-            elif scope.tab:
-                session.end(share, "The user logged out or changed, which ends this share.")
-            else:
-                news = True
-                scope.end_login(origin, shell.apps, shell.tabs)
-                for question in session.questions:
-                    if isinstance(question, Approval) and question.share is share and question.origin == origin:
-                        question.answer("deny")
-        if news:
-            self.changed()
+    def _save_activity(self) -> None:
+        if session := self._grants.session:
+            self._saved.save_activity(session.activity)

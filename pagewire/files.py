@@ -7,6 +7,10 @@ from pathlib import Path
 from platformdirs import user_data_dir
 
 
+class NewerFormat(ValueError):
+    """A later release wrote this data. It is not damaged, and must be left as it is."""
+
+
 def data_folder() -> Path:
     """`$PAGEWIRE_HOME`, the folder that Flet gives a built app, or the user's data folder."""
     chosen = os.environ.get("PAGEWIRE_HOME") or os.environ.get("FLET_APP_STORAGE_DATA")

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from mobile_shell import launch
-from mobile_shell.config import load_config
-from mobile_shell.errors import ShellError
+from mobile_shell.model.config import load_config
+from mobile_shell.model.errors import ShellError
 from mobile_shell.shell import Shell
 from mobile_shell.surfaces.served import ServedSurface
 from mobile_shell.ui import assets
@@ -75,7 +75,7 @@ def _begin(shell: Shell[ServedSurface], urls: list[str], ended: asyncio.Event) -
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, ended.set)
     for url in urls:
         # Only what is among the apps can be named in a workspace share.
-        if shell.resolve(url)[0] not in shell.apps:
-            shell.add_app(url)
-        shell.open(url)
+        if shell.tabs.resolve(url)[0] not in shell.catalogue.apps:
+            shell.tabs.add_app(url)
+        shell.tabs.open(url)
     print(f"Shell: {shell.surface.url}", flush=True)

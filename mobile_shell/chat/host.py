@@ -18,8 +18,8 @@ from mobile_shell.chat.model import Model
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.saved import Saved
 from mobile_shell.chat.sources import Source
-from mobile_shell.config import App
-from mobile_shell.storage import Store
+from mobile_shell.model.apps import App
+from mobile_shell.model.storage import Store
 from mobile_shell.words import t
 from pagewire.backend import Backend
 from pagewire.wire.tokens import random_id

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import flet as ft
 
-from mobile_shell.config import load_config
-from mobile_shell.errors import ShellError
-from mobile_shell.keychain import PhoneKeychain
+from mobile_shell.model.config import load_config
+from mobile_shell.model.errors import ShellError
+from mobile_shell.phone_keychain import PhoneKeychain
 from mobile_shell.shell import Shell
 from mobile_shell.surfaces.native import NativeSurface
 from mobile_shell.ui import parts

@@ -14,9 +14,9 @@ from abc import abstractmethod
 from functools import cache, partial
 from importlib.resources import files
 
-from mobile_shell.apps import origin_of
-from mobile_shell.document import Wire
-from mobile_shell.surfaces.base import Status, View, Watcher
+from mobile_shell.model.apps import origin_of
+from mobile_shell.model.document import Wire
+from mobile_shell.model.views import Status, View, Watcher
 from pagewire.wire.frames import BadFrame
 from pagewire.wire.limits import MAX_RESULT
 from pagewire.wire.order import Inbox

@@ -4,8 +4,8 @@ import itertools
 from functools import partial
 from typing import Any
 
-from mobile_shell.document import Wire
-from mobile_shell.surfaces.base import Status, View, Watcher
+from mobile_shell.model.document import Wire
+from mobile_shell.model.views import Status, View, Watcher
 from mobile_shell.surfaces.probe import probe
 from mobile_shell.surfaces.served import ServedSurface, StageSocket
 from mobile_shell.surfaces.server import UiServer

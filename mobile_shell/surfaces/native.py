@@ -9,7 +9,8 @@ from typing import Any
 import flet as ft
 from flet_webview import WebView
 
-from mobile_shell.surfaces.base import Surface, View, Watcher
+from mobile_shell.model.views import View, Watcher
+from mobile_shell.surfaces.base import Surface
 from mobile_shell.surfaces.console import ConsoleView
 from mobile_shell.surfaces.stage import Stage
 

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 
 import httpx2
 
-from mobile_shell.apps import origin_of
-from mobile_shell.surfaces.base import Status
+from mobile_shell.model.apps import origin_of
+from mobile_shell.model.views import Status
 
 _PATIENCE = 5
 _ENOUGH = 256 * 1024

@@ -13,8 +13,8 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
-from mobile_shell.errors import ShellError
-from mobile_shell.surfaces.base import View, Watcher
+from mobile_shell.model.errors import ShellError
+from mobile_shell.model.views import View, Watcher
 from mobile_shell.surfaces.console import ConsoleView
 from mobile_shell.surfaces.served import ServedSurface, StageSocket
 from mobile_shell.surfaces.server import UiServer

@@ -16,7 +16,7 @@ from starlette.responses import FileResponse, PlainTextResponse
 from starlette.types import Message, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
-from mobile_shell.errors import ShellError
+from mobile_shell.model.errors import ShellError
 from pagewire.wire.limits import MAX_RESULT
 
 _HERE = Path(__file__).parent

@@ -2,7 +2,7 @@
 
 import flet as ft
 
-from mobile_shell.tabs import Tab
+from mobile_shell.model.tab import Tab
 from mobile_shell.ui import labels, parts, theme
 from mobile_shell.ui.share_form import new_share
 from mobile_shell.ui.tabs import TabRegion
@@ -24,7 +24,7 @@ class AddressBar(TabRegion):
 
         def navigate() -> None:
             with self.window.reporting():
-                self.shell.navigate(tab, self._address.value)
+                self.shell.tabs.navigate(tab, self._address.value)
 
         def reload() -> None:
             self._address.value = legible(tab.url)

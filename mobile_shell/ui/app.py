@@ -65,7 +65,7 @@ class Screens:
         self._timer: asyncio.TimerHandle | None = None
         self._rested = 0.0
         self._connected = True
-        self._current = shell.current
+        self._current = shell.tabs.current
 
     async def start(self) -> None:
         page = self._page
@@ -80,7 +80,7 @@ class Screens:
         if page.platform == ft.PagePlatform.ANDROID and not page.web:
             page.views[0].can_pop, page.views[0].on_confirm_pop = False, self._back
         page.add(self._layout())
-        self._unsubscribe = self._shell.subscribe(self._changed)
+        self._unsubscribe = self._shell.changed.subscribe(self._changed)
         self.refresh()
         await self._follow_link()
 
@@ -143,7 +143,7 @@ class Screens:
 
     def _follow_agent(self) -> None:
         """Someone who is only looking at the list of apps is shown the one that an agent opens."""
-        opened, self._current = self._shell.current not in (self._current, None), self._shell.current
+        opened, self._current = self._shell.tabs.current not in (self._current, None), self._shell.tabs.current
         if opened and self._place in ("welcome", "apps") and self._status.worked_within(_TICK):
             self._place = "tabs"
 
@@ -198,7 +198,7 @@ class Screens:
 
     def _arrange(self) -> None:
         covered, screen = self._window.covered, self._screens.get(self._place)
-        hidden = covered or self._place != "tabs" or not has_page(self._shell.current)
+        hidden = covered or self._place != "tabs" or not has_page(self._shell.tabs.current)
         if (arranged := (self._place, covered, hidden)) == self._arranged:
             return
         self._arranged = arranged
@@ -234,7 +234,7 @@ class Screens:
 
     async def _back(self) -> None:
         """Android's Back button."""
-        tab = self._shell.current
+        tab = self._shell.tabs.current
         leave = self._place in ("apps", "welcome") and not self._window.covered
         if self._window.covered:
             self._window.dismiss()

@@ -89,7 +89,7 @@ class Approvals:
         return dialog
 
     def _approval(self, question: Approval) -> ft.Control:
-        app = next((app for app in self._shell.apps if app.origin == question.origin), None)
+        app = next((app for app in self._shell.catalogue.apps if app.origin == question.origin), None)
         tool = parts.column(
             parts.body(question.tool[:_PART], 16, weight=ft.FontWeight.W_600),
             parts.muted(f"{app.name} · {question.origin}" if app else question.origin) if question.origin else None,

@@ -2,7 +2,7 @@
 
 import flet as ft
 
-from mobile_shell.config import App
+from mobile_shell.model.apps import App
 from mobile_shell.ui import labels, parts, theme
 from mobile_shell.ui.forms import address_field, show_form
 from mobile_shell.ui.screen import Context, Region
@@ -11,11 +11,13 @@ from mobile_shell.words import t
 
 class AppsScreen(Region):
     def state(self) -> object:
-        return list(self.shell.apps), [(tab.app.id, labels.tab_status(tab)) for tab in self.shell.tabs]
+        return list(self.shell.catalogue.apps), [(tab.app.id, labels.tab_status(tab)) for tab in self.shell.tabs]
 
     def draw(self) -> ft.Control:
-        content: ft.Control = ft.ResponsiveRow([self._tile(app) for app in self.shell.apps], spacing=12, run_spacing=12)
-        if not self.shell.apps:
+        content: ft.Control = ft.ResponsiveRow(
+            [self._tile(app) for app in self.shell.catalogue.apps], spacing=12, run_spacing=12
+        )
+        if not self.shell.catalogue.apps:
             content = parts.empty(
                 ft.Icons.GRID_VIEW_ROUNDED,
                 t("No apps yet", "还没有应用"),
@@ -34,7 +36,7 @@ class AppsScreen(Region):
     def _tile(self, app: App) -> ft.Control:
         def show() -> None:
             with self.window.reporting():
-                self.shell.open(app)
+                self.shell.tabs.open(app)
                 self.context.go("tabs")
 
         tab = next((tab for tab in self.shell.tabs if tab.app.id == app.id), None)
@@ -63,14 +65,14 @@ class AppsScreen(Region):
             parts.muted(t("You can add it again by its address:", "之后可以用这个网址重新添加："), 14),
             parts.well(app.url),
             verb=t("Remove", "移除"),
-            action=lambda: self.shell.remove_app(app),
+            action=lambda: self.shell.catalogue.remove(app),
             kind="danger",
         )
 
 
 def add_app(context: Context) -> None:
     def add() -> None:
-        context.shell.open(context.shell.add_app(address.value, name.value))
+        context.shell.tabs.open(context.shell.tabs.add_app(address.value, name.value))
         context.go("tabs")
 
     address = address_field(t("Web address", "网址"), hint="trips.example.com")

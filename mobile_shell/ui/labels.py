@@ -6,8 +6,8 @@ import time
 import flet as ft
 import segno
 
-from mobile_shell.config import App
-from mobile_shell.tabs import Tab
+from mobile_shell.model.apps import App
+from mobile_shell.model.tab import Tab
 from mobile_shell.ui import parts, theme
 from mobile_shell.words import t
 from pagewire.session import Session

@@ -5,7 +5,7 @@ from functools import partial
 
 import flet as ft
 
-from mobile_shell.tabs import Tab
+from mobile_shell.model.tab import Tab
 from mobile_shell.ui import labels, parts, theme
 from mobile_shell.ui.screen import Context, Place, Region
 from mobile_shell.words import t
@@ -28,7 +28,7 @@ class _Navigation(Region):
 
     def _needs_agreement(self) -> bool:
         session = self.shell.session
-        return bool(session and any(self.shell.coverage(share).dropped for share in session.shares))
+        return bool(session and any(self.shell.grants.coverage(share).dropped for share in session.shares))
 
     def _icon(self, place: Place, size: int) -> ft.Icon:
         dot = ft.Badge(small_size=8, bgcolor=theme.CAUTION) if place == "share" and self._needs_agreement() else None
@@ -83,7 +83,7 @@ class Sidebar(_Navigation):
         }
         if self.shell.tabs:
             rows["title"] = self._title
-        shown = self.shell.current if here == "tabs" else None
+        shown = self.shell.tabs.current if here == "tabs" else None
         return self._rows.show(rows | tab_rows(self.context, shown, lambda: self.context.go("tabs"))) or drawn
 
     def _title(self) -> ft.Control:
@@ -112,7 +112,7 @@ def tab_rows(
 
 def _tab_row(context: Context, tab: Tab, here: bool, on_select: Callable[[], None]) -> ft.Control:
     def show() -> None:
-        context.shell.select(tab)
+        context.shell.tabs.select(tab)
         on_select()
 
     status, colour = labels.tab_status(tab)
@@ -125,4 +125,4 @@ def _tab_row(context: Context, tab: Tab, here: bool, on_select: Callable[[], Non
 
 def close_button(context: Context, tab: Tab) -> ft.Control:
     label = t(f"Close {tab.app.name}", f"关闭{tab.app.name}")
-    return parts.icon_button(ft.Icons.CLOSE_ROUNDED, label, lambda: context.shell.close(tab), icon_size=16)
+    return parts.icon_button(ft.Icons.CLOSE_ROUNDED, label, lambda: context.shell.tabs.close(tab), icon_size=16)

@@ -2,7 +2,7 @@
 
 import logging
 
-from mobile_shell.storage import Store
+from mobile_shell.model.storage import Store
 from mobile_shell.words import Language
 
 logger = logging.getLogger("pagewire")

@@ -7,7 +7,7 @@ import importlib
 import flet as ft
 from segno import DataOverflowError
 
-from mobile_shell.config import Config, read_setup, setup_link
+from mobile_shell.model.config import Config, read_setup, setup_link
 from mobile_shell.ui import labels, parts, theme
 from mobile_shell.ui.forms import address_field, show_form
 from mobile_shell.ui.screen import Context

@@ -2,7 +2,7 @@
 
 import flet as ft
 
-from mobile_shell.tabs import Tab
+from mobile_shell.model.tab import Tab
 from mobile_shell.ui import labels, parts
 from mobile_shell.ui.forms import show_form
 from mobile_shell.ui.screen import Context
@@ -36,10 +36,10 @@ def new_share(context: Context, tab: Tab | None = None) -> None:
     async def create() -> None:
         called = name.value.strip() or default_name
         if tab:
-            await shell.share_tab(tab, name=called, access=access.value, expires_in=lifetime.value)
+            await shell.grants.share_tab(tab, name=called, access=access.value, expires_in=lifetime.value)
         else:
             apps = [app for app, box in boxes if box.value]
-            await shell.share_workspace(apps=apps, name=called, access=access.value, expires_in=lifetime.value)
+            await shell.grants.share_workspace(apps=apps, name=called, access=access.value, expires_in=lifetime.value)
         context.go("share")
 
     default_name = t("My agent", "我的智能体")
@@ -47,7 +47,7 @@ def new_share(context: Context, tab: Tab | None = None) -> None:
     access: parts.Choice[Access] = parts.Choice(labels.access_names(), "ask", explain)
     meaning = parts.muted(labels.access_meaning(access.value))
     lifetime = _lifetimes()
-    boxes = [(app, ft.Checkbox(legible(app.name[:32]), value=True)) for app in shell.apps]
+    boxes = [(app, ft.Checkbox(legible(app.name[:32]), value=True)) for app in shell.catalogue.apps]
     covers = (
         parts.section(
             t("This tab only", "仅此标签页"),

@@ -2,7 +2,7 @@
 
 import flet as ft
 
-from mobile_shell.config import App
+from mobile_shell.model.apps import App
 from mobile_shell.ui import labels, parts, theme
 from mobile_shell.ui.handover import handover
 from mobile_shell.ui.screen import Context, Region
@@ -26,10 +26,10 @@ class ShareScreen(Region):
             self._newest = self._unfolded = newest
         session = self.shell.session
         shares = [
-            (share, labels.time_left(share.expires), len(share.always), self.shell.coverage(share))
+            (share, labels.time_left(share.expires), len(share.always), self.shell.grants.coverage(share))
             for share in self._shares
         ]
-        return session, session and session.problem, self._unfolded, shares, list(self.shell.apps)
+        return session, session and session.problem, self._unfolded, shares, list(self.shell.catalogue.apps)
 
     def draw(self) -> ft.Control:
         session, page = self.shell.session, self.window.page
@@ -61,7 +61,7 @@ class ShareScreen(Region):
             self._unfolded = None if unfolded else share
             self.context.refresh()
 
-        coverage, unfolded = self.shell.coverage(share), share is self._unfolded
+        coverage, unfolded = self.shell.grants.coverage(share), share is self._unfolded
         covers = coverage.tab.app.name if coverage.tab else t("Workspace", "工作区")
         name = parts.line(share.name, 16, weight=ft.FontWeight.W_600, expand=True, expand_loose=True)
         head = parts.row(
@@ -80,10 +80,10 @@ class ShareScreen(Region):
         blocks += [ft.Container(self._agree_again(share, app), padding=12) for app in coverage.dropped]
         if unfolded:
             blocks.append(ft.Container(handover(self.context, share, fold), padding=20 if self.window.wide else 16))
-            if not coverage.tab and self.shell.apps:
+            if not coverage.tab and self.shell.catalogue.apps:
                 boxes = (
                     self._app_box(share, app, app in coverage.apps and app not in coverage.dropped)
-                    for app in self.shell.apps
+                    for app in self.shell.catalogue.apps
                 )
                 apps = parts.section(
                     t("Apps that it may open", "允许打开的应用"), parts.row(*boxes, wrap=True, run_spacing=0)
@@ -101,12 +101,16 @@ class ShareScreen(Region):
             text += t(f" The agent would now act as {user[:80]}.", f"再次共享后，智能体将以 {user[:80]} 的身份操作。")
         return parts.notice(
             text,
-            parts.button(t("Leave it out", "不再共享"), lambda: self.shell.disallow(share, app), "plain", height=36),
-            parts.button(t("Share it again", "再次共享"), lambda: self.shell.allow(share, app), "main", height=36),
+            parts.button(
+                t("Leave it out", "不再共享"), lambda: self.shell.grants.disallow(share, app), "plain", height=36
+            ),
+            parts.button(
+                t("Share it again", "再次共享"), lambda: self.shell.grants.allow(share, app), "main", height=36
+            ),
         )
 
     def _app_box(self, share: Share, app: App, allowed: bool) -> ft.Control:
-        change = self.shell.disallow if allowed else self.shell.allow
+        change = self.shell.grants.disallow if allowed else self.shell.grants.allow
         return ft.Row(
             [ft.Checkbox(legible(app.name[:32]), value=allowed, on_change=lambda: change(share, app))], tight=True
         )
@@ -115,7 +119,7 @@ class ShareScreen(Region):
         count = len(share.always)
         forget = t(f"Forget “always” choices ({count})", f"清除“始终允许”（{count}）")
         return parts.row(
-            parts.button(forget, lambda: self.shell.forget_always(share), "plain", height=40) if count else None,
+            parts.button(forget, lambda: self.shell.grants.forget_always(share), "plain", height=40) if count else None,
             parts.button(t("Extend", "延长"), lambda: extend_share(self.context, share), "plain", height=40),
             parts.button(t("Revoke", "撤销"), lambda: revoke_share(self.context, share), "danger", height=40),
             spacing=8,

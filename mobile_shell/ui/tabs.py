@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import flet as ft
 
-from mobile_shell.tabs import Tab
+from mobile_shell.model.tab import Tab
 from mobile_shell.ui import labels, parts, theme
 from mobile_shell.ui.navigation import close_button, tab_rows
 from mobile_shell.ui.screen import Context, Region
@@ -21,7 +21,7 @@ class TabRegion(Region):
 
     @property
     def tab(self) -> Tab | None:
-        return self.shell.current if self._shown() else None
+        return self.shell.tabs.current if self._shown() else None
 
 
 class TabStrip(TabRegion):
@@ -48,7 +48,7 @@ class TabStrip(TabRegion):
         face = ft.Container(parts.row(labels.monogram(tab.app, 22), name, spacing=8), padding=ft.Padding.only(left=11))
         labelled = ft.Semantics(content=face, label=legible(tab.app.name), exclude_semantics=True, selected=here)
         select = parts.pressable(
-            labelled, lambda: self.shell.select(tab), height=40, expand=named, width=None if named else 44
+            labelled, lambda: self.shell.tabs.select(tab), height=40, expand=named, width=None if named else 44
         )
         return ft.Container(
             parts.row(select, close_button(self.context, tab) if here else None, spacing=0),
@@ -59,7 +59,7 @@ class TabStrip(TabRegion):
 
     def _list(self) -> None:
         def fill() -> bool:
-            return rows.show(tab_rows(self.context, self.shell.current, close))
+            return rows.show(tab_rows(self.context, self.shell.tabs.current, close))
 
         def follow() -> None:
             if fill():
@@ -71,7 +71,7 @@ class TabStrip(TabRegion):
 
         rows = parts.Rows(spacing=2)
         fill()
-        unsubscribe = self.shell.subscribe(follow)
+        unsubscribe = self.shell.changed.subscribe(follow)
         dialog = self.window.show_dialog(Dialog(t("Open tabs", "已打开的标签页"), rows.control, on_dismiss=unsubscribe))
 
 
@@ -84,7 +84,7 @@ class PageHint(TabRegion):
 
     def _dropped(self, tab: Tab) -> bool:
         shares = self.shell.session.shares if self.shell.session else []
-        return any(tab.app in self.shell.coverage(share).dropped for share in shares)
+        return any(tab.app in self.shell.grants.coverage(share).dropped for share in shares)
 
     def draw(self) -> ft.Control | None:
         if not (tab := self.tab):

@@ -1,64 +1,33 @@
 """The workspace as a `Backend`."""
 
-from mobile_shell.errors import ShellError
-from mobile_shell.tabs import Tab
-from mobile_shell.workspace.names import inner_name
-from mobile_shell.workspace.reach import Reach
+from mobile_shell.model.catalogue import Catalogue
+from mobile_shell.model.tabs import Tabs
+from mobile_shell.workspace.directory import Directory
+from mobile_shell.workspace.policy import Policy
 from mobile_shell.workspace.router import Router
-from mobile_shell.workspace.tools import OwnTools, definitions
+from mobile_shell.workspace.tools import OwnTools
 from pagewire.backend import Channel, Peer, Target
 from pagewire.wire.jsonrpc import Message
 
 
 class Workspace:
-    def __init__(self, reach: Reach) -> None:
-        self.reach = reach
-        self.own = OwnTools(reach)
-        self.definitions = definitions(reach.read_only)
-        self.listed: dict[tuple[str, str], set[str]] = {}
-        """By tab and kind, the names that hosts were shown in another form."""
+    """One MCP server made of the tabs that a policy allows, with tools of its own to open more."""
+
+    def __init__(self, catalogue: Catalogue, tabs: Tabs, policy: Policy) -> None:
+        self._directory = Directory(catalogue, tabs, policy)
+        self._own = OwnTools(self._directory)
 
     def open(self, peer: Peer) -> Channel:
-        return Router(self, peer)
+        return Router(self._directory, self._own, peer)
 
-    def unwrap(self, name: str, arguments: Message) -> tuple[str, Message]:
-        """The tool and the arguments that a call comes to. Raises `ShellError`."""
-        if name != "call_tool":
-            return name, arguments
-        inner, given = arguments.get("name"), arguments.get("arguments")
-        if not isinstance(inner, str) or inner in self.definitions:
-            raise ShellError('"name" must be the name of an app\'s tool, as list_tools gives it.')
-        if given is not None and not isinstance(given, dict):
-            raise ShellError('"arguments" must be a JSON object.')
-        return inner, given or {}
-
-    def locate(self, name: str, kind: str) -> tuple[Tab, str]:
-        """The tab that has a tool or prompt, and its name there. Raises `ShellError`."""
-        prefix, found, _ = name.partition("__")
-        if not found:
-            raise ShellError(f'There is no "{name[:100]}". The names of apps\' {kind} have the form app__name.')
-        tab = self.own.tab(prefix)
-        if tab.id != prefix:
-            raise ShellError(f'"{prefix}" is open as "{tab.id}", so the names of its {kind} start with {tab.id}__.')
-        if tab.status == "login" and not tab.tools:
-            raise ShellError(f"{tab.id}: {tab.detail}")
-        inner = inner_name(prefix, name, tab.tools if kind == "tools" else ())
-        if listed := self.listed.get((prefix, kind)):
-            inner = inner if inner in tab.tools else inner_name(prefix, name, listed)
-        return tab, inner
-
-    async def target(self, name: str, arguments: Message, *, fresh: bool) -> Target | str:
-        try:
-            name, arguments = self.unwrap(name, arguments)
-            if own := self.definitions.get(name):
-                return Target(own, arguments, free=name != "close_app" or self.own.opened(arguments.get("app")))
-            await self.locate(name, "tools")[0].settled()
-            tab, inner = self.locate(name, "tools")
-        except ShellError as problem:
-            return str(problem)
-        found = await self.own.backend(tab).target(inner, arguments, fresh=fresh)
-        if isinstance(found, str):
-            return found
+    async def target(self, name: str, arguments: Message, *, fresh: bool) -> Target:
+        directory = self._directory
+        name, arguments = self._own.unwrap(name, arguments)
+        if own := self._own.definitions.get(name):
+            return Target(own, arguments, free=name != "close_app" or self._own.opened(arguments.get("app")))
+        await directory.locate(name, "tools")[0].settled()
+        tab, inner = directory.locate(name, "tools")
+        found = await directory.backend(tab).target(inner, arguments, fresh=fresh)
         # An approval binds the definition, so with this in it none outlives the login that it was given under.
-        login = {"name": name, "pagewire/login": self.reach.epoch(found.origin)}
+        login = {"name": name, "pagewire/login": directory.policy.grant.epochs.get(found.origin, 0)}
         return Target(found.tool | login, arguments, found.origin, found.user)

@@ -5,12 +5,13 @@ import itertools
 from collections.abc import Callable
 from typing import Protocol
 
-from mobile_shell.tab_backend import TabBackend
+from mobile_shell.workspace.tab_backend import TabBackend
 from pagewire.wire import jsonrpc
+from pagewire.wire.failures import Code, Failure
 from pagewire.wire.jsonrpc import Message, RequestId, member
 
-Done = Callable[[Message | str], None]
-"""Gets the response, or a sentence that says why there is none."""
+Done = Callable[[Message | Failure], None]
+"""Gets the response, or why there is none."""
 
 _ids = itertools.count(1)
 
@@ -34,8 +35,8 @@ class Line:
             self._calls[0] = (None, self._begin)
             self._channel.send({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello})
 
-    def _begin(self, response: Message | str) -> None:
-        if not isinstance(response, str):
+    def _begin(self, response: Message | Failure) -> None:
+        if not isinstance(response, Failure):
             backlog, self._backlog = self._backlog or [], None
             for message in (jsonrpc.notification("notifications/initialized"), *backlog):
                 self._channel.send(message)
@@ -55,13 +56,13 @@ class Line:
 
     async def fetch(self, method: str, params: Message) -> Message:
         """The result, or an empty one if the page gives none."""
-        answer: asyncio.Future[Message | str] = asyncio.get_running_loop().create_future()
+        answer: asyncio.Future[Message | Failure] = asyncio.get_running_loop().create_future()
         inner = self.request(method, params, lambda response: None if answer.done() else answer.set_result(response))
         try:
             response = await answer
         finally:
             self._cancel(inner)
-        return {} if isinstance(response, str) else member(response, "result")
+        return {} if isinstance(response, Failure) else member(response, "result")
 
     def cancel(self, outer: object) -> None:
         for inner in [inner for inner, (served, _) in self._calls.items() if served == outer and served is not None]:
@@ -83,12 +84,16 @@ class Line:
             call[1](message)
 
     def lost(self, reason: str) -> None:
-        fate = jsonrpc.fate(may_have_run=self._backlog is None)
+        self.fail("lost", reason)
+
+    def fail(self, code: Code, reason: str) -> None:
+        """Close, and end every open request. Those that the page was sent may have run."""
+        failure = Failure(code, reason, "unknown" if self._backlog is None else "not_run")
         calls = list(self._calls.values())
         self.close()
         self._owner.forget(self)
         for _, done in calls:
-            done(f"{reason} {fate}")
+            done(failure)
 
     def close(self) -> None:
         self._calls.clear()

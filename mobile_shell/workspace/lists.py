@@ -4,9 +4,9 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 
-from mobile_shell.tabs import Tab
+from mobile_shell.model.tab import Tab
+from mobile_shell.workspace.directory import Directory
 from mobile_shell.workspace.line import Line
-from mobile_shell.workspace.tools import OwnTools
 from pagewire.wire.jsonrpc import Message
 
 LISTS = {
@@ -18,7 +18,9 @@ LISTS = {
 MAX_PAGES = 1000
 
 
-async def gather(own: OwnTools, line: Callable[[Tab], Line], method: str, params: Message) -> list[tuple[Tab, Message]]:
+async def gather(
+    directory: Directory, line: Callable[[Tab], Line], method: str, params: Message
+) -> list[tuple[Tab, Message]]:
     """Every item with its tab. A page that is slow or stuck does not hold up the others."""
 
     async def read(tab: Tab) -> list[Message]:
@@ -30,9 +32,9 @@ async def gather(own: OwnTools, line: Callable[[Tab], Line], method: str, params
         return list(tab.tools.values()) if method == "tools/list" else []
 
     def serves(tab: Tab) -> bool:
-        return tab in own.tabs() and not isinstance(own.backend(tab).document(), str)
+        return directory.backend(tab).serving
 
-    tabs = own.tabs()
+    tabs = directory.covered()
     lists = await asyncio.gather(*map(read, tabs))
     return [(tab, item) for tab, items in zip(tabs, lists, strict=True) if serves(tab) for item in items]
 

@@ -4,20 +4,18 @@ import asyncio
 import itertools
 import logging
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
 
-from mobile_shell.errors import ShellError
-from mobile_shell.tab_backend import is_modern
-from mobile_shell.tabs import Tab
+from mobile_shell.model.tab import Tab
 from mobile_shell.workspace import names
+from mobile_shell.workspace.directory import Directory
 from mobile_shell.workspace.line import Line
 from mobile_shell.workspace.lists import LISTS, gather
+from mobile_shell.workspace.tab_backend import is_modern
+from mobile_shell.workspace.tools import OwnTools
 from pagewire.backend import Peer
 from pagewire.wire import jsonrpc
+from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message, RequestId, member
-
-if TYPE_CHECKING:
-    from mobile_shell.workspace.backend import Workspace
 
 logger = logging.getLogger("pagewire")
 
@@ -39,8 +37,10 @@ _UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
 
 
 class Router:
-    def __init__(self, workspace: "Workspace", peer: Peer) -> None:
-        self._workspace, self._own, self._peer = workspace, workspace.own, peer
+    """A host's channel to the workspace. It keeps one channel to each tab that it uses, while that is covered."""
+
+    def __init__(self, directory: Directory, own: OwnTools, peer: Peer) -> None:
+        self._directory, self._own, self._peer = directory, own, peer
         self._modern = False
         self._hello: Message | None = None
         self._level: Message | None = None
@@ -51,7 +51,9 @@ class Router:
         self._asked: dict[RequestId, tuple[Line, RequestId]] = {}
         self._question_ids = itertools.count(1)
         self._shown: object = None
-        self._unsubscribe = workspace.reach.shell.pages_changed.subscribe(self._review)
+        self._subscriptions = [
+            signal.subscribe(self._review) for signal in (directory.tabs.changed, directory.policy.changed)
+        ]
 
     def send(self, message: Message) -> None:
         method, params = message.get("method"), member(message, "params")
@@ -64,11 +66,12 @@ class Router:
             self._modern = self._hello is None and is_modern(message)
             try:
                 self._serve(message, method, params)
-            except ShellError as problem:
-                self._refuse(message, problem)
+            except Failure as failure:
+                self._refuse(message, failure)
 
     def close(self) -> None:
-        self._unsubscribe()
+        for unsubscribe in self._subscriptions:
+            unsubscribe()
         for task in self._tasks.values():
             task.cancel()
         for line in self._lines.values():
@@ -86,15 +89,13 @@ class Router:
                 line.send(jsonrpc.notification(method))
         elif method == "notifications/pagewire/abandoned":
             key, _, state = str(params.get("requestState")).partition(" ")
-            for tab in self._workspace.reach.shell.tabs:
-                if tab.key == key:
-                    self._line(tab).send(jsonrpc.notification(method, {"requestState": state}))
+            if tab := self._directory.tabs.with_key(key):
+                self._line(tab).send(jsonrpc.notification(method, {"requestState": state}))
 
     def _serve(self, request: Message, method: str, params: Message) -> None:
-        workspace = self._workspace
         if method == "tools/call":
-            name, arguments = workspace.unwrap(str(params.get("name")), member(params, "arguments"))
-            if name in workspace.definitions:
+            name, arguments = self._own.unwrap(str(params.get("name")), member(params, "arguments"))
+            if name in self._own.definitions:
                 self._spawn(request, lambda: self._run_own(request, name, arguments))
             else:
                 self._forward_named(request, "tools", name, lambda inner: {"name": inner, "arguments": arguments})
@@ -140,7 +141,7 @@ class Router:
             uri = str(params.get("uri"))
             name, inner = names.split_uri(uri)
             if not name:
-                raise ShellError(f"There is no resource {uri[:200]}. List the resources again.")
+                raise Failure("invalid", f"There is no resource {uri[:200]}.", advice="List the resources again.")
             (self._uris.add if method == "resources/subscribe" else self._uris.discard)(uri)
             for line in [line for tab, line in self._lines.items() if tab.id == name]:
                 line.request(method, {"uri": inner}, _ignore)
@@ -150,29 +151,30 @@ class Router:
         return self._answer(request, result)
 
     def _unknown(self, request: Message) -> None:
-        text = f"Method not found: {request['method'][:100]}"
-        self._peer.deliver(jsonrpc.error(request["id"], jsonrpc.METHOD_NOT_FOUND, text))
+        reason = f"Method not found: {request['method'][:100]}."
+        self._refuse(request, Failure("invalid", reason, rpc_code=jsonrpc.METHOD_NOT_FOUND))
 
     def _answer(self, request: Message, result: Message) -> None:
         self._peer.deliver(
             jsonrpc.result(request["id"], result | {"resultType": "complete"} if self._modern else result)
         )
 
-    def _refuse(self, request: Message, problem: ShellError) -> None:
-        if request["method"] == "tools/call":
-            self._peer.deliver(jsonrpc.failure(request, str(problem), modern=self._modern))
-        else:
-            self._peer.deliver(jsonrpc.error(request["id"], jsonrpc.INVALID_PARAMS, str(problem)))
+    def _refuse(self, request: Message, failure: Failure) -> None:
+        if request["method"] != "tools/call":
+            # The request names a prompt or a resource that the workspace does not have.
+            failure.rpc_code = failure.rpc_code or jsonrpc.INVALID_PARAMS
+        self._peer.deliver(failure.response(request, modern=self._modern))
 
     def _spawn(self, request: Message, work: Callable[[], Awaitable[None]]) -> None:
         async def run() -> None:
             try:
                 await work()
-            except ShellError as problem:
-                self._refuse(request, problem)
+            except Failure as failure:
+                self._refuse(request, failure)
             except Exception:
                 logger.exception("The workspace could not serve %s", request["method"])
-                self._peer.deliver(jsonrpc.failure(request, "The shell could not serve this.", modern=self._modern))
+                fault = Failure("internal", "The shell could not serve this.", "unknown")
+                self._peer.deliver(fault.response(request, modern=self._modern))
 
         def forget(task: asyncio.Task[None]) -> None:
             if self._tasks.get(request["id"]) is task:
@@ -187,15 +189,15 @@ class Router:
 
     async def _gather(self, request: Message, method: str) -> list[tuple[Tab, Message]]:
         meta = member(member(request, "params"), "_meta")
-        return await gather(self._own, self._line, method, {"_meta": meta} if self._modern else {})
+        return await gather(self._directory, self._line, method, {"_meta": meta} if self._modern else {})
 
     async def _list(self, request: Message, method: str) -> None:
         kind = LISTS[method]
-        items = list(self._workspace.definitions.values()) if kind == "tools" else []
+        items = list(self._own.definitions.values()) if kind == "tools" else []
         for tab, item in await self._gather(request, method):
             items.append(shown := names.outer_item(tab.id, item))
             if kind in ("tools", "prompts") and shown["name"] != f"{tab.id}__{item.get('name')}":
-                self._workspace.listed.setdefault((tab.id, kind), set()).add(str(item.get("name")))
+                self._directory.renamed.setdefault((tab.id, kind), set()).add(str(item.get("name")))
         self._answer(request, {kind: items} | (_UNCACHED if self._modern else {}))
 
     async def _read(self, request: Message, uri: str) -> None:
@@ -205,27 +207,27 @@ class Router:
             owners = [tab for tab, item in await self._gather(request, "resources/list") if item.get("uri") == uri]
             if len(owners) != 1:
                 choice = " or ".join(names.outer_uri(tab.id, uri) for tab in owners) or "one that resources/list gives"
-                raise ShellError(f"{uri[:200]} does not name one app's resource. Read {choice}.")
+                raise Failure("invalid", f"{uri[:200]} does not name one app's resource.", advice=f"Read {choice}.")
             name = owners[0].id
-        self._forward(request, self._own.tab(name), {"uri": inner})
+        self._forward(request, self._directory.tab(name), {"uri": inner})
 
     def _complete(self, request: Message, ref: Message) -> None:
         if "uri" in ref:
             name, uri = names.split_uri(str(ref["uri"]))
-            self._forward(request, self._own.tab(name), {"ref": ref | {"uri": uri}})
+            self._forward(request, self._directory.tab(name), {"ref": ref | {"uri": uri}})
         else:
             self._forward_named(request, "prompts", str(ref.get("name")), lambda inner: {"ref": ref | {"name": inner}})
 
     def _forward_named(self, request: Message, kind: str, name: str, changes: Callable[[str], Message]) -> None:
         def forward() -> None:
-            tab, inner = self._workspace.locate(name, kind)
+            tab, inner = self._directory.locate(name, kind)
             self._forward(request, tab, changes(inner))
 
         async def when_loaded() -> None:
             await tab.settled()
             forward()
 
-        tab, inner = self._workspace.locate(name, kind)
+        tab, inner = self._directory.locate(name, kind)
         if tab.status == "loading":
             # Only the loaded page can say what a shortened name stands for.
             self._spawn(request, when_loaded)
@@ -237,11 +239,11 @@ class Router:
         if params.get("requestState") is not None:
             key, _, params["requestState"] = str(params["requestState"]).partition(" ")
             if key != tab.key:
-                raise ShellError("The tab that began this call was closed. The call may have partly run.")
+                raise Failure("closed", "The tab that began this call was closed.", "unknown")
 
-        def done(response: Message | str) -> None:
-            if isinstance(response, str):
-                response = jsonrpc.failure(request, response, modern=self._modern)
+        def done(response: Message | Failure) -> None:
+            if isinstance(response, Failure):
+                response = response.response(request, modern=self._modern)
             elif isinstance(result := response.get("result"), dict):
                 if result.get("requestState") is not None:
                     result = result | {"requestState": f"{tab.key} {result['requestState']}"}
@@ -253,7 +255,7 @@ class Router:
     def _line(self, tab: Tab) -> Line:
         if line := self._lines.get(tab):
             return line
-        line = self._lines[tab] = Line(self._own.backend(tab), self, self._hello)
+        line = self._lines[tab] = Line(self._directory.backend(tab), self, self._hello)
         if self._level:
             line.request("logging/setLevel", self._level, _ignore)
         uris = [inner for name, inner in map(names.split_uri, self._uris) if name == tab.id]
@@ -291,20 +293,20 @@ class Router:
         stamp = {"_meta": {jsonrpc.SUBSCRIPTION_KEY: self._listen["id"]}} if self._listen else {}
         self._peer.deliver(jsonrpc.notification(method, (params | stamp) or None))
 
-    def _serving(self) -> list[Tab]:
-        return [tab for tab in self._own.tabs() if not isinstance(self._own.backend(tab).document(), str)]
-
     def _showing(self) -> object:
-        return [(tab.document.number, tab.document.revision) for tab in self._serving() if tab.document]
+        return [(tab.document.number, tab.document.revision) for tab in self._directory.serving() if tab.document]
 
     def _review(self) -> None:
         for tab, line in list(self._lines.items()):
-            if not self._workspace.reach.covers(tab):
-                line.lost(tab.detail if tab.closed else f'"{tab.id}" left this share, or its login changed.')
+            if not self._directory.policy.grant.covers(tab):
+                gone = tab.closed or tab not in self._directory.tabs
+                line.fail(
+                    "closed", "The tab was closed." if gone else f'"{tab.id}" left this share, or its login changed.'
+                )
         if self._shown is None:
             return
         watched = {names.split_uri(uri)[0] for uri in self._uris}
-        for tab in self._serving():
+        for tab in self._directory.serving():
             if tab.id in watched:
                 self._line(tab)
         shown, self._shown = self._shown, self._showing()
@@ -314,5 +316,5 @@ class Router:
                 self._tell(f"notifications/{kind}/list_changed", {})
 
 
-def _ignore(response: Message | str) -> None:
+def _ignore(response: Message | Failure) -> None:
     """Nobody waits for this answer."""

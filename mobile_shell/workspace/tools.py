@@ -1,12 +1,13 @@
 """The workspace's own tools. Hosts send their definitions to the model on every turn, so those are short."""
 
-from mobile_shell.apps import App, web_address
-from mobile_shell.errors import ShellError
-from mobile_shell.tab_backend import TabBackend
-from mobile_shell.tabs import Tab
+from mobile_shell.model.apps import App, web_address
+from mobile_shell.model.errors import ShellError
+from mobile_shell.model.tab import Tab
+from mobile_shell.model.tabs import TooManyTabs
+from mobile_shell.workspace.directory import Directory, login_changed
 from mobile_shell.workspace.names import outer_item
-from mobile_shell.workspace.reach import Reach
 from pagewire.wire.access import is_read_only
+from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message
 
 
@@ -20,7 +21,7 @@ def _tool(name: str, description: str, properties: dict[str, str], required: lis
     return tool | ({"annotations": {"readOnlyHint": True}} if reads else {})
 
 
-def definitions(read_only: bool) -> dict[str, Message]:
+def _definitions(read_only: bool) -> dict[str, Message]:
     """In a read-only share `call_tool` reaches only tools that read, and is marked so."""
     app = {"app": "string"}
     tools = [
@@ -34,36 +35,30 @@ def definitions(read_only: bool) -> dict[str, Message]:
 
 
 class OwnTools:
-    """Each returns JSON for the agent, or raises `ShellError`."""
+    """The tools that list, open and close apps. Each returns JSON for the agent, or raises `Failure`."""
 
-    def __init__(self, reach: Reach) -> None:
-        self._reach, self._shell = reach, reach.shell
+    def __init__(self, directory: Directory) -> None:
+        self._directory, self._policy = directory, directory.policy
+        self._catalogue, self._tabs = directory.catalogue, directory.tabs
+        self.definitions = _definitions(self._policy.read_only)
         self._opened: set[str] = set()
 
-    def tabs(self) -> list[Tab]:
-        return [tab for tab in self._shell.tabs if self._reach.covers(tab)]
-
-    def backend(self, tab: Tab) -> TabBackend:
-        return TabBackend(tab, self._reach.objection)
-
-    def tab(self, name: str) -> Tab:
-        """The covered tab with that id, or else the first of the app with that name."""
-        tabs = self.tabs()
-        if tab := next((tab for tab in tabs if tab.id == name), None):
-            return tab
-        app = self._shell.find_app(name)
-        if tab := next((tab for tab in tabs if app and tab.app.id == app.id), None):
-            return tab
-        if app and self._reach.lost_login(app):
-            raise ShellError(f'The login in "{app.id}" changed, so it left this share. open_app asks the user again.')
-        listed = ", ".join(tab.id for tab in tabs) or "none"
-        raise ShellError(f'"{name[:100]}" is not open. Open it with open_app. Open now: {listed}.')
+    def unwrap(self, name: str, arguments: Message) -> tuple[str, Message]:
+        """The tool and the arguments that a call comes to, which differ for `call_tool`."""
+        if name != "call_tool":
+            return name, arguments
+        inner, given = arguments.get("name"), arguments.get("arguments")
+        if not isinstance(inner, str) or inner in self.definitions:
+            raise Failure("invalid", '"name" must be the name of an app\'s tool, as list_tools gives it.')
+        if given is not None and not isinstance(given, dict):
+            raise Failure("invalid", '"arguments" must be a JSON object.')
+        return inner, given or {}
 
     def opened(self, name: object) -> bool:
         """Whether this agent opened that tab, so that closing it takes nothing from the user."""
         try:
-            return self.tab(str(name)).key in self._opened
-        except ShellError:
+            return self._directory.tab(str(name)).key in self._opened
+        except Failure:
             return False
 
     async def run(self, name: str, arguments: Message) -> object:
@@ -71,65 +66,75 @@ class OwnTools:
             return self._list_apps()
         app = arguments.get("app")
         if name == "list_tools" and not app:
-            return {"tools": [tool for tab in self.tabs() for tool in await self._tools_or_none(tab)]}
+            return {"tools": [tool for tab in self._directory.covered() for tool in await self._tools_or_none(tab)]}
         if not isinstance(app, str) or not (app := app.strip()):
-            raise ShellError('"app" must be the name of an app, as list_apps gives it.')
+            raise Failure("invalid", '"app" must be the name of an app, as list_apps gives it.')
+        if name == "open_app":
+            return await self._open_app(app)
+        tab = self._directory.tab(app)
         if name == "close_app":
-            self._shell.close(tab := self.tab(app))
+            self._tabs.close(tab)
             return {"closed": tab.id}
-        return await self._describe(await self._open(app) if name == "open_app" else self.tab(app))
+        return await self._describe(tab)
 
     def _list_apps(self) -> Message:
-        tabs, reach = self.tabs(), self._reach
-        apps = {app.id: app for app in self._shell.apps if reach.names(app) or reach.lost_login(app)}
+        tabs, grant = self._directory.covered(), self._policy.grant
+        apps = {app.id: app for app in self._catalogue.apps if grant.names(app) or grant.has_dropped(app)}
         apps |= {tab.app.id: tab.app for tab in tabs}
 
         def entry(app: App) -> Message:
             mine = [{"tab": tab.id, "status": tab.status} for tab in tabs if tab.app.id == app.id]
-            note = "The login changed. open_app asks the user again." if reach.lost_login(app) and not mine else ""
+            note = "The login changed. open_app asks the user again." if grant.has_dropped(app) and not mine else ""
             fields = {"app": app.id, "name": app.name, "description": app.description, "url": app.url, "note": note}
             return {key: value for key, value in fields.items() if value} | {"tabs": mine}
 
         return {"apps": [entry(app) for app in apps.values()]}
 
-    async def _open(self, wanted: str) -> Tab:
-        shell, reach = self._shell, self._reach
-        before = set(shell.tabs)
-        tab = next((tab for tab in self.tabs() if wanted in (tab.id, tab.url)), None)
-        if not tab:
-            if not shell.find_app(wanted) and not any(mark in wanted for mark in ".:/"):
-                names = ", ".join(app.id for app in shell.apps if reach.names(app)) or "none"
-                raise ShellError(f'There is no app "{wanted[:100]}". Give a URL, or one of: {names}.')
-            app, url = shell.resolve(wanted)
-            if url == web_address(app.url):
-                tab = next((tab for tab in self.tabs() if tab.app.id == app.id), None)
-            if not tab:
-                # Even within a named app another address needs the user's word, since loading one can do things.
-                free = reach.names(app) and url == web_address(app.url)
-                tab = shell.visit(app, url) if free else await reach.request(app, url)
+    async def _open_app(self, wanted: str) -> Message:
+        before = set(self._tabs)
+        try:
+            tab = await self._tab_for(wanted)
+        except ShellError as mistake:
+            raise Failure("limit" if isinstance(mistake, TooManyTabs) else "invalid", str(mistake)) from None
         if tab not in before:
-            self._opened = {other.key for other in shell.tabs if other.key in self._opened} | {tab.key}
+            self._opened = {other.key for other in self._tabs if other.key in self._opened} | {tab.key}
         elif tab.status in ("error", "refused"):
             tab.reload()
-        shell.select(tab)
-        return tab
+        self._tabs.select(tab)
+        try:
+            return await self._describe(tab)
+        except Failure as failure:
+            # The tab is open, whatever became of its page.
+            raise failure.with_fate("ran") from None
+
+    async def _tab_for(self, wanted: str) -> Tab:
+        covered, grant = self._directory.covered(), self._policy.grant
+        if tab := next((tab for tab in covered if wanted in (tab.id, tab.url)), None):
+            return tab
+        if not self._catalogue.find(wanted) and not any(mark in wanted for mark in ".:/"):
+            names = ", ".join(app.id for app in self._catalogue.apps if grant.names(app)) or "none"
+            raise Failure("invalid", f'There is no app "{wanted[:100]}".', advice=f"Give a URL, or one of: {names}.")
+        app, url = self._tabs.resolve(wanted)
+        # Even within a named app another address needs the user's word, since loading one can do things.
+        if url == web_address(app.url):
+            if tab := next((tab for tab in covered if tab.app.id == app.id), None):
+                return tab
+            if grant.names(app):
+                return self._tabs.visit(app, url)
+        return await self._policy.open(app, url)
 
     async def _describe(self, tab: Tab) -> Message:
         await tab.settled()
-        if not tab.closed and not self._reach.covers(tab):
-            then = "The user must sign in to it in the shell. Then " if tab.status == "login" else ""
-            raise ShellError(
-                f'The login in "{tab.id}" changed, so it left this share. {then}open_app asks the user again.'
-            )
-        document = self.backend(tab).document()
-        if isinstance(document, str) or tab.status != "ready":
-            raise ShellError(f"{tab.id}: {document if tab.status == 'ready' else tab.detail}")
+        if not tab.closed and not self._policy.grant.covers(tab):
+            raise login_changed(tab.id, signed_out=tab.status == "login")
+        if tab.status != "ready":
+            raise Failure("closed" if tab.closed else "unavailable", f"{tab.id}: {tab.detail}")
+        document = self._directory.backend(tab).document()
         anonymous = {"note": "Nobody is logged in. Tools may need the user to sign in to this app in the shell."}
         found = {"app": tab.id, "title": tab.title, "tools": await self._tools_or_none(tab)}
         return found | (anonymous if document.declared and not document.user else {})
 
     async def _tools_or_none(self, tab: Tab) -> list[Message]:
         await tab.settled()
-        document = self.backend(tab).document()
-        tools = () if isinstance(document, str) or not self._reach.covers(tab) else document.tools.values()
-        return [outer_item(tab.id, tool) for tool in tools if not self._reach.read_only or is_read_only(tool)]
+        tools = tab.tools.values() if self._directory.backend(tab).serving else ()
+        return [outer_item(tab.id, tool) for tool in tools if not self._policy.read_only or is_read_only(tool)]

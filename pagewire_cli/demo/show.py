@@ -12,9 +12,9 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import NamedTuple
 
-from mobile_shell.apps import App
-from mobile_shell.config import Config
 from mobile_shell.launch import in_browser
+from mobile_shell.model.apps import App
+from mobile_shell.model.config import Config
 from mobile_shell.shell import Shell
 from mobile_shell.surfaces.frames import FrameSurface
 from mobile_shell.ui import assets
@@ -50,9 +50,9 @@ async def running_demo() -> AsyncIterator[Demo]:
             in_browser(draw, port=0, files=assets.files(), config=config, folder=folder, keychain=None)
         )
         apps.shell = shell.surface.origin
-        tabs = [shell.open(app) for app in catalogue]
-        shell.select(tabs[0])
-        share = await shell.share_workspace(name="Demo agent", access="full", expires_in=None)
+        tabs = [shell.tabs.open(app) for app in catalogue]
+        shell.tabs.select(tabs[0])
+        share = await shell.grants.share_workspace(name="Demo agent", access="full", expires_in=None)
         yield Demo(apps, shell, share.url)
 
 

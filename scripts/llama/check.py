@@ -21,7 +21,7 @@ from playwright.async_api import async_playwright
 from mobile_shell.chat.endpoints import Endpoint
 from mobile_shell.chat.entries import Call, Notice, Reply
 from mobile_shell.chat.host import Host
-from mobile_shell.storage import Store
+from mobile_shell.model.storage import Store
 from pagewire.sdk import SdkBackend
 from relay_lambda.local import local_relay
 from tests.support.browser import launch

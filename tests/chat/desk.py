@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from mobile_shell.chat.entries import Call, Question
 from mobile_shell.chat.host import Host
-from mobile_shell.storage import Store
+from mobile_shell.model.storage import Store
 from pagewire.sdk import SdkBackend
 from tests.support.host import eventually
 

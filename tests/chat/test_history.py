@@ -4,7 +4,7 @@ from contextlib import closing
 
 from mobile_shell.chat.entries import Call, Notice, Said
 from mobile_shell.chat.history import FORMAT, History
-from mobile_shell.storage import Store
+from mobile_shell.model.storage import Store
 from tests.chat.desk import open_desk
 from tests.chat.scripted_model import KEY, calls, says
 

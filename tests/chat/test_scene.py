@@ -6,9 +6,9 @@ import json
 from PIL import Image, ImageFilter, ImageOps
 
 import pagewire
-from mobile_shell.apps import App
 from mobile_shell.chat.entries import Call
-from mobile_shell.config import Config
+from mobile_shell.model.apps import App
+from mobile_shell.model.config import Config
 from pagewire_cli.demo.apps import sample_apps
 from tests.chat.desk import Calendar
 from tests.chat.phone import open_phone

@@ -140,7 +140,7 @@ async def test_a_tabs_question_is_answered_here_and_stop_cancels_its_handler(pho
     await phone.desk.reaches("open")
     await phone.desk.host.stopped()
     await eventually(lambda: phone.page.frame(url=url).evaluate("endings.includes('cancelled')"))
-    phone.shell.close(phone.shell.tabs[0])
+    phone.shell.tabs.close(phone.shell.tabs[0])
 
 
 async def test_a_models_text_loads_no_picture_and_opens_no_link_by_itself(phone, model, site):

@@ -29,4 +29,4 @@ async def desk(running_desk):
     desk.shell.session.activity.clear()
     desk.apps.trips.records.clear()
     for tab in [*desk.shell.tabs]:
-        desk.shell.close(tab)
+        desk.shell.tabs.close(tab)

@@ -3,8 +3,9 @@
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from mobile_shell.config import App, Config
 from mobile_shell.launch import in_browser
+from mobile_shell.model.apps import App
+from mobile_shell.model.config import Config
 from mobile_shell.shell import Shell
 from mobile_shell.ui import assets
 from mobile_shell.ui.app import draw
@@ -32,7 +33,7 @@ class Desk:
 
     async def open(self, app):
         """Open an app as an agent would, without touching the screens."""
-        tab = self.shell.open(app)
+        tab = self.shell.tabs.open(app)
         await eventually(lambda: tab.status == "ready", 60)
         return tab
 

@@ -53,7 +53,7 @@ async def phone(browser, name, **looks):
         ui = await loaded(context, demo, width=360, height=720)
         await ui.see("Business trips")
         await demo.shell.session.close()
-        share = await demo.shell.share_workspace(name=t("My agent", "我的智能体"))
+        share = await demo.shell.grants.share_workspace(name=t("My agent", "我的智能体"))
         pictures = []
         for place in (t("Apps", "应用"), t("Share", "共享")):
             await ui.click(place)

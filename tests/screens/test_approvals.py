@@ -27,7 +27,7 @@ async def find_accent_button(page):
 
 async def test_an_approval_above_a_page_takes_a_coordinate_click_with_semantics_off(relay, context, tmp_path):
     async with open_desk(relay, tmp_path) as desk:
-        desk.shell.open("trips")
+        desk.shell.tabs.open("trips")
         page = (await desk.show(context, DESKTOP, semantics=False)).page
         await desk.open("trips")
         frame = next(frame for frame in page.frames if frame.url.startswith(desk.apps.trips.url))
@@ -35,7 +35,7 @@ async def test_an_approval_above_a_page_takes_a_coordinate_click_with_semantics_
         await page.mouse.click(760, 600)
         await frame.wait_for_function("clicks === 1")
 
-        async with plain_host((await desk.shell.share_workspace()).url) as host:
+        async with plain_host((await desk.shell.grants.share_workspace()).url) as host:
             call = asyncio.create_task(host.call("trips__request_trip", **TRIP))
             allow = await eventually(lambda: find_accent_button(page), 45)
             await page.mouse.click(*allow)
@@ -53,7 +53,7 @@ async def test_an_approval_above_a_page_takes_a_coordinate_click_with_semantics_
 
 
 async def test_an_approval_shows_share_tool_and_arguments_and_deny_runs_nothing(desk):
-    async with plain_host((await desk.shell.share_workspace(name="<b>Cursor</b>")).url) as host:
+    async with plain_host((await desk.shell.grants.share_workspace(name="<b>Cursor</b>")).url) as host:
         call = asyncio.create_task(host.call("trips__request_trip", **TRIP | {"purpose": "<img src=x> a\u202eb\nc"}))
         for shown in ("<b>Cursor</b> wants to run", "trips__request_trip", *TRIP, r'"<img src=x> a\u202eb\nc"'):
             await desk.ui.see(shown)
@@ -65,7 +65,7 @@ async def test_an_approval_shows_share_tool_and_arguments_and_deny_runs_nothing(
 
 
 async def test_always_stops_the_asking_until_it_is_forgotten(desk):
-    share = await desk.shell.share_workspace()
+    share = await desk.shell.grants.share_workspace()
     async with plain_host(share.url) as host:
         call = asyncio.create_task(host.call("trips__request_trip", **TRIP))
         await desk.ui.click("Always for this tool")
@@ -78,7 +78,7 @@ async def test_always_stops_the_asking_until_it_is_forgotten(desk):
 
 
 async def test_a_click_does_not_land_on_a_question_that_just_took_anothers_place(desk, monkeypatch):
-    share, ui = await desk.shell.share_workspace(), desk.ui
+    share, ui = await desk.shell.grants.share_workspace(), desk.ui
     first, second = (Approval(share, tool, {}) for tool in ("first_tool", "second_tool"))
     asking = [asyncio.create_task(desk.shell.session.ask(question)) for question in (first, second)]
     await expect(ui.button("Allow once")).to_be_enabled(timeout=PATIENCE)
@@ -99,7 +99,9 @@ async def test_a_click_does_not_land_on_a_question_that_just_took_anothers_place
 
 
 async def test_the_end_of_long_arguments_can_be_read(desk):
-    question = Approval(await desk.shell.share_workspace(), "send", {"body": "word " * 700, "to": "the last words"})
+    question = Approval(
+        await desk.shell.grants.share_workspace(), "send", {"body": "word " * 700, "to": "the last words"}
+    )
     asking = asyncio.create_task(desk.shell.session.ask(question))
     await desk.ui.see("Part 1 of 2")
     await desk.ui.click("Next part")
@@ -109,7 +111,7 @@ async def test_the_end_of_long_arguments_can_be_read(desk):
 
 
 async def test_one_tap_stops_an_agent_even_under_a_dialog_until_it_is_resumed(desk):
-    async with plain_host((await desk.shell.share_workspace(name="Cursor")).url) as host:
+    async with plain_host((await desk.shell.grants.share_workspace(name="Cursor")).url) as host:
         call = asyncio.create_task(host.call("trips__request_trip", **TRIP))
         await desk.ui.see("Allow this?")
         await desk.ui.see("Cursor · trips__request_trip")
@@ -137,7 +139,7 @@ async def test_a_hidden_browser_tab_counts_waiting_questions_in_its_title(desk):
       window.unhide = () => { window.requestAnimationFrame = real; held.forEach((callback) => real(callback)); };
     }""")
     try:
-        question = Approval(await desk.shell.share_workspace(), "send", {})
+        question = Approval(await desk.shell.grants.share_workspace(), "send", {})
         asking = asyncio.create_task(desk.shell.session.ask(question))
         await expect(page).to_have_title("(1) Waiting for you · Pagewire", timeout=PATIENCE)
     finally:

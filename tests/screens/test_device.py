@@ -22,7 +22,7 @@ async def test_the_screen_is_kept_awake_while_an_agent_works_and_no_longer(desk,
     await desk.ui.click("Activity")
     await desk.ui.see("Nothing yet")
     await page.evaluate("locks = 0")
-    async with plain_host((await desk.shell.share_workspace()).url) as host:
+    async with plain_host((await desk.shell.grants.share_workspace()).url) as host:
         monkeypatch.setattr(app, "_STAY_AWAKE", 600)
         await host.call("trips__list_trips")
     await desk.ui.see("Agent at work")

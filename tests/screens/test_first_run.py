@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 import zxingcpp
 from PIL import Image
 
-from mobile_shell.config import setup_link
+from mobile_shell.model.config import setup_link
 from tests.screens.desk import open_desk
 from tests.support.flet_ui import PHONE
 from tests.support.host import eventually

@@ -15,11 +15,11 @@ async def test_a_tooltip_that_comes_and_goes_does_not_interrupt_typing(desk):
     await ui.page.mouse.move(0, 0)
     await expect(ui.text("Reload")).to_have_count(1, timeout=PATIENCE)
     await keys.type("vals\n")
-    await eventually(lambda: "approve_trip" in desk.shell.current.tools)
+    await eventually(lambda: "approve_trip" in desk.shell.tabs.current.tools)
 
 
 async def test_a_click_in_a_page_takes_the_keyboard_from_the_address(desk, site):
-    tab = desk.shell.open(site.add("/note", '<textarea style="width:100%;height:100%"></textarea>'))
+    tab = desk.shell.tabs.open(site.add("/note", '<textarea style="width:100%;height:100%"></textarea>'))
     await desk.ui.see("This page offers no tools")
     await desk.ui.fill("Address", "wiki")
     await desk.ui.page.mouse.click(195, 450)
@@ -35,7 +35,7 @@ async def test_a_half_typed_address_survives_a_change_of_the_pages_tools(desk):
     )
     await ui.see("5 tools")
     await ui.page.keyboard.type("vals\n")
-    await eventually(lambda: "approve_trip" in desk.shell.current.tools)
+    await eventually(lambda: "approve_trip" in desk.shell.tabs.current.tools)
 
 
 async def test_a_dialog_hides_what_is_under_it_and_takes_the_keyboard(desk):

@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 from PIL import Image
 from uv import find_uv_bin
 
-from mobile_shell.config import load_config
+from mobile_shell.model.config import load_config
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))

@@ -14,7 +14,7 @@ TOOLS, APPS, ADD_APP, OUTSIDE = (1196, 78), (100, 83), (1130, 101), (100, 780)
 
 async def test_address_bar_navigation_screens_and_dialogs_take_real_clicks_and_keys(relay, context, site, tmp_path):
     async with open_desk(relay, tmp_path) as desk:
-        desk.shell.open("trips")
+        desk.shell.tabs.open("trips")
         ui = await desk.show(context, DESKTOP, semantics=False)
         await desk.open("trips")
 
@@ -42,4 +42,4 @@ async def test_address_bar_navigation_screens_and_dialogs_take_real_clicks_and_k
         await ui.page.keyboard.insert_text(site.add("/wiki", "<p>Wiki</p>"))
         await ui.frames()
         await ui.page.keyboard.press("Enter")
-        await eventually(lambda: desk.shell.current.url == f"{site.url}/wiki")
+        await eventually(lambda: desk.shell.tabs.current.url == f"{site.url}/wiki")

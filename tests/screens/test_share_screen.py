@@ -32,7 +32,7 @@ async def test_a_workspace_share_is_made_handed_over_extended_and_revoked(desk):
     [share] = await eventually(lambda: session.shares)
     assert (share.name, share.access) == ("Laptop", "read")
     assert share.expires == pytest.approx(time.time() + 3600, abs=120)
-    assert [app.id for app in desk.shell.coverage(share).apps] == ["trips", "away"]
+    assert [app.id for app in desk.shell.grants.coverage(share).apps] == ["trips", "away"]
 
     assert await eventually(lambda: scanned(ui)) == share.pair_url
     await ui.click("Copy URL")
@@ -60,12 +60,12 @@ async def test_a_tab_is_shared_from_its_address_bar_and_asks_first_by_default(de
     await desk.ui.click("Create share")
     await desk.ui.see("Business trips · 8 hours left")
     [share] = desk.shell.session.shares
-    assert (share.access, desk.shell.coverage(share).tab) == ("ask", desk.shell.current)
+    assert (share.access, desk.shell.grants.coverage(share).tab) == ("ask", desk.shell.tabs.current)
 
 
 @pytest.mark.parametrize("answer", ["Same number", "Deny"])
 async def test_a_code_yields_the_url_only_when_the_check_number_is_confirmed(desk, relay, answer):
-    ui, share = desk.ui, await desk.shell.share_workspace()
+    ui, share = desk.ui, await desk.shell.grants.share_workspace()
     await ui.click("Share")
     await ui.click("Get a code")
     await ui.see("Works once")
@@ -86,7 +86,7 @@ async def test_a_code_yields_the_url_only_when_the_check_number_is_confirmed(des
 
 
 async def test_after_another_login_an_app_is_shared_only_when_the_person_agrees_again(desk):
-    ui, share = desk.ui, await desk.shell.share_workspace()
+    ui, share = desk.ui, await desk.shell.grants.share_workspace()
     frame = next(frame for frame in ui.page.frames if frame.url.startswith(desk.apps.trips.url))
     await frame.get_by_role("button", name="Sign out").dispatch_event("click")
     await ui.see("Sign in, so that your agent can use this app.")

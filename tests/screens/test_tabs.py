@@ -30,12 +30,12 @@ async def test_a_page_stays_alive_through_other_tabs_screens_dialogs_and_window_
 
 
 async def test_a_phone_lists_its_tabs_when_they_no_longer_fit(desk, site):
-    first = desk.shell.current
+    first = desk.shell.tabs.current
     for _ in range(5):
-        desk.shell.open(site.add("/empty", ""), new=True)
+        desk.shell.tabs.open(site.add("/empty", ""), new=True)
     await desk.ui.click("6 tabs")
     await desk.ui.see("Open tabs")
-    closer = f"Close {desk.shell.current.app.name}"
+    closer = f"Close {desk.shell.tabs.current.app.name}"
     await desk.ui.click(closer)
     # The sheet shrinks, which moves its rows.
     await expect(desk.ui.page.get_by_role("button", name=closer, disabled=False)).to_have_count(4, timeout=PATIENCE)
@@ -43,11 +43,11 @@ async def test_a_phone_lists_its_tabs_when_they_no_longer_fit(desk, site):
     await desk.ui.click("Business trips 4 tools")
     await desk.ui.gone("Open tabs")
     await desk.ui.see("5 tabs")
-    assert desk.shell.current is first
+    assert desk.shell.tabs.current is first
 
 
 async def test_address_back_and_reload_move_the_page(desk):
-    tab = desk.shell.current
+    tab = desk.shell.tabs.current
     await go_to(desk.ui, f"{desk.apps.trips.url}/approvals")
     await desk.ui.see("3 tools")
     assert "approve_trip" in tab.tools
@@ -67,11 +67,11 @@ async def test_address_back_and_reload_move_the_page(desk):
 async def test_a_page_that_cannot_show_says_why(desk, site):
     await go_to(desk.ui, "file:///notes.txt")
     await desk.ui.see("Only http and https")
-    desk.shell.open(site.add("/guarded", "<p>Guarded</p>", {"X-Frame-Options": "DENY"}))
+    desk.shell.tabs.open(site.add("/guarded", "<p>Guarded</p>", {"X-Frame-Options": "DENY"}))
     await desk.ui.see("This site cannot show in a browser")
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
-        desk.shell.open(f"http://127.0.0.1:{unanswered.getsockname()[1]}")
+        desk.shell.tabs.open(f"http://127.0.0.1:{unanswered.getsockname()[1]}")
         await desk.ui.see("This page did not load")
 
 
@@ -90,7 +90,7 @@ async def test_an_app_is_added_by_its_address_and_removed(desk, site):
     await ui.click("Remove 知识库")
     await ui.click("Remove")
     await ui.gone("知识库")
-    assert len(desk.shell.apps) == 3
+    assert len(desk.shell.catalogue.apps) == 3
 
 
 async def test_a_press_in_the_sidebar_counts_although_a_tab_opens_meanwhile(desk):

@@ -3,9 +3,9 @@ from contextlib import asynccontextmanager
 import pytest
 
 from mobile_shell.launch import in_window
+from mobile_shell.model.tab import Patience
 from mobile_shell.shell import Shell
 from mobile_shell.surfaces.native import NativeSurface
-from mobile_shell.tabs import Patience
 from tests.shell.engines import ChromiumViews, qt_display
 from tests.shell.rig import reset
 from tests.support.shell import bare, web_shell

@@ -32,13 +32,15 @@ async def reaches(tab, status):
 
 
 async def open_app(shell, url, name="Sample"):
-    return await reaches(shell.open(shell.add_app(url, name)), "ready")
+    return await reaches(shell.tabs.open(shell.tabs.add_app(url, name)), "ready")
 
 
 @asynccontextmanager
 async def agent(shell, era="legacy", *, access="full", apps=None, tab=None):
     """A host on a share of the workspace, or of `tab`. The share is its `share`."""
-    share = await (shell.share_tab(tab, access=access) if tab else shell.share_workspace(apps, access=access))
+    share = await (
+        shell.grants.share_tab(tab, access=access) if tab else shell.grants.share_workspace(apps, access=access)
+    )
     async with plain_host(share.url, era) as host:
         host.share = share
         yield host
@@ -73,7 +75,7 @@ def reset(shell):
     for share in shell.session.shares:
         shell.session.end(share)
     for tab in list(shell.tabs):
-        shell.close(tab)
-    for app in shell.apps:
+        shell.tabs.close(tab)
+    for app in shell.catalogue.apps:
         if app.own:
-            shell.remove_app(app)
+            shell.catalogue.remove(app)

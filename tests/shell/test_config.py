@@ -2,9 +2,9 @@
 
 import pytest
 
-from mobile_shell.apps import web_address
-from mobile_shell.config import App, Config, load_config, parse_config, read_setup, setup_link
-from mobile_shell.errors import ShellError
+from mobile_shell.model.apps import App, web_address
+from mobile_shell.model.config import Config, load_config, parse_config, read_setup, setup_link
+from mobile_shell.model.errors import ShellError
 
 FILE = """\
 name = "示例公司"

@@ -16,7 +16,7 @@ def shell(request):
 
 
 async def test_an_agent_opens_an_app_and_any_text_crosses_intact(shell, site):
-    shell.add_app(page(site, shell), "Sample")
+    shell.tabs.add_app(page(site, shell), "Sample")
     awkward = "差旅 😀 \u2028 \\u0041 \"' </script> %s %c |\n\x00\x7f" * 9000
     for era in ERAS:
         async with agent(shell, era) as host:
@@ -34,7 +34,7 @@ async def test_a_hidden_tab_stays_alive(shell, site, other_site):
         load = await run(host, "load")
         await open_app(shell, page(other_site, shell), "Other")
         assert await run(host, "load") == load
-        shell.select(first)
+        shell.tabs.select(first)
         assert await run(host, "load") == load
 
 
@@ -67,7 +67,7 @@ async def test_a_page_that_loads_the_script_itself_has_no_badge_and_cannot_share
 
 async def test_another_site_on_the_way_never_gets_the_bridge(shell, site, other_site):
     foreign = page(other_site, shell, script=True)
-    shell.add_app(site.add("/", f"<script>location.replace({json.dumps(foreign)})</script>"), "Sample")
+    shell.tabs.add_app(site.add("/", f"<script>location.replace({json.dumps(foreign)})</script>"), "Sample")
     async with agent(shell) as host:
         await refusal(host, "open_app", app="sample")
         assert shell.tabs[0].document is None
@@ -94,10 +94,10 @@ async def test_a_subframe_never_gets_the_bridge(shell, site):
 async def test_open_app_says_why_a_page_has_no_tools(shell, site):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        shell.add_app(f"http://127.0.0.1:{unused.getsockname()[1]}/", "Down")
-        shell.add_app(page(site, shell, "/plain", tools=False), "Plain")
-        shell.add_app(page(site, shell, "/form", tools=False, script=False, body="<input type=password>"), "Form")
-        shell.add_app(page(site, shell, "/nobody", tools=False, user=""), "Nobody")
+        shell.tabs.add_app(f"http://127.0.0.1:{unused.getsockname()[1]}/", "Down")
+        shell.tabs.add_app(page(site, shell, "/plain", tools=False), "Plain")
+        shell.tabs.add_app(page(site, shell, "/form", tools=False, script=False, body="<input type=password>"), "Form")
+        shell.tabs.add_app(page(site, shell, "/nobody", tools=False, user=""), "Nobody")
         expected = {"down": "error", "plain": "no_tools", "form": "login", "nobody": "login"}
         async with agent(shell) as host:
             await asyncio.gather(*(refusal(host, "open_app", app=app) for app in expected))

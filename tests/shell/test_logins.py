@@ -24,7 +24,7 @@ async def test_the_first_users_agent_can_do_nothing_as_the_second(web, site, oth
         assert (await tab_host.post("tools/list")).status_code == 404
         assert "login" in await refusal(host, "sample__write")
         assert not [name for name in await names(host) if name.startswith("sample__")]
-        assert web.coverage(host.share).dropped == [tab.app]
+        assert web.grants.coverage(host.share).dropped == [tab.app]
         assert await value(host, "other__write") == 1
 
         opening = asyncio.create_task(value(host, "open_app", app="sample"))
@@ -47,19 +47,19 @@ async def test_always_does_not_outlive_the_login_even_when_the_user_agrees_again
             tab.reload()
             await reaches(tab, "ready")
             await refusal(host, "sample__echo", text="a")
-            web.allow(host.share, tab.app)
+            web.grants.allow(host.share, tab.app)
 
 
 async def test_a_logout_in_a_plain_tab_of_the_same_site_counts(web, site, profile):
     await open_app(web, page(site, web, user="employee"))
     async with agent(web) as host, await profile.new_page() as plain:
         await plain.goto(site.add("/out", '<script src="/pagewire.js" data-connect data-user=""></script>'))
-        await eventually(lambda: web.coverage(host.share).dropped)
+        await eventually(lambda: web.grants.coverage(host.share).dropped)
         await refusal(host, "sample__write")
 
 
 async def test_signing_in_for_the_first_time_keeps_the_app_in_the_share(web, site):
-    web.add_app(page(site, web, user="", tools=False), "Sample")
+    web.tabs.add_app(page(site, web, user="", tools=False), "Sample")
     async with agent(web) as host:
         assert "needs a login" in await refusal(host, "open_app", app="sample")
         page(site, web, user="employee")

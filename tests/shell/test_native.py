@@ -61,7 +61,7 @@ async def test_a_page_that_reached_a_relay_before_the_injection_moves_to_the_bri
     held = []
     early = f"""<body><script src="/pagewire.js"></script><script src="/app.js"></script><script>
         window.joined = Pagewire.connect({{relay: "{relay}", user: "employee"}})</script>"""
-    tab = native.open(native.add_app(site.add("/early", early), "Sample"))
+    tab = native.tabs.open(native.tabs.add_app(site.add("/early", early), "Sample"))
     inject, tab.view.run = tab.view.run, held.append
     await eventually(lambda: held)
     chromium = native.surface.make_control.page_of(tab)
@@ -112,13 +112,13 @@ async def test_on_resume_a_link_that_only_looks_open_is_replaced(relay, context,
 
 async def test_only_the_current_view_is_on_stage_and_none_under_a_cover(native, site):
     url, stage = page(site, native), native.surface.stage()
-    first, second = await open_app(native, url), await reaches(native.open(url, new=True), "ready")
+    first, second = await open_app(native, url), await reaches(native.tabs.open(url, new=True), "ready")
 
     def shown():
         return [view for view in stage.controls if view.offset.x == 0]
 
     assert shown() == [second.view.control]
-    native.select(first)
+    native.tabs.select(first)
     assert shown() == [first.view.control]
     stage.cover(True)
     assert (shown(), len(stage.controls)) == ([], 2)

@@ -39,7 +39,7 @@ async def sample(context, params):
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 async def test_questions_and_progress_of_two_tabs_at_once_reach_the_official_client(shell, mode):
-    share, progress = await shell.share_workspace(access="full"), []
+    share, progress = await shell.grants.share_workspace(access="full"), []
 
     async def note(done, total, message):
         progress.append(message)
@@ -58,7 +58,7 @@ async def test_questions_and_progress_of_two_tabs_at_once_reach_the_official_cli
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
 async def test_resources_and_prompts_are_merged(shell, mode):
-    async with Client((await shell.share_workspace(access="read")).url, mode=mode) as client:
+    async with Client((await shell.grants.share_workspace(access="read")).url, mode=mode) as client:
         uris = [resource.uri for resource in (await client.list_resources()).resources]
         assert {WATCHED, WATCHED.replace("one", "two")} <= set(uris)
         assert (await client.read_resource(WATCHED)).contents[0].uri == WATCHED

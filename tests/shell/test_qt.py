@@ -33,18 +33,18 @@ async def test_logins_by_redirect_and_by_pop_up_work_and_last_across_a_restart(r
         popping.cookie = f"second_{popping.cookie}"
         async with qt_display():
             async with in_window(bare, **options) as shell:
-                shell.add_app(redirecting.app, "Redirect")
-                shell.add_app(popping.app, "Popup")
+                shell.tabs.add_app(redirecting.app, "Redirect")
+                shell.tabs.add_app(popping.app, "Popup")
                 async with agent(shell) as host:
                     assert "login" in await refusal(host, "open_app", app="redirect")
-                    await click_until(lambda: shell.current.status == "ready")
+                    await click_until(lambda: shell.tabs.current.status == "ready")
                     assert await value(host, "redirect__write") == 1
 
                     await refusal(host, "open_app", app="popup")
                     await click_until(lambda: popping.prompts, x=1000)
                     title = await eventually(lambda: xdotool("search", "--onlyvisible", "--name", popping.provider))
                     await xdotool("windowmove", title[0], 0, 0, "windowraise", title[0])
-                    await click_until(lambda: shell.current.tools)
+                    await click_until(lambda: shell.tabs.current.tools)
                     assert await value(host, "popup__write") == 1
             prompts = redirecting.prompts, popping.prompts
 

@@ -11,9 +11,10 @@ import pytest
 from keyring.backends import fail
 from mcp import Client
 
-from mobile_shell.config import App, Config, to_toml
-from mobile_shell.errors import ShellError
-from mobile_shell.keychain import SystemKeychain
+from mobile_shell.model.apps import App
+from mobile_shell.model.config import Config, to_toml
+from mobile_shell.model.errors import ShellError
+from mobile_shell.model.keychain import SystemKeychain
 from pagewire_cli.demo.apps import sample_apps
 from tests.shell.conftest import native_shell
 from tests.shell.rig import agent, open_app, page, question, reaches, run, value
@@ -55,7 +56,7 @@ async def test_the_trip_is_booked_through_one_url_before_and_after_the_shell_is_
         config = Config(relay, apps=tuple(App(app.name, app.title, app.url) for app in apps))
         (tmp_path / "company.toml").write_text(to_toml(config), "utf-8")
         async with native_shell(context, tmp_path / "shell", config=config) as shell:
-            url = (await shell.share_workspace(access="full", expires_in=None)).url
+            url = (await shell.grants.share_workspace(access="full", expires_in=None)).url
         arguments = ("shell", "--browser", "--no-open", "--port", "0", "--config", str(tmp_path / "company.toml"))
         for city, restored in (("Shenzhen", 0), ("Vienna", 3)):
             async with command(*arguments, env=environment) as process, await context.new_page() as window:
@@ -78,9 +79,9 @@ async def test_tabs_shares_always_and_activity_are_on_disk_when_a_crash_comes(re
     async with native_shell(context, first, keychain=keychain) as shell:
         await shell.configure(Config(relay, "join-key"))
         tab = await open_app(shell, page(site, shell, user="employee"), "Sample")
-        shell.navigate(tab, page(site, shell, "/deep", user="employee"))
+        shell.tabs.navigate(tab, page(site, shell, "/deep", user="employee"))
         await reaches(tab, "ready")
-        own = await shell.share_tab(tab, access="full")
+        own = await shell.grants.share_tab(tab, access="full")
         async with agent(shell, access="ask") as host, agent(shell) as revoked:
             calling = asyncio.create_task(value(host, "sample__write"))
             (await question(shell)).answer("always")
@@ -93,7 +94,7 @@ async def test_tabs_shares_always_and_activity_are_on_disk_when_a_crash_comes(re
     assert {path.stat().st_mode & 0o777 for path in crashed.iterdir()} == {0o600}
 
     async with native_shell(context, crashed, keychain=keychain) as shell:
-        assert (shell.notices, shell.config.key, shell.current.url) == ([], "join-key", f"{site.url}/deep")
+        assert (shell.notices, shell.config.key, shell.tabs.current.url) == ([], "join-key", f"{site.url}/deep")
         assert [(entry.name, entry.outcome) for entry in shell.session.activity] == [("sample__write", "ok")]
         await shell.session.connected()
         async with plain_host(host.url) as again, plain_host(own.url) as direct, plain_host(revoked.url) as gone:
@@ -103,8 +104,8 @@ async def test_tabs_shares_always_and_activity_are_on_disk_when_a_crash_comes(re
 
     page(site, shell, "/deep", user="manager")
     async with native_shell(context, crashed, keychain=keychain) as shell:
-        await reaches(shell.current, "ready")
-        assert [shell.coverage(share).dropped for share in shell.session.shares] == [shell.apps]
+        await reaches(shell.tabs.current, "ready")
+        assert [shell.grants.coverage(share).dropped for share in shell.session.shares] == [shell.catalogue.apps]
 
 
 async def test_a_call_that_a_crash_cut_short_is_not_logged_as_stopped(relay, context, site, tmp_path):
@@ -120,7 +121,7 @@ async def test_a_call_that_a_crash_cut_short_is_not_logged_as_stopped(relay, con
     for folder, outcome in ((first, "cancelled"), (crashed, "unknown")):
         async with native_shell(context, folder, relay=relay) as shell:
             assert [entry.outcome for entry in shell.session.activity] == [outcome]
-            await reaches(shell.current, "ready")
+            await reaches(shell.tabs.current, "ready")
 
 
 @pytest.mark.parametrize("name", ["config", "tabs", "shares", "activity"])
@@ -161,13 +162,13 @@ async def test_secrets_wait_for_a_keychain_that_is_away_and_are_kept_aside_if_th
 async def test_a_new_set_up_does_not_hand_shares_or_the_join_key_to_other_sites(relay, context, tmp_path):
     config = Config(relay, "join-key", (App("trips", "Trips", "https://trips.test/"),))
     async with native_shell(context, tmp_path, built_in=config) as shell:
-        share = await shell.share_workspace()
+        share = await shell.grants.share_workspace()
         await shell.configure(replace(config, apps=(App("trips", "Trips", "https://elsewhere.test/"),)))
-        assert (shell.session.shares, shell.coverage(share).apps) == ([share], [])
+        assert (shell.session.shares, shell.grants.coverage(share).apps) == ([share], [])
     async with native_shell(context, tmp_path, relay="http://127.0.0.1:9") as shell:
         assert (shell.config.key, shell.session.shares) == (None, [])
     async with native_shell(context, tmp_path, built_in=config) as shell:
-        assert shell.apps[0].origin == "https://elsewhere.test"
+        assert shell.catalogue.apps[0].origin == "https://elsewhere.test"
         assert [other.url for other in shell.session.shares] == [share.url]
         await shell.configure(Config("http://127.0.0.1:9"))
         await shell.configure(config)

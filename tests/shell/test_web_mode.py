@@ -5,8 +5,8 @@ import pytest
 from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus
 
-from mobile_shell.errors import ShellError
 from mobile_shell.launch import in_browser
+from mobile_shell.model.errors import ShellError
 from mobile_shell.surfaces.probe import refuses_frames
 from tests.shell.rig import agent, open_app, page, reaches, refusal, run, value
 from tests.support.host import eventually
@@ -66,11 +66,11 @@ async def test_a_page_reaches_neither_the_shell_nor_another_tab(web, site, other
 
 
 async def test_open_app_says_when_a_page_refuses_to_be_framed_or_does_not_list_the_shell(web, site):
-    web.add_app(page(site, web, "/bank", headers={"X-Frame-Options": "DENY"}), "Bank")
-    web.add_app(
+    web.tabs.add_app(page(site, web, "/bank", headers={"X-Frame-Options": "DENY"}), "Bank")
+    web.tabs.add_app(
         site.add("/shy", '<script src="/pagewire.js" data-connect></script><script src="/app.js"></script>'), "Shy"
     )
-    web.open("shy")
+    web.tabs.open("shy")
     async with agent(web) as host:
         assert "refuses to be shown in a frame" in await refusal(host, "open_app", app="bank")
         assert f'data-shell="{web.surface.origin}"' in await refusal(host, "open_app", app="shy")

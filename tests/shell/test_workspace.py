@@ -15,7 +15,7 @@ OWN = ["list_apps", "open_app", "close_app", "list_tools", "call_tool"]
 
 @pytest.mark.parametrize("era", ERAS)
 async def test_a_host_that_ignores_list_changes_gets_by_with_the_first_list(web, site, era):
-    web.add_app(page(site, web), "Sample")
+    web.tabs.add_app(page(site, web), "Sample")
     async with agent(web, era) as host:
         assert await names(host) == OWN
         listed = {"app": "sample", "name": "Sample", "url": f"{site.url}/", "tabs": []}
@@ -28,15 +28,15 @@ async def test_a_host_that_ignores_list_changes_gets_by_with_the_first_list(web,
         assert "app's tool" in await refusal(host, "call_tool", name="call_tool")
         assert '"app" must be' in await refusal(host, "open_app", app=3)
         await value(host, "close_app", app="sample")
-        assert web.tabs == []
+        assert not web.tabs
         assert await names(host) == OWN
 
 
 @pytest.mark.parametrize("era", ERAS)
 async def test_hosts_hear_when_an_apps_tools_arrive(web, site, era):
-    web.add_app(page(site, web), "Sample")
+    web.tabs.add_app(page(site, web), "Sample")
     async with agent(web, era) as host, host.stream() as messages:
-        web.open("sample")
+        web.tabs.open("sample")
         assert (await anext(messages))["method"] == "notifications/tools/list_changed"
         assert "sample__echo" in await names(host)
 
@@ -45,10 +45,10 @@ async def test_names_stay_when_tabs_of_the_same_app_come_and_go(web, site):
     first = await open_app(web, page(site, web))
     async with agent(web) as host:
         before, load = await names(host), await run(host, "load")
-        second = await reaches(web.open("sample", new=True), "ready")
+        second = await reaches(web.tabs.open("sample", new=True), "ready")
         assert await names(host) == before + [name.replace("sample", "sample-2") for name in before[len(OWN) :]]
         assert await run(host, "load") == load != await run(host, "load", second.id)
-        web.close(first)
+        web.tabs.close(first)
         assert "sample-2__echo" in await names(host)
         assert "sample-2__" in await refusal(host, "sample__echo")
 
@@ -70,7 +70,7 @@ async def test_awkward_tool_names_become_plain_ones_that_still_work(web, site):
 
 
 async def test_a_read_share_opens_its_apps_and_reaches_only_what_reads(web, site):
-    web.add_app(page(site, web), "Sample")
+    web.tabs.add_app(page(site, web), "Sample")
     async with agent(web, access="read") as host:
         assert [tool["name"] for tool in (await value(host, "open_app", app="sample"))["tools"]] == ["sample__echo"]
         assert await names(host) == ["list_apps", "open_app", "list_tools", "call_tool", "sample__echo"]
@@ -98,7 +98,7 @@ async def test_always_covers_the_tool_that_call_tool_reached_and_no_other(web, s
 
 
 async def test_an_app_that_the_share_does_not_name_is_out_of_sight_until_the_user_agrees(web, site, other_site):
-    named = web.add_app(page(site, web), "Sample")
+    named = web.tabs.add_app(page(site, web), "Sample")
     other = await open_app(web, page(other_site, web), "Other")
     async with agent(web, apps=[named]) as host:
         assert [app["app"] for app in (await value(host, "list_apps"))["apps"]] == ["sample"]
@@ -112,13 +112,13 @@ async def test_an_app_that_the_share_does_not_name_is_out_of_sight_until_the_use
             asked.answer(answer)
             await opening
         assert await value(host, "other__write") == 1
-        web.close(other)
-        await reaches(web.open("other"), "ready")
+        web.tabs.close(other)
+        await reaches(web.tabs.open("other"), "ready")
         await refusal(host, "other__write")
 
 
 async def test_any_other_address_is_asked_about_at_every_level_and_other_schemes_are_refused(web, site, other_site):
-    web.add_app(page(site, web), "Sample")
+    web.tabs.add_app(page(site, web), "Sample")
     for access in ("read", "ask", "full"):
         async with agent(web, access=access) as host:
             for address in (page(other_site, web), page(site, web, "/delete-everything")):
@@ -129,7 +129,7 @@ async def test_any_other_address_is_asked_about_at_every_level_and_other_schemes
         for address in ("file:///etc/hostname", "javascript:alert(1)", "data:text/html,a", "about:blank"):
             assert "Only http and https" in await refusal(host, "open_app", app=address)
         assert "one of: sample" in await refusal(host, "open_app", app="payroll")
-        assert web.tabs == []
+        assert not web.tabs
         opening = asyncio.create_task(value(host, "open_app", app=other_site.url))
         (await question(web)).answer("always")
         added = (await opening)["app"]
@@ -146,8 +146,8 @@ async def test_a_running_call_ends_when_the_user_takes_it_away(web, site, ending
         {
             "stop": lambda: web.session.stop(host.share),
             "revoke": lambda: web.session.end(host.share),
-            "disallow": lambda: web.disallow(host.share, tab.app),
-            "close": lambda: web.close(tab),
+            "disallow": lambda: web.grants.disallow(host.share, tab.app),
+            "close": lambda: web.tabs.close(tab),
         }[ending]()
         assert "may have run" in await waiting
         if ending != "close":
@@ -157,10 +157,10 @@ async def test_a_running_call_ends_when_the_user_takes_it_away(web, site, ending
 async def test_a_tabs_share_ends_with_the_tab_and_does_not_follow_it_to_another_site(web, site, other_site):
     tab = await open_app(web, page(site, web))
     async with agent(web, tab=tab) as host:
-        assert web.navigate(tab, page(other_site, web)) is not tab
+        assert web.tabs.navigate(tab, page(other_site, web)) is not tab
         await refusal(host, "run", code=f"new Promise(() => location.assign('{other_site.url}/'))")
         assert "did not run" in await refusal(host, "write")
-        web.close(tab)
+        web.tabs.close(tab)
         assert (await host.post("tools/list")).status_code == 404
 
 
@@ -180,7 +180,7 @@ async def test_the_shells_own_chat_reaches_the_workspace_with_no_share(web, site
         channel.send({"jsonrpc": "2.0", "id": method + str(params), "method": method, "params": params})
         return await answers.get()
 
-    web.add_app(page(site, web), "Sample")
+    web.tabs.add_app(page(site, web), "Sample")
     channel = web.workspace(confirm).open(Peer())
     await request("initialize", protocolVersion="2025-11-25", capabilities={})
     await request("tools/call", name="open_app", arguments={"app": "sample"})

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from mobile_shell.launch import in_browser
-from mobile_shell.tabs import Patience
+from mobile_shell.model.tab import Patience
 from tests.support.host import eventually
 
 # A loaded machine must not look like a broken page.
@@ -32,6 +32,6 @@ async def web_shell(context, show=None, **options):
 async def tab_url(relay, browser, page_for, key=None):
     """The MCP URL of a `full` share of one tab, which shows the address `page_for(the shell's origin)`."""
     async with await browser.new_context() as context, web_shell(context, relay=relay, key=key) as shell:
-        tab = shell.open(page_for(shell.surface.origin))
+        tab = shell.tabs.open(page_for(shell.surface.origin))
         await eventually(lambda: tab.status == "ready", 90)
-        yield (await shell.share_tab(tab, access="full")).url
+        yield (await shell.grants.share_tab(tab, access="full")).url

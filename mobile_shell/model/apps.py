@@ -9,7 +9,7 @@ from itertools import count
 
 from pydantic_core import Url, ValidationError
 
-from mobile_shell.errors import ShellError
+from mobile_shell.model.errors import ShellError
 
 MAX_ID = 20
 
@@ -52,7 +52,7 @@ class App:
     origins: tuple[str, ...] = ()
     """Other origins whose pages are part of the app."""
     own: bool = False
-    """The user added it; it is not from the catalogue."""
+    """The user added it; it is not from the set-up."""
 
     @cached_property
     def origin(self) -> str:
@@ -62,6 +62,10 @@ class App:
     def allowed(self) -> tuple[str, ...]:
         """The origins whose pages get the bridge."""
         return (self.origin, *self.origins)
+
+    def is_same(self, other: "App") -> bool:
+        """An app may be renamed, or moved within its site. With another id or origin it is another app."""
+        return (self.id, self.origin) == (other.id, other.origin)
 
 
 def unused(name: str, taken: Container[str]) -> str:

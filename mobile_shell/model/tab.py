@@ -6,12 +6,13 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
-from mobile_shell.apps import App, origin_of
-from mobile_shell.document import Document, Gone, Wire
-from mobile_shell.surfaces.base import Status, Surface
+from mobile_shell.model.apps import App, origin_of
+from mobile_shell.model.document import Document, Wire
+from mobile_shell.model.views import Status, Views
 from pagewire.signals import Signal
+from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message
 
 logger = logging.getLogger("pagewire")
@@ -33,16 +34,16 @@ class Patience:
     """For a sign of life, or a list."""
 
 
-class Logins(Protocol):
-    def declared(self, origin: str, user: str | None) -> None: ...
-
-    def expected(self, origin: str) -> bool:
-        """Whether a share depends on who is logged in at `origin`."""
-
-
 class Tab:
     def __init__(
-        self, name: str, key: str, app: App, url: str, surface: Surface, logins: Logins, patience: Patience
+        self,
+        name: str,
+        key: str,
+        app: App,
+        url: str,
+        views: Views,
+        awaits_login: Callable[[str], bool],
+        patience: Patience,
     ) -> None:
         self.id = name
         """What its tools' names start with. A later tab may get it again."""
@@ -57,7 +58,9 @@ class Tab:
         self.document: Document | None = None
         self.closed = False
         self.changed = Signal()
-        self._logins = logins
+        self.login_declared = Signal()
+        """The document has just said who is logged in. It fires before anything is served as that user."""
+        self._awaits_login = awaits_login
         self._wire: Wire | None = None
         self._trail: list[str] = []
         self._settled_at = ""
@@ -66,7 +69,7 @@ class Tab:
         self._waiting_for: object = None
         self._verdict: asyncio.Task[None] | None = None
         self._checks: set[asyncio.Task[bool]] = set()
-        self.view = surface.open(self, app.allowed)
+        self.view = views.open(self, app.allowed)
         self._review()
 
     @property
@@ -186,7 +189,7 @@ class Tab:
         elif kind == "user":
             user, ended = fields
             document.user, document.declared = None if user is None else str(user), True
-            self._logins.declared(document.origin, document.user)
+            self.login_declared()
             if ended:
                 self._end_document("The user logged out or changed.")
                 return self.joined(document.wire)
@@ -238,7 +241,7 @@ class Tab:
                 await asyncio.wait_for(self.document.ask(None), self.patience.answer)
         except TimeoutError:
             return False
-        except Gone:
+        except Failure:
             pass
         return True
 
@@ -261,7 +264,7 @@ class Tab:
             delay = patience.load
         else:
             telling = document.tools or document.asks_password or (document.declared and not document.user)
-            unconfirmed = document.tools and not document.declared and self._logins.expected(document.origin)
+            unconfirmed = document.tools and not document.declared and self._awaits_login(document.origin)
             delay = patience.quiet if telling and document.loaded and not unconfirmed else patience.grace
         waiting_for = (delay, document and (document.number, document.revision))
         if waiting_for == self._waiting_for:

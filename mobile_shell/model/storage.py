@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from cryptography.fernet import Fernet, InvalidToken
 
-from mobile_shell.apps import unused
-from mobile_shell.errors import ShellError
-from mobile_shell.keychain import Keychain
-from pagewire.files import write_private
+from mobile_shell.model.apps import unused
+from mobile_shell.model.errors import ShellError
+from mobile_shell.model.keychain import Keychain
+from pagewire.files import NewerFormat, write_private
 from pagewire.wire.jsonrpc import dumps
 from pagewire.wire.tokens import random_id
 
@@ -18,6 +18,8 @@ FORMAT = 1
 
 T = TypeVar("T")
 Json = dict[str, Any]
+
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 class Store:
@@ -44,6 +46,15 @@ class Store:
             self.save("keychain", {"entry": entry})
         self._cipher = Fernet(key)
 
+    def refuse_newer(self, name: str) -> None:
+        """Raises `ShellError` if a newer release wrote the file. Any other fault in it is left to `read`."""
+        try:
+            self._envelope(self._path(name))
+        except NewerFormat:
+            raise _newer(self._path(name)) from None
+        except (OSError, *_DAMAGE):
+            return
+
     def load(self, name: str) -> Json:
         """What `save` was last given, or an empty dict."""
         return self.read(name, dict)
@@ -57,11 +68,11 @@ class Store:
             pass
         except OSError as problem:
             raise ShellError(f"Cannot read {path}: {problem.strerror}.") from None
-        except _Newer:
-            raise ShellError(f"{path} is from a newer Pagewire. Update Pagewire to open it.") from None
+        except NewerFormat:
+            raise _newer(path) from None
         except InvalidToken:
             self._keep_aside(path, "cannot be decrypted with a key in this device's secure storage")
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except _DAMAGE:
             self._keep_aside(path, "was damaged")
         return build({})
 
@@ -72,10 +83,14 @@ class Store:
     def _path(self, name: str) -> Path:
         return self.folder / f"{name}.json"
 
-    def _open(self, path: Path) -> Json:
-        stored = json.loads(path.read_bytes())
+    def _envelope(self, path: Path) -> Json:
+        stored: Json = json.loads(path.read_bytes())
         if stored["format"] > FORMAT:
-            raise _Newer
+            raise NewerFormat
+        return stored
+
+    def _open(self, path: Path) -> Json:
+        stored = self._envelope(path)
         if "sealed" not in stored:
             return {**stored["data"]}
         if not self._cipher:
@@ -88,5 +103,5 @@ class Store:
         self._report(f"{path.name} {why}, so the shell started without it. It is kept as {aside}.")
 
 
-class _Newer(Exception):
-    """The file has a format that a later release wrote."""
+def _newer(path: Path) -> ShellError:
+    return ShellError(f"{path} is from a newer Pagewire, and was left as it is. Update Pagewire to open it.")

@@ -13,11 +13,9 @@ from urllib.parse import parse_qs, urlsplit
 
 import httpx2
 
-from mobile_shell.apps import MAX_ID, App, origin_of, suggest_id, unused, web_address
-from mobile_shell.errors import ShellError
+from mobile_shell.model.apps import MAX_ID, App, origin_of, suggest_id, unused, web_address
+from mobile_shell.model.errors import ShellError
 from pagewire.addresses import relay_url
-
-__all__ = ["App", "Config", "load_config", "parse_config", "read_setup", "setup_link", "to_toml"]
 
 MAX_SIZE = 256 * 1024
 _TOO_LARGE = f"The set-up is over the limit of {MAX_SIZE // 1024} KiB."

@@ -1,12 +1,9 @@
 """The platform's secure storage. It holds one key, with which `Store` encrypts its secrets."""
 
 import asyncio
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
-from mobile_shell.errors import ShellError
-
-if TYPE_CHECKING:
-    import flet as ft
+from mobile_shell.model.errors import ShellError
 
 _SERVICE = "Pagewire"
 
@@ -38,24 +35,4 @@ class SystemKeychain:
             await asyncio.to_thread(keyring.set_password, _SERVICE, name, value)
         except keyring.errors.KeyringError:
             return False
-        return True
-
-
-class PhoneKeychain:
-    """The iOS or macOS Keychain, or the Android Keystore, in a built app."""
-
-    def __init__(self, page: "ft.Page") -> None:
-        from flet_secure_storage import MacOsOptions, SecureStorage  # Only built apps have it.
-
-        # The default on macOS needs an entitlement that only a provisioned build has.
-        self._storage = SecureStorage(macos_options=MacOsOptions(uses_data_protection_keychain=False))
-        page.services.append(self._storage)
-        page.update()
-
-    async def get(self, name: str) -> str | None:
-        value: str | None = await self._storage.get(name)
-        return value
-
-    async def put(self, name: str, value: str) -> bool:
-        await self._storage.set(name, value)
         return True

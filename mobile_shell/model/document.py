@@ -14,7 +14,7 @@ The page sends:
     ["page", url, title, loaded, asks for a password]
     ["tools", definitions]
     ["message", channel, message, related]
-    ["answer", number, value]
+    ["answer", number, value]        for a tool, its definition, or a sentence that says why there is none
     ["leave", reason]
 """
 
@@ -24,6 +24,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pagewire.backend import Peer
+from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message, dumps
 
 _numbers = itertools.count(1)
@@ -35,10 +36,6 @@ class Wire:
 
     origin: str
     send: Callable[[str], None]
-
-
-class Gone(Exception):
-    """The document went away before it answered."""
 
 
 class Document:
@@ -66,7 +63,7 @@ class Document:
         return DocumentChannel(self, number, self._peers)
 
     async def ask(self, tool: str | None) -> object:
-        """Raises `Gone`."""
+        """Raises `Failure` if the document goes away before it answers."""
         number = next(_numbers)
         answer = self._asked[number] = asyncio.get_running_loop().create_future()
         self.post("ask", number, tool)
@@ -74,6 +71,13 @@ class Document:
             return await answer
         finally:
             del self._asked[number]
+
+    async def tool(self, name: str) -> Message:
+        """A tool's current definition. Raises `Failure`."""
+        answer = await self.ask(name)
+        if not isinstance(answer, dict):
+            raise Failure("no_tool", str(answer))
+        return answer
 
     def deliver(self, channel: int, message: Message, related: object) -> None:
         well_formed = isinstance(message.get("method", ""), str) and isinstance(message.get("id", 0), str | int)
@@ -91,7 +95,7 @@ class Document:
             peer.lost(reason)
         for answer in self._asked.values():
             if not answer.done():
-                answer.set_exception(Gone(reason))
+                answer.set_exception(Failure("lost", reason))
 
 
 class DocumentChannel:

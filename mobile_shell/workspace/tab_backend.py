@@ -1,15 +1,12 @@
 """One tab as a `Backend`. Messages pass through unchanged."""
 
-from collections.abc import Callable
-
-from mobile_shell.document import Document, Gone
-from mobile_shell.tabs import Tab
+from mobile_shell.model.document import Document
+from mobile_shell.model.tab import Tab
+from mobile_shell.workspace.policy import Policy
 from pagewire.backend import Channel, Peer, Target
 from pagewire.wire import jsonrpc
+from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message, member
-
-Objection = Callable[[Document], str | None]
-"""Says why a share may not use a document."""
 
 
 def is_modern(request: Message) -> bool:
@@ -17,29 +14,38 @@ def is_modern(request: Message) -> bool:
 
 
 class TabBackend:
-    def __init__(self, tab: Tab, objection: Objection) -> None:
-        self.tab, self._objection = tab, objection
+    """Serves a tab's page for as long as a policy's grant allows it."""
 
-    def document(self) -> Document | str:
-        """The document to serve from, or a sentence that says why there is none."""
-        document = self.tab.document
-        if not document or not document.revision or self.tab.status == "loading":
-            return self.tab.detail
-        return self._objection(document) or document
+    def __init__(self, tab: Tab, policy: Policy) -> None:
+        self.tab, self._policy = tab, policy
+
+    def document(self) -> Document:
+        """The document to serve from. Raises `Failure` if there is none, or it may not be used."""
+        tab, document = self.tab, self.tab.document
+        if not document or not document.revision or tab.status == "loading":
+            raise Failure("closed" if tab.closed else "unavailable", tab.detail)
+        self._policy.grant.check(tab, document)
+        return document
+
+    @property
+    def serving(self) -> bool:
+        try:
+            self.document()
+        except Failure:
+            return False
+        return True
 
     def open(self, peer: Peer) -> Channel:
-        document = self.document()
-        return _Waiting(self, peer) if isinstance(document, str) else document.open(peer)
-
-    async def target(self, name: str, arguments: Message, *, fresh: bool) -> Target | str:
-        await self.tab.settled()
-        if isinstance(document := self.document(), str):
-            return document
         try:
-            tool = (not fresh and document.tools.get(name)) or await document.ask(name)
-        except Gone as gone:
-            return f"{gone} The call did not run."
-        return Target(tool, arguments, document.origin, document.user) if isinstance(tool, dict) else str(tool)
+            return self.document().open(peer)
+        except Failure:
+            return _Waiting(self, peer)
+
+    async def target(self, name: str, arguments: Message, *, fresh: bool) -> Target:
+        await self.tab.settled()
+        document = self.document()
+        tool = (not fresh and document.tools.get(name)) or await document.tool(name)
+        return Target(tool, arguments, document.origin, document.user)
 
 
 class _Waiting:
@@ -69,25 +75,25 @@ class _Waiting:
             self._channel.close()
 
     def _review(self) -> None:
-        found = self._backend.document()
-        if isinstance(found, str):
+        try:
+            document = self._backend.document()
+        except Failure as failure:
             if self._refused or self._backend.tab.status != "loading":
-                self._refuse(found)
+                self._refuse(failure)
             return
         self._unsubscribe()
         if self._refused:
             # The conversation has lost its beginning, so its other end must start it again.
             self._peer.lost("The page was loaded.")
             return
-        self._channel = found.open(self._peer)
+        self._channel = document.open(self._peer)
         while self._held:
             self._channel.send(self._held.pop(0))
 
-    def _refuse(self, reason: str) -> None:
+    def _refuse(self, failure: Failure) -> None:
         # Hosts do not open a subscription again, so that one waits for as long as it takes.
         while message := next((held for held in self._held if held.get("method") != "subscriptions/listen"), None):
             self._held.remove(message)
             self._refused = True
             if "method" in message and "id" in message:
-                text = f"{reason} The call did not run."
-                self._peer.deliver(jsonrpc.failure(message, text, modern=is_modern(message)))
+                self._peer.deliver(failure.response(message, modern=is_modern(message)))

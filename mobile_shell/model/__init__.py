@@ -1,0 +1,1 @@
+"""The shell's state and its rules: apps, tabs, grants and storage. Nothing here draws, or imports Flet."""

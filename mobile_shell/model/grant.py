@@ -1,0 +1,150 @@
+"""What one agent may reach, as immutable values. A share's grant is stored as JSON in `Share.scope`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
+
+from mobile_shell.model.apps import App
+from mobile_shell.model.document import Document
+from mobile_shell.model.tab import Tab
+from pagewire.wire.failures import Failure
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grant:
+    """Allows nothing. Each subclass says what it allows, and all of them hold only while their logins do."""
+
+    logins: Mapping[str, str] = field(default_factory=dict)
+    """The user at each origin whom the grant depends on."""
+    epochs: Mapping[str, int] = field(default_factory=dict)
+    """How many logins have ended at each origin."""
+
+    def names(self, app: App) -> bool:
+        """Whether the agent may open `app` unasked."""
+        return False
+
+    def covers(self, tab: Tab) -> bool:
+        """Whether the agent may see `tab`. To use its page, `check` must pass too."""
+        return False
+
+    def admits(self, origin: str) -> bool:
+        """Whether a covered tab may be used while it shows a page from `origin`."""
+        return False
+
+    def has_dropped(self, app: App) -> bool:
+        """Whether `app` left the grant because its login changed."""
+        return False
+
+    def check(self, tab: Tab, document: Document) -> None:
+        """Raises `Failure` unless the agent may use the page that `tab` shows."""
+        if not self.covers(tab):
+            raise Failure("closed", f'"{tab.id}" left this share, or its login changed.')
+        if not self.admits(document.origin):
+            raise Failure("unavailable", f"The tab has gone to {document.origin}, which this share does not cover.")
+        if self.logins.get(document.origin, document.user) == document.user:
+            return
+        if document.declared:
+            raise Failure("unavailable", "The user who made this share is not logged in to the page.")
+        advice = "The user may have to sign in to it in the shell."
+        raise Failure("unavailable", "The page has not said who is logged in.", advice=advice)
+
+    def bound(self, tabs: Iterable[Tab]) -> Self:
+        """Also depending on the logins that its tabs show now."""
+        logins = dict(self.logins)
+        for tab in tabs:
+            if tab.document and tab.document.user and self.covers(tab) and self.admits(tab.document.origin):
+                logins.setdefault(tab.document.origin, tab.document.user)
+        return replace(self, logins=logins)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class TabGrant(Grant):
+    """One tab, while it stays at one origin."""
+
+    tab: str
+    """The tab's key."""
+    origin: str
+
+    def covers(self, tab: Tab) -> bool:
+        return not tab.closed and tab.key == self.tab
+
+    def admits(self, origin: str) -> bool:
+        return origin == self.origin
+
+    def check(self, tab: Tab, document: Document) -> None:
+        if not self.admits(document.origin):
+            raise Failure("unavailable", f"The tab has left {self.origin}, which is all that this share covers.")
+        super().check(tab, document)
+
+
+@dataclass(frozen=True)
+class WorkspaceGrant(Grant):
+    """Some apps with all their tabs, and single tabs that the user allowed once."""
+
+    apps: Mapping[str, str] = field(default_factory=dict)
+    """Apps' origins by id, so that a later app with the same id is not covered."""
+    dropped: Mapping[str, str] = field(default_factory=dict)
+    """Like `apps`, for those whose login changed."""
+    tabs: tuple[str, ...] = ()
+    """The keys of the single tabs."""
+
+    @classmethod
+    def of(cls, apps: Iterable[App], tabs: Iterable[Tab] = ()) -> Self:
+        return cls({app.id: app.origin for app in apps}, tabs=tuple(tab.key for tab in tabs))
+
+    def names(self, app: App) -> bool:
+        return self.apps.get(app.id) == app.origin
+
+    def covers(self, tab: Tab) -> bool:
+        return not tab.closed and (self.names(tab.app) or tab.key in self.tabs)
+
+    def admits(self, origin: str) -> bool:
+        # Only pages at an app's own origins get the bridge.
+        return True
+
+    def has_dropped(self, app: App) -> bool:
+        return self.dropped.get(app.id) == app.origin
+
+    def with_app(self, app: App) -> Self:
+        return replace(self, apps={**self.apps, app.id: app.origin}, dropped=_without(self.dropped, app.id))
+
+    def with_tab(self, tab: Tab) -> Self:
+        return replace(self, tabs=(*self.tabs, tab.key))
+
+    def without_app(self, app: App, tabs: Iterable[Tab]) -> Self:
+        grant = self.within(tab for tab in tabs if tab.app.id != app.id)
+        return replace(grant, apps=_without(self.apps, app.id), dropped=_without(self.dropped, app.id))
+
+    def within(self, tabs: Iterable[Tab]) -> Self:
+        """Without the single tabs that are not among `tabs`."""
+        keys = {tab.key for tab in tabs}
+        return replace(self, tabs=tuple(key for key in self.tabs if key in keys))
+
+    def without_login(self, origin: str, apps: Iterable[App], tabs: list[Tab]) -> Self:
+        """Without any app that has pages at `origin`. Those that it named are dropped."""
+        epochs = {**self.epochs, origin: self.epochs.get(origin, 0) + 1}
+        grant = replace(self, logins=_without(self.logins, origin), epochs=epochs)
+        for app in (*apps, *(tab.app for tab in tabs)):
+            if origin in app.allowed:
+                dropped = {app.id: app.origin} if self.names(app) or self.has_dropped(app) else {}
+                grant = grant.without_app(app, tabs)
+                grant = replace(grant, dropped={**grant.dropped, **dropped})
+        return grant
+
+
+def grant_from(scope: Mapping[str, Any]) -> Grant:
+    """The reverse of `Grant.to_json`. Raises ValueError, LookupError or TypeError if `scope` is misshapen."""
+    logins, epochs = dict(scope.get("logins", {})), dict(scope.get("epochs", {}))
+    if "tab" in scope:
+        return TabGrant(scope["tab"], scope["origin"], logins=logins, epochs=epochs)
+    if "apps" in scope:
+        apps, dropped = dict(scope["apps"]), dict(scope.get("dropped", {}))
+        return WorkspaceGrant(apps, dropped, tuple(scope.get("tabs", ())), logins=logins, epochs=epochs)
+    return Grant()
+
+
+def _without(mapping: Mapping[str, str], key: str) -> dict[str, str]:
+    return {other: value for other, value in mapping.items() if other != key}

@@ -1,0 +1,142 @@
+"""What outlives a run of the shell, and the form in which it is stored."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any, TypeVar
+
+from mobile_shell.model.apps import App, web_address
+from mobile_shell.model.catalogue import Catalogue
+from mobile_shell.model.config import Config, parse_config, to_toml
+from mobile_shell.model.keychain import Keychain
+from mobile_shell.model.storage import Json, Store
+from mobile_shell.model.tabs import Tabs
+from pagewire.activity import Activity
+from pagewire.files import NewerFormat
+from pagewire.session import FORMAT as SESSION_FORMAT
+
+T = TypeVar("T")
+
+FILES = ("keychain", "config", "tabs", "shares", "activity", "settings", "chat")
+"""Every file that the shell, its screens and chat keep in the `Store`."""
+
+
+@dataclass(frozen=True)
+class _SavedTab:
+    id: str
+    key: str
+    app: App
+    url: str
+
+
+@dataclass(frozen=True)
+class _SavedTabs:
+    own_apps: list[App]
+    tabs: list[_SavedTab]
+    current: str | None
+
+
+class SavedState:
+    """The files of the set-up, the tabs, the shares and the activity log."""
+
+    def __init__(self, store: Store, report: Callable[[str], None]) -> None:
+        """`report` hears when the disk refuses a write. The shell goes on."""
+        self._store, self._report = store, report
+        self._tabs: Json = {}
+        self._log: list[Json] = []
+        self._writing: asyncio.Task[None] | None = None
+
+    def _save(self, name: str, data: Json) -> None:
+        try:
+            # Even a tab's address may hold a credential.
+            self._store.save(name, data, secret=True)
+        except OSError as problem:
+            self._cannot_save(problem)
+
+    def _cannot_save(self, problem: OSError) -> None:
+        self._report(f"Cannot save to {self._store.folder}: {problem.strerror}. A restart will undo recent changes.")
+
+    async def open(self, keychain: Keychain | None) -> None:
+        """Unlock the store. Raises `ShellError`, before anything is written, if a newer release wrote any file."""
+        for name in FILES:
+            self._store.refuse_newer(name)
+        if keychain is not None:
+            await self._store.unlock(keychain)
+        self._store.read("shares", _refuse_newer_sessions)
+
+    def config(self) -> Config | None:
+        return self._store.read("config", lambda data: parse_config(data["toml"]) if data.get("toml") else None)
+
+    def save_config(self, config: Config) -> None:
+        self._save("config", {"toml": to_toml(config) if config.relay or config.apps else ""})
+
+    def sessions(self, build: Callable[[Json], T]) -> T:
+        return self._store.read("shares", build)
+
+    def save_sessions(self, sessions: Json) -> None:
+        self._save("shares", sessions)
+
+    def restore_tabs(self, catalogue: Catalogue, tabs: Tabs) -> None:
+        """Bring back the user's own apps and the tabs."""
+        saved = self._store.read("tabs", _saved_tabs)
+        catalogue.add(*saved.own_apps)
+        for tab in saved.tabs:
+            tabs.add(tab.id, tab.key, catalogue.listed(tab.app) or tab.app, tab.url)
+        tabs.select(tabs.with_key(saved.current))
+
+    def save_tabs(self, catalogue: Catalogue, tabs: Tabs) -> None:
+        data = {
+            "apps": [asdict(app) for app in catalogue.own],
+            "tabs": [{"id": tab.id, "key": tab.key, "app": asdict(tab.app), "url": tab.home} for tab in tabs],
+            "current": tabs.current and tabs.current.key,
+        }
+        if data != self._tabs:
+            self._tabs = data
+            self._save("tabs", data)
+
+    def activity(self) -> list[Activity]:
+        entries = self._store.read("activity", lambda data: [Activity(**entry) for entry in data.get("entries", ())])
+        return [
+            replace(each, outcome="unknown", fate="unknown") if each.outcome == "running" else each for each in entries
+        ]
+
+    def save_activity(self, entries: Iterable[Activity]) -> None:
+        """In a thread, because a write takes longer than a call does."""
+        names = [field.name for field in fields(Activity)]
+        log = [{name: getattr(entry, name) for name in names} for entry in entries]
+        if log != self._log:
+            self._log = log
+            self._writing = self._writing or asyncio.create_task(self._write_activity())
+
+    async def _write_activity(self) -> None:
+        written = None
+        try:
+            while written is not self._log:
+                written = self._log
+                await asyncio.to_thread(self._store.save, "activity", {"entries": written})
+        except OSError as problem:
+            self._cannot_save(problem)
+        finally:
+            self._writing = None
+
+    async def flush(self) -> None:
+        if self._writing:
+            await asyncio.shield(self._writing)
+
+
+def _refuse_newer_sessions(sessions: Json) -> None:
+    """Those of other relays count too, since saving one session rewrites them all."""
+    for session in sessions.values():
+        if session["format"] > SESSION_FORMAT:
+            raise NewerFormat
+
+
+def _app(data: dict[str, Any]) -> App:
+    web_address(data["url"])
+    fields: dict[str, Any] = data | {"origins": tuple(data["origins"])}
+    return App(**fields)
+
+
+def _saved_tabs(data: Json) -> _SavedTabs:
+    tabs = [_SavedTab(tab["id"], tab["key"], _app(tab["app"]), web_address(tab["url"])) for tab in data.get("tabs", ())]
+    return _SavedTabs([_app(app) for app in data.get("apps", ())], tabs, data.get("current"))

@@ -1,0 +1,138 @@
+"""The open tabs, and which of them is in front."""
+
+import asyncio
+from collections.abc import Container, Iterator
+from dataclasses import replace
+
+from mobile_shell.model.apps import App, app_at, origin_of, suggest_id, unused, web_address
+from mobile_shell.model.catalogue import Catalogue
+from mobile_shell.model.errors import ShellError
+from mobile_shell.model.tab import Patience, Tab
+from mobile_shell.model.views import Views
+from pagewire.signals import Signal
+from pagewire.wire.tokens import random_id
+
+MAX_TABS = 200
+
+
+class TooManyTabs(ShellError):
+    """`MAX_TABS` are open."""
+
+
+class Tabs:
+    """The open tabs in order. They follow the catalogue, and know nothing of shares."""
+
+    def __init__(self, catalogue: Catalogue, views: Views, patience: Patience) -> None:
+        self.current: Tab | None = None
+        self.awaited_logins: Container[str] = ()
+        """Origins at which a page is given time to say who is logged in before it counts as ready."""
+        self.arranged = Signal()
+        """A tab was opened, closed or selected. One that is closing has left the list, but still has its page."""
+        self.changed = Signal()
+        """That, or anything about one tab."""
+        self._catalogue, self._views, self._patience = catalogue, views, patience
+        self._tabs: list[Tab] = []
+        catalogue.changed.subscribe(self._follow_catalogue)
+
+    def __iter__(self) -> Iterator[Tab]:
+        return iter(tuple(self._tabs))
+
+    def __len__(self) -> int:
+        return len(self._tabs)
+
+    def __getitem__(self, index: int) -> Tab:
+        return self._tabs[index]
+
+    def with_key(self, key: str | None) -> Tab | None:
+        return next((tab for tab in self._tabs if tab.key == key), None)
+
+    def resolve(self, wanted: App | str) -> tuple[App, str]:
+        """The app and the address that a name or a typed address stands for. An unknown site is an app of its own."""
+        if app := wanted if isinstance(wanted, App) else self._catalogue.find(wanted):
+            return app, web_address(app.url)
+        url = web_address(str(wanted))
+        known = app_at(url, self._catalogue.apps) or app_at(url, (tab.app for tab in self))
+        return known or self._new_app(url, ""), url
+
+    def add_app(self, address: str, name: str = "") -> App:
+        """List a site among the user's own apps. Tabs that show it already keep their tools' names."""
+        url, catalogue = web_address(address), self._catalogue
+        if known := next((app for app in catalogue.apps if web_address(app.url) == url), None):
+            return known
+        app = self._new_app(url, name.strip())
+        unlisted = [tab for tab in self if tab.app.origin == app.origin and tab.app not in catalogue.apps]
+        if unlisted and not catalogue.find(unlisted[0].app.id):
+            app = replace(app, id=unlisted[0].app.id)
+        for tab in unlisted:
+            tab.app = app
+        catalogue.add(app)
+        return app
+
+    def open(self, wanted: App | str, new: bool = False) -> Tab:
+        """Show an app or an address, in the tab that has it already unless `new`."""
+        return self.visit(*self.resolve(wanted), new=new)
+
+    def visit(self, app: App, url: str, new: bool = False) -> Tab:
+        start_page = url == web_address(app.url)
+        showing = (tab for tab in self if tab.app.is_same(app) and (start_page or tab.url == url))
+        tab = None if new else next(showing, None)
+        if not tab:
+            if len(self) >= MAX_TABS:
+                raise TooManyTabs(f"The shell holds at most {MAX_TABS} tabs. Close one first.")
+            taken = {tab.id for tab in self} | {other.id for other in self._catalogue.apps if other != app}
+            tab = self.add(unused(app.id, taken), random_id(), app, url)
+        self.select(tab)
+        return tab
+
+    def add(self, name: str, key: str, app: App, url: str) -> Tab:
+        """Start to load a tab. `select` announces it."""
+        tab = Tab(name, key, app, url, self._views, lambda origin: origin in self.awaited_logins, self._patience)
+        tab.changed.subscribe(self.changed)
+        self._tabs.append(tab)
+        return tab
+
+    def select(self, tab: Tab | None) -> None:
+        self.current = tab
+        self._views.show(tab.view if tab else None)
+        self.arranged()
+        self.changed()
+
+    def navigate(self, tab: Tab, address: str) -> Tab:
+        """Go to a typed address. Another site opens in a tab of its own, so that no share follows it there."""
+        url = web_address(address)
+        if origin_of(url) not in tab.app.allowed:
+            return self.open(url)
+        tab.load(url)
+        return tab
+
+    def close(self, tab: Tab) -> None:
+        if tab.closed:
+            return
+        place = self._tabs.index(tab)
+        self._tabs.remove(tab)
+        if self.current is tab:
+            self.current = self._tabs[min(place, len(self) - 1)] if self._tabs else None
+        self.arranged()
+        tab.close("The tab was closed.")
+        self.select(self.current)
+
+    def close_views(self) -> None:
+        """End every page. The tabs stay in the list, so their shares outlast this run."""
+        for tab in self:
+            tab.close("The shell was closed.")
+
+    async def check(self) -> None:
+        await asyncio.gather(*(tab.check() for tab in self))
+
+    def _new_app(self, url: str, name: str) -> App:
+        taken = {app.id for app in (*self._catalogue.apps, *self._catalogue.own)}
+        taken |= {name for tab in self for name in (tab.id, tab.app.id)}
+        return App(unused(suggest_id(name, url), taken), name or origin_of(url).partition("//")[2], url, own=True)
+
+    def _follow_catalogue(self) -> None:
+        for tab in self:
+            tab.app = self._catalogue.listed(tab.app) or tab.app
+            if tab.view.origins != tab.app.allowed:
+                tab.view.origins = tab.app.allowed
+                tab.reload()
+        self.changed()

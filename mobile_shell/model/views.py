@@ -1,0 +1,64 @@
+"""What the model needs of whatever shows pages. `surfaces/` has the implementations."""
+
+from abc import ABC, abstractmethod
+from typing import Literal, Protocol
+
+from mobile_shell.model.document import Wire
+
+Status = Literal["loading", "ready", "login", "no_tools", "refused", "error"]
+
+
+class Watcher(Protocol):
+    """What a view tells its tab."""
+
+    url: str
+
+    def started(self) -> None:
+        """A navigation began. It may yet come to nothing, as a download does."""
+
+    def moved(self, url: str) -> None: ...
+
+    def finished(self) -> None:
+        """A navigation ended, well or not."""
+
+    def joined(self, wire: Wire) -> None:
+        """A document in the main frame, on an allowed origin, can be reached. It takes the place of any earlier one."""
+
+    def heard(self, text: str) -> None:
+        """That document said something."""
+
+    def dropped(self, reason: str) -> None:
+        """The view lost its document, and will load the tab's address again when it can."""
+
+
+class View(ABC):
+    """One tab's page. It starts to load `watcher.url` when it is made."""
+
+    def __init__(self, watcher: Watcher, origins: tuple[str, ...]) -> None:
+        self.watcher, self.origins = watcher, origins
+
+    @abstractmethod
+    def load(self, url: str) -> None: ...
+
+    def restore(self, url: str) -> None:
+        """Load `url` in a view that has stopped answering."""
+        self.load(url)
+
+    @abstractmethod
+    async def diagnose(self) -> tuple[Status, str]:
+        """Why no document has joined, with a sentence that says so."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class Views(Protocol):
+    """Makes and shows the tabs' views."""
+
+    @abstractmethod
+    def open(self, watcher: Watcher, origins: tuple[str, ...]) -> View:
+        """Only pages at `origins` get the bridge."""
+
+    @abstractmethod
+    def show(self, view: View | None) -> None:
+        """Bring one view to the front. The others stay alive."""

@@ -1,0 +1,66 @@
+"""The tabs that one agent may reach, and finding them by the names that it uses."""
+
+from mobile_shell.model.catalogue import Catalogue
+from mobile_shell.model.tab import Tab
+from mobile_shell.model.tabs import Tabs
+from mobile_shell.workspace.names import inner_name
+from mobile_shell.workspace.policy import Policy
+from mobile_shell.workspace.tab_backend import TabBackend
+from pagewire.wire.failures import Failure
+
+
+class Directory:
+    """The shell's tabs as one policy sees them. A lookup that finds nothing raises `Failure`."""
+
+    def __init__(self, catalogue: Catalogue, tabs: Tabs, policy: Policy) -> None:
+        self.catalogue, self.tabs, self.policy = catalogue, tabs, policy
+        self.renamed: dict[tuple[str, str], set[str]] = {}
+        """By tab and kind, the names that hosts were shown in another form."""
+
+    def covered(self) -> list[Tab]:
+        return list(filter(self.policy.grant.covers, self.tabs))
+
+    def serving(self) -> list[Tab]:
+        """The covered tabs whose page can be used now."""
+        return [tab for tab in self.covered() if self.backend(tab).serving]
+
+    def backend(self, tab: Tab) -> TabBackend:
+        return TabBackend(tab, self.policy)
+
+    def tab(self, name: str) -> Tab:
+        """The covered tab with that id, or else the first of the app with that name."""
+        tabs = self.covered()
+        if tab := next((tab for tab in tabs if tab.id == name), None):
+            return tab
+        app = self.catalogue.find(name)
+        if tab := next((tab for tab in tabs if app and tab.app.id == app.id), None):
+            return tab
+        if app and self.policy.grant.has_dropped(app):
+            raise login_changed(app.id)
+        listed = ", ".join(tab.id for tab in tabs) or "none"
+        raise Failure(
+            "unavailable", f'"{name[:100]}" is not open.', advice=f"Open it with open_app. Open now: {listed}."
+        )
+
+    def locate(self, name: str, kind: str) -> tuple[Tab, str]:
+        """The tab that has a tool or prompt, and its name there."""
+        prefix, found, _ = name.partition("__")
+        if not found:
+            advice = f"The names of apps' {kind} have the form app__name."
+            raise Failure("no_tool", f'There is no "{name[:100]}".', advice=advice)
+        tab = self.tab(prefix)
+        if tab.id != prefix:
+            reason = f'"{prefix}" is open as "{tab.id}", so the names of its {kind} start with {tab.id}__.'
+            raise Failure("no_tool", reason)
+        if tab.status == "login" and not tab.tools:
+            raise Failure("unavailable", f"{tab.id}: {tab.detail}")
+        inner = inner_name(prefix, name, tab.tools if kind == "tools" else ())
+        if renamed := self.renamed.get((prefix, kind)):
+            inner = inner if inner in tab.tools else inner_name(prefix, name, renamed)
+        return tab, inner
+
+
+def login_changed(name: str, *, signed_out: bool = False) -> Failure:
+    first = "The user must sign in to it in the shell. Then " if signed_out else ""
+    reason = f'The login in "{name}" changed, so it left this share.'
+    return Failure("unavailable", reason, advice=f"{first}open_app asks the user again.")
