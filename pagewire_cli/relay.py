@@ -15,6 +15,7 @@ from pagewire.files import data_folder
 from pagewire_cli.relay_secrets import load_secrets
 from relay_lambda.local.relay import is_exposed, local_relay, usual_clocks
 from relay_lambda.settings import BadSetting, words
+from relay_lambda.store import StoreError
 
 DEFAULT_PORT = 8765
 
@@ -63,6 +64,9 @@ def run(arguments: argparse.Namespace) -> int:
     except ValueError as mistake:
         print(f"pagewire relay: {mistake}", file=sys.stderr)
         return 2
+    except StoreError as trouble:
+        print(f"pagewire relay: {trouble}", file=sys.stderr)
+        return 1
     except OSError as trouble:
         advice = "" if trouble.filename else ". Choose another with --host or --port"
         print(f"pagewire relay: {trouble}{advice}", file=sys.stderr)
@@ -99,6 +103,7 @@ async def _serve(arguments: argparse.Namespace) -> None:
         signing=signing,
         proxies=words(" ".join(arguments.trusted_proxy)),
         clocks=clocks,
+        folder=data_folder() / "relays",
     ) as relay:
         # What is loaded by now lives for good, and would make each full collection a pause of many calls' length.
         gc.freeze()

@@ -5,6 +5,8 @@ import secrets
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from filelock import FileLock
+
 from pagewire.files import write_private
 from relay_lambda.settings import BadSetting
 
@@ -20,10 +22,21 @@ class Saved:
 
 def load_secrets(path: Path, *, rotate: bool = False) -> Saved:
     """Read the secrets, or make them. Rotating keeps the last join key, which running apps need after the restart."""
-    saved = _read(path) if path.exists() else None
-    if rotate or not saved:
-        saved = Saved([secrets.token_hex(16), *(saved.keys[:1] if saved else ())], secrets.token_hex(32))
-        write_private(path, json.dumps({"format": FORMAT, **asdict(saved)}, indent=2).encode())
+    try:
+        saved = _read(path) if path.exists() else None
+        return saved if saved and not rotate else _write(path, rotate)
+    except OSError as error:
+        raise BadSetting(f"{path} cannot be used: {error.strerror}") from None
+
+
+def _write(path: Path, rotate: bool) -> Saved:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # Two relays that start together must end up with the key that the file holds.
+    with FileLock(f"{path}.lock", mode=0o600):
+        saved = _read(path) if path.exists() else None
+        if rotate or not saved:
+            saved = Saved([secrets.token_hex(16), *(saved.keys[:1] if saved else ())], secrets.token_hex(32))
+            write_private(path, json.dumps({"format": FORMAT, **asdict(saved)}, indent=2).encode())
     return saved
 
 
@@ -38,4 +51,4 @@ def _read(path: Path) -> Saved:
             return Saved(keys, signing)
     except (ValueError, LookupError, TypeError):
         raise BadSetting(f"{path} is damaged. Restore it, or delete it to get a new join key") from None
-    raise BadSetting(f"{path} has format {version!r}, and this release reads {FORMAT}")
+    raise BadSetting(f"{path} has format {version!r}, and this release reads {FORMAT}: update Pagewire")

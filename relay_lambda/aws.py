@@ -22,6 +22,7 @@ from relay_lambda.keys import Secret
 from relay_lambda.origins import Origins
 from relay_lambda.settings import LAMBDA_CLOCKS, BadSetting, Settings, words
 from relay_lambda.store import Store, StoreError
+from relay_lambda.store.dynamodb import DynamoStore
 
 POSTS_AT_ONCE = 16
 
@@ -56,7 +57,7 @@ def _client(service: str, attempts: int, endpoint: str | None = None) -> Any:
 
 
 def open_store() -> Store:
-    return Store(_client("dynamodb", 3), variable("PAGEWIRE_TABLE"))
+    return DynamoStore(_client("dynamodb", 3), variable("PAGEWIRE_TABLE"))
 
 
 def open_secret(name: str, pause: float) -> Secret:

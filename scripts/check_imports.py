@@ -12,7 +12,7 @@ from pathlib import Path
 ALLOWED = {
     "pagewire/wire": [],
     "pagewire": [],
-    "relay_lambda": ["pagewire.wire"],
+    "relay_lambda": ["pagewire.wire", "pagewire.web_server"],
     "mobile_shell": ["pagewire"],
 }
 PROJECT = ["pagewire", "relay_lambda", "mobile_shell", "pagewire_cli", "tests"]

@@ -1,11 +1,9 @@
 """Serves the Flet UI on loopback, to the person who started the shell and nobody else."""
 
-import asyncio
 import contextlib
 import os
 import secrets
-import socket
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from pathlib import Path
 
 import flet as ft
@@ -17,6 +15,7 @@ from starlette.types import Message, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
 from mobile_shell.model.errors import ShellError
+from pagewire.web_server import listen, serving
 from pagewire.wire.limits import MAX_RESULT
 
 _HERE = Path(__file__).parent
@@ -32,24 +31,15 @@ _UNWANTED = ("Cross-Origin-Embedder-Policy", "Cross-Origin-Opener-Policy", "Acce
 _STRANGER = "This is a Pagewire shell. Open it by the address that it printed when it started."
 
 
-class _Quiet(uvicorn.Server):
-    @contextlib.contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """The program that runs the shell decides what Ctrl-C does."""
-        yield
-
-
 class UiServer:
     """The launch token is in the path. A cookie would also go to every other server on this machine."""
 
     def __init__(self, port: int) -> None:
         try:
-            self._socket = socket.create_server(("127.0.0.1", port))
+            self._socket = listen("127.0.0.1", port)
         except (OSError, OverflowError) as problem:
             cause = os.strerror(problem.errno) if isinstance(problem, OSError) and problem.errno else problem
             raise ShellError(f"Cannot use port {port}: {cause}. Is the shell already running?") from None
-        # Connections inherit this. asyncio would not set it here, and a second small message would wait 40 ms.
-        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._host = f"127.0.0.1:{self._socket.getsockname()[1]}"
         self._root = f"/{secrets.token_urlsafe(16)}"
         self.origin = f"http://{self._host}"
@@ -107,13 +97,8 @@ class UiServer:
             ws_ping_interval=None,
             timeout_graceful_shutdown=2,
         )
-        server = _Quiet(settings)
-        running = asyncio.create_task(server.serve([self._socket]))
-        try:
+        async with serving(settings, self._socket):
             yield
-        finally:
-            server.should_exit = True
-            await running
 
     def _admits(self, scope: Scope) -> bool:
         headers = Headers(scope=scope)

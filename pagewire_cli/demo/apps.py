@@ -1,15 +1,14 @@
 """Runs the three sample apps, each on an origin of its own."""
 
-import asyncio
 import datetime
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 
 from starlette.types import Receive, Scope, Send
 
+from pagewire.web_server import listen, serving
 from pagewire_cli.demo.backend import Away, Calendar, SampleApp, Trips
 from pagewire_cli.demo.records import Event, Notice, Trip, User
-from relay_lambda.local.relay import QuietServer, listen
 from relay_lambda.server import configure
 
 
@@ -55,10 +54,5 @@ async def sample_apps(
     apps = SampleApps([listener.getsockname()[1] for listener in sockets], relay, signed_in)
     if examples:
         apps.add_examples()
-    server = QuietServer(configure(apps, ws="none"))
-    serving = asyncio.create_task(server.serve(sockets))
-    try:
+    async with serving(configure(apps, ws="none"), *sockets):
         yield apps
-    finally:
-        server.should_exit = True
-        await serving

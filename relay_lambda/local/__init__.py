@@ -1,4 +1,4 @@
-"""The relay on one machine: the handlers that run on AWS, over embedded moto and a stand-in for API Gateway."""
+"""The relay on one machine: the handlers that run on AWS, over SQLite and a stand-in for API Gateway."""
 
 from relay_lambda.local.relay import LocalRelay, local_relay
 

@@ -14,8 +14,8 @@ from websockets.http11 import Request
 from relay_lambda.gateway import Posted
 from relay_lambda.local.door import Door
 from relay_lambda.local.socket import Socket
-from relay_lambda.local.table import LocalStore
 from relay_lambda.sockets import Chore, Sockets
+from relay_lambda.store.sqlite import SqliteStore
 
 logger = logging.getLogger("pagewire.relay")
 
@@ -32,7 +32,7 @@ class LocalGateway:
 
     handlers: Sockets
 
-    def __init__(self, door: Door, store: LocalStore, worker: Executor, operations: Counter[str]) -> None:
+    def __init__(self, door: Door, store: SqliteStore, worker: Executor, operations: Counter[str]) -> None:
         self._door, self._store, self._worker, self._operations = door, store, worker, operations
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
         self._sockets: dict[str, Socket] = {}

@@ -3,28 +3,27 @@
 import asyncio
 import contextlib
 import secrets
-import socket
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
-import uvicorn
-
+from pagewire.web_server import BoundedHttp, listen, serving
 from relay_lambda.front.app import Front
 from relay_lambda.front.directory import Directory
 from relay_lambda.front.switchboard import Switchboard
 from relay_lambda.keys import Secret
-from relay_lambda.local.door import BoundedHttp, Door, is_loopback
+from relay_lambda.local.door import Door, is_loopback
 from relay_lambda.local.gateway import LocalGateway
 from relay_lambda.local.lines import Lines, to_stderr
 from relay_lambda.local.socket import Socket
-from relay_lambda.local.table import LocalStore, Table
 from relay_lambda.origins import Origins
 from relay_lambda.server import configure
 from relay_lambda.settings import BadSetting, Clocks, Settings
 from relay_lambda.sockets import Sockets
+from relay_lambda.store.sqlite import SqliteStore, delete_abandoned, file_for
 
 _EXPIRY_SWEEP = 600
 
@@ -33,9 +32,9 @@ _EXPIRY_SWEEP = 600
 class LocalRelay:
     url: str
     port: int
-    table: Table
+    store: SqliteStore
     operations: Counter[str]
-    """What AWS would bill: `dynamodb`, `post` and `invocation` (of the socket Lambda)."""
+    """What AWS would bill: `store` (statements), `post` and `invocation` (of the socket Lambda)."""
 
 
 def is_exposed(host: str, public_url: str | None) -> bool:
@@ -45,33 +44,6 @@ def is_exposed(host: str, public_url: str | None) -> bool:
 def usual_clocks(port: int) -> Clocks:
     """No app can be waiting to come back to a port that is picked afresh."""
     return Clocks() if port else Clocks(grace=0)
-
-
-class QuietServer(uvicorn.Server):
-    @contextlib.contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """Signals belong to the program that embeds the relay."""
-        yield
-
-
-@contextlib.asynccontextmanager
-async def serving(config: uvicorn.Config, listener: socket.socket) -> AsyncIterator[uvicorn.Server]:
-    server = QuietServer(config)
-    task = asyncio.create_task(server.serve([listener]))
-    try:
-        yield server
-    finally:
-        server.should_exit = True
-        await task
-
-
-def listen(host: str, port: int) -> socket.socket:
-    listener = socket.create_server(
-        (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
-    )
-    # Accepted sockets inherit this. Without it a response's body waits 40 ms for its head to be acknowledged.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 @contextlib.asynccontextmanager
@@ -86,8 +58,12 @@ async def local_relay(
     proxies: Sequence[str] = (),
     clocks: Clocks | None = None,
     log: Callable[[str], object] = to_stderr,
+    folder: Path | None = None,
 ) -> AsyncIterator[LocalRelay]:
-    """Run a relay on the current event loop. Raises ValueError for a bad setting, and OSError if the port is taken."""
+    """Run a relay on the current event loop. It keeps its rows in `folder`, or else in memory.
+
+    Raises ValueError for a bad setting, OSError if the port is taken, and `StoreError` if its file cannot be used.
+    """
     exposed = is_exposed(host, public_url)
     if exposed and not (origins and keys):
         raise BadSetting("a relay that others can reach needs a join key and a list of allowed page origins")
@@ -98,12 +74,13 @@ async def local_relay(
 
     async with contextlib.AsyncExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
-        table = await asyncio.to_thread(Table, operations)
-        stack.callback(table.drop)
-        store, worker = LocalStore(table), ThreadPoolExecutor(1, "pagewire-table")
+        address, port = listener.getsockname()[:2]
+        if folder:
+            delete_abandoned(folder)
+        store = SqliteStore(folder and file_for(folder, address, port), operations)
+        stack.callback(store.close)
+        worker = ThreadPoolExecutor(1, "pagewire-store")
         stack.callback(worker.shutdown, cancel_futures=True)
-        if settings.clocks.grace:
-            store.age()
 
         gateway = LocalGateway(door, store, worker, operations)
         gateway.handlers = Sockets(settings, store, gateway, signer, Secret.fixed(keys), lines)
@@ -117,19 +94,16 @@ async def local_relay(
 
         def drop_stalled() -> None:
             gateway.sweep()
-            for connection in list(server.server_state.connections):
-                if isinstance(connection, BoundedHttp):
-                    connection.drop_if_stalled(settings.clocks.body)
+            server.drop_stalled(settings.clocks.body)
 
         for seconds, job in (
             (settings.clocks.body, drop_stalled),
-            (_EXPIRY_SWEEP, partial(worker.submit, store.expire)),
+            (_EXPIRY_SWEEP, partial(worker.submit, store.delete_expired)),
         ):
             stack.callback(asyncio.create_task(_every(seconds, job)).cancel)
 
-        port = listener.getsockname()[1]
         name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-        yield LocalRelay(settings.public_url or f"http://{name}:{port}", port, table, operations)
+        yield LocalRelay(settings.public_url or f"http://{name}:{port}", port, store, operations)
 
 
 async def _every(seconds: float, job: Callable[[], object]) -> None:

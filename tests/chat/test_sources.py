@@ -12,7 +12,7 @@ import pagewire
 from mobile_shell.chat.entries import Call
 from mobile_shell.chat.library import is_code, redeem_code
 from mobile_shell.chat.transports import OverHttp
-from relay_lambda.local.relay import QuietServer, listen
+from pagewire.web_server import EmbeddedServer, listen
 from relay_lambda.server import configure
 from tests.chat.desk import READS, Calendar, open_desk
 from tests.chat.scripted_model import calls, says
@@ -36,7 +36,7 @@ async def session(remote, relay):
 @asynccontextmanager
 async def serving(app):
     listener = listen("127.0.0.1", 0)
-    server = QuietServer(configure(app, ws="none", timeout_graceful_shutdown=1))
+    server = EmbeddedServer(configure(app, ws="none", timeout_graceful_shutdown=1))
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
     task = asyncio.create_task(server.serve([listener]))
     try:

@@ -9,8 +9,9 @@ import pytest
 from starlette.requests import Request
 from starlette.responses import Response
 
+from pagewire.web_server import listen, serving
 from pagewire_cli.doctor import examine
-from relay_lambda.local.relay import listen, local_relay, serving
+from relay_lambda.local import local_relay
 from relay_lambda.server import configure
 from tests.deploy.stack import doctor, free_port
 

@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from relay_lambda.local.socket import Socket
-from relay_lambda.local.table import Table
+from tests.faults.table import Table
 
 DEAD_PEER = 1
 

@@ -10,7 +10,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from relay_lambda.local.relay import listen, serving
+from pagewire.web_server import listen, serving
 from relay_lambda.server import configure
 from tests.faults.cloud import Cloud, Faults, GatewaySocket
 

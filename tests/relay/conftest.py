@@ -1,5 +1,7 @@
 import contextlib
 import json
+import time
+from types import SimpleNamespace
 
 import httpx2
 import pytest
@@ -14,7 +16,7 @@ class Embedded:
     """A relay in this process, with its log."""
 
     def __init__(self, relay, lines):
-        self.url, self.port, self.table, self.operations = relay.url, relay.port, relay.table, relay.operations
+        self.url, self.port, self.store, self.operations = relay.url, relay.port, relay.store, relay.operations
         self.lines = lines
 
     def events(self, name):
@@ -67,3 +69,11 @@ async def puppet(usual, start):
 async def http():
     async with httpx2.AsyncClient(timeout=90, limits=httpx2.Limits(max_connections=None)) as client:
         yield client
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Stops the wall clock. A test moves it by setting `now`."""
+    stopped = SimpleNamespace(now=1_800_000_000.0)
+    monkeypatch.setattr(time, "time", lambda: stopped.now)
+    return stopped

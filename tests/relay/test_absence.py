@@ -86,9 +86,9 @@ async def test_finished_exchanges_are_reported_with_the_next_request(http, puppe
 
 async def test_a_call_waits_for_a_page_that_is_reloading(http, usual, puppet):
     await puppet.socket.close()
-    reads = usual.operations["dynamodb"]
+    reads = usual.operations["store"]
     sent = post(http, puppet)
-    await eventually(lambda: usual.operations["dynamodb"] > reads + 3)
+    await eventually(lambda: usual.operations["store"] > reads + 3)
     await puppet.dial(load="second")
     request = await puppet.request()
     await puppet.answer(request)

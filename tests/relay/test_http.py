@@ -36,7 +36,7 @@ async def session(http, url):
 
 
 @pytest.mark.parametrize("era", ERAS)
-async def test_a_warm_call_is_two_posts_one_invocation_and_no_dynamodb(own_relay, start, era):
+async def test_a_warm_call_is_two_posts_one_invocation_and_no_store(own_relay, start, era):
     relay = await own_relay(clocks={"probe": 20})
     app = await start(python_app(relay.url))
     host = await start(plain_host(await app.share(), era))

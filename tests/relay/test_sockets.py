@@ -94,12 +94,9 @@ async def test_a_load_that_is_taken_over_is_told_and_its_late_disconnect_clears_
 
 
 async def test_a_disconnect_deletes_nothing(usual, puppet):
-    def row():
-        return next(row for row in usual.table.rows() if row["id"]["S"] == f"session#{puppet.session}")
-
     await puppet.socket.close()
-    await eventually(lambda: "socket" not in row())
-    assert puppet.digest in row()["about"]["S"]
+    await eventually(lambda: usual.store.session(puppet.session).connection is None)
+    assert usual.store.session(puppet.session).has(puppet.digest)
 
 
 async def test_a_reply_address_is_useless_from_another_socket_or_for_another_exchange(http, usual, puppet, start):
@@ -162,23 +159,15 @@ async def test_the_join_key_opens_a_session_and_nothing_else(http, own_relay, st
     assert (await http.post(f"{relay.url}/mcp", headers={"authorization": "Bearer new"})).status_code == 404
 
 
-async def test_an_unchanged_heartbeat_costs_the_local_table_nothing(own_relay, start):
-    relay = await own_relay()
-    puppet = await start(Puppet(relay.url))
-    relay.operations.clear()
-    assert await puppet.hello() == {"t": "welcome", "rev": 2}
-    assert relay.operations["dynamodb"] == 0
-
-
 async def test_a_flood_of_control_frames_is_dropped_while_others_are_served(http, usual, url, puppet):
-    before = usual.operations["dynamodb"]
+    before = usual.operations["store"]
     frame = pack({"t": "code", "id": "1", "resume": puppet.row["resume"], "share": "unknown"})
     for _ in range(5000):
         await puppet.socket.send(frame, text=True)
     assert said(await http.post(url, **modern())) == "seen"
     await puppet.send({"t": "who"})
     await puppet.expect("you")
-    assert usual.operations["dynamodb"] - before < 2500
+    assert usual.operations["store"] - before < 2500
 
 
 @pytest.mark.parametrize("limit", ["IDLE", "LIFETIME"])

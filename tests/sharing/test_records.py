@@ -17,15 +17,13 @@ PAYLOAD = "salary-of-the-manager"
 
 
 async def test_logs_and_rows_hold_the_audit_trail_and_no_token_key_code_or_payload(
-    open_tab, context, site, agent, official_server, capfd, caplog
+    open_tab, context, site, agent, official_server, capfd, caplog, tmp_path
 ):
-    lines, rows, frames = [], [], []
+    lines, frames = [], []
     context.on(
         "page", lambda page: page.on("websocket", lambda socket: socket.on("framesent", lambda f: frames.append(f)))
     )
-    async with local_relay(keys=[JOIN_KEY], log=lines.append) as relay:
-        # A row that is written and deleted again must be seen too.
-        relay.table.client.meta.events.register("after-call", lambda **_: rows.extend(relay.table.rows()))
+    async with local_relay(keys=[JOIN_KEY], log=lines.append, folder=tmp_path / "relays") as relay:
         attributes = f'data-key="{JOIN_KEY}" data-user="employee"'
         tab = await open_tab(relay=relay.url, attributes=attributes, server=official_server)
         url = await tab.share_by_hand()
@@ -56,11 +54,13 @@ async def test_logs_and_rows_hold_the_audit_trail_and_no_token_key_code_or_paylo
         await tab.page.evaluate("ready.then(() => session.shares[0].revoke())")
         assert await agent.status(url) == 404
         await eventually(lambda: '"revocation"' in "".join(lines))
+        # The write-ahead log also holds the rows that were written and deleted again.
+        rows = "".join(path.read_text("latin-1") for path in (tmp_path / "relays").iterdir())
 
     hello = next(frame for frame in frames if '"t":"hello"' in frame)
     resume_key = json.loads(hello.partition("\n")[2])["resume"]
-    kept = "\n".join([*lines, json.dumps(rows), *capfd.readouterr(), caplog.text])
-    assert {"session", "code"} <= {row["id"]["S"].partition("#")[0] for row in rows}
+    kept = "\n".join([*lines, rows, *capfd.readouterr(), caplog.text])
+    assert "session#" in rows and "code#" in rows
     # The first half of a token is the session id, which is public.
     assert [secret for secret in (token[22:], JOIN_KEY, resume_key, code, PAYLOAD) if secret in kept] == []
 
@@ -78,9 +78,9 @@ async def test_an_expired_code_counts_as_gone_while_its_row_is_still_there(open_
         tab = await open_tab(relay=relay.url)
         await tab.share()
         code = await tab.code()
-        (row,) = [row for row in relay.table.rows() if row["id"]["S"].startswith("code#")]
-        await eventually(lambda: time.time() > float(row["expires"]["N"]))
-        assert row in relay.table.rows()
+        (row,) = [row for name, row in relay.store.rows().items() if name.startswith("code#")]
+        await eventually(lambda: time.time() > row.expires)
+        assert row in relay.store.rows().values()
         with pytest.raises(PairingFailed, match="expired"):
             await redeem(relay.url, code, lambda _: None)
         assert await tab.page.evaluate("session.questions.length") == 0

@@ -1,4 +1,4 @@
-"""The directory. This is the only file that knows the table.
+"""The store on AWS. This is the only file that knows the DynamoDB table.
 
 Every row has an `id`, a `format` and an `expires`. DynamoDB deletes an expired row up to two days late, so each read
 checks the expiry itself.
@@ -7,60 +7,24 @@ checks the expiry itself.
 import json
 import math
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
 
+from relay_lambda.store import DAY, Caller, Row, StoreError, Written, counter_row
+
 FORMAT = 1
-DAY = 24 * 3600
-LONGEST_ABSENCE = 90 * DAY
 
 Item = dict[str, Any]
-
-
-class StoreError(Exception):
-    """The table cannot be reached. The message holds only the kind of failure."""
 
 
 class _Unmet(Exception):
     """A write's condition did not hold."""
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
-    session: str
-    rev: int
-    load: str
-    connection: str | None
-    kind: str
-    origin: str | None
-    user: str | None
-    shares: Mapping[str, float]
-    """Each live token's digest, with its expiry or 0."""
-    left: float | None = None
-    """When `connection` was cleared."""
-
-    def has(self, digest: str) -> bool:
-        expires = self.shares.get(digest)
-        return expires is not None and (not expires or expires > time.time())
-
-
-class Written(NamedTuple):
-    done: bool
-    before: Row | None
-
-
-class Caller(NamedTuple):
-    """What is known of a connection. Only its first event has an origin, and its last has no session."""
-
-    origin: str | None = None
-    session: str | None = None
-
-
-class Store:
-    """Every method blocks, and may raise `StoreError`."""
+class DynamoStore:
+    """A `Store` in one table. Its errors name only the kind of failure."""
 
     def __init__(self, client: Any, table: str) -> None:
         self._client, self._table = client, table
@@ -69,12 +33,9 @@ class Store:
         return _row(self._get(f"session#{session}"))
 
     def write_session(self, row: Row, *, may_open: bool) -> Written:
-        """Write `row` unless a later revision is there. Without `may_open`, only over a live row."""
         now = time.time()
-        last_expiry = max((expires or math.inf for expires in row.shares.values()), default=0)
-        about = {"load": row.load, "kind": row.kind, "origin": row.origin, "user": row.user, "shares": row.shares}
-        item = _item(f"session#{row.session}", min(max(now, last_expiry) + DAY, now + LONGEST_ABSENCE))
-        item |= {"rev": _number(row.rev), "socket": {"S": row.connection}, "about": {"S": json.dumps(about)}}
+        item = _item(f"session#{row.session}", row.expiry(now))
+        item |= {"rev": _number(row.rev), "socket": {"S": row.connection}, "about": {"S": json.dumps(row.about())}}
         opening = "OR attribute_not_exists(id) OR expires <= :now" if may_open else "AND expires > :now"
         try:
             before = self._call(
@@ -89,7 +50,6 @@ class Store:
         return Written(True, _row(before))
 
     def clear_connection(self, session: str, connection: str) -> None:
-        """A `$disconnect` may come after the reconnect, so it clears no connection but its own."""
         values = {":socket": {"S": connection}, ":now": _number(time.time())}
         try:
             self._update(f"session#{session}", "REMOVE socket SET departed = :now", values, "socket = :socket")
@@ -105,7 +65,6 @@ class Store:
         self._call("put_item", Item=item | {"about": {"S": json.dumps(caller)}})
 
     def write_code(self, name: str, session: str, digest: str, expires: float) -> bool:
-        """False if a live code has that name."""
         try:
             self._call(
                 "put_item",
@@ -118,7 +77,6 @@ class Store:
         return True
 
     def take_code(self, name: str) -> tuple[str, str] | None:
-        """The code's session and share. Of any number of takers, one gets them."""
         item = _live(self._call("delete_item", Key={"id": {"S": f"code#{name}"}}, ReturnValues="ALL_OLD"))
         if item is None:
             return None
@@ -126,10 +84,9 @@ class Store:
         return session, digest
 
     def count(self, name: str, window: float, step: int = 1) -> int:
-        """Add to a counter that starts from 0 every `window` seconds, and return it."""
-        turn = int(time.time() // window)
-        values = {":step": _number(step), ":expires": _number(math.ceil((turn + 1) * window))}
-        return int(self._update(f"count#{name}#{turn}", "ADD tally :step SET expires = :expires", values)["tally"]["N"])
+        name, expires = counter_row(name, window)
+        values = {":step": _number(step), ":expires": _number(math.ceil(expires))}
+        return int(self._update(name, "ADD tally :step SET expires = :expires", values)["tally"]["N"])
 
     def age(self) -> float:
         """Seconds since this was first asked of the table. A table that was emptied is new again."""

@@ -1,0 +1,93 @@
+"""What the relay stores, and the interface to it. `dynamodb` implements it on AWS, and `sqlite` on one machine."""
+
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+DAY = 24 * 3600
+LONGEST_ABSENCE = 90 * DAY
+
+
+class StoreError(Exception):
+    """The store cannot be used. The message names the cause, and quotes no row."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """What a session's last `hello` said, and the socket that it came on."""
+
+    session: str
+    rev: int
+    load: str
+    connection: str | None
+    kind: str
+    origin: str | None
+    user: str | None
+    shares: Mapping[str, float]
+    """Each live token's digest, with its expiry or 0."""
+    left: float | None = None
+    """When `connection` was cleared."""
+
+    def has(self, digest: str) -> bool:
+        expires = self.shares.get(digest)
+        return expires is not None and (not expires or expires > time.time())
+
+    def about(self) -> dict[str, object]:
+        """The fields that a store keeps as JSON."""
+        return {"load": self.load, "kind": self.kind, "origin": self.origin, "user": self.user, "shares": self.shares}
+
+    def expiry(self, now: float) -> float:
+        """A row that is written at `now` outlives its last share by a day, unless its app stays away too long."""
+        last_share = max((expires or math.inf for expires in self.shares.values()), default=0)
+        return min(max(now, last_share) + DAY, now + LONGEST_ABSENCE)
+
+
+class Written(NamedTuple):
+    done: bool
+    before: Row | None
+
+
+class Caller(NamedTuple):
+    """What is known of a connection. Only its first event has an origin, and its last has no session."""
+
+    origin: str | None = None
+    session: str | None = None
+
+
+class Store(Protocol):
+    """Sessions, connections, codes and counters. An expired row counts as absent, whether or not it was deleted.
+
+    Every method is atomic, blocks, and may raise `StoreError`.
+    """
+
+    def session(self, session: str) -> Row | None: ...
+
+    def write_session(self, row: Row, *, may_open: bool) -> Written:
+        """Write `row` unless a later revision is there. Without `may_open`, only over a live row."""
+
+    def clear_connection(self, session: str, connection: str) -> None:
+        """A `$disconnect` may come after the reconnect, so it clears no connection but its own."""
+
+    def caller(self, connection: str) -> Caller: ...
+
+    def write_caller(self, connection: str, caller: Caller) -> None: ...
+
+    def write_code(self, name: str, session: str, digest: str, expires: float) -> bool:
+        """False if a live code has that name."""
+
+    def take_code(self, name: str) -> tuple[str, str] | None:
+        """The code's session and share. Of any number of takers, one gets them."""
+
+    def count(self, name: str, window: float, step: int = 1) -> int:
+        """Add to a counter that starts from 0 every `window` seconds, and return it."""
+
+    def age(self) -> float:
+        """Seconds for which the store has surely been taking `hello`s. A young one may lack live sessions."""
+
+
+def counter_row(name: str, window: float) -> tuple[str, float]:
+    """The id and the expiry of a counter's row in the present window."""
+    turn = int(time.time() // window)
+    return f"count#{name}#{turn}", (turn + 1) * window
