@@ -16,6 +16,7 @@ from mobile_shell.chat.model import Draft, Model, ModelFailed
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.transcript import instructions, transcript
 from mobile_shell.words import t
+from pagewire.wire.failures import Failure
 
 MAX_STEPS = 20
 _PREVIEW = 4000
@@ -108,14 +109,15 @@ class Agent:
         try:
             call.arguments = parse_arguments(call.written)
             if call.name == ASK_USER:
-                self._calls.end(call, "done", await ask_for_model(self._conversation, call.arguments))
+                self._calls.succeed(call, await ask_for_model(self._conversation, call.arguments))
                 return
         except ValueError as mistake:
             note = t("The model wrote arguments that cannot be read.", "模型写出的参数无法解析。")
-            self._calls.end(call, "skipped", f"The call did not run. {mistake}", note)
+            self._calls.skip(call, Failure("invalid", str(mistake)), note)
             return
         if tool:
             await self._calls.run(call, tool)
         else:
             note = t("There is no such tool, or it is switched off.", "没有这个工具，或它已被关闭。")
-            self._calls.end(call, "skipped", "There is no such tool now. Use one of those that you were given.", note)
+            missing = Failure("no_tool", "There is no such tool now.", advice="Use one of those that you were given.")
+            self._calls.skip(call, missing, note)

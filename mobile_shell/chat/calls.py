@@ -4,16 +4,16 @@ import asyncio
 import json
 from collections.abc import Callable
 
-from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
-
-from mobile_shell.chat.conversation import MAY_HAVE_RUN, Conversation
-from mobile_shell.chat.entries import Call, CallState
+from mobile_shell.chat import fates
+from mobile_shell.chat.conversation import Conversation
+from mobile_shell.chat.entries import Call, CallState, Words
 from mobile_shell.chat.library import Library, Tool
 from mobile_shell.chat.results import clip, digest
 from mobile_shell.chat.sources import Offline, Source, first_cause
 from mobile_shell.words import t
 from pagewire.wire.access import fingerprint
-from pagewire.wire.jsonrpc import INTERNAL_ERROR, Message
+from pagewire.wire.failures import Failure, Fate
+from pagewire.wire.jsonrpc import Message
 
 WAITING = "Waiting for the user's approval"
 
@@ -40,10 +40,24 @@ class Calls:
         self.interrupted: set[Source] = set()
         """Sources at which a call was cancelled."""
 
-    def end(self, call: Call, state: CallState, text: str, note: str = "") -> None:
-        call.state, call.text, call.note, call.progress = state, text, note, None
-        if state == "unknown":
-            self.spent[call.write] = call
+    def succeed(self, call: Call, text: str) -> None:
+        self._end(call, "done", "ran", text)
+
+    def skip(self, call: Call, failure: Failure, note: str) -> None:
+        """End a call that was never sent. `failure` is for the model, and `note` for the user."""
+        self._end(call, "skipped", "not_run", str(failure), note)
+
+    def _fail(self, call: Call, verdict: fates.Verdict, text: str, note: str = "") -> None:
+        if not call.write or verdict.by_app or verdict.fate == "not_run":
+            self._end(call, "failed", verdict.fate, text, note)
+            return
+        self.spent[call.write] = call
+        if verdict.fate == "ran":
+            call.parts = call.parts or [Words(text=note)]
+        self._end(call, "done" if verdict.fate == "ran" else "unknown", verdict.fate, text, note)
+
+    def _end(self, call: Call, state: CallState, fate: Fate, text: str, note: str = "") -> None:
+        call.state, call.fate, call.text, call.note, call.progress = state, fate, text, note, None
         self._conversation.save(call)
 
     async def run(self, call: Call, tool: Tool) -> None:
@@ -53,7 +67,7 @@ class Calls:
             if await self._allowed(call, tool):
                 await self._send(call, tool)
         except Offline as trouble:
-            self.end(call, "skipped", f"The call did not run. {trouble}", str(trouble))
+            self.skip(call, Failure("unavailable", str(trouble)), str(trouble))
 
     async def _allowed(self, call: Call, tool: Tool) -> bool:
         source, name = tool.source, tool.definition.name
@@ -62,20 +76,17 @@ class Calls:
             call.write = ""
             return self._still_on(call, tool)
         if earlier := self.spent.get(call.write):
-            self.end(
-                call,
-                "skipped",
-                f"This same call was already sent, so it was not repeated. Its outcome was: {earlier.text}",
-                t("It was sent before, so it was not repeated.", "此操作已发送过，未重复执行。"),
-            )
+            reason = "This same call was already sent, so it was not repeated."
+            note = t("It was sent before, so it was not repeated.", "此操作已发送过，未重复执行。")
+            self._end(call, "skipped", "not_run", f"{reason} Its outcome was: {earlier.text}", note)
             return False
         mark = tool.mark(origin)
         if call.reply and self._confirm_writes() and source.choices.always.get(name) != mark:
             call.state = "confirming"
             decision = await self._conversation.decision(call)
             if decision not in ("once", "always"):
-                refused = "The user did not allow this call, so it did not run. Do not try it another way."
-                self.end(call, "skipped", refused, t("You did not allow it.", "你没有允许此操作。"))
+                refused = Failure("denied", "The user did not allow this call.", advice="Do not try it another way.")
+                self.skip(call, refused, t("You did not allow it.", "你没有允许此操作。"))
                 return False
             call.state = "drafting"
             self._conversation.show(call)
@@ -115,17 +126,14 @@ class Calls:
             raise
         except Exception as group:
             trouble = first_cause(group)
-            why = tool.source.explain(trouble)
-            lost = isinstance(trouble, ConnectionClosedError | RequestTimeoutError)
-            refused = isinstance(trouble, MCPError) and not lost and trouble.code != INTERNAL_ERROR
-            if call.write and not refused:
-                self.end(call, "unknown", f"{why} {MAY_HAVE_RUN}", why)
-            else:
-                self.end(call, "failed", f"The call failed. {why}", why)
+            why, verdict = tool.source.explain(trouble), fates.of_exception(trouble)
+            # An error that names its fate has it in its sentence too.
+            text = why if verdict.named or verdict.by_app else str(Failure("lost", why, verdict.fate))
+            self._fail(call, verdict, f"Error: {text}", why)
             return
         text, call.parts = await asyncio.to_thread(digest, result.content, result.structured_content)
         if not result.is_error:
-            self.end(call, "done", text or "Done.")
-        else:
-            # A tool error has no field for this, so a relay says it in these words.
-            self.end(call, "unknown" if call.write and "may have run" in text else "failed", f"Error: {text}")
+            self.succeed(call, text or "Done.")
+            return
+        verdict = fates.of_result(result, from_share=tool.source.is_share)
+        self._fail(call, verdict, f"Error: {text}")

@@ -8,13 +8,12 @@ from typing import Any, TypeVar
 from mobile_shell.chat.entries import Call, Entry, Notice, Question, Reply
 from mobile_shell.chat.history import History
 from mobile_shell.words import t
+from pagewire.wire.failures import Failure
 
 E = TypeVar("E", bound=Entry)
 
 _SETTLE = 0.5
 _MAX_OPEN = 40
-
-MAY_HAVE_RUN = "It may have run: check before trying it again."
 
 
 class Conversation:
@@ -111,10 +110,11 @@ class Conversation:
                 entry.state = "closed"
                 self.decide(entry, None)
             elif isinstance(entry, Call) and entry.state in ("drafting", "confirming", "running", "waiting"):
-                sent = entry.write and entry.state in ("running", "waiting")
-                entry.state, entry.note = "unknown" if sent else "skipped", ""
+                sent = entry.state in ("running", "waiting")
+                entry.state, entry.note = "unknown" if sent and entry.write else "skipped", ""
+                entry.fate = "unknown" if sent else "not_run"
                 entry.text = (
-                    f"{why} The call was cancelled. {MAY_HAVE_RUN}" if sent else f"{why} The call has no result."
+                    str(Failure("cancelled", why, entry.fate)) if entry.write else f"{why} The call has no result."
                 )
             else:
                 continue

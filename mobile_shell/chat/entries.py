@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
+from pagewire.wire.failures import Fate
 from pagewire.wire.tokens import random_id
 
 
@@ -77,10 +78,15 @@ CallState = Literal["drafting", "confirming", "running", "waiting", "done", "fai
 
 
 class Call(_Entry):
-    """`waiting` is for approval in the app. A `skipped` call did not run, and an `unknown` one may have."""
+    """`waiting` is for approval in the app. A `skipped` call did not run, and an `unknown` one may have.
+
+    A write that ran is `done` even if its result was lost on the way.
+    """
 
     kind: Literal["call"] = "call"
     state: CallState = "drafting"
+    fate: Fate | None = None
+    """None until it ends, and in entries that release 0.1.0 stored."""
     reply: str | None = None
     """The id of the reply that made the call, or None if the user ran it by hand."""
     call_id: str = ""

@@ -47,13 +47,15 @@ class History:
             )
 
     def _open(self, path: Path) -> None:
-        path.touch(mode=0o600)
+        if not path.exists():
+            path.touch(mode=0o600)
         self._db = sqlite3.connect(path)
         if self._db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
+            self._db.close()
             self._remember_nothing(
                 t(
-                    "A newer Pagewire wrote the chat history. Until you update, chats are not saved.",
-                    "对话记录来自更新版本的 Pagewire。升级之前，对话不会被保存。",
+                    "A newer Pagewire wrote the chat history. Update Pagewire: until then, chats are not saved.",
+                    "对话记录来自更新版本的 Pagewire。请升级 Pagewire，在此之前对话不会被保存。",
                 )
             )
         self._db.executescript(f"PRAGMA secure_delete = ON; {_TABLES}")

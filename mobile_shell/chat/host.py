@@ -22,20 +22,24 @@ from mobile_shell.model.apps import App
 from mobile_shell.model.storage import Store
 from mobile_shell.words import t
 from pagewire.backend import Backend
+from pagewire.signals import Signal
 from pagewire.wire.tokens import random_id
 
 logger = logging.getLogger("pagewire")
 
-Listener = Callable[[Entry | None], None]
-"""It gets the entry that changed, or None for any other change."""
-
 
 class Host:
+    """The MCP host behind the Chat screen. It has one open conversation, and runs at most one turn at a time."""
+
     def __init__(self, store: Store, workspace: Callable[[Callable[[App], Awaitable[bool]]], Backend]) -> None:
         self._store = store
         saved = store.read("chat", Saved.model_validate)
         self._saved = saved.model_dump()
-        self._listeners: list[Listener] = []
+        self.changed = Signal()
+        """Anything changed but the entries of the open conversation."""
+        self.entry_changed = Signal()
+        """`last_changed` was added or changed. It fires for each piece of a streaming answer."""
+        self.last_changed: Entry | None = None
         self._turn: asyncio.Task[None] | None = None
         self._stops: set[asyncio.Task[None]] = set()
         self.endpoint, self.confirm_writes = saved.endpoint, saved.confirm_writes
@@ -47,15 +51,7 @@ class Host:
         self.history = History(store.folder / "chat.sqlite")
         asking = Asking(lambda: self.conversation, lambda: self.model)
         self.library = Library(workspace(self._confirm_app), saved.library, asking, self._changed)
-        self.conversation = Conversation(saved.open or random_id(), self.history, self._tell)
-
-    def subscribe(self, listener: Listener) -> Callable[[], None]:
-        self._listeners.append(listener)
-        return lambda: self._listeners.remove(listener)
-
-    @property
-    def watched(self) -> bool:
-        return bool(self._listeners)
+        self.conversation = Conversation(saved.open or random_id(), self.history, self._entry_changed)
 
     @property
     def model(self) -> Model | None:
@@ -110,11 +106,11 @@ class Host:
             self.attached.append(await attachments.fetch(source, offer, values))
         except Exception as trouble:
             raise ValueError(source.explain(trouble)) from None
-        self._tell(None)
+        self.changed()
 
     def detach(self, attachment: Attachment) -> None:
         self.attached = [each for each in self.attached if each is not attachment]
-        self._tell(None)
+        self.changed()
 
     def stop(self) -> None:
         if self._turn and not self._turn.cancelling():
@@ -129,7 +125,7 @@ class Host:
         """A past chat, or with None a new one."""
         await self.stopped()
         self.conversation.wind_up("The user left.")
-        self.conversation = Conversation(chat_id or random_id(), self.history, self._tell)
+        self.conversation = Conversation(chat_id or random_id(), self.history, self._entry_changed)
         self._changed()
 
     async def delete(self, chat_id: str) -> None:
@@ -175,7 +171,7 @@ class Host:
             for source in calls.interrupted:
                 self._stops.add(stop := asyncio.create_task(source.stop()))
                 stop.add_done_callback(self._stops.discard)
-            self._tell(None)
+            self.changed()
 
         self.turns += 1
         self._turn = asyncio.create_task(turn())
@@ -194,8 +190,8 @@ class Host:
         if state != self._saved:
             self._store.save("chat", state, secret=True)
             self._saved = state
-        self._tell(None)
+        self.changed()
 
-    def _tell(self, entry: Entry | None) -> None:
-        for listener in list(self._listeners):
-            listener(entry)
+    def _entry_changed(self, entry: Entry) -> None:
+        self.last_changed = entry
+        self.entry_changed()

@@ -2,22 +2,22 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager
 from typing import Any, Literal, Protocol
 from urllib.parse import urlsplit
 
 import httpx2
 import mcp_types as types
 from mcp import Client
-from mcp.client._transport import TransportStreams
+from mcp.client import Transport
 from mcp.shared.dispatcher import ProgressFnT
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
 
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.saved import Choices
-from mobile_shell.chat.transports import InProcess, OverHttp
+from mobile_shell.chat.transports import BARE_HTTP_ERROR, BARE_NOT_FOUND, InProcess, OverHttp
 from mobile_shell.words import t
 from pagewire.backend import Backend, Target
+from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import METHOD_NOT_FOUND, Message
 
 LIST_TIME = 15
@@ -71,7 +71,12 @@ class Source:
     def name(self) -> str:
         raise NotImplementedError
 
-    def _transport(self) -> AbstractAsyncContextManager[TransportStreams]:
+    @property
+    def is_share(self) -> bool:
+        """Whether a Pagewire relay stands between chat and the tools."""
+        return False
+
+    def _transport(self) -> Transport:
         raise NotImplementedError
 
     async def origin_if_guarded(self, tool: str, arguments: Message) -> str | None:
@@ -222,7 +227,7 @@ async def _pages(lister: Callable[..., Awaitable[Any]], key: str) -> list[Any]:
             page = await lister(cursor=cursor)
         except MCPError as refusal:
             # The client also gives this code to a plain HTTP 404.
-            if refusal.code == METHOD_NOT_FOUND and refusal.message != "Not Found":
+            if refusal.code == METHOD_NOT_FOUND and refusal.message != BARE_NOT_FOUND:
                 break
             raise
         items += getattr(page, key)
@@ -243,7 +248,7 @@ class Workspace(Source):
     def name(self) -> str:
         return t("This device", "本机")
 
-    def _transport(self) -> AbstractAsyncContextManager[TransportStreams]:
+    def _transport(self) -> Transport:
         self._ends = InProcess(self._backend)
         return self._ends.connect()
 
@@ -252,7 +257,10 @@ class Workspace(Source):
             self._ends.abandon()
 
     async def origin_if_guarded(self, tool: str, arguments: Message) -> str | None:
-        target = await self._backend.target(tool, arguments, fresh=True)
+        try:
+            target = await self._backend.target(tool, arguments, fresh=True)
+        except Failure as failure:
+            raise Offline(f"{failure.reason} {failure.advice}".strip()) from None
         if not isinstance(target, Target):
             raise Offline(target)
         return None if target.free else target.origin
@@ -281,7 +289,11 @@ class Remote(Source):
     def host(self) -> str:
         return urlsplit(self.http.url).netloc.rpartition("@")[2]
 
-    def _transport(self) -> AbstractAsyncContextManager[TransportStreams]:
+    @property
+    def is_share(self) -> bool:
+        return self.http.relay is not None
+
+    def _transport(self) -> Transport:
         return self.http.connect()
 
     def _connected(self, client: Client) -> None:
@@ -299,6 +311,6 @@ class Remote(Source):
             return t("This share has ended. Scan a new code in the app.", "此共享已结束，请在应用中扫描新的二维码。")
         if self.http.status in (404, 405, 501):
             return t("There is no MCP server at this address.", "该地址上没有 MCP 服务器。")
-        if self.http.status >= 400 and str(first_cause(trouble)) == "Server returned an error response":
+        if self.http.status >= 400 and str(first_cause(trouble)) == BARE_HTTP_ERROR:
             return t(f"It answers with HTTP error {self.http.status}.", f"它返回了 HTTP 错误 {self.http.status}。")
         return super().explain(trouble)

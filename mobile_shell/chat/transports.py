@@ -10,7 +10,6 @@ from urllib.parse import urlsplit
 
 import anyio
 import httpx2
-from mcp.client._transport import TransportStreams
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
@@ -19,6 +18,7 @@ from pydantic import ValidationError
 
 from pagewire.backend import Backend, Channel
 from pagewire.wire import jsonrpc
+from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message, RequestId, member
 from pagewire.wire.limits import MAX_RESULT, MIB
 from pagewire.wire.tokens import random_id, session_of
@@ -31,6 +31,13 @@ _MAX_EVENT = MAX_RESULT + MIB
 _TIMEOUT = httpx2.Timeout(15, read=660)
 _BRIEF = 5
 
+Streams = tuple[Any, Any]
+"""What a `mcp.client.Transport` yields. The SDK has no public name for it."""
+
+# The official client turns an HTTP error with no JSON-RPC body into an `MCPError` that only its message tells apart.
+BARE_NOT_FOUND = "Not Found"
+BARE_HTTP_ERROR = "Server returned an error response"
+
 
 class InProcess:
     """A backend as a transport. Each request gets a channel of its own, as the 2026-07-28 protocol has it."""
@@ -42,7 +49,7 @@ class InProcess:
         self._inbox, self._read = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
 
     @asynccontextmanager
-    async def connect(self) -> AsyncIterator[TransportStreams]:
+    async def connect(self) -> AsyncIterator[Streams]:
         async with self:
             with self._read:
                 yield self._read, self
@@ -67,7 +74,8 @@ class InProcess:
             self._inbox.send_nowait(SessionMessage(jsonrpc_message_adapter.validate_json(text, by_name=False)))
         except ValidationError:
             if "method" not in message:
-                self.receive(request, jsonrpc.failure(request, "The app's answer is not JSON-RPC.", modern=True))
+                failure = Failure("bad_result", "The app's answer is not JSON-RPC.", "ran")
+                self.receive(request, failure.response(request, modern=True))
         if "method" not in message:
             self._end(request["id"])
 
@@ -104,7 +112,7 @@ class _Request:
 
     def lost(self, reason: str) -> None:
         if "method" in self._request:
-            self.deliver(jsonrpc.failure(self._request, f"{reason} The call may have run.", modern=True))
+            self.deliver(Failure("lost", reason, "unknown").response(self._request, modern=True))
 
 
 class OverHttp:
@@ -128,7 +136,7 @@ class OverHttp:
         )
 
     @asynccontextmanager
-    async def connect(self) -> AsyncIterator[TransportStreams]:
+    async def connect(self) -> AsyncIterator[Streams]:
         self.status = 0
         if urlsplit(self.url).path.rstrip("/").endswith("/sse"):
             factory: Any = self._client

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import flet as ft
 
@@ -25,6 +25,7 @@ _FRAME = 0.05
 
 # Two browser windows on one shell must not each keep, and save, a chat of their own.
 _hosts: WeakKeyDictionary[Shell[Any], Host] = WeakKeyDictionary()
+_screens: "WeakSet[ChatScreen]" = WeakSet()
 
 
 class ChatScreen:
@@ -41,7 +42,11 @@ class ChatScreen:
         self._welcome_looks: object = None
         self._feed: Feed | None = None
         self._composer = Composer(window, self.host)
-        self._unsubscribe = self.host.subscribe(self._note)
+        self._subscriptions = [
+            self.host.changed.subscribe(lambda: self._note(None)),
+            self.host.entry_changed.subscribe(lambda: self._note(self.host.last_changed)),
+        ]
+        _screens.add(self)
         self.control = bits.Island(
             parts.column(self._top, self._middle, self._composer.control, spacing=0, tight=False)
         )
@@ -67,10 +72,12 @@ class ChatScreen:
         self._note(None)
 
     async def close(self) -> None:
-        self._unsubscribe()
+        for unsubscribe in self._subscriptions:
+            unsubscribe()
+        _screens.discard(self)
         if self._timer:
             self._timer.cancel()
-        if not self.host.watched:
+        if not any(screen.host is self.host for screen in _screens):
             del _hosts[self._shell]
             await self.host.close()
 

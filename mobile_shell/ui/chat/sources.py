@@ -56,7 +56,7 @@ class SourceDialog:
     def show(self) -> None:
         self._draw()
         self._window.show_dialog(self._dialog)
-        self._unsubscribe = self._host.subscribe(lambda entry: None if entry else self._refresh())
+        self._unsubscribe = self._host.changed.subscribe(self._refresh)
         self._reload()
 
     def _reload(self) -> None:

@@ -1,0 +1,47 @@
+"""Whether a failed call ran: the fate that its answer names, or else the safest that the protocol allows."""
+
+from dataclasses import dataclass
+
+import mcp_types as types
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
+
+from pagewire.wire.failures import CODE_KEY, FATE_KEY, FATES, Fate
+from pagewire.wire.jsonrpc import INTERNAL_ERROR, INVALID_REQUEST, PARSE_ERROR
+
+# The official client also makes these codes itself, for a reply that it cannot read.
+_INCONCLUSIVE = (INTERNAL_ERROR, INVALID_REQUEST, PARSE_ERROR)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What is known of a call that failed."""
+
+    fate: Fate
+    by_app: bool = False
+    """The app itself said that it failed, so trying again is as safe as the app makes it."""
+    named: bool = False
+    """Pagewire named the fate, and so its sentence says it too."""
+
+
+_APP_ERROR = Verdict("ran", by_app=True)
+
+
+def of_result(result: types.CallToolResult, *, from_share: bool) -> Verdict:
+    """For a tool error. A share of release 0.1.0 names no fate, and sends a lost call as it sends the app's errors."""
+    return _named(result.meta) or (Verdict("unknown") if from_share else _APP_ERROR)
+
+
+def of_exception(trouble: BaseException) -> Verdict:
+    if not isinstance(trouble, MCPError) or isinstance(trouble, ConnectionClosedError | RequestTimeoutError):
+        return Verdict("unknown")
+    if not (named := _named(trouble.data)):
+        return Verdict("unknown") if trouble.code in _INCONCLUSIVE else _APP_ERROR
+    # A server that broke down inside a call cannot say how far it got.
+    return Verdict("unknown") if named.by_app and trouble.code == INTERNAL_ERROR else named
+
+
+def _named(marks: object) -> Verdict | None:
+    if not isinstance(marks, dict) or FATE_KEY not in marks:
+        return None
+    fate: Fate = marks[FATE_KEY] if marks[FATE_KEY] in FATES else "unknown"
+    return _APP_ERROR if (fate, marks.get(CODE_KEY)) == ("ran", "app_error") else Verdict(fate, named=True)
