@@ -1,21 +1,20 @@
 """A company's set-up: one TOML file, built into the app or handed out as a link."""
 
 import base64
-import difflib
-import json
 import re
 import tomllib
 import zlib
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 import httpx2
+import tomli_w
 
-from mobile_shell.model.apps import MAX_ID, App, origin_of, suggest_id, unused, web_address
+from mobile_shell.model.apps import App, origin_of, suggest_id, unused, web_address
+from mobile_shell.model.config_schema import validate
 from mobile_shell.model.errors import ShellError
-from pagewire.addresses import relay_url
 
 MAX_SIZE = 256 * 1024
 _TOO_LARGE = f"The set-up is over the limit of {MAX_SIZE // 1024} KiB."
@@ -52,18 +51,10 @@ def parse_config(data: bytes | str) -> Config:
         raise ShellError(f"The set-up is not valid TOML{_key_at(text, str(problem))}: {problem}.") from None
     except RecursionError:
         raise ShellError("The set-up is nested too deeply.") from None
-    _only(table, ("name", "relay", "key", "apps"), "")
-    relay = _text(table, "relay", "")
-    try:
-        relay = relay and relay_url(relay)
-    except ValueError as problem:
-        raise ShellError(f'"relay": {problem}.') from None
-    entries = table.get("apps", [])
-    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-        raise ShellError('"apps" must be a list. Start each app with the line [[apps]].')
-    if not relay and not entries:
+    table = validate(table)
+    if not table["relay"] and not table["apps"]:
         raise ShellError('The set-up has neither "relay" nor "apps".')
-    return Config(relay or None, _text(table, "key", "") or None, _apps(entries), _text(table, "name", ""))
+    return Config(table["relay"] or None, table["key"] or None, _apps(table["apps"]), table["name"])
 
 
 def _key_at(text: str, problem: str) -> str:
@@ -73,75 +64,24 @@ def _key_at(text: str, problem: str) -> str:
     return f' at "{key[1]}", which must read {key[1]} = "…" with plain quotes and spaces' if key else ""
 
 
-def _only(table: dict[str, Any], known: tuple[str, ...], where: str) -> None:
-    for key in table:
-        if key not in known:
-            close = difflib.get_close_matches(key.strip().lower(), known, 1)
-            if where and key in ("relay", "key"):
-                advice = "It belongs above the first [[apps]]."
-            else:
-                advice = f'Did you mean "{close[0]}"?' if close else f"The keys are {', '.join(known)}."
-            raise ShellError(f'Unknown key "{key}"{where}. {advice}')
-
-
-def _text(table: dict[str, Any], key: str, where: str, *, required: bool = False) -> str:
-    value = table.get(key, "")
-    if not isinstance(value, str):
-        raise ShellError(f'"{key}"{where} must be text in quotes.')
-    if required and not value.strip():
-        raise ShellError(f'"{key}"{where} is missing.')
-    # Text copied from a web page or a chat brings no-break and full-width spaces.
-    return " ".join(value.split())
-
-
-def _address(text: str, key: str, where: str) -> str:
-    try:
-        return web_address(text)
-    except ShellError as problem:
-        raise ShellError(f'"{key}"{where}: {problem}') from None
-
-
 def _apps(entries: list[dict[str, Any]]) -> tuple[App, ...]:
-    apps = []
-    taken: set[str] = set()
-    names: set[str] = set()
-    for number, entry in enumerate(entries, 1):
-        app = _app(entry, f" in app {number}")
-        for key, value, seen in (("id", app.id, taken), ("name", app.name.casefold(), names)):
-            if value and value in seen:
-                raise ShellError(f'"{key}" in app {number} is that of an earlier app.')
-            seen.add(value)
-        apps.append(app)
-    for index, app in enumerate(apps):
-        apps[index] = replace(app, id=app.id or unused(suggest_id(app.name, app.url), taken))
-        taken.add(apps[index].id)
-    return tuple(apps)
-
-
-def _app(entry: dict[str, Any], where: str) -> App:
-    _only(entry, ("name", "url", "id", "description", "origins"), where)
-    name = _text(entry, "name", where, required=True)
-    url = _address(_text(entry, "url", where, required=True), "url", where)
-    chosen = _text(entry, "id", where)
-    if not re.fullmatch(rf"[a-z0-9-]{{0,{MAX_ID + 4}}}", chosen):
-        raise ShellError(f'"id"{where} must be at most {MAX_ID + 4} small letters, digits and dashes.')
-    others = entry.get("origins", [])
-    if not isinstance(others, list) or not all(isinstance(other, str) and "*" not in other for other in others):
-        raise ShellError(f'"origins"{where} must be a list of exact addresses, such as ["https://files.example.com"].')
-    origins = tuple(origin_of(_address(other, "origins", where)) for other in others)
-    return App(chosen, name, url, _text(entry, "description", where), origins)
+    """An app that has no id gets one that no other has."""
+    taken = {entry["id"] for entry in entries}
+    for entry in entries:
+        entry["id"] = entry["id"] or unused(suggest_id(entry["name"], entry["url"]), taken)
+        taken.add(entry["id"])
+    return tuple(App(**entry) for entry in entries)
 
 
 def to_toml(config: Config) -> str:
-    def lines(**values: object) -> str:
-        # TOML reads JSON's strings and lists, but wants DEL escaped too.
-        pairs = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in values.items() if value)
-        return "".join(pairs).replace("\x7f", "\\u007f")
+    def table(**values: object) -> dict[str, object]:
+        return {key: value for key, value in values.items() if value}
 
-    return lines(name=config.name, relay=config.relay, key=config.key) + "".join(
-        "[[apps]]\n" + lines(id=app.id, name=app.name, url=app.url, description=app.description, origins=app.origins)
+    apps = [
+        table(id=app.id, name=app.name, url=app.url, description=app.description, origins=app.origins)
         for app in config.apps
-    )
+    ]
+    return tomli_w.dumps(table(name=config.name, relay=config.relay, key=config.key, apps=apps))
 
 
 def setup_link(config: Config) -> str:

@@ -3,7 +3,7 @@
 import pytest
 
 from mobile_shell.model.apps import App, web_address
-from mobile_shell.model.config import Config, load_config, parse_config, read_setup, setup_link
+from mobile_shell.model.config import Config, load_config, parse_config, read_setup, setup_link, to_toml
 from mobile_shell.model.errors import ShellError
 
 FILE = """\
@@ -62,13 +62,23 @@ def test_the_file_works_as_people_save_it(tmp_path, form):
         ("请假", "business trips", '"name" in app 2 is that of an earlier app'),
         ("https://files.", "https://*.", '"origins" in app 2'),
         (FILE, '[apps]\nname = "a"', r"\[\[apps\]\]"),
+        (FILE, "apps = [1]", r"\[\[apps\]\]"),
         (FILE, "", "neither"),
+        ('url = "https://oa', 'URL = "https://oa', 'Unknown key "URL" in app 2. Did you mean "url"'),
+        ('"Business Trips"', '" "', '"name" in app 1 is missing'),
+        ('["https://files.example.com"]', '"https://files.example.com"', '"origins" in app 2 must be a list'),
     ],
 )
 def test_a_mistake_names_its_key(right, wrong, said):
     with pytest.raises(ShellError, match=said) as raised:
         parse_config(FILE.replace(right, wrong))
     assert "join-key" not in str(raised.value)
+
+
+def test_any_text_is_written_so_that_it_reads_back():
+    awkward = 'a "b" \\ \x7f \x00 [[apps]] 👨\u200d🎨'
+    config = Config("https://relay.example.com", awkward, (App("a", awkward, "https://a.test/", awkward),), awkward)
+    assert parse_config(to_toml(config)) == config
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "gbk"])

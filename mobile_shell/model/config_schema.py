@@ -1,0 +1,97 @@
+"""The keys of a set-up, and a sentence for each mistake in them.
+
+It is written for pydantic's core, which the shell loads anyway. `pydantic.BaseModel` would add 40 ms to its start.
+"""
+
+import difflib
+from collections.abc import Callable
+from typing import Any
+
+from pydantic_core import CoreSchema, ErrorDetails, SchemaValidator, ValidationError
+from pydantic_core import core_schema as schema
+
+from mobile_shell.model.apps import MAX_ID, origin_of, web_address
+from mobile_shell.model.errors import ShellError
+from pagewire.addresses import relay_url
+
+_LONGEST_ID = MAX_ID + 4
+
+
+def _text(*, then: Callable[[str], str] = str, **limits: Any) -> CoreSchema:
+    return schema.chain_schema(
+        [
+            schema.str_schema(strict=True),
+            # Text copied from a web page or a chat brings no-break and full-width spaces.
+            schema.no_info_plain_validator_function(lambda text: " ".join(text.split())),
+            schema.str_schema(**limits),
+            schema.no_info_plain_validator_function(then),
+        ]
+    )
+
+
+def _optional(value: CoreSchema, default: object = "") -> CoreSchema:
+    return schema.with_default_schema(value, default=default)
+
+
+def _table(keys: dict[str, CoreSchema]) -> CoreSchema:
+    fields = {key: schema.typed_dict_field(value, required=value["type"] != "default") for key, value in keys.items()}
+    return schema.typed_dict_schema(fields, extra_behavior="forbid")
+
+
+_ORIGIN = _text(pattern=r"^[^*]*$", then=lambda text: origin_of(web_address(text)))
+_APP = {
+    "name": _text(min_length=1),
+    "url": _text(min_length=1, then=web_address),
+    "id": _optional(_text(pattern=rf"^[a-z0-9-]{{0,{_LONGEST_ID}}}$")),
+    "description": _optional(_text()),
+    "origins": _optional(schema.tuple_schema([_ORIGIN], variadic_item_index=0), ()),
+}
+_SETUP = {
+    "name": _optional(_text()),
+    "relay": _optional(_text(then=lambda text: text and relay_url(text))),
+    "key": _optional(_text()),
+    "apps": _optional(schema.list_schema(_table(_APP)), []),
+}
+_VALIDATOR = SchemaValidator(_table(_SETUP))
+
+_SHAPES = {
+    "apps": "a list. Start each app with the line [[apps]]",
+    "id": f"at most {_LONGEST_ID} small letters, digits and dashes, in quotes",
+    "origins": 'a list of exact addresses, such as ["https://files.example.com"]',
+}
+
+
+def validate(table: dict[str, Any]) -> dict[str, Any]:
+    """`table` with every key present and every value tidied. Raises `ShellError`, which never quotes the join key."""
+    try:
+        valid: dict[str, Any] = _VALIDATOR.validate_python(table)
+    except ValidationError as invalid:
+        # A misspelt key is also a missing one, and the spelling is the cause.
+        first = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        raise ShellError(_sentence(first)) from None
+    for key in ("id", "name"):
+        values = [app[key].casefold() for app in valid["apps"]]
+        for index, value in enumerate(values):
+            if value and value in values[:index]:
+                raise ShellError(f'"{key}" in app {index + 1} is that of an earlier app.')
+    return valid
+
+
+def _sentence(error: ErrorDetails) -> str:
+    match error["loc"]:
+        case ("apps", int(index), str(key), *_):
+            where, known = f" in app {index + 1}", _APP
+        case place:
+            key, where, known = str(place[0]), "", _SETUP
+    match error["type"]:
+        case "extra_forbidden" if where and key in ("relay", "key"):
+            return f'Unknown key "{key}"{where}. It belongs above the first [[apps]].'
+        case "extra_forbidden":
+            close = difflib.get_close_matches(key.strip().lower(), known, 1)
+            advice = f'Did you mean "{close[0]}"?' if close else f"The keys are {', '.join(known)}."
+            return f'Unknown key "{key}"{where}. {advice}'
+        case "missing" | "string_too_short":
+            return f'"{key}"{where} is missing.'
+        case "value_error":
+            return f'"{key}"{where}: {str(error["ctx"]["error"]).removesuffix(".")}.'
+    return f'"{key}"{where} must be {_SHAPES.get(key, "text in quotes")}.'
