@@ -3,6 +3,7 @@
 import logging
 from typing import Literal, NamedTuple, Protocol
 
+from pagewire.wire.failures import Fate
 from pagewire.wire.limits import MAX_AUDITED
 from pagewire.wire.tokens import share_id
 from relay_lambda.store import Row
@@ -22,6 +23,13 @@ class Place(NamedTuple):
     user: str | None
 
 
+class AuditedCall(NamedTuple):
+    method: str
+    tool: str | None
+    fate: Fate
+    place: Place | None = None
+
+
 class Log(Protocol):
     def write(self, event: str, fields: dict[str, object]) -> None: ...
 
@@ -35,16 +43,18 @@ def audit(
     digest: str,
     source: str,
     outcome: str,
-    method: str | None = None,
-    tool: str | None = None,
-    place: Place | None = None,
+    call: AuditedCall | None = None,
 ) -> None:
     origin, user = row.origin, row.user
     # A page's origin is its browser's word, which the page must not be able to replace.
-    if place and origin is None:
-        origin, user = map(_clip, place)
+    if call and call.place and origin is None:
+        origin, user = map(_clip, call.place)
     who = {"session": row.session, "origin": origin, "user": user, "share": share_id(digest), "source": source}
-    log.write(event, {**who, "method": _clip(method), "tool": _clip(tool), "outcome": outcome})
+    if call:
+        what = {"method": _clip(call.method), "tool": _clip(call.tool), "outcome": outcome, "fate": call.fate}
+    else:
+        what = {"method": None, "tool": None, "outcome": outcome}
+    log.write(event, {**who, **what})
 
 
 def _clip(text: str | None) -> str | None:

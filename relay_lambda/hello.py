@@ -2,44 +2,44 @@
 
 import json
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from pagewire.wire.frames import BadFrame, text
+from pagewire.wire import records
+from pagewire.wire.frames import BadFrame
 from pagewire.wire.limits import MAX_SHARES
-from pagewire.wire.tokens import session_id
 
 _DIGEST = re.compile(r"[A-Za-z0-9_-]{22}")
 _NAME = re.compile(r"[!-~]{1,64}")
 _LONGEST_USER = 256
 
 
-class Hello(NamedTuple):
-    session: str
+@dataclass(slots=True)
+class HelloPayload:
+    resume: str
     load: str
-    key: str | None
     kind: str
-    user: str | None
     shares: dict[str, float]
+    key: str | None = None
+    user: str | None = None
 
 
-def read_hello(payload: bytes) -> Hello:
+def read_hello(payload: bytes) -> HelloPayload:
+    """Raises `BadFrame`."""
     try:
-        fields = json.loads(payload.decode())
+        hello = records.read(HelloPayload, json.loads(payload.decode()))
+    except records.BadRecord as fault:
+        raise BadFrame(f"in the payload of hello, {fault}") from None
     except (ValueError, RecursionError):
         raise BadFrame("the payload of hello is not JSON") from None
-    if not isinstance(fields, dict):
-        raise BadFrame("the payload of hello is not an object")
-    if not _DIGEST.fullmatch(text(fields, "resume")):
+    if not _DIGEST.fullmatch(hello.resume):
         raise BadFrame('"resume" must be 16 random bytes in URL-safe base64')
-    for name in ("load", "kind"):
-        if not _NAME.fullmatch(text(fields, name)):
+    for name, value in (("load", hello.load), ("kind", hello.kind)):
+        if not _NAME.fullmatch(value):
             raise BadFrame(f'"{name}" must be 1 to 64 ASCII characters')
-    key, user = (None if fields.get(name) is None else text(fields, name) for name in ("key", "user"))
-    shares = fields.get("shares")
-    if not isinstance(shares, dict) or len(shares) > MAX_SHARES:
+    if len(hello.shares) > MAX_SHARES:
         raise BadFrame(f'"shares" must be an object with at most {MAX_SHARES} members')
-    for digest, expires in shares.items():
+    for digest, expires in hello.shares.items():
         if not _DIGEST.fullmatch(digest) or type(expires) not in (int, float) or not 0 <= expires < 2**53:
             raise BadFrame('"shares" must map digests to times')
-    session = session_id(fields["resume"])
-    return Hello(session, fields["load"], key and key.strip(), fields["kind"], user and user[:_LONGEST_USER], shares)
+    hello.key, hello.user = hello.key and hello.key.strip(), hello.user and hello.user[:_LONGEST_USER]
+    return hello

@@ -5,20 +5,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from pagewire.wire.frames import BadFrame, Header, count, pack, text, unpack
+from pagewire.wire.frames import BadFrame, unpack
+from pagewire.wire.headers import Code, Coded, Error, Hello, Replaced, Stale, Welcome, by_type, read
 from pagewire.wire.limits import VERSION
 from pagewire.wire.tokens import session_id
 from relay_lambda.addresses import read_address
 from relay_lambda.audit import Log, audit
 from relay_lambda.codes import code_name, new_code
 from relay_lambda.gateway import Gateway
-from relay_lambda.hello import read_hello
+from relay_lambda.headers import Moved, You
+from relay_lambda.hello import HelloPayload, read_hello
 from relay_lambda.keys import Secret, same
 from relay_lambda.settings import Settings
 from relay_lambda.store import Caller, Row, Store, StoreError
 
 MAX_CODES = 200
 """For one session, in the lifetime of a code."""
+
+_CONTROL = by_type(Hello, Code)
 
 Chore = Callable[[], None]
 """Work that needs the table, and so blocks."""
@@ -54,51 +58,56 @@ class Sockets:
     def receive(self, connection: str, source: str, frame: bytes) -> Chore | None:
         """Pass a reply on at once. Any frame that needs the table is returned as a chore for the caller to run."""
         try:
-            header, payload = unpack(frame)
-            kind = header["t"]
-            if kind in ("res", "got", "no"):
-                self._forward(connection, header, frame)
-            elif kind in ("hello", "code"):
-                return partial(self._control, connection, source, header, payload)
-            elif kind == "who":
-                self._post(connection, pack({"t": "you", "connection": connection}))
+            raw, payload = unpack(frame)
+            if raw["t"] in ("res", "got", "no"):
+                self._forward(connection, raw.get("x"), raw.get("to"), frame)
+            elif raw["t"] == "who":
+                self._post(connection, You(connection).pack())
+            elif raw["t"] in _CONTROL:
+                return partial(self._control, connection, source, raw, payload)
             else:
                 raise BadFrame("an app sends only hello, code, got, res and no")
         except BadFrame as fault:
-            self._complain(connection, {}, fault)
+            self._complain(connection, None, fault)
         return None
 
-    def _forward(self, connection: str, header: Header, frame: bytes) -> None:
-        x = text(header, "x")
-        route = read_address(self.signing, text(header, "to"), x)
+    def _forward(self, connection: str, x: object, to: object, frame: bytes) -> None:
+        """Every chunk of a reply passes here, so the rest of its header is left for the front to read."""
+        if not isinstance(x, str) or not isinstance(to, str):
+            raise BadFrame('"x" and "to" must be strings')
+        route = read_address(self.signing, to, x)
         # From another connection nothing passes. The app may have reconnected, so the front is told to look.
-        self._post(route.front, frame if route.app == connection else pack({"t": "moved", "x": x}))
+        self._post(route.front, frame if route.app == connection else Moved(x).pack())
 
-    def _control(self, connection: str, source: str, header: Header, payload: bytes) -> None:
+    def _control(self, connection: str, source: str, raw: dict[str, object], payload: bytes) -> None:
         try:
-            answer = self._hello(connection, source, header, payload) if header["t"] == "hello" else self._code(header)
+            # Before the header is read, since another version's may have other fields.
+            if raw["t"] == "hello" and type(raw.get("v")) is int and raw["v"] != VERSION:
+                message = f"This relay speaks version {VERSION} of the protocol. Update the older side."
+                raise Refusal("version", message)
+            match read(_CONTROL, raw):
+                case Hello(rev=rev):
+                    self._post(connection, self._hello(connection, source, rev, read_hello(payload)).pack())
+                case Code() as request:
+                    self._post(connection, self._code(request).pack())
         except (BadFrame, Refusal) as fault:
-            self._complain(connection, header, fault)
+            self._complain(connection, raw.get("id"), fault)
         except StoreError as failure:
             # The app repeats the frame until it is answered.
             self.log.write("store error", {"kind": str(failure)})
             self.log.count("StoreErrors")
-        else:
-            self._post(connection, pack(answer))
 
-    def _hello(self, connection: str, source: str, header: Header, payload: bytes) -> Header:
-        if count(header, "v") != VERSION:
-            raise Refusal("version", f"This relay speaks version {VERSION} of the protocol. Update the older side.")
-        rev, hello = count(header, "rev"), read_hello(payload)
+    def _hello(self, connection: str, source: str, rev: int, hello: HelloPayload) -> Welcome | Stale:
+        session = session_id(hello.resume)
         caller = self.store.caller(connection)
-        if caller.session not in (None, hello.session):
+        if caller.session not in (None, session):
             raise BadFrame("a socket serves one session")
         has_key = not self.settings.key_required or self.join.accepts(partial(same, hello.key or ""))
-        row = Row(hello.session, rev, hello.load, connection, hello.kind, caller.origin, hello.user, hello.shares)
+        row = Row(session, rev, hello.load, connection, hello.kind, caller.origin, hello.user, hello.shares)
         # The key only opens a session, so rotating it ends no share.
         done, before = self.store.write_session(row, may_open=has_key)
         if not done and before:
-            return {"t": "stale", "rev": before.rev}
+            return Stale(before.rev)
         if not done:
             self._refused("key", caller.origin, source)
             fault = "The join key is wrong." if hello.key else "This relay needs a join key."
@@ -106,9 +115,9 @@ class Sockets:
         if caller.session is None:
             self.store.write_caller(connection, caller._replace(session=row.session))
         if before and before.connection not in (None, connection) and before.load != row.load:
-            self._post(str(before.connection), pack({"t": "replaced", "rev": rev}))
+            self._post(str(before.connection), Replaced(rev).pack())
         self._audit_shares(before, row, source)
-        return {"t": "welcome", "rev": rev}
+        return Welcome(rev)
 
     def _audit_shares(self, before: Row | None, row: Row, source: str) -> None:
         earlier = before.shares if before else {}
@@ -124,9 +133,9 @@ class Sockets:
                 expired = 0 < earlier[digest] <= time.time() + 1
                 audit(self.log, "revocation", before, digest, source, "expired" if expired else "revoked")
 
-    def _code(self, header: Header) -> Header:
-        name, session, digest = _request_id(header), session_id(text(header, "resume")), text(header, "share")
-        if name is None:
+    def _code(self, request: Code) -> Coded:
+        session, digest = session_id(request.resume), request.share
+        if _request_id(request.id) is None:
             raise BadFrame('"id" must be a short string or a whole number')
         row = self.store.session(session)
         if not row or not row.has(digest):
@@ -138,13 +147,13 @@ class Sockets:
         while True:
             code = new_code()
             if self.store.write_code(code_name(self.signing, code), session, digest, time.time() + lifetime):
-                return {"t": "coded", "id": name, "code": code}
+                return Coded(request.id, code)
 
-    def _complain(self, connection: str, header: Header, fault: BadFrame | Refusal) -> None:
+    def _complain(self, connection: str, request_id: object, fault: BadFrame | Refusal) -> None:
         if isinstance(fault, BadFrame):
             self.log.count("BadFrames")
         why = fault.why if isinstance(fault, Refusal) else "frame"
-        self._post(connection, pack({"t": "error", "why": why, "message": str(fault), "id": _request_id(header)}))
+        self._post(connection, Error(why, str(fault), _request_id(request_id)).pack())
 
     def _refused(self, why: str, origin: str | None, source: str) -> None:
         self.log.write("refusal", {"why": why, "origin": origin and origin[:300], "source": source})
@@ -155,6 +164,5 @@ class Sockets:
             self.log.count("Throttles")
 
 
-def _request_id(header: Header) -> str | int | None:
-    name = header.get("id")
+def _request_id(name: object) -> str | int | None:
     return name if isinstance(name, str | int) and len(str(name)) <= 64 else None

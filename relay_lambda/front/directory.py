@@ -9,8 +9,8 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import ParamSpec, TypeVar
 
+from pagewire.wire.failures import Failure
 from relay_lambda.audit import Log
-from relay_lambda.front.errors import Failed
 from relay_lambda.settings import Clocks
 from relay_lambda.store import Row, Store, StoreError
 
@@ -63,26 +63,31 @@ class Directory:
         self._old_until = -math.inf
 
     async def find(self, session: str, digest: str) -> App | None:
-        """The app that has this share. Raises `Failed` if that cannot be known."""
+        """The app that has this share. Raises `Failure` if that cannot be known."""
         app = self._apps.get(session)
         if app and not app.doubted and app.row.has(digest):
             return app
         if self._waiting >= MAX_WAITING:
-            raise Failed("busy", "The relay is overloaded.", advice="Try again shortly.")
+            raise Failure("busy", "The relay is overloaded.", advice="Try again shortly.")
         self._waiting += 1
         try:
-            app = await self._await_app(session)
+            app = await self._await_app(session, digest)
         finally:
             self._waiting -= 1
         return app if app and app.row.has(digest) else None
 
-    async def _await_app(self, session: str) -> App | None:
-        """A new table lacks the apps that have not reconnected yet, and a 404 would end their hosts' sessions."""
+    async def _await_app(self, session: str, digest: str) -> App | None:
+        """A new store lacks what apps that have not reconnected yet will say, and a 404 would end a host's session."""
+
+        def is_known() -> bool:
+            app = self._apps.get(session)
+            return app is not None and (app.row.connection is not None or digest in app.row.shares)
+
         pause = self._clocks.probe / 10
         while True:
-            patient = session not in self._apps and await self._table_is_new()
+            patient = not is_known() and await self._table_is_new()
             await self.read(session, time.monotonic())
-            if session in self._apps or not patient:
+            if is_known() or not patient:
                 return self._apps.get(session)
             await asyncio.sleep(pause)
             pause = min(pause * 1.5, self._clocks.probe)
@@ -121,10 +126,10 @@ class Directory:
             self._apps[session] = App(row)
 
     async def ask(self, blocking: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T:
-        """Call AWS off the event loop. Raises `Failed`."""
+        """Call AWS off the event loop. Raises `Failure`."""
         try:
             return await asyncio.wrap_future(self._threads.submit(blocking, *arguments, **named))
         except StoreError as failure:
             self._log.write("store error", {"kind": str(failure)})
             self._log.count("StoreErrors")
-            raise Failed("unavailable", "The relay cannot reach its storage.", advice="Try again shortly.") from None
+            raise Failure("unavailable", "The relay cannot reach its storage.", advice="Try again shortly.") from None

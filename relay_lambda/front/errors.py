@@ -1,30 +1,60 @@
-"""The two ways in which a request goes wrong."""
+"""The errors that end an HTTP request, and the one place where they become responses."""
 
 from pagewire.wire import jsonrpc
+from pagewire.wire.failures import CODE_KEY, FATE_KEY, Failure
 from pagewire.wire.jsonrpc import Message, RequestId
+from relay_lambda.front.reply import JSON, TEXT, Reply
+
+_HEADERS = {405: [(b"allow", b"POST")], 408: [(b"connection", b"close")], 429: [(b"retry-after", b"1")]}
 
 
 class Rejected(Exception):
-    """The request is at fault, and gets an HTTP error. With a `code` the body is a JSON-RPC error, else plain text."""
+    """An HTTP error with a plain text for its body."""
 
-    def __init__(
-        self,
-        status: int,
-        text: str,
-        code: int | None = None,
-        request_id: RequestId | None = None,
-        data: Message | None = None,
-    ) -> None:
-        super().__init__(text)
-        self.status, self.code, self.request_id, self.data = status, code, request_id, data
+    content_type = TEXT
+
+    def __init__(self, status: int, reason: str) -> None:
+        super().__init__(reason)
+        self.status = status
 
     def body(self) -> bytes:
-        if self.code is None:
-            return f"{self}\n".encode()
-        answer = jsonrpc.error(self.request_id, self.code, str(self))
-        if self.data:
-            answer["error"]["data"] = self.data
-        return jsonrpc.dumps(answer)
+        return f"{self}\n".encode()
+
+
+class RpcError(Rejected):
+    """An HTTP error whose body is a JSON-RPC error, with the failure's fate and code in its `data`."""
+
+    content_type = JSON
+
+    def __init__(
+        self, status: int, failure: Failure, request_id: RequestId | None = None, data: Message | None = None
+    ) -> None:
+        super().__init__(status, failure.reason)
+        self.failure, self.request_id, self.data = failure, request_id, data
+
+    def body(self) -> bytes:
+        failure = self.failure
+        data = (self.data or {}) | {FATE_KEY: failure.fate, CODE_KEY: failure.code}
+        code = failure.rpc_code or jsonrpc.INTERNAL_ERROR
+        return jsonrpc.dumps(jsonrpc.error(self.request_id, code, str(failure), data))
+
+
+class PairingError(Rejected):
+    """The last line of an answer to `POST /pair`. `why` is for programs."""
+
+    content_type = JSON
+
+    def __init__(self, status: int, why: str, reason: str) -> None:
+        super().__init__(status, reason)
+        self.why = why
+
+    def body(self) -> bytes:
+        return jsonrpc.dumps({"error": str(self), "why": self.why}) + b"\n"
+
+
+def invalid(reason: str, rpc_code: int = jsonrpc.INVALID_REQUEST, request_id: RequestId | None = None) -> RpcError:
+    """The host broke the protocol."""
+    return RpcError(400, Failure("invalid", reason, rpc_code=rpc_code), request_id)
 
 
 def not_found() -> Rejected:
@@ -32,11 +62,11 @@ def not_found() -> Rejected:
     return Rejected(404, "Not found")
 
 
-class Failed(Exception):
-    """A sound request could not be carried out. The host gets the message as its answer, for the model to read."""
-
-    def __init__(self, outcome: str, reason: str, *, may_have_run: bool = False, advice: str = "") -> None:
-        fate = jsonrpc.fate(may_have_run=may_have_run)
-        super().__init__(f"{reason} {fate} {advice}".strip())
-        self.reason = reason
-        self.outcome = f"{outcome}, may have run" if may_have_run else outcome
+async def send_error(reply: Reply, error: Rejected) -> None:
+    if reply.started:
+        # Too late for a status. Only pairing's stream has a place for an error that belongs to no request.
+        await reply.last(error.status, error.body() if isinstance(error, PairingError) else b"")
+    else:
+        reply.session_id = None
+        reply.headers += _HEADERS.get(error.status, [])
+        await reply.whole(error.status, error.body(), error.content_type)

@@ -9,8 +9,10 @@ from collections.abc import Callable
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
-from pagewire.wire.frames import BadFrame, pack, text, unpack
+from pagewire.wire.frames import BadFrame, unpack
+from pagewire.wire.headers import by_type, read
 from relay_lambda.audit import SILENT, Log
+from relay_lambda.headers import Who, You
 from relay_lambda.settings import Clocks
 
 
@@ -59,10 +61,11 @@ class SocketInlet:
         try:
             async with asyncio.timeout(self._clocks.away / 3):
                 while not self._id:
-                    await socket.send(pack({"t": "who"}), text=True)
+                    await socket.send(Who().pack(), text=True)
                     with contextlib.suppress(TimeoutError, BadFrame):
                         async with asyncio.timeout(self._clocks.probe):
-                            self._id = text(unpack(await socket.recv(decode=False))[0], "connection")
+                            you = read(by_type(You), unpack(await socket.recv(decode=False))[0])
+                            self._id = you.connection if you else None
         except BaseException:
             socket.transport.abort()
             raise

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from pagewire.wire.jsonrpc import INVALID_REQUEST, PARSE_ERROR, Message, RequestId
 from pagewire.wire.limits import MAX_DEPTH
-from relay_lambda.front.errors import Rejected
+from relay_lambda.front.errors import RpcError, invalid
 
 MAX_BATCH = 100
 
@@ -28,9 +28,9 @@ def parse(body: bytes) -> Any:
     try:
         value = _decode(body.decode())
     except UnicodeDecodeError:
-        raise Rejected(400, "The body is not UTF-8 text. Send JSON, uncompressed.", PARSE_ERROR) from None
+        raise invalid("The body is not UTF-8 text. Send JSON, uncompressed.", PARSE_ERROR) from None
     except ValueError as fault:
-        raise Rejected(400, f"The body is not JSON: {fault}.", PARSE_ERROR) from None
+        raise invalid(f"The body is not JSON: {fault}.", PARSE_ERROR) from None
     except RecursionError:
         raise _too_deep(None) from None
     if body.count(b"{") + body.count(b"[") > MAX_DEPTH and _is_too_deep(value):
@@ -47,8 +47,8 @@ def _is_too_deep(value: object) -> bool:
     return True
 
 
-def _too_deep(request_id: RequestId | None) -> Rejected:
-    return Rejected(400, f"The body is nested past the limit of {MAX_DEPTH} levels.", INVALID_REQUEST, request_id)
+def _too_deep(request_id: RequestId | None) -> RpcError:
+    return invalid(f"The body is nested past the limit of {MAX_DEPTH} levels.", INVALID_REQUEST, request_id)
 
 
 def id_of(value: object) -> RequestId | None:
@@ -78,15 +78,15 @@ def check(value: object) -> Message:
         fault = '"params" must be an object'
     else:
         return value
-    raise Rejected(400, f"The body is not a JSON-RPC message: {fault}.", INVALID_REQUEST, id_of(value))
+    raise invalid(f"The body is not a JSON-RPC message: {fault}.", INVALID_REQUEST, id_of(value))
 
 
 def check_batch(values: list[Any]) -> list[Message]:
     if not 0 < len(values) <= MAX_BATCH:
-        raise Rejected(400, f"A batch holds 1 to {MAX_BATCH} messages.", INVALID_REQUEST)
+        raise invalid(f"A batch holds 1 to {MAX_BATCH} messages.")
     messages = [check(value) for value in values]
     if any(message.get("method") == "initialize" for message in messages):
-        raise Rejected(400, "initialize cannot be part of a batch.", INVALID_REQUEST)
+        raise invalid("initialize cannot be part of a batch.")
     return messages
 
 

@@ -5,12 +5,15 @@ import json
 import secrets
 from functools import partial
 
+from pagewire.wire.envelope import Envelope
+from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import dumps
 from pagewire.wire.tokens import digest, session_of
 from relay_lambda.audit import audit
 from relay_lambda.codes import LENGTH, MAX_GUESSES, code_name, normalise
+from relay_lambda.front import outcomes
 from relay_lambda.front.directory import App
-from relay_lambda.front.errors import Failed, Rejected
+from relay_lambda.front.errors import PairingError, Rejected
 from relay_lambda.front.exchange import Errand, Exchange
 from relay_lambda.front.messages import parse
 from relay_lambda.front.reply import LINES, Reply
@@ -22,28 +25,20 @@ _MAX_UNDER_WAY = 20
 _NO_CODE = "That code is wrong, used or expired. Ask for a new one."
 
 
-class _Refusal(Exception):
-    def __init__(self, status: int, why: str, text: str) -> None:
-        super().__init__(text)
-        self.status, self.why = status, why
-
-
 class Pairing:
     def __init__(self, board: Switchboard) -> None:
         self._board = board
         self._under_way: dict[str, int] = {}
 
     async def serve(self, request: Request, reply: Reply, base_url: str) -> None:
+        """Raises `PairingError`."""
         reply.stream_type = LINES
         try:
             app, share = await self._redeem(await self._read_code(request), request.source)
             token = await self._confirm(app, share, request.source, reply)
-        except _Refusal as refusal:
-            await reply.last(refusal.status, dumps({"error": str(refusal), "why": refusal.why}) + b"\n")
-        except Failed as failure:
-            await reply.last(503, dumps({"error": failure.reason, "why": "away"}) + b"\n")
-        else:
-            await reply.last(200, dumps({"url": f"{base_url}/{token}/mcp"}) + b"\n")
+        except Failure as failure:
+            raise PairingError(503, "away", failure.reason) from None
+        await reply.last(200, dumps({"url": f"{base_url}/{token}/mcp"}) + b"\n")
 
     async def _read_code(self, request: Request) -> str:
         def admit(size: int) -> None:
@@ -53,11 +48,11 @@ class Pairing:
         try:
             fields = parse(await request.body(self._board.clocks.body, admit))
         except Rejected as fault:
-            raise _Refusal(fault.status, "code", str(fault)) from None
+            raise PairingError(fault.status, "code", str(fault)) from None
         if not isinstance(fields, dict) or not isinstance(fields.get("code"), str):
-            raise _Refusal(400, "code", 'Send JSON like {"code": "7GK2QX"}.')
+            raise PairingError(400, "code", 'Send JSON like {"code": "7GK2QX"}.')
         if not (code := normalise(fields["code"])):
-            raise _Refusal(404, "code", f"A code has {LENGTH} letters and digits. Check what you typed.")
+            raise PairingError(404, "code", f"A code has {LENGTH} letters and digits. Check what you typed.")
         return code
 
     async def _redeem(self, code: str, source: str) -> tuple[App, str]:
@@ -75,7 +70,7 @@ class Pairing:
             return app, found[1]
         board.log.write("pairing", {"source": source, "outcome": "wrong code"})
         board.log.count("WrongGuesses")
-        raise _Refusal(404, "code", _NO_CODE)
+        raise PairingError(404, "code", _NO_CODE)
 
     def _take(self, code: str, network: str) -> tuple[str, str] | None:
         store, signing, window = self._board.directory.store, self._board.signing, self._board.clocks.guess
@@ -87,20 +82,20 @@ class Pairing:
             store.count(f"guesses {network}", window, -1)
         return found
 
-    def _too_many(self) -> _Refusal:
+    def _too_many(self) -> PairingError:
         minutes = self._board.clocks.guess / 60
-        return _Refusal(429, "guesses", f"Too many wrong codes from your address. Wait up to {minutes:g} minutes.")
+        return PairingError(429, "guesses", f"Too many wrong codes from your address. Wait up to {minutes:g} minutes.")
 
     async def _confirm(self, app: App, share: str, source: str, reply: Reply) -> str:
         board, check = self._board, f"{secrets.randbelow(10_000):04}"
         record = partial(audit, board.log, "pairing", app.row, share, source)
         await reply.write(dumps({"check": check}) + b"\n")
-        envelope = {"kind": "pair", "share": share, "check": check, "source": source}
+        envelope = Envelope("pair", 0, share=share, check=check, source=source)
         errand = Errand(share, envelope, repeatable=True, cancellable=True, limit=board.clocks.pair)
         try:
             ending = await Exchange(board, app, errand, reply).run()
-        except Failed as failure:
-            record(failure.outcome)
+        except Failure as failure:
+            record(outcomes.of_failure(failure))
             raise
         if ending.end == "ok" and (token := _token(ending.message, share)):
             record("ok")
@@ -108,8 +103,8 @@ class Pairing:
             return token
         record("revoked" if ending.end == "share" else "denied")
         if ending.end == "share":
-            raise _Refusal(404, "code", "That share has ended. Ask for a new code.")
-        raise _Refusal(403, "denied", "The app's user did not confirm. Ask for a new code.")
+            raise PairingError(404, "code", "That share has ended. Ask for a new code.")
+        raise PairingError(403, "denied", "The app's user did not confirm. Ask for a new code.")
 
 
 def _token(message: bytes, share: str) -> str | None:

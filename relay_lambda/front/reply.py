@@ -28,6 +28,8 @@ class Reply:
     def __init__(self, receive: Receive, send: Send, patience: float) -> None:
         self._receive, self._send, self._patience = receive, send, patience
         self.headers: list[tuple[bytes, bytes]] = []
+        self.session_id: str | None = None
+        """The `Mcp-Session-Id` to hand out."""
         self.stream_type: bytes | None = None
         """What the response becomes if it must start before the last message. None keeps it waiting."""
         self.expects_one = False
@@ -37,8 +39,11 @@ class Reply:
         self.started = self.gone = False
         self._watcher: asyncio.Task[None] | None = None
 
+    def _headers(self) -> list[tuple[bytes, bytes]]:
+        return [*self.headers, (b"mcp-session-id", self.session_id.encode())] if self.session_id else self.headers
+
     async def whole(self, status: int, body: bytes = b"", kind: bytes = JSON) -> None:
-        headers = [*self.headers, *_WHOLE, (b"content-length", b"%d" % len(body))]
+        headers = [*self._headers(), *_WHOLE, (b"content-length", b"%d" % len(body))]
         if body:
             headers.append((b"content-type", kind))
         self.started = True
@@ -72,7 +77,7 @@ class Reply:
     async def write(self, data: bytes) -> None:
         if not self.started:
             self.started = True
-            headers = [*self.headers, *_STREAMING, (b"content-type", self.stream_type)]
+            headers = [*self._headers(), *_STREAMING, (b"content-type", self.stream_type)]
             await self._send({"type": "http.response.start", "status": 200, "headers": headers})
             data = self.greeting + data
         # In slices, so that a host which stops reading is noticed, and holds little.

@@ -6,7 +6,10 @@ from collections.abc import Callable
 
 from starlette.types import Receive, Scope
 
-from relay_lambda.front.errors import Rejected
+from pagewire.wire.failures import Failure
+from pagewire.wire.jsonrpc import INVALID_REQUEST
+from relay_lambda.front.errors import RpcError, invalid
+from relay_lambda.front.reply import EVENTS, JSON
 
 
 class Request:
@@ -30,8 +33,18 @@ class Request:
     def base_url(self) -> str:
         return f"{self.scope['scheme']}://{self.header(b'host')}"
 
+    @property
+    def accepts_events(self) -> bool:
+        """Only a host that names event streams gets one: `*/*` is what a client sends that has not thought about it."""
+        return EVENTS in self.headers.get(b"accept", b"").lower()
+
+    @property
+    def accepts_only_events(self) -> bool:
+        accept = self.headers.get(b"accept", b"").lower()
+        return JSON not in accept and b"*/*" not in accept and EVENTS in accept
+
     async def body(self, patience: float, admit: Callable[[int], None]) -> bytes:
-        """Raises `Rejected` if it stalls. `admit` hears of each larger size that it will have, and may raise."""
+        """Raises `RpcError` if it stalls. `admit` hears of each larger size that it will have, and may raise."""
         pieces, size = [], 0
         declared = self.headers.get(b"content-length", b"")
         admitted = int(declared) if declared.isdigit() and len(declared) < 20 else 0
@@ -43,9 +56,10 @@ class Request:
                     event = await self.receive()
             except TimeoutError:
                 limits = f"{patience:g} seconds a pause, {6 * patience:g} in all"
-                raise Rejected(408, f"The request's body came too slowly. The limits are {limits}.") from None
+                reason = f"The request's body came too slowly. The limits are {limits}."
+                raise RpcError(408, Failure("limit", reason, rpc_code=INVALID_REQUEST)) from None
             if event["type"] != "http.request":
-                raise Rejected(400, "The request's body was cut short.")
+                raise invalid("The request's body was cut short.")
             pieces.append(event.get("body", b""))
             size += len(pieces[-1])
             if size > admitted:

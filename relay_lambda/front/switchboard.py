@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from pagewire.wire.frames import BadFrame, Header, unpack
+from pagewire.wire.frames import BadFrame, unpack
 from relay_lambda.audit import Log
 from relay_lambda.front.directory import Directory
+from relay_lambda.front.mailbox import Mailbox
 from relay_lambda.gateway import Gateway
+from relay_lambda.headers import Moved, read_inbound
 from relay_lambda.keys import Secret
 from relay_lambda.settings import Clocks
 
@@ -29,8 +31,8 @@ class Switchboard:
     ) -> None:
         self.directory, self.gateway, self.inlet = directory, gateway, inlet
         self.signing, self.clocks, self.log = signing, clocks, log
-        self.lines: dict[str, Callable[[Header, bytes], None]] = {}
-        """Who takes the frames of each open exchange."""
+        self.mailboxes: dict[str, Mailbox] = {}
+        """One for each open exchange, by its id."""
         self.closing = False
         inlet.open(self._deliver, self._rouse)
 
@@ -40,14 +42,18 @@ class Switchboard:
         self._rouse()
 
     def _rouse(self) -> None:
-        for take in self.lines.values():
-            take({"t": "moved"}, b"")
+        for x, mailbox in self.mailboxes.items():
+            mailbox.put(Moved(x))
 
     def _deliver(self, frame: bytes) -> None:
         try:
-            header, payload = unpack(frame)
+            raw, payload = unpack(frame)
         except BadFrame:
             # API Gateway's own notices, such as "Too Many Requests".
             return
-        if take := self.lines.get(str(header.get("x"))):
-            take(header, payload)
+        if mailbox := self.mailboxes.get(str(raw.get("x"))):
+            try:
+                if header := read_inbound(raw):
+                    mailbox.put(header, payload)
+            except BadFrame as fault:
+                mailbox.put(fault)

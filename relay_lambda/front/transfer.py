@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pagewire.wire.frames import BadFrame, Header, count, pack, split, text
+from pagewire.wire.frames import BadFrame, split
+from pagewire.wire.headers import Ack, Got, No, Req, Res, ToApp
 from pagewire.wire.limits import MAX_CHUNK, MAX_RESULT
 from pagewire.wire.order import Inbox, Outbox
 from relay_lambda.audit import Place
@@ -14,10 +15,18 @@ _MAX_PARTS = 2 * MAX_RESULT // MAX_CHUNK
 
 
 class Ending(NamedTuple):
+    """How an exchange ended, with its last message and what that message's header said."""
+
     end: str
     message: bytes = b""
     code: int | None = None
     place: Place | None = None
+    fate: str | None = None
+
+    @property
+    def not_found(self) -> bool:
+        """The app knows no such share or channel."""
+        return self.end in ("share", "channel")
 
 
 class Overflow(BadFrame):
@@ -25,12 +34,14 @@ class Overflow(BadFrame):
 
 
 class Transfer:
-    def __init__(self, x: str, load: str, request: bytes, done: Sequence[int] = ()) -> None:
-        self.x, self.load, self._done = x, load, done
+    """The chunks of one request on their way out, and those of its reply on their way in."""
+
+    def __init__(self, x: str, load: str, request: bytes, done: list[int] | None = None) -> None:
+        self.x, self.load, self._done = x, load, done or None
         self._outbox: Outbox[bytes] = Outbox()
         for chunk in split(request):
             self._outbox.push(chunk)
-        self._inbox: Inbox[tuple[Header, bytes]] = Inbox()
+        self._inbox: Inbox[tuple[Res, bytes]] = Inbox()
         self._parts: list[bytes] = []
         self._size = self._taken = 0
         self._sending: list[int] = []
@@ -63,22 +74,18 @@ class Transfer:
         """Ask the app how far it is, unless nothing can have reached it."""
         self._probe_due = self._probed = self._touched
 
-    def due(self) -> list[tuple[Header, bytes]]:
-        """What to send now. Tell `posted` how it went."""
-        chunks = self._outbox.due()
-        self._sending = [index for index, _ in chunks]
-        frames = [({"t": "req", "i": index, "of": self._outbox.pushed}, chunk) for index, chunk in chunks]
-        if frames and self._done:
-            frames[0][0]["done"], self._done = self._done, ()
-        if self._probe_due:
-            frames.append(({"t": "ack", "n": self._inbox.count, "probe": True}, b""))
+    def due(self) -> list[tuple[ToApp, bytes]]:
+        """What to send now, with no reply address yet. Tell `posted` how it went."""
+        x, load = self.x, self.load
+        self._sending, frames = [], list[tuple[ToApp, bytes]]()
+        for index, chunk in self._outbox.due():
+            self._sending.append(index)
+            frames.append((Req(x, load, "", index, self._outbox.pushed, self._done), chunk))
+            self._done = None
+        if self._probe_due or self._inbox.ack_due():
+            frames.append((Ack(x, load, "", self._inbox.count, self._probe_due), b""))
             self._probe_due = False
-        elif self._inbox.ack_due():
-            frames.append(({"t": "ack", "n": self._inbox.count}, b""))
         return frames
-
-    def addressed(self, header: Header, payload: bytes, to: str) -> bytes:
-        return pack({**header, "x": self.x, "load": self.load, "to": to}, payload)
 
     def posted(self, results: Sequence[Posted]) -> None:
         for index, result in zip(self._sending, results, strict=False):
@@ -88,43 +95,38 @@ class Transfer:
         if not self._touched:
             self._outbox.rewind()
 
-    def receive(self, header: Header, payload: bytes) -> list[bytes]:
+    def receive(self, header: Got | Res | No, payload: bytes) -> list[bytes]:
         """Take a frame, and return the messages that it completes. The last is left in `ending`. Raises `BadFrame`."""
-        kind = header["t"]
-        if kind == "res":
+        if isinstance(header, Res):
             self._acknowledge(self._outbox.pushed)
-            return self._join(self._inbox.add(count(header, "i"), (header, payload)))
-        if kind == "got":
-            self._acknowledge(count(header, "n"))
+            return self._join(self._inbox.add(header.i, (header, payload)))
+        if isinstance(header, Got):
+            self._acknowledge(header.n)
             if self._probed:
                 self._probed = False
                 self._outbox.rewind()
-        elif kind == "no":
-            self.refusal = text(header, "why")
+        else:
+            self.refusal = header.why
         return []
 
     def _acknowledge(self, chunks: int) -> None:
         self._taken += len(self._outbox.ack(chunks))
 
-    def _join(self, chunks: list[tuple[Header, bytes]]) -> list[bytes]:
+    def _join(self, chunks: list[tuple[Res, bytes]]) -> list[bytes]:
         messages = []
         for header, chunk in chunks:
             self._parts.append(chunk)
             self._size += len(chunk)
             if self._size > MAX_RESULT or len(self._parts) > _MAX_PARTS:
                 raise Overflow
-            if header.get("more"):
+            if header.more:
                 continue
             message = b"".join(self._parts)
             self._parts, self._size = [], 0
-            if "end" in header:
-                code = header.get("code")
-                self.ending = Ending(text(header, "end"), message, code if type(code) is int else None, _place(header))
+            if header.end is not None:
+                code = header.code if type(header.code) is int else None
+                place = None if header.origin is None else Place(header.origin, header.user)
+                self.ending = Ending(header.end, message, code, place, header.fate)
                 break
             messages.append(message)
         return messages
-
-
-def _place(header: Header) -> Place | None:
-    origin, user = header.get("origin"), header.get("user")
-    return Place(origin, user if isinstance(user, str) else None) if isinstance(origin, str) else None

@@ -73,6 +73,7 @@ async def test_a_wrong_key_and_a_foreign_origin_are_named(capsys):
     assert "The join key is wrong" in report
 
 
+@pytest.mark.full
 async def test_a_proxy_that_buffers_and_limits_bodies_is_found_out(relay, capsys):
     async with buffering_proxy(relay) as proxy:
         assert await examine(proxy, None, None, 20) == 1

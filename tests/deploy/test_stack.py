@@ -10,16 +10,12 @@ import pytest
 from botocore.exceptions import ClientError
 
 from relay_lambda.audit import Metric
-from relay_lambda.origins import Origins
-from relay_lambda.settings import words
-from scripts.environment import ROOT
 from tests.deploy.stack import Stack, copy_of_the_clone, deployed, doctor, free_port, sam
 from tests.support.host import ERAS, eventually, plain_host, text_of
 
 # The first use installs the SAM CLI and ministack.
-pytestmark = pytest.mark.timeout(900)
+pytestmark = [pytest.mark.full, pytest.mark.timeout(900)]
 
-TEMPLATE = (ROOT / "infra/template.yaml").read_text()
 TOOL = """<script>
   document.modelContext.registerTool({ name: "greet", description: "Greets.", execute: ({ who }) => `Hello ${who}` });
 </script>"""
@@ -48,27 +44,6 @@ async def open_page(context, site, stack, relay):
 
 async def test_the_template_passes_the_linter(tmp_path):
     assert "is a valid SAM Template" in await sam(copy_of_the_clone(tmp_path), "validate", "--lint")
-
-
-@pytest.mark.parametrize(
-    ("answer", "accepted"),
-    [
-        ("https://trips.example.com", True),
-        ("https://a.example.com/, https://*.example.com:8443 http://intranet:*,app://*,file:,loopback", True),
-        ("", False),
-        ("trips.example.com", False),
-        ("https://a.example.com;https://b.example.com", False),
-        ("https://a*.example.com", False),
-    ],
-)
-def test_the_deploy_takes_only_origins_that_the_relay_can_read(answer, accepted):
-    assert bool(re.fullmatch(re.search(r"AllowedPattern: '(.+)'", TEMPLATE)[1], answer)) == accepted
-    if accepted:
-        assert Origins(words(answer)).allow(words(answer)[0].rstrip("/"))
-
-
-def test_no_partition_is_written_out():
-    assert not re.search(r"arn:aws[:-]|(?<!lambda)\.amazonaws\.com|\.on\.aws", TEMPLATE)
 
 
 def test_the_guided_deploy_asks_for_one_parameter_and_outputs_what_a_page_needs(stack):

@@ -18,6 +18,7 @@ from playwright.async_api import async_playwright
 
 import pagewire
 from pagewire.timing import Timing
+from pagewire.wire.failures import FATE_KEY, marks_of
 from relay_lambda.front.pages import STATIC
 from tests.faults.cloud import DEAD_PEER, Faults
 from tests.faults.ledger import Ledger, Write
@@ -44,6 +45,8 @@ STORM = Faults(
 CLOCKS = "keep_alive=2,grace=60"
 HOSTS_PER_APP = 8
 HUNG = 120
+# For an app whose failures have no fate.
+WORDS = (("may have run", "unknown"), ("did not run", "not_run"))
 
 PAGE = """
 document.modelContext.registerTool({
@@ -107,7 +110,9 @@ class Chaos:
             return
         text = text_of(answer["result"])
         if answer["result"].get("isError"):
-            write.told = next((fate for fate in ("may have run", "did not run") if fate in text), "unclear")
+            write.told = marks_of(answer).get(FATE_KEY) or next(
+                (fate for words, fate in WORDS if words in text), "unclear"
+            )
         else:
             write.told = "succeeded"
             write.misdelivered |= text != write.note + filler

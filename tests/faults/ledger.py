@@ -11,7 +11,7 @@ class Write:
     began: float
     ended: float = 0
     told: str = "hung"
-    """succeeded, did not run, may have run, cut off (the host's connection broke), abandoned, hung or unclear."""
+    """succeeded, a failure's fate, cut off (the host's connection broke), abandoned, hung or unclear."""
     detail: str = ""
     misdelivered: bool = False
 
@@ -27,7 +27,7 @@ class Ledger:
         """Only a reload can leave a page's call in doubt, and only a front's death can cut a host off."""
         causes = {"cut off": {"kill", "restart"}}
         if write.app == "page":
-            causes |= {"may have run": {"reload"}, "did not run": {"reload"}}
+            causes |= {"unknown": {"reload"}, "not_run": {"reload"}}
         met = {name for name, began, ended in self.upsets if began <= write.ended and write.began <= ended}
         return write.told in ("succeeded", "abandoned") or bool(met & causes.get(write.told, set()))
 
@@ -38,7 +38,7 @@ class Ledger:
             "reached the wrong host": lambda write: write.misdelivered,
             "hung": lambda write: write.told == "hung",
             "succeeded without running": lambda write: write.told == "succeeded" and not self.ran[write.note],
-            'ran after "did not run"': lambda write: write.told == "did not run" and self.ran[write.note],
+            'ran after "not_run"': lambda write: write.told == "not_run" and self.ran[write.note],
             "failed on transport faults alone": lambda write: not self._excused(write),
         }
         return {name: [write for write in self.writes if broke(write)] for name, broke in rules.items()}

@@ -7,14 +7,16 @@ from types import SimpleNamespace
 
 from pagewire.wire import tokens
 from pagewire.wire.exchanges import Exchanges
+from pagewire.wire.failures import fate_of
 from pagewire.wire.frames import BadFrame, pack, unpack
 from pagewire.wire.jsonrpc import CAPABILITIES_KEY, MODERN_VERSION, VERSION_KEY, dumps
 from pagewire.wire.limits import MAX_FRAME
 from relay_lambda import codes
 from relay_lambda.addresses import read_address, write_address
-from relay_lambda.front import legacy, messages, modern
+from relay_lambda.front import messages, modern_checks, session_ids
 from relay_lambda.front.errors import Rejected
 from relay_lambda.front.transfer import Transfer
+from relay_lambda.headers import Moved, read_inbound
 from relay_lambda.keys import Secret, tag
 from relay_lambda.local.door import Door
 from relay_lambda.local.lines import Lines
@@ -57,7 +59,9 @@ def frames():
                 chore()
             transfer.posted(["sent"] * len(transfer.due()))
             with contextlib.suppress(BadFrame):
-                transfer.receive(*unpack(frame))
+                raw, payload = unpack(frame)
+                if (header := read_inbound(raw)) and not isinstance(header, Moved):
+                    transfer.receive(header, payload)
             with contextlib.suppress(BadFrame):
                 app.receive(*unpack(frame), 0)
         app.sweep(1000)
@@ -81,14 +85,14 @@ def frames():
 
 def secrets():
     """Tokens, session ids, reply addresses and codes. Nothing but the one that was issued may be accepted."""
-    session, address = legacy.new_session(TOKEN, INITIALIZE), write_address(SIGNING, "front", "app", "a.1")
+    session, address = session_ids.new_session(TOKEN, INITIALIZE), write_address(SIGNING, "front", "app", "a.1")
 
     def check(data):
         text = data.decode(errors="surrogateescape")
         assert tokens.session_of(text) is None or (len(data) == 44 and text.isascii())
         assert (tokens.digest(text) == DIGEST) == (text == TOKEN)
         with contextlib.suppress(Rejected):
-            legacy.read_session(TOKEN, text)
+            session_ids.read_session(TOKEN, text)
             assert text == session
         with contextlib.suppress(BadFrame):
             read_address(SIGNING, text, "a.1")
@@ -98,7 +102,7 @@ def secrets():
         # A host holds its token, so it can tag any session id that it likes.
         for content in (text, f"{'c' * 22}.{base64.urlsafe_b64encode(data).decode()}"):
             with contextlib.suppress(Rejected):
-                channel, init = legacy.read_session(TOKEN, f"{content}.{tag(TOKEN.encode(), content)}")
+                channel, init = session_ids.read_session(TOKEN, f"{content}.{tag(TOKEN.encode(), content)}")
                 assert json.loads(dumps({"channel": channel, "init": init}))["init"] == init
 
     sound = [TOKEN, session, session.rpartition(".")[0], address, "7g0-１vx", json.dumps(INITIALIZE["params"])]
@@ -119,17 +123,17 @@ def headers():
         door.source("127.0.0.1", found.get(b"x-forwarded-for", ""))
         try:
             value = messages.parse(body)
-            is_modern = modern.is_modern(found.get(b"mcp-protocol-version"), value)
+            is_modern = modern_checks.is_modern(found.get(b"mcp-protocol-version"), value)
             for message in messages.check_batch(value) if isinstance(value, list) else [messages.check(value)]:
                 dumps(message)
                 if is_modern:
-                    dumps(modern.check(message, raw))
-                    assert "id" not in message or modern.asks_for_news(message) in (True, False)
+                    dumps(modern_checks.check(message, raw))
+                    assert "id" not in message or modern_checks.asks_for_news(message) in (True, False)
                 elif messages.is_request(message):
-                    legacy.read_session(TOKEN, legacy.new_session(TOKEN, message))
+                    session_ids.read_session(TOKEN, session_ids.new_session(TOKEN, message))
         except Rejected as rejection:
             assert rejection.status == 400
-            json.loads(rejection.body())
+            assert fate_of(json.loads(rejection.body())) != "ran"
 
     meta = {VERSION_KEY: MODERN_VERSION, CAPABILITIES_KEY: {}}
     call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "é", "_meta": meta}}

@@ -4,6 +4,7 @@ from tests.faults import chaos
 from tests.faults.ledger import Ledger, Write
 
 
+@pytest.mark.full
 @pytest.mark.timeout(400)
 async def test_the_promises_hold_in_a_short_storm(browser):
     ledger, struck = await chaos.run(browser, writes=400, seed=7)
@@ -21,9 +22,9 @@ async def test_the_promises_hold_in_a_short_storm(browser):
         (Write("a", "page", 1, 2, "succeeded", misdelivered=True), 1, "reached the wrong host"),
         (Write("a", "page", 1, 2, "hung"), 0, "hung"),
         (Write("a", "page", 1, 2, "succeeded"), 0, "succeeded without running"),
-        (Write("a", "page", 1, 2, "did not run"), 1, 'ran after "did not run"'),
-        (Write("a", "page", 3, 4, "may have run"), 1, "failed on transport faults alone"),
-        (Write("a", "python", 1, 2, "may have run"), 1, "failed on transport faults alone"),
+        (Write("a", "page", 1, 2, "not_run"), 1, 'ran after "not_run"'),
+        (Write("a", "page", 3, 4, "unknown"), 1, "failed on transport faults alone"),
+        (Write("a", "python", 1, 2, "unknown"), 1, "failed on transport faults alone"),
         (Write("a", "page", 1, 2, "cut off"), 1, "failed on transport faults alone"),
     ],
 )

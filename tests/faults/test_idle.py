@@ -62,6 +62,7 @@ async def typescript_host(url, era, idling):
         assert text_of(await client.call("look")) == "seen"
 
 
+@pytest.mark.full
 @pytest.mark.timeout(180 + HOURS * 60 * MINUTE)
 async def test_an_idle_official_client_holds_a_front_for_30_minutes_and_50_requests_at_most(visits):
     async def watch(host, era):
@@ -84,6 +85,17 @@ async def test_an_idle_official_client_holds_a_front_for_30_minutes_and_50_reque
             *(watch(python_host, era) for era in ("legacy", "modern")),
             *(watch(typescript_host, era) for era in ("legacy", "1.x", "modern")),
         )
+
+
+async def test_a_stream_ends_when_its_share_is_idle_and_is_not_opened_again():
+    async with (
+        embedded(clocks={"idle": 0.05}) as relay,
+        python_app(relay.url, timing=Timing(tick=0.02)) as app,
+        plain_host(await app.share(), "legacy") as host,
+    ):
+        # The first GET may find the share idle already. If not, it returns when its stream ends.
+        await host.http.get(host.url, headers=host.headers)
+        assert (await host.http.get(host.url, headers=host.headers)).status_code == 405
 
 
 async def test_the_old_transport_does_not_idle_but_ends_at_the_limit_on_streams(visits):

@@ -16,7 +16,7 @@ from pagewire.wire.jsonrpc import dumps
 from tests.apps.kinds import python_app
 from tests.faults.cloud import Faults
 from tests.faults.stack import faulty_relay
-from tests.relay.puppet import Puppet, modern, said
+from tests.relay.puppet import Puppet, failed, modern, said
 from tests.support.host import eventually, plain_host, text_of
 
 ADAPTER = {"x-amzn-request-context": json.dumps({"http": {"sourceIp": "192.0.2.7"}})}
@@ -66,6 +66,7 @@ async def test_a_warm_quick_call_is_two_posts_and_one_invocation(stack, app):
         assert {"post": 2, "invocation": 1} in [await cost() for _ in range(10)]
 
 
+@pytest.mark.full
 async def test_a_front_that_thaws_with_a_dead_socket_opens_another(stack, app):
     async with plain_host(await app.share()) as host:
         await host.call("look")
@@ -85,7 +86,7 @@ async def test_a_post_that_may_have_arrived_is_not_retried_and_never_reported_as
     assert (await puppet.expect("req", "ack"))[0]["t"] == "ack"
     await puppet.socket.close()
     await puppet.dial(load="second")
-    assert "may have run" in said(await sent)
+    assert failed(await sent) == ("lost", "unknown")
 
 
 async def test_a_throttled_post_is_repeated_and_counted(stack, puppet, http):
@@ -131,7 +132,7 @@ async def test_a_table_that_is_out_of_reach_fails_only_cold_calls_and_in_words(s
         refusal = (400, {}, dumps({"__type": "AccessDeniedException"}))
         monkeypatch.setattr(stack.cloud.table, "answer", lambda headers, body: refusal)
         assert text_of(await host.call("look")) == "seen"
-        assert "cannot reach its storage. The call did not run" in said(await http.post(puppet.url, **modern()))
+        assert failed(await http.post(puppet.url, **modern())) == ("unavailable", "not_run")
         monkeypatch.undo()
 
 

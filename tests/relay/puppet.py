@@ -6,6 +6,7 @@ import json
 from websockets.asyncio.client import connect
 
 from pagewire.wire import tokens
+from pagewire.wire.failures import CODE_KEY, FATE_KEY, marks_of
 from pagewire.wire.frames import pack, unpack
 from pagewire.wire.jsonrpc import CAPABILITIES_KEY, MODERN_VERSION, VERSION_KEY, dumps
 
@@ -80,7 +81,20 @@ def modern(method="tools/call", accept=BOTH, **params):
     }
 
 
+def last_message(response):
+    return json.loads(response.text.strip().rpartition("\n")[2].removeprefix("data: "))
+
+
 def said(response):
     """The text of the last message, whether it is a tool's result or an error."""
-    last = json.loads(response.text.strip().rpartition("\n")[2].removeprefix("data: "))
+    last = last_message(response)
     return last["error"]["message"] if "error" in last else last["result"]["content"][0]["text"]
+
+
+def marks(message):
+    """A failure's code and fate."""
+    return marks_of(message)[CODE_KEY], marks_of(message)[FATE_KEY]
+
+
+def failed(response):
+    return marks(last_message(response))

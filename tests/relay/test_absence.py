@@ -1,6 +1,7 @@
 """What a host is told when its app is slow, gone, reloaded or reconnected, and when the relay restarts."""
 
 import asyncio
+import copy
 import json
 import time
 
@@ -9,7 +10,7 @@ import pytest
 from pagewire.wire.frames import unpack
 from tests.apps.kinds import python_app
 from tests.relay.conftest import embedded
-from tests.relay.puppet import Puppet, modern, said
+from tests.relay.puppet import Puppet, failed, marks, modern, said
 from tests.support.host import eventually, plain_host, text_of
 
 IMPATIENT = {"probe": 0.05, "away": 0.5, "brief": 0.1}
@@ -37,18 +38,19 @@ async def test_a_call_to_an_absent_app_did_not_run(http, impatient, start, kind,
     await app.socket.close()
     response = await post(http, app)
     assert (response.status_code, response.json()["result"]["isError"]) == (200, True)
-    assert "did not run" in said(response)
+    assert failed(response) == ("away", "not_run")
     assert advice in said(response)
-    assert (await post(http, app, "tools/list")).json()["error"]["code"] == -32603
+    listing = await post(http, app, "tools/list")
+    assert (listing.json()["error"]["code"], failed(listing)) == (-32603, ("away", "not_run"))
 
 
 async def test_a_post_that_vanishes_ends_when_the_time_is_up_and_may_have_run(http, impatient, start):
     app = await start(Puppet(impatient.url))
     began = time.monotonic()
-    assert "may have run" in said(await post(http, app))
+    assert failed(await post(http, app)) == ("away", "unknown")
     assert time.monotonic() - began >= IMPATIENT["away"]
     await app.expect("cancel")
-    assert impatient.events("call")[-1]["outcome"] == "away, may have run"
+    assert {"outcome": "away, may have run", "fate": "unknown"}.items() <= impatient.events("call")[-1].items()
 
 
 async def test_an_app_that_answers_probes_gets_up_to_the_call_limit(http, own_relay, start):
@@ -107,7 +109,9 @@ async def test_a_write_is_never_given_to_a_second_load_but_a_read_is(http, quick
 
     assert json.loads(repeated["body"])["method"] == "tools/list"
     assert said(await read) == "done"
-    assert "reloaded before it answered. The call may have run" in said(await write)
+    assert failed(await write) == ("lost", "unknown")
+    assert "reloaded before it answered" in said(await write)
+    await eventually(lambda: "reloaded, may have run" in [event["outcome"] for event in quick.events("call")])
     await app.send({"t": "who"})
     assert (await app.expect("req", "you"))[0]["t"] == "you"
 
@@ -123,11 +127,13 @@ async def test_a_reply_from_a_new_socket_makes_the_front_look_at_once(http, own_
     assert said(await sent) == "done"
 
 
-@pytest.mark.parametrize(("why", "fate"), [("busy", "did not run"), ("frame", "did not run"), ("lost", "may have run")])
-async def test_an_apps_refusal_says_what_became_of_the_call(http, puppet, why, fate):
+@pytest.mark.parametrize(
+    ("why", "code", "fate"), [("busy", "busy", "not_run"), ("frame", "invalid", "not_run"), ("lost", "lost", "unknown")]
+)
+async def test_an_apps_refusal_says_what_became_of_the_call(http, puppet, why, code, fate):
     sent = post(http, puppet)
     await puppet.say(await puppet.request(), "no", why=why)
-    assert fate in said(await sent)
+    assert failed(await sent) == (code, fate)
 
 
 async def test_a_share_that_was_revoked_before_its_app_left_is_404(http, puppet):
@@ -183,11 +189,42 @@ async def test_a_url_and_its_legacy_session_outlive_a_restart(start):
         host = await start(plain_host(await app.share(), "legacy"))
         running = asyncio.create_task(host.call("hang"))
         await eventually(app.log)
-    assert "The relay is stopping. The call may have run" in text_of(await running)
+    assert marks({"result": await running}) == ("closed", "unknown")
+    assert "The relay is stopping" in text_of(await running)
 
     await start(embedded(relay.port, {"grace": 60}))
 
     assert text_of(await host.call("look")) == "seen"
+
+
+async def test_a_restarted_relay_waits_for_a_share_that_its_app_made_meanwhile(http, start, tmp_path):
+    async with embedded(folder=tmp_path) as relay, Puppet(relay.url, shares={}) as app:
+        pass
+    relay = await start(embedded(relay.port, {"grace": 60, "probe": 0.1}, folder=tmp_path))
+    reads, sent = relay.operations["store"], post(http, app)
+    await eventually(lambda: relay.operations["store"] > reads + 1)
+    await app.dial(shares={app.digest: 0})
+    await app.answer(await app.request())
+    assert said(await sent) == "done"
+    await app.socket.close()
+
+
+async def test_an_old_stream_goes_on_when_its_reload_arrives_after_the_next_loads_hello(http, own_relay, start):
+    puppet = await start(Puppet((await own_relay(clocks={"probe": 5})).url))
+    stream = asyncio.create_task(http.get(puppet.url.removesuffix("mcp") + "sse"))
+    first, leaving = await puppet.request(), copy.copy(puppet)
+    await puppet.say(first, "res", i=0)
+    await puppet.dial(load="second")
+    # A reply from the new socket makes the front read the row, as this call's arrival shows.
+    await puppet.say(first, "got", n=1)
+    sent = post(http, puppet, "tools/list")
+    await puppet.answer(await puppet.request())
+    await leaving.say(first, "res", i=1, end="reload")
+
+    second = await puppet.request()
+    await puppet.say(second, "res", b'"after"', i=0, end="ok")
+    assert 'data: "after"' in (await stream).text
+    await asyncio.gather(sent, leaving.socket.close())
 
 
 async def test_a_new_relay_answers_404_once_its_apps_have_had_time(http, own_relay):
@@ -214,4 +251,4 @@ async def test_a_large_request_is_windowed_and_small_calls_pass_it(http, puppet)
 async def test_a_call_that_its_app_ends_without_an_answer_is_answered_all_the_same(http, puppet):
     sent = post(http, puppet)
     await puppet.say(await puppet.request(), "res", i=0, end="reload")
-    assert "without an answer. The call may have run" in said(await sent)
+    assert failed(await sent) == ("lost", "unknown")

@@ -16,7 +16,7 @@ from pagewire.web_server import listen
 from pagewire_cli.main import main
 from pagewire_cli.relay_secrets import load_secrets
 from relay_lambda.settings import BadSetting, Clocks
-from tests.relay.puppet import Puppet, modern, said
+from tests.relay.puppet import Puppet, failed, modern, said
 from tests.support.processes import command, printed, relay_process
 
 
@@ -54,8 +54,7 @@ async def test_after_a_crash_a_host_hears_that_the_app_is_away_until_it_is_back(
     assert [secret for secret in (app.token[22:], app.row["resume"], "the-join-key", code) if secret in kept] == []
 
     async with relay_process("--clock", "probe=0.05,away=0.3", port=urlsplit(url).port, **options):
-        answer = said(await http.post(app.url, **modern()))
-        assert answer.startswith("The app is away: it does not answer the relay. The call did not run.")
+        assert failed(await http.post(app.url, **modern())) == ("away", "not_run")
         async with app:
             sent = asyncio.create_task(http.post(app.url, **modern()))
             await app.answer(await app.request())

@@ -7,7 +7,7 @@ import pytest
 
 from pagewire.wire import jsonrpc, tokens
 from tests.apps.kinds import python_app
-from tests.relay.puppet import BOTH, Puppet, modern, said
+from tests.relay.puppet import BOTH, Puppet, failed, modern, said
 from tests.support.host import ERAS, eventually, messages_in, plain_host, text_of
 
 INITIALIZE = {
@@ -191,7 +191,7 @@ async def test_a_batch_gets_an_answer_for_each_request(http, url, session, accep
 async def test_a_malformed_body_is_told_its_fault_and_disturbs_nothing(http, url, session, body, code, cause):
     response = await http.post(url, content=body, headers=session)
     assert (response.status_code, response.json()["error"]["code"]) == (400, code)
-    assert cause in said(response)
+    assert (cause in said(response), failed(response)) == (True, ("invalid", "not_run"))
     assert said(await http.post(url, json=call(2), headers=session)) == "seen"
 
 
@@ -237,7 +237,7 @@ async def test_an_app_cannot_write_events_of_its_own(http, puppet):
 
 @pytest.mark.parametrize("era", ERAS)
 async def test_only_a_modern_disconnect_cancels(own_relay, start, era):
-    relay = await own_relay()
+    relay = await own_relay(clocks={"probe": 0.2})
     app = await start(python_app(relay.url))
     host = await start(plain_host(await app.share(), era))
     sent = asyncio.create_task(host.call("hang"))

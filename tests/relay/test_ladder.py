@@ -9,8 +9,8 @@ from mcp.shared import inbound
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
 from pagewire.wire.jsonrpc import CAPABILITIES_KEY, MODERN_VERSION, VERSION_KEY
-from relay_lambda.front import modern as ladder
-from relay_lambda.front.errors import Rejected
+from relay_lambda.front import modern_checks as ladder
+from relay_lambda.front.errors import RpcError
 from tests.relay.puppet import modern
 
 ABSENT = object()
@@ -43,8 +43,8 @@ def test_every_combination_gets_the_verdict_that_the_sdk_gives():
             expected = (inbound.ERROR_CODE_HTTP_STATUS[theirs.code], theirs.code, theirs.data)
         try:
             ladder.check(body, [(key.encode(), value.encode()) for key, value in headers.items()])
-        except Rejected as rejection:
-            ours = (rejection.status, rejection.code, rejection.data)
+        except RpcError as rejection:
+            ours = (rejection.status, rejection.failure.rpc_code, rejection.data)
         assert ours == expected, (body, headers)
         verdicts.add(ours and ours[1])
     assert verdicts == {None, -32602, -32020, -32022}

@@ -8,9 +8,9 @@ import pytest
 
 from pagewire.wire.frames import split
 from pagewire.wire.limits import MAX_CHUNK, MAX_DEPTH, MAX_REQUEST, MAX_RESULT, WINDOW
-from relay_lambda.front import visit
+from relay_lambda.front import forwarder
 from relay_lambda.front.directory import LARGE_REPLIES
-from tests.relay.puppet import Puppet, modern, said
+from tests.relay.puppet import Puppet, failed, modern, said
 from tests.support.host import eventually
 
 
@@ -26,7 +26,7 @@ async def test_a_request_of_4_mib_crosses_and_one_byte_more_fails_as_a_tool_erro
     assert said(await http.post(url, **request)).startswith(f"{length} ")
     response = await http.post(url, **sized(MAX_REQUEST + 1)[1])
     assert (response.status_code, response.json()["result"]["isError"]) == (200, True)
-    assert "limit of 4 MiB. The call did not run" in said(response)
+    assert ("limit of 4 MiB" in said(response), failed(response)) == (True, ("limit", "not_run"))
 
 
 async def test_an_endless_body_is_refused(http, url):
@@ -35,7 +35,7 @@ async def test_an_endless_body_is_refused(http, url):
             yield b" " * 2**20
 
     response = await http.post(url, content=body())
-    assert (response.status_code, "4 MiB" in said(response)) == (413, True)
+    assert (response.status_code, "4 MiB" in said(response), failed(response)) == (413, True, ("limit", "not_run"))
 
 
 async def raw(relay, data):
@@ -52,7 +52,7 @@ async def test_a_declared_size_is_refused_before_its_body(usual, url):
 
 
 async def test_slow_bodies_and_heads_are_dropped(own_relay, start):
-    relay = await own_relay(clocks={"body": 2})
+    relay = await own_relay(clocks={"body": 1})
     app = await start(Puppet(relay.url))
     head = f"POST /{app.token}/mcp HTTP/1.1\r\nhost: localhost\r\n".encode()
     body, *others = await asyncio.gather(
@@ -60,6 +60,7 @@ async def test_slow_bodies_and_heads_are_dropped(own_relay, start):
     )
     assert body.startswith(b"HTTP/1.1 408")
     assert b"too slowly" in body
+    assert b'"pagewire/fate":"not_run"' in body
     assert others == [b"", b""]
 
 
@@ -107,17 +108,18 @@ async def test_a_larger_result_fails_that_call_alone(http, url, puppet, chunks):
     assert said(await http.post(url, **modern())) == "seen"
 
 
-async def test_a_chunk_far_past_the_window_fails_its_call(http, puppet):
+@pytest.mark.parametrize("number", [10**9, "0"], ids=["far past the window", "not a number"])
+async def test_a_chunk_with_a_wrong_number_fails_its_call(http, puppet, number):
     sent = asyncio.create_task(http.post(puppet.url, **modern()))
-    await puppet.say(await puppet.request(), "res", b"x", i=10**9, more=True)
-    assert "malformed" in said(await sent)
+    await puppet.say(await puppet.request(), "res", b"x", i=number, more=True)
+    assert ("malformed" in said(await sent), failed(await sent)) == (True, ("bad_result", "unknown"))
 
 
 async def test_a_flood_of_requests_to_one_app_is_refused_while_another_is_served(http, url, puppet, monkeypatch):
-    monkeypatch.setattr(visit, "MAX_OPEN", 10)
+    monkeypatch.setattr(forwarder, "MAX_OPEN", 10)
     flood = [asyncio.create_task(http.post(puppet.url, **modern())) for _ in range(30)]
     await eventually(lambda: sum(sent.done() for sent in flood) == 20)
-    assert all("limit. The call did not run" in said(sent.result()) for sent in flood if sent.done())
+    assert {failed(sent.result()) for sent in flood if sent.done()} == {("busy", "not_run")}
     assert said(await http.post(url, **modern())) == "seen"
     for _ in range(10):
         await puppet.answer(await puppet.request())
@@ -125,11 +127,12 @@ async def test_a_flood_of_requests_to_one_app_is_refused_while_another_is_served
 
 
 async def test_a_flood_of_bytes_to_one_app_is_refused_and_then_forgiven(http, puppet, monkeypatch):
-    monkeypatch.setattr(visit, "MAX_OPEN_BYTES", 30_000)
+    monkeypatch.setattr(forwarder, "MAX_OPEN_BYTES", 30_000)
     for _ in range(2):
         first = asyncio.create_task(http.post(puppet.url, **sized(20_000)[1]))
         request = await puppet.request()
-        assert (await http.post(puppet.url, **sized(20_000)[1])).status_code == 429
+        refused = await http.post(puppet.url, **sized(20_000)[1])
+        assert (refused.status_code, failed(refused)) == (429, ("busy", "not_run"))
         await puppet.answer(request)
         assert said(await first) == "done"
 

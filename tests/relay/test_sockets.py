@@ -30,8 +30,8 @@ ROW = b'{"resume":"' + b"a" * 22 + b'","load":"a","kind":"page","shares":%b}'
         (b'{"t":"res","x":"a.1","to":"front a 99999999999 tag"}\n', "reply address"),
         (b'{"t":"res"}\n' + b"x" * 30_000, "30000 bytes"),
         (b'{"t":"hello","v":1,"rev":-1}\n{}', '"rev"'),
-        (HELLO + b"[]", "not an object"),
-        (HELLO + b'{"resume":"short"}', '"resume"'),
+        (HELLO + b"[]", "not a JSON object"),
+        (HELLO + (ROW % b"{}").replace(b"a" * 22, b"short"), '"resume"'),
         (HELLO + ROW % b'{"a":0}', '"shares"'),
         (HELLO + ROW % (b'{"' + b"a" * 22 + b'":NaN}'), '"shares"'),
         (HELLO + ROW % b"{}", "one session"),
@@ -172,7 +172,7 @@ async def test_a_flood_of_control_frames_is_dropped_while_others_are_served(http
 
 @pytest.mark.parametrize("limit", ["IDLE", "LIFETIME"])
 async def test_the_gateway_cuts_idle_and_old_sockets(own_relay, start, monkeypatch, limit):
-    puppet = await start(Puppet((await own_relay(clocks={"body": 2})).url))
+    puppet = await start(Puppet((await own_relay(clocks={"body": 1})).url))
     monkeypatch.setattr(gateway, limit, 0)
     await puppet.socket.wait_closed()
     assert puppet.socket.close_code == 1001

@@ -7,6 +7,7 @@ from pagewire.wire.exchanges import Exchanges
 from pagewire.wire.frames import unpack
 from relay_lambda.front.pace import Pace
 from relay_lambda.front.transfer import Transfer
+from relay_lambda.headers import read_inbound
 from relay_lambda.settings import Clocks
 
 SIZES = st.sampled_from([0, 1, 14_000, 14_001, 600_000])
@@ -26,7 +27,7 @@ def test_a_request_runs_once_and_its_reply_is_whole_over_a_path_that_loses_repea
 
     app, transfer = Exchanges("load", path.append, serve), Transfer("a.0", "load", b'{"ttl":1000}\n' + body)
     for _ in range(20_000):
-        frames = [transfer.addressed(*frame, "to") for frame in transfer.due()]
+        frames = [header.pack(payload) for header, payload in transfer.due()]
         results = dice.choices(["sent", "unsure", "refused", "gone"], [7, 1, 1, 1], k=len(frames))
         transfer.posted(results)
         path += [frame for frame, result in zip(frames, results, strict=True) if result in ("sent", "unsure")]
@@ -38,7 +39,7 @@ def test_a_request_runs_once_and_its_reply_is_whole_over_a_path_that_loses_repea
             if header["t"] in ("req", "ack"):
                 app.receive(header, payload, 0)
             elif not transfer.ending:
-                heard += transfer.receive(header, payload)
+                heard += transfer.receive(read_inbound(header), payload)
         assert transfer.may_have_run or not served
         if transfer.ending:
             break

@@ -8,8 +8,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from pagewire.wire import jsonrpc
+from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import CAPABILITIES_KEY, CLIENT_KEY, MODERN_VERSION, VERSION_KEY, Message
-from relay_lambda.front.errors import Rejected
+from relay_lambda.front.errors import RpcError
 
 LEGACY_VERSIONS = ("2024-10-07", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 
@@ -49,10 +50,11 @@ def _meta(value: object) -> Message | None:
 
 
 def check(message: Message, raw: Headers) -> dict[str, str]:
-    """Raises `Rejected` at the first fault. Returns the `Mcp-Param-*` headers, which only the app can check."""
+    """Raises `RpcError` at the first fault. Returns the `Mcp-Param-*` headers, which only the app can check."""
 
-    def fault(code: int, text: str, data: Message | None = None) -> Rejected:
-        return Rejected(STATUSES.get(code, 400), text, code, message.get("id"), data)
+    def fault(code: int, text: str, data: Message | None = None) -> RpcError:
+        failure = Failure("invalid", text, rpc_code=code).of(message)
+        return RpcError(STATUSES.get(code, 400), failure, message.get("id"), data)
 
     if "method" not in message:
         raise fault(jsonrpc.INVALID_REQUEST, f"A {MODERN_VERSION} host sends only requests and notifications.")
@@ -70,7 +72,7 @@ def check(message: Message, raw: Headers) -> dict[str, str]:
             raise fault(jsonrpc.HEADER_MISMATCH, f"The header {header} is missing or does not match the body.")
     if version != MODERN_VERSION:
         data = {"supported": [MODERN_VERSION], "requested": version or ""}
-        raise fault(jsonrpc.UNSUPPORTED_VERSION, "Unsupported protocol version", data)
+        raise fault(jsonrpc.UNSUPPORTED_VERSION, "Unsupported protocol version.", data)
     if "id" in message and not isinstance(message["params"]["_meta"][CAPABILITIES_KEY], dict):
         raise fault(jsonrpc.INVALID_PARAMS, f"{CAPABILITIES_KEY} must be an object.")
     if message["method"] == "initialize":

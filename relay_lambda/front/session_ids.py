@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from pagewire.wire.jsonrpc import INVALID_PARAMS, Message, dumps
 from pagewire.wire.tokens import random_id
-from relay_lambda.front.errors import Rejected, not_found
+from relay_lambda.front.errors import RpcError, invalid, not_found
 from relay_lambda.front.messages import parse
 from relay_lambda.keys import same, tag
 
@@ -24,7 +24,7 @@ def new_session(token: str, initialize: Message) -> str:
         init["clientInfo"] = {name: client[name] for name in ("name", "version") if name in client}
     if len(encoded := dumps(init)) > MAX_INIT:
         text = f"The host's name and capabilities are over the limit of {MAX_INIT} bytes."
-        raise Rejected(400, text, INVALID_PARAMS, initialize["id"])
+        raise invalid(text, INVALID_PARAMS, initialize["id"])
     content = f"{random_id()}.{base64.urlsafe_b64encode(encoded).decode().rstrip('=')}"
     return f"{content}.{tag(token.encode(), content)}"
 
@@ -39,7 +39,7 @@ def read_session(token: str, session: str) -> tuple[str, Message]:
     # A host knows its token, so the tag does not show that the content is ours.
     try:
         init = parse(base64.urlsafe_b64decode(encoded + "=="))
-    except (ValueError, Rejected):
+    except (ValueError, RpcError):
         raise not_found() from None
     if not isinstance(init, dict):
         raise not_found()

@@ -1,0 +1,29 @@
+"""Finds the share that a request's token opens."""
+
+from typing import NamedTuple
+
+from pagewire.wire.tokens import digest, session_of
+from relay_lambda.front.directory import App, Directory
+from relay_lambda.front.errors import not_found
+from relay_lambda.front.request import Request
+
+
+class Credential(NamedTuple):
+    """A token that the app's row lists. The app checks it again on each exchange."""
+
+    token: str
+    digest: str
+    app: App
+
+
+def token_of(request: Request, in_path: str | None) -> str:
+    # Some hosts add the scheme to what the user typed, and some do not.
+    return in_path or (request.header(b"authorization") or "").rpartition(" ")[2]
+
+
+async def authenticate(directory: Directory, token: str) -> Credential:
+    """Raises a 404 if the token opens no share, and `Failure` if that cannot be known."""
+    session, hashed = session_of(token), digest(token)
+    if not session or not (app := await directory.find(session, hashed)):
+        raise not_found()
+    return Credential(token, hashed, app)

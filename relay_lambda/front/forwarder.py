@@ -1,0 +1,165 @@
+"""What the MCP transports share: an app's limits, taking a message to it, and the answer when that fails."""
+
+import asyncio
+import time
+from typing import Any
+
+from pagewire.wire import jsonrpc
+from pagewire.wire.access import READS
+from pagewire.wire.envelope import Envelope
+from pagewire.wire.failures import Failure, Fate
+from pagewire.wire.jsonrpc import INVALID_REQUEST, Message
+from pagewire.wire.limits import MAX_REQUEST, MIB
+from relay_lambda.audit import AuditedCall, Place, audit
+from relay_lambda.front import messages, outcomes
+from relay_lambda.front.authentication import Credential
+from relay_lambda.front.errors import Rejected, RpcError, not_found
+from relay_lambda.front.exchange import Errand, Exchange
+from relay_lambda.front.reply import EVENTS, Reply
+from relay_lambda.front.request import Request
+from relay_lambda.front.switchboard import Switchboard
+from relay_lambda.front.transfer import Ending
+
+MAX_OPEN = 2000
+MAX_OPEN_BYTES = 128 * MIB
+"""Both are for one app."""
+
+_TOO_LARGE = f"The request is over the limit of {MAX_REQUEST // MIB} MiB."
+
+
+class Forwarder:
+    """Takes the messages of one authenticated HTTP request to its app, and writes each call to the audit log.
+
+    The request counts against the app's limits until `close`.
+    """
+
+    def __init__(self, board: Switchboard, credential: Credential, request: Request, reply: Reply) -> None:
+        """Raises `Failure` if the app has too many requests open."""
+        self._board, self.request, self.reply = board, request, reply
+        self.token, self._digest, self._app = credential
+        if self._app.requests >= MAX_OPEN:
+            raise Failure("busy", f"The app has {MAX_OPEN} requests open, which is the limit.")
+        self._requests = self._size = 0
+        self.count_requests(1)
+
+    def count_requests(self, more: int) -> None:
+        self._requests += more
+        self._app.requests += more
+
+    def close(self) -> None:
+        self._app.requests -= self._requests
+        self._app.request_bytes -= self._size
+
+    async def read_body(self) -> tuple[Any, bytes]:
+        """The body as JSON, and as it came."""
+        body = (await self.request.body(self._board.clocks.body, self._admit)).removeprefix(b"\xef\xbb\xbf")
+        return messages.parse(body), body
+
+    def _admit(self, size: int) -> None:
+        # A body that is somewhat too large is still read, so that its call can fail with its own id.
+        if size > 2 * MAX_REQUEST:
+            raise _too_large()
+        if self._app.request_bytes - self._size + size > MAX_OPEN_BYTES:
+            reason = f"The app's open requests are at the limit of {MAX_OPEN_BYTES // MIB} MiB."
+            raise RpcError(429, Failure("busy", reason))
+        self._app.request_bytes += size - self._size
+        self._size = size
+
+    async def send(self, message: Message, body: bytes, envelope: Envelope, *, stream: bool = False) -> Ending:
+        """Take one message to the app. A request that fails on the way comes back with an answer all the same."""
+        method, modern, is_request = message.get("method"), envelope.kind == "modern", messages.is_request(message)
+        if message.get("params", True) is None:
+            # Some hosts write null for no params, which the SDKs refuse.
+            del message["params"]
+            body = jsonrpc.dumps(message)
+        if self._size > MAX_REQUEST and not is_request:
+            self._board.log.count("CallsFailed")
+            raise _too_large()
+        try:
+            if self._size > MAX_REQUEST:
+                raise Failure("limit", _TOO_LARGE, advice="Send less at a time.")
+            repeatable = method is None or method in READS
+            ending = await self._exchange(Errand(self._digest, envelope, body, repeatable, stream, cancellable=modern))
+        except Failure as failure:
+            self._board.log.count("CallsFailed")
+            if not is_request:
+                return Ending("failed")
+            self._audit(message, outcomes.of_failure(failure), failure.of(message).fate)
+            return answer(message, failure, modern=modern)
+
+        # On the 2024-11-05 transport the answer goes on a stream that the relay does not read.
+        accepted = ending.end == "ok" and envelope.on_stream
+        fate = outcomes.fate_of_ending(message, ending) if is_request and not accepted else "unknown"
+        if is_request:
+            self._audit(message, "accepted" if accepted else outcomes.of_ending(ending), fate, ending.place)
+        if ending.message:
+            return ending
+        if ending.not_found and not self.reply.started:
+            raise not_found()
+        if not is_request or accepted or ending.end == "cancelled":
+            return ending
+        # With no answer at all, a host would wait for ever.
+        unanswered = Failure("lost", "The app ended the call without an answer.", fate)
+        return answer(message, share_ended(fate) if ending.not_found else unanswered, modern=modern)
+
+    async def stream(self, envelope: Envelope) -> None:
+        """Serve a GET with a channel's stream."""
+        reply = self.reply
+        reply.stream_type = EVENTS
+        # A 2024-11-05 stream carries answers. If its app vanished with some owing, only its end can tell the host.
+        errand = Errand(self._digest, envelope, repeatable=not envelope.on_stream, stream=True, cancellable=True)
+        try:
+            ending = await self._exchange(errand)
+        except Failure as failure:
+            if envelope.on_stream and not reply.started:
+                raise Rejected(503, failure.reason) from None
+            ending = Ending("failed")
+        if reply.started:
+            return await reply.last(200, ending.message)
+        if ending.not_found:
+            raise not_found()
+        # Official clients take this status as final, where any other makes them try again.
+        raise Rejected(405, "There is no stream for now. Changes will come with the next reply.")
+
+    async def delete(self, envelope: Envelope) -> None:
+        """Serve a DELETE. If the app cannot be reached the host has nothing more to do, so that is no error."""
+        try:
+            ending = await self._exchange(Errand(self._digest, envelope, repeatable=True))
+        except Failure:
+            return await self.reply.whole(202)
+        if ending.not_found:
+            raise not_found()
+        return await self.reply.whole(200)
+
+    async def _exchange(self, errand: Errand) -> Ending:
+        clocks, envelope = self._board.clocks, errand.envelope
+        # A 2024-11-05 stream is its host's session, so it cannot be let go when idle.
+        if errand.stream and clocks.idle and not envelope.on_stream:
+            envelope.idle = max(1, round(clocks.idle * 1000))
+        # On that transport a POST may find a reloaded app before its stream does.
+        give_up = time.monotonic() + clocks.brief if envelope.on_stream and not errand.stream else 0
+        while True:
+            ending = await Exchange(self._board, self._app, errand, self.reply).run()
+            if ending.end != "channel" or time.monotonic() >= give_up:
+                self._app.doubted |= ending.end == "share"
+                return ending
+            await asyncio.sleep(clocks.probe / 10)
+
+    def _audit(self, request: Message, outcome: str, fate: Fate, place: Place | None = None) -> None:
+        name = jsonrpc.member(request, "params").get("name") if request["method"] == "tools/call" else None
+        call = AuditedCall(request["method"], name if isinstance(name, str) else None, fate, place)
+        audit(self._board.log, "call", self._app.row, self._digest, self.request.source, outcome, call)
+        self._board.log.count("Calls")
+
+
+def answer(request: Message, failure: Failure, *, modern: bool) -> Ending:
+    response = failure.response(request, modern=modern)
+    return Ending("failed", jsonrpc.dumps(response), jsonrpc.member(response, "error").get("code"))
+
+
+def share_ended(fate: Fate = "not_run") -> Failure:
+    return Failure("closed", "The share or the session has ended.", fate)
+
+
+def _too_large() -> RpcError:
+    return RpcError(413, Failure("limit", _TOO_LARGE, rpc_code=INVALID_REQUEST))

@@ -1,0 +1,1 @@
+"""One handler for each MCP transport. Each turns HTTP into envelopes, and what the app sends back into HTTP."""

@@ -1,0 +1,78 @@
+"""Streamable HTTP from 2025-03-26 to 2025-11-25, where `Mcp-Session-Id` names a channel."""
+
+import asyncio
+from dataclasses import replace
+
+from pagewire.wire import jsonrpc
+from pagewire.wire.envelope import Envelope, Kind
+from pagewire.wire.jsonrpc import Message
+from relay_lambda.front import messages, session_ids
+from relay_lambda.front.errors import Rejected, invalid
+from relay_lambda.front.forwarder import Forwarder, answer, share_ended
+from relay_lambda.front.reply import EVENTS, JSON
+
+
+async def post(forwarder: Forwarder, value: object, body: bytes) -> None:
+    if isinstance(value, list):
+        return await _post_batch(forwarder, messages.check_batch(value))
+    reply, message = forwarder.reply, messages.check(value)
+    if message.get("method") == "initialize" and "id" in message:
+        reply.session_id = session_ids.new_session(forwarder.token, message)
+    ending = await forwarder.send(message, body, _prepare(forwarder, [message], messages.id_of(message)))
+    if ending.code is not None:
+        reply.session_id = None
+    return await reply.last(200, ending.message, as_event=forwarder.request.accepts_only_events)
+
+
+async def get(forwarder: Forwarder, session_id: str) -> None:
+    await forwarder.stream(_envelope("stream", forwarder.token, session_id))
+
+
+async def delete(forwarder: Forwarder, session_id: str) -> None:
+    await forwarder.delete(_envelope("close", forwarder.token, session_id))
+
+
+def _envelope(kind: Kind, token: str, session_id: str) -> Envelope:
+    channel, init = session_ids.read_session(token, session_id)
+    return Envelope(kind, 0, token, channel, init)
+
+
+def _prepare(forwarder: Forwarder, posted: list[Message], request_id: jsonrpc.RequestId | None = None) -> Envelope:
+    """Choose how the response streams, and return the envelope for the messages of a POST."""
+    request, reply = forwarder.request, forwarder.reply
+    if not (session_id := reply.session_id or request.header(b"mcp-session-id")):
+        reason = "The header Mcp-Session-Id is missing. Send initialize first, and repeat the id that it returns."
+        raise invalid(reason, request_id=request_id)
+    envelope = _envelope("legacy", forwarder.token, session_id)
+    envelope.sse = request.accepts_events
+    if any(map(messages.is_request, posted)):
+        reply.stream_type = EVENTS if envelope.sse else JSON
+    return envelope
+
+
+async def _post_batch(forwarder: Forwarder, batch: list[Message]) -> None:
+    """Each message is an exchange of its own. Answers go out as they come if the host takes events, else together."""
+    reply, envelope = forwarder.reply, _prepare(forwarder, batch)
+    answers: list[bytes] = []
+
+    async def put(response: bytes) -> None:
+        if envelope.sse:
+            await reply.message(response)
+        else:
+            answers.append(response)
+
+    async def send(message: Message) -> None:
+        if response := (await forwarder.send(message, jsonrpc.dumps(message), replace(envelope))).message:
+            await put(response)
+
+    forwarder.count_requests(len(batch))
+    errors = await asyncio.gather(*map(send, batch), return_exceptions=True)
+    for message, error in zip(batch, errors, strict=True):
+        if error is None:
+            continue
+        # The share may end in the middle of a batch. A 404 would then hide the answers of the calls that ran.
+        if not (isinstance(error, Rejected) and error.status == 404 and (answers or reply.started)):
+            raise error
+        if messages.is_request(message):
+            await put(answer(message, share_ended(), modern=False).message)
+    await reply.last(200, b"[%b]" % b",".join(answers) if answers else b"")

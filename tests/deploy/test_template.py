@@ -1,0 +1,32 @@
+"""What can be read from the template without building it."""
+
+import re
+
+import pytest
+
+from relay_lambda.origins import Origins
+from relay_lambda.settings import words
+from scripts.environment import ROOT
+
+TEMPLATE = (ROOT / "infra/template.yaml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("answer", "accepted"),
+    [
+        ("https://trips.example.com", True),
+        ("https://a.example.com/, https://*.example.com:8443 http://intranet:*,app://*,file:,loopback", True),
+        ("", False),
+        ("trips.example.com", False),
+        ("https://a.example.com;https://b.example.com", False),
+        ("https://a*.example.com", False),
+    ],
+)
+def test_the_deploy_takes_only_origins_that_the_relay_can_read(answer, accepted):
+    assert bool(re.fullmatch(re.search(r"AllowedPattern: '(.+)'", TEMPLATE)[1], answer)) == accepted
+    if accepted:
+        assert Origins(words(answer)).allow(words(answer)[0].rstrip("/"))
+
+
+def test_no_partition_is_written_out():
+    assert not re.search(r"arn:aws[:-]|(?<!lambda)\.amazonaws\.com|\.on\.aws", TEMPLATE)
