@@ -1,23 +1,23 @@
 """What agents did, for the user to read."""
 
-import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from pagewire.wire.access import READS
+from pagewire.clock import Clock
 from pagewire.wire.failures import Fate
-from pagewire.wire.jsonrpc import Message
 
 Outcome = Literal["ok", "error", "denied", "cancelled"]
 
 KEPT = 200
-_HOUSEKEEPING = READS - {"prompts/get", "resources/read"}
+MAX_NAME = 200
 
 
 @dataclass(slots=True)
 class Activity:
+    """One call or read."""
+
     time: float
     share: str
     """The share's name."""
@@ -31,23 +31,21 @@ class Activity:
 
 
 class ActivityLog:
-    def __init__(self, changed: Callable[[], None]) -> None:
-        self._changed = changed
+    """The latest entries, oldest first, and how many calls are running. It decides nothing."""
+
+    def __init__(self, clock: Clock, changed: Callable[[], None]) -> None:
+        self._clock, self._changed = clock, changed
         self.entries: deque[Activity] = deque(maxlen=KEPT)
         self.working = 0
-        self.paused = False
-        """While true, whatever would be logged is refused."""
 
-    def begin(self, share: str, method: str, params: Message) -> Activity | None:
-        if method in _HOUSEKEEPING:
-            return None
-        entry = Activity(time.time(), share, method[:200], str(params.get("name", params.get("uri", "")))[:200])
+    def begin(self, share: str, method: str, name: str) -> Activity:
+        entry = Activity(self._clock.now(), share, method[:MAX_NAME], name[:MAX_NAME])
         self.entries.append(entry)
         self.working += 1
         self._changed()
         return entry
 
-    def end(self, entry: Activity, outcome: Outcome) -> None:
-        entry.outcome = outcome
+    def end(self, entry: Activity, outcome: Outcome, fate: Fate) -> None:
+        entry.outcome, entry.fate = outcome, fate
         self.working -= 1
         self._changed()

@@ -45,7 +45,9 @@ class Target:
 
 
 class Backend(Protocol):
+    """What stands behind the gate. A failure that it makes itself carries its fate; any other error counts as `ran`."""
+
     def open(self, peer: Peer) -> Channel: ...
 
-    async def target(self, name: str, arguments: Message, *, fresh: bool) -> Target | str:
-        """What calling `name` would run, or a sentence saying why nothing would. `fresh` rules out a stale answer."""
+    async def target(self, name: str, arguments: Message, *, fresh: bool) -> Target:
+        """What calling `name` would run. Raises `Failure` if nothing would. `fresh` rules out a stale answer."""

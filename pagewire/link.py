@@ -1,19 +1,27 @@
-"""The app's socket to the relay. It reconnects for ever, and keeps the relay's row up to date."""
+"""The app's connection to the relay, as a state machine with no I/O. `link.ts` is the same machine.
+
+IDLE ─start─▶ DIALING ─opened─▶ SYNCING ─welcome─▶ READY
+                ▲  ▲               ▲                 │ heartbeat, or the row changed
+                │  │               └─────────────────┤
+                │  └─────────────────────────────────┘ the connection is old
+             BACKOFF ◀─ any failure                    CLOSED ◀─ stop, or a refusal
+"""
 
 import asyncio
-import contextlib
 import logging
 import random
-import time
 from collections.abc import Callable
-from typing import Literal
+from enum import Enum, auto
+from functools import partial
+from typing import Literal, Protocol
 
-import httpx2
-from websockets.asyncio.client import ClientConnection, connect
-from websockets.exceptions import WebSocketException
-
+from pagewire.clock import Clock, Timer
+from pagewire.signals import Signal
 from pagewire.timing import Timing
-from pagewire.wire.frames import BadFrame, Header, count, pack, unpack
+from pagewire.transport import Connection, Transport
+from pagewire.wire import headers
+from pagewire.wire.frames import BadFrame, unpack
+from pagewire.wire.headers import Ack, Cancel, Code, Coded, Error, Header, Hello, Replaced, Req, Stale, ToApp, Welcome
 from pagewire.wire.jsonrpc import Message, dumps
 from pagewire.wire.limits import VERSION
 from pagewire.wire.tokens import random_id
@@ -22,180 +30,221 @@ logger = logging.getLogger("pagewire")
 
 State = Literal["connecting", "connected", "reconnecting", "closed"]
 
+_SHORTEST_PAUSE = 0.05
 _LONGEST_PAUSE = 5
+_INCOMING: dict[str, type[Header]] = headers.by_type(Req, Ack, Cancel, Welcome, Stale, Replaced, Coded, Error)
 
 
 class RelayError(ConnectionError):
     """The relay cannot be reached, or refuses this app."""
 
 
+class Phase(Enum):
+    """Each phase but the first and the last has one timer, which leads out of it."""
+
+    IDLE = auto()
+    DIALING = auto()
+    SYNCING = auto()
+    """A `hello` is unanswered."""
+    READY = auto()
+    BACKOFF = auto()
+    CLOSED = auto()
+
+
+class App(Protocol):
+    """What the link serves."""
+
+    def row(self) -> Message:
+        """The payload of `hello`."""
+
+    def receive(self, header: ToApp, payload: bytes) -> None: ...
+
+
 class Link:
-    def __init__(
-        self,
-        relay: str,
-        timing: Timing,
-        row: Callable[[], Message],
-        receive: Callable[[Header, bytes], None],
-        changed: Callable[[], None],
-    ) -> None:
-        self._relay, self._timing, self._row, self._receive, self._changed = relay, timing, row, receive, changed
+    """Reconnects until it is stopped or refused, and keeps the relay's row up to date.
+
+    It is the `Listener` of its one connection. Every timer and event runs under `_supervise`, so an exception costs
+    that connection and never the link.
+    """
+
+    def __init__(self, app: App, transport: Transport, clock: Clock, timing: Timing) -> None:
+        self._app, self._transport, self._clock, self._timing = app, transport, clock, timing
+        self.phase = Phase.IDLE
         self.state: State = "connecting"
+        """What the user is shown. It stays `connected` while an old connection is replaced."""
         self.problem: str | None = None
-        self._outgoing: asyncio.Queue[bytes] | None = None
-        self._news = asyncio.Event()
-        self._nudge = asyncio.Event()
-        self._rev = self._written = 0
-        self._heard = 0.0
+        self.changed = Signal()
+        """Fires when `state` or `problem` has changed."""
+        self._progressed = Signal()
+        self._connection: Connection | None = None
+        self._timer: Timer | None = None
+        self._opened = self._pause = 0.0
+        self._unanswered = self._rev = self._written = 0
         self._wanted = 1
         """The row is up to date once a revision at least this high is written."""
-        self._answers: dict[str, Header | None] = {}
+        self._answers: dict[object, Coded | Error | None] = {}
+
+    def start(self) -> None:
+        if self.phase in (Phase.IDLE, Phase.CLOSED):
+            self._report("connecting")
+            self._supervise(self._dial)
+
+    def stop(self, problem: str) -> None:
+        self._disconnect(Phase.CLOSED)
+        self._report("closed", problem)
 
     def send(self, frame: bytes) -> None:
-        """Frames sent while there is no socket are dropped: whoever waits for them asks again."""
-        if self._outgoing:
-            self._outgoing.put_nowait(frame)
+        """Frames sent while there is no connection are dropped: whoever waits for them asks again."""
+        if self._connection and self.phase is not Phase.DIALING:
+            self._connection.send(frame)
 
     def announce(self) -> None:
-        """Rewrite the row now, which also tells whether the socket is alive."""
+        """Rewrite the row now, which also tells whether the connection is alive."""
         self._wanted = self._rev + 1
-        self._nudge.set()
+        if self.phase in (Phase.SYNCING, Phase.READY):
+            self._supervise(self._hello)
+        elif self.phase is Phase.BACKOFF:
+            self._supervise(self._dial)
 
     async def written(self, timeout: float | None = None) -> None:
-        """Wait until the row holds what was last announced."""
+        """Wait until the row holds what was last announced. Raises `RelayError`."""
         wanted = self._wanted
         await self._until(lambda: self._written >= wanted, timeout or self._timing.patience)
 
-    async def request(self, header: Header) -> Header:
-        """Send a control frame until it is answered."""
+    async def request_code(self, resume: str, share: str) -> str:
+        """Ask for a pairing code until the relay answers. Raises `RelayError`."""
         name = random_id()
+        timer: Timer
+
+        def ask() -> None:
+            nonlocal timer
+            timer = self._clock.call_later(self._timing.repeat, ask)
+            self.send(Code(name, resume, share).pack())
+
         self._answers[name] = None
-        give_up = time.monotonic() + self._timing.patience
         try:
-            while not (answer := self._answers[name]):
-                self.send(pack(header | {"id": name}))
-                try:
-                    await self._until(lambda: self._answers[name] is not None, self._timing.repeat)
-                except RelayError:
-                    if self.state == "closed" or time.monotonic() > give_up:
-                        raise
+            ask()
+            await self._until(lambda: self._answers[name] is not None, self._timing.patience)
         finally:
-            del self._answers[name]
-        if answer["t"] == "error":
-            raise RelayError(str(answer.get("message")))
-        return answer
+            timer.cancel()
+            answer = self._answers.pop(name)
+        if isinstance(answer, Coded):
+            return answer.code
+        raise RelayError(answer and answer.message)
+
+    def opened(self) -> None:
+        self._supervise(self._on_opened)
+
+    def received(self, frame: bytes) -> None:
+        self._supervise(self._on_frame, frame)
+
+    def closed(self, problem: str, *, final: bool = False) -> None:
+        self._supervise(self.stop if final else self._fail, problem)
 
     async def _until(self, ready: Callable[[], bool], timeout: float) -> None:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(timeout):
-                while not ready() and self.state != "closed":
-                    await self._news.wait()
+        over: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+        def check(*, late: bool = False) -> None:
+            if not over.done() and (late or ready() or self.phase is Phase.CLOSED):
+                over.set_result(None)
+
+        timer = self._clock.call_later(timeout, partial(check, late=True))
+        unsubscribe = self._progressed.subscribe(check)
+        try:
+            check()
+            await over
+        finally:
+            timer.cancel()
+            unsubscribe()
         if not ready():
-            raise RelayError(self.problem or f"The relay at {self._relay} did not answer.")
+            raise RelayError(self.problem or self._transport.timed_out)
+
+    def _enter(self, phase: Phase, delay: float = 0, then: Callable[[], None] | None = None) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self.phase = phase
+        self._timer = self._clock.call_later(delay, partial(self._supervise, then)) if then else None
+
+    def _supervise(self, step: Callable[..., None], *arguments: object) -> None:
+        try:
+            step(*arguments)
+        except Exception as error:
+            logger.exception("The link failed, and will connect again")
+            self._fail(f"The link failed: {type(error).__name__}: {error}")
+
+    def _dial(self) -> None:
+        self._disconnect(Phase.DIALING, self._timing.patience, lambda: self._fail(self._transport.timed_out))
+        self._connection = self._transport.connect(self)
+
+    def _disconnect(self, phase: Phase, delay: float = 0, then: Callable[[], None] | None = None) -> None:
+        connection, self._connection = self._connection, None
+        self._enter(phase, delay, then)
+        if connection:
+            connection.close()
+
+    def _fail(self, problem: str) -> None:
+        if self.phase is Phase.CLOSED:
+            return
+        self._pause = min(self._pause * 1.6 + _SHORTEST_PAUSE, _LONGEST_PAUSE)
+        self._disconnect(Phase.BACKOFF, self._pause * (1 + random.random()) / 2, self._dial)
+        self._report("connecting" if self.state == "connecting" else "reconnecting", problem)
+
+    def _on_opened(self) -> None:
+        self._opened, self._unanswered, self._wanted = self._clock.now(), 0, self._rev + 1
+        self._hello()
+
+    def _hello(self) -> None:
+        self._rev = max(self._rev + 1, round(self._clock.now() * 1000))
+        self._enter(Phase.SYNCING, self._timing.repeat, self._on_silence)
+        self.send(Hello(VERSION, self._rev).pack(dumps(self._app.row())))
+
+    def _on_silence(self) -> None:
+        # Tries are counted and not timed, so that a sleep or a late timer does not cost a sound connection.
+        self._unanswered += 1
+        if self._unanswered * self._timing.repeat < self._timing.silence:
+            self._hello()
+        else:
+            self._fail(self._transport.timed_out)
+
+    def _on_heartbeat(self) -> None:
+        if self._clock.now() < self._opened + self._timing.renew:
+            self.announce()
+        else:
+            self._dial()
+
+    def _on_frame(self, frame: bytes) -> None:
+        try:
+            raw, payload = unpack(frame)
+            header = headers.read(_INCOMING, raw)
+        except BadFrame as fault:
+            # API Gateway writes messages of its own, such as when it throttles.
+            logger.warning("Ignored a message that is not a frame: %s", fault)
+            return
+        match header:
+            case ToApp():
+                self._app.receive(header, payload)
+            case Welcome(rev):
+                self._on_welcome(rev)
+            case Stale(rev) if rev > self._rev:
+                self._rev = rev
+                self.announce()
+            case Replaced(rev) if rev > self._rev:
+                self.stop("Another tab or copy of this app took over the session.")
+            case Error("key" | "version", message):
+                self.stop(message)
+            case Coded() | Error() if header.id in self._answers:
+                self._answers[header.id] = header
+                self._progressed()
+
+    def _on_welcome(self, rev: int) -> None:
+        self._unanswered, self._pause, self._written = 0, 0, max(self._written, rev)
+        if self.phase is Phase.SYNCING and rev >= self._wanted:
+            heartbeat = self._timing.heartbeat * (1 if self._app.row()["shares"] else 4)
+            self._enter(Phase.READY, min(heartbeat, self._timing.renew), self._on_heartbeat)
+        self._report("connected")
 
     def _report(self, state: State, problem: str | None = None) -> None:
         if (state, problem) != (self.state, self.problem):
             self.state, self.problem = state, problem
-            self._changed()
-        self._news.set()
-        self._news = asyncio.Event()
-
-    async def run(self) -> None:
-        pause = 0.0
-        try:
-            while True:
-                try:
-                    await self._hold(await self._socket_url())
-                    continue
-                except (OSError, WebSocketException, httpx2.HTTPError) as trouble:
-                    if isinstance(trouble, RelayError):
-                        return self._report("closed", str(trouble))
-                    pause = 0.05 if self.state == "connected" else min(pause * 1.6 + 0.05, _LONGEST_PAUSE)
-                    problem = f"Cannot reach the relay at {self._relay}: {str(trouble) or 'it does not answer'}"
-                    self._report("connecting" if self.state == "connecting" else "reconnecting", problem)
-                await self._rest(pause * random.uniform(0.5, 1))
-        finally:
-            if self.state != "closed":
-                self._report("closed", "The session is closed.")
-
-    async def _rest(self, seconds: float) -> None:
-        self._nudge.clear()
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await self._nudge.wait()
-
-    async def _socket_url(self) -> str:
-        async with httpx2.AsyncClient(timeout=self._timing.patience) as client:
-            response = await client.get(f"{self._relay}/health")
-        try:
-            return str(response.json()["socket"])
-        except (ValueError, LookupError, TypeError):
-            raise OSError(f"/health answered {response.status_code}, and not as a Pagewire relay does") from None
-
-    async def _hold(self, url: str) -> None:
-        """Use one socket until it is old. Raises if it fails sooner."""
-        async with connect(url, compression=None, ping_interval=None, close_timeout=1, max_queue=64) as socket:
-            self._outgoing = outgoing = asyncio.Queue[bytes]()
-            jobs = [asyncio.create_task(job) for job in (self._read(socket), _write(socket, outgoing), self._beat())]
-            try:
-                done, _ = await asyncio.wait(jobs, timeout=self._timing.renew, return_when=asyncio.FIRST_COMPLETED)
-                for job in done:
-                    job.result()
-            finally:
-                self._outgoing = None
-                for job in jobs:
-                    job.cancel()
-                await asyncio.gather(*jobs, return_exceptions=True)
-                # The last words of an app that is leaving end its hosts' calls at once.
-                with contextlib.suppress(WebSocketException, TimeoutError):
-                    async with asyncio.timeout(1):
-                        while not outgoing.empty():
-                            await socket.send(outgoing.get_nowait(), text=True)
-
-    async def _beat(self) -> None:
-        while True:
-            self._wanted = self._rev + 1
-            self._heard = time.monotonic()
-            while self._written < self._wanted:
-                if time.monotonic() > self._heard + self._timing.silence:
-                    raise TimeoutError
-                self._rev = max(self._rev + 1, int(time.time() * 1000))
-                self.send(pack({"t": "hello", "v": VERSION, "rev": self._rev}, dumps(self._row())))
-                await self._rest(self._timing.repeat)
-            await self._rest(self._timing.heartbeat * (1 if self._row()["shares"] else 4))
-
-    async def _read(self, socket: ClientConnection) -> None:
-        while True:
-            frame = await socket.recv(decode=False)
-            try:
-                header, payload = unpack(frame)
-                if header["t"] in ("req", "ack", "cancel"):
-                    self._receive(header, payload)
-                else:
-                    self._control(header)
-            except BadFrame as fault:
-                logger.warning("The relay sent a malformed frame: %s", fault)
-
-    def _control(self, header: Header) -> None:
-        kind = header["t"]
-        if kind == "welcome":
-            self._heard = time.monotonic()
-            was_behind = self._written < self._wanted
-            self._written = max(self._written, count(header, "rev"))
-            if was_behind and self._written >= self._wanted:
-                self._nudge.set()
-            self._report("connected")
-        elif kind == "stale" and count(header, "rev") > self._rev:
-            self._rev = header["rev"]
-            self.announce()
-        elif kind == "replaced" and count(header, "rev") > self._rev:
-            raise RelayError("Another copy of this app took over the session.")
-        elif kind == "error" and header.get("why") in ("key", "version"):
-            raise RelayError(str(header.get("message")))
-        elif str(header.get("id")) in self._answers:
-            self._answers[header["id"]] = header
-            self._report(self.state, self.problem)
-
-
-async def _write(socket: ClientConnection, outgoing: asyncio.Queue[bytes]) -> None:
-    while True:
-        await socket.send(await outgoing.get(), text=True)
+            self.changed()
+        self._progressed()

@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from pagewire.clock import Clock
 from pagewire.shares import Share
 from pagewire.wire.jsonrpc import Message
 
@@ -23,12 +23,12 @@ class _Question:
     share: Share
     lapses: float = field(default=0, init=False)
     """When it turns into a refusal, in seconds since the epoch."""
-    _reply: asyncio.Future[Reply] | None = field(default=None, init=False, repr=False)
+    _settle: Callable[[Reply], None] | None = field(default=None, init=False, repr=False)
 
     def answer(self, answer: Answer) -> None:
         """Only the first answer counts, and only while the question is open."""
-        if self._reply and not self._reply.done():
-            self._reply.set_result(answer if answer in ("once", "always") else "deny")
+        if self._settle:
+            self._settle(answer if answer in ("once", "always") else "deny")
 
 
 @dataclass(eq=False)
@@ -61,25 +61,41 @@ def crowded(waiting: list[Question], share: Share) -> bool:
 class Questions:
     """The open questions. A callback may answer them, and so may whoever draws `waiting`."""
 
-    def __init__(self, callback: Ask | None, lapse: float, changed: Callable[[], None]) -> None:
-        self._callback, self._lapse, self._changed = callback, lapse, changed
+    def __init__(self, callback: Ask | None, clock: Clock, lapse: float, changed: Callable[[], None]) -> None:
+        self._callback, self._clock, self._lapse, self._changed = callback, clock, lapse, changed
         self.waiting: list[Question] = []
 
-    async def ask(self, question: Question) -> Reply:
-        question.lapses = time.time() + self._lapse
-        question._reply = asyncio.get_running_loop().create_future()
-        asking = asyncio.create_task(self._call_back(question))
-        self.waiting.append(question)
-        self._changed()
-        try:
-            async with asyncio.timeout(self._lapse):
-                return await question._reply
-        except TimeoutError:
-            return "lapsed"
-        finally:
-            asking.cancel()
+    def open(self, question: Question, on_reply: Callable[[Reply], None]) -> None:
+        """`on_reply` is called once. To take the question back, answer it with "deny"."""
+
+        def settle(reply: Reply) -> None:
+            question._settle = None
+            timer.cancel()
+            if asking:
+                asking.cancel()
             self.waiting.remove(question)
             self._changed()
+            # The timer may be late, as after a sleep, so the clock decides.
+            on_reply(reply if self._clock.now() < question.lapses else "lapsed")
+
+        question.lapses, question._settle = self._clock.now() + self._lapse, settle
+        timer = self._clock.call_later(self._lapse, lambda: settle("lapsed"))
+        asking = asyncio.create_task(self._call_back(question)) if self._callback else None
+        self.waiting.append(question)
+        self._changed()
+
+    async def ask(self, question: Question) -> Reply:
+        """Cancelling this takes the question back."""
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self.open(question, lambda given: None if reply.done() else reply.set_result(given))
+        try:
+            return await reply
+        finally:
+            question.answer("deny")
+
+    def withdraw(self, chosen: Callable[[Question], bool]) -> None:
+        for question in [question for question in self.waiting if chosen(question)]:
+            question.answer("deny")
 
     async def _call_back(self, question: Question) -> None:
         try:

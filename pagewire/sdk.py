@@ -17,7 +17,9 @@ from mcp_types import jsonrpc_message_adapter
 from pydantic import ValidationError
 
 from pagewire.backend import Channel, Peer, Target
+from pagewire.sdk_internals import lowlevel_server
 from pagewire.wire import jsonrpc
+from pagewire.wire.failures import FATE_KEY, Failure, as_app_error, marks_of
 from pagewire.wire.jsonrpc import Message, RequestId
 
 logger = logging.getLogger("pagewire")
@@ -38,7 +40,8 @@ class _Output:
     async def send(self, item: SessionMessage, /) -> None:
         if self.peer:
             related = item.metadata.related_request_id if isinstance(item.metadata, ServerMessageMetadata) else None
-            self.peer.deliver(item.message.model_dump(mode="json", by_alias=True, exclude_unset=True), related)
+            message = item.message.model_dump(mode="json", by_alias=True, exclude_unset=True)
+            self.peer.deliver(as_app_error(message) if FATE_KEY in marks_of(message) else message, related)
         # A handler that reports in a tight loop must not starve the link.
         await asyncio.sleep(0)
 
@@ -64,7 +67,8 @@ class _Channel:
             self._input.send_nowait(SessionMessage(jsonrpc_message_adapter.validate_python(message, by_name=False)))
         except ValidationError:
             if "method" in message and "id" in message:
-                peer.deliver(jsonrpc.error(message["id"], jsonrpc.INVALID_REQUEST, "This is not a JSON-RPC request."))
+                failure = Failure("invalid", "This is not a JSON-RPC request.", rpc_code=jsonrpc.INVALID_REQUEST)
+                peer.deliver(failure.response(message, modern=False))
 
     def close(self) -> None:
         self.output.peer = None
@@ -96,8 +100,7 @@ class SdkBackend:
     @asynccontextmanager
     async def of(cls, server: AnyServer) -> AsyncIterator[Self]:
         """Enters the server's lifespan, once for all channels."""
-        # The high-level server offers no public way to be served on streams.
-        inner = server._lowlevel_server if isinstance(server, MCPServer) else server
+        inner = lowlevel_server(server) if isinstance(server, MCPServer) else server
         if not isinstance(inner, Server):
             raise TypeError(f"expected an MCPServer or a Server of the mcp package, not {type(server).__name__}")
         async with inner.lifespan(inner) as state:
@@ -129,13 +132,14 @@ class SdkBackend:
         if peer:
             peer.lost("The app's server failed.")
 
-    async def target(self, name: str, arguments: Message, *, fresh: bool) -> Target | str:
+    async def target(self, name: str, arguments: Message, *, fresh: bool) -> Target:
         # A Python server can change its tools without a word, so a decision about access never rests on an old list.
         if fresh or name not in self._tools or time.monotonic() > self._listed + _LIST_AGE:
             self._tools, self._listed = await self._list_tools(), time.monotonic()
         if name in self._tools:
             return Target(self._tools[name], arguments)
-        return f"There is no tool named {name[:100]!r}. The tools are: {', '.join(list(self._tools)[:50]) or 'none'}."
+        names = ", ".join(list(self._tools)[:50]) or "none"
+        raise Failure("no_tool", f"There is no tool named {name[:100]!r}. The tools are: {names}.")
 
     async def _list_tools(self) -> dict[str, Message]:
         tools: dict[str, Message] = {}

@@ -1,10 +1,8 @@
-"""An app's session on a relay: its shares, and all that flows through them."""
+"""An app's session on a relay: it joins the link to the gate, and makes shares."""
 
-import asyncio
 import contextlib
 import logging
 import math
-import time
 from collections import deque
 from collections.abc import Callable
 from typing import Any, Literal, Self, get_args
@@ -12,17 +10,21 @@ from typing import Any, Literal, Self, get_args
 from pagewire.activity import Activity, ActivityLog
 from pagewire.addresses import relay_url
 from pagewire.backend import Backend
-from pagewire.gate.guard import Guard
-from pagewire.gate.traffic import Traffic, refuse_malformed
+from pagewire.clock import Clock, SystemClock, Timer
+from pagewire.gate.context import Context
+from pagewire.gate.gate import Gate
 from pagewire.link import Link, RelayError, State
-from pagewire.questions import Ask, Pairing, Question, Questions, Reply
+from pagewire.questions import Ask, Question, Questions, Reply
 from pagewire.shares import LIFETIME, Share, expiry
+from pagewire.signals import Signal
 from pagewire.timing import Timing
+from pagewire.transport import Transport
+from pagewire.websocket import WebSocketTransport
 from pagewire.wire import tokens
 from pagewire.wire.access import Access
-from pagewire.wire.exchanges import Exchange, Exchanges
-from pagewire.wire.frames import Header, text
-from pagewire.wire.jsonrpc import Message, dumps
+from pagewire.wire.exchanges import Exchanges
+from pagewire.wire.headers import ToApp
+from pagewire.wire.jsonrpc import Message
 from pagewire.wire.limits import MAX_SHARES
 
 logger = logging.getLogger("pagewire")
@@ -44,39 +46,47 @@ class Session:
         kind: Literal["program", "shell", "phone"] = "program",
         saved: dict[str, Any] | None = None,
         timing: Timing = Timing(),  # noqa: B008
+        clock: Clock = SystemClock(),  # noqa: B008
+        transport: Transport | None = None,
     ) -> None:
         if saved and saved.get("format") != FORMAT:
             raise ValueError(f"the saved session has format {saved.get('format')!r}, and this release reads {FORMAT}")
-        self.relay = relay_url(relay)
+        self.relay, self.clock = relay_url(relay), clock
         self.on_save: Callable[[], None] = lambda: None
         """Called at once whenever `snapshot()` has changed."""
         self._backend_for, self._key, self._kind, self._timing = backend_for, key, kind, timing
         self._resume: str = saved["resume"] if saved else tokens.random_id()
         self.session_id = tokens.session_id(self._resume)
-        self._listeners: list[Callable[[], None]] = []
-        self._redraw: asyncio.TimerHandle | None = None
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._log = ActivityLog(self._changed)
-        self._log.paused = bool(saved and saved["paused"])
-        self._questions = Questions(ask, timing.lapse, self._changed)
-        self._link = Link(self.relay, timing, self._row, self._receive, self._changed)
-        self._exchanges = Exchanges(tokens.random_id(), self._link.send, self._serve)
-        self._traffic: dict[str, Traffic] = {}
+        self._listeners = Signal()
+        self._redraw: Timer | None = None
+        self._ticker: Timer | None = None
+        questions = Questions(ask, clock, timing.lapse, self._changed)
+        paused = bool(saved and saved["paused"])
+        self._context = Context(clock, questions, ActivityLog(clock, self._changed), self._save, paused)
+        self._gate = Gate(self._context, self._shares_changed)
+        self._transport = transport or WebSocketTransport(self.relay)
+        self._link = Link(self, self._transport, clock, timing)
+        self._link.changed.subscribe(self._changed)
+        self._exchanges = Exchanges(tokens.random_id(), self._link.send, self._gate.serve)
         for kept in saved["shares"] if saved else ():
             share = Share(self, **{name: value for name, value in kept.items() if name != "channels"})
             if not share.expired:
-                self._add(share, kept["channels"])
+                self._gate.add(share, backend_for(share), kept["channels"])
 
     async def __aenter__(self) -> Self:
-        self._tasks |= {asyncio.create_task(self._link.run()), asyncio.create_task(self._keep_time())}
+        self._tick()
+        self._link.start()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for traffic in self._traffic.values():
-            traffic.close("The app was closed.", "reload")
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        try:
+            self._gate.suspend("The app was closed.")
+        finally:
+            if self._ticker:
+                self._ticker.cancel()
+            if self.state != "closed":
+                self._link.stop("The session is closed.")
+            await self._transport.wait_closed()
 
     @property
     def state(self) -> State:
@@ -89,41 +99,40 @@ class Session:
 
     @property
     def shares(self) -> list[Share]:
-        return [traffic.share for traffic in self._traffic.values()]
+        return self._gate.shares
 
     @property
     def questions(self) -> list[Question]:
-        return list(self._questions.waiting)
+        return list(self._context.questions.waiting)
 
     @property
     def activity(self) -> deque[Activity]:
         """What agents did, oldest first."""
-        return self._log.entries
+        return self._context.activity.entries
 
     @property
     def working(self) -> int:
         """How many calls are running."""
-        return self._log.working
+        return self._context.activity.working
 
     @property
     def paused(self) -> bool:
         """While true, hosts can list but not call or read. An agent's calls are too quick for `stop` alone."""
-        return self._log.paused
+        return self._context.paused
 
     @paused.setter
     def paused(self, paused: bool) -> None:
-        self._log.paused = paused
+        self._context.paused = paused
         self._save()
         self._changed()
 
     def subscribe(self, listener: Callable[[], None]) -> Callable[[], None]:
-        """Call `listener` after any of the above changed, at most ten times a second. Returns its undoing."""
-        self._listeners.append(listener)
-        return lambda: self._listeners.remove(listener)
+        """Call `listener` after any of the above changed, at most ten times a second. Returns a way to unsubscribe."""
+        return self._listeners.subscribe(listener)
 
     def snapshot(self) -> dict[str, Any]:
         """JSON from which `saved=` brings back this session and its URLs. It holds their secrets."""
-        shares = [traffic.snapshot() for traffic in self._traffic.values()]
+        shares = [share.snapshot() | {"channels": self._gate.memories(share)} for share in self.shares]
         return {"format": FORMAT, "resume": self._resume, "paused": self.paused, "shares": shares}
 
     async def connected(self) -> None:
@@ -135,7 +144,7 @@ class Session:
         self._link.announce()
 
     async def ask(self, question: Question) -> Reply:
-        return await self._questions.ask(question)
+        return await self._context.questions.ask(question)
 
     async def share(
         self,
@@ -148,10 +157,11 @@ class Session:
         """Make a share. Its URL works by the time this returns."""
         if access not in get_args(Access):
             raise ValueError(f'access must be "read", "ask" or "full", not {access!r}')
-        if len(self._traffic) >= MAX_SHARES:
+        if len(self.shares) >= MAX_SHARES:
             raise ValueError(f"a session can have {MAX_SHARES} shares; revoke one first")
-        share = Share(self, tokens.new_token(self.session_id), name, access, expiry(expires_in), scope or {})
-        self._add(share, {})
+        expires = expiry(self.clock, expires_in)
+        share = Share(self, tokens.new_token(self.session_id), name, access, expires, scope or {})
+        self._gate.add(share, self._backend_for(share), {})
         self._shares_changed()
         try:
             await self._link.written()
@@ -162,7 +172,7 @@ class Session:
 
     async def code_for(self, share: Share) -> str:
         self._require(share)
-        return text(await self._link.request({"t": "code", "resume": self._resume, "share": share.digest}), "code")
+        return await self._link.request_code(self._resume, share.digest)
 
     async def extend(self, share: Share, expires: float | None) -> None:
         self._require(share)
@@ -176,21 +186,27 @@ class Session:
 
     def end(self, share: Share, reason: str = "The user revoked this share.") -> None:
         """Revoke a share without waiting for the relay to hear of it. Running calls fail with `reason`."""
-        if traffic := self._traffic.pop(share.token, None):
-            traffic.close(reason, "share")
-            self._shares_changed()
+        self._gate.end(share, reason)
 
     def stop(self, share: Share | None = None, reason: str = "The user stopped the agent.") -> None:
         """Cancel the running calls of one share, or of all. The shares stay."""
-        for traffic in list(self._traffic.values()):
-            if share in (None, traffic.share):
-                traffic.stop(reason)
+        self._gate.stop(reason, share)
 
     async def close(self) -> None:
         """Revoke every share."""
         for share in self.shares:
             self.end(share, "The app was closed.")
         await self._tell_relay()
+
+    def row(self) -> Message:
+        """For the link: what the relay keeps of this session."""
+        shares = {share.digest: math.ceil(share.expires or 0) for share in self.shares}
+        identity = {"resume": self._resume, "load": self._exchanges.load, "key": self._key}
+        return identity | {"kind": self._kind, "user": None, "shares": shares}
+
+    def receive(self, header: ToApp, payload: bytes) -> None:
+        """For the link: take a frame of an exchange."""
+        self._exchanges.receive(header, payload, self.clock.now())
 
     async def _tell_relay(self) -> None:
         # The app checks every request itself, so a revocation holds whether or not the relay is there.
@@ -199,12 +215,8 @@ class Session:
                 await self._link.written(self._timing.repeat)
 
     def _require(self, share: Share) -> None:
-        if share.expired or share.token not in self._traffic:
+        if not self._gate.is_live(share):
             raise ValueError("this share has expired or was revoked")
-
-    def _add(self, share: Share, memories: dict[str, dict[str, Any]]) -> None:
-        guard = Guard(share, self._backend_for(share), self._questions, self._save)
-        self._traffic[share.token] = Traffic(guard, self._log, memories, self._save)
 
     def _save(self) -> None:
         try:
@@ -218,56 +230,16 @@ class Session:
         self._changed()
 
     def _changed(self) -> None:
-        if self._listeners and not self._redraw:
-            self._redraw = asyncio.get_running_loop().call_later(_REDRAW, self._tell_listeners)
+        self._redraw = self._redraw or self.clock.call_later(_REDRAW, self._tell_listeners)
 
     def _tell_listeners(self) -> None:
         self._redraw = None
-        for listener in list(self._listeners):
-            listener()
+        self._listeners()
 
-    def _row(self) -> Message:
-        shares = {share.digest: math.ceil(share.expires or 0) for share in self.shares}
-        identity = {"resume": self._resume, "load": self._exchanges.load, "key": self._key}
-        return identity | {"kind": self._kind, "user": None, "shares": shares}
-
-    def _receive(self, header: Header, payload: bytes) -> None:
-        self._exchanges.receive(header, payload, time.time())
-
-    def _serve(self, exchange: Exchange, body: bytes) -> None:
+    def _tick(self) -> None:
+        self._ticker = self.clock.call_later(self._timing.tick, self._tick)
         try:
-            if exchange.envelope["kind"] == "pair":
-                task = asyncio.create_task(self._pair(exchange))
-                self._tasks.add(task)
-                task.add_done_callback(self._tasks.discard)
-                task.add_done_callback(lambda _: exchange.finish("cancelled"))
-                exchange.on_cancel = lambda expired: None if task.cancel() else exchange.finish("cancelled")
-            elif (traffic := self._traffic.get(exchange.envelope["token"])) and not traffic.share.expired:
-                traffic.serve(exchange, body)
-            else:
-                exchange.finish("share")
+            self._exchanges.sweep(self.clock.now())
+            self._gate.sweep()
         except Exception:
-            logger.exception("Could not serve a request")
-            refuse_malformed(exchange)
-
-    async def _pair(self, exchange: Exchange) -> None:
-        envelope = exchange.envelope
-        share = next((share for share in self.shares if share.digest == envelope["share"]), None)
-        reply = share and await self.ask(Pairing(share, str(envelope["check"]), str(envelope["source"])))
-        if not share or share not in self.shares:
-            exchange.finish("share")
-        elif reply in ("once", "always"):
-            exchange.finish("ok", dumps({"token": share.token}))
-        else:
-            exchange.finish("denied")
-
-    async def _keep_time(self) -> None:
-        while True:
-            await asyncio.sleep(self._timing.tick)
-            now = time.time()
-            self._exchanges.sweep(now)
-            for traffic in list(self._traffic.values()):
-                if traffic.share.expired:
-                    self.end(traffic.share, "This share expired.")
-                else:
-                    traffic.sweep(now)
+            logger.exception("Could not check the session's deadlines, and will try again")

@@ -1,9 +1,9 @@
 """A share: the permission that an app's user gave."""
 
-import time
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from pagewire.clock import Clock
 from pagewire.wire import tokens
 from pagewire.wire.access import Access
 
@@ -14,22 +14,25 @@ class Owner(Protocol):
     """What a share needs of its session."""
 
     relay: str
+    clock: Clock
 
     async def code_for(self, share: "Share") -> str: ...
     async def extend(self, share: "Share", expires: float | None) -> None: ...
     async def revoke(self, share: "Share") -> None: ...
 
 
-def expiry(seconds: float | None) -> float | None:
+def expiry(clock: Clock, seconds: float | None) -> float | None:
     if seconds is None:
         return None
     if not 0 < seconds < 2**32:
         raise ValueError(f"a share must last a positive number of seconds, or None for no end, not {seconds!r}")
-    return time.time() + seconds
+    return clock.now() + seconds
 
 
 @dataclass(eq=False)
 class Share:
+    """A URL with an access level and an expiry."""
+
     _owner: Owner = field(repr=False)
     token: str = field(repr=False)
     name: str
@@ -51,7 +54,7 @@ class Share:
 
     @property
     def expired(self) -> bool:
-        return self.expires is not None and time.time() >= self.expires
+        return self.expires is not None and self._owner.clock.now() >= self.expires
 
     @property
     def url(self) -> str:
@@ -69,7 +72,7 @@ class Share:
 
     async def extend(self, seconds: float | None = LIFETIME) -> None:
         """Move the expiry to `seconds` from now. The URL stays."""
-        await self._owner.extend(self, expiry(seconds))
+        await self._owner.extend(self, expiry(self._owner.clock, seconds))
 
     async def revoke(self) -> None:
         await self._owner.revoke(self)

@@ -1,8 +1,10 @@
 /** What a page sees of Pagewire. The badge uses nothing else, so a page can draw its own. */
 
-import type { Json } from "./channel.ts";
+import type { Access } from "./wire/access.ts";
+import type { Fate } from "./wire/failures.ts";
+import type { Json } from "./wire/jsonrpc.ts";
 
-export type Access = "read" | "ask" | "full";
+export type { Access, Fate };
 export type Answer = "once" | "always" | "deny";
 export type State = "connecting" | "connected" | "reconnecting" | "closed";
 export type Outcome = "running" | "ok" | "error" | "denied" | "cancelled";
@@ -89,6 +91,8 @@ export interface Activity {
   /** The tool, prompt or resource. */
   readonly name: string;
   readonly outcome: Outcome;
+  /** Whether it ran, once it has ended. */
+  readonly fate?: Fate;
 }
 
 export interface Session {

@@ -3,9 +3,9 @@
 import type { ConnectOptions, Session } from "./api.ts";
 import { showBadge } from "./badge/index.ts";
 import { joinShell } from "./bridge/index.ts";
-import { Desk } from "./desk.ts";
 import { Servers } from "./servers/index.ts";
-import { RelaySession } from "./session.ts";
+import { Signal } from "./signals.ts";
+import { TabSession } from "./tab.ts";
 
 /** What the script tag says. Options given to `connect` win. */
 export const defaults: ConnectOptions = {};
@@ -23,10 +23,10 @@ export async function connect(options: ConnectOptions = {}): Promise<Session> {
 
 class Connection {
   #servers = new Servers();
-  #desk = new Desk();
+  #listeners = new Signal();
   #options: ConnectOptions = { ...defaults };
   #bridge: Awaited<ReturnType<typeof joinShell>>;
-  #relay: RelaySession | undefined;
+  #relay: TabSession | undefined;
   #joining: Promise<unknown> | undefined;
   #detach: (() => void) | undefined;
   #hideBadge: (() => void) | undefined;
@@ -67,14 +67,14 @@ class Connection {
     if (this.#relay) return;
     if (!relay) throw new TypeError('Pagewire.connect needs the relay\'s address: connect({ relay: "https://…" }).');
     const address = new URL(relay.trim().replace(/^ws/, "http"), location.href).href.replace(/\/+$/, "");
-    this.#relay = new RelaySession(address, key?.trim() || undefined, this.#servers, this.#desk, user);
+    this.#relay = new TabSession(address, key?.trim() || undefined, this.#servers, user);
+    this.#relay.listeners.subscribe(this.#listeners.emit);
     if (badge !== false) this.#hideBadge = showBadge(this.#session);
     await this.#relay.start();
   }
 
   #describe(): Session {
     const connection = this;
-    const desk = this.#desk;
     return {
       get sessionId() {
         return connection.#relay?.id ?? "";
@@ -89,22 +89,22 @@ class Connection {
         return connection.#relay?.shares ?? [];
       },
       get questions() {
-        return desk.questions;
+        return connection.#relay?.context.questions.waiting ?? [];
       },
       get activity() {
-        return desk.activity;
+        return connection.#relay?.context.activity.entries ?? [];
       },
       get working() {
-        return desk.working;
+        return connection.#relay?.context.activity.working ?? 0;
       },
       get paused() {
-        return desk.paused;
+        return !!connection.#relay?.context.paused;
       },
       set paused(paused) {
-        desk.paused = paused;
-        desk.changed();
+        if (connection.#relay) connection.#relay.context.paused = paused;
+        connection.#relay?.changed();
       },
-      subscribe: (listener) => desk.subscribe(listener),
+      subscribe: (listener) => this.#listeners.subscribe(listener),
       share: async (options) => {
         if (!this.#relay) throw new Error("This page is in the Pagewire shell. Share it from there.");
         return this.#relay.share(options);

@@ -1,165 +1,88 @@
-/** The page's socket to the relay. It reconnects for ever, and keeps the relay's row up to date. */
+/** The page's connection to the relay, as a state machine with no I/O. `link.py` is the same machine, and draws it. */
 
 import type { State } from "./api.ts";
-import type { Json } from "./channel.ts";
+import type { Cancel, Clock } from "./clock.ts";
+import { Signal } from "./signals.ts";
+import { HEARTBEAT, RELAY, RENEW, REPEAT, SILENCE } from "./timeouts.ts";
+import type { Connection, Listener, Transport } from "./transport.ts";
 import { pack, unpack } from "./wire/frames.ts";
+import { type Answer, type Header, read, type ToApp } from "./wire/headers.ts";
+import type { Json } from "./wire/jsonrpc.ts";
 import { VERSION } from "./wire/limits.ts";
 import { randomId } from "./wire/tokens.ts";
 
-const HEARTBEAT = 60_000;
-const RENEW = 100 * 60_000;
-const REPEAT = 2000;
-const PATIENCE = 20_000;
+const SHORTEST_PAUSE = 50;
 const LONGEST_PAUSE = 5000;
-/** Unanswered hellos before the socket is replaced. A count, because a hidden tab's timers may run a minute late. */
-const TRIES = 5;
 
+/** Each phase but the first and the last has one timer, which leads out of it. While syncing, a `hello` is unanswered. */
+type Phase = "idle" | "dialing" | "syncing" | "ready" | "backoff" | "closed";
+
+/** What the link serves. */
 export interface App {
+  /** The payload of `hello`. */
   row(): Json & { shares: Json };
-  receive(header: Json, payload: string): void;
-  changed(): void;
+  receive(header: ToApp, payload: string): void;
 }
 
-export class Link {
+/**
+ * Reconnects until it is stopped or refused, and keeps the relay's row up to date. It is the `Listener` of its one
+ * connection. Every timer and event runs under `#supervise`, so an exception costs that connection and never the link.
+ */
+export class Link implements Listener {
+  phase: Phase = "idle";
+  /** What the user is shown. It stays `connected` while an old connection is replaced. */
   state: State = "connecting";
   problem: string | undefined;
-  #relay: string;
-  #app: App;
-  #socket: WebSocket | undefined;
-  /** Stands for the current attempt, so that an older one finds itself outdated. */
-  #attempt: object | undefined;
+  /** Fires when `state` or `problem` has changed. */
+  readonly changed = new Signal();
+  readonly #progressed = new Signal();
+  readonly #app: App;
+  readonly #transport: Transport;
+  readonly #clock: Clock;
+  #connection: Connection | undefined;
+  #cancelTimer: Cancel | undefined;
   #opened = 0;
-  #timer = 0;
   #pause = 0;
   #unanswered = 0;
   #rev = 0;
   #written = 0;
   /** The row is up to date once a revision at least this high is written. */
   #wanted = 1;
-  #answers = new Map<unknown, Json | undefined>();
-  #waiting = new Set<() => void>();
+  #answers = new Map<unknown, Answer | undefined>();
 
-  constructor(relay: string, app: App) {
-    this.#relay = relay;
+  constructor(app: App, transport: Transport, clock: Clock) {
     this.#app = app;
+    this.#transport = transport;
+    this.#clock = clock;
   }
 
-  /** Frames sent while there is no socket are dropped: whoever waits for them asks again. */
-  send = (frame: string): void => {
-    if (this.#socket?.readyState === 1) this.#socket.send(frame);
-  };
-
-  /** Opens a socket. It does nothing while one is open or opening. */
-  async start(): Promise<void> {
-    if (this.#attempt) return;
-    const attempt = {};
-    this.#attempt = attempt;
-    if (this.state === "closed") this.report("connecting");
-    this.#later(() => this.#retry(), PATIENCE);
-    try {
-      const health = await (await fetch(`${this.#relay}/health`, { cache: "no-store" })).json();
-      if (this.#attempt !== attempt) return;
-      if (health.originAllowed === false)
-        return void this.stop(`The relay does not allow the origin ${location.origin}.`);
-      const socket = new WebSocket(health.socket);
-      this.#socket = socket;
-      socket.onopen = () => {
-        this.#opened = Date.now();
-        this.#unanswered = 0;
-        this.announce();
-      };
-      socket.onmessage = ({ data }) => this.#read(...unpack(data));
-      socket.onclose = () => this.#retry();
-    } catch {
-      if (this.#attempt === attempt) this.#retry();
-    }
+  start(): void {
+    if (this.phase !== "idle" && this.phase !== "closed") return;
+    this.#report("connecting");
+    this.#supervise(this.#dial);
   }
 
   stop(problem: string): void {
-    this.hangUp();
-    this.report("closed", problem);
+    this.#disconnect("closed");
+    this.#report("closed", problem);
   }
 
-  hangUp(): void {
-    clearTimeout(this.#timer);
-    if (this.#socket) this.#socket.onclose = this.#socket.onmessage = null;
-    this.#socket?.close();
-    this.#socket = this.#attempt = undefined;
+  /** Goes back to before `start`. `problem` says what it waits for. */
+  reset(problem?: string): void {
+    this.#disconnect("idle");
+    this.#report("connecting", problem);
   }
 
-  #retry(): void {
-    this.hangUp();
-    this.#pause = this.state === "connected" ? 50 : Math.min(this.#pause * 1.6 + 50, LONGEST_PAUSE);
-    this.#later(() => this.start(), this.#pause * (0.5 + Math.random() / 2));
-    const problem = `Cannot reach the relay at ${this.#relay}. Check the network and the page's connect-src.`;
-    this.report(this.state === "connecting" ? "connecting" : "reconnecting", problem);
-  }
+  /** Frames sent while there is no connection are dropped: whoever waits for them asks again. */
+  send = (frame: string): void => {
+    if (this.phase !== "dialing") this.#connection?.send(frame);
+  };
 
-  #later(action: () => void, delay: number): void {
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(action, delay);
-  }
-
-  /** Rewrites the row now, which also tells whether the socket is alive. */
+  /** Rewrites the row now, which also tells whether the connection is alive. */
   announce(): void {
     this.#wanted = this.#rev + 1;
-    if (this.#socket?.readyState === 1) this.#hello();
-  }
-
-  #hello(): void {
-    this.#rev = Math.max(this.#rev + 1, Date.now());
-    this.send(pack({ t: "hello", v: VERSION, rev: this.#rev }, JSON.stringify(this.#app.row())));
-    this.#later(() => (++this.#unanswered < TRIES ? this.#hello() : this.#retry()), REPEAT);
-  }
-
-  #beat(): void {
-    if (Date.now() < this.#opened + RENEW) return void this.announce();
-    this.hangUp();
-    void this.start();
-  }
-
-  #read(header: Json, payload: string): void {
-    const { t, id, why } = header;
-    const rev = header.rev as number;
-    if (t === "req" || t === "ack" || t === "cancel") this.#app.receive(header, payload);
-    else if (t === "welcome") {
-      this.#unanswered = 0;
-      this.#written = Math.max(this.#written, rev);
-      const shared = Object.keys(this.#app.row().shares).length;
-      if (rev >= this.#wanted) this.#later(() => this.#beat(), shared ? HEARTBEAT : 4 * HEARTBEAT);
-      this.report("connected");
-    } else if (t === "stale" && rev > this.#rev) {
-      this.#rev = rev;
-      this.announce();
-    } else if (t === "replaced" && rev > this.#rev) this.stop("Another tab took over this session.");
-    else if (t === "error" && (why === "key" || why === "version")) this.stop(String(header.message));
-    else if (this.#answers.has(id)) {
-      this.#answers.set(id, header);
-      this.report(this.state, this.problem);
-    }
-  }
-
-  report(state: State, problem?: string): void {
-    this.state = state;
-    this.problem = problem;
-    this.#app.changed();
-    for (const check of this.#waiting) check();
-  }
-
-  /** Rejects, with the reason, if the link closes or `timeout` passes first. */
-  until(ready: () => unknown, timeout = PATIENCE): Promise<void> {
-    return new Promise((resolve, reject) => {
-      const check = (late?: boolean) => {
-        if (ready()) resolve();
-        else if (late || this.state === "closed") reject(new Error(this.problem ?? "The relay did not answer."));
-        else return;
-        clearTimeout(timer);
-        this.#waiting.delete(check);
-      };
-      const timer = setTimeout(check, timeout, true);
-      this.#waiting.add(check);
-      check();
-    });
+    if (this.phase === "syncing" || this.phase === "ready") this.#supervise(this.#hello);
+    else if (this.phase === "backoff") this.#supervise(this.#dial);
   }
 
   /** Waits until the row holds what was last announced. */
@@ -168,21 +91,154 @@ export class Link {
     return this.until(() => this.#written >= wanted, timeout);
   }
 
-  /** Sends a control frame until it is answered. */
-  async request(header: Json): Promise<Json> {
+  /** Asks for a pairing code until the relay answers. */
+  async requestCode(resume: string, share: string): Promise<string> {
     const id = randomId();
-    const ask = () => this.send(pack({ ...header, id }));
-    const timer = setInterval(ask, REPEAT);
+    let cancel: Cancel | undefined;
+    const ask = () => {
+      cancel = this.#clock.callLater(REPEAT, ask);
+      this.send(pack({ t: "code", id, resume, share }));
+    };
     this.#answers.set(id, undefined);
     try {
       ask();
       await this.until(() => this.#answers.get(id));
-      const answer = this.#answers.get(id) as Json;
-      if (answer.t === "error") throw new Error(String(answer.message));
-      return answer;
+      const answer = this.#answers.get(id) as Answer;
+      if (answer.t === "error") throw Error(answer.message);
+      return answer.code;
     } finally {
-      clearInterval(timer);
+      cancel?.();
       this.#answers.delete(id);
     }
+  }
+
+  opened(): void {
+    this.#opened = this.#clock.now();
+    this.#unanswered = 0;
+    this.#wanted = this.#rev + 1;
+    this.#supervise(this.#hello);
+  }
+
+  received(frame: string): void {
+    this.#supervise(() => this.#onFrame(frame));
+  }
+
+  closed(problem: string, final?: boolean): void {
+    this.#supervise(() => (final ? this.stop(problem) : this.#fail(problem)));
+  }
+
+  /** Rejects, with the reason, if the link closes or `timeout` passes first. */
+  until(ready: () => unknown, timeout = RELAY): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const check = (late?: boolean) => {
+        if (ready()) resolve();
+        else if (late || this.phase === "closed") reject(Error(this.problem ?? this.#transport.timedOut));
+        else return;
+        cancel();
+        unsubscribe();
+      };
+      const cancel = this.#clock.callLater(timeout, () => check(true));
+      const unsubscribe = this.#progressed.subscribe(check);
+      check();
+    });
+  }
+
+  #enter(phase: Phase, delay = 0, then?: () => void): void {
+    this.#cancelTimer?.();
+    this.phase = phase;
+    this.#cancelTimer = then && this.#clock.callLater(delay, () => this.#supervise(then));
+  }
+
+  #supervise(step: () => void): void {
+    try {
+      step();
+    } catch (problem) {
+      console.error("Pagewire: the link failed, and will connect again.", problem);
+      this.#fail(`The link failed: ${problem}`);
+    }
+  }
+
+  #dial = (): void => {
+    this.#disconnect("dialing", RELAY, () => this.#fail(this.#transport.timedOut));
+    this.#connection = this.#transport.connect(this);
+  };
+
+  #disconnect(phase: Phase, delay?: number, then?: () => void): void {
+    const connection = this.#connection;
+    this.#connection = undefined;
+    this.#enter(phase, delay, then);
+    connection?.close();
+  }
+
+  #fail(problem: string): void {
+    if (this.phase === "closed") return;
+    this.#pause = Math.min(this.#pause * 1.6 + SHORTEST_PAUSE, LONGEST_PAUSE);
+    this.#disconnect("backoff", (this.#pause * (1 + Math.random())) / 2, this.#dial);
+    this.#report(this.state === "connecting" ? "connecting" : "reconnecting", problem);
+  }
+
+  #hello = (): void => {
+    this.#rev = Math.max(this.#rev + 1, this.#clock.now());
+    this.#enter("syncing", REPEAT, this.#onSilence);
+    this.send(pack({ t: "hello", v: VERSION, rev: this.#rev }, JSON.stringify(this.#app.row())));
+  };
+
+  #onSilence = (): void => {
+    // Tries are counted and not timed, because a hidden tab's timers may run a minute late.
+    if (++this.#unanswered * REPEAT < SILENCE) this.#hello();
+    else this.#fail(this.#transport.timedOut);
+  };
+
+  #onHeartbeat = (): void => (this.#clock.now() < this.#opened + RENEW ? this.announce() : this.#dial());
+
+  #onFrame(frame: string): void {
+    let header: Header | undefined;
+    let payload: string;
+    try {
+      const [raw, rest] = unpack(frame);
+      [header, payload] = [read(raw), rest];
+    } catch {
+      // API Gateway writes messages of its own, such as when it throttles.
+      return void console.warn("Pagewire: ignored a message that is not a frame.");
+    }
+    switch (header?.t) {
+      case "req":
+      case "ack":
+      case "cancel":
+        return void this.#app.receive(header, payload);
+      case "welcome":
+        return void this.#onWelcome(header.rev);
+      case "stale":
+        if (header.rev <= this.#rev) return;
+        this.#rev = header.rev;
+        return void this.announce();
+      case "replaced":
+        if (header.rev > this.#rev) this.stop("Another tab or copy of this app took over the session.");
+        return;
+      case "error":
+      case "coded":
+        if (header.t === "error" && /^(key|version)$/.test(header.why)) this.stop(header.message);
+        else if (this.#answers.has(header.id)) this.#answers.set(header.id, header);
+        this.#progressed.emit();
+    }
+  }
+
+  #onWelcome(rev: number): void {
+    this.#unanswered = this.#pause = 0;
+    this.#written = Math.max(this.#written, rev);
+    if (this.phase === "syncing" && rev >= this.#wanted) {
+      const shared = Object.keys(this.#app.row().shares).length;
+      this.#enter("ready", shared ? HEARTBEAT : 4 * HEARTBEAT, this.#onHeartbeat);
+    }
+    this.#report("connected");
+  }
+
+  #report(state: State, problem?: string): void {
+    if (state !== this.state || problem !== this.problem) {
+      this.state = state;
+      this.problem = problem;
+      this.changed.emit();
+    }
+    this.#progressed.emit();
   }
 }

@@ -5,26 +5,45 @@ from collections.abc import Callable
 
 from pagewire.activity import Activity
 from pagewire.wire import jsonrpc
+from pagewire.wire.access import READS
 from pagewire.wire.exchanges import Exchange
+from pagewire.wire.failures import Failure, Fate, is_continuation
 from pagewire.wire.jsonrpc import Message, RequestId, member
+
+Emit = Callable[[bytes], bool]
+
+_HOUSEKEEPING = READS - {"prompts/get", "resources/read"}
 
 
 class Call:
-    def __init__(self, request: Message, exchange: Exchange, emit: Callable[[bytes], bool] | None) -> None:
+    """A JSON-RPC request inside the gate. It is settled exactly once."""
+
+    def __init__(self, request: Message, exchange: Exchange, emit: Emit | None = None) -> None:
         self.request, self.exchange, self.envelope = request, exchange, exchange.envelope
-        self.emit = emit
+        self.emit = emit or (exchange.emit if self.envelope.sse else None)
         """Sends the host a message ahead of the response, if it accepts any."""
         self.id: RequestId = request["id"]
         self.method: str = request["method"]
         self.params = member(request, "params")
         self.arguments = member(self.params, "arguments")
-        self.modern = self.envelope["kind"] == "modern"
+        name = self.params.get("name") or self.params.get("uri")
+        self.name = name if isinstance(name, str) else ""
+        """The tool, prompt or resource."""
+        self.modern = self.envelope.kind == "modern"
+        self.housekeeping = self.method in _HOUSEKEEPING
+        """It neither acts nor reads the user's data, so it is not logged and a pause does not stop it."""
         self.deadline = exchange.deadline
         self.sent = False
         """Whether the server has been given the request."""
         self.approved: str | None = None
+        """The fingerprint of the tool for which the user allowed this call."""
         self.admitting: asyncio.Task[None] | None = None
         self.activity: Activity | None = None
+
+    @property
+    def fate(self) -> Fate:
+        """The fate of the call if it ended now, with no answer from the server."""
+        return "unknown" if self.sent or is_continuation(self.request) else "not_run"
 
     def say(self, text: str) -> None:
         """Tell a host that asked for progress what the call waits for."""
@@ -33,9 +52,12 @@ class Call:
             progress = {"progressToken": token, "progress": 0, "message": text}
             self.emit(jsonrpc.dumps(jsonrpc.notification("notifications/progress", progress)))
 
-    def failure(self, text: str) -> Message:
-        return jsonrpc.failure(self.request, text, modern=self.modern)
+    def failed(self, failure: Failure) -> Message:
+        """The response for a failure. One that would say `not_run` says `unknown` once the server has the request."""
+        known = failure.with_fate(self.fate) if failure.fate == "not_run" else failure
+        return known.response(self.request, modern=self.modern)
 
-    def interrupted(self, reason: str) -> Message:
-        """A response that gives `reason`, and says whether the call can have had an effect."""
-        return self.failure(f"{reason} {jsonrpc.fate(may_have_run=self.sent)}")
+    def over_time(self) -> Failure:
+        return Failure(
+            "limit", f"The call reached the limit of {self.envelope.ttl / 1000:g} seconds and was cancelled."
+        )

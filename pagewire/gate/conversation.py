@@ -2,16 +2,16 @@
 
 import asyncio
 import logging
-import time
 from abc import ABC, abstractmethod
 from functools import partial
 
-from pagewire.activity import ActivityLog, Outcome
+from pagewire.activity import Outcome
 from pagewire.backend import Channel
 from pagewire.gate.call import Call
-from pagewire.gate.guard import Guard, Refused
+from pagewire.gate.guard import Guard
 from pagewire.wire import jsonrpc
 from pagewire.wire.exchanges import End
+from pagewire.wire.failures import Failure, Fate, fate_of, is_failure
 from pagewire.wire.jsonrpc import Message, RequestId, member
 from pagewire.wire.limits import MAX_RESULT, MIB
 
@@ -22,13 +22,13 @@ REOPEN_DELAY = 0.25
 
 
 class Conversation(ABC):
-    """The `Peer` of one channel."""
+    """The `Peer` of one channel. It takes each call through the guard to the server, and settles it."""
 
-    def __init__(self, guard: Guard, log: ActivityLog) -> None:
-        self.guard, self._log = guard, log
+    def __init__(self, guard: Guard) -> None:
+        self.guard, self.context = guard, guard.context
         self.calls: dict[RequestId, Call] = {}
         self.channel: Channel | None = None
-        self.used = time.time()
+        self.used = self.context.clock.now()
 
     @abstractmethod
     def send(self, message: Message) -> None:
@@ -39,38 +39,42 @@ class Conversation(ABC):
         """Give the host a question or a notification."""
 
     @abstractmethod
-    def respond(self, call: Call, end: End, response: bytes, code: int | None) -> None:
+    def respond(self, call: Call, end: End, response: bytes, code: int | None, fate: Fate) -> None:
         """End a call's exchange."""
 
     @abstractmethod
-    def close(self, reason: str, end: End) -> None:
-        """Fail every call with `reason`, end the streams with `end`, and close the channel."""
+    def close(self, failure: Failure, end: End) -> None:
+        """Fail every call, end the streams with `end`, and close the channel."""
 
     def start(self, call: Call) -> None:
         self.calls[call.id] = call
-        call.activity = self._log.begin(self.guard.share.name, call.method, call.params)
+        if not call.housekeeping:
+            call.activity = self.context.activity.begin(self.guard.share.name, call.method, call.name)
         call.exchange.on_cancel = partial(self.cancel, call)
-        if call.activity and self._log.paused:
-            self.settle(call, call.interrupted("The user has paused agents. Ask them to resume in the app."), "denied")
-        elif self.guard.waves_through(call):
-            self.send(call.request)
+        if self.guard.admits_at_once(call):
+            self._pass_on(call, call.request)
         else:
             call.admitting = asyncio.create_task(self._admit(call))
 
     async def _admit(self, call: Call) -> None:
         try:
             request = await self.guard.admit(call)
-        except Refused as refusal:
-            if refusal.code is None:
-                self.settle(call, call.failure(refusal.text), "denied")
-            else:
-                self.settle(call, jsonrpc.error(call.id, refusal.code, refusal.text))
+        except Failure as failure:
+            self.settle(call, call.failed(failure), "error" if failure.rpc_code else "denied")
         except Exception:
             logger.exception("Could not tell what a call would run")
-            self.settle(call, call.interrupted("The app could not look the tool up."))
+            self.settle(call, call.failed(Failure("internal", "The app could not look the tool up.")))
         else:
             call.admitting = None
+            self._pass_on(call, request)
+
+    def _pass_on(self, call: Call, request: Message) -> None:
+        try:
             self.send(request)
+        except Exception:
+            logger.exception("Could not hand a call to the server")
+            if self.calls.get(call.id) is call:
+                self.settle(call, call.failed(Failure("internal", "The app's server failed.")))
 
     def hand_over(self, message: Message) -> None:
         """Put a message on the open channel."""
@@ -87,36 +91,41 @@ class Conversation(ABC):
 
     def lost(self, reason: str) -> None:
         self.channel = None
-        self.interrupt(reason)
+        self.interrupt(Failure("lost", reason))
 
     def cancel(self, call: Call, expired: bool) -> None:
-        limit = call.envelope["ttl"] / 1000
-        self.abort(call, f"The call reached the limit of {limit:g} seconds and was cancelled." if expired else None)
+        self.abort(call, call.over_time() if expired else None)
 
-    def abort(self, call: Call, reason: str | None, end: End | None = None) -> None:
-        """Cancel a call in the server. Without a reason the host gets no response, because it cancelled."""
-        channel = self.channel
-        if self.calls.pop(call.id, None) and call.sent and channel:
-            channel.send(jsonrpc.notification("notifications/cancelled", {"requestId": call.id}))
-        self.settle(call, call.interrupted(reason) if reason else None, "cancelled", end)
+    def abort(self, call: Call, failure: Failure | None, end: End | None = None) -> None:
+        """Cancel a call in the server. Without a failure the host gets no response, because it cancelled."""
+        if self.calls.get(call.id) is not call:
+            return
+        del self.calls[call.id]
+        try:
+            if call.sent and self.channel:
+                self.channel.send(jsonrpc.notification("notifications/cancelled", {"requestId": call.id}))
+        except Exception:
+            logger.exception("Could not cancel a call in the server")
+        self.settle(call, call.failed(failure) if failure else None, "cancelled", end)
 
-    def interrupt(self, reason: str, end: End | None = None) -> None:
+    def interrupt(self, failure: Failure, end: End | None = None) -> None:
+        """Fail every call. Of the ways in which a stream ends, only `share` concerns a call."""
         for call in list(self.calls.values()):
-            self.abort(call, reason, end)
+            self.abort(call, failure, end if end == "share" else None)
 
     def settle(
         self, call: Call, response: Message | None, outcome: Outcome | None = None, end: End | None = None
     ) -> None:
         self.calls.pop(call.id, None)
-        self.used = time.time()
+        self.used = self.context.clock.now()
         if call.admitting:
             call.admitting.cancel()
-        response, encoded = _fit(call, response) if response else ({}, b"")
-        failed = "error" in response or member(response, "result").get("isError") is True
-        outcome = outcome or ("error" if failed else "ok")
+        response, encoded = _encode(call, response) if response else ({}, b"")
+        outcome = outcome or ("error" if is_failure(response) else "ok")
+        fate = fate_of(response) if response else call.fate
         if call.activity:
-            self._log.end(call.activity, outcome)
-        self.respond(call, end or outcome, encoded, member(response, "error").get("code"))
+            self.context.activity.end(call.activity, outcome, fate)
+        self.respond(call, end or outcome, encoded, member(response, "error").get("code"), fate)
 
     def hang_up(self) -> None:
         channel, self.channel = self.channel, None
@@ -124,13 +133,14 @@ class Conversation(ABC):
             channel.close()
 
 
-def _fit(call: Call, response: Message) -> tuple[Message, bytes]:
+def _encode(call: Call, response: Message) -> tuple[Message, bytes]:
     """The response with its bytes, or a failure in its place if it cannot be sent."""
     try:
         encoded = jsonrpc.dumps(response)
         if len(encoded) <= MAX_RESULT:
             return response, encoded
-        text = f"The call ran, but its result is over the limit of {MAX_RESULT // MIB} MiB. Ask for less at a time."
-    except (ValueError, RecursionError) as problem:
-        text = f"The call ran, but its result is not JSON: {problem}"
-    return call.failure(text), jsonrpc.dumps(call.failure(text))
+        reason = f"The result is over the limit of {MAX_RESULT // MIB} MiB."
+        failure = Failure("bad_result", reason, "ran", advice="Ask for less at a time.")
+    except (ValueError, TypeError, RecursionError) as problem:
+        failure = Failure("bad_result", f"The result is not JSON: {problem}.", "ran")
+    return call.failed(failure), jsonrpc.dumps(call.failed(failure))

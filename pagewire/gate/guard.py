@@ -1,27 +1,21 @@
 """What one share may send to its backend, and what it may see of the answers."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import json
 
+from pagewire.activity import MAX_NAME
 from pagewire.backend import Backend, Target
 from pagewire.gate.call import Call
+from pagewire.gate.context import Context
 from pagewire.gate.handles import Handles
-from pagewire.questions import MAX_WAITING, Approval, Questions, crowded
+from pagewire.gate.params import check_headers
+from pagewire.questions import MAX_WAITING, Approval, crowded
 from pagewire.shares import Share
 from pagewire.wire import jsonrpc
-from pagewire.wire.access import fingerprint, is_read_only, verdict
-from pagewire.wire.failures import Failure
+from pagewire.wire.access import READS, fingerprint, is_read_only, verdict
+from pagewire.wire.failures import FATE_KEY, Failure, as_app_error, is_failure, marks_of
 from pagewire.wire.jsonrpc import Message, RequestId
 
 _LISTS = frozenset({"tools/list", "prompts/list", "resources/list", "resources/templates/list"})
-
-
-@dataclass
-class Refused(Exception):
-    """The request does not reach the server. With a `code`, the host broke the protocol."""
-
-    text: str
-    code: int | None = None
 
 
 class _Nobody:
@@ -33,31 +27,34 @@ class _Nobody:
 
 
 class Guard:
-    def __init__(self, share: Share, backend: Backend, questions: Questions, save: Callable[[], None]) -> None:
-        self.share, self.backend, self._questions, self._save = share, backend, questions, save
+    """One share's access rules. Each request passes `admit` on its way in, and each response `release`."""
+
+    def __init__(self, share: Share, backend: Backend, context: Context) -> None:
+        self.share, self.backend, self.context = share, backend, context
         self.handles = Handles(self._abandon)
 
-    def waves_through(self, call: Call) -> bool:
+    def admits_at_once(self, call: Call) -> bool:
         """True if `admit` would pass the request on as it is, without waiting for anything."""
-        plain = "requestState" not in call.params and call.method != "tools/call"
-        return plain and verdict(self.share.access, call.method) == "run"
+        plain = call.params.get("requestState") is None and call.method != "tools/call"
+        return plain and not self._is_paused(call) and verdict(self.share.access, call.method) == "run"
 
     async def admit(self, call: Call) -> Message:
-        """The request to send to the server. Raises `Refused`."""
+        """The request to send to the server. Raises `Failure`."""
+        self._check_open(call)
         request, approved = call.request, None
         target = await self._target(call) if call.method == "tools/call" else None
         if target and call.activity:
             # The user wants to read which tool ran, even if it was reached through another.
-            call.activity.name = str(target.tool.get("name"))[:200]
+            call.activity.name = str(target.tool.get("name"))[:MAX_NAME]
         if target and target.origin:
             call.exchange.attribute(target.origin, target.user)
         # A tool reached through another's arguments has no headers of its own.
         if call.modern and target and target.arguments is call.arguments:
-            _check_headers(call, target.tool.get("inputSchema"))
+            check_headers(target.tool.get("inputSchema"), call.arguments, call.envelope.params or {})
         if call.params.get("requestState") is not None:
-            if not (parked := self.handles.redeem(call)):
-                text = "This requestState is unknown, used, expired or for another call. Nothing ran. Start over."
-                raise Refused(text, jsonrpc.INVALID_PARAMS)
+            if not (parked := self.handles.redeem(call, self.context.clock.now())):
+                reason = "This requestState is unknown, used, expired or for another call."
+                raise Failure("bad_state", reason, "unknown", rpc_code=jsonrpc.INVALID_PARAMS)
             params = {key: value for key, value in call.params.items() if key != "requestState"}
             request = request | {"params": params | ({} if parked.state is None else {"requestState": parked.state})}
             approved = parked.approved
@@ -65,59 +62,76 @@ class Guard:
         tool = target.tool if target else None
         ruling = "run" if target and target.free else verdict(self.share.access, call.method, tool)
         if ruling == "refuse":
-            raise Refused("This share is read-only, so the call did not run. Ask the user for a share that can write.")
+            raise Failure("read_only", "This share is read-only.", advice="Ask the user for a share that can write.")
         if ruling == "ask":
-            call.approved = _mark(call, target)
+            call.approved = _fingerprint(call, target)
             if call.approved != approved and call.approved not in self.share.always:
                 await self._ask(call, target)
+        # Time has passed, and the timers that would have ended the call may be late.
+        self._check_open(call)
         return request
 
+    def _is_paused(self, call: Call) -> bool:
+        return self.context.paused and not call.housekeeping
+
+    def _check_open(self, call: Call) -> None:
+        if self._is_paused(call):
+            raise Failure("paused", "The user has paused agents.", advice="Ask them to resume in the app.")
+        if self.share.expired:
+            raise Failure("closed", "This share expired.")
+        if self.context.clock.now() >= call.deadline:
+            raise call.over_time()
+
     async def _target(self, call: Call) -> Target | None:
-        limited = self.share.access != "full"
+        access = self.share.access
         try:
-            found = await self.backend.target(str(call.params.get("name")), call.arguments, fresh=limited)
-        except Failure as failure:
-            found = str(failure)
-        if isinstance(found, Target):
-            return found
-        if not limited:
-            return None
-        # The backend's sentence may name tools that a read-only share does not list.
-        raise Refused(found if self.share.access == "ask" else "This share has no such tool. List the tools again.")
+            return await self.backend.target(call.name, call.arguments, fresh=access != "full")
+        except Failure:
+            if access == "full":
+                return None
+            if access == "ask":
+                raise
+            # The backend's reason may name tools that a read-only share does not list.
+            raise Failure("no_tool", "This share has no such tool.", advice="List the tools again.") from None
 
     async def _ask(self, call: Call, target: Target | None) -> None:
-        if crowded(self._questions.waiting, self.share):
-            raise Refused(f"{MAX_WAITING} calls already wait for the user's approval, so this one did not run.")
+        questions = self.context.questions
+        if crowded(questions.waiting, self.share):
+            raise Failure("busy", f"{MAX_WAITING} calls already wait for the user's approval.")
         call.say("Waiting for the user's approval")
-        question = (
-            Approval(self.share, str(target.tool.get("name")), target.arguments, target.origin)
+        # The question gets a copy, so that whoever draws it cannot change what runs.
+        shown = json.loads(jsonrpc.dumps(target.arguments if target else call.params))
+        reply = await questions.ask(
+            Approval(self.share, str(target.tool.get("name")), shown, target.origin)
             if target
-            else Approval(self.share, call.method, call.params, can_always=False)
+            else Approval(self.share, call.method, shown, can_always=False)
         )
-        reply = await self._questions.ask(question)
         if reply == "lapsed":
-            raise Refused("The user did not answer in time, so the call did not run. Ask them to watch the app first.")
+            raise Failure("lapsed", "The user did not answer in time.", advice="Ask them to watch the app first.")
         if reply == "deny":
-            raise Refused("The user did not allow this call, so it did not run.")
-        if target and _mark(call, await self._target(call)) != call.approved:
-            raise Refused(
-                "The tool changed while the user was deciding, so the call did not run. List the tools again."
-            )
+            raise Failure("denied", "The user did not allow this.")
+        if target and _fingerprint(call, await self._target(call)) != call.approved:
+            reason = "The tool changed while the user was deciding."
+            raise Failure("tool_changed", reason, advice="List the tools again.")
         if reply == "always" and target and call.approved:
             self.share.always.append(call.approved)
-            self._save()
+            self.context.save()
 
     def release(self, call: Call, response: Message) -> Message:
         """The server's response as the host may see it."""
+        if is_failure(response):
+            return response if call.method in READS or FATE_KEY in marks_of(response) else as_app_error(response)
         result = response.get("result")
         if not isinstance(result, dict):
             return response
         if result.get("resultType") == "input_required" and (call.approved or "requestState" in result):
-            handle = self.handles.mint(call, result.get("requestState"))
+            handle = self.handles.mint(call, result.get("requestState"), self.context.clock.now())
             return response | {"result": result | {"requestState": handle}}
-        if call.method == "tools/list" and self.share.access == "read":
-            result = result | {"tools": [tool for tool in result.get("tools", ()) if is_read_only(tool)]}
-        if call.modern and call.method in _LISTS:
+        if call.method not in _LISTS:
+            return response
+        if self.share.access == "read" and isinstance(tools := result.get("tools"), list):
+            result = result | {"tools": list(filter(is_read_only, tools))}
+        if call.modern:
             # A host may have no stream on which to hear of a change, and each share has lists of its own.
             result = result | {"ttlMs": 0, "cacheScope": "private"}
         return response | {"result": result}
@@ -128,15 +142,5 @@ class Guard:
         channel.close()
 
 
-def _check_headers(call: Call, schema: object) -> None:
-    if "x-mcp-header" in repr(schema):
-        # Few tools have such headers, and importing `mcp` would add half a second to the shell's start.
-        from mcp.shared.inbound import validate_mcp_param_headers
-
-        headers = {f"mcp-param-{name}": value for name, value in call.envelope.get("params", {}).items()}
-        if mismatch := validate_mcp_param_headers(schema, call.arguments, headers):
-            raise Refused(mismatch.message, mismatch.code)
-
-
-def _mark(call: Call, target: Target | None) -> str:
+def _fingerprint(call: Call, target: Target | None) -> str:
     return fingerprint([target.origin, target.tool] if target else call.method)

@@ -1,6 +1,5 @@
 """Single-use stand-ins for `requestState`. The SDKs accept a replayed state and run the write again."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -35,19 +34,19 @@ class Handles:
         self._abandon = abandon
         self._parked: dict[str, Parked] = {}
 
-    def mint(self, call: Call, state: object) -> str:
+    def mint(self, call: Call, state: object, now: float) -> str:
         if len(self._parked) >= MAX_HANDLES:
             self._drop(next(iter(self._parked)))
         handle = random_id()
-        self._parked[handle] = Parked(
-            state, call.approved, call.envelope.get("host"), _binding(call), time.time() + LIFETIME
-        )
+        self._parked[handle] = Parked(state, call.approved, call.envelope.host, _binding(call), now + LIFETIME)
         return handle
 
-    def redeem(self, call: Call) -> Parked | None:
+    def redeem(self, call: Call, now: float) -> Parked | None:
         handle = call.params["requestState"]
         parked = self._parked.get(handle) if isinstance(handle, str) else None
-        return self._parked.pop(handle) if parked and parked.binding == _binding(call) else None
+        return (
+            self._parked.pop(handle) if parked and parked.binding == _binding(call) and now < parked.expires else None
+        )
 
     def abandon(self, chosen: Callable[[Parked], bool] = lambda parked: True) -> None:
         for handle in [handle for handle, parked in self._parked.items() if chosen(parked)]:

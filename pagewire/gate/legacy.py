@@ -1,19 +1,18 @@
 """A legacy MCP session. It outlives its channel, which it rebuilds from what the host said earlier."""
 
-import asyncio
 import itertools
-import secrets
-import time
+import random
 from collections.abc import Callable
 from typing import Any
 
-from pagewire.activity import ActivityLog, Outcome
+from pagewire.activity import Outcome
 from pagewire.gate.call import Call
 from pagewire.gate.conversation import LISTS, REOPEN_DELAY, Conversation
 from pagewire.gate.guard import Guard
 from pagewire.wire import jsonrpc
 from pagewire.wire.access import verdict
 from pagewire.wire.exchanges import MAX_EXCHANGES, End, Exchange
+from pagewire.wire.failures import Failure, Fate
 from pagewire.wire.jsonrpc import Message, RequestId, member
 from pagewire.wire.limits import MIB
 from pagewire.wire.tokens import random_id
@@ -23,8 +22,10 @@ MAX_SUBSCRIPTIONS = 1000
 
 
 class Legacy(Conversation):
-    def __init__(self, guard: Guard, log: ActivityLog, memory: dict[str, Any], save: Callable[[], None]) -> None:
-        super().__init__(guard, log)
+    """The conversation of one `Mcp-Session-Id`, or of one 2024-11-05 stream."""
+
+    def __init__(self, guard: Guard, memory: dict[str, Any], save: Callable[[], None]) -> None:
+        super().__init__(guard)
         self.memory, self._save = memory, save
         """What a rebuild needs and the session id lacks: `level`, `uris` and, on the old SSE transport, `init`."""
         self.init: Message | None = memory.get("init")
@@ -34,10 +35,10 @@ class Legacy(Conversation):
         self._backlog: list[Message] = []
         self._asked: dict[RequestId, tuple[RequestId, RequestId | None]] = {}
         # A rebuilt server counts from the start again, and a late answer must not fit its new question.
-        self._question_ids = itertools.count(secrets.randbelow(2**30))
+        self._question_ids = itertools.count(int(random.random() * 2**30))
 
     def post(self, message: Message, exchange: Exchange) -> None:
-        self.used = time.time()
+        self.used = self.context.clock.now()
         method = message.get("method")
         if method is not None and "id" in message:
             return self._request(message, exchange)
@@ -53,20 +54,23 @@ class Legacy(Conversation):
         return exchange.finish("ok")
 
     def _request(self, request: Message, exchange: Exchange) -> None:
-        on_stream = exchange.envelope.get("onStream")
-        emit = self._emit if on_stream else exchange.emit if exchange.envelope.get("sse") else None
-        call = Call(request, exchange, emit)
+        on_stream = exchange.envelope.on_stream
+        call = Call(request, exchange, self._emit if on_stream else None)
         if call.id in self.calls:
-            clash = jsonrpc.error(call.id, jsonrpc.INVALID_REQUEST, "A running request of this session has that id.")
-            self.respond(call, "error", jsonrpc.dumps(clash), jsonrpc.INVALID_REQUEST)
+            reason = "A running request of this session has that id."
+            self._turn_away(call, Failure("invalid", reason, rpc_code=jsonrpc.INVALID_REQUEST))
         elif len(self.calls) >= MAX_EXCHANGES:
             # On the old SSE transport a call outlives its exchange, so the limit on those does not hold it.
-            crowded = call.interrupted(f"This session has {MAX_EXCHANGES} calls running, which is the limit.")
-            self.respond(call, "error", jsonrpc.dumps(crowded), None)
+            self._turn_away(
+                call, Failure("busy", f"This session has {MAX_EXCHANGES} calls running, which is the limit.")
+            )
         else:
             self.start(call)
         if on_stream:
             exchange.finish("ok")
+
+    def _turn_away(self, call: Call, failure: Failure) -> None:
+        self.respond(call, "error", jsonrpc.dumps(call.failed(failure)), failure.rpc_code, call.fate)
 
     def listen(self, exchange: Exchange) -> None:
         self.end_stream("ok")
@@ -77,9 +81,10 @@ class Legacy(Conversation):
         self._revive()
 
     def _stream_gone(self) -> None:
-        if self.stream and self.stream.envelope.get("onStream"):
+        if self.stream and self.stream.envelope.on_stream:
             self.memory.clear()
-            self.close("The stream closed.", "ok")
+            self._save()
+            self.close(Failure("closed", "The stream closed."), "ok")
         self.end_stream("ok")
 
     def end_stream(self, end: End) -> None:
@@ -178,7 +183,7 @@ class Legacy(Conversation):
             self._fail_question(outer, "The call that asked has ended.")
 
     def _remember(self, call: Call) -> bool:
-        if call.method == "initialize" and call.envelope.get("onStream"):
+        if call.method == "initialize" and call.envelope.on_stream:
             self.init = self.memory["init"] = call.params
         elif call.method == "logging/setLevel":
             self.memory["level"] = call.params.get("level")
@@ -190,8 +195,8 @@ class Legacy(Conversation):
             return False
         return True
 
-    def respond(self, call: Call, end: End, response: bytes, code: int | None) -> None:
-        if call.envelope.get("onStream"):
+    def respond(self, call: Call, end: End, response: bytes, code: int | None, fate: Fate) -> None:
+        if call.envelope.on_stream:
             # A response that the stream cannot take would leave the host waiting for ever.
             if response and not self._emit(response):
                 self.end_stream("error")
@@ -199,7 +204,7 @@ class Legacy(Conversation):
         # News turns the reply into a stream, and the official Python client refuses an event over 1 MiB.
         if call.emit and 0 < len(response) < MIB // 2:
             self._catch_up(call.emit)
-        call.exchange.finish(end, response, code)
+        call.exchange.finish(end, response, code, fate)
 
     def _reset(self) -> None:
         self._replaying.clear()
@@ -209,10 +214,10 @@ class Legacy(Conversation):
     def lost(self, reason: str) -> None:
         self._reset()
         super().lost(reason)
-        asyncio.get_running_loop().call_later(REOPEN_DELAY, self._revive)
+        self.context.clock.call_later(REOPEN_DELAY, self._revive)
 
-    def close(self, reason: str, end: End) -> None:
-        self.interrupt(reason, end if end == "share" else None)
+    def close(self, failure: Failure, end: End) -> None:
+        self.interrupt(failure, end)
         self.end_stream(end)
         self.hang_up()
         self._reset()

@@ -1,20 +1,21 @@
 """A 2026-07-28 request, on a channel of its own."""
 
-import asyncio
 from collections.abc import Callable
 
-from pagewire.activity import ActivityLog
 from pagewire.gate.call import Call
 from pagewire.gate.conversation import LISTS, REOPEN_DELAY, Conversation
 from pagewire.gate.guard import Guard
 from pagewire.wire import jsonrpc
 from pagewire.wire.exchanges import End
+from pagewire.wire.failures import Failure, Fate
 from pagewire.wire.jsonrpc import Message, RequestId, member
 
 
 class Modern(Conversation):
-    def __init__(self, guard: Guard, log: ActivityLog, call: Call, ended: Callable[["Modern"], None]) -> None:
-        super().__init__(guard, log)
+    """The conversation of one request. `ended` hears when it is over."""
+
+    def __init__(self, guard: Guard, call: Call, ended: Callable[["Modern"], None]) -> None:
+        super().__init__(guard)
         self.call, self._ended = call, ended
 
     def send(self, message: Message) -> None:
@@ -26,13 +27,13 @@ class Modern(Conversation):
         if self.call.emit and "id" not in message:
             self.call.emit(jsonrpc.dumps(message))
 
-    def respond(self, call: Call, end: End, response: bytes, code: int | None) -> None:
-        call.exchange.finish(end, response, code)
+    def respond(self, call: Call, end: End, response: bytes, code: int | None, fate: Fate) -> None:
+        call.exchange.finish(end, response, code, fate)
         self.hang_up()
         self._ended(self)
 
-    def close(self, reason: str, end: End) -> None:
-        self.interrupt(reason, end if end == "share" else None)
+    def close(self, failure: Failure, end: End) -> None:
+        self.interrupt(failure, end)
 
 
 class Listen(Modern):
@@ -40,7 +41,7 @@ class Listen(Modern):
 
     def start(self, call: Call) -> None:
         call.exchange.is_stream = True
-        self._acknowledged = bool(call.envelope.get("again"))
+        self._acknowledged = call.envelope.again
         super().start(call)
 
     def relay(self, message: Message, related: RequestId | None) -> None:
@@ -57,12 +58,15 @@ class Listen(Modern):
 
     def lost(self, reason: str) -> None:
         self.channel = None
-        asyncio.get_running_loop().call_later(REOPEN_DELAY, self.send, self.call.request)
+        self.context.clock.call_later(REOPEN_DELAY, lambda: self.send(self.call.request))
 
     def cancel(self, call: Call, expired: bool) -> None:
-        self.close("", "ok" if expired else "cancelled")
+        self.end("ok" if expired else "cancelled")
 
-    def close(self, reason: str, end: End) -> None:
+    def close(self, failure: Failure, end: End) -> None:
+        self.end(end)
+
+    def end(self, end: End) -> None:
         if self.calls:
             farewell = jsonrpc.result(self.call.id, {"resultType": "complete"} | self._stamp())
             self.settle(self.call, None if end in ("reload", "cancelled") else farewell, end=end)

@@ -97,6 +97,7 @@ async def test_a_param_header_must_mirror_its_argument(app):
             assert (refusal.status_code, refusal.json()["error"]["code"]) == (400, -32020)
 
 
+@pytest.mark.full
 async def test_a_share_ends_at_its_expiry(app):
     async with plain_host(await app.share(seconds=3)) as host:
         assert "expired" in text_of(await host.call("hang"))

@@ -80,6 +80,7 @@ async def test_a_page_that_navigates_ends_its_calls_and_says_where_it_went(app, 
     await app.page.wait_for_url(f"{elsewhere}?code=secret")
 
 
+@pytest.mark.full
 async def test_a_killed_browser_ends_its_calls_when_the_30_seconds_are_up(playwright, site, relay):
     browser = await launch(playwright)
     app = await PageApp.at(browser, page_with_tools(site, relay))

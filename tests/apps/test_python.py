@@ -14,6 +14,7 @@ from pagewire.addresses import mcp_url, relay_url
 from pagewire.pairing import PairingFailed, redeem
 from pagewire.sdk import SdkBackend
 from pagewire.timing import Timing
+from pagewire.wire.failures import CODE_KEY, FATE_KEY
 from tests.apps.kinds import python_app, server_with_tools
 from tests.support.host import ERAS, eventually, plain_host, text_of
 
@@ -53,10 +54,11 @@ async def test_a_request_state_works_once_for_its_own_share_and_arguments_and_is
         def retry(who, **arguments):
             return who.request("tools/call", name="pay", arguments=arguments, requestState=state)
 
-        assert "Nothing ran" in (await retry(other, sum=1, to="a"))["error"]["message"]
-        assert "Nothing ran" in (await retry(host, sum=True, to="a"))["error"]["message"]
+        refused = {CODE_KEY: "bad_state", FATE_KEY: "unknown"}
+        assert (await retry(other, sum=1, to="a"))["error"]["data"] == refused
+        assert (await retry(host, sum=True, to="a"))["error"]["data"] == refused
         assert text_of((await retry(host, to="a", sum=1))["result"]) == "paid"
-        assert "Nothing ran" in (await retry(host, sum=1, to="a"))["error"]["message"]
+        assert (await retry(host, sum=1, to="a"))["error"]["data"] == refused
     assert log == [("the server's state", {"sum": 1, "to": "a"})]
     assert asked == [{"sum": 1, "to": "a"}]
 

@@ -17,6 +17,11 @@ def scores(*options):
     return done.stdout.splitlines()
 
 
+def test_a_page_passes_every_scenario():
+    assert scores("--kind", "2.x-serve") == ["2.x-serve 2025-11-25 30/30", "2.x-serve 2026-07-28 37/37"]
+
+
+@pytest.mark.full
 def test_each_kind_of_app_scores_as_the_docs_say():
     lines = scores()
     page = (ROOT / "docs/conformance.md").read_text(encoding="utf-8")
@@ -25,6 +30,7 @@ def test_each_kind_of_app_scores_as_the_docs_say():
     assert all(scenario in page for scenarios in BEYOND_LEGACY.values() for scenario in scenarios)
 
 
+@pytest.mark.full
 def test_reordered_and_repeated_messages_cost_no_scenario():
     assert scores("--faults", "--kind", "2.x-serve") == ["2.x-serve 2025-11-25 30/30", "2.x-serve 2026-07-28 37/37"]
 

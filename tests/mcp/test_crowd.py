@@ -15,6 +15,7 @@ HOSTS, CALLS_EACH, AT_ONCE = 8, 125, 4
 
 
 @pytest.mark.parametrize("kind", ["1.x-factory", "2.x-serve", "python", "1.x-object"])
+@pytest.mark.full
 async def test_eight_hosts_make_a_thousand_overlapping_calls_and_each_hears_only_its_own(app_urls, kind):
     url = await app_urls(kind)
     results = {}

@@ -24,7 +24,7 @@ FAILURES = {
     "Promise.reject('Just words.')": "Just words.",
     "Promise.reject({status: 403})": '{"status":403}',
     "new Response('Managers only.', {status: 403})": "HTTP 403: Managers only.",
-    "({big: 1n})": "The tool ran, but its result cannot be sent",
+    "({big: 1n})": "The result is not JSON",
 }
 
 
@@ -92,7 +92,7 @@ async def test_arguments_that_break_the_schema_are_named_and_never_reach_the_fun
             assert await host.text(f"t{n}", x=good) == "ran"
             refused = await host.call(f"t{n}", x=bad)
             assert refused.get("isError") and complaint in text_of(refused)
-        assert await host.text("t0") == "Invalid arguments: x must be given."
+        assert await host.text("t0") == "Invalid arguments: x must be given. The call did not run."
     assert await page.evaluate("runs") == len(RULES)
 
 
@@ -120,7 +120,8 @@ async def test_a_tool_that_has_gone_is_announced_and_its_call_says_what_is_there
         await page.evaluate("route.abort(); history.pushState(null, '', '/next?secret'); add('new', () => 2)")
         await host.hears("notifications/tools/list_changed")
         assert await host.text("old") == (
-            'The page withdrew the tool "old", which it had at /. It is now at /next, with these tools: new.'
+            'The page withdrew the tool "old", which it had at /. It is now at /next, with these tools: new. '
+            "The call did not run."
         )
 
 

@@ -96,6 +96,20 @@ async def test_a_question_left_open_does_not_block_other_hosts_and_its_call_stil
     assert [message["method"] for message in other.heard] == ["elicitation/create"]
 
 
+async def test_a_question_reaches_its_host_after_any_number_of_promise_jobs(page_with):
+    page = await page_with(
+        """
+        session.attach(serverWith({async ask({server}) {
+            for (let job = 0; job < 5000; job++) await null;
+            return (await server.elicitInput(question("Who?"))).content.name;
+        }}));""",
+        sdk=True,
+    )
+    async with talker(page.url_for_hosts) as absent, talker(page.url_for_hosts, "legacy", name="manager") as other:
+        assert (await absent.once("tools/call", name="ask"))["result"]["resultType"] == "input_required"
+        assert await other.text("ask") == "manager"
+
+
 async def test_a_shared_server_sees_the_capabilities_of_the_host_that_calls(page_with):
     script = "session.attach(serverWith({can: ({server}) => Object.keys(server.getClientCapabilities())}))"
     page = await page_with(script, sdk=True)

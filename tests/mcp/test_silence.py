@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from tests.mcp.pages import open_page
 from tests.mcp.talker import WIRES, talker
 from tests.support.processes import relay_process
@@ -10,6 +12,7 @@ SCALE = 0.02
 SILENCE = 240 * SCALE
 
 
+@pytest.mark.full
 async def test_a_tool_or_a_person_who_is_silent_for_four_minutes_of_the_relays_time_still_gets_through(context, site):
     # `away` keeps its length: a busy machine may hold up the page's answer to a probe.
     async with relay_process("--clock", f"scale={SCALE}", "--clock", "away=30", "--clock", "call=60") as relay:

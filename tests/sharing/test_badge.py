@@ -158,6 +158,7 @@ async def test_share_approve_and_revoke_by_keyboard_alone(open_tab, agent):
         ("zh-CN", "dark", "rgb(26, 29, 39)", "拒绝", "输入配对码"),
     ],
 )
+@pytest.mark.full
 async def test_on_a_small_phone_all_fits_and_passes_accessibility_checks(
     browser, open_tab, agent, relay, locale, scheme, paper, deny, heading
 ):

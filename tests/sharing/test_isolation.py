@@ -73,9 +73,9 @@ async def test_a_request_state_works_once_for_its_own_share_and_call(open_tab, o
 
     misuses = [(await tab.share("full"), "confirm", {}), (await second.share("full"), "confirm", {})]
     for misuse in [*misuses, (url, "book", {}), (url, "confirm", {"cabin": "business"})]:
-        assert "Nothing ran" in (await agent.call(*misuse, **retry))["message"]
+        assert (await agent.call(*misuse, **retry))["data"]["pagewire/code"] == "bad_state"
     assert await tab.ran() == await second.ran() == []
 
     assert text_of(await agent.call(url, "confirm", **retry)) == "confirmed"
-    assert "Nothing ran" in (await agent.call(url, "confirm", **retry))["message"]
+    assert (await agent.call(url, "confirm", **retry))["data"]["pagewire/code"] == "bad_state"
     assert await tab.ran() == [{"seat": "12A"}]

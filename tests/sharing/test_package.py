@@ -38,6 +38,7 @@ def project(tmp_path_factory):
     return folder
 
 
+@pytest.mark.full
 def test_it_brings_no_other_package_and_can_be_imported_where_there_is_no_page(project):
     assert [path.name for path in project.glob("node_modules/[!.]*")] == ["pagewire"]
     program = 'console.log(JSON.stringify(Object.keys(await import("pagewire"))))'
@@ -46,11 +47,13 @@ def test_it_brings_no_other_package_and_can_be_imported_where_there_is_no_page(p
 
 
 @pytest.mark.parametrize("module", ["nodenext", "preserve"])
+@pytest.mark.full
 def test_a_consumer_passes_strict_type_checks(project, module):
     options = ["--strict", "--noEmit", "--target", "es2022", "--module", module]
     subprocess.run([TOOLS / "tsc", *options, "main.ts"], cwd=project, check=True)
 
 
+@pytest.mark.full
 async def test_a_bundled_consumer_serves_a_host(project, site, context, relay, agent):
     site.add(
         "/main.js",

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from pagewire.wire import access, frames, tokens
+from pagewire.wire import access, failures, frames, headers, tokens
 from pagewire.wire.exchanges import Exchanges
 from pagewire.wire.seen import Seen
+
+TO_APP = headers.by_type(headers.Req, headers.Ack, headers.Cancel)
 
 
 def play(steps):
@@ -22,7 +24,7 @@ def play(steps):
     for step, first, *rest in steps:
         text = "".join(rest).encode()
         if step == "frame":
-            app.receive({"load": "L", "to": "A", **first}, text, now)
+            app.receive(headers.read(TO_APP, {"load": "L", "to": "A", **first}), text, now)
         elif step == "wait":
             now += first
             app.sweep(now)
@@ -40,7 +42,15 @@ def seen(added, asked):
     return [number for number in asked if number in numbers]
 
 
+def failure(code, reason, fate, request):
+    response = failures.Failure(code, reason, fate, advice="Try later.").response(request | {"id": 1}, modern=True)
+    return {key: response[key] for key in ("result", "error") if key in response}
+
+
 OPERATIONS = {
+    "asAppError": failures.as_app_error,
+    "failure": failure,
+    "fateOf": failures.fate_of,
     "digest": tokens.digest,
     "fingerprint": access.fingerprint,
     "pack": lambda header, payload: frames.pack(header, payload.encode()).decode(),

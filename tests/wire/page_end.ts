@@ -3,6 +3,7 @@
 import { createInterface } from "node:readline";
 import { fingerprint, READS, verdict } from "../../page_script/src/wire/access.ts";
 import { Exchanges } from "../../page_script/src/wire/exchanges.ts";
+import { asAppError, Failure, fateOf } from "../../page_script/src/wire/failures.ts";
 import { pack, split } from "../../page_script/src/wire/frames.ts";
 import { Seen } from "../../page_script/src/wire/seen.ts";
 import { digest, sessionId } from "../../page_script/src/wire/tokens.ts";
@@ -38,6 +39,10 @@ function seen(added, asked) {
 }
 
 const operations = {
+  asAppError,
+  failure: (code, reason, fate, request) =>
+    new Failure(code, reason, { fate, advice: "Try later." }).reply(request, true),
+  fateOf,
   digest,
   fingerprint,
   pack,

@@ -2,7 +2,7 @@ from collections import Counter
 
 from pagewire.wire.limits import MAX_CHUNK, WINDOW
 
-ENVELOPE = '{"ttl":600000}\n'
+ENVELOPE = '{"kind":"modern","ttl":600000}\n'
 
 
 def request(number, chunks=1):

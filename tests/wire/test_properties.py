@@ -11,7 +11,7 @@ from pagewire.wire.order import Inbox, Outbox
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 
-ENVELOPE = '{"ttl":600000}\n'
+ENVELOPE = '{"kind":"modern","ttl":600000}\n'
 ids = st.sampled_from(["s.0", "s.1", "s.2", "t.0"])
 addresses = st.sampled_from("AB")
 

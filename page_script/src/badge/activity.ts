@@ -26,7 +26,7 @@ export function activityView(session: Session): { node: HTMLElement; draw(): voi
       const line = list.children[i] ?? list.appendChild(element("li", {}, element("b"), element("span"), note()));
       const [name, outcome, detail] = line.children as unknown as [Element, Element, Element];
       write(name, visible((call.name || call.method).slice(0, 200)));
-      write(outcome, outcomes[call.outcome]);
+      write(outcome, call.fate === "unknown" ? say("may have run", "可能已执行") : outcomes[call.outcome]);
       write(detail, `${time(call.time)} · ${visible(call.share)}`);
       outcome.className = call.outcome;
     }

@@ -1,10 +1,11 @@
 /** The page's end of the bridge. `mobile_shell/document.py` is the other, and lists the messages. */
 
-import type { Channel, Id, Message } from "../channel.ts";
-import { error, INTERNAL_ERROR } from "../jsonrpc.ts";
+import type { Channel } from "../backend.ts";
 import { onLeave } from "../leaving.ts";
 import { currentLogin, declareUser } from "../login.ts";
 import type { Servers } from "../servers/index.ts";
+import { Failure, resultNotJson, resultTooLarge } from "../wire/failures.ts";
+import type { Id, Message } from "../wire/jsonrpc.ts";
 import { MAX_RESULT, MIB } from "../wire/limits.ts";
 import { findShell } from "./wire.ts";
 
@@ -27,7 +28,7 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
   const post = (...message: unknown[]) => {
     const text = JSON.stringify(message);
     // The gate holds the exact limit. This one keeps the carrier from choking.
-    if (text.length > MAX_RESULT + MIB) throw RangeError(`it is over the limit of ${MAX_RESULT / MIB} MiB`);
+    if (text.length > MAX_RESULT + MIB) throw resultTooLarge();
     if (!closed.signal.aborted) send?.(text);
   };
 
@@ -35,8 +36,8 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
     try {
       post("message", id, message, related);
     } catch (problem) {
-      const text = `The call ran, but its result cannot be sent: ${(problem as Error).message}`;
-      if (!message.method) post("message", id, error(message.id, INTERNAL_ERROR, text), null);
+      const failure = problem instanceof Failure ? problem : resultNotJson(problem);
+      if (!message.method) post("message", id, { jsonrpc: "2.0", id: message.id, ...failure.reply({}) }, null);
     }
   };
 
@@ -52,6 +53,17 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
     const tools = await servers.tools();
     if (listing === listings) post("tools", tools);
   };
+
+  /** The tool, or the reason why there is none. */
+  const lookUp = (name: string) =>
+    servers.target(name, true).then(
+      ({ tool }) => tool,
+      (thrown) => {
+        if (thrown instanceof Failure) return thrown.reason;
+        console.error("Pagewire:", thrown);
+        return "The app could not look the tool up.";
+      },
+    );
 
   const hangUp = () => {
     serving = false;
@@ -84,7 +96,7 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
       channels.get(id)?.close();
       channels.delete(id);
     } else if (kind === "ask") {
-      post("answer", id, body === null || (await servers.tool(body, true)));
+      post("answer", id, body === null || (await lookUp(body)));
     } else if (kind === "hello") {
       hangUp();
       serving = true;

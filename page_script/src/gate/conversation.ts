@@ -1,23 +1,29 @@
 /** A channel as the gate sees it: the calls that run on it, whatever the era. */
 
-import type { Channel, Id, Message } from "../channel.ts";
-import { INTERNAL_ERROR, notification } from "../jsonrpc.ts";
+import type { Channel } from "../backend.ts";
 import { type End, NOTHING } from "../wire/exchanges.ts";
+import { Failure, type Fate, fateOf, isFailure, resultNotJson, resultTooLarge } from "../wire/failures.ts";
 import type { Chunks } from "../wire/frames.ts";
+import { type Id, type Message, notification } from "../wire/jsonrpc.ts";
 import { MAX_RESULT } from "../wire/limits.ts";
-import { type Call, encode, failed, interrupted } from "./call.ts";
+import { type Call, encode } from "./call.ts";
+import type { Context } from "./context.ts";
 import type { Guard } from "./guard.ts";
 
 export const LISTS = ["tools", "prompts", "resources"];
 
+/** The host's end of one channel. It takes each call through the guard to the server, and settles it. */
 export abstract class Conversation {
-  guard: Guard;
-  calls = new Map<Id | undefined, Call>();
+  readonly guard: Guard;
+  readonly context: Context;
+  readonly calls = new Map<Id | undefined, Call>();
   channel: Channel | undefined;
-  used = Date.now();
+  used: number;
 
   constructor(guard: Guard) {
     this.guard = guard;
+    this.context = guard.context;
+    this.used = guard.context.clock.now();
   }
 
   /** Gives the server a message, opening the channel if need be. */
@@ -25,25 +31,39 @@ export abstract class Conversation {
   /** Gives the host a question or a notification. */
   abstract relay(message: Message, related?: Id): void;
   /** Ends a call's exchange. */
-  abstract respond(call: Call, end: End, response: Chunks, code?: number): void;
-  /** Fails every call with `reason`, ends the streams with `end`, and closes the channel. */
-  abstract close(reason: string, end: End): void;
+  abstract respond(call: Call, end: End, response: Chunks, code: number | undefined, fate: Fate): void;
+  /** Fails every call, ends the streams with `end`, and closes the channel. */
+  abstract close(failure: Failure, end: End): void;
 
   start(call: Call): void {
     this.calls.set(call.id, call);
-    call.entry = this.guard.desk.begin(this.guard.share, call);
+    if (!call.housekeeping) call.activity = this.context.activity.begin(this.guard.share.name, call.method, call.name);
     call.exchange.onCancel = (expired) => this.cancel(call, expired);
-    if (call.entry && this.guard.desk.paused) {
-      this.settle(call, interrupted(call, "The user has paused agents. Ask them to resume in the app."), "denied");
-    } else if (this.guard.wavesThrough(call)) this.send(call.request);
+    if (this.guard.admitsAtOnce(call)) this.#passOn(call, call.request);
     else void this.#admit(call);
   }
 
   async #admit(call: Call): Promise<void> {
-    const message = await this.guard.admit(call).catch((problem) => interrupted(call, `${problem}.`));
-    if (call.settled) return;
-    if (message.method) this.send(message);
-    else this.settle(call, message, (message.error?.code ?? INTERNAL_ERROR) === INTERNAL_ERROR ? "denied" : "error");
+    try {
+      const request = await this.guard.admit(call);
+      if (!call.settled) this.#passOn(call, request);
+    } catch (thrown) {
+      if (thrown instanceof Failure) return this.settle(call, call.failed(thrown), thrown.rpcCode ? "error" : "denied");
+      this.#crash(call, "The app could not look the tool up.", thrown);
+    }
+  }
+
+  #passOn(call: Call, request: Message): void {
+    try {
+      this.send(request);
+    } catch (thrown) {
+      this.#crash(call, "The app's server failed.", thrown);
+    }
+  }
+
+  #crash(call: Call, reason: string, thrown: unknown): void {
+    console.error(`Pagewire: ${reason}`, thrown);
+    this.settle(call, call.failed(new Failure("internal", reason)));
   }
 
   open(): void {
@@ -64,31 +84,37 @@ export abstract class Conversation {
   }
 
   cancel(call: Call, expired: boolean): void {
-    const limit = call.exchange.envelope.ttl / 1000;
-    this.abort(call, expired ? `The call reached the limit of ${limit} seconds and was cancelled.` : "");
+    this.abort(call, expired ? call.overTime() : undefined);
   }
 
-  /** Cancels a call in the server. Without a reason the host gets no response, because it cancelled. */
-  abort(call: Call, reason: string, end?: End): void {
-    if (this.calls.delete(call.id) && call.sent) {
-      this.channel?.send(notification("notifications/cancelled", { requestId: call.id }));
+  /** Cancels a call in the server. Without a failure the host gets no response, because it cancelled. */
+  abort(call: Call, failure?: Failure, end?: End): void {
+    if (call.settled) return;
+    this.calls.delete(call.id);
+    try {
+      if (call.sent) this.channel?.send(notification("notifications/cancelled", { requestId: call.id }));
+    } catch (thrown) {
+      console.error("Pagewire: could not cancel a call in the server.", thrown);
     }
-    this.settle(call, reason ? interrupted(call, reason) : undefined, "cancelled", end);
+    this.settle(call, failure && call.failed(failure), "cancelled", end);
   }
 
-  interrupt(reason: string, end?: End): void {
-    for (const call of this.calls.values()) this.abort(call, reason, end === "share" ? end : undefined);
+  /** Fails every call. Of the ways in which a stream ends, only `share` concerns a call. */
+  interrupt(failure: Failure, end?: End): void {
+    for (const call of this.calls.values()) this.abort(call, failure, end === "share" ? end : undefined);
   }
 
   settle(call: Call, response?: Message, known?: "denied" | "error" | "cancelled", end?: End): void {
-    this.calls.delete(call.id);
-    this.used = Date.now();
+    if (call.settled) return;
     call.settled = true;
-    call.withdraw?.();
-    const [sent, encoded] = response ? fit(call, response) : [undefined, NOTHING];
-    const outcome = known ?? (sent?.error || sent?.result?.isError === true ? "error" : "ok");
-    if (call.entry) this.guard.desk.end(call.entry, outcome);
-    this.respond(call, end ?? outcome, encoded, sent?.error?.code);
+    this.calls.delete(call.id);
+    this.used = this.context.clock.now();
+    call.question?.answer("deny");
+    const [sent, encoded] = response ? encodeResponse(call, response) : [undefined, NOTHING];
+    const outcome = known ?? (sent && isFailure(sent) ? "error" : "ok");
+    const fate = sent ? fateOf(sent) : call.fate;
+    if (call.activity) this.context.activity.end(call.activity, outcome, fate);
+    this.respond(call, end ?? outcome, encoded, sent?.error?.code, fate);
   }
 
   hangUp(): void {
@@ -99,14 +125,15 @@ export abstract class Conversation {
 }
 
 /** The response with its chunks, or a failure in its place if it cannot be sent. */
-function fit(call: Call, response: Message): [Message, Chunks] {
-  let fault = "over the limit of 16 MiB. Ask for less at a time.";
+function encodeResponse(call: Call, response: Message): [Message, Chunks] {
+  let failure: Failure;
   try {
     const encoded = encode(response);
     if (encoded.bytes <= MAX_RESULT) return [response, encoded];
+    failure = resultTooLarge();
   } catch (problem) {
-    fault = `not JSON: ${problem}`;
+    failure = resultNotJson(problem);
   }
-  const failure = failed(call, `The call ran, but its result is ${fault}`);
-  return [failure, encode(failure)];
+  const failed = call.failed(failure);
+  return [failed, encode(failed)];
 }

@@ -1,150 +1,150 @@
-/** What one share may send to the page's servers, and what it may see of the answers. */
+/** What one share may send to its backend, and what it may see of the answers. */
 
-import type { Backend, Json, Message, Tool } from "../channel.ts";
-import type { Desk } from "../desk.ts";
-import { error, HEADER_MISMATCH, INVALID_PARAMS, isObject, notification, object } from "../jsonrpc.ts";
-import type { Grant } from "../share.ts";
-import { fingerprint, isReadOnly, verdict } from "../wire/access.ts";
-import { randomId } from "../wire/tokens.ts";
-import { type Call, encode, failed } from "./call.ts";
-import { mismatchedHeader } from "./params.ts";
+import type { Backend, Target } from "../backend.ts";
+import type { Reply } from "../questions.ts";
+import type { LiveShare } from "../shares.ts";
+import { fingerprint, isReadOnly, READS, verdict } from "../wire/access.ts";
+import { asAppError, FATE_KEY, Failure, isFailure, marksOf } from "../wire/failures.ts";
+import { INVALID_PARAMS, isObject, type Message, notification, object } from "../wire/jsonrpc.ts";
+import type { Call } from "./call.ts";
+import type { Context } from "./context.ts";
+import { Handles } from "./handles.ts";
+import { checkHeaders } from "./params.ts";
 
-const HANDLE_LIFETIME = 600_000;
-const MAX_HANDLES = 1000;
 const MAX_WAITING = 20;
+const LIST_AGAIN = { advice: "List the tools again." };
 
-interface Parked {
-  /** The server's own `requestState`. */
-  state: unknown;
-  approved: string | undefined;
-  host: string | undefined;
-  binding: string;
-  expires: number;
-}
+const fingerprintOf = (call: Call, target?: Target): string =>
+  fingerprint(target ? [target.origin, target.tool] : call.method);
 
-const binding = ({ method, params }: Call): string =>
-  fingerprint([method, params.name, params.uri, params.arguments ?? {}]);
-
+/** One share's access rules. Each request passes `admit` on its way in, and each response `release`. */
 export class Guard {
-  share: Grant;
-  backend: Backend;
-  desk: Desk;
-  /** Single-use stand-ins for `requestState`. The SDKs accept a replayed state and run the write again. */
-  #handles = new Map<unknown, Parked>();
+  readonly share: LiveShare;
+  readonly backend: Backend;
+  readonly context: Context;
+  readonly handles = new Handles((requestState) => {
+    const channel = this.backend.open(() => {});
+    channel.send(notification("notifications/pagewire/abandoned", { requestState }));
+    channel.close();
+  });
 
-  constructor(share: Grant, backend: Backend, desk: Desk) {
+  constructor(share: LiveShare, backend: Backend, context: Context) {
     this.share = share;
     this.backend = backend;
-    this.desk = desk;
+    this.context = context;
+  }
+
+  get expired(): boolean {
+    return this.context.clock.now() >= this.share.expires;
   }
 
   /** True if `admit` would pass the request on as it is, without waiting for anything. */
-  wavesThrough({ modern, method, params }: Call): boolean {
-    const plain = !("requestState" in params) && !(modern && method === "tools/call");
-    return plain && verdict(this.share.access, method) === "run";
+  admitsAtOnce(call: Call): boolean {
+    const plain = call.params.requestState == null && call.method !== "tools/call";
+    return plain && !this.#isPaused(call) && verdict(this.share.access, call.method) === "run";
   }
 
-  /** The request to send to the server, or the response that refuses it. */
+  /** The request to send to the server. Rejects with a `Failure`. */
   async admit(call: Call): Promise<Message> {
-    const { access, always } = this.share;
     const { method, params } = call;
-    const refuse = (text: string) => failed(call, text);
-    const lookUp = () => this.backend.tool(String(params.name), access !== "full");
-    let request = call.request;
-    let tool: Tool | undefined;
+    let { request } = call;
     let approved: string | undefined;
-
-    if (method === "tools/call") {
-      const found = await lookUp();
-      if (typeof found !== "string") tool = found;
-      else if (access === "ask") return refuse(found);
-      // The backend's sentence may name tools that a read-only share does not list.
-      else if (access === "read") return refuse("This share has no such tool. List the tools again.");
-    }
-    const headers = call.exchange.envelope.params ?? {};
-    const header = call.modern && mismatchedHeader(tool?.inputSchema, params.arguments, headers);
-    if (header) return error(call.id, HEADER_MISMATCH, `Mcp-Param-${header} does not match its argument`);
-
+    this.#checkOpen(call);
+    const target = method === "tools/call" ? await this.#target(call) : undefined;
+    // Nothing can cancel a promise, so a call that ended meanwhile must neither use up a handle nor ask.
+    if (call.settled) return request;
+    if (call.modern && target) checkHeaders(target.tool.inputSchema, params.arguments, call.exchange.envelope.params);
     if (params.requestState != null) {
-      const parked = this.#handles.get(params.requestState);
-      if (parked?.binding !== binding(call)) {
-        const text = "This requestState is unknown, used, expired or for another call. Nothing ran. Start over.";
-        return error(call.id, INVALID_PARAMS, text);
+      const parked = this.handles.redeem(call, this.context.clock.now());
+      if (!parked) {
+        const reason = "This requestState is unknown, used, expired or for another call.";
+        throw new Failure("bad_state", reason, { fate: "unknown", rpcCode: INVALID_PARAMS });
       }
-      this.#handles.delete(params.requestState);
-      request = { ...request, params: { ...params, requestState: parked.state } };
+      request = { ...request, params: { ...params, requestState: parked.state ?? undefined } };
       approved = parked.approved;
     }
 
-    const ruling = verdict(access, method, tool);
-    if (ruling === "run" || call.settled) return request;
+    const ruling = verdict(this.share.access, method, target?.tool);
     if (ruling === "refuse") {
-      return refuse("This share is read-only, so the call did not run. Ask the user for a share that can write.");
+      throw new Failure("read_only", "This share is read-only.", {
+        advice: "Ask the user for a share that can write.",
+      });
     }
-    const markOf = (target: Tool | string) => fingerprint([location.origin, target]);
-    const mark = markOf(tool ?? method);
-    call.approved = mark;
-    if (mark === approved || always.includes(mark)) return request;
+    if (ruling === "ask") {
+      call.approved = fingerprintOf(call, target);
+      if (call.approved !== approved && !this.share.always.includes(call.approved)) await this.#ask(call, target);
+    }
+    // Time has passed, and the timers that would have ended the call may be late.
+    this.#checkOpen(call);
+    return request;
+  }
 
-    if (this.desk.questions.filter(({ share }) => share === this.share).length >= MAX_WAITING) {
-      return refuse(`${MAX_WAITING} calls already wait for the user's approval, so this one did not run.`);
+  #isPaused(call: Call): boolean {
+    return this.context.paused && !call.housekeeping;
+  }
+
+  #checkOpen(call: Call): void {
+    if (this.#isPaused(call)) {
+      throw new Failure("paused", "The user has paused agents.", { advice: "Ask them to resume in the app." });
     }
-    const { progressToken } = object(params._meta);
-    if (progressToken !== undefined) {
-      const message = "Waiting for the user's approval";
-      call.emit?.(encode(notification("notifications/progress", { progressToken, progress: 0, message })));
+    if (this.expired) throw new Failure("closed", "This share expired.");
+    if (this.context.clock.now() >= call.deadline) throw call.overTime();
+  }
+
+  async #target(call: Call): Promise<Target | undefined> {
+    const { access } = this.share;
+    try {
+      return await this.backend.target(call.name, access !== "full");
+    } catch (thrown) {
+      if (access === "ask" || !(thrown instanceof Failure)) throw thrown;
+      // The backend's reason may name tools that a read-only share does not list.
+      if (access === "read") throw new Failure("no_tool", "This share has no such tool.", LIST_AGAIN);
+      return undefined;
     }
+  }
+
+  async #ask(call: Call, target?: Target): Promise<void> {
+    const { questions } = this.context;
+    if (questions.waiting.filter(({ share }) => share === this.share).length >= MAX_WAITING) {
+      throw new Failure("busy", `${MAX_WAITING} calls already wait for the user's approval.`);
+    }
+    call.say("Waiting for the user's approval");
     // The question gets a copy, so that whoever draws it cannot change what runs.
-    const shown = structuredClone(tool ? object(params.arguments) : params);
-    const question = { kind: "call", tool: tool?.name ?? method, arguments: shown, canAlways: !!tool } as const;
-    const reply = await this.desk.ask(this.share, question, (withdraw) => {
-      call.withdraw = withdraw;
+    const shown = structuredClone(target ? object(call.params.arguments) : call.params);
+    const tool = target?.tool.name ?? call.method;
+    const reply = await new Promise<Reply>((resolve) => {
+      call.question = questions.open(
+        this.share,
+        { kind: "call", tool, arguments: shown, canAlways: !!target },
+        resolve,
+      );
     });
     if (reply === "lapsed") {
-      return refuse("The user did not answer in time, so the call did not run. Ask them to watch the app first.");
+      throw new Failure("lapsed", "The user did not answer in time.", { advice: "Ask them to watch the app first." });
     }
-    if (reply === "deny") return refuse("The user did not allow this call, so it did not run.");
-    if (tool && markOf(await lookUp()) !== mark) {
-      return refuse("The tool changed while the user was deciding, so the call did not run. List the tools again.");
+    if (reply === "deny") throw new Failure("denied", "The user did not allow this.");
+    if (target && fingerprintOf(call, await this.#target(call)) !== call.approved) {
+      throw new Failure("tool_changed", "The tool changed while the user was deciding.", LIST_AGAIN);
     }
-    if (tool && reply === "always") always.push(mark);
-    return request;
+    if (reply === "always" && target && !call.settled) this.share.always.push(call.approved as string);
   }
 
   /** The server's response as the host may see it. */
   release(call: Call, response: Message): Message {
-    const { result } = response;
+    if (isFailure(response)) {
+      return READS.has(call.method) || FATE_KEY in marksOf(response) ? response : asAppError(response);
+    }
+    let { result } = response;
     if (!isObject(result)) return response;
-    const changes: Json = {};
     if (result.resultType === "input_required" && (call.approved || "requestState" in result)) {
-      if (this.#handles.size >= MAX_HANDLES) this.#abandon(this.#handles.keys().next().value);
-      changes.requestState = randomId();
-      this.#handles.set(changes.requestState, {
-        state: result.requestState,
-        approved: call.approved,
-        host: call.exchange.envelope.host,
-        binding: binding(call),
-        expires: Date.now() + HANDLE_LIFETIME,
-      });
-    } else if (/^(tools|prompts|resources)(\/templates)?\/list$/.test(call.method)) {
-      if (this.share.access === "read" && Array.isArray(result.tools)) changes.tools = result.tools.filter(isReadOnly);
-      // A host may have no stream on which to hear of a change, and each share has lists of its own.
-      if (call.modern) Object.assign(changes, { ttlMs: 0, cacheScope: "private" });
-    } else return response;
-    return { ...response, result: { ...result, ...changes } };
-  }
-
-  /** Tells the servers of the states that no host will come back with. */
-  abandon(chosen = (_parked: Parked) => true): void {
-    for (const [handle, parked] of this.#handles) if (chosen(parked)) this.#abandon(handle);
-  }
-
-  #abandon(handle: unknown): void {
-    const requestState = this.#handles.get(handle)?.state;
-    this.#handles.delete(handle);
-    if (requestState === undefined) return;
-    const channel = this.backend.open(() => {});
-    channel.send(notification("notifications/pagewire/abandoned", { requestState }));
-    channel.close();
+      const requestState = this.handles.mint(call, result.requestState, this.context.clock.now());
+      return { ...response, result: { ...result, requestState } };
+    }
+    if (!/^(tools|prompts|resources(\/templates)?)\/list$/.test(call.method)) return response;
+    const { tools } = result;
+    if (this.share.access === "read" && Array.isArray(tools)) result = { ...result, tools: tools.filter(isReadOnly) };
+    // A host may have no stream on which to hear of a change, and each share has lists of its own.
+    if (call.modern) result = { ...result, ttlMs: 0, cacheScope: "private" };
+    return { ...response, result };
   }
 }

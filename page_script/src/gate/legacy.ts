@@ -1,14 +1,24 @@
 /** A legacy MCP session. It outlives its channel, which it rebuilds from what the host said earlier. */
 
-import type { Id, Json, Message } from "../channel.ts";
-import { error, INTERNAL_ERROR, INVALID_REQUEST, notification, object } from "../jsonrpc.ts";
 import { verdict } from "../wire/access.ts";
 import { type End, type Exchange, MAX_EXCHANGES, NOTHING } from "../wire/exchanges.ts";
+import { Failure, type Fate } from "../wire/failures.ts";
 import { type Chunks, split } from "../wire/frames.ts";
+import {
+  error,
+  type Id,
+  INTERNAL_ERROR,
+  INVALID_REQUEST,
+  type Json,
+  type Message,
+  notification,
+  object,
+} from "../wire/jsonrpc.ts";
 import { MIB } from "../wire/limits.ts";
 import { randomId } from "../wire/tokens.ts";
-import { type Call, type Emit, encode, interrupted, newCall } from "./call.ts";
+import { Call, type Emit, encode } from "./call.ts";
 import { Conversation, LISTS } from "./conversation.ts";
+import type { Guard } from "./guard.ts";
 
 const MAX_MISSED = 100;
 const MAX_SUBSCRIPTIONS = 1000;
@@ -21,8 +31,10 @@ export interface Memory {
   closed?: boolean;
 }
 
+/** The conversation of one `Mcp-Session-Id`, or of one 2024-11-05 stream. */
 export class Legacy extends Conversation {
-  memory: Memory = {};
+  #memory: Memory;
+  readonly #save: (memory: Memory) => void;
   init: Json | undefined;
   stream: Exchange | undefined;
   #missed = new Set<string>();
@@ -34,41 +46,60 @@ export class Legacy extends Conversation {
 
   #emit: Emit = (message) => this.stream?.emit(message) ?? false;
 
+  constructor(guard: Guard, memory: Memory, save: (memory: Memory) => void) {
+    super(guard);
+    this.#memory = memory;
+    this.#save = save;
+    this.init = memory.init;
+  }
+
   post(message: Message, exchange: Exchange): void {
     const { id, method } = message;
     const { onStream } = exchange.envelope;
-    this.used = Date.now();
+    this.used = this.context.clock.now();
     if (!method) {
       const asked = this.#asked.get(id);
       this.#asked.delete(id);
       if (asked) this.send({ ...message, id: asked[0] });
     } else if (id !== undefined) {
-      const call = newCall(message, exchange, onStream ? this.#emit : undefined);
+      const call = new Call(message, exchange, onStream ? this.#emit : undefined);
       if (this.calls.has(id)) {
-        const clash = error(id, INVALID_REQUEST, "A running request of this session has that id.");
-        this.respond(call, "error", encode(clash), INVALID_REQUEST);
+        const reason = "A running request of this session has that id.";
+        this.#turnAway(call, new Failure("invalid", reason, { rpcCode: INVALID_REQUEST }));
       } else if (this.calls.size >= MAX_EXCHANGES) {
         // On the old SSE transport a call outlives its exchange, so the limit on those does not hold it.
         const reason = `This session has ${MAX_EXCHANGES} calls running, which is the limit.`;
-        this.respond(call, "error", encode(interrupted(call, reason)));
+        this.#turnAway(call, new Failure("busy", reason));
       } else this.start(call);
       if (!onStream) return;
     } else if (method === "notifications/cancelled") {
       const call = this.calls.get(message.params?.requestId as Id);
-      if (call) this.abort(call, "");
+      if (call) this.abort(call);
     } else if (verdict(this.guard.share.access, method) === "run") this.send(message);
     exchange.finish("ok");
+  }
+
+  #turnAway(call: Call, failure: Failure): void {
+    this.respond(call, "error", encode(call.failed(failure)), failure.rpcCode, call.fate);
   }
 
   listen(exchange: Exchange): void {
     this.endStream("ok");
     this.stream = exchange;
     exchange.isStream = true;
-    exchange.onCancel = () =>
-      exchange.envelope.onStream ? this.close("The stream closed.", "ok") : this.endStream("ok");
+    exchange.onCancel = () => this.#streamGone();
     exchange.emit(NOTHING);
     this.#catchUp(exchange.emit);
     if (!this.channel && this.init) this.#rebuild();
+  }
+
+  #streamGone(): void {
+    if (this.stream?.envelope.onStream) {
+      this.#memory = {};
+      this.#save(this.#memory);
+      this.close(new Failure("closed", "The stream closed."), "ok");
+    }
+    this.endStream("ok");
   }
 
   endStream(end: End): void {
@@ -105,7 +136,7 @@ export class Legacy extends Conversation {
     const replayed = !message.method && this.#replaying.get(message.id);
     if (!replayed) return void super.deliver(message, related);
     if (replayed === "initialize") {
-      const { level, uris = [] } = this.memory;
+      const { level, uris = [] } = this.#memory;
       this.handOver(notification("notifications/initialized"));
       if (level) this.#replay("logging/setLevel", { level });
       for (const uri of uris) this.#replay("resources/subscribe", { uri });
@@ -152,6 +183,7 @@ export class Legacy extends Conversation {
 
   override settle(...outcome: Parameters<Conversation["settle"]>): void {
     const [call, response] = outcome;
+    if (call.settled) return;
     if (response?.result) this.#remember(call);
     super.settle(...outcome);
     for (const [outer, [, related]] of this.#asked) {
@@ -160,16 +192,17 @@ export class Legacy extends Conversation {
   }
 
   #remember({ method, params, exchange }: Call): void {
-    const { memory } = this;
+    const memory = this.#memory;
     if (method === "initialize" && exchange.envelope.onStream) this.init = memory.init = params;
     else if (method === "logging/setLevel") memory.level = params.level;
     else if (/^resources\/(un)?subscribe$/.test(method)) {
       memory.uris = (memory.uris ?? []).filter((uri) => uri !== params.uri).slice(-MAX_SUBSCRIPTIONS);
       if (method === "resources/subscribe") memory.uris.push(params.uri);
-    }
+    } else return;
+    this.#save(memory);
   }
 
-  respond(call: Call, end: End, response: Chunks, code?: number): void {
+  respond(call: Call, end: End, response: Chunks, code: number | undefined, fate: Fate): void {
     if (call.exchange.envelope.onStream) {
       // A response that the stream cannot take would leave the host waiting for ever.
       if (response.bytes && !this.#emit(response)) this.endStream("error");
@@ -177,13 +210,15 @@ export class Legacy extends Conversation {
     }
     // News turns the reply into a stream, and the official Python client refuses an event over 1 MiB.
     if (call.emit && response.bytes && response.bytes < MIB / 2) this.#catchUp(call.emit);
-    call.exchange.finish(end, response, code);
+    call.exchange.finish(end, response, code, fate);
   }
 
-  close(reason: string, end: End): void {
-    this.interrupt(reason, end);
+  close(failure: Failure, end: End): void {
+    this.interrupt(failure, end);
     this.endStream(end);
     this.hangUp();
     this.#replaying.clear();
+    this.#backlog = [];
+    this.#asked.clear();
   }
 }

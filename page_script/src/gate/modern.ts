@@ -1,22 +1,22 @@
 /** A 2026-07-28 request, on a channel of its own. */
 
-import type { Message } from "../channel.ts";
-import { META, notification, object, result } from "../jsonrpc.ts";
 import type { End } from "../wire/exchanges.ts";
+import type { Failure, Fate } from "../wire/failures.ts";
 import type { Chunks } from "../wire/frames.ts";
+import { META, type Message, notification, object, result } from "../wire/jsonrpc.ts";
 import { type Call, encode } from "./call.ts";
 import { Conversation, LISTS } from "./conversation.ts";
 import type { Guard } from "./guard.ts";
 
+/** The conversation of one request. */
 export class Modern extends Conversation {
-  call: Call;
-  #all: Set<Modern>;
+  readonly call: Call;
+  readonly #ended: () => void;
 
-  /** It is in `all` for as long as it runs. */
-  constructor(guard: Guard, call: Call, all: Set<Modern>) {
+  constructor(guard: Guard, call: Call, ended: () => void) {
     super(guard);
     this.call = call;
-    this.#all = all.add(this);
+    this.#ended = ended;
   }
 
   send(message: Message): void {
@@ -28,14 +28,14 @@ export class Modern extends Conversation {
     if (message.id === undefined) this.call.emit?.(encode(message));
   }
 
-  respond(call: Call, end: End, response: Chunks, code?: number): void {
-    call.exchange.finish(end, response, code);
+  respond(call: Call, end: End, response: Chunks, code: number | undefined, fate: Fate): void {
+    call.exchange.finish(end, response, code, fate);
     this.hangUp();
-    this.#all.delete(this);
+    this.#ended();
   }
 
-  close(reason: string, end: End): void {
-    this.interrupt(reason, end);
+  close(failure: Failure, end: End): void {
+    this.interrupt(failure, end);
   }
 }
 
@@ -43,6 +43,11 @@ export class Modern extends Conversation {
 export class Listen extends Modern {
   get #stamp() {
     return { _meta: { [`${META}subscriptionId`]: this.call.id } };
+  }
+
+  override start(call: Call): void {
+    call.exchange.isStream = true;
+    super.start(call);
   }
 
   override relay(message: Message): void {
@@ -55,10 +60,14 @@ export class Listen extends Modern {
   }
 
   override cancel(_call: Call, expired: boolean): void {
-    this.close("", expired ? "ok" : "cancelled");
+    this.end(expired ? "ok" : "cancelled");
   }
 
-  override close(_reason: string, end: End): void {
+  override close(_failure: Failure, end: End): void {
+    this.end(end);
+  }
+
+  end(end: End): void {
     const farewell = result(this.call.id, { resultType: "complete", ...this.#stamp });
     this.settle(this.call, end === "reload" || end === "cancelled" ? undefined : farewell, undefined, end);
   }

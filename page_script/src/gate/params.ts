@@ -1,16 +1,15 @@
 /** The `Mcp-Param-*` headers of a tool call must mirror the arguments that its schema marks with `x-mcp-header`. */
 
-import { object } from "../jsonrpc.ts";
+import { Failure } from "../wire/failures.ts";
+import { HEADER_MISMATCH, object } from "../wire/jsonrpc.ts";
 
-/** The name of the first header that disagrees with its argument. */
-export function mismatchedHeader(schema: unknown, value: unknown, headers: Record<string, string>): string | undefined {
+/** Throws a `Failure` at the first header that disagrees with its argument. */
+export function checkHeaders(schema: unknown, value: unknown, headers?: Record<string, string>): void {
   const { properties, "x-mcp-header": name } = object(schema);
-  if (typeof name === "string" && !mirrors(headers[name.toLowerCase()], value)) return name;
-  for (const [key, inner] of Object.entries(object(properties))) {
-    const found = mismatchedHeader(inner, object(value)[key], headers);
-    if (found) return found;
+  if (typeof name === "string" && !mirrors(headers?.[name.toLowerCase()], value)) {
+    throw new Failure("invalid", `Mcp-Param-${name} does not match its argument.`, { rpcCode: HEADER_MISMATCH });
   }
-  return undefined;
+  for (const [key, inner] of Object.entries(object(properties))) checkHeaders(inner, object(value)[key], headers);
 }
 
 function mirrors(header: string | undefined, value: unknown): boolean {

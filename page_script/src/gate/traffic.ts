@@ -1,8 +1,10 @@
 /** All that hosts have open through one share. */
 
-import type { Message } from "../channel.ts";
+import type { Clock } from "../clock.ts";
 import type { End, Exchange } from "../wire/exchanges.ts";
-import { newCall } from "./call.ts";
+import { Failure } from "../wire/failures.ts";
+import type { Message } from "../wire/jsonrpc.ts";
+import { Call } from "./call.ts";
 import type { Conversation } from "./conversation.ts";
 import type { Guard } from "./guard.ts";
 import { Legacy, type Memory } from "./legacy.ts";
@@ -11,60 +13,76 @@ import { Listen, Modern } from "./modern.ts";
 const MAX_CHANNELS = 256;
 const CHANNEL_IDLE = 30 * 60_000;
 
-const isIdle = ({ envelope: { idle } }: Exchange, since: number): boolean => !!idle && Date.now() >= since + idle;
+/** By channel, what a later load needs to rebuild a legacy session. */
+export type Memories = [string, Memory][];
 
+/** Takes each of a share's exchanges to its conversation, and ends conversations that are idle or stopped. */
 export class Traffic {
-  guard: Guard;
-  memories: Map<string, Memory>;
-  #legacy = new Map<string, Legacy>();
-  #modern = new Set<Modern>();
-  #lastCall = Date.now();
+  readonly guard: Guard;
+  readonly memories: Map<string, Memory>;
+  readonly #clock: Clock;
+  readonly #legacy = new Map<string, Legacy>();
+  readonly #modern = new Set<Modern>();
+  #lastCall: number;
 
-  constructor(guard: Guard, memories: [string, Memory][]) {
+  constructor(guard: Guard, memories: Memories) {
     this.guard = guard;
     this.memories = new Map(memories);
+    this.#clock = guard.context.clock;
+    this.#lastCall = this.#clock.now();
   }
 
-  serve(exchange: Exchange, body: string): void {
-    const { kind, channel: name, onStream, host, init } = exchange.envelope;
-    const message: Message = body ? JSON.parse(body) : {};
-    const isListen = message.method === "subscriptions/listen";
-    if (message.id !== undefined && !isListen && message.method !== "ping") this.#lastCall = Date.now();
-    let legacy = this.#legacy.get(name);
-
-    if (kind === "modern") {
-      // No 2026-07-28 notification belongs to a request, and a cancellation could name another host's.
-      if (message.id === undefined) return void exchange.finish("ok");
-      const call = newCall(message, exchange);
-      exchange.isStream = isListen;
-      new (isListen ? Listen : Modern)(this.guard, call, this.#modern).start(call);
-    } else if (kind === "stop") {
-      for (const modern of this.#modern) {
-        const { envelope, isStream } = modern.call.exchange;
-        if (envelope.host === host && !isStream) modern.interrupt("The host stopped the call.");
-      }
-      this.guard.abandon((parked) => parked.host === host);
+  serve(exchange: Exchange, message: Message): void {
+    const { kind, channel = "", host } = exchange.envelope;
+    const { id, method } = message;
+    if (id !== undefined && method !== "ping" && method !== "subscriptions/listen") this.#lastCall = this.#clock.now();
+    if (kind === "modern") this.#serveModern(message, exchange);
+    else if (kind === "stop") {
+      this.#stopHost(host);
       exchange.finish("ok");
-    } else if (this.memories.get(name)?.closed || (onStream && kind !== "stream" && !legacy?.stream)) {
-      exchange.finish("channel");
-    } else if (kind === "close") {
-      this.#drop(name, "The host ended its session.", "channel");
-      this.#keep(name, { closed: true });
+    } else if (this.memories.get(channel)?.closed) exchange.finish("channel");
+    else if (kind === "close") {
+      this.#drop(channel, "channel");
+      this.#keep(channel, { closed: true });
       exchange.finish("ok");
-    } else if (kind === "stream" && isIdle(exchange, this.#lastCall)) exchange.finish("idle");
+    } else if (kind === "stream" && this.#isIdle(exchange, this.#lastCall)) exchange.finish("idle");
     else {
-      if (!legacy) {
-        const [oldest] = this.#legacy.size < MAX_CHANNELS ? [] : this.#quiet().sort(([, a], [, b]) => a.used - b.used);
-        if (oldest) this.#drop(oldest[0]);
-        legacy = new Legacy(this.guard);
-        legacy.memory = this.memories.get(name) ?? {};
-        legacy.init = init ?? legacy.memory.init;
-        this.#legacy.set(name, legacy);
-      }
-      legacy.init ??= init;
-      if (kind === "stream") legacy.listen(exchange);
+      const legacy = this.#session(exchange);
+      if (!legacy) exchange.finish("channel");
+      else if (kind === "stream") legacy.listen(exchange);
       else legacy.post(message, exchange);
     }
+  }
+
+  #serveModern(message: Message, exchange: Exchange): void {
+    // No 2026-07-28 notification belongs to a request, and a cancellation could name another host's.
+    if (message.id === undefined || message.method === undefined) return void exchange.finish("ok");
+    const call = new Call(message, exchange);
+    const Kind = call.method === "subscriptions/listen" ? Listen : Modern;
+    const modern: Modern = new Kind(this.guard, call, () => this.#modern.delete(modern));
+    this.#modern.add(modern);
+    modern.start(call);
+  }
+
+  #stopHost(host: string | undefined): void {
+    for (const modern of this.#modern) {
+      if (modern.call.exchange.envelope.host !== host || modern instanceof Listen) continue;
+      modern.interrupt(new Failure("cancelled", "The host stopped the call."));
+    }
+    this.guard.handles.abandon((parked) => parked.host === host);
+  }
+
+  #session({ envelope: { kind, channel: name = "", onStream, init } }: Exchange): Legacy | undefined {
+    let legacy = this.#legacy.get(name);
+    if (onStream && kind !== "stream" && !legacy?.stream) return undefined;
+    if (!legacy) {
+      const [oldest] = this.#legacy.size < MAX_CHANNELS ? [] : this.#quiet().sort(([, a], [, b]) => a.used - b.used);
+      if (oldest) this.#drop(oldest[0]);
+      legacy = new Legacy(this.guard, this.memories.get(name) ?? {}, (memory) => this.#keep(name, memory));
+      this.#legacy.set(name, legacy);
+    }
+    legacy.init ??= init;
+    return legacy;
   }
 
   #keep(name: string, memory: Memory): void {
@@ -77,12 +95,14 @@ export class Traffic {
     return [...this.#legacy].filter(([, { calls, stream }]) => !calls.size && !stream);
   }
 
-  #drop(name: string, reason = "", end: End = "ok"): void {
+  #drop(name: string, end: End = "ok"): void {
     const legacy = this.#legacy.get(name);
-    if (!legacy) return;
     this.#legacy.delete(name);
-    legacy.close(reason, end);
-    this.#keep(name, legacy.memory);
+    legacy?.close(new Failure("closed", "The host ended its session."), end);
+  }
+
+  #isIdle({ envelope: { idle } }: Exchange, since: number): boolean {
+    return !!idle && this.#clock.now() >= since + idle;
   }
 
   #callers(): Conversation[] {
@@ -90,7 +110,7 @@ export class Traffic {
   }
 
   sweep(now: number): void {
-    this.guard.abandon(({ expires }) => now >= expires);
+    this.guard.handles.abandon(({ expires }) => now >= expires);
     for (const conversation of this.#callers()) {
       for (const call of conversation.calls.values()) {
         this.#lastCall = now;
@@ -99,25 +119,26 @@ export class Traffic {
       }
     }
     for (const legacy of this.#legacy.values()) {
-      if (legacy.stream && isIdle(legacy.stream, this.#lastCall)) legacy.endStream("idle");
+      if (legacy.stream && this.#isIdle(legacy.stream, this.#lastCall)) legacy.endStream("idle");
     }
     for (const modern of this.#modern) {
       const { exchange } = modern.call;
       // A listen that ended at once would send some hosts into a loop.
-      if (exchange.isStream && isIdle(exchange, Math.max(this.#lastCall, exchange.opened))) modern.close("", "idle");
+      const since = Math.max(this.#lastCall, exchange.opened);
+      if (modern instanceof Listen && this.#isIdle(exchange, since)) modern.end("idle");
     }
     for (const [name, { used }] of this.#quiet()) if (now >= used + CHANNEL_IDLE) this.#drop(name);
   }
 
   /** Cancels the running calls, and those that wait for a host's input. */
-  stop(reason: string): void {
-    for (const conversation of this.#callers()) conversation.interrupt(reason);
-    this.guard.abandon();
+  stop(failure: Failure): void {
+    for (const conversation of this.#callers()) conversation.interrupt(failure);
+    this.guard.handles.abandon();
   }
 
-  close(reason: string, end: End): void {
-    for (const name of this.#legacy.keys()) this.#drop(name, reason, end);
-    for (const modern of this.#modern) modern.close(reason, end);
-    this.guard.abandon();
+  close(failure: Failure, end: End): void {
+    for (const conversation of [...this.#legacy.values(), ...this.#modern]) conversation.close(failure, end);
+    this.#legacy.clear();
+    this.guard.handles.abandon();
   }
 }

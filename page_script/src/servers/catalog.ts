@@ -1,15 +1,17 @@
 /** The page's tools and attached servers as one server. Of two that have one name, the earlier keeps it. */
 
-import type { Json, Tool } from "../channel.ts";
-import { INVALID_PARAMS, METHOD_NOT_FOUND, object, toolError } from "../jsonrpc.ts";
+import type { Tool } from "../backend.ts";
 import { type PageTools, run } from "../webmcp/tools.ts";
+import { asAppError, Failure } from "../wire/failures.ts";
+import { INVALID_PARAMS, type Json, METHOD_NOT_FOUND, object, type Reply } from "../wire/jsonrpc.ts";
 import { merge } from "./connection.ts";
-import { type Call, type Host, type Reply, refusal } from "./host.ts";
+import { type Call, type Host, refusal } from "./host.ts";
 import { LISTS, type Source } from "./source.ts";
 
 const TOOLS = "tools/list";
 export const NOT_FOUND = [-32002, INVALID_PARAMS];
 
+/** Knows which source has each name, and takes each request there. */
 export class Catalog {
   sources: Source[] = [];
   readonly #page: PageTools;
@@ -60,13 +62,11 @@ export class Catalog {
     return [...(await this.#all(TOOLS)).values()] as Tool[];
   }
 
-  tool(name: string): Tool | Promise<Tool | string> {
-    const entries = this.#page.entries();
-    if (entries instanceof Promise) return entries.then(() => this.tool(name));
-    return (
-      entries.get(name)?.definition ??
-      this.#owner(TOOLS, name).then<Tool | string>((found) => (found?.[1] as Tool) ?? this.#missing(name))
-    );
+  /** Rejects with a `Failure` if there is no such tool. */
+  async tool(name: string): Promise<Tool> {
+    const tool = (await this.#page.entries()).get(name)?.definition ?? (await this.#owner(TOOLS, name))?.[1];
+    if (!tool) throw await this.#missing(name);
+    return tool as Tool;
   }
 
   async #owner(method: string, name: unknown, host?: Host): Promise<[Source, Json] | undefined> {
@@ -104,19 +104,21 @@ export class Catalog {
     if (method === "tools/call") {
       const name = params.name as string;
       const entry = (await this.#page.entries()).get(name);
-      if (entry) return { result: await run(entry, params.arguments ?? {}, call.signal) };
+      if (entry) return asAppError({ result: await run(entry, params.arguments ?? {}, call.signal) });
       const [source] = (await this.#owner(TOOLS, name, call.host)) ?? [];
-      return source ? source.request(call, method, params) : { result: toolError(await this.#missing(name)) };
+      if (!source) throw await this.#missing(name);
+      return source.request(call, method, params);
     }
     return Object.hasOwn(LISTS, method) ? this.#list(call, method, params) : this.#forward(call, method, params);
   }
 
-  async #missing(name: string): Promise<string> {
+  async #missing(name: string): Promise<Failure> {
     const was = this.#listed.get(name);
     const names = (await this.tools()).map((tool) => tool.name);
-    return (
+    return new Failure(
+      "no_tool",
       `${was ? `The page withdrew the tool "${name}", which it had at ${was}` : `The page has no tool "${name}"`}. ` +
-      `It is now at ${route()}, with these tools: ${names.slice(0, 100).join(", ") || "none"}.`
+        `It is now at ${route()}, with these tools: ${names.slice(0, 100).join(", ") || "none"}.`,
     );
   }
 

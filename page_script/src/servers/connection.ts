@@ -1,16 +1,15 @@
 /** The client's end of the transport of one SDK server. A shared server object has many hosts on it. */
 
-import type { Id, Json, Message } from "../channel.ts";
-import { isObject, META, notification, object } from "../jsonrpc.ts";
-import { CANCELLED, Call, type Host, LIST_CHANGED, type Reply, refusal, UPDATED } from "./host.ts";
+import { READS } from "../wire/access.ts";
+import { asAppError, Failure } from "../wire/failures.ts";
+import { type Id, isObject, type Json, META, type Message, notification, object, type Reply } from "../wire/jsonrpc.ts";
+import { CANCELLED, Call, type Host, LIST_CHANGED, refusal, replyTo, UPDATED } from "./host.ts";
+import { Turns } from "./turns.ts";
 
 export const LATEST_LEGACY = "2025-11-25";
 
 /** How long after a cancellation its handler is taken to be running still, in milliseconds. */
 const LATELY = 30_000;
-
-/** How many microtasks it may take an SDK to get from a message to its handler's first question. */
-const HOPS = 200;
 
 /** Both objects' keys, at every depth. */
 export function merge(a: Json, b: unknown): Json {
@@ -20,6 +19,7 @@ export function merge(a: Json, b: unknown): Json {
   return both;
 }
 
+/** One server's transport. It takes each message of the server to the one host that it is meant for, or to none. */
 export class Connection {
   readonly hosts = new Set<Host>();
   /** Whether it outlives its hosts, and may have several. */
@@ -35,10 +35,10 @@ export class Connection {
   #serial = 0;
   #hello?: string;
   #begun = false;
-  #hops = 0;
-  readonly #prompted = new Set<Call>();
-  readonly #pending = new Map<unknown, { call: Call; done(reply: Reply): void }>();
-  readonly #questions = new Map<unknown, () => void>();
+  readonly #turns = new Turns<Call>();
+  readonly #pending = new Map<unknown, { call: Call; method: string; done(reply: Reply): void }>();
+  /** The server's questions to which it has been given no answer. */
+  readonly #questions = new Map<unknown, { call?: Call; withdraw(): void }>();
   readonly #cancelled = new Map<Id, { host: number; until: number }>();
 
   readonly transport: { sessionId?: string; onmessage?(message: Message): void; onclose?(): void } & Json = {
@@ -64,32 +64,55 @@ export class Connection {
     return this.request(new Call(host), this.modern ? "server/discover" : "initialize");
   }
 
-  request(call: Call, method: string, { _meta, ...params }: Json = {}): Promise<Reply> {
-    const { host, signal } = call;
-    if (this.closed || signal.aborted) return Promise.resolve(refusal(this.closed));
-    return new Promise((done) => {
-      const id = ++this.#serial;
-      this.#pending.set(id, { call, done });
-      this.#prompt(call);
-      signal.addEventListener("abort", () => {
-        if (!this.#pending.has(id)) return;
-        if (this.shared) this.#cancelled.set(id, { host: host.id, until: Date.now() + LATELY });
-        this.#prompt(call);
-        this.send(notification(CANCELLED, { requestId: id }));
-        this.#settle(id, refusal("The call was cancelled."));
-      });
-      if (this.modern)
-        return this.send({ id, method, params: { ...params, _meta: this.#meta(call, id, host.envelope) } });
-      // SDKs keep tasks and log levels apart by this.
-      this.transport.sessionId = String(host.id);
-      if (method === "initialize") return this.#greet(host, id);
-      if (this.shared) this.#greet(host);
-      this.begin();
-      const meta = this.#meta(call, id, _meta);
-      if (host.envelope)
-        for (const key of ["protocolVersion", "clientCapabilities", "clientInfo", "logLevel"]) delete meta[META + key];
-      this.send({ id, method, params: Object.keys(meta).length ? { ...params, _meta: meta } : params });
-    });
+  request(call: Call, method: string, params: Json = {}): Promise<Reply> {
+    return new Promise((done) =>
+      this.#handOver(call, () => {
+        if (this.closed) return done(new Failure("closed", this.closed).reply({ method, params }));
+        if (call.signal.aborted) return done(refusal("The call was cancelled."));
+        const id = ++this.#serial;
+        this.#pending.set(id, { call, method, done });
+        call.signal.addEventListener("abort", () => this.#cancel(call, id));
+        try {
+          this.#start(call, id, method, params);
+        } catch (thrown) {
+          this.#settle(id, replyTo({ jsonrpc: "2.0", method }, thrown));
+        }
+      }),
+    );
+  }
+
+  #start(call: Call, id: Id, method: string, { _meta, ...params }: Json): void {
+    const { host } = call;
+    if (this.modern)
+      return void this.send({ id, method, params: { ...params, _meta: this.#meta(call, id, host.envelope) } });
+    // SDKs keep tasks and log levels apart by this.
+    this.transport.sessionId = String(host.id);
+    if (method === "initialize") return void this.#greet(host, id);
+    if (this.shared) this.#greet(host);
+    this.begin();
+    const meta = this.#meta(call, id, _meta);
+    if (host.envelope)
+      for (const key of ["protocolVersion", "clientCapabilities", "clientInfo", "logLevel"]) delete meta[META + key];
+    this.send({ id, method, params: Object.keys(meta).length ? { ...params, _meta: meta } : params });
+  }
+
+  #cancel(call: Call, id: Id): void {
+    if (!this.#pending.has(id)) return;
+    // At once, so that the handler's signal fires before it can take another step.
+    if (this.shared) this.#cancelled.set(id, { host: call.host.id, until: Date.now() + LATELY });
+    this.send(notification(CANCELLED, { requestId: id }));
+    this.#settle(id, refusal("The call was cancelled."));
+  }
+
+  /** Gives the server something for `call`: in a turn of its own, if another call might be taken for the speaker. */
+  #handOver(call: Call, work: () => void): void {
+    const contested = this.#turns.busy || this.#questions.size || this.#cancelled.size;
+    if (this.shared && contested) this.#turns.take(call, work);
+    else work();
+  }
+
+  #waitsForHost(call: Call): boolean {
+    return [...this.#questions.values()].some((question) => question.call === call);
   }
 
   /** Hosts may all use the same progress token, so the server gets the request's id as one. */
@@ -105,7 +128,8 @@ export class Connection {
     if (this.shared) {
       params.protocolVersion = LATEST_LEGACY;
       for (const { call } of this.#pending.values())
-        if (!call.waits) params.capabilities = merge(object(params.capabilities), call.host.hello.capabilities);
+        if (!this.#waitsForHost(call))
+          params.capabilities = merge(object(params.capabilities), call.host.hello.capabilities);
     }
     const text = JSON.stringify(params);
     if (id || text !== this.#hello) this.send({ id: id ?? ++this.#serial, method: "initialize", params });
@@ -121,13 +145,14 @@ export class Connection {
   #receive(message: Message, related?: Id): void {
     const { id, method, params, result, error } = message;
     if (!method) {
-      this.#settle(id, error ? { error } : { result });
+      const reply = error ? { error } : { result };
+      this.#settle(id, READS.has(this.#pending.get(id)?.method as string) ? reply : asAppError(reply));
     } else if (method === "notifications/subscriptions/acknowledged") {
       this.#settle(object(params?._meta)[`${META}subscriptionId`], { result: params });
     } else if (method === "ping") {
       this.send({ id, result: {} });
     } else if (method === CANCELLED) {
-      this.#questions.get(params?.requestId)?.();
+      this.#questions.get(params?.requestId)?.withdraw();
       this.#questions.delete(params?.requestId);
     } else if (method === UPDATED || LIST_CHANGED.test(method)) {
       for (const host of this.hosts) host.tell(message);
@@ -150,18 +175,19 @@ export class Connection {
       return;
     }
     let open = true;
+    const send = (reply: Reply) => {
+      this.#questions.delete(id);
+      if (call && this.shared) this.#greet(call.host);
+      this.send({ id, ...reply });
+    };
     const answer = (reply: Reply) => {
       open = false;
-      if (call && this.shared) {
-        this.#prompt(call);
-        this.#greet(call.host);
-      }
-      this.#questions.delete(id);
-      this.send({ id, ...reply });
+      if (call) this.#handOver(call, () => send(reply));
+      else send(reply);
     };
     if (host && (call || related === undefined)) {
       const withdraw = host.ask({ request, call, answer });
-      if (open) this.#questions.set(id, withdraw);
+      if (open) this.#questions.set(id, { call, withdraw });
     } else if (related === undefined) {
       answer(
         refusal(
@@ -175,30 +201,18 @@ export class Connection {
 
   /** A running call, if no other host's call can be what is speaking. */
   #onlyCaller(): Call | undefined {
-    // Timers and replies run in tasks of their own. So while the server works on what it was just handed, a call
-    // that waits for its host is silent, as is a cancelled one whose handler has returned.
-    const prompted = this.#prompted.size > 0;
-    const isSilent = (call: Call) => prompted && call.waits && !this.#prompted.has(call);
+    // Timers and replies run in tasks of their own. So during one call's turn, another that waits for its host is
+    // silent, as is a cancelled one whose handler has returned.
+    const turn = this.#turns.current;
+    const isSilent = (call: Call) => turn && call !== turn && this.#waitsForHost(call);
     const calls = [...this.#pending.values()].map(({ call }) => call).filter((call) => !isSilent(call));
     const suspects = new Set(calls.map((call) => call.host.id));
     for (const [id, { host, until }] of this.#cancelled) {
       const running = this.handlers?.has(id);
       if (!running && until < Date.now()) this.#cancelled.delete(id);
-      else if (!prompted || running !== false) suspects.add(host);
+      else if (!turn || running !== false) suspects.add(host);
     }
     return suspects.size === 1 ? calls.at(-1) : undefined;
-  }
-
-  /** Notes that `call` was handed something, for a run of microtasks that no other task can interrupt. */
-  #prompt(call: Call): void {
-    if (!this.shared) return;
-    const hop = () => {
-      if (--this.#hops) Promise.resolve().then(hop);
-      else this.#prompted.clear();
-    };
-    if (!this.#hops) queueMicrotask(hop);
-    this.#hops = HOPS;
-    this.#prompted.add(call);
   }
 
   /** Subscribes or unsubscribes for `host`, unless another host still needs the subscription. */
@@ -227,8 +241,9 @@ export class Connection {
   close(reason = "The page closed this server."): void {
     if (this.closed) return;
     this.closed = reason;
-    for (const withdraw of this.#questions.values()) withdraw();
-    for (const id of this.#pending.keys()) this.#settle(id, refusal(`${reason} The call may have run.`));
+    for (const { withdraw } of this.#questions.values()) withdraw();
+    const failure = new Failure("closed", reason, { fate: "unknown" });
+    for (const [id, request] of this.#pending) this.#settle(id, failure.reply(request));
     this.transport.onclose?.();
   }
 }

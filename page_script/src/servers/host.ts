@@ -1,14 +1,27 @@
 /** A host's side of one conversation: what it can do, what it asked to hear, and what runs for it. */
 
-import type { Deliver, Id, Json, Message } from "../channel.ts";
-import { INTERNAL_ERROR, METHOD_NOT_FOUND, notification, object } from "../jsonrpc.ts";
-import type { Connection } from "./connection.ts";
-import type { Source } from "./source.ts";
+import type { Deliver } from "../backend.ts";
+import { Signal } from "../signals.ts";
+import { Failure, reasonOf } from "../wire/failures.ts";
+import {
+  type Id,
+  INTERNAL_ERROR,
+  type Json,
+  METHOD_NOT_FOUND,
+  type Message,
+  notification,
+  object,
+  type Reply,
+} from "../wire/jsonrpc.ts";
 
-/** A response without its envelope. */
-export type Reply = Pick<Message, "result" | "error">;
-
+/** An error for a server's question, or for a request that runs nothing. */
 export const refusal = (message: string, code = INTERNAL_ERROR): Reply => ({ error: { code, message } });
+
+/** The answer to a request whose handling threw. */
+export const replyTo = (request: Message, thrown: unknown): Reply =>
+  (thrown instanceof Failure ? thrown : new Failure("internal", `${reasonOf(thrown)}.`, { fate: "unknown" })).reply(
+    request,
+  );
 
 /** One request of a host. */
 export class Call extends AbortController {
@@ -22,11 +35,6 @@ export class Call extends AbortController {
     super();
     this.host = host;
     if (request) this.answers(request);
-  }
-
-  /** Whether it has a question that its host has not answered. */
-  get waits(): boolean {
-    return [...this.host.questions.values()].some(({ call }) => call === this);
   }
 
   /** From now on, what the call says belongs to `request`. */
@@ -68,7 +76,7 @@ export class Host {
   readonly uris = new Set<string>();
   readonly calls = new Set<Call>();
   readonly questions = new Map<string, Question>();
-  readonly connections = new Map<Source, Promise<Connection>>();
+  readonly onClose = new Signal();
   deliver?: Deliver;
 
   constructor(deliver: Deliver) {
@@ -133,6 +141,6 @@ export class Host {
     this.closed = true;
     this.deliver = undefined;
     for (const call of this.calls) this.cancel(call);
-    for (const source of this.connections.keys()) source.release(this);
+    this.onClose.emit();
   }
 }

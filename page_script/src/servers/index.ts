@@ -1,9 +1,9 @@
 /** Everything that a page serves, behind one `Backend`. */
 
 import type { ConnectOptions, ServerSource } from "../api.ts";
-import type { Backend, Channel, Deliver, Json, Message, Tool } from "../channel.ts";
-import { META, MODERN_VERSION, notification, object } from "../jsonrpc.ts";
+import type { Backend, Channel, Deliver, Target, Tool } from "../backend.ts";
 import { PageTools } from "../webmcp/tools.ts";
+import { type Json, META, type Message, MODERN_VERSION, notification, object } from "../wire/jsonrpc.ts";
 import { Catalog } from "./catalog.ts";
 import { CANCELLED, Host, LIST_CHANGED } from "./host.ts";
 import { receiveLegacy } from "./legacy.ts";
@@ -12,6 +12,7 @@ import { Source } from "./source.ts";
 
 const KINDS = ["tools", "prompts", "resources"];
 
+/** The page's tools and attached servers, merged into one server for each host. */
 export class Servers extends EventTarget implements Backend {
   /** The page's instance. It dispatches `change` when a list may have changed. */
   static current?: Servers;
@@ -104,10 +105,10 @@ export class Servers extends EventTarget implements Backend {
     this.#broadcast(notification(method, params));
   }
 
-  /** `fresh` rules out a stale answer: a factory may make other tools each time, without a word. */
-  tool(name: string, fresh?: boolean): Tool | Promise<Tool | string> {
+  async target(name: string, fresh: boolean): Promise<Target> {
+    // A factory may make other tools each time, without a word.
     if (fresh) for (const source of this.#catalog.sources) source.forget();
-    return this.#catalog.tool(name);
+    return { tool: await this.#catalog.tool(name), origin: location.origin };
   }
 
   /** Every tool of the page and of its servers. */

@@ -1,11 +1,9 @@
 /** A session with a host of 2024-11-05 to 2025-11-25. */
 
-import type { Json, Message } from "../channel.ts";
-import { INVALID_PARAMS, METHOD_NOT_FOUND } from "../jsonrpc.ts";
-import { reasonOf } from "../webmcp/tools.ts";
+import { INVALID_PARAMS, type Json, METHOD_NOT_FOUND, type Message, type Reply } from "../wire/jsonrpc.ts";
 import type { Catalog } from "./catalog.ts";
 import { type Connection, LATEST_LEGACY } from "./connection.ts";
-import { CANCELLED, Call, type Host, LEVELS, type Reply, refusal } from "./host.ts";
+import { CANCELLED, Call, type Host, LEVELS, refusal, replyTo } from "./host.ts";
 
 const VERSIONS = ["2024-11-05", "2025-03-26", "2025-06-18"];
 
@@ -24,7 +22,7 @@ export async function receiveLegacy(catalog: Catalog, host: Host, message: Messa
   } else {
     const call = new Call(host, message);
     host.calls.add(call);
-    const reply = await handle(catalog, call, method, params).catch((thrown) => refusal(reasonOf(thrown)));
+    const reply = await handle(catalog, call, method, params).catch((thrown) => replyTo(message, thrown));
     if (host.calls.delete(call)) host.deliver?.({ jsonrpc: "2.0", id, ...reply });
   }
 }

@@ -1,19 +1,22 @@
 /** One 2026-07-28 request. A legacy handler that asks a question is parked, and the host's retry resumes it. */
 
-import type { Deliver, Json, Message } from "../channel.ts";
+import type { Deliver } from "../backend.ts";
+import { Failure } from "../wire/failures.ts";
 import {
   INVALID_PARAMS,
   isObject,
+  type Json,
   META,
   METHOD_NOT_FOUND,
+  type Message,
   MISSING_CAPABILITY,
   MODERN_VERSION,
   notification,
   object,
-} from "../jsonrpc.ts";
-import { reasonOf } from "../webmcp/tools.ts";
+  type Reply,
+} from "../wire/jsonrpc.ts";
 import { type Catalog, NOT_FOUND } from "./catalog.ts";
-import { CANCELLED, Call, Host, LIST_CHANGED, NEEDS, type Question, type Reply, refusal, UPDATED } from "./host.ts";
+import { CANCELLED, Call, Host, LIST_CHANGED, NEEDS, type Question, refusal, replyTo, UPDATED } from "./host.ts";
 
 /** Marks a `requestState` as a parked handler's, and not a 2026-07-28 server's own. */
 export const PARKED = "pagewire:";
@@ -34,7 +37,7 @@ export class ModernHost extends Host {
   async start(catalog: Catalog, request: Message): Promise<void> {
     this.#take(request);
     this.calls.add(this.#call);
-    const reply = await this.#handle(catalog).catch((thrown) => refusal(reasonOf(thrown)));
+    const reply = await this.#handle(catalog).catch((thrown) => replyTo(request, thrown));
     if (reply) this.#finish(reply);
   }
 
@@ -50,7 +53,10 @@ export class ModernHost extends Host {
   async #handle(catalog: Catalog): Promise<Reply | undefined> {
     const { method = "", params = {} } = this.#request;
     if (String(params.requestState).startsWith(PARKED))
-      return refusal("The page no longer holds this call, which may have partly run.", INVALID_PARAMS);
+      throw new Failure("bad_state", "The page no longer holds this call.", {
+        fate: "unknown",
+        rpcCode: INVALID_PARAMS,
+      });
     if (/^(initialize|ping|logging\/setLevel|resources\/(un)?subscribe)$/.test(method))
       return refusal(`Method not found: ${method}`, METHOD_NOT_FOUND);
     if (method === "server/discover") {

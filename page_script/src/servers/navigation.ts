@@ -1,7 +1,8 @@
 /** A ready-made tool with which an agent moves between the routes of a single-page app. */
 
-import type { Json, Tool } from "../channel.ts";
+import type { Tool } from "../backend.ts";
 import type { PageTool } from "../webmcp/types.ts";
+import type { Json } from "../wire/jsonrpc.ts";
 import { route } from "./catalog.ts";
 import { Servers } from "./index.ts";
 

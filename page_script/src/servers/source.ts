@@ -1,11 +1,11 @@
 /** Something that the page attached: a server object, a factory or a `serve` function. */
 
 import type { ConnectOptions, Server, ServerSource } from "../api.ts";
-import type { Json } from "../channel.ts";
-import { METHOD_NOT_FOUND } from "../jsonrpc.ts";
-import { reasonOf } from "../webmcp/tools.ts";
+import { reasonOf } from "../wire/failures.ts";
+import { type Json, METHOD_NOT_FOUND, type Reply } from "../wire/jsonrpc.ts";
 import { Connection } from "./connection.ts";
-import { Call, Host, LIST_CHANGED, type Reply } from "./host.ts";
+import { Call, Host, LIST_CHANGED } from "./host.ts";
+import { runningHandlers } from "./sdk.ts";
 
 /** Each list's method, with the field that holds its items and the field that names one. */
 export const LISTS: Record<string, [items: string, key: string]> = {
@@ -25,6 +25,7 @@ export class Source {
   readonly #origin: ServerSource | ConnectOptions["serve"];
   readonly #native: boolean;
   readonly #changed: () => void;
+  readonly #joined = new WeakMap<Host, { connection: Promise<Connection>; unsubscribe(): void }>();
   /** Stands in for a host where there is none: to find which server has a name, and what a call would run. */
   #reader: Host;
   #index = new Map<string, Promise<Map<string, Json>>>();
@@ -49,9 +50,12 @@ export class Source {
 
   /** The host's connection, told what the host has asked for so far. */
   connect(host: Host): Promise<Connection> {
-    const connection = host.connections.get(this) ?? this.#join(host);
-    host.connections.set(this, connection);
-    return connection;
+    let joined = this.#joined.get(host);
+    if (!joined) {
+      joined = { connection: this.#join(host), unsubscribe: host.onClose.subscribe(() => this.release(host)) };
+      this.#joined.set(host, joined);
+    }
+    return joined.connection;
   }
 
   async #join(host: Host): Promise<Connection> {
@@ -67,9 +71,8 @@ export class Source {
         if (known && !known.closed) {
           connection = known;
         } else {
-          const inner = (server as { server?: Json }).server ?? (server as unknown as Json);
           connections.set(server, connection);
-          connection.handlers = inner._requestHandlerAbortControllers as Connection["handlers"];
+          connection.handlers = runningHandlers(server);
           connection.connected = server.connect(connection.transport as never);
         }
         // A function that returns one object every time is no factory.
@@ -79,7 +82,7 @@ export class Source {
       await connection.connected;
     } catch (problem) {
       reportError(problem);
-      connection.close(`The page's server did not start: ${reasonOf(problem)}`);
+      connection.close(`The page's server did not start: ${reasonOf(problem)}.`);
     }
     if (!connection.modern) {
       await connection.introduce(host);
@@ -93,8 +96,10 @@ export class Source {
   }
 
   release(host: Host): void {
-    host.connections.get(this)?.then((connection) => connection.leave(host));
-    host.connections.delete(this);
+    const joined = this.#joined.get(host);
+    this.#joined.delete(host);
+    joined?.unsubscribe();
+    joined?.connection.then((connection) => connection.leave(host));
   }
 
   async request(call: Call, method: string, params?: Json): Promise<Reply> {

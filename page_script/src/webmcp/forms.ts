@@ -1,6 +1,6 @@
 /** Declarative `<form toolname>` tools, for browsers that lack them. */
 
-import type { Json } from "../channel.ts";
+import type { Json } from "../wire/jsonrpc.ts";
 import type { ModelContext } from "./types.ts";
 
 export const SUBMITTED = "The form was submitted.";

@@ -1,6 +1,6 @@
 /** Checks a value against a JSON Schema by walking it, since compiling one needs `eval`. */
 
-import { isObject } from "../jsonrpc.ts";
+import { isObject } from "../wire/jsonrpc.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: each keyword has its own shape, and is read only where it is tested
 type Schema = any;

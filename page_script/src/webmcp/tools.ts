@@ -1,7 +1,8 @@
 /** The tools of `document.modelContext`, as MCP tools. */
 
-import type { Json, Tool } from "../channel.ts";
-import { isObject, object, toolError } from "../jsonrpc.ts";
+import type { Tool } from "../backend.ts";
+import { Failure, reasonOf, resultNotJson } from "../wire/failures.ts";
+import { isObject, type Json, object, toolError } from "../wire/jsonrpc.ts";
 import { SUBMITTED } from "./forms.ts";
 import { CHANGED, modelContext } from "./index.ts";
 import { violation } from "./schema.ts";
@@ -11,9 +12,6 @@ export interface Entry {
   definition: Tool;
   page: PageTool;
 }
-
-export const reasonOf = (thrown: unknown): string =>
-  String(object(thrown).message || (isObject(thrown) ? JSON.stringify(thrown) : thrown));
 
 export class PageTools {
   #context?: ModelContext;
@@ -92,29 +90,41 @@ const isBlock = (block: unknown) => {
   );
 };
 
-/** Runs a tool, and turns whatever it returns or throws into a tool result. */
+/** Runs a tool, and turns whatever it returns or throws into a tool result. Pagewire's own faults are a `Failure`. */
 export async function run({ definition, page }: Entry, input: unknown, signal: AbortSignal): Promise<Json> {
   let value: unknown;
+  checkArguments(definition, input);
+  if (signal.aborted) throw new Failure("cancelled", "The call was cancelled.");
   try {
-    const problem = violation(definition.inputSchema, input);
-    if (problem) return toolError(`Invalid arguments: ${problem}.`);
-    signal.throwIfAborted();
     value = await page.execute(input as Json, { signal });
   } catch (thrown) {
     return toolError(reasonOf(thrown));
   }
+  if (value instanceof Response) {
+    const body = await value.text().catch((thrown) => {
+      throw new Failure("bad_result", `The result could not be read: ${reasonOf(thrown)}.`, { fate: "ran" });
+    });
+    if (!value.ok) return toolError(`HTTP ${value.status}: ${body}`);
+    value = parsed(body);
+  }
   try {
-    if (value instanceof Response) {
-      if (!value.ok) return toolError(`HTTP ${value.status}: ${await value.text()}`);
-      value = parsed(await value.text());
-    }
     if (isObject(value) && isResult(value)) return value;
     const text = typeof value === "string" ? value : (JSON.stringify(value) ?? "Done.");
     const content = [{ type: "text", text }];
     return definition.outputSchema && isObject(value) ? { content, structuredContent: value } : { content };
   } catch (thrown) {
-    return toolError(`The tool ran, but its result cannot be sent: ${reasonOf(thrown)}`);
+    throw resultNotJson(thrown);
   }
+}
+
+function checkArguments({ inputSchema }: Tool, input: unknown): void {
+  let problem: string | undefined;
+  try {
+    problem = violation(inputSchema, input);
+  } catch (thrown) {
+    throw new Failure("internal", `The tool's schema cannot be checked: ${reasonOf(thrown)}.`);
+  }
+  if (problem) throw new Failure("invalid", `Invalid arguments: ${problem}.`);
 }
 
 /** Back ends return pages of rows as `{content: […], total}` too, so the key alone proves nothing. */

@@ -1,6 +1,6 @@
 /** The parts of W3C WebMCP that Pagewire uses. */
 
-import type { Json } from "../channel.ts";
+import type { Json } from "../wire/jsonrpc.ts";
 
 export interface ToolDescription {
   name: string;

@@ -1,8 +1,9 @@
 /** What each access level allows. */
 
-import type { Access } from "../api.ts";
-import { isObject, object } from "../jsonrpc.ts";
+import { isObject, object } from "./jsonrpc.ts";
 import { digest } from "./tokens.ts";
+
+export type Access = "read" | "ask" | "full";
 
 /** The methods that cannot write. Any other does, unless it calls a read-only tool. */
 export const READS = new Set([

@@ -1,29 +1,15 @@
 /** The app's end of exchanges: it joins requests, takes each once, and keeps replies until the front has them. */
 
-import type { Json } from "../channel.ts";
-import { type Chunks, pack, split, unpack } from "./frames.ts";
+import { type Envelope, unpackRequest } from "./envelope.ts";
+import type { Fate } from "./failures.ts";
+import { type Chunks, pack, split } from "./frames.ts";
+import type { ToApp } from "./headers.ts";
+import type { Json } from "./jsonrpc.ts";
 import { MAX_CHUNK, MAX_ENVELOPE, MAX_REQUEST, MAX_RESULT, MIB } from "./limits.ts";
 import { Inbox, Outbox } from "./order.ts";
 import { Seen } from "./seen.ts";
 
 export type End = "ok" | "error" | "denied" | "cancelled" | "share" | "channel" | "reload" | "idle";
-
-export interface Envelope {
-  kind: "modern" | "legacy" | "stream" | "close" | "stop" | "pair";
-  token: string;
-  ttl: number;
-  channel: string;
-  init?: Json;
-  sse?: boolean;
-  onStream?: boolean;
-  params?: Record<string, string>;
-  host?: string;
-  idle?: number;
-  again?: boolean;
-  share: string;
-  check: string;
-  source: string;
-}
 
 export const MAX_EXCHANGES = 1000;
 const MAX_HELD = 64 * MIB;
@@ -69,9 +55,10 @@ export class Exchange {
     return true;
   };
 
-  finish(end: End, message = NOTHING, code?: number): void {
+  /** `code` is that of a JSON-RPC error in `message`, and `fate` that of the call which this ends. */
+  finish(end: End, message = NOTHING, code?: number, fate?: Fate): void {
     if (this.finished) return;
-    this.#queue(message, { end, code });
+    this.#queue(message, { end, code, fate });
     this.finished = true;
     this.parts = undefined;
     this.#owner.retire(this);
@@ -112,9 +99,8 @@ export class Exchanges {
     this.#serve = serve;
   }
 
-  /** Takes a `req`, `ack` or `cancel` frame. */
-  receive(header: Json, payload: string, now: number): void {
-    const { t, x, to, i, of = 1, n, done } = header as { x: string; to: string; i: number; of?: number } & Json;
+  receive(header: ToApp, payload: string, now: number): void {
+    const { t, x, to } = header;
     const answer = (kind: string, fields: Json) => this.send(pack({ t: kind, x, to, ...fields }));
     const refuse = (why: string) => answer("no", { why });
     const [, name, digits] = /^(.{1,64})\.(\d{1,15})$/.exec(x) ?? [];
@@ -125,13 +111,14 @@ export class Exchanges {
     if (!sender.heard && this.#senders.size >= MAX_SENDERS) return;
     this.#senders.set(name, sender);
     sender.heard = now;
-    if (Array.isArray(done)) for (const number of done) this.#forget(`${name}.${number}`);
+    if (t === "req") for (const number of header.done ?? []) this.#forget(`${name}.${number}`);
 
     let exchange = this.#open.get(x) ?? this.#finished.get(x)?.[0];
     if (!exchange) {
       if (sender.seen.has(Number(digits))) return void refuse("lost");
       if (t === "ack") return void answer("got", { n: 0 });
       sender.seen.add(Number(digits));
+      const of = t === "req" ? header.of : 1;
       if (!(of > 0 && of <= MAX_CHUNKS)) return void refuse("frame");
       if (this.#open.size >= MAX_EXCHANGES || (of > 1 && (this.#arriving() + of) * MAX_CHUNK > MAX_HELD)) {
         return void refuse("busy");
@@ -147,12 +134,11 @@ export class Exchanges {
     if (t === "req" && parts) {
       let body: string;
       try {
-        if (i >= exchange.chunks) throw new RangeError();
-        parts.push(...inbox.add(i, payload));
+        if (header.i >= exchange.chunks) throw new RangeError();
+        parts.push(...inbox.add(header.i, payload));
         exchange.deadline = now + UNPROBED;
         if (inbox.count < exchange.chunks) return void (inbox.ackDue() && answer("got", { n: inbox.count }));
-        [exchange.envelope, body] = unpack(parts.join("")) as [never, string];
-        if (typeof exchange.envelope.ttl !== "number") throw new TypeError();
+        [exchange.envelope, body] = unpackRequest(parts.join(""));
       } catch {
         this.#open.delete(x);
         return void refuse("frame");
@@ -161,8 +147,8 @@ export class Exchanges {
       exchange.deadline = now + exchange.envelope.ttl;
       return void this.#serve(exchange, body);
     }
-    if (t === "ack") exchange.acknowledge(n as number);
-    else if (t === "req" && i !== exchange.chunks - 1) return;
+    if (t === "ack") exchange.acknowledge(header.n);
+    else if (t === "req" && header.i !== exchange.chunks - 1) return;
     if (t !== "ack" || header.probe) {
       answer("got", { n: inbox.count });
       exchange.outbox.rewind();
@@ -177,7 +163,6 @@ export class Exchanges {
   /** Keeps a finished exchange's reply for resends, dropping the oldest that were sent whole to make room. */
   retire(exchange: Exchange): void {
     this.#open.delete(exchange.x);
-    exchange.deadline = Math.max(exchange.deadline, exchange.heard + UNPROBED);
     this.#stored += exchange.held;
     for (const [x, [old]] of this.#finished) {
       if (this.#finished.size < MAX_EXCHANGES && this.#stored <= MAX_HELD) break;
@@ -197,7 +182,8 @@ export class Exchanges {
       else if (exchange.isStream && now >= exchange.heard + UNPROBED) exchange.onCancel(false);
     }
     for (const [x, [{ outbox, heard, deadline }]] of this.#finished) {
-      if (now >= (outbox.allSent ? deadline : heard + UNPROBED)) this.#forget(x);
+      // A reply stays for as long as the front asks for it, even past its deadline.
+      if (now >= heard + UNPROBED && (now >= deadline || !outbox.allSent)) this.#forget(x);
     }
     for (const [name, { heard }] of this.#senders) if (now >= heard + SENDER_MEMORY) this.#senders.delete(name);
   }

@@ -1,7 +1,6 @@
 /** A frame is one line of JSON, the header, and then an opaque payload. */
 
-import type { Json } from "../channel.ts";
-import { object } from "../jsonrpc.ts";
+import { type Json, object } from "./jsonrpc.ts";
 import { MAX_CHUNK } from "./limits.ts";
 
 const encoder = new TextEncoder();

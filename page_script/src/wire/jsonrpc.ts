@@ -1,6 +1,19 @@
-/** The JSON-RPC messages that Pagewire writes itself. */
+/** JSON-RPC as the page script sees it, and the messages that Pagewire writes itself. */
 
-import type { Id, Json, Message } from "./channel.ts";
+export type Id = string | number;
+export type Json = Record<string, unknown>;
+
+export interface Message {
+  jsonrpc: "2.0";
+  id?: Id;
+  method?: string;
+  params?: Json;
+  result?: Json;
+  error?: { code: number; message: string; data?: unknown };
+}
+
+/** A response without its envelope. */
+export type Reply = Pick<Message, "result" | "error">;
 
 export const INVALID_REQUEST = -32600;
 export const METHOD_NOT_FOUND = -32601;
@@ -29,9 +42,3 @@ export const error = (id: Id | undefined, code: number, message: string): Messag
 export const notification = (method: string, params?: Json): Message => ({ jsonrpc: "2.0", method, params });
 
 export const toolError = (text: string): Json => ({ content: [{ type: "text", text }], isError: true });
-
-/** Answers `request` with `text`. A tool call fails as a tool error, because hosts show those to the model. */
-export const failure = (request: Message, text: string, modern: boolean): Message =>
-  request.method === "tools/call"
-    ? result(request.id, { ...toolError(text), ...(modern && { resultType: "complete" }) })
-    : error(request.id, INTERNAL_ERROR, text);

@@ -1,6 +1,7 @@
 /** A share: the permission that the page's user gave. */
 
 import type { Access, Share } from "./api.ts";
+import type { Clock } from "./clock.ts";
 import { digest } from "./wire/tokens.ts";
 
 /** What is saved of a share. */
@@ -13,26 +14,29 @@ export interface Terms {
   always: string[];
 }
 
-export interface Grant extends Share, Omit<Terms, keyof Share> {
+/** A `Share` with the parts that only the gate uses. */
+export interface LiveShare extends Share, Omit<Terms, keyof Share> {
   expires: number;
   digest: string;
 }
 
 /** What a share needs of its session. */
 export interface Owner {
-  code(share: Grant): Promise<string>;
-  extend(share: Grant, expires: number): Promise<void>;
-  revoke(share: Grant): Promise<void>;
+  readonly relay: string;
+  readonly clock: Clock;
+  code(share: LiveShare): Promise<string>;
+  extend(share: LiveShare, expires: number): Promise<void>;
+  revoke(share: LiveShare): Promise<void>;
 }
 
-export function expiry(seconds = 8 * 3600): number {
+export function expiry(clock: Clock, seconds = 8 * 3600): number {
   if (!(seconds > 0 && seconds < 2 ** 32)) throw new RangeError("A share must last a positive number of seconds.");
-  return Date.now() + seconds * 1000;
+  return clock.now() + seconds * 1000;
 }
 
-export function grant({ token, name, access, expires, always }: Terms, relay: string, owner: Owner): Grant {
+export function liveShare({ token, name, access, expires, always }: Terms, owner: Owner): LiveShare {
   const hashed = digest(token);
-  const share: Grant = {
+  const share: LiveShare = {
     token,
     name,
     access,
@@ -40,10 +44,10 @@ export function grant({ token, name, access, expires, always }: Terms, relay: st
     always,
     digest: hashed,
     id: hashed.slice(0, 8),
-    url: `${relay}/${token}/mcp`,
-    pairUrl: `${relay}/pair#${token}`,
+    url: `${owner.relay}/${token}/mcp`,
+    pairUrl: `${owner.relay}/pair#${token}`,
     code: () => owner.code(share),
-    extend: async (seconds) => owner.extend(share, expiry(seconds)),
+    extend: async (seconds) => owner.extend(share, expiry(owner.clock, seconds)),
     revoke: () => owner.revoke(share),
   };
   return share;
