@@ -16,6 +16,8 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
+          # Tests run earlier releases' code.
+          fetch-depth: 0
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
