@@ -21,7 +21,7 @@ from pagewire.timing import Timing
 from pagewire.transport import Connection, Transport
 from pagewire.wire import headers
 from pagewire.wire.frames import BadFrame, unpack
-from pagewire.wire.headers import Ack, Cancel, Code, Coded, Error, Header, Hello, Replaced, Req, Stale, ToApp, Welcome
+from pagewire.wire.headers import Code, Coded, Error, Header, Hello, Replaced, Stale, ToApp, Welcome
 from pagewire.wire.jsonrpc import Message, dumps
 from pagewire.wire.limits import VERSION
 from pagewire.wire.tokens import random_id
@@ -32,7 +32,7 @@ State = Literal["connecting", "connected", "reconnecting", "closed"]
 
 _SHORTEST_PAUSE = 0.05
 _LONGEST_PAUSE = 5
-_INCOMING: dict[str, type[Header]] = headers.by_type(Req, Ack, Cancel, Welcome, Stale, Replaced, Coded, Error)
+_INCOMING: dict[str, type[Header]] = {**headers.TO_APP, **headers.by_type(Welcome, Stale, Replaced, Coded, Error)}
 
 
 class RelayError(ConnectionError):

@@ -7,8 +7,6 @@ from typing import Any
 from pagewire.wire.jsonrpc import dumps
 from pagewire.wire.limits import MAX_CHUNK, MAX_FRAME, MAX_HEADER
 
-Header = dict[str, Any]
-
 
 class BadFrame(ValueError):
     """A frame that breaks the wire format. The message names the cause and never quotes the frame."""
@@ -18,7 +16,8 @@ def pack(header: Mapping[str, object], payload: bytes = b"") -> bytes:
     return b"%b\n%b" % (dumps(header), payload)
 
 
-def unpack(frame: bytes) -> tuple[Header, bytes]:
+def unpack(frame: bytes) -> tuple[dict[str, Any], bytes]:
+    """The header as it came, for `headers.read`, and the payload. Raises `BadFrame`."""
     if len(frame) > MAX_FRAME:
         raise BadFrame(f"the frame is over the limit of {MAX_FRAME} bytes")
     end = frame.find(b"\n", 0, MAX_HEADER + 1)
@@ -31,20 +30,6 @@ def unpack(frame: bytes) -> tuple[Header, bytes]:
     if not isinstance(header, dict) or not isinstance(header.get("t"), str):
         raise BadFrame('the frame\'s header is not an object with a type "t"')
     return header, frame[end + 1 :]
-
-
-def text(header: Header, field: str) -> str:
-    value = header.get(field)
-    if not isinstance(value, str):
-        raise BadFrame(f'"{field}" must be a string')
-    return value
-
-
-def count(header: Header, field: str) -> int:
-    value = header.get(field)
-    if type(value) is not int or not 0 <= value < 2**53:
-        raise BadFrame(f'"{field}" must be a whole number')
-    return value
 
 
 def split(message: bytes) -> list[bytes]:

@@ -58,6 +58,9 @@ class Cancel(ToApp):
     pass
 
 
+TO_APP = by_type(Req, Ack, Cancel)
+
+
 @dataclass(slots=True)
 class ToFront(Header):
     """From an app, about exchange `x`."""

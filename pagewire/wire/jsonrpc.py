@@ -46,16 +46,3 @@ def error(request_id: RequestId | None, code: int, text: str, data: Message | No
 
 def notification(method: str, params: Message | None = None) -> Message:
     return {"jsonrpc": "2.0", "method": method} | ({} if params is None else {"params": params})
-
-
-def fate(*, may_have_run: bool) -> str:
-    """What a host is told of a call that was cut short. Chat knows an unknown outcome by these words."""
-    return "The call may have run: check before you repeat it." if may_have_run else "The call did not run."
-
-
-def failure(request: Message, text: str, *, modern: bool) -> Message:
-    """Answer `request` with `text`. A tool call fails as a tool error, because hosts show those to the model."""
-    if request["method"] != "tools/call":
-        return error(request["id"], INTERNAL_ERROR, text)
-    outcome = {"content": [{"type": "text", "text": text}], "isError": True}
-    return result(request["id"], outcome | ({"resultType": "complete"} if modern else {}))

@@ -9,6 +9,7 @@ from pagewire.wire import tokens
 from pagewire.wire.exchanges import Exchanges
 from pagewire.wire.failures import fate_of
 from pagewire.wire.frames import BadFrame, pack, unpack
+from pagewire.wire.headers import TO_APP, read
 from pagewire.wire.jsonrpc import CAPABILITIES_KEY, MODERN_VERSION, VERSION_KEY, dumps
 from pagewire.wire.limits import MAX_FRAME
 from relay_lambda import codes
@@ -62,8 +63,8 @@ def frames():
                 raw, payload = unpack(frame)
                 if (header := read_inbound(raw)) and not isinstance(header, Moved):
                     transfer.receive(header, payload)
-            with contextlib.suppress(BadFrame):
-                app.receive(*unpack(frame), 0)
+                if header := read(TO_APP, raw):
+                    app.receive(header, payload, 0)
         app.sweep(1000)
 
     route = {"x": "a.1", "to": write_address(SIGNING, "front", "app", "a.1"), "load": "load"}
@@ -74,7 +75,7 @@ def frames():
         [pack({"t": "got", "n": 1} | route), pack({"t": "no", "why": "busy"} | route)],
         [pack({"t": "res", "i": 1, "end": "ok", "code": 1} | route), pack({"t": "res", "i": 0, "more": True} | route)],
         [
-            pack({"t": "req", "i": 0, "of": 2, "done": [0]} | route, b'{"ttl":5}\n'),
+            pack({"t": "req", "i": 0, "of": 2, "done": [0]} | route, b'{"kind":"modern","ttl":5}\n'),
             pack({"t": "req", "i": 1, "of": 2} | route, b"{}"),
             pack({"t": "ack", "n": 1, "probe": True} | route),
             pack({"t": "cancel"} | route),

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from pagewire.wire.exchanges import Exchanges
 from pagewire.wire.frames import unpack
+from pagewire.wire.headers import TO_APP, read
 from relay_lambda.front.pace import Pace
 from relay_lambda.front.transfer import Transfer
 from relay_lambda.headers import read_inbound
@@ -25,7 +26,10 @@ def test_a_request_runs_once_and_its_reply_is_whole_over_a_path_that_loses_repea
             exchange.emit(message)
         exchange.finish("ok", replies[-1])
 
-    app, transfer = Exchanges("load", path.append, serve), Transfer("a.0", "load", b'{"ttl":1000}\n' + body)
+    app, transfer = (
+        Exchanges("load", path.append, serve),
+        Transfer("a.0", "load", b'{"kind":"modern","ttl":1000}\n' + body),
+    )
     for _ in range(20_000):
         frames = [header.pack(payload) for header, payload in transfer.due()]
         results = dice.choices(["sent", "unsure", "refused", "gone"], [7, 1, 1, 1], k=len(frames))
@@ -37,7 +41,7 @@ def test_a_request_runs_once_and_its_reply_is_whole_over_a_path_that_loses_repea
         header, payload = unpack(path.pop(dice.randrange(len(path))))
         for _ in range(dice.choice([0, 1, 1, 1, 2])):
             if header["t"] in ("req", "ack"):
-                app.receive(header, payload, 0)
+                app.receive(read(TO_APP, header), payload, 0)
             elif not transfer.ending:
                 heard += transfer.receive(read_inbound(header), payload)
         assert transfer.may_have_run or not served

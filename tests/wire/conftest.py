@@ -10,8 +10,6 @@ from pagewire.wire import access, failures, frames, headers, tokens
 from pagewire.wire.exchanges import Exchanges
 from pagewire.wire.seen import Seen
 
-TO_APP = headers.by_type(headers.Req, headers.Ack, headers.Cancel)
-
 
 def play(steps):
     heard, running, now = [], {}, 1
@@ -24,7 +22,7 @@ def play(steps):
     for step, first, *rest in steps:
         text = "".join(rest).encode()
         if step == "frame":
-            app.receive(headers.read(TO_APP, {"load": "L", "to": "A", **first}), text, now)
+            app.receive(headers.read(headers.TO_APP, {"load": "L", "to": "A", **first}), text, now)
         elif step == "wait":
             now += first
             app.sweep(now)
