@@ -4,10 +4,10 @@ import re
 from contextlib import asynccontextmanager
 from urllib.parse import quote
 
-from mobile_shell.chat import screen
 from mobile_shell.launch import in_browser
 from mobile_shell.ui import assets
 from mobile_shell.ui.app import draw
+from mobile_shell.ui.chat import screen
 from tests.chat.desk import Desk
 from tests.support.flet_ui import PHONE, FletUI
 from tests.support.host import eventually

@@ -7,6 +7,7 @@ from mobile_shell.chat.history import FORMAT, History
 from mobile_shell.model.storage import Store
 from tests.chat.desk import open_desk
 from tests.chat.scripted_model import KEY, calls, says
+from tests.support.keychain import Keychain
 
 
 async def test_chats_and_choices_survive_a_restart(tmp_path, calendar, model):
@@ -46,17 +47,8 @@ async def test_after_a_crash_a_running_write_may_have_run_and_is_not_repeated(de
     assert calendar.log == ["started"]
 
 
-class MemoryKeychain(dict):
-    async def get(self, name):
-        return super().get(name)
-
-    async def put(self, name, value):
-        self[name] = value
-        return True
-
-
 async def test_the_key_is_in_no_file_and_goes_to_no_other_provider(tmp_path, calendar, model):
-    await (store := Store(tmp_path, report=print)).unlock(MemoryKeychain(unused=""))
+    await (store := Store(tmp_path, report=print)).unlock(Keychain())
     model.will(says("Hello."))
     async with open_desk(tmp_path, calendar, model.endpoint, store) as desk:
         await desk.say()
@@ -83,7 +75,7 @@ def test_a_history_from_a_newer_release_is_left_alone(tmp_path):
     stored = path.read_bytes()
     with closing(History(path)) as history:
         history.save("a", Said(text="Hello"))
-        assert "newer Pagewire" in history.problem
+        assert "Update Pagewire" in history.problem
     assert path.read_bytes() == stored
 
 

@@ -6,12 +6,13 @@ from contextlib import asynccontextmanager
 from urllib.parse import quote
 
 import pytest
+from mcp import Client, MCPError
 from starlette.responses import Response
 
 import pagewire
 from mobile_shell.chat.entries import Call
 from mobile_shell.chat.library import is_code, redeem_code
-from mobile_shell.chat.transports import OverHttp
+from mobile_shell.chat.transports import BARE_HTTP_ERROR, BARE_NOT_FOUND, OverHttp
 from pagewire.web_server import EmbeddedServer, listen
 from relay_lambda.server import configure
 from tests.chat.desk import READS, Calendar, open_desk
@@ -199,6 +200,14 @@ async def test_what_cannot_be_added_says_why_and_is_not_kept(desk, closed_port, 
         with pytest.raises(ValueError, match=words):
             await desk.host.library.add(address)
     assert desk.host.library.remotes == []
+
+
+@pytest.mark.parametrize(("status", "message"), [(404, BARE_NOT_FOUND), (502, BARE_HTTP_ERROR)])
+async def test_the_sdk_still_words_a_bare_http_error_as_chat_expects(status, message):
+    async with serving(Response(status_code=status)) as url:
+        with pytest.RaisesGroup(pytest.RaisesExc(MCPError, match=f"^{message}$"), flatten_subgroups=True):
+            async with Client(OverHttp(f"{url}/mcp").connect()):
+                pass
 
 
 async def test_tools_get_distinct_names_that_providers_accept(desk, session, remote, calendar):

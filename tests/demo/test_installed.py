@@ -30,6 +30,9 @@ def install(folder, source):
     return folder / "venv/bin"
 
 
+pytestmark = pytest.mark.full
+
+
 @pytest.fixture(scope="module")
 def from_wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")

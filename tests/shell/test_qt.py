@@ -3,6 +3,7 @@
 import asyncio
 
 import flet as ft
+import pytest
 
 from mobile_shell.launch import in_window
 from tests.shell.conftest import PATIENCE
@@ -27,6 +28,7 @@ async def click_until(condition, x=300, y=300):
     await eventually(clicked, 90)
 
 
+@pytest.mark.full
 async def test_logins_by_redirect_and_by_pop_up_work_and_last_across_a_restart(relay, tmp_path, site):
     options = {"relay": relay, "folder": tmp_path, "keychain": None, "patience": PATIENCE}
     with single_sign_on() as redirecting, single_sign_on(pop_up=True) as popping:

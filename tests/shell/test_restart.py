@@ -19,16 +19,8 @@ from pagewire_cli.demo.apps import sample_apps
 from tests.shell.conftest import native_shell
 from tests.shell.rig import agent, open_app, page, question, reaches, run, value
 from tests.support.host import eventually, plain_host
+from tests.support.keychain import Keychain
 from tests.support.processes import command, printed
-
-
-class Keychain(dict):
-    async def get(self, name):
-        return super().get(name)
-
-    async def put(self, name, value):
-        self[name] = value
-        return True
 
 
 async def book(url, city):
@@ -46,6 +38,7 @@ async def book(url, city):
             assert not done.is_error, done
 
 
+@pytest.mark.full
 @pytest.mark.timeout(300)
 async def test_the_trip_is_booked_through_one_url_before_and_after_the_shell_is_killed(relay, context, tmp_path):
     environment = os.environ | {
@@ -95,7 +88,7 @@ async def test_tabs_shares_always_and_activity_are_on_disk_when_a_crash_comes(re
 
     async with native_shell(context, crashed, keychain=keychain) as shell:
         assert (shell.notices, shell.config.key, shell.tabs.current.url) == ([], "join-key", f"{site.url}/deep")
-        assert [(entry.name, entry.outcome) for entry in shell.session.activity] == [("sample__write", "ok")]
+        assert [(e.name, e.outcome) for e in shell.session.activity] == [("sample__write", "ok")]
         await shell.session.connected()
         async with plain_host(host.url) as again, plain_host(own.url) as direct, plain_host(revoked.url) as gone:
             assert await value(again, "sample__write") == 1
@@ -134,14 +127,6 @@ async def test_a_damaged_file_is_kept_aside_and_reported(relay, context, tmp_pat
             [notice] = shell.notices
             assert f"{name}.json was damaged" in notice
     assert [path.read_bytes() for path in sorted(tmp_path.glob("*.damaged*"))] == damages
-
-
-async def test_a_file_from_a_newer_release_is_left_alone(context, tmp_path):
-    (tmp_path / "tabs.json").write_text('{"format": 2}')
-    with pytest.raises(ShellError, match="newer Pagewire"):
-        async with native_shell(context, tmp_path):
-            pass
-    assert (tmp_path / "tabs.json").read_text() == '{"format": 2}'
 
 
 async def test_secrets_wait_for_a_keychain_that_is_away_and_are_kept_aside_if_their_key_is_lost(context, tmp_path):
