@@ -7,7 +7,7 @@ from contextlib import suppress
 from pydantic_core import from_json
 
 from mobile_shell.chat.asking import ASK_USER_TOOL, ask_for_model
-from mobile_shell.chat.calls import Calls, parse_arguments
+from mobile_shell.chat.calls import CallRunner, parse_arguments
 from mobile_shell.chat.conversation import Conversation
 from mobile_shell.chat.entries import Call, Notice, Reply, Said
 from mobile_shell.chat.forms import label
@@ -24,9 +24,9 @@ _PREVIEW = 4000
 
 
 class Agent:
-    """It works for one turn, or for what a retry leaves of one."""
+    """Runs one turn, or the rest of one after a retry."""
 
-    def __init__(self, conversation: Conversation, library: Library, model: Model, calls: Calls) -> None:
+    def __init__(self, conversation: Conversation, library: Library, model: Model, calls: CallRunner) -> None:
         self._conversation, self._library, self._model, self._calls = conversation, library, model, calls
         self._tools: dict[str, Tool] = {}
 
@@ -36,7 +36,7 @@ class Agent:
             if isinstance(entry, Said):
                 break
             if isinstance(entry, Call) and entry.write and entry.state in ("done", "unknown"):
-                self._calls.spent[entry.write] = entry
+                self._calls.sent_writes[entry.write] = entry
         try:
             for _ in range(MAX_STEPS):
                 if not (calls := await self._step()):
@@ -68,7 +68,7 @@ class Agent:
                 if index == len(calls):
                     calls.append(conversation.add(Call(reply=reply.id, name=drafted.name)))
                     conversation.show(reply)
-                self._sketch(calls[index], drafted.name, drafted.arguments)
+                self._preview(calls[index], drafted.name, drafted.arguments)
 
         draft = await self._model.answer(
             [instructions(self._library.describe()), *transcript(conversation.entries, url)],
@@ -92,7 +92,7 @@ class Agent:
             )
         return calls
 
-    def _sketch(self, call: Call, name: str, written: str) -> None:
+    def _preview(self, call: Call, name: str, written: str) -> None:
         if call.title and (call.name, call.written) == (name, written):
             return
         tool = self._tools.get(name)

@@ -66,7 +66,7 @@ async def ask_for_model(conversation: Conversation, arguments: Message) -> str:
     return json.dumps(answer, ensure_ascii=False) if form else "The user said yes."
 
 
-class Asking:
+class QuestionHandler:
     """Puts apps' elicitation and sampling requests into the open conversation."""
 
     def __init__(self, conversation: Callable[[], Conversation], model: Callable[[], Model | None]) -> None:

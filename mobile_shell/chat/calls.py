@@ -30,12 +30,12 @@ def parse_arguments(written: str) -> Message:
     return arguments
 
 
-class Calls:
-    """The calls of one turn."""
+class CallRunner:
+    """Confirms and sends the calls of one turn. It never resends a write whose result was lost."""
 
     def __init__(self, conversation: Conversation, library: Library, confirm_writes: Callable[[], bool]) -> None:
         self._conversation, self._library, self._confirm_writes = conversation, library, confirm_writes
-        self.spent: dict[str, Call] = {}
+        self.sent_writes: dict[str, Call] = {}
         """Writes that must not be sent again, by `Call.write`."""
         self.interrupted: set[Source] = set()
         """Sources at which a call was cancelled."""
@@ -47,14 +47,14 @@ class Calls:
         """End a call that was never sent. `failure` is for the model, and `note` for the user."""
         self._end(call, "skipped", "not_run", str(failure), note)
 
-    def _fail(self, call: Call, verdict: fates.Verdict, text: str, note: str = "") -> None:
-        if not call.write or verdict.by_app or verdict.fate == "not_run":
-            self._end(call, "failed", verdict.fate, text, note)
+    def _fail(self, call: Call, known: fates.CallFate, text: str, note: str = "") -> None:
+        if not call.write or known.by_app or known.fate == "not_run":
+            self._end(call, "failed", known.fate, text, note)
             return
-        self.spent[call.write] = call
-        if verdict.fate == "ran":
+        self.sent_writes[call.write] = call
+        if known.fate == "ran":
             call.parts = call.parts or [Words(text=note)]
-        self._end(call, "done" if verdict.fate == "ran" else "unknown", verdict.fate, text, note)
+        self._end(call, "done" if known.fate == "ran" else "unknown", known.fate, text, note)
 
     def _end(self, call: Call, state: CallState, fate: Fate, text: str, note: str = "") -> None:
         call.state, call.fate, call.text, call.note, call.progress = state, fate, text, note, None
@@ -75,7 +75,7 @@ class Calls:
         if origin is None:
             call.write = ""
             return self._still_on(call, tool)
-        if earlier := self.spent.get(call.write):
+        if earlier := self.sent_writes.get(call.write):
             reason = "This same call was already sent, so it was not repeated."
             note = t("It was sent before, so it was not repeated.", "此操作已发送过，未重复执行。")
             self._end(call, "skipped", "not_run", f"{reason} Its outcome was: {earlier.text}", note)
@@ -126,14 +126,14 @@ class Calls:
             raise
         except Exception as group:
             trouble = first_cause(group)
-            why, verdict = tool.source.explain(trouble), fates.of_exception(trouble)
+            why, known = tool.source.explain(trouble), fates.of_exception(trouble)
             # An error that names its fate has it in its sentence too.
-            text = why if verdict.named or verdict.by_app else str(Failure("lost", why, verdict.fate))
-            self._fail(call, verdict, f"Error: {text}", why)
+            text = why if known.named or known.by_app else str(Failure("lost", why, known.fate))
+            self._fail(call, known, f"Error: {text}", why)
             return
         text, call.parts = await asyncio.to_thread(digest, result.content, result.structured_content)
         if not result.is_error:
             self.succeed(call, text or "Done.")
             return
-        verdict = fates.of_result(result, from_share=tool.source.is_share)
-        self._fail(call, verdict, f"Error: {text}")
+        known = fates.of_result(result, from_share=tool.source.is_share)
+        self._fail(call, known, f"Error: {text}")

@@ -17,6 +17,8 @@ _MAX_OPEN = 40
 
 
 class Conversation:
+    """The entries of one chat, in order. One that a crash left unfinished is ended when the chat is loaded."""
+
     def __init__(self, chat_id: str, history: History, on_change: Callable[[Entry], None]) -> None:
         self.id = chat_id
         self._history, self._on_change = history, on_change

@@ -13,7 +13,7 @@ _INCONCLUSIVE = (INTERNAL_ERROR, INVALID_REQUEST, PARSE_ERROR)
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CallFate:
     """What is known of a call that failed."""
 
     fate: Fate
@@ -23,25 +23,25 @@ class Verdict:
     """Pagewire named the fate, and so its sentence says it too."""
 
 
-_APP_ERROR = Verdict("ran", by_app=True)
+_APP_ERROR = CallFate("ran", by_app=True)
 
 
-def of_result(result: types.CallToolResult, *, from_share: bool) -> Verdict:
+def of_result(result: types.CallToolResult, *, from_share: bool) -> CallFate:
     """For a tool error. A share of release 0.1.0 names no fate, and sends a lost call as it sends the app's errors."""
-    return _named(result.meta) or (Verdict("unknown") if from_share else _APP_ERROR)
+    return _named(result.meta) or (CallFate("unknown") if from_share else _APP_ERROR)
 
 
-def of_exception(trouble: BaseException) -> Verdict:
+def of_exception(trouble: BaseException) -> CallFate:
     if not isinstance(trouble, MCPError) or isinstance(trouble, ConnectionClosedError | RequestTimeoutError):
-        return Verdict("unknown")
+        return CallFate("unknown")
     if not (named := _named(trouble.data)):
-        return Verdict("unknown") if trouble.code in _INCONCLUSIVE else _APP_ERROR
+        return CallFate("unknown") if trouble.code in _INCONCLUSIVE else _APP_ERROR
     # A server that broke down inside a call cannot say how far it got.
-    return Verdict("unknown") if named.by_app and trouble.code == INTERNAL_ERROR else named
+    return CallFate("unknown") if named.by_app and trouble.code == INTERNAL_ERROR else named
 
 
-def _named(marks: object) -> Verdict | None:
+def _named(marks: object) -> CallFate | None:
     if not isinstance(marks, dict) or FATE_KEY not in marks:
         return None
     fate: Fate = marks[FATE_KEY] if marks[FATE_KEY] in FATES else "unknown"
-    return _APP_ERROR if (fate, marks.get(CODE_KEY)) == ("ran", "app_error") else Verdict(fate, named=True)
+    return _APP_ERROR if (fate, marks.get(CODE_KEY)) == ("ran", "app_error") else CallFate(fate, named=True)

@@ -30,6 +30,8 @@ class Past:
 
 
 class History:
+    """Every chat's entries. If its file cannot be used, it keeps them in memory and `problem` says why."""
+
     def __init__(self, path: Path) -> None:
         self.problem = ""
         """For the user, if the history could not be read or saved."""

@@ -7,8 +7,8 @@ from functools import partial
 
 from mobile_shell.chat import attachments
 from mobile_shell.chat.agent import Agent
-from mobile_shell.chat.asking import Asking
-from mobile_shell.chat.calls import Calls
+from mobile_shell.chat.asking import QuestionHandler
+from mobile_shell.chat.calls import CallRunner
 from mobile_shell.chat.conversation import Conversation
 from mobile_shell.chat.endpoints import Endpoint, origin
 from mobile_shell.chat.entries import Attachment, Call, Entry, Notice, Question, Said
@@ -49,7 +49,7 @@ class Host:
         """How many the user has started."""
         self.attached: list[Attachment] = []
         self.history = History(store.folder / "chat.sqlite")
-        asking = Asking(lambda: self.conversation, lambda: self.model)
+        asking = QuestionHandler(lambda: self.conversation, lambda: self.model)
         self.library = Library(workspace(self._confirm_app), saved.library, asking, self._changed)
         self.conversation = Conversation(saved.open or random_id(), self.history, self._entry_changed)
 
@@ -79,7 +79,7 @@ class Host:
     def resume(self) -> None:
         """Ask the model, with all that has happened. No call is replayed."""
 
-        async def work(model: Model, calls: Calls) -> None:
+        async def work(model: Model, calls: CallRunner) -> None:
             async with model.connected():
                 await Agent(self.conversation, self.library, model, calls).work()
 
@@ -89,7 +89,7 @@ class Host:
             self.agent_at_work = True
 
     def run_by_hand(self, tool: Tool) -> None:
-        async def run(calls: Calls) -> None:
+        async def run(calls: CallRunner) -> None:
             about = clip(tool.definition.description or "", 600)
             form = Question(
                 style="run", asker=tool.place, message=tool.title, detail=about, form=tool.definition.input_schema
@@ -152,11 +152,11 @@ class Host:
         await self.library.close()
         self.history.close()
 
-    def _start(self, work: Callable[[Calls], Awaitable[None]]) -> None:
+    def _start(self, work: Callable[[CallRunner], Awaitable[None]]) -> None:
         if self._turn:
             return
         conversation = self.conversation
-        calls = Calls(conversation, self.library, lambda: self.confirm_writes)
+        calls = CallRunner(conversation, self.library, lambda: self.confirm_writes)
 
         async def turn() -> None:
             await work(calls)

@@ -12,7 +12,7 @@ from mobile_shell.chat.endpoints import bearer
 from mobile_shell.chat.forms import label
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.saved import Choices, SavedLibrary, SavedRemote
-from mobile_shell.chat.sources import Person, Remote, Source, Workspace
+from mobile_shell.chat.sources import LocalSource, Prompter, Remote, Source
 from mobile_shell.chat.transports import OverHttp
 from mobile_shell.words import t
 from pagewire.addresses import mcp_url
@@ -68,11 +68,15 @@ class Tool:
 
 
 class Library:
-    def __init__(self, workspace: Backend, saved: SavedLibrary, person: Person, on_change: Callable[[], None]) -> None:
-        self._person, self._on_change = person, on_change
-        self.workspace = Workspace(workspace, saved.workspace, person, on_change)
+    """Chat's sources: the shell's own tabs, and those that the user added."""
+
+    def __init__(
+        self, workspace: Backend, saved: SavedLibrary, prompter: Prompter, on_change: Callable[[], None]
+    ) -> None:
+        self._prompter, self._on_change = prompter, on_change
+        self.workspace = LocalSource(workspace, saved.workspace, prompter, on_change)
         self.remotes = [
-            Remote(r.id, r.title, OverHttp(r.url, r.token), r.choices, person, on_change) for r in saved.remotes
+            Remote(r.id, r.title, OverHttp(r.url, r.token), r.choices, prompter, on_change) for r in saved.remotes
         ]
 
     def snapshot(self) -> SavedLibrary:
@@ -119,7 +123,7 @@ class Library:
     async def add(self, address: str, token: str = "") -> Remote:
         """Connect to a QR code's text, a link or a URL, and keep it if it answers. Raises ValueError."""
         http = OverHttp(address_in(address), bearer(token))
-        source = Remote("", "", http, Choices(), self._person, lambda: None)
+        source = Remote("", "", http, Choices(), self._prompter, lambda: None)
         try:
             await source.fresh()
         finally:
@@ -134,7 +138,9 @@ class Library:
             slug = re.sub(r"[^a-z0-9]+", "-", source.name.lower()).strip("-")[:20]
             # Some providers refuse a tool whose name starts with a digit.
             source_id = _unused(slug if slug[:1].isalpha() else "app", "-", {each.id for each in self.sources})
-            known = Remote(source_id, _unused(source.name, " ", names), http, Choices(), self._person, self._on_change)
+            known = Remote(
+                source_id, _unused(source.name, " ", names), http, Choices(), self._prompter, self._on_change
+            )
             self.remotes.append(known)
         await known.fresh()
         return known

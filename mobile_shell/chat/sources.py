@@ -25,18 +25,18 @@ CALL_TIME = 630
 """A little over the relay's own limit, whose error says more."""
 MAX_ITEMS = 2000
 _MAX_PAGES = 200
-_US = types.Implementation(name="pagewire-chat", title="Pagewire chat", version="1")
+_CLIENT_INFO = types.Implementation(name="pagewire-chat", title="Pagewire chat", version="1")
 
 # For hosts that ignore list changes. Chat lists before each step, and `call_tool` would reach a switched-off tool.
-_DETOURS = {"list_tools", "call_tool"}
+_INDIRECT_TOOLS = {"list_tools", "call_tool"}
 
 
 class Offline(Exception):
     """Nothing was sent."""
 
 
-class Person(Protocol):
-    """Who answers a source's questions."""
+class Prompter(Protocol):
+    """Puts a source's questions to the user."""
 
     async def elicit(self, asker: str, params: types.ElicitRequestParams) -> types.ElicitResult: ...
 
@@ -52,19 +52,21 @@ def first_cause(trouble: BaseException) -> BaseException:
 
 
 class Source:
-    def __init__(self, source_id: str, choices: Choices, person: Person, on_change: Callable[[], None]) -> None:
+    """An MCP server that chat uses, with its tools as last listed. It connects when it is first asked for them."""
+
+    def __init__(self, source_id: str, choices: Choices, prompter: Prompter, on_change: Callable[[], None]) -> None:
         self.id, self.choices = source_id, choices
         self.status: Literal["connecting", "online", "offline"] = "connecting"
         self.problem = ""
         self.instructions = ""
         self.tools: dict[str, types.Tool] = {}
-        self._person, self._on_change = person, on_change
+        self._prompter, self._on_change = prompter, on_change
         self._client: Client | None = None
         self._holders: set[asyncio.Task[None]] = set()
         self._retire = asyncio.Event()
         self._calls = 0
-        self._quiet = asyncio.Event()
-        self._quiet.set()
+        self._idle = asyncio.Event()
+        self._idle.set()
         self._refresh: asyncio.Task[None] | None = None
 
     @property
@@ -94,14 +96,14 @@ class Source:
 
     async def call(self, tool: str, arguments: Message, on_progress: ProgressFnT) -> types.CallToolResult:
         self._calls += 1
-        self._quiet.clear()
+        self._idle.clear()
         try:
             return await self.client.call_tool(tool, arguments, CALL_TIME, on_progress)
         finally:
             self._calls -= 1
             if not self._calls:
-                self._quiet.set()
-                self._fell_quiet()
+                self._idle.set()
+                self._became_idle()
 
     def refresh(self) -> asyncio.Task[None]:
         """Connect if need be, and list the tools. It never fails: see `status`."""
@@ -157,7 +159,7 @@ class Source:
             self._disconnect()
         else:
             listed = {tool.name: tool for tool in tools}
-            hidden = _DETOURS if {"open_app", *_DETOURS} <= listed.keys() else ()
+            hidden = _INDIRECT_TOOLS if {"open_app", *_INDIRECT_TOOLS} <= listed.keys() else ()
             self.tools = {name: tool for name, tool in listed.items() if name not in hidden}
             self.status, self.problem = "online", ""
         self._on_change()
@@ -184,24 +186,24 @@ class Source:
     def _connected(self, client: Client) -> None:
         pass
 
-    def _fell_quiet(self) -> None:
+    def _became_idle(self) -> None:
         pass
 
     async def _hold(self, ready: asyncio.Future[Client], retire: asyncio.Event) -> None:
         """The client must be entered and left by one task."""
 
         async def elicit(context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
-            return await self._person.elicit(self.name, params)
+            return await self._prompter.elicit(self.name, params)
 
         async def sample(
             context: object, params: types.CreateMessageRequestParams
         ) -> types.CreateMessageResult | types.ErrorData:
-            return await self._person.sample(self.name, params)
+            return await self._prompter.sample(self.name, params)
 
         try:
             async with Client(
                 self._transport(),
-                client_info=_US,
+                client_info=_CLIENT_INFO,
                 elicitation_callback=elicit,
                 sampling_callback=sample,
                 cache=None,
@@ -211,7 +213,7 @@ class Source:
                 ready.set_result(client)
                 await retire.wait()
                 # A list that failed is no reason to cut off a call that is under way.
-                await self._quiet.wait()
+                await self._idle.wait()
         except Exception as trouble:
             if not ready.done():
                 ready.set_exception(trouble)
@@ -236,25 +238,25 @@ async def _pages(lister: Callable[..., Awaitable[Any]], key: str) -> list[Any]:
     return items[:MAX_ITEMS]
 
 
-class Workspace(Source):
+class LocalSource(Source):
     """The shell's own tabs."""
 
-    def __init__(self, backend: Backend, choices: Choices, person: Person, on_change: Callable[[], None]) -> None:
-        super().__init__("", choices, person, on_change)
+    def __init__(self, backend: Backend, choices: Choices, prompter: Prompter, on_change: Callable[[], None]) -> None:
+        super().__init__("", choices, prompter, on_change)
         self._backend = backend
-        self._ends: InProcess | None = None
+        self._in_process: InProcess | None = None
 
     @property
     def name(self) -> str:
         return t("This device", "本机")
 
     def _transport(self) -> Transport:
-        self._ends = InProcess(self._backend)
-        return self._ends.connect()
+        self._in_process = InProcess(self._backend)
+        return self._in_process.connect()
 
-    def _fell_quiet(self) -> None:
-        if self._ends:
-            self._ends.abandon()
+    def _became_idle(self) -> None:
+        if self._in_process:
+            self._in_process.abandon()
 
     async def origin_if_guarded(self, tool: str, arguments: Message) -> str | None:
         try:
@@ -275,10 +277,10 @@ class Remote(Source):
         title: str,
         http: OverHttp,
         choices: Choices,
-        person: Person,
+        prompter: Prompter,
         on_change: Callable[[], None],
     ) -> None:
-        super().__init__(source_id, choices, person, on_change)
+        super().__init__(source_id, choices, prompter, on_change)
         self.title, self.http = title, http
 
     @property

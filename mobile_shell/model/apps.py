@@ -44,6 +44,8 @@ def origin_of(url: str) -> str:
 
 @dataclass(frozen=True)
 class App:
+    """A web app that the shell can open, and that a share can name."""
+
     id: str
     """What its tools' names start with."""
     name: str

@@ -22,6 +22,8 @@ _TOO_LARGE = f"The set-up is over the limit of {MAX_SIZE // 1024} KiB."
 
 @dataclass(frozen=True)
 class Config:
+    """A set-up: the relay, its join key and the company's apps."""
+
     relay: str | None = None
     key: str | None = field(default=None, repr=False)
     apps: tuple[App, ...] = ()

@@ -39,6 +39,8 @@ class Wire:
 
 
 class Document:
+    """One load of a page: its tools, its declared user and its open channels. None of them outlives it."""
+
     def __init__(self, wire: Wire) -> None:
         self.wire, self.origin = wire, wire.origin
         self.url = ""

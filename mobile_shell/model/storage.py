@@ -23,6 +23,8 @@ _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 class Store:
+    """Named JSON files with a format version. A damaged one is set aside, and a newer one is refused."""
+
     def __init__(self, folder: Path, report: Callable[[str], None]) -> None:
         """`report` hears of each file that was damaged."""
         self.folder, self._report = folder, report

@@ -17,7 +17,7 @@ from pagewire.wire.jsonrpc import Message
 
 logger = logging.getLogger("pagewire")
 
-MAX_TRAIL = 50
+MAX_HISTORY = 50
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,12 @@ class Patience:
 
 
 class Tab:
+    """One app's page. It outlives the documents that load in it, and holds at most one at a time.
+
+    Its view reports what the page does, through the `Watcher` methods. `status` is "loading" until the page has been
+    quiet for long enough to say whether it is ready, needs a login, has no tools or failed.
+    """
+
     def __init__(
         self,
         name: str,
@@ -62,15 +68,15 @@ class Tab:
         """The document has just said who is logged in. It fires before anything is served as that user."""
         self._awaits_login = awaits_login
         self._wire: Wire | None = None
-        self._trail: list[str] = []
+        self._history: list[str] = []
         self._settled_at = ""
         self._finished = False
         self._deadline = time.monotonic() + patience.load
         self._waiting_for: object = None
-        self._verdict: asyncio.Task[None] | None = None
+        self._status_timer: asyncio.Task[None] | None = None
         self._checks: set[asyncio.Task[bool]] = set()
         self.view = views.open(self, app.allowed)
-        self._review()
+        self._schedule_status()
 
     @property
     def tools(self) -> dict[str, Message]:
@@ -82,7 +88,7 @@ class Tab:
 
     @property
     def can_go_back(self) -> bool:
-        return bool(self._trail)
+        return bool(self._history)
 
     def load(self, url: str) -> None:
         self.moved(url)
@@ -94,8 +100,8 @@ class Tab:
         self._restart("The page was reloaded.", self.view.load)
 
     def back(self) -> None:
-        if self._trail:
-            self.url = self.home = self._trail.pop()
+        if self._history:
+            self.url = self.home = self._history.pop()
             self._restart("The user went back a page.", self.view.load)
 
     async def settled(self) -> None:
@@ -112,7 +118,7 @@ class Tab:
         self.closed, self._wire = True, None
         self.status, self.detail = "error", reason
         self._end_document(reason)
-        for task in (self._verdict, *self._checks):
+        for task in (self._status_timer, *self._checks):
             if task:
                 task.cancel()
         self.view.close()
@@ -130,25 +136,25 @@ class Tab:
         if origin_of(url) in self.app.allowed and url != self.home:
             # An address that only led on to this one, as a redirect does, is no place to come back to.
             if self.status != "loading" or self._settled_at == self.home:
-                self._trail = [*self._trail[-MAX_TRAIL:], self.home]
+                self._history = [*self._history[-MAX_HISTORY:], self.home]
             self.home = url
         self.changed()
 
     def finished(self) -> None:
         self._finished = True
         if (document := self.document) and origin_of(self.url) != document.origin:
-            self._end_document(self._departure(document))
+            self._end_document(self._leave_reason(document))
             self._begin()
             # If the navigation came to nothing after all, the answer brings the document back.
             document.post("ask", 0, None)
         elif self.document:
             self._checks.add(check := asyncio.create_task(self._confirm(self.document)))
             check.add_done_callback(self._checks.discard)
-        self._review()
+        self._schedule_status()
 
     def joined(self, wire: Wire) -> None:
         if self.document:
-            self._end_document(self._departure(self.document))
+            self._end_document(self._leave_reason(self.document))
         self._wire, self.document = wire, Document(wire)
         self._begin()
 
@@ -193,11 +199,11 @@ class Tab:
             if ended:
                 self._end_document("The user logged out or changed.")
                 return self.joined(document.wire)
-        self._review()
+        self._schedule_status()
         return self.changed()
 
-    def _departure(self, document: Document) -> str:
-        """For a page whose last words were lost, as a console's may be. A query can hold a secret."""
+    def _leave_reason(self, document: Document) -> str:
+        """For a page whose own reason never arrived. It leaves out the query, which can hold a secret."""
         where = self.url.partition("#")[0].partition("?")[0]
         return "The page was reloaded or left." if self.url == document.url else f"The page navigated to {where}."
 
@@ -224,7 +230,7 @@ class Tab:
         if self._waiting_for is None:
             self._deadline = time.monotonic() + self.patience.load
         self.status, self.detail = "loading", "The page is loading."
-        self._review()
+        self._schedule_status()
         self.changed()
 
     async def _next_change(self) -> None:
@@ -253,7 +259,7 @@ class Tab:
             self.finished()
         return alive
 
-    def _review(self) -> None:
+    def _schedule_status(self) -> None:
         """Decide how long to wait before saying what state the page is in."""
         if self.closed:
             return
@@ -263,20 +269,20 @@ class Tab:
         elif not document.revision or not (document.loaded or document.tools):
             delay = patience.load
         else:
-            telling = document.tools or document.asks_password or (document.declared and not document.user)
+            conclusive = document.tools or document.asks_password or (document.declared and not document.user)
             unconfirmed = document.tools and not document.declared and self._awaits_login(document.origin)
-            delay = patience.quiet if telling and document.loaded and not unconfirmed else patience.grace
+            delay = patience.quiet if conclusive and document.loaded and not unconfirmed else patience.grace
         waiting_for = (delay, document and (document.number, document.revision))
         if waiting_for == self._waiting_for:
             return
         if self.status == "loading":
             delay = min(delay, max(patience.quiet, self._deadline - time.monotonic()))
         self._waiting_for = waiting_for
-        if self._verdict:
-            self._verdict.cancel()
-        self._verdict = asyncio.create_task(self._judge(delay))
+        if self._status_timer:
+            self._status_timer.cancel()
+        self._status_timer = asyncio.create_task(self._settle(delay))
 
-    async def _judge(self, delay: float) -> None:
+    async def _settle(self, delay: float) -> None:
         await asyncio.sleep(delay)
         if document := self.document:
             self.status, self.detail = _state_of(document)

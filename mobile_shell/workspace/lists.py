@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from mobile_shell.model.tab import Tab
 from mobile_shell.workspace.directory import Directory
-from mobile_shell.workspace.line import Line
+from mobile_shell.workspace.tab_channel import TabChannel
 from pagewire.wire.jsonrpc import Message
 
 LISTS = {
@@ -19,7 +19,7 @@ MAX_PAGES = 1000
 
 
 async def gather(
-    directory: Directory, line: Callable[[Tab], Line], method: str, params: Message
+    directory: Directory, channel: Callable[[Tab], TabChannel], method: str, params: Message
 ) -> list[tuple[Tab, Message]]:
     """Every item with its tab. A page that is slow or stuck does not hold up the others."""
 
@@ -28,7 +28,7 @@ async def gather(
             async with asyncio.timeout(tab.patience.answer):
                 await tab.settled()
                 if serves(tab):
-                    return await _pages(line(tab), method, params)
+                    return await _pages(channel(tab), method, params)
         return list(tab.tools.values()) if method == "tools/list" else []
 
     def serves(tab: Tab) -> bool:
@@ -39,11 +39,11 @@ async def gather(
     return [(tab, item) for tab, items in zip(tabs, lists, strict=True) if serves(tab) for item in items]
 
 
-async def _pages(line: Line, method: str, params: Message) -> list[Message]:
+async def _pages(channel: TabChannel, method: str, params: Message) -> list[Message]:
     items: list[Message] = []
     cursor: Message = {}
     for _ in range(MAX_PAGES):
-        result = await line.fetch(method, params | cursor)
+        result = await channel.fetch(method, params | cursor)
         if isinstance(page := result.get(LISTS[method]), list):
             items += [item for item in page if isinstance(item, dict)]
         if not result.get("nextCursor"):

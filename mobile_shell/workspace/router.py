@@ -8,9 +8,9 @@ from collections.abc import Awaitable, Callable
 from mobile_shell.model.tab import Tab
 from mobile_shell.workspace import names
 from mobile_shell.workspace.directory import Directory
-from mobile_shell.workspace.line import Line
 from mobile_shell.workspace.lists import LISTS, gather
 from mobile_shell.workspace.tab_backend import is_modern
+from mobile_shell.workspace.tab_channel import TabChannel
 from mobile_shell.workspace.tools import OwnTools
 from pagewire.backend import Peer
 from pagewire.wire import jsonrpc
@@ -22,7 +22,7 @@ logger = logging.getLogger("pagewire")
 _VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 _KINDS = ("tools", "prompts", "resources")
 _SERVER = {"name": "pagewire", "title": "Pagewire workspace", "version": "1"}
-_INTRODUCTION = {
+_SERVER_INFO = {
     "capabilities": {
         "tools": {"listChanged": True},
         "prompts": {"listChanged": True},
@@ -42,15 +42,15 @@ class Router:
     def __init__(self, directory: Directory, own: OwnTools, peer: Peer) -> None:
         self._directory, self._own, self._peer = directory, own, peer
         self._modern = False
-        self._hello: Message | None = None
+        self._initialize: Message | None = None
         self._level: Message | None = None
         self._listen: Message | None = None
         self._uris: set[str] = set()
-        self._lines: dict[Tab, Line] = {}
+        self._channels: dict[Tab, TabChannel] = {}
         self._tasks: dict[RequestId, asyncio.Task[None]] = {}
-        self._asked: dict[RequestId, tuple[Line, RequestId]] = {}
+        self._asked: dict[RequestId, tuple[TabChannel, RequestId]] = {}
         self._question_ids = itertools.count(1)
-        self._shown: object = None
+        self._announced: object = None
         self._subscriptions = [
             signal.subscribe(self._review) for signal in (directory.tabs.changed, directory.policy.changed)
         ]
@@ -61,9 +61,9 @@ class Router:
             if asked := self._asked.pop(message.get("id", ""), None):
                 asked[0].send(message | {"id": asked[1]})
         elif "id" not in message:
-            self._notice(method, params)
+            self._notification(method, params)
         else:
-            self._modern = self._hello is None and is_modern(message)
+            self._modern = self._initialize is None and is_modern(message)
             try:
                 self._serve(message, method, params)
             except Failure as failure:
@@ -74,23 +74,23 @@ class Router:
             unsubscribe()
         for task in self._tasks.values():
             task.cancel()
-        for line in self._lines.values():
-            line.close()
-        self._lines.clear()
+        for channel in self._channels.values():
+            channel.close()
+        self._channels.clear()
 
-    def _notice(self, method: str, params: Message) -> None:
+    def _notification(self, method: str, params: Message) -> None:
         if method == "notifications/cancelled":
             if task := self._tasks.get(params.get("requestId", "")):
                 task.cancel()
-            for line in list(self._lines.values()):
-                line.cancel(params.get("requestId"))
+            for channel in list(self._channels.values()):
+                channel.cancel(params.get("requestId"))
         elif method == "notifications/roots/list_changed":
-            for line in list(self._lines.values()):
-                line.send(jsonrpc.notification(method))
+            for channel in list(self._channels.values()):
+                channel.send(jsonrpc.notification(method))
         elif method == "notifications/pagewire/abandoned":
             key, _, state = str(params.get("requestState")).partition(" ")
             if tab := self._directory.tabs.with_key(key):
-                self._line(tab).send(jsonrpc.notification(method, {"requestState": state}))
+                self._channel_to(tab).send(jsonrpc.notification(method, {"requestState": state}))
 
     def _serve(self, request: Message, method: str, params: Message) -> None:
         if method == "tools/call":
@@ -115,13 +115,13 @@ class Router:
     def _serve_modern(self, request: Message, method: str, params: Message) -> None:
         if method == "server/discover":
             meta = {"_meta": {"io.modelcontextprotocol/serverInfo": _SERVER}}
-            self._answer(request, _INTRODUCTION | _UNCACHED | meta | {"supportedVersions": [jsonrpc.MODERN_VERSION]})
+            self._answer(request, _SERVER_INFO | _UNCACHED | meta | {"supportedVersions": [jsonrpc.MODERN_VERSION]})
         elif method == "subscriptions/listen":
             wanted = member(params, "notifications")
             uris = wanted.get("resourceSubscriptions")
-            self._listen, self._shown = request, self._showing()
+            self._listen, self._announced = request, self._revisions()
             self._uris = set(map(str, uris)) if isinstance(uris, list) else set()
-            self._tell("notifications/subscriptions/acknowledged", {"notifications": wanted})
+            self._notify("notifications/subscriptions/acknowledged", {"notifications": wanted})
             self._review()
         else:
             self._unknown(request)
@@ -130,12 +130,12 @@ class Router:
         result: Message = {}
         if method == "initialize":
             agreed = params["protocolVersion"] if params.get("protocolVersion") in _VERSIONS else _VERSIONS[-1]
-            self._hello, self._shown = params | {"protocolVersion": agreed}, self._showing()
-            result = _INTRODUCTION | {"protocolVersion": agreed, "serverInfo": _SERVER}
+            self._initialize, self._announced = params | {"protocolVersion": agreed}, self._revisions()
+            result = _SERVER_INFO | {"protocolVersion": agreed, "serverInfo": _SERVER}
         elif method == "logging/setLevel":
             self._level = params
-            for line in list(self._lines.values()):
-                line.request(method, params, _ignore)
+            for channel in list(self._channels.values()):
+                channel.request(method, params, _ignore)
         elif method in ("resources/subscribe", "resources/unsubscribe"):
             # The app need not be open yet: a host subscribes once, and tabs come and go.
             uri = str(params.get("uri"))
@@ -143,8 +143,8 @@ class Router:
             if not name:
                 raise Failure("invalid", f"There is no resource {uri[:200]}.", advice="List the resources again.")
             (self._uris.add if method == "resources/subscribe" else self._uris.discard)(uri)
-            for line in [line for tab, line in self._lines.items() if tab.id == name]:
-                line.request(method, {"uri": inner}, _ignore)
+            for channel in [channel for tab, channel in self._channels.items() if tab.id == name]:
+                channel.request(method, {"uri": inner}, _ignore)
             self._review()
         elif method != "ping":
             return self._unknown(request)
@@ -189,7 +189,7 @@ class Router:
 
     async def _gather(self, request: Message, method: str) -> list[tuple[Tab, Message]]:
         meta = member(member(request, "params"), "_meta")
-        return await gather(self._directory, self._line, method, {"_meta": meta} if self._modern else {})
+        return await gather(self._directory, self._channel_to, method, {"_meta": meta} if self._modern else {})
 
     async def _list(self, request: Message, method: str) -> None:
         kind = LISTS[method]
@@ -250,70 +250,70 @@ class Router:
                 response = response | {"result": names.outer_result(tab.id, result)}
             self._peer.deliver(response | {"id": request["id"]})
 
-        self._line(tab).request(request["method"], params, done, request["id"])
+        self._channel_to(tab).request(request["method"], params, done, request["id"])
 
-    def _line(self, tab: Tab) -> Line:
-        if line := self._lines.get(tab):
-            return line
-        line = self._lines[tab] = Line(self._directory.backend(tab), self, self._hello)
+    def _channel_to(self, tab: Tab) -> TabChannel:
+        if channel := self._channels.get(tab):
+            return channel
+        channel = self._channels[tab] = TabChannel(self._directory.backend(tab), self, self._initialize)
         if self._level:
-            line.request("logging/setLevel", self._level, _ignore)
+            channel.request("logging/setLevel", self._level, _ignore)
         uris = [inner for name, inner in map(names.split_uri, self._uris) if name == tab.id]
         if self._listen:
             listen = member(self._listen, "params") | {"notifications": {"resourceSubscriptions": uris}}
-            line.request("subscriptions/listen", listen, _ignore)
+            channel.request("subscriptions/listen", listen, _ignore)
         else:
             for uri in uris:
-                line.request("resources/subscribe", {"uri": uri}, _ignore)
-        return line
+                channel.request("resources/subscribe", {"uri": uri}, _ignore)
+        return channel
 
-    def forget(self, line: Line) -> None:
-        self._lines.pop(line.tab, None)
-        self._withdraw(line, lambda inner: True)
+    def forget(self, channel: TabChannel) -> None:
+        self._channels.pop(channel.tab, None)
+        self._withdraw(channel, lambda inner: True)
 
-    def _withdraw(self, line: Line, chosen: Callable[[RequestId], bool]) -> None:
-        for outer in [outer for outer, (asker, inner) in self._asked.items() if asker is line and chosen(inner)]:
+    def _withdraw(self, channel: TabChannel, chosen: Callable[[RequestId], bool]) -> None:
+        for outer in [outer for outer, (asker, inner) in self._asked.items() if asker is channel and chosen(inner)]:
             del self._asked[outer]
             self._peer.deliver(jsonrpc.notification("notifications/cancelled", {"requestId": outer}))
 
-    def pass_on(self, line: Line, message: Message, related: RequestId | None) -> None:
+    def pass_on(self, channel: TabChannel, message: Message, related: RequestId | None) -> None:
         method, params = message["method"], member(message, "params")
         if "id" in message:
             outer = next(self._question_ids)
-            self._asked[outer] = (line, message["id"])
+            self._asked[outer] = (channel, message["id"])
             self._peer.deliver(message | {"id": outer}, related)
         elif method == "notifications/cancelled":
-            self._withdraw(line, lambda inner: inner == params.get("requestId"))
+            self._withdraw(channel, lambda inner: inner == params.get("requestId"))
         elif method == "notifications/resources/updated":
-            self._tell(method, params | {"uri": names.outer_uri(line.tab.id, str(params.get("uri")))})
+            self._notify(method, params | {"uri": names.outer_uri(channel.tab.id, str(params.get("uri")))})
         elif not self._listen and (related is not None or method != "notifications/progress"):
             self._peer.deliver(message, related)
 
-    def _tell(self, method: str, params: Message) -> None:
+    def _notify(self, method: str, params: Message) -> None:
         stamp = {"_meta": {jsonrpc.SUBSCRIPTION_KEY: self._listen["id"]}} if self._listen else {}
         self._peer.deliver(jsonrpc.notification(method, (params | stamp) or None))
 
-    def _showing(self) -> object:
+    def _revisions(self) -> object:
         return [(tab.document.number, tab.document.revision) for tab in self._directory.serving() if tab.document]
 
     def _review(self) -> None:
-        for tab, line in list(self._lines.items()):
+        for tab, channel in list(self._channels.items()):
             if not self._directory.policy.grant.covers(tab):
                 gone = tab.closed or tab not in self._directory.tabs
-                line.fail(
+                channel.fail(
                     "closed", "The tab was closed." if gone else f'"{tab.id}" left this share, or its login changed.'
                 )
-        if self._shown is None:
+        if self._announced is None:
             return
         watched = {names.split_uri(uri)[0] for uri in self._uris}
         for tab in self._directory.serving():
             if tab.id in watched:
-                self._line(tab)
-        shown, self._shown = self._shown, self._showing()
+                self._channel_to(tab)
+        shown, self._announced = self._announced, self._revisions()
         wanted = member(member(self._listen or {}, "params"), "notifications")
         for kind in _KINDS:
-            if shown != self._shown and (not self._listen or wanted.get(f"{kind}ListChanged")):
-                self._tell(f"notifications/{kind}/list_changed", {})
+            if shown != self._announced and (not self._listen or wanted.get(f"{kind}ListChanged")):
+                self._notify(f"notifications/{kind}/list_changed", {})
 
 
 def _ignore(response: Message | Failure) -> None:

@@ -39,7 +39,7 @@ class TabBackend:
         try:
             return self.document().open(peer)
         except Failure:
-            return _Waiting(self, peer)
+            return _PendingChannel(self, peer)
 
     async def target(self, name: str, arguments: Message, *, fresh: bool) -> Target:
         await self.tab.settled()
@@ -48,7 +48,7 @@ class TabBackend:
         return Target(tool, arguments, document.origin, document.user)
 
 
-class _Waiting:
+class _PendingChannel:
     """A channel to a page that is not there. It holds messages while the page loads, and otherwise says why not."""
 
     def __init__(self, backend: TabBackend, peer: Peer) -> None:

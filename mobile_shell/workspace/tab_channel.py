@@ -10,30 +10,33 @@ from pagewire.wire import jsonrpc
 from pagewire.wire.failures import Code, Failure
 from pagewire.wire.jsonrpc import Message, RequestId, member
 
-Done = Callable[[Message | Failure], None]
+OnResponse = Callable[[Message | Failure], None]
 """Gets the response, or why there is none."""
 
 _ids = itertools.count(1)
 
 
-class Owner(Protocol):
-    def pass_on(self, line: "Line", message: Message, related: RequestId | None) -> None:
+class ChannelOwner(Protocol):
+    def pass_on(self, channel: "TabChannel", message: Message, related: RequestId | None) -> None:
         """The page sent a question or a notification."""
 
-    def forget(self, line: "Line") -> None: ...
+    def forget(self, channel: "TabChannel") -> None:
+        """The channel has closed."""
 
 
-class Line:
-    def __init__(self, backend: TabBackend, owner: Owner, hello: Message | None) -> None:
-        """`hello` is a legacy host's `initialize`, which the page gets first."""
+class TabChannel:
+    """Sends a host's requests to one tab under ids of its own, and hands each response to its caller."""
+
+    def __init__(self, backend: TabBackend, owner: ChannelOwner, initialize: Message | None) -> None:
+        """`initialize` holds a legacy host's handshake, which the page gets first."""
         self.tab, self._owner = backend.tab, owner
-        self._calls: dict[RequestId, tuple[RequestId | None, Done]] = {}
+        self._calls: dict[RequestId, tuple[RequestId | None, OnResponse]] = {}
         self._backlog: list[Message] | None = None
         self._channel = backend.open(self)
-        if hello is not None:
+        if initialize is not None:
             self._backlog = []
             self._calls[0] = (None, self._begin)
-            self._channel.send({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello})
+            self._channel.send({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": initialize})
 
     def _begin(self, response: Message | Failure) -> None:
         if not isinstance(response, Failure):
@@ -47,7 +50,7 @@ class Line:
         else:
             self._backlog.append(message)
 
-    def request(self, method: str, params: Message, done: Done, outer: RequestId | None = None) -> int:
+    def request(self, method: str, params: Message, done: OnResponse, outer: RequestId | None = None) -> int:
         """`outer` is the host's request that this one serves."""
         inner = next(_ids)
         self._calls[inner] = (outer, done)
