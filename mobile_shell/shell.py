@@ -15,7 +15,7 @@ from mobile_shell.model.grants import Grants
 from mobile_shell.model.keychain import Keychain, SystemKeychain
 from mobile_shell.model.saved import SavedState
 from mobile_shell.model.storage import Store
-from mobile_shell.model.tab import Patience
+from mobile_shell.model.tab import TabTimeouts
 from mobile_shell.model.tabs import Tabs
 from mobile_shell.model.views import Views
 from mobile_shell.sharing import Kind, Sharing
@@ -51,7 +51,7 @@ class Shell(Generic[S]):
         keychain: Keychain | None = SystemKeychain(),  # noqa: B008
         kind: Kind = "shell",
         timing: Timing = Timing(),  # noqa: B008
-        patience: Patience = Patience(),  # noqa: B008
+        tab_timeouts: TabTimeouts = TabTimeouts(),  # noqa: B008
     ) -> None:
         """`config`, `relay` and `key` hold for this run alone. `built_in` holds until the user confirms another."""
         self.surface = surface
@@ -60,7 +60,7 @@ class Shell(Generic[S]):
         """Anything changed. It fires at most ten times a second, for screens."""
         self.store = Store(folder or data_folder() / "shell", self._notify)
         self.catalogue = Catalogue()
-        self.tabs = Tabs(self.catalogue, surface, patience)
+        self.tabs = Tabs(self.catalogue, surface, tab_timeouts)
         self.grants = Grants(self.catalogue, self.tabs)
         self._saved = SavedState(self.store, self._notify)
         self._sharing = Sharing(self.catalogue, self.tabs, self.grants, self._saved, kind, timing)

@@ -9,7 +9,7 @@ from pydantic_core import from_json
 from mobile_shell.chat.asking import ASK_USER_TOOL, ask_for_model
 from mobile_shell.chat.calls import CallRunner, parse_arguments
 from mobile_shell.chat.conversation import Conversation
-from mobile_shell.chat.entries import Call, Notice, Reply, Said
+from mobile_shell.chat.entries import Notice, Reply, ToolCall, UserMessage
 from mobile_shell.chat.forms import label
 from mobile_shell.chat.library import ASK_USER, Library, Tool
 from mobile_shell.chat.model import Draft, Model, ModelFailed
@@ -33,9 +33,9 @@ class Agent:
     async def work(self) -> None:
         # A model that is asked again may make the same write again.
         for entry in reversed(self._conversation.entries):
-            if isinstance(entry, Said):
+            if isinstance(entry, UserMessage):
                 break
-            if isinstance(entry, Call) and entry.write and entry.state in ("done", "unknown"):
+            if isinstance(entry, ToolCall) and entry.write and entry.state in ("done", "unknown"):
                 self._calls.sent_writes[entry.write] = entry
         try:
             for _ in range(MAX_STEPS):
@@ -52,12 +52,12 @@ class Agent:
             self._conversation.wind_up("The answer broke off.")
             self._conversation.add(Notice(text=str(failure), detail=failure.detail, then="retry"))
 
-    async def _step(self) -> list[Call]:
+    async def _step(self) -> list[ToolCall]:
         conversation, url = self._conversation, self._model.endpoint.url
         reply = conversation.add(Reply(endpoint=url))
         await self._library.refresh()
         self._tools = {name: tool for name, tool in self._library.tools().items() if tool.on}
-        calls: list[Call] = []
+        calls: list[ToolCall] = []
 
         def on_change(draft: Draft) -> None:
             reply.reasoning = draft.reasoning
@@ -66,7 +66,7 @@ class Agent:
                 conversation.show(reply)
             for index, drafted in enumerate(draft.calls):
                 if index == len(calls):
-                    calls.append(conversation.add(Call(reply=reply.id, name=drafted.name)))
+                    calls.append(conversation.add(ToolCall(reply=reply.id, name=drafted.name)))
                     conversation.show(reply)
                 self._preview(calls[index], drafted.name, drafted.arguments)
 
@@ -75,7 +75,7 @@ class Agent:
             [*(tool.for_model() for tool in self._tools.values()), ASK_USER_TOOL],
             on_change,
         )
-        taken = {entry.call_id for entry in conversation.entries if isinstance(entry, Call)}
+        taken = {entry.call_id for entry in conversation.entries if isinstance(entry, ToolCall)}
         for call, drafted in zip(calls, draft.calls, strict=True):
             # Local servers give no ids, or the same ones each time. Mistral accepts nine letters or digits.
             call.call_id = drafted.id if drafted.id and drafted.id not in taken else secrets.token_hex(5)[:9]
@@ -92,7 +92,7 @@ class Agent:
             )
         return calls
 
-    def _preview(self, call: Call, name: str, written: str) -> None:
+    def _preview(self, call: ToolCall, name: str, written: str) -> None:
         if call.title and (call.name, call.written) == (name, written):
             return
         tool = self._tools.get(name)
@@ -104,7 +104,7 @@ class Agent:
                 call.arguments = so_far if isinstance(so_far, dict) else {}
         self._conversation.show(call)
 
-    async def _run(self, call: Call) -> None:
+    async def _run(self, call: ToolCall) -> None:
         tool = self._tools.get(call.name)
         try:
             call.arguments = parse_arguments(call.written)

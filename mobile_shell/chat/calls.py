@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from mobile_shell.chat import fates
 from mobile_shell.chat.conversation import Conversation
-from mobile_shell.chat.entries import Call, CallState, Words
+from mobile_shell.chat.entries import CallState, TextPart, ToolCall
 from mobile_shell.chat.library import Library, Tool
 from mobile_shell.chat.results import clip, digest
 from mobile_shell.chat.sources import Offline, Source, first_cause
@@ -35,32 +35,32 @@ class CallRunner:
 
     def __init__(self, conversation: Conversation, library: Library, confirm_writes: Callable[[], bool]) -> None:
         self._conversation, self._library, self._confirm_writes = conversation, library, confirm_writes
-        self.sent_writes: dict[str, Call] = {}
-        """Writes that must not be sent again, by `Call.write`."""
+        self.sent_writes: dict[str, ToolCall] = {}
+        """Writes that must not be sent again, by `ToolCall.write`."""
         self.interrupted: set[Source] = set()
         """Sources at which a call was cancelled."""
 
-    def succeed(self, call: Call, text: str) -> None:
+    def succeed(self, call: ToolCall, text: str) -> None:
         self._end(call, "done", "ran", text)
 
-    def skip(self, call: Call, failure: Failure, note: str) -> None:
+    def skip(self, call: ToolCall, failure: Failure, note: str) -> None:
         """End a call that was never sent. `failure` is for the model, and `note` for the user."""
         self._end(call, "skipped", "not_run", str(failure), note)
 
-    def _fail(self, call: Call, known: fates.CallFate, text: str, note: str = "") -> None:
+    def _fail(self, call: ToolCall, known: fates.CallFate, text: str, note: str = "") -> None:
         if not call.write or known.by_app or known.fate == "not_run":
             self._end(call, "failed", known.fate, text, note)
             return
         self.sent_writes[call.write] = call
         if known.fate == "ran":
-            call.parts = call.parts or [Words(text=note)]
+            call.parts = call.parts or [TextPart(text=note)]
         self._end(call, "done" if known.fate == "ran" else "unknown", known.fate, text, note)
 
-    def _end(self, call: Call, state: CallState, fate: Fate, text: str, note: str = "") -> None:
+    def _end(self, call: ToolCall, state: CallState, fate: Fate, text: str, note: str = "") -> None:
         call.state, call.fate, call.text, call.note, call.progress = state, fate, text, note, None
         self._conversation.save(call)
 
-    async def run(self, call: Call, tool: Tool) -> None:
+    async def run(self, call: ToolCall, tool: Tool) -> None:
         if tool.writes:
             call.write = fingerprint([tool.source.id, tool.definition.name, call.arguments])
         try:
@@ -69,7 +69,7 @@ class CallRunner:
         except Offline as trouble:
             self.skip(call, Failure("unavailable", str(trouble)), str(trouble))
 
-    async def _allowed(self, call: Call, tool: Tool) -> bool:
+    async def _allowed(self, call: ToolCall, tool: Tool) -> bool:
         source, name = tool.source, tool.definition.name
         origin = await source.origin_if_guarded(name, call.arguments) if tool.writes else None
         if origin is None:
@@ -101,12 +101,12 @@ class CallRunner:
                 self._library.always(tool, mark)
         return self._still_on(call, tool)
 
-    def _still_on(self, call: Call, tool: Tool) -> bool:
+    def _still_on(self, call: ToolCall, tool: Tool) -> bool:
         if call.reply and not tool.on:
             raise Offline(t("The tool is switched off.", "该工具已关闭。"))
         return True
 
-    async def _send(self, call: Call, tool: Tool) -> None:
+    async def _send(self, call: ToolCall, tool: Tool) -> None:
         async def on_progress(progress: float, total: float | None, message: str | None) -> None:
             if call.state in ("running", "waiting"):
                 waiting = message == WAITING

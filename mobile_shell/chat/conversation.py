@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from mobile_shell.chat.entries import Call, Entry, Notice, Question, Reply
+from mobile_shell.chat.entries import Entry, Notice, Question, Reply, ToolCall
 from mobile_shell.chat.history import History
 from mobile_shell.words import t
 from pagewire.wire.failures import Failure
@@ -50,7 +50,7 @@ class Conversation:
     def needs_user(self) -> bool:
         return bool(self._decisions)
 
-    async def decision(self, entry: Call | Question) -> Any:
+    async def decision(self, entry: ToolCall | Question) -> Any:
         """What the user decides about the entry."""
         decided = self._decisions[entry.id] = asyncio.get_running_loop().create_future()
         self._moved = time.monotonic()
@@ -61,7 +61,7 @@ class Conversation:
             self._moved = time.monotonic()
             del self._decisions[entry.id]
 
-    def decide(self, entry: Call | Question, decision: object) -> None:
+    def decide(self, entry: ToolCall | Question, decision: object) -> None:
         """A second tap is harmless."""
         if (decided := self._decisions.get(entry.id)) and not decided.done():
             decided.set_result(decision)
@@ -71,7 +71,7 @@ class Conversation:
         """False just after a card came or went, when another button may have slid under the finger."""
         return time.monotonic() > self._moved + _SETTLE
 
-    def agree(self, entry: Call | Question, decision: object) -> None:
+    def agree(self, entry: ToolCall | Question, decision: object) -> None:
         """Like `decide`, for a tap that must have been meant."""
         if self.settled:
             self.decide(entry, decision)
@@ -80,7 +80,7 @@ class Conversation:
         """Hide the closing notice, and the half answer before it. Nothing in that ran."""
         cut = {entry.id for entry in self.entries if isinstance(entry, Reply) and entry.state == "cut"}
         for entry in reversed(self.entries):
-            if not (isinstance(entry, Notice) or (entry.reply if isinstance(entry, Call) else entry.id) in cut):
+            if not (isinstance(entry, Notice) or (entry.reply if isinstance(entry, ToolCall) else entry.id) in cut):
                 break
             if not entry.retried:
                 entry.retried = True
@@ -111,7 +111,7 @@ class Conversation:
             elif isinstance(entry, Question) and entry.state == "open":
                 entry.state = "closed"
                 self.decide(entry, None)
-            elif isinstance(entry, Call) and entry.state in ("drafting", "confirming", "running", "waiting"):
+            elif isinstance(entry, ToolCall) and entry.state in ("drafting", "confirming", "running", "waiting"):
                 sent = entry.state in ("running", "waiting")
                 entry.state, entry.note = "unknown" if sent and entry.write else "skipped", ""
                 entry.fate = "unknown" if sent else "not_run"

@@ -8,7 +8,7 @@ from pagewire.wire.failures import Fate
 from pagewire.wire.tokens import random_id
 
 
-class Words(BaseModel):
+class TextPart(BaseModel):
     kind: Literal["words"] = "words"
     text: str
 
@@ -33,13 +33,13 @@ class Facts(BaseModel):
     pairs: list[tuple[str, str]]
 
 
-class Link(BaseModel):
+class LinkPart(BaseModel):
     kind: Literal["link"] = "link"
     name: str
     url: str
 
 
-Part = Annotated[Words | Picture | Table | Facts | Link, Field(discriminator="kind")]
+Part = Annotated[TextPart | Picture | Table | Facts | LinkPart, Field(discriminator="kind")]
 
 
 class Attachment(BaseModel):
@@ -57,7 +57,7 @@ class _Entry(BaseModel):
     """It belongs to a failed step that was tried again, and is no longer shown."""
 
 
-class Said(_Entry):
+class UserMessage(_Entry):
     kind: Literal["said"] = "said"
     text: str
     attachments: list[Attachment] = []
@@ -71,13 +71,13 @@ class Reply(_Entry):
     text: str = ""
     reasoning: str = ""
     endpoint: str = ""
-    """Some endpoints need their own `reasoning` and `Call.extra` back, and others refuse them."""
+    """Some endpoints need their own `reasoning` and `ToolCall.extra` back, and others refuse them."""
 
 
 CallState = Literal["drafting", "confirming", "running", "waiting", "done", "failed", "skipped", "unknown"]
 
 
-class Call(_Entry):
+class ToolCall(_Entry):
     """`waiting` is for approval in the app. A `skipped` call did not run, and an `unknown` one may have.
 
     A write that ran is `done` even if its result was lost on the way.
@@ -129,5 +129,5 @@ class Notice(_Entry):
     then: Literal["retry", "continue"] | None = None
 
 
-Entry = Said | Reply | Call | Question | Notice
+Entry = UserMessage | Reply | ToolCall | Question | Notice
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])

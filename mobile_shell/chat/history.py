@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from mobile_shell.chat.entries import ENTRY, Call, Entry, Notice, Said
+from mobile_shell.chat.entries import ENTRY, Entry, Notice, ToolCall, UserMessage
 from mobile_shell.chat.results import clip
 from mobile_shell.words import t
 
@@ -23,7 +23,7 @@ COMMIT;
 
 
 @dataclass(frozen=True)
-class Past:
+class ChatSummary:
     id: str
     title: str
     changed: float
@@ -67,9 +67,11 @@ class History:
         self._db, self.problem = sqlite3.connect(":memory:"), problem
         self._db.executescript(_TABLES)
 
-    def chats(self) -> list[Past]:
+    def chats(self) -> list[ChatSummary]:
         """The latest first."""
-        return [Past(*row) for row in self._db.execute("SELECT id, title, changed FROM chats ORDER BY changed DESC")]
+        return [
+            ChatSummary(*row) for row in self._db.execute("SELECT id, title, changed FROM chats ORDER BY changed DESC")
+        ]
 
     def load(self, chat: str) -> list[Entry]:
         entries: list[Entry] = []
@@ -86,9 +88,9 @@ class History:
 
     def save(self, chat: str, entry: Entry) -> None:
         words = ""
-        if isinstance(entry, Said):
+        if isinstance(entry, UserMessage):
             words = entry.text or " ".join(attached.name for attached in entry.attachments)
-        elif isinstance(entry, Call):
+        elif isinstance(entry, ToolCall):
             words = entry.title
         title = clip(" ".join(words.split()), 80).encode(errors="replace").decode()
         try:

@@ -11,7 +11,7 @@ from mobile_shell.chat.asking import QuestionHandler
 from mobile_shell.chat.calls import CallRunner
 from mobile_shell.chat.conversation import Conversation
 from mobile_shell.chat.endpoints import Endpoint, origin
-from mobile_shell.chat.entries import Attachment, Call, Entry, Notice, Question, Said
+from mobile_shell.chat.entries import Attachment, Entry, Notice, Question, ToolCall, UserMessage
 from mobile_shell.chat.history import History
 from mobile_shell.chat.library import Library, Tool
 from mobile_shell.chat.model import Model
@@ -65,14 +65,14 @@ class Host:
     def can_send(self) -> bool:
         """A message may take the place of an answer, but must not cancel a write that is under way."""
         entries = self.conversation.entries
-        writing = any(isinstance(e, Call) and e.write and e.state in ("running", "waiting") for e in entries)
+        writing = any(isinstance(e, ToolCall) and e.write and e.state in ("running", "waiting") for e in entries)
         return bool(self.endpoint) and (not self.busy or (self.conversation.needs_user and not writing))
 
     async def send(self, text: str) -> None:
         if not self.can_send or not (text.strip() or self.attached):
             return
         await self.stopped()
-        said, self.attached = Said(text=text.strip(), attachments=self.attached), []
+        said, self.attached = UserMessage(text=text.strip(), attachments=self.attached), []
         self.conversation.add(said)
         self.resume()
 
@@ -95,7 +95,7 @@ class Host:
                 style="run", asker=tool.place, message=tool.title, detail=about, form=tool.definition.input_schema
             )
             if (arguments := await self.conversation.ask(form)) is not None:
-                call = Call(name=tool.name, title=tool.title, app=tool.place, arguments=arguments)
+                call = ToolCall(name=tool.name, title=tool.title, app=tool.place, arguments=arguments)
                 await calls.run(self.conversation.add(call), tool)
 
         self._start(run)

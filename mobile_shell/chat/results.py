@@ -9,7 +9,7 @@ from typing import Any
 import mcp_types as types
 from PIL import Image
 
-from mobile_shell.chat.entries import Facts, Link, Part, Picture, Table, Words
+from mobile_shell.chat.entries import Facts, LinkPart, Part, Picture, Table, TextPart
 from mobile_shell.words import t
 
 MAX_TEXT = 20_000
@@ -53,19 +53,19 @@ def digest(content: Iterable[Content], structured: Any = None) -> tuple[str, lis
         if isinstance(item, types.TextContent | types.TextResourceContents):
             texts.append(item.text)
         elif isinstance(item, types.ResourceLink):
-            others.append(Link(name=clip(item.title or item.name, _CELL), url=item.uri))
+            others.append(LinkPart(name=clip(item.title or item.name, _CELL), url=item.uri))
             notes.append(f"[Link: {item.name}, {item.uri}]")
         else:
             data = item.blob if isinstance(item, types.BlobResourceContents) else item.data
             picture = _picture(data) if len(others) < MAX_PARTS else None
             left_out = f"[Left out: {clip(item.mime_type or 'data', 60)}, {len(data) * 3 // 4:,} bytes]"
-            others.append(picture or Words(text=left_out))
+            others.append(picture or TextPart(text=left_out))
             notes.append("[A picture, which the user can see]" if picture else left_out)
     if structured is not None and not texts:
         texts.append(json.dumps(structured, ensure_ascii=False))
     parts = [*_drawn(texts, structured), *others]
     if len(parts) > MAX_PARTS:
-        parts[MAX_PARTS:] = [Words(text=f"[Shortened: the first {MAX_PARTS} of {len(parts):,} parts]")]
+        parts[MAX_PARTS:] = [TextPart(text=f"[Shortened: the first {MAX_PARTS} of {len(parts):,} parts]")]
     return shorten("\n".join([*texts, *notes])), parts
 
 
@@ -74,7 +74,7 @@ def _drawn(texts: list[str], structured: Any) -> Iterator[Part]:
     prose = [text for text, value in zip(texts, values, strict=True) if value is None]
     data = [value for value in values if value is not None]
     if prose:
-        yield Words(text=shorten("\n".join(prose)))
+        yield TextPart(text=shorten("\n".join(prose)))
     # The Python SDK wraps a value that is no object in {"result": …}, and sends a list as one block for each item.
     if isinstance(structured, dict) and list(structured) == ["result"]:
         structured = structured["result"]
@@ -104,7 +104,7 @@ def _shaped(value: Any) -> Iterator[Part]:
             yield Facts(pairs=pairs)
         yield from (_table(item) for item in value.values() if _are_rows(item))
     else:
-        yield Words(text=shorten(plain(value)) if value else t("Nothing.", "无。"))
+        yield TextPart(text=shorten(plain(value)) if value else t("Nothing.", "无。"))
 
 
 def _table(rows: list[dict[str, Any]]) -> Table:

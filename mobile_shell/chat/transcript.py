@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from mobile_shell.chat.entries import Call, Entry, Picture, Reply, Said
+from mobile_shell.chat.entries import Entry, Picture, Reply, ToolCall, UserMessage
 from pagewire.wire.jsonrpc import Message
 
 MAX_CONTEXT = 240_000
@@ -36,22 +36,22 @@ def user_message(text: str, pictures: Sequence[Picture] = ()) -> Message:
 
 def transcript(entries: Sequence[Entry], endpoint: str) -> list[Message]:
     entries = _recent(entries)
-    calls: defaultdict[str | None, list[Call]] = defaultdict(list)
+    calls: defaultdict[str | None, list[ToolCall]] = defaultdict(list)
     for entry in entries:
-        if isinstance(entry, Call):
+        if isinstance(entry, ToolCall):
             calls[entry.reply].append(entry)
     messages: list[Message] = []
     # Some chat templates refuse two user messages in a row.
     texts: list[str] = []
     pictures: list[Picture] = []
     for entry in entries:
-        if isinstance(entry, Said):
+        if isinstance(entry, UserMessage):
             for attached in entry.attachments:
                 is_prompt = attached.kind == "prompt"
                 texts.append(attached.text if is_prompt else f"[Attached: {attached.name}]\n{attached.text}\n[End]")
                 pictures += attached.pictures
             texts.append(entry.text)
-        elif isinstance(entry, Call) and entry.reply is None:
+        elif isinstance(entry, ToolCall) and entry.reply is None:
             texts.append(
                 f"[I ran {entry.name} by hand with {_json(entry.arguments)}. Its outcome:]\n{entry.text}\n[End]"
             )
@@ -63,7 +63,7 @@ def transcript(entries: Sequence[Entry], endpoint: str) -> list[Message]:
     return [*messages, user_message("\n\n".join(texts).strip(), pictures)] if texts else messages
 
 
-def _step(reply: Reply, calls: list[Call], *, own: bool) -> list[Message]:
+def _step(reply: Reply, calls: list[ToolCall], *, own: bool) -> list[Message]:
     message: Message = {"role": "assistant", "content": reply.text or None}
     if calls:
         # Broken JSON is quoted in the result instead: many endpoints refuse a history that holds it.
@@ -83,9 +83,9 @@ def _recent(entries: Sequence[Entry]) -> Sequence[Entry]:
     size, start = 0, None
     for index in reversed(range(len(entries))):
         entry = entries[index]
-        size += len(entry.text) if isinstance(entry, Said | Reply | Call) else 0
-        size += len(entry.written) if isinstance(entry, Call) else 0
-        if isinstance(entry, Said):
+        size += len(entry.text) if isinstance(entry, UserMessage | Reply | ToolCall) else 0
+        size += len(entry.written) if isinstance(entry, ToolCall) else 0
+        if isinstance(entry, UserMessage):
             size += sum(len(attached.text) for attached in entry.attachments)
             if size > MAX_CONTEXT:
                 return entries[index if start is None else start :]

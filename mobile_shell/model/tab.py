@@ -21,7 +21,7 @@ MAX_HISTORY = 50
 
 
 @dataclass(frozen=True)
-class Patience:
+class TabTimeouts:
     """How long a tab waits, in seconds. Tests scale these."""
 
     load: float = 20
@@ -49,13 +49,13 @@ class Tab:
         url: str,
         views: Views,
         awaits_login: Callable[[str], bool],
-        patience: Patience,
+        timeouts: TabTimeouts,
     ) -> None:
         self.id = name
         """What its tools' names start with. A later tab may get it again."""
         self.key = key
         """No other tab ever has it, so shares hold this."""
-        self.app, self.url, self.patience = app, url, patience
+        self.app, self.url, self.timeouts = app, url, timeouts
         self.home = url
         """The last address within the app, which a restart comes back to."""
         self.title = app.name
@@ -71,7 +71,7 @@ class Tab:
         self._history: list[str] = []
         self._settled_at = ""
         self._finished = False
-        self._deadline = time.monotonic() + patience.load
+        self._deadline = time.monotonic() + timeouts.load
         self._waiting_for: object = None
         self._status_timer: asyncio.Task[None] | None = None
         self._checks: set[asyncio.Task[bool]] = set()
@@ -228,7 +228,7 @@ class Tab:
         if self.closed:
             return
         if self._waiting_for is None:
-            self._deadline = time.monotonic() + self.patience.load
+            self._deadline = time.monotonic() + self.timeouts.load
         self.status, self.detail = "loading", "The page is loading."
         self._schedule_status()
         self.changed()
@@ -244,7 +244,7 @@ class Tab:
     async def _answers(self) -> bool:
         try:
             if self.document:
-                await asyncio.wait_for(self.document.ask(None), self.patience.answer)
+                await asyncio.wait_for(self.document.ask(None), self.timeouts.answer)
         except TimeoutError:
             return False
         except Failure:
@@ -263,20 +263,20 @@ class Tab:
         """Decide how long to wait before saying what state the page is in."""
         if self.closed:
             return
-        document, patience = self.document, self.patience
+        document, timeouts = self.document, self.timeouts
         if not document:
-            delay = patience.grace if self._finished else patience.load
+            delay = timeouts.grace if self._finished else timeouts.load
         elif not document.revision or not (document.loaded or document.tools):
-            delay = patience.load
+            delay = timeouts.load
         else:
             conclusive = document.tools or document.asks_password or (document.declared and not document.user)
             unconfirmed = document.tools and not document.declared and self._awaits_login(document.origin)
-            delay = patience.quiet if conclusive and document.loaded and not unconfirmed else patience.grace
+            delay = timeouts.quiet if conclusive and document.loaded and not unconfirmed else timeouts.grace
         waiting_for = (delay, document and (document.number, document.revision))
         if waiting_for == self._waiting_for:
             return
         if self.status == "loading":
-            delay = min(delay, max(patience.quiet, self._deadline - time.monotonic()))
+            delay = min(delay, max(timeouts.quiet, self._deadline - time.monotonic()))
         self._waiting_for = waiting_for
         if self._status_timer:
             self._status_timer.cancel()

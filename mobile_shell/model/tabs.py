@@ -7,7 +7,7 @@ from dataclasses import replace
 from mobile_shell.model.apps import App, app_at, origin_of, suggest_id, unused, web_address
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.errors import ShellError
-from mobile_shell.model.tab import Patience, Tab
+from mobile_shell.model.tab import Tab, TabTimeouts
 from mobile_shell.model.views import Views
 from pagewire.signals import Signal
 from pagewire.wire.tokens import random_id
@@ -22,7 +22,7 @@ class TooManyTabs(ShellError):
 class Tabs:
     """The open tabs in order. They follow the catalogue, and know nothing of shares."""
 
-    def __init__(self, catalogue: Catalogue, views: Views, patience: Patience) -> None:
+    def __init__(self, catalogue: Catalogue, views: Views, timeouts: TabTimeouts) -> None:
         self.current: Tab | None = None
         self.awaited_logins: Container[str] = ()
         """Origins at which a page is given time to say who is logged in before it counts as ready."""
@@ -30,7 +30,7 @@ class Tabs:
         """A tab was opened, closed or selected. One that is closing has left the list, but still has its page."""
         self.changed = Signal()
         """That, or anything about one tab."""
-        self._catalogue, self._views, self._patience = catalogue, views, patience
+        self._catalogue, self._views, self._timeouts = catalogue, views, timeouts
         self._tabs: list[Tab] = []
         catalogue.changed.subscribe(self._follow_catalogue)
 
@@ -86,7 +86,7 @@ class Tabs:
 
     def add(self, name: str, key: str, app: App, url: str) -> Tab:
         """Start to load a tab. `select` announces it."""
-        tab = Tab(name, key, app, url, self._views, lambda origin: origin in self.awaited_logins, self._patience)
+        tab = Tab(name, key, app, url, self._views, lambda origin: origin in self.awaited_logins, self._timeouts)
         tab.changed.subscribe(self.changed)
         self._tabs.append(tab)
         return tab

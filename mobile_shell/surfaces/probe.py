@@ -9,7 +9,7 @@ import httpx2
 from mobile_shell.model.apps import origin_of
 from mobile_shell.model.views import Status
 
-_PATIENCE = 5
+_TIMEOUT = 5
 _ENOUGH = 256 * 1024
 _PASSWORD = re.compile(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
 _WINDOW = "The shell's own window (the desktop extra) and the phone app show such pages."
@@ -19,7 +19,7 @@ async def probe(url: str, origins: tuple[str, ...], shell: str) -> tuple[Status,
     """The request has none of the browser's cookies, so it cannot tell whether the user is logged in."""
     try:
         async with (
-            asyncio.timeout(_PATIENCE),
+            asyncio.timeout(_TIMEOUT),
             httpx2.AsyncClient(follow_redirects=True) as client,
             client.stream("GET", url, headers={"Accept": "text/html"}) as reply,
         ):

@@ -25,7 +25,7 @@ async def gather(
 
     async def read(tab: Tab) -> list[Message]:
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(tab.patience.answer):
+            async with asyncio.timeout(tab.timeouts.answer):
                 await tab.settled()
                 if serves(tab):
                     return await _pages(channel(tab), method, params)

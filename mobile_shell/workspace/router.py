@@ -22,7 +22,7 @@ logger = logging.getLogger("pagewire")
 _VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 _KINDS = ("tools", "prompts", "resources")
 _SERVER = {"name": "pagewire", "title": "Pagewire workspace", "version": "1"}
-_SERVER_INFO = {
+_DISCOVERY = {
     "capabilities": {
         "tools": {"listChanged": True},
         "prompts": {"listChanged": True},
@@ -115,7 +115,7 @@ class Router:
     def _serve_modern(self, request: Message, method: str, params: Message) -> None:
         if method == "server/discover":
             meta = {"_meta": {"io.modelcontextprotocol/serverInfo": _SERVER}}
-            self._answer(request, _SERVER_INFO | _UNCACHED | meta | {"supportedVersions": [jsonrpc.MODERN_VERSION]})
+            self._answer(request, _DISCOVERY | _UNCACHED | meta | {"supportedVersions": [jsonrpc.MODERN_VERSION]})
         elif method == "subscriptions/listen":
             wanted = member(params, "notifications")
             uris = wanted.get("resourceSubscriptions")
@@ -131,7 +131,7 @@ class Router:
         if method == "initialize":
             agreed = params["protocolVersion"] if params.get("protocolVersion") in _VERSIONS else _VERSIONS[-1]
             self._initialize, self._announced = params | {"protocolVersion": agreed}, self._revisions()
-            result = _SERVER_INFO | {"protocolVersion": agreed, "serverInfo": _SERVER}
+            result = _DISCOVERY | {"protocolVersion": agreed, "serverInfo": _SERVER}
         elif method == "logging/setLevel":
             self._level = params
             for channel in list(self._channels.values()):

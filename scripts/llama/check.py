@@ -19,7 +19,7 @@ from mcp.server.mcpserver import MCPServer
 from playwright.async_api import async_playwright
 
 from mobile_shell.chat.endpoints import Endpoint
-from mobile_shell.chat.entries import Call, Notice, Reply
+from mobile_shell.chat.entries import Notice, Reply, ToolCall
 from mobile_shell.chat.host import Host
 from mobile_shell.model.storage import Store
 from pagewire.sdk import SdkBackend
@@ -103,7 +103,7 @@ async def check(folder: Path) -> bool:
             await host.send("Save a note: buy milk")
             entries = host.conversation.entries
             await eventually(lambda: host.conversation.needs_user or not host.busy, PATIENCE)
-            for call in [entry for entry in entries if isinstance(entry, Call)]:
+            for call in [entry for entry in entries if isinstance(entry, ToolCall)]:
                 host.conversation.decide(call, "once")
             # The server must also accept the call and its result back.
             await eventually(
@@ -114,12 +114,14 @@ async def check(folder: Path) -> bool:
         for entry in entries:
             print(
                 f"{entry.kind}:",
-                *([entry.name, entry.written, "->"] if isinstance(entry, Call) else []),
+                *([entry.name, entry.written, "->"] if isinstance(entry, ToolCall) else []),
                 repr(getattr(entry, "text", "")),
             )
         notes = await page.evaluate("notes")
         print("The page holds:", json.dumps(notes))
-        sent = [entry.arguments.get("text") for entry in entries if isinstance(entry, Call) and entry.state == "done"]
+        sent = [
+            entry.arguments.get("text") for entry in entries if isinstance(entry, ToolCall) and entry.state == "done"
+        ]
         failed = any(isinstance(entry, Notice) and entry.then == "retry" for entry in entries)
         return bool(notes) and notes == sent and not failed
 

@@ -10,7 +10,7 @@ import PIL.Image
 from mcp.server.mcpserver import Context, Elicit, Image, MCPServer, Resolve, Sample
 from pydantic import BaseModel
 
-from mobile_shell.chat.entries import Call, Question
+from mobile_shell.chat.entries import Question, ToolCall
 from mobile_shell.chat.host import Host
 from mobile_shell.model.storage import Store
 from pagewire.sdk import SdkBackend
@@ -105,7 +105,7 @@ class Desk:
 
     async def reaches(self, state):
         """The first call or question that comes to this state."""
-        return await eventually(lambda: next((e for e in self.all(Call | Question) if e.state == state), None))
+        return await eventually(lambda: next((e for e in self.all(ToolCall | Question) if e.state == state), None))
 
     async def confirm(self, decision="once"):
         self.host.conversation.decide(call := await self.reaches("confirming"), decision)

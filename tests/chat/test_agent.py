@@ -4,7 +4,7 @@ import pytest
 
 from mobile_shell.chat import transcript
 from mobile_shell.chat.agent import MAX_STEPS
-from mobile_shell.chat.entries import Call, Notice, Reply
+from mobile_shell.chat.entries import Notice, Reply, ToolCall
 from tests.chat.desk import READS
 from tests.chat.scripted_model import calls, cut, refuses, says
 from tests.support.host import eventually
@@ -90,7 +90,7 @@ async def test_what_is_switched_off_is_neither_offered_nor_run(desk, model):
     model.will(calls(("list_events", {})), says("No."), says("Nothing."))
     await desk.say()
     assert "list_events" not in model.tools()
-    assert desk.all(Call)[0].state == "skipped"
+    assert desk.all(ToolCall)[0].state == "skipped"
     library.switch(library.workspace, False)
     await desk.say()
     assert model.tools() == ["ask_user"]
@@ -110,8 +110,8 @@ async def test_arguments_show_while_they_stream(desk, model):
     step = calls(("add_event", {"title": "Supplier audit"}))
     model.will([*step[:4], asyncio.Event(), *step[4:]])
     await desk.host.send("Go")
-    await eventually(lambda: desk.all(Call) and desk.all(Call)[0].arguments == {"title": "Supplier a"})
-    assert desk.all(Call)[0].state == "drafting"
+    await eventually(lambda: desk.all(ToolCall) and desk.all(ToolCall)[0].arguments == {"title": "Supplier a"})
+    assert desk.all(ToolCall)[0].state == "drafting"
 
 
 async def test_a_call_in_a_cut_stream_never_runs(desk, model, calendar):
@@ -155,7 +155,7 @@ async def test_stop_cancels_the_running_call_and_the_chat_goes_on(desk, model, c
     assert not desk.host.can_send
     await desk.host.stopped()
     await eventually(lambda: calendar.log == ["started", "cancelled"])
-    assert [each.state for each in desk.all(Call)] == ["unknown", "skipped"]
+    assert [each.state for each in desk.all(ToolCall)] == ["unknown", "skipped"]
     await desk.say("What happened?")
     assert "may have run" in model.results()[0]
 

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from mobile_shell.chat import attachments
-from mobile_shell.chat.entries import Call, Notice, Question
+from mobile_shell.chat.entries import Notice, Question, ToolCall
 from tests.chat.scripted_model import calls, refuses, says
 
 
@@ -33,7 +33,7 @@ async def test_an_apps_question_is_put_to_the_user_under_its_name(desk):
     question = await desk.answer({"seat": "window"})
     await desk.idle()
     assert (question.asker, question.message) == ("This device", "Which seat?")
-    assert desk.all(Call)[0].text == "window"
+    assert desk.all(ToolCall)[0].text == "window"
 
 
 async def test_stop_withdraws_an_apps_question(desk):
@@ -70,7 +70,7 @@ async def test_refused_sampling_never_reaches_the_model(desk, model):
     await desk.answer(None)
     await desk.idle()
     assert model.requests == []
-    assert "rejected" in desk.all(Call)[0].text
+    assert "rejected" in desk.all(ToolCall)[0].text
 
 
 async def test_why_the_model_failed_is_told_to_the_user_and_not_to_the_app(desk, model):
@@ -79,7 +79,7 @@ async def test_why_the_model_failed_is_told_to_the_user_and_not_to_the_app(desk,
     await desk.answer({})
     await desk.idle()
     assert "sk-scr" in desk.all(Notice)[0].detail
-    assert "sk-scr" not in desk.all(Call)[0].text
+    assert "sk-scr" not in desk.all(ToolCall)[0].text
 
 
 async def test_sampling_with_no_model_is_refused_without_a_question(desk):
@@ -87,7 +87,7 @@ async def test_sampling_with_no_model_is_refused_without_a_question(desk):
     await run_by_hand(desk, "name_trip")
     await desk.idle()
     assert len(desk.all(Question)) == 1
-    assert "no model" in desk.all(Call)[0].text
+    assert "no model" in desk.all(ToolCall)[0].text
 
 
 async def test_resources_and_prompts_go_with_the_next_message(desk, model):

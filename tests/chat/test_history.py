@@ -2,7 +2,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
-from mobile_shell.chat.entries import Call, Notice, Said
+from mobile_shell.chat.entries import Notice, ToolCall, UserMessage
 from mobile_shell.chat.history import FORMAT, History
 from mobile_shell.model.storage import Store
 from tests.chat.desk import open_desk
@@ -43,7 +43,7 @@ async def test_after_a_crash_a_running_write_may_have_run_and_is_not_repeated(de
         assert after.last.then == "continue"
         after.host.resume()
         await after.idle()
-        assert [call.state for call in after.all(Call)] == ["unknown", "skipped"]
+        assert [call.state for call in after.all(ToolCall)] == ["unknown", "skipped"]
     assert calendar.log == ["started"]
 
 
@@ -62,7 +62,7 @@ async def test_the_key_is_in_no_file_and_goes_to_no_other_provider(tmp_path, cal
 def test_a_damaged_history_is_kept_aside_and_reported(tmp_path):
     (path := tmp_path / "chat.sqlite").write_bytes(b"not a database" * 100)
     with closing(History(path)) as history:
-        history.save("a", Said(text="Hello \ud83d"))
+        history.save("a", UserMessage(text="Hello \ud83d"))
         [aside] = tmp_path.glob("*.damaged-*")
         assert aside.name in history.problem
         assert aside.read_bytes() == b"not a database" * 100
@@ -74,7 +74,7 @@ def test_a_history_from_a_newer_release_is_left_alone(tmp_path):
         newer.execute(f"PRAGMA user_version = {FORMAT + 1}")
     stored = path.read_bytes()
     with closing(History(path)) as history:
-        history.save("a", Said(text="Hello"))
+        history.save("a", UserMessage(text="Hello"))
         assert "Update Pagewire" in history.problem
     assert path.read_bytes() == stored
 
@@ -82,7 +82,7 @@ def test_a_history_from_a_newer_release_is_left_alone(tmp_path):
 def test_one_damaged_entry_does_not_hide_the_others(tmp_path):
     with closing(History(path := tmp_path / "chat.sqlite")) as history:
         for text in ("one", "two"):
-            history.save("a", Said(text=text))
+            history.save("a", UserMessage(text=text))
         with closing(sqlite3.connect(path)) as other, other:
             other.execute("UPDATE entries SET json = '{' WHERE n = 1")
-        assert [type(entry) for entry in history.load("a")] == [Notice, Said]
+        assert [type(entry) for entry in history.load("a")] == [Notice, UserMessage]

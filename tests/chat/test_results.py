@@ -6,7 +6,7 @@ import mcp_types as types
 import pytest
 from PIL import Image
 
-from mobile_shell.chat.entries import Facts, Picture, Table, Words
+from mobile_shell.chat.entries import Facts, Picture, Table, TextPart
 from mobile_shell.chat.markdown import Block, blocks, web_host
 from mobile_shell.chat.results import MAX_ROWS, MAX_TEXT, digest
 
@@ -31,7 +31,7 @@ def test_rows_become_a_table_however_they_are_sent(content, structured):
 
 def test_what_stands_beside_rows_is_kept():
     assert digest([text("Two found"), text({"direct": False, "flights": ROWS})])[1] == [
-        Words(text="Two found"),
+        TextPart(text="Two found"),
         Facts(pairs=[("direct", "false")]),
         TABLE,
     ]

@@ -6,7 +6,7 @@ import json
 from PIL import Image, ImageFilter, ImageOps
 
 import pagewire
-from mobile_shell.chat.entries import Call
+from mobile_shell.chat.entries import ToolCall
 from mobile_shell.model.apps import App
 from mobile_shell.model.config import Config
 from pagewire_cli.demo.apps import sample_apps
@@ -132,7 +132,7 @@ async def play(playwright, context, relay, model, folder, look=nothing, **looks)
         await phone.desk.reaches("confirming")
         await look("confirm", phone)
         assert (apps.trips.records, apps.away.records, calendar.events) == ([], [], [])
-        for call in reversed(phone.desk.all(Call)[-3:]):
+        for call in reversed(phone.desk.all(ToolCall)[-3:]):
             await eventually(lambda call=call: call.state == "confirming")
             await phone.allow(call.title)
             await eventually(lambda call=call: call.state != "confirming")

@@ -11,7 +11,7 @@ from mcp_types import ElicitRequestURLParams
 
 import pagewire
 from mobile_shell.chat.asking import Asking
-from mobile_shell.chat.entries import Call, Reply, Said
+from mobile_shell.chat.entries import Reply, ToolCall, UserMessage
 from mobile_shell.ui.chat import feed
 from tests.chat.desk import Calendar
 from tests.chat.phone import open_phone
@@ -120,7 +120,7 @@ async def test_a_picture_an_apps_question_progress_and_stop_work_on_the_screen(p
     await phone.click("Stop")
     await phone.see("It may have run")
     await eventually(lambda: program.log == ["started", "cancelled"])
-    assert phone.desk.all(Call)[1].text == "window"
+    assert phone.desk.all(ToolCall)[1].text == "window"
 
 
 async def test_a_tabs_question_is_answered_here_and_stop_cancels_its_handler(phone, model, site, relay):
@@ -175,7 +175,7 @@ async def test_a_long_conversation_streams_as_cheaply_as_a_short_one_and_scrolls
 
     assert 0 < await bytes_to_stream("short") < 1000
     for n in range(100):
-        host.history.save("long", Said(text=f"Question {n}."))
+        host.history.save("long", UserMessage(text=f"Question {n}."))
         host.history.save("long", Reply(text=f"**Answer** {n}", state="done"))
     await host.open("long")
     await phone.see("Question 99.")
@@ -196,7 +196,7 @@ async def test_a_long_conversation_streams_as_cheaply_as_a_short_one_and_scrolls
 async def test_the_start_of_a_very_long_conversation_is_shown_on_request(phone, monkeypatch, tmp_path):
     monkeypatch.setattr(feed, "PAGE", 2)
     for n in range(5):
-        phone.desk.host.history.save(tmp_path.name, Said(text=f"Line {n}."))
+        phone.desk.host.history.save(tmp_path.name, UserMessage(text=f"Line {n}."))
     await phone.desk.host.open(tmp_path.name)
     for oldest in (3, 1):
         await phone.see(f"Line {oldest}.")

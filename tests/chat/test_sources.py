@@ -10,7 +10,7 @@ from mcp import Client, MCPError
 from starlette.responses import Response
 
 import pagewire
-from mobile_shell.chat.entries import Call
+from mobile_shell.chat.entries import ToolCall
 from mobile_shell.chat.library import is_code, redeem_code
 from mobile_shell.chat.transports import BARE_HTTP_ERROR, BARE_NOT_FOUND, OverHttp
 from pagewire.web_server import EmbeddedServer, listen
@@ -149,7 +149,7 @@ async def test_an_app_that_leaves_during_a_write_leaves_it_unknown(desk, session
     await eventually(lambda: remote.log)
     await session.close()
     await desk.idle()
-    assert desk.all(Call)[0].state == "unknown"
+    assert desk.all(ToolCall)[0].state == "unknown"
 
 
 @pytest.mark.parametrize("path", ["/mcp", "/sse"])

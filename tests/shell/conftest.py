@@ -3,7 +3,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from mobile_shell.launch import in_window
-from mobile_shell.model.tab import Patience
+from mobile_shell.model.tab import TabTimeouts
 from mobile_shell.shell import Shell
 from mobile_shell.surfaces.native import NativeSurface
 from tests.shell.engines import ChromiumViews, qt_display
@@ -11,13 +11,13 @@ from tests.shell.rig import reset
 from tests.support.shell import bare, web_shell
 from tests.support.site import serve_site
 
-PATIENCE = Patience(load=60, grace=1.5, answer=20)
+TAB_TIMEOUTS = TabTimeouts(load=60, grace=1.5, answer=20)
 
 
 @asynccontextmanager
 async def native_shell(context, folder, **options):
     surface = NativeSurface(ChromiumViews(context))
-    async with Shell(surface, **{"folder": folder, "keychain": None, "patience": PATIENCE} | options) as shell:
+    async with Shell(surface, **{"folder": folder, "keychain": None, "tab_timeouts": TAB_TIMEOUTS} | options) as shell:
         yield shell
 
 
@@ -29,7 +29,7 @@ async def profile(browser):
 
 @pytest.fixture(scope="package")
 async def running_web(relay, profile):
-    async with web_shell(profile, relay=relay, patience=PATIENCE) as shell:
+    async with web_shell(profile, relay=relay, tab_timeouts=TAB_TIMEOUTS) as shell:
         yield shell
 
 
@@ -41,7 +41,7 @@ async def running_native(relay, profile, tmp_path_factory):
 
 @pytest.fixture(scope="package")
 async def running_qt(relay, tmp_path_factory):
-    options = {"relay": relay, "folder": tmp_path_factory.mktemp("qt"), "keychain": None, "patience": PATIENCE}
+    options = {"relay": relay, "folder": tmp_path_factory.mktemp("qt"), "keychain": None, "tab_timeouts": TAB_TIMEOUTS}
     async with qt_display(), in_window(bare, **options) as shell:
         yield shell
 

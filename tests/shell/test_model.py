@@ -14,7 +14,7 @@ from mobile_shell.model.apps import App
 from mobile_shell.model.config import Config
 from mobile_shell.model.document import Wire
 from mobile_shell.model.grant import Grant, TabGrant, WorkspaceGrant, grant_from
-from mobile_shell.model.tab import Patience
+from mobile_shell.model.tab import TabTimeouts
 from mobile_shell.shell import Shell
 from mobile_shell.workspace.backend import Workspace
 from mobile_shell.workspace.policy import Policy
@@ -29,7 +29,7 @@ TRIPS, LEAVE = App("trips", "Trips", "https://trips.test/"), App("leave", "Leave
 async def shell(relay, tmp_path):
     views = Mock(open=lambda watcher, origins: Mock(origins=origins))
     options = {"config": Config(relay, apps=(TRIPS, LEAVE)), "folder": tmp_path, "keychain": None}
-    async with Shell(views, patience=Patience(load=60, grace=0, quiet=0), **options) as running:
+    async with Shell(views, tab_timeouts=TabTimeouts(load=60, grace=0, quiet=0), **options) as running:
         yield running
 
 

@@ -83,9 +83,9 @@ async def test_on_resume_a_silent_page_is_loaded_again_in_a_new_view(native, sit
         # As a view whose process the system ended: it takes scripts and runs none.
         dead = tab.view.control
         dead.run_javascript = lambda script: asyncio.sleep(0)
-        patience, tab.patience = tab.patience, replace(tab.patience, answer=0.1)
+        timeouts, tab.timeouts = tab.timeouts, replace(tab.timeouts, answer=0.1)
         await native.resume()
-        tab.patience = patience
+        tab.timeouts = timeouts
         assert "stopped answering" in await waiting
         assert text_of(await host.call("sample__echo", text="back")) == "back"
         assert tab.view.control is not dead

@@ -6,7 +6,7 @@ import flet as ft
 import pytest
 
 from mobile_shell.launch import in_window
-from tests.shell.conftest import PATIENCE
+from tests.shell.conftest import TAB_TIMEOUTS
 from tests.shell.engines import qt_display, xdotool
 from tests.shell.identity import single_sign_on
 from tests.shell.rig import agent, open_app, page, refusal, value
@@ -30,7 +30,7 @@ async def click_until(condition, x=300, y=300):
 
 @pytest.mark.full
 async def test_logins_by_redirect_and_by_pop_up_work_and_last_across_a_restart(relay, tmp_path, site):
-    options = {"relay": relay, "folder": tmp_path, "keychain": None, "patience": PATIENCE}
+    options = {"relay": relay, "folder": tmp_path, "keychain": None, "tab_timeouts": TAB_TIMEOUTS}
     with single_sign_on() as redirecting, single_sign_on(pop_up=True) as popping:
         popping.cookie = f"second_{popping.cookie}"
         async with qt_display():

@@ -108,7 +108,7 @@ async def test_pages_load_under_a_cover_follow_the_newest_window_and_say_when_th
             await second.close()
             await eventually(lambda: shell.surface.socket is first)
             assert await value(host, "sample__write") == 1
-            tab.patience = type(tab.patience)(load=0.1)
+            tab.timeouts = type(tab.timeouts)(load=0.1)
             await context.pages[0].close()
             await reaches(tab, "error")
             assert "window is closed" in await refusal(host, "sample__write")

@@ -5,11 +5,11 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from mobile_shell.launch import in_browser
-from mobile_shell.model.tab import Patience
+from mobile_shell.model.tab import TabTimeouts
 from tests.support.host import eventually
 
 # A loaded machine must not look like a broken page.
-PATIENT = Patience(load=60, answer=30)
+LONG_TIMEOUTS = TabTimeouts(load=60, answer=30)
 
 
 def bare(page, shell):
@@ -21,7 +21,7 @@ def bare(page, shell):
 @asynccontextmanager
 async def web_shell(context, show=None, **options):
     with tempfile.TemporaryDirectory() as folder:
-        defaults = {"port": 0, "folder": Path(folder), "keychain": None, "patience": PATIENT}
+        defaults = {"port": 0, "folder": Path(folder), "keychain": None, "tab_timeouts": LONG_TIMEOUTS}
         async with in_browser(show or bare, **defaults | options) as shell, await context.new_page() as window:
             await window.goto(shell.surface.url)
             await eventually(lambda: shell.surface.socket, 90)

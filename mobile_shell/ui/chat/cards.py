@@ -3,7 +3,7 @@
 import flet as ft
 
 from mobile_shell.chat import forms
-from mobile_shell.chat.entries import Call, Question
+from mobile_shell.chat.entries import Question, ToolCall
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.library import ASK_USER
 from mobile_shell.chat.results import clip, plain
@@ -35,7 +35,7 @@ def _card(*controls: ft.Control | None, lit: bool, padding: int = 0, spacing: in
     return card
 
 
-class CallRow(Row[Call]):
+class CallRow(Row[ToolCall]):
     whole = False
 
     def looks(self) -> object:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import flet as ft
 
-from mobile_shell.chat.entries import Call, Entry, Notice, Question, Reply, Said
+from mobile_shell.chat.entries import Entry, Notice, Question, Reply, ToolCall, UserMessage
 from mobile_shell.chat.host import Host
 from mobile_shell.ui import parts, theme
 from mobile_shell.ui.chat import bits
@@ -94,11 +94,11 @@ class Feed:
     def _row(self, entry: Entry) -> ft.Control:
         row: Row[Entry]
         match entry:
-            case Said():
+            case UserMessage():
                 row = SaidRow(self._window, self._host, entry)
             case Reply():
                 row = ReplyRow(self._window, self._host, entry)
-            case Call():
+            case ToolCall():
                 row = CallRow(self._window, self._host, entry)
             case Question():
                 row = QuestionRow(self._window, self._host, entry)

@@ -4,7 +4,7 @@ import base64
 
 import flet as ft
 
-from mobile_shell.chat.entries import Facts, Link, Part, Picture, Table, Words
+from mobile_shell.chat.entries import Facts, LinkPart, Part, Picture, Table, TextPart
 from mobile_shell.chat.forms import label
 from mobile_shell.chat.results import clip
 from mobile_shell.ui import parts, theme
@@ -21,7 +21,7 @@ def draw_part(window: Window, part: Part, *, whole: bool) -> ft.Control:
             return picture(part)
         case Table():
             return _table(part, whole)
-        case Link():
+        case LinkPart():
             url = part.url
             link = parts.button(
                 clip(part.name, 32), lambda: bits.offer_link(window, url), "plain", ft.Icons.LINK_ROUNDED
@@ -31,7 +31,7 @@ def draw_part(window: Window, part: Part, *, whole: bool) -> ft.Control:
             return bits.facts((label(name), value) for name, value in part.pairs)
         case Facts():
             return parts.line(clip(", ".join(f"{label(name)}: {value}" for name, value in part.pairs), 200), 13)
-        case Words():
+        case TextPart():
             text = part.text.replace("\r\n", "\n").expandtabs(4)
             if whole:
                 return ft.SelectionArea(parts.body(text, 13))

@@ -6,7 +6,7 @@ import flet as ft
 import mcp_types as types
 
 from mobile_shell.chat import attachments
-from mobile_shell.chat.history import Past
+from mobile_shell.chat.history import ChatSummary
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.sources import Source
@@ -36,7 +36,7 @@ def _more(left: int) -> ft.Control | None:
 
 
 def pick_chat(window: Window, host: Host) -> None:
-    def row(past: Past) -> ft.Control:
+    def row(past: ChatSummary) -> ft.Control:
         async def reopen() -> None:
             window.close_dialog(dialog)
             if past.id != host.conversation.id:

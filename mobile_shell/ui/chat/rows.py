@@ -4,7 +4,7 @@ from typing import Generic, TypeVar
 
 import flet as ft
 
-from mobile_shell.chat.entries import Attachment, Entry, Notice, Reply, Said
+from mobile_shell.chat.entries import Attachment, Entry, Notice, Reply, UserMessage
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.markdown import Block, blocks
 from mobile_shell.ui import parts, theme
@@ -59,7 +59,7 @@ def attachment_chip(attachment: Attachment, on_remove: parts.Handler | None = No
     )
 
 
-class SaidRow(Row[Said]):
+class SaidRow(Row[UserMessage]):
     def draw(self) -> ft.Control:
         said = self.entry
         bubble = ft.Container(
