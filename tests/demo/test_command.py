@@ -76,6 +76,7 @@ async def test_a_missing_or_broken_browser_is_explained(tmp_path, browser, words
     assert "Traceback" not in output
 
 
+@pytest.mark.full
 async def test_the_browser_is_opened_and_the_printed_url_works_the_apps_in_it(context, tmp_path):
     opened, scratch = tmp_path / "opened", tmp_path / "tmp"
     scratch.mkdir()

@@ -10,7 +10,7 @@ from tests.shell.rig import SCRIPT, agent, names, open_app, page, reaches, refus
 from tests.support.host import ERAS, eventually, text_of
 
 
-@pytest.fixture(params=["web", "native", "qt"])
+@pytest.fixture(params=["web", "native", pytest.param("qt", marks=pytest.mark.full)])
 def shell(request):
     return request.getfixturevalue(request.param)
 
