@@ -10,7 +10,7 @@ import pytest
 from mcp_types import ElicitRequestURLParams
 
 import pagewire
-from mobile_shell.chat.asking import Asking
+from mobile_shell.chat.asking import QuestionHandler
 from mobile_shell.chat.entries import Reply, ToolCall, UserMessage
 from mobile_shell.ui.chat import feed
 from tests.chat.desk import Calendar
@@ -208,7 +208,7 @@ async def test_the_start_of_a_very_long_conversation_is_shown_on_request(phone, 
 
 async def test_an_apps_link_opens_only_when_the_user_agrees_and_only_if_it_is_a_web_link(phone, site):
     def ask(url):
-        asking = Asking(lambda: phone.desk.host.conversation, lambda: None)
+        asking = QuestionHandler(lambda: phone.desk.host.conversation, lambda: None)
         return asking.elicit("Calendar", ElicitRequestURLParams(message="Sign the form", url=url))
 
     assert (await ask("javascript:alert(1)")).action == "decline"
