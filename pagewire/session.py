@@ -11,6 +11,7 @@ from pagewire.activity import Activity, ActivityLog
 from pagewire.addresses import relay_url
 from pagewire.backend import Backend
 from pagewire.clock import Clock, SystemClock, Timer
+from pagewire.files import NewerFormat
 from pagewire.gate.context import Context
 from pagewire.gate.gate import Gate
 from pagewire.link import Link, RelayError, State
@@ -49,6 +50,8 @@ class Session:
         clock: Clock = SystemClock(),  # noqa: B008
         transport: Transport | None = None,
     ) -> None:
+        if saved and isinstance(saved.get("format"), int) and saved["format"] > FORMAT:
+            raise NewerFormat(f"the saved session has the newer format {saved['format']}; update Pagewire to open it")
         if saved and saved.get("format") != FORMAT:
             raise ValueError(f"the saved session has format {saved.get('format')!r}, and this release reads {FORMAT}")
         self.relay, self.clock = relay_url(relay), clock

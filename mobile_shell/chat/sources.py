@@ -16,7 +16,7 @@ from mobile_shell.chat.results import clip
 from mobile_shell.chat.saved import Choices
 from mobile_shell.chat.transports import BARE_HTTP_ERROR, BARE_NOT_FOUND, InProcess, OverHttp
 from mobile_shell.words import t
-from pagewire.backend import Backend, Target
+from pagewire.backend import Backend
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import METHOD_NOT_FOUND, Message
 
@@ -263,8 +263,6 @@ class LocalSource(Source):
             target = await self._backend.target(tool, arguments, fresh=True)
         except Failure as failure:
             raise Offline(f"{failure.reason} {failure.advice}".strip()) from None
-        if not isinstance(target, Target):
-            raise Offline(target)
         return None if target.free else target.origin
 
 

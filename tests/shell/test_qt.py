@@ -28,6 +28,12 @@ async def click_until(condition, x=300, y=300):
     await eventually(clicked, 90)
 
 
+async def test_an_agent_works_an_app_in_the_window(qt, site):
+    await open_app(qt, page(site, qt))
+    async with agent(qt) as host:
+        assert await value(host, "sample__write") == 1
+
+
 @pytest.mark.full
 async def test_logins_by_redirect_and_by_pop_up_work_and_last_across_a_restart(relay, tmp_path, site):
     options = {"relay": relay, "folder": tmp_path, "keychain": None, "tab_timeouts": TAB_TIMEOUTS}

@@ -16,6 +16,8 @@ from mobile_shell.model.config import Config
 from mobile_shell.model.errors import ShellError
 from mobile_shell.model.saved import FILES
 from mobile_shell.ui.preferences import Preferences
+from pagewire.files import NewerFormat
+from pagewire.session import Session
 from tests.chat.desk import Desk
 from tests.chat.scripted_model import calls, says, scripted_model
 from tests.shell.conftest import native_shell
@@ -168,3 +170,8 @@ async def test_a_newer_session_in_the_shares_file_stops_the_start_whichever_rela
     replace_in(home.folder / "shares.json", '"format":1,"resume"', '"format":2,"renamed"')
     for config in (None, Config(f"{home.relay}/other"), Config(apps=(TRIPS,))):
         await refuses_and_changes_nothing(home, "shares", config=config)
+
+
+def test_a_program_is_told_that_its_saved_session_is_newer():
+    with pytest.raises(NewerFormat, match="update Pagewire"):
+        Session(lambda share: None, relay="https://relay.test", saved={"format": 2})

@@ -88,7 +88,7 @@ async def test_tabs_shares_always_and_activity_are_on_disk_when_a_crash_comes(re
 
     async with native_shell(context, crashed, keychain=keychain) as shell:
         assert (shell.notices, shell.config.key, shell.tabs.current.url) == ([], "join-key", f"{site.url}/deep")
-        assert [(e.name, e.outcome) for e in shell.session.activity] == [("sample__write", "ok")]
+        assert [(e.name, e.outcome, e.fate) for e in shell.session.activity] == [("sample__write", "ok", "ran")]
         await shell.session.connected()
         async with plain_host(host.url) as again, plain_host(own.url) as direct, plain_host(revoked.url) as gone:
             assert await value(again, "sample__write") == 1
@@ -113,7 +113,7 @@ async def test_a_call_that_a_crash_cut_short_is_not_logged_as_stopped(relay, con
             await calling
     for folder, outcome in ((first, "cancelled"), (crashed, "unknown")):
         async with native_shell(context, folder, relay=relay) as shell:
-            assert [entry.outcome for entry in shell.session.activity] == [outcome]
+            assert [(entry.outcome, entry.fate) for entry in shell.session.activity] == [(outcome, "unknown")]
             await reaches(shell.tabs.current, "ready")
 
 
