@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from pagewire.wire.frames import BadFrame
 from pagewire.wire.headers import Got, Header, No, Res, by_type, read
 
 
@@ -31,7 +32,8 @@ _FOR_THE_LOG = ("fate", "origin", "user")
 
 def read_inbound(raw: dict[str, Any]) -> Inbound | None:
     """None for a frame that is not about an exchange. Raises `BadFrame`."""
-    if "end" in raw:
+    try:
+        return read(_INBOUND, raw)
+    except BadFrame:
         # A field that only the audit log reads is not worth a host's result.
-        raw = raw | {name: None for name in _FOR_THE_LOG if not isinstance(raw.get(name), str)}
-    return read(_INBOUND, raw)
+        return read(_INBOUND, raw | {name: None for name in _FOR_THE_LOG if not isinstance(raw.get(name), str)})

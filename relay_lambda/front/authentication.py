@@ -1,11 +1,14 @@
 """Finds the share that a request's token opens."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from pagewire.wire.tokens import digest, session_of
 from relay_lambda.front.directory import App, Directory
 from relay_lambda.front.errors import not_found
 from relay_lambda.front.request import Request
+
+_digest = lru_cache(maxsize=1024)(digest)
 
 
 class Credential(NamedTuple):
@@ -23,7 +26,6 @@ def token_of(request: Request, in_path: str | None) -> str:
 
 async def authenticate(directory: Directory, token: str) -> Credential:
     """Raises a 404 if the token opens no share, and `Failure` if that cannot be known."""
-    session, hashed = session_of(token), digest(token)
-    if not session or not (app := await directory.find(session, hashed)):
+    if not (session := session_of(token)) or not (app := await directory.find(session, hashed := _digest(token))):
         raise not_found()
     return Credential(token, hashed, app)
