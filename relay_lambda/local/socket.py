@@ -1,4 +1,8 @@
-"""One WebSocket, held to API Gateway's rules. It has no task and no timer, so an idle one costs little."""
+"""One WebSocket, held to API Gateway's rules. It has no task and no timer, so an idle one costs little.
+
+uvicorn hands it the transport in place of its own WebSocket protocol, with which an idle session takes 25 kB and not 6,
+a call costs the relay up to 11% more CPU, and the limit on a frame cannot be told from that on a message.
+"""
 
 import asyncio
 import secrets

@@ -45,8 +45,6 @@ STORM = Faults(
 CLOCKS = "keep_alive=2,grace=60"
 HOSTS_PER_APP = 8
 HUNG = 120
-# For an app whose failures have no fate.
-WORDS = (("may have run", "unknown"), ("did not run", "not_run"))
 
 PAGE = """
 document.modelContext.registerTool({
@@ -110,9 +108,7 @@ class Chaos:
             return
         text = text_of(answer["result"])
         if answer["result"].get("isError"):
-            write.told = marks_of(answer).get(FATE_KEY) or next(
-                (fate for words, fate in WORDS if words in text), "unclear"
-            )
+            write.told = marks_of(answer).get(FATE_KEY, "unclear")
         else:
             write.told = "succeeded"
             write.misdelivered |= text != write.note + filler
