@@ -50,7 +50,7 @@ async def tab_desk(relay, context, tmp_path):
 
 
 @pytest.mark.parametrize("way", ["own tab", "share"])
-@pytest.mark.parametrize("result", BAD_RESULTS)
+@pytest.mark.parametrize("result", ["circular", pytest.param("too large", marks=pytest.mark.full)])
 async def test_a_pages_write_whose_result_cannot_be_sent_ran_and_is_not_repeated(tab_desk, model, site, result, way):
     shell = tab_desk.shell
     tab = await open_app(shell, page(site, shell, body=WRITE % BAD_RESULTS[result], tools=False))

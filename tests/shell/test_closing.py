@@ -3,11 +3,13 @@
 import asyncio
 
 import flet as ft
+import pytest
 
 from mobile_shell.launch import in_browser
 from tests.support.browser import launch
 
 
+@pytest.mark.full
 async def test_a_window_that_closes_amid_updates_logs_no_error(playwright, tmp_path, caplog):
     drawn = asyncio.Queue()
 

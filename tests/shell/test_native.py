@@ -4,6 +4,7 @@ import asyncio
 import json
 from dataclasses import replace
 
+import pytest
 from websockets.asyncio.client import ClientConnection
 
 from pagewire.timing import Timing
@@ -91,6 +92,7 @@ async def test_on_resume_a_silent_page_is_loaded_again_in_a_new_view(native, sit
         assert tab.view.control is not dead
 
 
+@pytest.mark.full
 async def test_on_resume_a_link_that_only_looks_open_is_replaced(relay, context, tmp_path, monkeypatch):
     sockets, connection_made = [], ClientConnection.connection_made
 

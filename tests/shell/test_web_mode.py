@@ -90,6 +90,7 @@ def test_frame_rules_are_read_as_a_browser_reads_them(headers, refused):
     assert refuses_frames(httpx2.Headers(headers), "http://127.0.0.1:8642") is refused
 
 
+@pytest.mark.full
 async def test_pages_load_under_a_cover_follow_the_newest_window_and_say_when_there_is_none(context, relay, site):
     def covered(flet_page, shell):
         stage = shell.surface.stage()

@@ -1,0 +1,23 @@
+"""A page that pins a released script works in today's shell."""
+
+import pytest
+
+from pagewire.wire.failures import CODE_KEY, FATE_KEY
+from tests.releases.conftest import release  # noqa: F401
+from tests.shell.rig import agent, open_app, page, value
+from tests.support.host import ERAS, text_of
+
+
+@pytest.mark.parametrize("era", ERAS)
+async def test_its_calls_run_and_its_failures_get_a_fate(web, site, release, era):  # noqa: F811
+    address = page(site, web, user="employee")
+    site.add("/pagewire.js", (release / "pagewire/static/pagewire.js").read_text("utf-8"))
+    await open_app(web, address)
+    async with agent(web, era) as host, agent(web, era, access="ask") as asker:
+        assert await value(host, "sample__write") == 1
+        missing = await asker.call("sample__nothing")
+        assert 'no tool "nothing"' in text_of(missing)
+        thrown = await host.call("sample__run", code="undefined.field")
+        left = await host.call("sample__run", code="new Promise(() => location.reload())")
+    marks = [(result["_meta"][CODE_KEY], result["_meta"][FATE_KEY]) for result in (missing, thrown, left)]
+    assert marks == [("no_tool", "not_run"), ("app_error", "ran"), ("lost", "unknown")]
