@@ -24,7 +24,7 @@ from pagewire_cli.outcomes import cause_of, text_of
 LARGE = 7 * MIB
 
 
-class Wrong(Exception):
+class WrongAnswer(Exception):
     """The relay answered, and not as it should."""
 
 
@@ -47,15 +47,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int | str:
     try:
         relay = relay_url(arguments.url)
-    except ValueError as mistake:
-        return f"pagewire doctor: {mistake}"
+    except ValueError as error:
+        return f"pagewire doctor: {error}"
     return asyncio.run(examine(relay, arguments.key, arguments.origin, arguments.timeout))
 
 
 async def examine(relay: str, key: str | None, origin: str | None, timeout: float) -> int:
     failures = 0
     async with AsyncExitStack() as stack:
-        for step in Examination(relay, key, origin, timeout, stack).steps():
+        for step in Checks(relay, key, origin, timeout, stack).steps():
             started = time.perf_counter()
             trouble = await _attempt(step, timeout)
             took = (time.perf_counter() - started) * 1000
@@ -83,14 +83,14 @@ async def _attempt(step: Step, timeout: float) -> str | None:
 
 def _expect(response: httpx2.Response, status: int) -> None:
     if response.status_code != status:
-        raise Wrong(f"Expected status {status}, got {response.status_code}: {response.text[:200]}")
+        raise WrongAnswer(f"Expected status {status}, got {response.status_code}: {response.text[:200]}")
 
 
 async def _agree(question: Question) -> Answer:
     return "once"
 
 
-class Examination:
+class Checks:
     _share: pagewire.Share
 
     def __init__(self, relay: str, key: str | None, origin: str | None, timeout: float, stack: AsyncExitStack) -> None:
@@ -193,7 +193,7 @@ class Examination:
             result = await host.call_tool(tool, arguments, progress_callback=on_progress)
         text = text_of(result)
         if text != expected:
-            raise Wrong(text if 0 < len(text) < 500 else "The result is not what the app sent.")
+            raise WrongAnswer(text if 0 < len(text) < 500 else "The result is not what the app sent.")
 
     async def _post(self, message: dict[str, Any], session: str | None = None) -> httpx2.Response:
         headers = {"Accept": "application/json, text/event-stream"} | ({"Mcp-Session-Id": session} if session else {})
@@ -214,27 +214,27 @@ class Examination:
         try:
             self._socket, version = response.json()["socket"], response.json()["version"]
         except (ValueError, LookupError, TypeError):
-            raise Wrong("/health does not answer as a Pagewire relay does.") from None
+            raise WrongAnswer("/health does not answer as a Pagewire relay does.") from None
         if version != VERSION:
-            raise Wrong(f"The relay speaks version {version} of the protocol, and this release speaks {VERSION}.")
+            raise WrongAnswer(f"The relay speaks version {version} of the protocol, and this release speaks {VERSION}.")
 
     async def _fetch_script(self) -> None:
         response = await self._http.get(f"{self._relay}/pagewire.js")
         _expect(response, 200)
         if "javascript" not in response.headers.get("Content-Type", ""):
-            raise Wrong("It is not served as JavaScript.")
+            raise WrongAnswer("It is not served as JavaScript.")
 
     async def _admit_origin(self) -> None:
         response = await self._http.get(f"{self._relay}/health", headers={"Origin": str(self._origin).rstrip("/")})
         if not response.json()["originAllowed"]:
-            raise Wrong(f"The relay refuses pages of {self._origin}.")
+            raise WrongAnswer(f"The relay refuses pages of {self._origin}.")
 
     async def _connect(self) -> None:
         connection = pagewire.connect(self._server(), relay=self._relay, key=self._key, ask=_agree)
         try:
             session = await self._stack.enter_async_context(connection)
         except pagewire.RelayError as refusal:
-            raise Wrong(f"{refusal} (socket: {self._socket})") from None
+            raise WrongAnswer(f"{refusal} (socket: {self._socket})") from None
         self._share = await session.share(name="Doctor", access="full", expires_in=900)
 
     async def _echo(self, mode: str, text: str) -> None:
@@ -252,12 +252,12 @@ class Examination:
         response = await self._post_in_session({"id": 2, "method": "tools/call", "params": call})
         _expect(response, 200)
         if f'"{"01234567" * (LARGE // 8)}"' not in response.text:
-            raise Wrong(f"The result is not what the app sent. It ends: {response.text[-200:]}")
+            raise WrongAnswer(f"The result is not what the app sent. It ends: {response.text[-200:]}")
 
     async def _trade_code(self) -> None:
         url = await redeem(self._relay, await self._share.code(), lambda check: None)
         if url != self._share.url:
-            raise Wrong(f"The code gives a URL that does not start with {self._relay}.")
+            raise WrongAnswer(f"The code gives a URL that does not start with {self._relay}.")
 
     async def _revoke(self) -> None:
         await self._share.revoke()

@@ -13,8 +13,8 @@ import uvicorn
 
 from pagewire.files import data_folder
 from pagewire_cli.relay_secrets import load_secrets
-from relay_lambda.local.relay import is_exposed, local_relay, usual_clocks
-from relay_lambda.settings import BadSetting, words
+from relay_lambda.local.relay import default_timeouts, is_exposed, local_relay
+from relay_lambda.settings import BadSetting, split_list
 from relay_lambda.store import StoreError
 
 DEFAULT_PORT = 8765
@@ -53,7 +53,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=SECONDS",
-        help=f"change a time limit, such as call=1200. The clocks: {', '.join(vars(usual_clocks(1)))}",
+        help=f"change a time limit, such as call=1200. The clocks: {', '.join(vars(default_timeouts(1)))}",
     )
 
 
@@ -61,15 +61,15 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         with asyncio.Runner(loop_factory=uvicorn.Config("", log_config=None).get_loop_factory()) as runner:
             runner.run(_serve(arguments))
-    except ValueError as mistake:
-        print(f"pagewire relay: {mistake}", file=sys.stderr)
+    except ValueError as error:
+        print(f"pagewire relay: {error}", file=sys.stderr)
         return 2
-    except StoreError as trouble:
-        print(f"pagewire relay: {trouble}", file=sys.stderr)
+    except StoreError as error:
+        print(f"pagewire relay: {error}", file=sys.stderr)
         return 1
-    except OSError as trouble:
-        advice = "" if trouble.filename else ". Choose another with --host or --port"
-        print(f"pagewire relay: {trouble}{advice}", file=sys.stderr)
+    except OSError as error:
+        advice = "" if error.filename else ". Choose another with --host or --port"
+        print(f"pagewire relay: {error}{advice}", file=sys.stderr)
         return 1
     return 0
 
@@ -77,9 +77,9 @@ def run(arguments: argparse.Namespace) -> int:
 async def _serve(arguments: argparse.Namespace) -> None:
     if not 0 <= arguments.port <= 65535:
         raise BadSetting("--port must be from 0 to 65535")
-    origins = words(" ".join(arguments.origin))
-    keys = words(" ".join(arguments.key) or os.environ.get("PAGEWIRE_JOIN_KEY", ""))
-    clocks = usual_clocks(arguments.port).changed(words(" ".join(arguments.clock)))
+    origins = split_list(" ".join(arguments.origin))
+    keys = split_list(" ".join(arguments.key) or os.environ.get("PAGEWIRE_JOIN_KEY", ""))
+    timeouts = default_timeouts(arguments.port).changed(split_list(" ".join(arguments.clock)))
     signing = made_key = None
     if is_exposed(arguments.host, arguments.public_url):
         if not origins:
@@ -101,8 +101,8 @@ async def _serve(arguments: argparse.Namespace) -> None:
         origins=origins,
         keys=keys,
         signing=signing,
-        proxies=words(" ".join(arguments.trusted_proxy)),
-        clocks=clocks,
+        proxies=split_list(" ".join(arguments.trusted_proxy)),
+        timeouts=timeouts,
         folder=data_folder() / "relays",
     ) as relay:
         # What is loaded by now lives for good, and would make each full collection a pause of many calls' length.

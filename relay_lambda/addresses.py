@@ -9,7 +9,7 @@ from relay_lambda.keys import Secret
 LIFETIME = 900
 
 
-class Route(NamedTuple):
+class ReplyAddress(NamedTuple):
     front: str
     app: str
 
@@ -19,10 +19,10 @@ def write_address(signing: Secret, front: str, app: str, x: str) -> str:
     return f"{route} {signing.sign(f'reply {route} {x}')}"
 
 
-def read_address(signing: Secret, address: str, x: str) -> Route:
+def read_address(signing: Secret, address: str, x: str) -> ReplyAddress:
     parts = address.split(" ")
     if len(parts) != 4 or not signing.signed(f"reply {address.rpartition(' ')[0]} {x}", parts[3]):
         raise BadFrame("the reply address was not made for this exchange")
     if int(parts[2]) < time.time():
         raise BadFrame("the reply address has expired")
-    return Route(parts[0], parts[1])
+    return ReplyAddress(parts[0], parts[1])

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Protocol
 from pagewire.wire.failures import Fate
 from pagewire.wire.limits import MAX_AUDITED
 from pagewire.wire.tokens import share_id
-from relay_lambda.store import Row
+from relay_lambda.store import SessionRow
 
 Metric = Literal[
     "Calls", "CallsFailed", "Shares", "Pairings", "WrongGuesses", "Refusals", "BadFrames", "Throttles", "StoreErrors"
@@ -16,7 +16,7 @@ SILENT = logging.Logger("silent", logging.CRITICAL)
 """For `websockets`, which at its debug level logs whole frames."""
 
 
-class Place(NamedTuple):
+class PageClaim(NamedTuple):
     """The page that a call was for, in the word of an app that holds several."""
 
     origin: str
@@ -27,7 +27,7 @@ class AuditedCall(NamedTuple):
     method: str
     tool: str | None
     fate: Fate
-    place: Place | None = None
+    page: PageClaim | None = None
 
 
 class Log(Protocol):
@@ -39,7 +39,7 @@ class Log(Protocol):
 def audit(
     log: Log,
     event: Literal["share", "revocation", "pairing", "call"],
-    row: Row,
+    row: SessionRow,
     digest: str,
     source: str,
     outcome: str,
@@ -47,8 +47,8 @@ def audit(
 ) -> None:
     origin, user = row.origin, row.user
     # A page's origin is its browser's word, which the page must not be able to replace.
-    if call and call.place and origin is None:
-        origin, user = map(_clip, call.place)
+    if call and call.page and origin is None:
+        origin, user = map(_clip, call.page)
     who = {"session": row.session, "origin": origin, "user": user, "share": share_id(digest), "source": source}
     if call:
         what = {"method": _clip(call.method), "tool": _clip(call.tool), "outcome": outcome, "fate": call.fate}

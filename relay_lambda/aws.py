@@ -20,7 +20,7 @@ from relay_lambda.audit import Metric
 from relay_lambda.gateway import Posted
 from relay_lambda.keys import Secret
 from relay_lambda.origins import Origins
-from relay_lambda.settings import LAMBDA_CLOCKS, BadSetting, Settings, words
+from relay_lambda.settings import LAMBDA_TIMEOUTS, BadSetting, Settings, split_list
 from relay_lambda.store import Store, StoreError
 from relay_lambda.store.dynamodb import DynamoStore
 
@@ -36,12 +36,12 @@ def variable(name: str) -> str:
 
 
 def read_settings() -> Settings:
-    clocks = LAMBDA_CLOCKS.changed(words(os.environ.get("PAGEWIRE_CLOCKS", "")))
-    if not 0 < clocks.stream <= 900 - clocks.away or clocks.call > 900 - clocks.away:
+    timeouts = LAMBDA_TIMEOUTS.changed(split_list(os.environ.get("PAGEWIRE_CLOCKS", "")))
+    if not 0 < timeouts.stream <= 900 - timeouts.away or timeouts.call > 900 - timeouts.away:
         raise BadSetting("an invocation ends after 900 seconds, so call and stream must leave room for away")
     optional = {name: os.environ.get(f"PAGEWIRE_{name.upper()}") or None for name in ("public_url", "socket_url")}
-    origins = Origins(words(variable("PAGEWIRE_ORIGINS")))
-    return Settings(origins, clocks, optional["public_url"], optional["socket_url"])
+    origins = Origins(split_list(variable("PAGEWIRE_ORIGINS")))
+    return Settings(origins, timeouts, optional["public_url"], optional["socket_url"])
 
 
 @cache
@@ -66,7 +66,7 @@ def open_secret(name: str, pause: float) -> Secret:
 
     def fetch() -> Sequence[str]:
         try:
-            values = words(_client("secretsmanager", 3).get_secret_value(SecretId=arn)["SecretString"])
+            values = split_list(_client("secretsmanager", 3).get_secret_value(SecretId=arn)["SecretString"])
         except (BotoCoreError, ClientError) as failure:
             # An outage of Secrets Manager should not become one of the relay.
             if secret.values:

@@ -10,20 +10,20 @@ from starlette.types import Message, Receive, Scope, Send
 from relay_lambda import aws
 from relay_lambda.front.app import Front
 from relay_lambda.front.directory import Directory
-from relay_lambda.front.inlet import SocketInlet
-from relay_lambda.front.switchboard import Switchboard
+from relay_lambda.front.dispatcher import Dispatcher
+from relay_lambda.front.reply_socket import ReplySocket
 from relay_lambda.server import configure
 
 
 def _assemble() -> Front:
     settings, log = aws.read_settings(), aws.CloudWatch()
-    clocks = settings.clocks
-    signing = aws.open_secret("PAGEWIRE_SIGNING_SECRET", clocks.probe)
+    timeouts = settings.timeouts
+    signing = aws.open_secret("PAGEWIRE_SIGNING_SECRET", timeouts.probe)
     signing.refresh()
-    directory = Directory(aws.open_store(), ThreadPoolExecutor(8), clocks, log)
+    directory = Directory(aws.open_store(), ThreadPoolExecutor(8), timeouts, log)
     gateway = aws.ApiGateway(aws.variable("PAGEWIRE_GATEWAY_URL"))
-    inlet = SocketInlet(aws.variable("PAGEWIRE_SOCKET_URL"), clocks, log)
-    return Front(settings, Switchboard(directory, gateway, inlet, signing, clocks, log))
+    replies = ReplySocket(aws.variable("PAGEWIRE_SOCKET_URL"), timeouts, log)
+    return Front(settings, Dispatcher(directory, gateway, replies, signing, timeouts, log))
 
 
 _front = _assemble()

@@ -27,8 +27,8 @@ def read_hello(payload: bytes) -> HelloPayload:
     """Raises `BadFrame`."""
     try:
         hello = records.read(HelloPayload, json.loads(payload.decode()))
-    except records.BadRecord as fault:
-        raise BadFrame(f"in the payload of hello, {fault}") from None
+    except records.BadRecord as error:
+        raise BadFrame(f"in the payload of hello, {error}") from None
     except (ValueError, RecursionError):
         raise BadFrame("the payload of hello is not JSON") from None
     if not _DIGEST.fullmatch(hello.resume):

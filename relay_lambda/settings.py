@@ -15,7 +15,7 @@ class BadSetting(ValueError):
 
 
 @dataclass(frozen=True)
-class Clocks:
+class RelayTimeouts:
     """All in seconds."""
 
     probe: float = 1
@@ -65,13 +65,13 @@ class Clocks:
 
 
 # An open stream is billed, and an invocation ends after 15 minutes.
-LAMBDA_CLOCKS = Clocks(idle=600, stream=840)
+LAMBDA_TIMEOUTS = RelayTimeouts(idle=600, stream=840)
 
 
 @dataclass(frozen=True)
 class Settings:
     origins: Origins
-    clocks: Clocks = field(default_factory=Clocks)
+    timeouts: RelayTimeouts = field(default_factory=RelayTimeouts)
     public_url: str | None = None
     """The address that hosts use. Without it, each request's `Host` is taken."""
     socket_url: str | None = None
@@ -86,6 +86,6 @@ class Settings:
             object.__setattr__(self, "public_url", parts.geturl().rstrip("/"))
 
 
-def words(text: str) -> list[str]:
+def split_list(text: str) -> list[str]:
     """The items of a list that is separated by commas or white space."""
     return re.findall(r"[^\s,]+", text)

@@ -7,15 +7,15 @@ from typing import Any
 from aws_lambda_powertools.utilities.data_classes.api_gateway_websocket_event import APIGatewayWebSocketEvent
 
 from relay_lambda import aws
-from relay_lambda.sockets import Sockets
+from relay_lambda.sockets import SocketHandlers
 
 
 @cache
-def _sockets(endpoint: str) -> Sockets:
+def _sockets(endpoint: str) -> SocketHandlers:
     settings = aws.read_settings()
-    signing = aws.open_secret("PAGEWIRE_SIGNING_SECRET", settings.clocks.probe)
-    join = aws.open_secret("PAGEWIRE_JOIN_SECRET", settings.clocks.probe)
-    return Sockets(settings, aws.open_store(), aws.ApiGateway(endpoint), signing, join, aws.CloudWatch())
+    signing = aws.open_secret("PAGEWIRE_SIGNING_SECRET", settings.timeouts.probe)
+    join = aws.open_secret("PAGEWIRE_JOIN_SECRET", settings.timeouts.probe)
+    return SocketHandlers(settings, aws.open_store(), aws.ApiGateway(endpoint), signing, join, aws.CloudWatch())
 
 
 def handler(raw: dict[str, Any], context: object) -> dict[str, int]:
@@ -27,8 +27,8 @@ def handler(raw: dict[str, Any], context: object) -> dict[str, int]:
         return {"statusCode": 200 if admitted else 403}
     if about.event_type == "DISCONNECT":
         sockets.disconnect(about.connection_id)
-    elif chore := sockets.receive(about.connection_id, about.identity.source_ip, (event.body or "").encode()):
-        chore()
+    elif job := sockets.receive(about.connection_id, about.identity.source_ip, (event.body or "").encode()):
+        job()
     return {"statusCode": 200}
 
 

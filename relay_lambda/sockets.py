@@ -17,25 +17,25 @@ from relay_lambda.headers import Moved, You
 from relay_lambda.hello import HelloPayload, read_hello
 from relay_lambda.keys import Secret, same
 from relay_lambda.settings import Settings
-from relay_lambda.store import Caller, Row, Store, StoreError
+from relay_lambda.store import ConnectionRow, SessionRow, Store, StoreError
 
 MAX_CODES = 200
 """For one session, in the lifetime of a code."""
 
 _CONTROL = by_type(Hello, Code)
 
-Chore = Callable[[], None]
+Job = Callable[[], None]
 """Work that needs the table, and so blocks."""
 
 
-class Refusal(Exception):
+class ControlError(Exception):
     def __init__(self, why: str, message: str) -> None:
         super().__init__(message)
         self.why = why
 
 
 @dataclass(frozen=True)
-class Sockets:
+class SocketHandlers:
     settings: Settings
     store: Store
     gateway: Gateway
@@ -45,17 +45,17 @@ class Sockets:
 
     def connect(self, connection: str, origin: str | None, source: str) -> bool:
         if not self.settings.origins.allow(origin):
-            self._refused("origin", origin, source)
+            self._log_refusal("origin", origin, source)
             return False
         if origin is not None:
-            self.store.write_caller(connection, Caller(origin))
+            self.store.write_connection_row(connection, ConnectionRow(origin))
         return True
 
     def disconnect(self, connection: str) -> None:
-        if session := self.store.caller(connection).session:
+        if session := self.store.connection_row(connection).session:
             self.store.clear_connection(session, connection)
 
-    def receive(self, connection: str, source: str, frame: bytes) -> Chore | None:
+    def receive(self, connection: str, source: str, frame: bytes) -> Job | None:
         """Pass a reply on at once. Any frame that needs the table is returned as a chore for the caller to run."""
         try:
             raw, payload = unpack(frame)
@@ -68,7 +68,7 @@ class Sockets:
             else:
                 raise BadFrame("an app sends only hello, code, got, res and no")
         except BadFrame as fault:
-            self._complain(connection, None, fault)
+            self._send_error(connection, None, fault)
         return None
 
     def _forward(self, connection: str, x: object, to: object, frame: bytes) -> None:
@@ -84,14 +84,14 @@ class Sockets:
             # Before the header is read, since another version's may have other fields.
             if raw["t"] == "hello" and type(raw.get("v")) is int and raw["v"] != VERSION:
                 message = f"This relay speaks version {VERSION} of the protocol. Update the older side."
-                raise Refusal("version", message)
+                raise ControlError("version", message)
             match read(_CONTROL, raw):
                 case Hello(rev=rev):
                     self._post(connection, self._hello(connection, source, rev, read_hello(payload)).pack())
                 case Code() as request:
                     self._post(connection, self._code(request).pack())
-        except (BadFrame, Refusal) as fault:
-            self._complain(connection, raw.get("id"), fault)
+        except (BadFrame, ControlError) as fault:
+            self._send_error(connection, raw.get("id"), fault)
         except StoreError as failure:
             # The app repeats the frame until it is answered.
             self.log.write("store error", {"kind": str(failure)})
@@ -99,27 +99,29 @@ class Sockets:
 
     def _hello(self, connection: str, source: str, rev: int, hello: HelloPayload) -> Welcome | Stale:
         session = session_id(hello.resume)
-        caller = self.store.caller(connection)
-        if caller.session not in (None, session):
+        connection_row = self.store.connection_row(connection)
+        if connection_row.session not in (None, session):
             raise BadFrame("a socket serves one session")
         has_key = not self.settings.key_required or self.join.accepts(partial(same, hello.key or ""))
-        row = Row(session, rev, hello.load, connection, hello.kind, caller.origin, hello.user, hello.shares)
+        row = SessionRow(
+            session, rev, hello.load, connection, hello.kind, connection_row.origin, hello.user, hello.shares
+        )
         # The key only opens a session, so rotating it ends no share.
         done, before = self.store.write_session(row, may_open=has_key)
         if not done and before:
             return Stale(before.rev)
         if not done:
-            self._refused("key", caller.origin, source)
+            self._log_refusal("key", connection_row.origin, source)
             fault = "The join key is wrong." if hello.key else "This relay needs a join key."
-            raise Refusal("key", f"{fault} Ask whoever runs the relay for it.")
-        if caller.session is None:
-            self.store.write_caller(connection, caller._replace(session=row.session))
+            raise ControlError("key", f"{fault} Ask whoever runs the relay for it.")
+        if connection_row.session is None:
+            self.store.write_connection_row(connection, connection_row._replace(session=row.session))
         if before and before.connection not in (None, connection) and before.load != row.load:
             self._post(str(before.connection), Replaced(rev).pack())
         self._audit_shares(before, row, source)
         return Welcome(rev)
 
-    def _audit_shares(self, before: Row | None, row: Row, source: str) -> None:
+    def _audit_shares(self, before: SessionRow | None, row: SessionRow, source: str) -> None:
         earlier = before.shares if before else {}
         for digest, expires in row.shares.items():
             if digest not in earlier:
@@ -139,23 +141,25 @@ class Sockets:
             raise BadFrame('"id" must be a short string or a whole number')
         row = self.store.session(session)
         if not row or not row.has(digest):
-            raise Refusal("refused", "The relay does not know this share. It may have expired.")
-        lifetime = self.settings.clocks.code
+            raise ControlError("refused", "The relay does not know this share. It may have expired.")
+        lifetime = self.settings.timeouts.code
         if self.store.count(f"codes {session}", lifetime) > MAX_CODES:
-            raise Refusal("refused", f"This app has made {MAX_CODES} codes in {lifetime:g} seconds. Try again later.")
+            raise ControlError(
+                "refused", f"This app has made {MAX_CODES} codes in {lifetime:g} seconds. Try again later."
+            )
         self.signing.refresh()
         while True:
             code = new_code()
             if self.store.write_code(code_name(self.signing, code), session, digest, time.time() + lifetime):
                 return Coded(request.id, code)
 
-    def _complain(self, connection: str, request_id: object, fault: BadFrame | Refusal) -> None:
+    def _send_error(self, connection: str, request_id: object, fault: BadFrame | ControlError) -> None:
         if isinstance(fault, BadFrame):
             self.log.count("BadFrames")
-        why = fault.why if isinstance(fault, Refusal) else "frame"
+        why = fault.why if isinstance(fault, ControlError) else "frame"
         self._post(connection, Error(why, str(fault), _request_id(request_id)).pack())
 
-    def _refused(self, why: str, origin: str | None, source: str) -> None:
+    def _log_refusal(self, why: str, origin: str | None, source: str) -> None:
         self.log.write("refusal", {"why": why, "origin": origin and origin[:300], "source": source})
         self.log.count("Refusals")
 

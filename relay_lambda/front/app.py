@@ -7,13 +7,13 @@ from starlette.types import Receive, Scope, Send
 
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import INVALID_REQUEST
-from relay_lambda.front.errors import Rejected, RpcError, send_error
+from relay_lambda.front.dispatcher import Dispatcher
+from relay_lambda.front.errors import HttpError, RpcError, send_error
 from relay_lambda.front.mcp import McpHandler
 from relay_lambda.front.pages import pages
-from relay_lambda.front.pairing import Pairing
-from relay_lambda.front.reply import Reply
+from relay_lambda.front.pairing import PairingHandler
 from relay_lambda.front.request import Request
-from relay_lambda.front.switchboard import Switchboard
+from relay_lambda.front.response import Response
 from relay_lambda.settings import Settings
 
 # A pasted URL often brings a slash or a space with it.
@@ -28,11 +28,15 @@ _PREFLIGHT = [
 class Front:
     """The relay's HTTP side. It checks the origin, picks a handler, and answers whatever error that raises."""
 
-    def __init__(self, settings: Settings, board: Switchboard) -> None:
-        self._settings, self._board = settings, board
+    def __init__(self, settings: Settings, dispatcher: Dispatcher) -> None:
+        self._settings, self._dispatcher = settings, dispatcher
         public = urlsplit(settings.public_url or "")
         self._public_origin = f"{public.scheme}://{public.netloc}".lower()
-        self._pages, self._pairing, self._mcp = pages(settings), Pairing(board), McpHandler(board, public.path)
+        self._pages, self._pairing, self._mcp = (
+            pages(settings),
+            PairingHandler(dispatcher),
+            McpHandler(dispatcher, public.path),
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -41,36 +45,38 @@ class Front:
         mcp = _MCP_PATH.fullmatch(path)
         if not (mcp or method == "OPTIONS" or (method == "POST" and path in ("/pair", "/pair/"))):
             return await self._pages(scope, receive, send)
-        request, reply = Request(scope, receive), Reply(receive, send, self._board.clocks.away)
+        request, response = Request(scope, receive), Response(receive, send, self._dispatcher.timeouts.away)
         try:
             if b"origin" in request.headers:
-                self._admit_origin(request, reply, own_page=not mcp)
+                self._admit_origin(request, response, own_page=not mcp)
             if method == "OPTIONS":
                 asked = request.headers.get(b"access-control-request-headers", b"")
-                reply.headers += [*_PREFLIGHT, (b"access-control-allow-headers", asked)]
-                await reply.whole(200)
+                response.headers += [*_PREFLIGHT, (b"access-control-allow-headers", asked)]
+                await response.whole(200)
             elif mcp:
-                await self._mcp.serve(request, reply, mcp[1], mcp[2])
+                await self._mcp.serve(request, response, mcp[1], mcp[2])
             else:
-                await self._pairing.serve(request, reply, self._settings.public_url or request.base_url)
-        except Rejected as error:
-            await send_error(reply, error)
+                await self._pairing.serve(request, response, self._settings.public_url or request.base_url)
+        except HttpError as error:
+            await send_error(response, error)
         except Exception:
-            await send_error(reply, RpcError(500, Failure("internal", "The relay met an internal error.", "unknown")))
+            await send_error(
+                response, RpcError(500, Failure("internal", "The relay met an internal error.", "unknown"))
+            )
             raise
         finally:
-            reply.close()
+            response.close()
         return None
 
-    def _admit_origin(self, request: Request, reply: Reply, *, own_page: bool) -> None:
+    def _admit_origin(self, request: Request, response: Response, *, own_page: bool) -> None:
         """The relay has a page that pairs, and none that speaks MCP."""
         origin = request.header(b"origin")
         own = self._public_origin if self._settings.public_url else request.base_url
         if not (own_page and origin == own) and not self._settings.origins.allow(origin):
-            self._board.log.count("Refusals")
+            self._dispatcher.log.count("Refusals")
             reason = "This page's origin is not on the relay's list."
             raise RpcError(403, Failure("invalid", reason, rpc_code=INVALID_REQUEST))
-        reply.headers += [
+        response.headers += [
             (b"access-control-allow-origin", request.headers[b"origin"]),
             (b"access-control-expose-headers", b"mcp-session-id"),
             (b"vary", b"origin"),

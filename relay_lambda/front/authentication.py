@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pagewire.wire.tokens import digest, session_of
-from relay_lambda.front.directory import App, Directory
+from relay_lambda.front.directory import CachedApp, Directory
 from relay_lambda.front.errors import not_found
 from relay_lambda.front.request import Request
 
@@ -16,7 +16,7 @@ class Credential(NamedTuple):
 
     token: str
     digest: str
-    app: App
+    app: CachedApp
 
 
 def token_of(request: Request, in_path: str | None) -> str:

@@ -11,8 +11,8 @@ from typing import ParamSpec, TypeVar
 
 from pagewire.wire.failures import Failure
 from relay_lambda.audit import Log
-from relay_lambda.settings import Clocks
-from relay_lambda.store import Row, Store, StoreError
+from relay_lambda.settings import RelayTimeouts
+from relay_lambda.store import SessionRow, Store, StoreError
 
 MAX_APPS = 20_000
 MAX_WAITING = 1000
@@ -23,12 +23,12 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class App:
+class CachedApp:
     """One session, as this front last saw it."""
 
-    def __init__(self, row: Row) -> None:
+    def __init__(self, row: SessionRow) -> None:
         self.row = row
-        self.doubted = False
+        self.stale = False
         """The app refused a token that the row has, so the next request reads the row first."""
         self.watchers: set[Callable[[], None]] = set()
         """One for each open exchange, called when the app moves to another socket."""
@@ -46,58 +46,58 @@ class App:
     def finished(self, x: str) -> None:
         self._done.append(int(x.rpartition(".")[2]))
 
-    def update(self, row: Row) -> None:
+    def update(self, row: SessionRow) -> None:
         moved = row.connection != self.row.connection
-        self.row, self.doubted = row, False
+        self.row, self.stale = row, False
         if moved:
             for wake in self.watchers:
                 wake()
 
 
 class Directory:
-    def __init__(self, store: Store, threads: Executor, clocks: Clocks, log: Log) -> None:
-        self.store, self._threads, self._clocks, self._log = store, threads, clocks, log
-        self._apps: dict[str, App] = {}
+    def __init__(self, store: Store, threads: Executor, timeouts: RelayTimeouts, log: Log) -> None:
+        self.store, self._threads, self._timeouts, self._log = store, threads, timeouts, log
+        self._apps: dict[str, CachedApp] = {}
         self._reads: dict[str, tuple[float, asyncio.Task[None]]] = {}
         self._waiting = 0
         self._old_until = -math.inf
 
-    async def find(self, session: str, digest: str) -> App | None:
+    async def find(self, session: str, digest: str) -> CachedApp | None:
         """The app that has this share. Raises `Failure` if that cannot be known."""
         app = self._apps.get(session)
-        if app and not app.doubted and app.row.has(digest):
+        if app and not app.stale and app.row.has(digest):
             return app
         if self._waiting >= MAX_WAITING:
             raise Failure("busy", "The relay is overloaded.", advice="Try again shortly.")
         self._waiting += 1
         try:
-            app = await self._await_app(session, digest)
+            app = await self._wait_for_app(session, digest)
         finally:
             self._waiting -= 1
         return app if app and app.row.has(digest) else None
 
-    async def _await_app(self, session: str, digest: str) -> App | None:
+    async def _wait_for_app(self, session: str, digest: str) -> CachedApp | None:
         """A new store lacks what apps that have not reconnected yet will say, and a 404 would end a host's session."""
 
         def is_known() -> bool:
             app = self._apps.get(session)
             return app is not None and (app.row.connection is not None or digest in app.row.shares)
 
-        pause = self._clocks.probe / 10
+        pause = self._timeouts.probe / 10
         while True:
-            patient = not is_known() and await self._table_is_new()
+            may_wait = not is_known() and await self._store_is_new()
             await self.read(session, time.monotonic())
-            if is_known() or not patient:
+            if is_known() or not may_wait:
                 return self._apps.get(session)
             await asyncio.sleep(pause)
-            pause = min(pause * 1.5, self._clocks.probe)
+            pause = min(pause * 1.5, self._timeouts.probe)
 
-    async def _table_is_new(self) -> bool:
-        if not self._clocks.grace or time.monotonic() < self._old_until:
+    async def _store_is_new(self) -> bool:
+        if not self._timeouts.grace or time.monotonic() < self._old_until:
             return False
-        if await self.ask(self.store.age) < self._clocks.grace:
+        if await self.run_blocking(self.store.age) < self._timeouts.grace:
             return True
-        self._old_until = time.monotonic() + self._clocks.probe / 10
+        self._old_until = time.monotonic() + self._timeouts.probe / 10
         return False
 
     async def read(self, session: str, since: float) -> None:
@@ -114,7 +114,7 @@ class Directory:
 
     async def _read(self, session: str) -> None:
         try:
-            row = await self.ask(self.store.session, session)
+            row = await self.run_blocking(self.store.session, session)
         finally:
             del self._reads[session]
         # A row that has vanished is kept. The app checks every token itself, and its next heartbeat heals the table.
@@ -123,9 +123,9 @@ class Directory:
         elif row:
             if len(self._apps) >= MAX_APPS:
                 self._apps.pop(next((name for name, old in self._apps.items() if not old.requests), ""), None)
-            self._apps[session] = App(row)
+            self._apps[session] = CachedApp(row)
 
-    async def ask(self, blocking: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T:
+    async def run_blocking(self, blocking: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T:
         """Call AWS off the event loop. Raises `Failure`."""
         try:
             return await asyncio.wrap_future(self._threads.submit(blocking, *arguments, **named))

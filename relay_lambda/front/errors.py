@@ -3,12 +3,12 @@
 from pagewire.wire import jsonrpc
 from pagewire.wire.failures import CODE_KEY, FATE_KEY, Failure
 from pagewire.wire.jsonrpc import Message, RequestId
-from relay_lambda.front.reply import JSON, TEXT, Reply
+from relay_lambda.front.response import JSON, TEXT, Response
 
 _HEADERS = {405: [(b"allow", b"POST")], 408: [(b"connection", b"close")], 429: [(b"retry-after", b"1")]}
 
 
-class Rejected(Exception):
+class HttpError(Exception):
     """An HTTP error with a plain text for its body."""
 
     content_type = TEXT
@@ -21,7 +21,7 @@ class Rejected(Exception):
         return f"{self}\n".encode()
 
 
-class RpcError(Rejected):
+class RpcError(HttpError):
     """An HTTP error whose body is a JSON-RPC error, with the failure's fate and code in its `data`."""
 
     content_type = JSON
@@ -39,7 +39,7 @@ class RpcError(Rejected):
         return jsonrpc.dumps(jsonrpc.error(self.request_id, code, str(failure), data))
 
 
-class PairingError(Rejected):
+class PairingError(HttpError):
     """The last line of an answer to `POST /pair`. `why` is for programs."""
 
     content_type = JSON
@@ -57,16 +57,16 @@ def invalid(reason: str, rpc_code: int = jsonrpc.INVALID_REQUEST, request_id: Re
     return RpcError(400, Failure("invalid", reason, rpc_code=rpc_code), request_id)
 
 
-def not_found() -> Rejected:
+def not_found() -> HttpError:
     """The same for an unknown path, token or session. Anything richer sends some hosts looking for OAuth."""
-    return Rejected(404, "Not found")
+    return HttpError(404, "Not found")
 
 
-async def send_error(reply: Reply, error: Rejected) -> None:
-    if reply.started:
+async def send_error(response: Response, error: HttpError) -> None:
+    if response.started:
         # Too late for a status. Only pairing's stream has a place for an error that belongs to no request.
-        await reply.last(error.status, error.body() if isinstance(error, PairingError) else b"")
+        await response.last(error.status, error.body() if isinstance(error, PairingError) else b"")
     else:
-        reply.session_id = None
-        reply.headers += _HEADERS.get(error.status, [])
-        await reply.whole(error.status, error.body(), error.content_type)
+        response.session_id = None
+        response.headers += _HEADERS.get(error.status, [])
+        await response.whole(error.status, error.body(), error.content_type)

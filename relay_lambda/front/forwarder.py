@@ -10,14 +10,14 @@ from pagewire.wire.envelope import Envelope
 from pagewire.wire.failures import Failure, Fate
 from pagewire.wire.jsonrpc import INVALID_REQUEST, Message
 from pagewire.wire.limits import MAX_REQUEST, MIB
-from relay_lambda.audit import AuditedCall, Place, audit
+from relay_lambda.audit import AuditedCall, PageClaim, audit
 from relay_lambda.front import messages, outcomes
 from relay_lambda.front.authentication import Credential
-from relay_lambda.front.errors import Rejected, RpcError, not_found
-from relay_lambda.front.exchange import Errand, Exchange
-from relay_lambda.front.reply import EVENTS, Reply
+from relay_lambda.front.delivery import AppRequest, Delivery
+from relay_lambda.front.dispatcher import Dispatcher
+from relay_lambda.front.errors import HttpError, RpcError, not_found
 from relay_lambda.front.request import Request
-from relay_lambda.front.switchboard import Switchboard
+from relay_lambda.front.response import EVENTS, Response
 from relay_lambda.front.transfer import Ending
 
 MAX_OPEN = 2000
@@ -33,9 +33,9 @@ class Forwarder:
     The request counts against the app's limits until `close`.
     """
 
-    def __init__(self, board: Switchboard, credential: Credential, request: Request, reply: Reply) -> None:
+    def __init__(self, dispatcher: Dispatcher, credential: Credential, request: Request, response: Response) -> None:
         """Raises `Failure` if the app has too many requests open."""
-        self._board, self.request, self.reply = board, request, reply
+        self._dispatcher, self.request, self.response = dispatcher, request, response
         self.token, self._digest, self._app = credential
         if self._app.requests >= MAX_OPEN:
             raise Failure("busy", f"The app has {MAX_OPEN} requests open, which is the limit.")
@@ -52,7 +52,7 @@ class Forwarder:
 
     async def read_body(self) -> tuple[Any, bytes]:
         """The body as JSON, and as it came."""
-        body = (await self.request.body(self._board.clocks.body, self._admit)).removeprefix(b"\xef\xbb\xbf")
+        body = (await self.request.body(self._dispatcher.timeouts.body, self._admit)).removeprefix(b"\xef\xbb\xbf")
         return messages.parse(body), body
 
     def _admit(self, size: int) -> None:
@@ -73,15 +73,17 @@ class Forwarder:
             del message["params"]
             body = jsonrpc.dumps(message)
         if self._size > MAX_REQUEST and not is_request:
-            self._board.log.count("CallsFailed")
+            self._dispatcher.log.count("CallsFailed")
             raise _too_large()
         try:
             if self._size > MAX_REQUEST:
                 raise Failure("limit", _TOO_LARGE, advice="Send less at a time.")
             repeatable = method is None or method in READS
-            ending = await self._exchange(Errand(self._digest, envelope, body, repeatable, stream, cancellable=modern))
+            ending = await self._exchange(
+                AppRequest(self._digest, envelope, body, repeatable, stream, cancellable=modern)
+            )
         except Failure as failure:
-            self._board.log.count("CallsFailed")
+            self._dispatcher.log.count("CallsFailed")
             if not is_request:
                 return Ending("failed")
             self._audit(message, outcomes.of_failure(failure), failure.of(message).fate)
@@ -91,10 +93,10 @@ class Forwarder:
         accepted = ending.end == "ok" and envelope.on_stream
         fate = outcomes.fate_of_ending(message, ending) if is_request and not accepted else "unknown"
         if is_request:
-            self._audit(message, "accepted" if accepted else outcomes.of_ending(ending), fate, ending.place)
+            self._audit(message, "accepted" if accepted else outcomes.of_ending(ending), fate, ending.page)
         if ending.message:
             return ending
-        if ending.not_found and not self.reply.started:
+        if ending.not_found and not self.response.started:
             raise not_found()
         if not is_request or accepted or ending.end == "cancelled":
             return ending
@@ -104,57 +106,59 @@ class Forwarder:
 
     async def stream(self, envelope: Envelope) -> None:
         """Serve a GET with a channel's stream."""
-        reply = self.reply
-        reply.stream_type = EVENTS
+        response = self.response
+        response.stream_type = EVENTS
         # A 2024-11-05 stream carries answers. If its app vanished with some owing, only its end can tell the host.
-        errand = Errand(self._digest, envelope, repeatable=not envelope.on_stream, stream=True, cancellable=True)
+        app_request = AppRequest(
+            self._digest, envelope, repeatable=not envelope.on_stream, stream=True, cancellable=True
+        )
         try:
-            ending = await self._exchange(errand)
+            ending = await self._exchange(app_request)
         except Failure as failure:
-            if envelope.on_stream and not reply.started:
-                raise Rejected(503, failure.reason) from None
+            if envelope.on_stream and not response.started:
+                raise HttpError(503, failure.reason) from None
             ending = Ending("failed")
-        if reply.started:
-            return await reply.last(200, ending.message)
+        if response.started:
+            return await response.last(200, ending.message)
         if ending.not_found:
             raise not_found()
         # Official clients take this status as final, where any other makes them try again.
-        raise Rejected(405, "There is no stream for now. Changes will come with the next reply.")
+        raise HttpError(405, "There is no stream for now. Changes will come with the next reply.")
 
     async def delete(self, envelope: Envelope) -> None:
         """Serve a DELETE. If the app cannot be reached the host has nothing more to do, so that is no error."""
         try:
-            ending = await self._exchange(Errand(self._digest, envelope, repeatable=True))
+            ending = await self._exchange(AppRequest(self._digest, envelope, repeatable=True))
         except Failure:
-            return await self.reply.whole(202)
+            return await self.response.whole(202)
         if ending.not_found:
             raise not_found()
-        return await self.reply.whole(200)
+        return await self.response.whole(200)
 
-    async def _exchange(self, errand: Errand) -> Ending:
-        clocks, envelope = self._board.clocks, errand.envelope
+    async def _exchange(self, app_request: AppRequest) -> Ending:
+        timeouts, envelope = self._dispatcher.timeouts, app_request.envelope
         # A 2024-11-05 stream is its host's session, so it cannot be let go when idle.
-        if errand.stream and clocks.idle and not envelope.on_stream:
-            envelope.idle = max(1, round(clocks.idle * 1000))
+        if app_request.stream and timeouts.idle and not envelope.on_stream:
+            envelope.idle = max(1, round(timeouts.idle * 1000))
         # On that transport a POST may find a reloaded app before its stream does.
-        give_up = time.monotonic() + clocks.brief if envelope.on_stream and not errand.stream else 0
+        give_up = time.monotonic() + timeouts.brief if envelope.on_stream and not app_request.stream else 0
         while True:
-            ending = await Exchange(self._board, self._app, errand, self.reply).run()
+            ending = await Delivery(self._dispatcher, self._app, app_request, self.response).run()
             if ending.end != "channel" or time.monotonic() >= give_up:
-                self._app.doubted |= ending.end == "share"
+                self._app.stale |= ending.end == "share"
                 return ending
-            await asyncio.sleep(clocks.probe / 10)
+            await asyncio.sleep(timeouts.probe / 10)
 
-    def _audit(self, request: Message, outcome: str, fate: Fate, place: Place | None = None) -> None:
+    def _audit(self, request: Message, outcome: str, fate: Fate, page: PageClaim | None = None) -> None:
         name = jsonrpc.member(request, "params").get("name") if request["method"] == "tools/call" else None
-        call = AuditedCall(request["method"], name if isinstance(name, str) else None, fate, place)
-        audit(self._board.log, "call", self._app.row, self._digest, self.request.source, outcome, call)
-        self._board.log.count("Calls")
+        call = AuditedCall(request["method"], name if isinstance(name, str) else None, fate, page)
+        audit(self._dispatcher.log, "call", self._app.row, self._digest, self.request.source, outcome, call)
+        self._dispatcher.log.count("Calls")
 
 
 def answer(request: Message, failure: Failure, *, modern: bool) -> Ending:
-    response = failure.response(request, modern=modern)
-    return Ending("failed", jsonrpc.dumps(response), jsonrpc.member(response, "error").get("code"))
+    message = failure.response(request, modern=modern)
+    return Ending("failed", jsonrpc.dumps(message), jsonrpc.member(message, "error").get("code"))
 
 
 def share_ended(fate: Fate = "not_run") -> Failure:

@@ -5,11 +5,11 @@ from pagewire.wire.failures import Failure
 from pagewire.wire.limits import MIB
 from relay_lambda.front import messages, modern_checks
 from relay_lambda.front.authentication import authenticate, token_of
-from relay_lambda.front.errors import Rejected, RpcError
+from relay_lambda.front.dispatcher import Dispatcher
+from relay_lambda.front.errors import HttpError, RpcError
 from relay_lambda.front.forwarder import Forwarder
-from relay_lambda.front.reply import Reply
 from relay_lambda.front.request import Request
-from relay_lambda.front.switchboard import Switchboard
+from relay_lambda.front.response import Response
 from relay_lambda.front.transports import legacy, modern, sse
 
 _SMALL_BODY = MIB // 16
@@ -18,21 +18,23 @@ _SMALL_BODY = MIB // 16
 class McpHandler:
     """`prefix` is the path under which hosts reach the relay."""
 
-    def __init__(self, board: Switchboard, prefix: str) -> None:
-        self._board, self._prefix = board, prefix
+    def __init__(self, dispatcher: Dispatcher, prefix: str) -> None:
+        self._dispatcher, self._prefix = dispatcher, prefix
         self._sse = sse.SseTransport()
 
-    async def serve(self, request: Request, reply: Reply, path_token: str | None, endpoint: str) -> None:
-        """`endpoint` is `mcp`, `sse` or `messages`. Raises `Rejected`."""
+    async def serve(self, request: Request, response: Response, path_token: str | None, endpoint: str) -> None:
+        """`endpoint` is `mcp`, `sse` or `messages`. Raises `HttpError`."""
         token = token_of(request, path_token)
         try:
-            forwarder = Forwarder(self._board, await authenticate(self._board.directory, token), request, reply)
+            forwarder = Forwarder(
+                self._dispatcher, await authenticate(self._dispatcher.directory, token), request, response
+            )
         except Failure as failure:
             answer = await self._answer_unserved(request, failure)
             if endpoint != "messages":
-                await reply.whole(200, answer)
-            elif await self._sse.send_failure(token, request, reply, answer):
-                await reply.whole(202)
+                await response.whole(200, answer)
+            elif await self._sse.send_failure(token, request, response, answer):
+                await response.whole(202)
             return
         try:
             await self._route(forwarder, path_token, endpoint)
@@ -55,7 +57,7 @@ class McpHandler:
             return await legacy.delete(forwarder, session_id)
         if request.method == "DELETE" and modern.host_of(request):
             return await modern.delete(forwarder)
-        raise Rejected(405, "This is an MCP server's address. Add it to an MCP host, which will POST to it.")
+        raise HttpError(405, "This is an MCP server's address. Add it to an MCP host, which will POST to it.")
 
     async def _answer_unserved(self, request: Request, failure: Failure) -> bytes:
         """The answer to a request that cannot be taken on. A small one is read, so that the answer can carry its id."""
@@ -64,10 +66,10 @@ class McpHandler:
             if size > _SMALL_BODY or request.method != "POST":
                 raise RpcError(429, failure)
 
-        value = messages.parse(await request.body(self._board.clocks.body, admit))
+        value = messages.parse(await request.body(self._dispatcher.timeouts.body, admit))
         if isinstance(value, list) or not messages.is_request(messages.check(value)):
             raise RpcError(429, failure)
-        self._board.log.count("CallsFailed")
+        self._dispatcher.log.count("CallsFailed")
         return jsonrpc.dumps(failure.response(value, modern=_is_modern(request, value)))
 
 

@@ -38,7 +38,7 @@ def is_modern(version_header: str | None, value: object) -> bool:
     return meta is not None and VERSION_KEY in meta and meta[VERSION_KEY] not in LEGACY_VERSIONS
 
 
-def asks_for_news(request: Message) -> bool:
+def wants_notifications(request: Message) -> bool:
     """Whether `_meta` holds more than the envelope. Progress and log lines come only to a request that asks there."""
     return not request["params"]["_meta"].keys() <= {VERSION_KEY, CAPABILITIES_KEY, CLIENT_KEY, *_TRACING}
 

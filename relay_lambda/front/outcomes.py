@@ -2,7 +2,7 @@
 
 from pagewire.wire.failures import FATES, Failure, Fate, is_continuation
 from pagewire.wire.jsonrpc import Message
-from relay_lambda.front.exchange import Reloaded
+from relay_lambda.front.delivery import Reloaded
 from relay_lambda.front.transfer import Ending
 
 _ENDINGS = {"share": "revoked", "channel": "no session"} | {

@@ -12,68 +12,72 @@ from pagewire.wire.tokens import digest, session_of
 from relay_lambda.audit import audit
 from relay_lambda.codes import LENGTH, MAX_GUESSES, code_name, normalise
 from relay_lambda.front import outcomes
-from relay_lambda.front.directory import App
-from relay_lambda.front.errors import PairingError, Rejected
-from relay_lambda.front.exchange import Errand, Exchange
+from relay_lambda.front.delivery import AppRequest, Delivery
+from relay_lambda.front.directory import CachedApp
+from relay_lambda.front.dispatcher import Dispatcher
+from relay_lambda.front.errors import HttpError, PairingError
 from relay_lambda.front.messages import parse
-from relay_lambda.front.reply import LINES, Reply
 from relay_lambda.front.request import Request
-from relay_lambda.front.switchboard import Switchboard
+from relay_lambda.front.response import NDJSON, Response
 
 _MAX_BODY = 2048
 _MAX_UNDER_WAY = 20
 _NO_CODE = "That code is wrong, used or expired. Ask for a new one."
 
 
-class Pairing:
-    def __init__(self, board: Switchboard) -> None:
-        self._board = board
+class PairingHandler:
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
         self._under_way: dict[str, int] = {}
 
-    async def serve(self, request: Request, reply: Reply, base_url: str) -> None:
+    async def serve(self, request: Request, response: Response, base_url: str) -> None:
         """Raises `PairingError`."""
-        reply.stream_type = LINES
+        response.stream_type = NDJSON
         try:
             app, share = await self._redeem(await self._read_code(request), request.source)
-            token = await self._confirm(app, share, request.source, reply)
+            token = await self._confirm(app, share, request.source, response)
         except Failure as failure:
             raise PairingError(503, "away", failure.reason) from None
-        await reply.last(200, dumps({"url": f"{base_url}/{token}/mcp"}) + b"\n")
+        await response.last(200, dumps({"url": f"{base_url}/{token}/mcp"}) + b"\n")
 
     async def _read_code(self, request: Request) -> str:
         def admit(size: int) -> None:
             if size > _MAX_BODY:
-                raise Rejected(413, f"The body is over the limit of {_MAX_BODY} bytes.")
+                raise HttpError(413, f"The body is over the limit of {_MAX_BODY} bytes.")
 
         try:
-            fields = parse(await request.body(self._board.clocks.body, admit))
-        except Rejected as fault:
-            raise PairingError(fault.status, "code", str(fault)) from None
+            fields = parse(await request.body(self._dispatcher.timeouts.body, admit))
+        except HttpError as error:
+            raise PairingError(error.status, "code", str(error)) from None
         if not isinstance(fields, dict) or not isinstance(fields.get("code"), str):
             raise PairingError(400, "code", 'Send JSON like {"code": "7GK2QX"}.')
         if not (code := normalise(fields["code"])):
             raise PairingError(404, "code", f"A code has {LENGTH} letters and digits. Check what you typed.")
         return code
 
-    async def _redeem(self, code: str, source: str) -> tuple[App, str]:
-        board, network = self._board, _network(source)
+    async def _redeem(self, code: str, source: str) -> tuple[CachedApp, str]:
+        dispatcher, network = self._dispatcher, _network(source)
         # A flood from one source must not fill the queue for the table.
         if self._under_way.get(network, 0) >= _MAX_UNDER_WAY:
             raise self._too_many()
         self._under_way[network] = self._under_way.get(network, 0) + 1
         try:
-            found = await board.directory.ask(self._take, code, network)
+            found = await dispatcher.directory.run_blocking(self._take, code, network)
         finally:
             if (others := self._under_way.pop(network) - 1) > 0:
                 self._under_way[network] = others
-        if found and (app := await board.directory.find(*found)):
+        if found and (app := await dispatcher.directory.find(*found)):
             return app, found[1]
-        board.log.write("pairing", {"source": source, "outcome": "wrong code"})
-        board.log.count("WrongGuesses")
+        dispatcher.log.write("pairing", {"source": source, "outcome": "wrong code"})
+        dispatcher.log.count("WrongGuesses")
         raise PairingError(404, "code", _NO_CODE)
 
     def _take(self, code: str, network: str) -> tuple[str, str] | None:
-        store, signing, window = self._board.directory.store, self._board.signing, self._board.clocks.guess
+        store, signing, window = (
+            self._dispatcher.directory.store,
+            self._dispatcher.signing,
+            self._dispatcher.timeouts.guess,
+        )
         # Counted first and given back if right, so that guesses made at once cannot pass the limit.
         if store.count(f"guesses {network}", window) > MAX_GUESSES:
             raise self._too_many()
@@ -83,23 +87,23 @@ class Pairing:
         return found
 
     def _too_many(self) -> PairingError:
-        minutes = self._board.clocks.guess / 60
+        minutes = self._dispatcher.timeouts.guess / 60
         return PairingError(429, "guesses", f"Too many wrong codes from your address. Wait up to {minutes:g} minutes.")
 
-    async def _confirm(self, app: App, share: str, source: str, reply: Reply) -> str:
-        board, check = self._board, f"{secrets.randbelow(10_000):04}"
-        record = partial(audit, board.log, "pairing", app.row, share, source)
-        await reply.write(dumps({"check": check}) + b"\n")
+    async def _confirm(self, app: CachedApp, share: str, source: str, response: Response) -> str:
+        dispatcher, check = self._dispatcher, f"{secrets.randbelow(10_000):04}"
+        record = partial(audit, dispatcher.log, "pairing", app.row, share, source)
+        await response.write(dumps({"check": check}) + b"\n")
         envelope = Envelope("pair", 0, share=share, check=check, source=source)
-        errand = Errand(share, envelope, repeatable=True, cancellable=True, limit=board.clocks.pair)
+        app_request = AppRequest(share, envelope, repeatable=True, cancellable=True, limit=dispatcher.timeouts.pair)
         try:
-            ending = await Exchange(board, app, errand, reply).run()
+            ending = await Delivery(dispatcher, app, app_request, response).run()
         except Failure as failure:
             record(outcomes.of_failure(failure))
             raise
         if ending.end == "ok" and (token := _token(ending.message, share)):
             record("ok")
-            board.log.count("Pairings")
+            dispatcher.log.count("Pairings")
             return token
         record("revoked" if ending.end == "share" else "denied")
         if ending.end == "share":

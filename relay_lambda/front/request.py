@@ -9,7 +9,7 @@ from starlette.types import Receive, Scope
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import INVALID_REQUEST
 from relay_lambda.front.errors import RpcError, invalid
-from relay_lambda.front.reply import EVENTS, JSON
+from relay_lambda.front.response import EVENTS, JSON
 
 
 class Request:
@@ -43,19 +43,19 @@ class Request:
         accept = self.headers.get(b"accept", b"").lower()
         return JSON not in accept and b"*/*" not in accept and EVENTS in accept
 
-    async def body(self, patience: float, admit: Callable[[int], None]) -> bytes:
+    async def body(self, timeout: float, admit: Callable[[int], None]) -> bytes:
         """Raises `RpcError` if it stalls. `admit` hears of each larger size that it will have, and may raise."""
         pieces, size = [], 0
         declared = self.headers.get(b"content-length", b"")
         admitted = int(declared) if declared.isdigit() and len(declared) < 20 else 0
         admit(admitted)
-        give_up = time.monotonic() + 6 * patience
+        give_up = time.monotonic() + 6 * timeout
         while True:
             try:
-                async with asyncio.timeout(min(patience, give_up - time.monotonic())):
+                async with asyncio.timeout(min(timeout, give_up - time.monotonic())):
                     event = await self.receive()
             except TimeoutError:
-                limits = f"{patience:g} seconds a pause, {6 * patience:g} in all"
+                limits = f"{timeout:g} seconds a pause, {6 * timeout:g} in all"
                 reason = f"The request's body came too slowly. The limits are {limits}."
                 raise RpcError(408, Failure("limit", reason, rpc_code=INVALID_REQUEST)) from None
             if event["type"] != "http.request":

@@ -7,7 +7,7 @@ from pagewire.wire.frames import BadFrame, split
 from pagewire.wire.headers import Ack, Got, No, Req, Res, ToApp
 from pagewire.wire.limits import MAX_CHUNK, MAX_RESULT
 from pagewire.wire.order import Inbox, Outbox
-from relay_lambda.audit import Place
+from relay_lambda.audit import PageClaim
 from relay_lambda.gateway import Posted
 
 # Twice what the largest result needs. Without it, empty chunks could go on for ever.
@@ -20,7 +20,7 @@ class Ending(NamedTuple):
     end: str
     message: bytes = b""
     code: int | None = None
-    place: Place | None = None
+    page: PageClaim | None = None
     fate: str | None = None
 
     @property
@@ -125,8 +125,8 @@ class Transfer:
             self._parts, self._size = [], 0
             if header.end is not None:
                 code = header.code if type(header.code) is int else None
-                place = None if header.origin is None else Place(header.origin, header.user)
-                self.ending = Ending(header.end, message, code, place, header.fate)
+                page = None if header.origin is None else PageClaim(header.origin, header.user)
+                self.ending = Ending(header.end, message, code, page, header.fate)
                 break
             messages.append(message)
         return messages

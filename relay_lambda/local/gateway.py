@@ -12,31 +12,31 @@ from functools import partial
 from websockets.http11 import Request
 
 from relay_lambda.gateway import Posted
-from relay_lambda.local.door import Door
-from relay_lambda.local.socket import Socket
-from relay_lambda.sockets import Chore, Sockets
+from relay_lambda.local.ingress import Ingress
+from relay_lambda.local.socket import GatewaySocket
+from relay_lambda.sockets import Job, SocketHandlers
 from relay_lambda.store.sqlite import SqliteStore
 
 logger = logging.getLogger("pagewire.relay")
 
 IDLE = 10 * 60
 LIFETIME = 2 * 3600
-MAX_CHORES = 128
+MAX_JOBS = 128
 
 _FRONT = "front"
 _HEADERS = ("host", "origin", "x-forwarded-for")
 
 
 class LocalGateway:
-    """It is also the front's `Inlet`, since a front in this process needs no socket of its own."""
+    """It is also the front's `ReplyConnection`, since a front in this process needs no socket of its own."""
 
-    handlers: Sockets
+    handlers: SocketHandlers
 
-    def __init__(self, door: Door, store: SqliteStore, worker: Executor, operations: Counter[str]) -> None:
-        self._door, self._store, self._worker, self._operations = door, store, worker, operations
+    def __init__(self, ingress: Ingress, store: SqliteStore, worker: Executor, operations: Counter[str]) -> None:
+        self._ingress, self._store, self._worker, self._operations = ingress, store, worker, operations
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
-        self._sockets: dict[str, Socket] = {}
-        self._chores: dict[str, deque[Chore]] = {}
+        self._sockets: dict[str, GatewaySocket] = {}
+        self._jobs: dict[str, deque[Job]] = {}
         self._deliver: Callable[[bytes], None] = lambda frame: None
         self._closed = False
 
@@ -63,10 +63,10 @@ class LocalGateway:
     def doubt(self) -> None:
         """A function call cannot go stale."""
 
-    def admit(self, socket: Socket, request: Request) -> bool:
+    def admit(self, socket: GatewaySocket, request: Request) -> bool:
         host, origin, forwarded = (", ".join(request.headers.get_all(name)) for name in _HEADERS)
-        socket.source = self._door.source(socket.source, forwarded)
-        if self._closed or not self._door.admits(host):
+        socket.source = self._ingress.source(socket.source, forwarded)
+        if self._closed or not self._ingress.admits(host):
             return False
         self._operations["invocation"] += 1
         if not self.handlers.connect(socket.id, origin or None, socket.source):
@@ -74,42 +74,42 @@ class LocalGateway:
         self._sockets[socket.id] = socket
         return True
 
-    def received(self, socket: Socket, message: bytes) -> None:
+    def received(self, socket: GatewaySocket, message: bytes) -> None:
         self._operations["invocation"] += 1
-        chore = self.handlers.receive(socket.id, socket.source, message)
+        job = self.handlers.receive(socket.id, socket.source, message)
         # A flood is dropped. An app repeats each control frame until it is answered.
-        if chore and len(self._chores.get(socket.id, ())) < MAX_CHORES:
-            self._queue(socket.id, chore)
+        if job and len(self._jobs.get(socket.id, ())) < MAX_JOBS:
+            self._queue(socket.id, job)
 
-    def closed(self, socket: Socket) -> None:
+    def closed(self, socket: GatewaySocket) -> None:
         if self._sockets.pop(socket.id, None):
             self._operations["invocation"] += 1
             self._queue(socket.id, partial(self._disconnect, socket.id))
 
     def _disconnect(self, connection: str) -> None:
         self.handlers.disconnect(connection)
-        self._store.forget_caller(connection)
+        self._store.forget_connection_row(connection)
 
-    def _queue(self, connection: str, chore: Chore) -> None:
+    def _queue(self, connection: str, job: Job) -> None:
         """Each connection has one chore with the worker at a time, so that all take turns."""
-        if connection in self._chores:
-            self._chores[connection].append(chore)
+        if connection in self._jobs:
+            self._jobs[connection].append(job)
         elif not self._closed:
-            self._chores[connection] = deque()
-            self._worker.submit(self._work, connection, chore)
+            self._jobs[connection] = deque()
+            self._worker.submit(self._work, connection, job)
 
-    def _work(self, connection: str, chore: Chore) -> None:
+    def _work(self, connection: str, job: Job) -> None:
         try:
-            chore()
+            job()
         except Exception:
             logger.exception("A socket handler failed")
         self._loop.call_soon_threadsafe(self._next, connection)
 
     def _next(self, connection: str) -> None:
-        if self._chores[connection] and not self._closed:
-            self._worker.submit(self._work, connection, self._chores[connection].popleft())
+        if self._jobs[connection] and not self._closed:
+            self._worker.submit(self._work, connection, self._jobs[connection].popleft())
         else:
-            del self._chores[connection]
+            del self._jobs[connection]
 
     def sweep(self) -> None:
         now = time.monotonic()

@@ -13,16 +13,16 @@ from pathlib import Path
 from pagewire.web_server import BoundedHttp, listen, serving
 from relay_lambda.front.app import Front
 from relay_lambda.front.directory import Directory
-from relay_lambda.front.switchboard import Switchboard
+from relay_lambda.front.dispatcher import Dispatcher
 from relay_lambda.keys import Secret
-from relay_lambda.local.door import Door, is_loopback
 from relay_lambda.local.gateway import LocalGateway
-from relay_lambda.local.lines import Lines, to_stderr
-from relay_lambda.local.socket import Socket
+from relay_lambda.local.ingress import Ingress, is_loopback
+from relay_lambda.local.json_log import JsonLog, to_stderr
+from relay_lambda.local.socket import GatewaySocket
 from relay_lambda.origins import Origins
 from relay_lambda.server import configure
-from relay_lambda.settings import BadSetting, Clocks, Settings
-from relay_lambda.sockets import Sockets
+from relay_lambda.settings import BadSetting, RelayTimeouts, Settings
+from relay_lambda.sockets import SocketHandlers
 from relay_lambda.store.sqlite import SqliteStore, delete_abandoned, file_for
 
 _EXPIRY_SWEEP = 600
@@ -41,9 +41,9 @@ def is_exposed(host: str, public_url: str | None) -> bool:
     return public_url is not None or not is_loopback(host)
 
 
-def usual_clocks(port: int) -> Clocks:
+def default_timeouts(port: int) -> RelayTimeouts:
     """No app can be waiting to come back to a port that is picked afresh."""
-    return Clocks() if port else Clocks(grace=0)
+    return RelayTimeouts() if port else RelayTimeouts(grace=0)
 
 
 @contextlib.asynccontextmanager
@@ -56,7 +56,7 @@ async def local_relay(
     keys: Sequence[str] = (),
     signing: str | None = None,
     proxies: Sequence[str] = (),
-    clocks: Clocks | None = None,
+    timeouts: RelayTimeouts | None = None,
     log: Callable[[str], object] = to_stderr,
     folder: Path | None = None,
 ) -> AsyncIterator[LocalRelay]:
@@ -68,8 +68,8 @@ async def local_relay(
     if exposed and not (origins and keys):
         raise BadSetting("a relay that others can reach needs a join key and a list of allowed page origins")
     allowed = Origins(origins if exposed else ["loopback", *origins])
-    settings = Settings(allowed, clocks or usual_clocks(port), public_url, key_required=bool(keys))
-    door, lines, operations = Door(host, settings.public_url, proxies), Lines(log), Counter[str]()
+    settings = Settings(allowed, timeouts or default_timeouts(port), public_url, key_required=bool(keys))
+    ingress, json_log, operations = Ingress(host, settings.public_url, proxies), JsonLog(log), Counter[str]()
     signer = Secret.fixed([signing or secrets.token_urlsafe(32)])
 
     async with contextlib.AsyncExitStack() as stack:
@@ -82,22 +82,22 @@ async def local_relay(
         worker = ThreadPoolExecutor(1, "pagewire-store")
         stack.callback(worker.shutdown, cancel_futures=True)
 
-        gateway = LocalGateway(door, store, worker, operations)
-        gateway.handlers = Sockets(settings, store, gateway, signer, Secret.fixed(keys), lines)
-        directory = Directory(store, worker, settings.clocks, lines)
-        board = Switchboard(directory, gateway, gateway, signer, settings.clocks, lines)
-        front = door.guard(Front(settings, board))
-        config = configure(front, http=BoundedHttp, ws=partial(Socket, gateway), timeout_graceful_shutdown=2)
+        gateway = LocalGateway(ingress, store, worker, operations)
+        gateway.handlers = SocketHandlers(settings, store, gateway, signer, Secret.fixed(keys), json_log)
+        directory = Directory(store, worker, settings.timeouts, json_log)
+        dispatcher = Dispatcher(directory, gateway, gateway, signer, settings.timeouts, json_log)
+        front = ingress.wrap(Front(settings, dispatcher))
+        config = configure(front, http=BoundedHttp, ws=partial(GatewaySocket, gateway), timeout_graceful_shutdown=2)
         stack.callback(gateway.close)
         server = await stack.enter_async_context(serving(config, listener))
-        stack.callback(board.close)
+        stack.callback(dispatcher.close)
 
         def drop_stalled() -> None:
             gateway.sweep()
-            server.drop_stalled(settings.clocks.body)
+            server.drop_stalled(settings.timeouts.body)
 
         for seconds, job in (
-            (settings.clocks.body, drop_stalled),
+            (settings.timeouts.body, drop_stalled),
             (_EXPIRY_SWEEP, partial(worker.submit, store.delete_expired)),
         ):
             stack.callback(asyncio.create_task(_every(seconds, job)).cancel)

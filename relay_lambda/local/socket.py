@@ -22,18 +22,18 @@ MAX_MESSAGE = 128 * 1024
 MAX_BUFFERED = 8 * 1024 * 1024
 
 
-class Events(Protocol):
-    def admit(self, socket: "Socket", request: Request) -> bool: ...
+class SocketEvents(Protocol):
+    def admit(self, socket: "GatewaySocket", request: Request) -> bool: ...
 
-    def received(self, socket: "Socket", message: bytes) -> None: ...
+    def received(self, socket: "GatewaySocket", message: bytes) -> None: ...
 
-    def closed(self, socket: "Socket") -> None: ...
+    def closed(self, socket: "GatewaySocket") -> None: ...
 
 
-class Socket(asyncio.Protocol):
+class GatewaySocket(asyncio.Protocol):
     __slots__ = ("_events", "_fragments", "_protocol", "_transport", "active", "id", "opened", "source")
 
-    def __init__(self, events: Events, **_: Any) -> None:
+    def __init__(self, events: SocketEvents, **_: Any) -> None:
         self._events = events
         self._protocol = ServerProtocol(max_size=(MAX_MESSAGE, MAX_FRAME), logger=SILENT)
         self._fragments = b""

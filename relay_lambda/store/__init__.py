@@ -15,7 +15,7 @@ class StoreError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class SessionRow:
     """What a session's last `hello` said, and the socket that it came on."""
 
     session: str
@@ -46,10 +46,10 @@ class Row:
 
 class Written(NamedTuple):
     done: bool
-    before: Row | None
+    before: SessionRow | None
 
 
-class Caller(NamedTuple):
+class ConnectionRow(NamedTuple):
     """What is known of a connection. Only its first event has an origin, and its last has no session."""
 
     origin: str | None = None
@@ -62,17 +62,17 @@ class Store(Protocol):
     Every method is atomic, blocks, and may raise `StoreError`.
     """
 
-    def session(self, session: str) -> Row | None: ...
+    def session(self, session: str) -> SessionRow | None: ...
 
-    def write_session(self, row: Row, *, may_open: bool) -> Written:
+    def write_session(self, row: SessionRow, *, may_open: bool) -> Written:
         """Write `row` unless a later revision is there. Without `may_open`, only over a live row."""
 
     def clear_connection(self, session: str, connection: str) -> None:
         """A `$disconnect` may come after the reconnect, so it clears no connection but its own."""
 
-    def caller(self, connection: str) -> Caller: ...
+    def connection_row(self, connection: str) -> ConnectionRow: ...
 
-    def write_caller(self, connection: str, caller: Caller) -> None: ...
+    def write_connection_row(self, connection: str, connection_row: ConnectionRow) -> None: ...
 
     def write_code(self, name: str, session: str, digest: str, expires: float) -> bool:
         """False if a live code has that name."""

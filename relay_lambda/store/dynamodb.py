@@ -12,7 +12,7 @@ from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from relay_lambda.store import DAY, Caller, Row, StoreError, Written, counter_row
+from relay_lambda.store import DAY, ConnectionRow, SessionRow, StoreError, Written, counter_row
 
 FORMAT = 1
 
@@ -29,10 +29,10 @@ class DynamoStore:
     def __init__(self, client: Any, table: str) -> None:
         self._client, self._table = client, table
 
-    def session(self, session: str) -> Row | None:
+    def session(self, session: str) -> SessionRow | None:
         return _row(self._get(f"session#{session}"))
 
-    def write_session(self, row: Row, *, may_open: bool) -> Written:
+    def write_session(self, row: SessionRow, *, may_open: bool) -> Written:
         now = time.time()
         item = _item(f"session#{row.session}", row.expiry(now))
         item |= {"rev": _number(row.rev), "socket": {"S": row.connection}, "about": {"S": json.dumps(row.about())}}
@@ -56,13 +56,13 @@ class DynamoStore:
         except _Unmet:
             return
 
-    def caller(self, connection: str) -> Caller:
+    def connection_row(self, connection: str) -> ConnectionRow:
         item = self._get(f"connection#{connection}")
-        return Caller(*json.loads(item["about"]["S"])) if item else Caller()
+        return ConnectionRow(*json.loads(item["about"]["S"])) if item else ConnectionRow()
 
-    def write_caller(self, connection: str, caller: Caller) -> None:
+    def write_connection_row(self, connection: str, connection_row: ConnectionRow) -> None:
         item = _item(f"connection#{connection}", time.time() + DAY)
-        self._call("put_item", Item=item | {"about": {"S": json.dumps(caller)}})
+        self._call("put_item", Item=item | {"about": {"S": json.dumps(connection_row)}})
 
     def write_code(self, name: str, session: str, digest: str, expires: float) -> bool:
         try:
@@ -135,11 +135,11 @@ def _live(item: Item) -> Item | None:
     return item if item and float(item["expires"]["N"]) > time.time() else None
 
 
-def _row(item: Item | None) -> Row | None:
+def _row(item: Item | None) -> SessionRow | None:
     if not item or not _live(item):
         return None
     about = json.loads(item["about"]["S"])
-    row = Row(
+    row = SessionRow(
         session=item["id"]["S"].removeprefix("session#"),
         rev=int(item["rev"]["N"]),
         connection=item.get("socket", {}).get("S"),

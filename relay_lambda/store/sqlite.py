@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from relay_lambda.store import LONGEST_ABSENCE, Caller, Row, StoreError, Written, counter_row
+from relay_lambda.store import LONGEST_ABSENCE, ConnectionRow, SessionRow, StoreError, Written, counter_row
 
 FORMAT = 1
 LOCK_TIMEOUT = 5
@@ -60,7 +60,7 @@ class SqliteStore:
         self._path, self._operations = path, Counter() if operations is None else operations
         self._lock = threading.Lock()
         self._presence: dict[str, _Presence] = {}
-        self._callers: dict[str, Caller] = {}
+        self._connection_rows: dict[str, ConnectionRow] = {}
         self._opened = time.time()
         with contextlib.ExitStack() as on_error:
             with self._access():
@@ -107,11 +107,11 @@ class SqliteStore:
         with self._lock:
             self._db.close()
 
-    def session(self, session: str) -> Row | None:
+    def session(self, session: str) -> SessionRow | None:
         with self._access():
             return self._row(session, self._get(f"session#{session}"))
 
-    def write_session(self, row: Row, *, may_open: bool) -> Written:
+    def write_session(self, row: SessionRow, *, may_open: bool) -> Written:
         name, about, expires = f"session#{row.session}", row.about(), row.expiry(time.time())
         with self._access():
             stored = self._get(name)
@@ -123,25 +123,25 @@ class SqliteStore:
             self._presence[row.session] = _Presence(row.rev, row.connection, None)
         return Written(True, before)
 
-    def _row(self, session: str, stored: Stored | None) -> Row | None:
+    def _row(self, session: str, stored: Stored | None) -> SessionRow | None:
         if stored is None:
             return None
         presence = self._presence.get(session) or _Presence(stored.value["rev"], None, self._opened)
-        return Row(session=session, **stored.value | presence._asdict())
+        return SessionRow(session=session, **stored.value | presence._asdict())
 
     def clear_connection(self, session: str, connection: str) -> None:
         with self._lock:
             if (presence := self._presence.get(session)) and presence.connection == connection:
                 self._presence[session] = _Presence(presence.rev, None, time.time())
 
-    def caller(self, connection: str) -> Caller:
-        return self._callers.get(connection, Caller())
+    def connection_row(self, connection: str) -> ConnectionRow:
+        return self._connection_rows.get(connection, ConnectionRow())
 
-    def write_caller(self, connection: str, caller: Caller) -> None:
-        self._callers[connection] = caller
+    def write_connection_row(self, connection: str, connection_row: ConnectionRow) -> None:
+        self._connection_rows[connection] = connection_row
 
-    def forget_caller(self, connection: str) -> None:
-        self._callers.pop(connection, None)
+    def forget_connection_row(self, connection: str) -> None:
+        self._connection_rows.pop(connection, None)
 
     def write_code(self, name: str, session: str, digest: str, expires: float) -> bool:
         with self._access():

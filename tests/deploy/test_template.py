@@ -5,7 +5,7 @@ import re
 import pytest
 
 from relay_lambda.origins import Origins
-from relay_lambda.settings import words
+from relay_lambda.settings import split_list
 from scripts.environment import ROOT
 
 TEMPLATE = (ROOT / "infra/template.yaml").read_text()
@@ -25,7 +25,7 @@ TEMPLATE = (ROOT / "infra/template.yaml").read_text()
 def test_the_deploy_takes_only_origins_that_the_relay_can_read(answer, accepted):
     assert bool(re.fullmatch(re.search(r"AllowedPattern: '(.+)'", TEMPLATE)[1], answer)) == accepted
     if accepted:
-        assert Origins(words(answer)).allow(words(answer)[0].rstrip("/"))
+        assert Origins(split_list(answer)).allow(split_list(answer)[0].rstrip("/"))
 
 
 def test_no_partition_is_written_out():

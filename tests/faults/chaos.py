@@ -42,7 +42,7 @@ STORM = Faults(
     lifetime=20,
 )
 # An emptied table heals when an app next says hello, which here is at most one `lifetime` away.
-CLOCKS = "keep_alive=2,grace=60"
+TIMEOUTS = "keep_alive=2,grace=60"
 HOSTS_PER_APP = 8
 HUNG = 120
 
@@ -159,7 +159,7 @@ async def run(browser, writes, seed):
     """Returns the ledger, and how often each of the transport's faults struck."""
     async with contextlib.AsyncExitStack() as open_things:
         enter = open_things.enter_async_context
-        stack = await enter(faulty_relay(STORM, seed=seed, fronts=3, clocks=CLOCKS))
+        stack = await enter(faulty_relay(STORM, seed=seed, fronts=3, timeouts=TIMEOUTS))
         site = open_things.enter_context(serve_site())
         # From the site, so that the page can reload while the relay is down.
         site.add("/pagewire.js", (STATIC / "pagewire.js").read_text())

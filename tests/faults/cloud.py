@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
-from relay_lambda.local.socket import Socket
+from relay_lambda.local.socket import GatewaySocket
 from tests.faults.table import Table
 
 DEAD_PEER = 1
@@ -44,7 +44,7 @@ class Faults:
     lifetime: float = 7200
 
 
-class GatewaySocket(Socket):
+class LambdaSocket(GatewaySocket):
     """Holds a handshake back until the socket Lambda has answered `$connect`."""
 
     def __init__(self, cloud, **_):
@@ -55,7 +55,7 @@ class GatewaySocket(Socket):
         async def ask():
             answer = await self.cloud.invoke(self.cloud.event(self, "CONNECT") | {"headers": dict(request.headers)})
             self.admitted = answer.get("statusCode") == 200 and not self._transport.is_closing()
-            Socket._shake_hands(self, request)
+            GatewaySocket._shake_hands(self, request)
             self._flush()
 
         self.cloud.spawn(ask())

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pagewire.web_server import listen, serving
 from relay_lambda.server import configure
-from tests.faults.cloud import Cloud, Faults, GatewaySocket
+from tests.faults.cloud import Cloud, Faults, LambdaSocket
 
 ROOT = Path(__file__).parents[2]
 
@@ -20,9 +20,9 @@ REORDERING = Faults(delay=0.5, longest_delay=0.02, duplicate=0.05)
 
 
 class Stack:
-    def __init__(self, cloud, cloud_port, door, clocks, origins):
+    def __init__(self, cloud, cloud_port, ingress, timeouts, origins):
         self.cloud = cloud
-        self.url = f"http://127.0.0.1:{door.getsockname()[1]}"
+        self.url = f"http://127.0.0.1:{ingress.getsockname()[1]}"
         self.key = cloud.secrets["join"]
         self.log = []
         """Every line that any of the processes wrote."""
@@ -42,7 +42,7 @@ class Stack:
             "PAGEWIRE_ORIGINS": origins,
             "PAGEWIRE_JOIN_SECRET": "join",
             "PAGEWIRE_SIGNING_SECRET": "signing",
-            "PAGEWIRE_CLOCKS": clocks,
+            "PAGEWIRE_CLOCKS": timeouts,
             "PYTHONUNBUFFERED": "1",
         }
 
@@ -143,14 +143,14 @@ class Stack:
 
 
 @contextlib.asynccontextmanager
-async def faulty_relay(faults=REORDERING, *, seed=1, fronts=2, sockets=2, clocks="", origins="loopback"):
+async def faulty_relay(faults=REORDERING, *, seed=1, fronts=2, sockets=2, timeouts="", origins="loopback"):
     """Yields a `Stack`. Apps need its `url` and its `key`."""
     cloud = await asyncio.to_thread(Cloud, seed, faults)
-    config = configure(cloud, ws=partial(GatewaySocket, cloud), timeout_graceful_shutdown=1)
-    with listen("127.0.0.1", 0) as listener, listen("127.0.0.1", 0) as door:
-        stack = Stack(cloud, listener.getsockname()[1], door, clocks, origins)
+    config = configure(cloud, ws=partial(LambdaSocket, cloud), timeout_graceful_shutdown=1)
+    with listen("127.0.0.1", 0) as listener, listen("127.0.0.1", 0) as ingress:
+        stack = Stack(cloud, listener.getsockname()[1], ingress, timeouts, origins)
         async with serving(config, listener):
-            entrance = await asyncio.start_server(lambda *ends: cloud.spawn(stack.function_url(*ends)), sock=door)
+            entrance = await asyncio.start_server(lambda *ends: cloud.spawn(stack.function_url(*ends)), sock=ingress)
             try:
                 cloud.spawn(cloud.cut_sockets())
                 await stack.start(fronts, sockets)

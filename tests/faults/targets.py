@@ -15,16 +15,16 @@ from pagewire.wire.limits import MAX_FRAME
 from relay_lambda import codes
 from relay_lambda.addresses import read_address, write_address
 from relay_lambda.front import messages, modern_checks, session_ids
-from relay_lambda.front.errors import Rejected
+from relay_lambda.front.errors import HttpError
 from relay_lambda.front.transfer import Transfer
 from relay_lambda.headers import Moved, read_inbound
 from relay_lambda.keys import Secret, tag
-from relay_lambda.local.door import Door
-from relay_lambda.local.lines import Lines
+from relay_lambda.local.ingress import Ingress
+from relay_lambda.local.json_log import JsonLog
 from relay_lambda.origins import Origins
 from relay_lambda.settings import Settings
-from relay_lambda.sockets import Sockets
-from relay_lambda.store import Caller, Row, Written
+from relay_lambda.sockets import SocketHandlers
+from relay_lambda.store import ConnectionRow, SessionRow, Written
 
 SIGNING = Secret.fixed(["secret"])
 RESUME = "r" * 22
@@ -35,10 +35,10 @@ INITIALIZE = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"cap
 
 def frames():
     """Runs of frames, parted by a form feed, go to the socket handler, to a front and to an app."""
-    row = Row("session", 1, "old", "old", "page", None, None, {DIGEST: 0, "b" * 22: 5})
+    row = SessionRow("session", 1, "old", "old", "page", None, None, {DIGEST: 0, "b" * 22: 5})
     store = SimpleNamespace(
-        caller=lambda connection: Caller(),
-        write_caller=lambda connection, caller: None,
+        connection_row=lambda connection: ConnectionRow(),
+        write_connection_row=lambda connection, connection_row: None,
         write_session=lambda new, may_open: Written(may_open, row if may_open else None),
         session=lambda session: row,
         count=lambda name, window: 1,
@@ -49,8 +49,8 @@ def frames():
         assert len(frame) <= MAX_FRAME
         unpack(frame)
 
-    settings, log = Settings(Origins(["*"])), Lines(str.encode)
-    sockets = Sockets(settings, store, SimpleNamespace(post=post), SIGNING, Secret.fixed(["key"]), log)
+    settings, log = Settings(Origins(["*"])), JsonLog(str.encode)
+    sockets = SocketHandlers(settings, store, SimpleNamespace(post=post), SIGNING, Secret.fixed(["key"]), log)
 
     def check(data):
         transfer = Transfer("a.1", "load", b"x" * 60_000)
@@ -92,7 +92,7 @@ def secrets():
         text = data.decode(errors="surrogateescape")
         assert tokens.session_of(text) is None or (len(data) == 44 and text.isascii())
         assert (tokens.digest(text) == DIGEST) == (text == TOKEN)
-        with contextlib.suppress(Rejected):
+        with contextlib.suppress(HttpError):
             session_ids.read_session(TOKEN, text)
             assert text == session
         with contextlib.suppress(BadFrame):
@@ -102,7 +102,7 @@ def secrets():
         assert code is None or codes.normalise(code) == code
         # A host holds its token, so it can tag any session id that it likes.
         for content in (text, f"{'c' * 22}.{base64.urlsafe_b64encode(data).decode()}"):
-            with contextlib.suppress(Rejected):
+            with contextlib.suppress(HttpError):
                 channel, init = session_ids.read_session(TOKEN, f"{content}.{tag(TOKEN.encode(), content)}")
                 assert json.loads(dumps({"channel": channel, "init": init}))["init"] == init
 
@@ -112,7 +112,10 @@ def secrets():
 
 def headers():
     """An HTTP request's header lines, an empty line, and its body."""
-    origins, door = Origins(["loopback", "https://*.a.example", "file:"]), Door("127.0.0.1", "https://a.example", ())
+    origins, ingress = (
+        Origins(["loopback", "https://*.a.example", "file:"]),
+        Ingress("127.0.0.1", "https://a.example", ()),
+    )
 
     def check(data):
         head, _, body = data.partition(b"\n\n")
@@ -120,8 +123,8 @@ def headers():
         found = {name: value.decode("latin-1") for name, value in raw}
         origin, host = found.get(b"origin", "").lower(), found.get(b"host", "").lower()
         assert not origins.allow(origin) or not set(origin.partition("://")[2]) & set("/@ \n")
-        assert not door.admits(host) or host.isascii()
-        door.source("127.0.0.1", found.get(b"x-forwarded-for", ""))
+        assert not ingress.admits(host) or host.isascii()
+        ingress.source("127.0.0.1", found.get(b"x-forwarded-for", ""))
         try:
             value = messages.parse(body)
             is_modern = modern_checks.is_modern(found.get(b"mcp-protocol-version"), value)
@@ -129,10 +132,10 @@ def headers():
                 dumps(message)
                 if is_modern:
                     dumps(modern_checks.check(message, raw))
-                    assert "id" not in message or modern_checks.asks_for_news(message) in (True, False)
+                    assert "id" not in message or modern_checks.wants_notifications(message) in (True, False)
                 elif messages.is_request(message):
                     session_ids.read_session(TOKEN, session_ids.new_session(TOKEN, message))
-        except Rejected as rejection:
+        except HttpError as rejection:
             assert rejection.status == 400
             assert fate_of(json.loads(rejection.body())) != "ran"
 

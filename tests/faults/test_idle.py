@@ -14,7 +14,7 @@ from mcp import Client
 
 from pagewire.timing import Timing
 from relay_lambda.front.app import Front
-from relay_lambda.settings import LAMBDA_CLOCKS
+from relay_lambda.settings import LAMBDA_TIMEOUTS
 from tests.apps.kinds import python_app
 from tests.relay.conftest import embedded
 from tests.support.host import eventually, plain_host, text_of
@@ -22,21 +22,21 @@ from tests.support.ts_client import ts_client
 
 MINUTE = 0.2
 HOURS = float(os.environ.get("PAGEWIRE_IDLE_HOURS", 1))
-CLOCKS = {name: getattr(LAMBDA_CLOCKS, name) * MINUTE / 60 for name in ("idle", "stream", "keep_alive")}
+TIMEOUTS = {name: getattr(LAMBDA_TIMEOUTS, name) * MINUTE / 60 for name in ("idle", "stream", "keep_alive")}
 
 
 @pytest.fixture
-def visits(monkeypatch):
+def requests(monkeypatch):
     """The method, start and end of each request that reaches the front, by token."""
     seen, serve = defaultdict(list), Front.__call__
 
     async def timed(front, scope, receive, send):
-        visit = [scope["method"], time.monotonic(), None]
-        seen[scope["path"].split("/")[1]].append(visit)
+        request = [scope["method"], time.monotonic(), None]
+        seen[scope["path"].split("/")[1]].append(request)
         try:
             await serve(front, scope, receive, send)
         finally:
-            visit[2] = time.monotonic()
+            request[2] = time.monotonic()
 
     monkeypatch.setattr(Front, "__call__", timed)
     return seen
@@ -64,14 +64,14 @@ async def typescript_host(url, era, idling):
 
 @pytest.mark.full
 @pytest.mark.timeout(180 + HOURS * 60 * MINUTE)
-async def test_an_idle_official_client_holds_a_front_for_30_minutes_and_50_requests_at_most(visits):
+async def test_an_idle_official_client_holds_a_front_for_30_minutes_and_50_requests_at_most(requests):
     async def watch(host, era):
         share = await app.session.share(access="full", expires_in=None)
 
         async def idling():
             began = time.monotonic()
             await asyncio.sleep(HOURS * 60 * MINUTE)
-            now, mine = time.monotonic(), visits[share.token]
+            now, mine = time.monotonic(), requests[share.token]
             held = sum(max((end or now) - max(start, began), 0) for _, start, end in mine) / MINUTE
             print(f"{host.__name__} {era}: {held:.1f} minutes, {len(mine)} requests")
             assert 1 < held <= 30
@@ -80,7 +80,7 @@ async def test_an_idle_official_client_holds_a_front_for_30_minutes_and_50_reque
 
         await host(share.url, era, idling)
 
-    async with embedded(clocks=CLOCKS) as relay, python_app(relay.url, timing=Timing(tick=0.05)) as app:
+    async with embedded(timeouts=TIMEOUTS) as relay, python_app(relay.url, timing=Timing(tick=0.05)) as app:
         await asyncio.gather(
             *(watch(python_host, era) for era in ("legacy", "modern")),
             *(watch(typescript_host, era) for era in ("legacy", "1.x", "modern")),
@@ -89,7 +89,7 @@ async def test_an_idle_official_client_holds_a_front_for_30_minutes_and_50_reque
 
 async def test_a_stream_ends_when_its_share_is_idle_and_is_not_opened_again():
     async with (
-        embedded(clocks={"idle": 0.05}) as relay,
+        embedded(timeouts={"idle": 0.05}) as relay,
         python_app(relay.url, timing=Timing(tick=0.02)) as app,
         plain_host(await app.share(), "legacy") as host,
     ):
@@ -98,13 +98,15 @@ async def test_a_stream_ends_when_its_share_is_idle_and_is_not_opened_again():
         assert (await host.http.get(host.url, headers=host.headers)).status_code == 405
 
 
-async def test_the_old_transport_does_not_idle_but_ends_at_the_limit_on_streams(visits):
-    clocks = {"idle": 0.05, "stream": 1}
+async def test_the_old_transport_does_not_idle_but_ends_at_the_limit_on_streams(requests):
+    timeouts = {"idle": 0.05, "stream": 1}
     async with (
-        embedded(clocks=clocks) as relay,
+        embedded(timeouts=timeouts) as relay,
         python_app(relay.url, timing=Timing(tick=0.02)) as app,
         plain_host(url := await app.share()) as host,
     ):
         assert (await host.http.get(url.removesuffix("mcp") + "sse")).text.startswith("event: endpoint")
-        [(_, start, end)] = await eventually(lambda: [visit for visit in visits[url.split("/")[-2]] if visit[2]])
+        [(_, start, end)] = await eventually(
+            lambda: [request for request in requests[url.split("/")[-2]] if request[2]]
+        )
         assert end - start >= 0.99

@@ -24,7 +24,7 @@ ADAPTER = {"x-amzn-request-context": json.dumps({"http": {"sourceIp": "192.0.2.7
 
 @pytest.fixture(scope="module")
 async def lambdas():
-    async with faulty_relay(Faults(), fronts=1, sockets=1, clocks="probe=0.5,grace=0") as stack:
+    async with faulty_relay(Faults(), fronts=1, sockets=1, timeouts="probe=0.5,grace=0") as stack:
         yield stack
 
 

@@ -7,7 +7,7 @@ import httpx2
 import pytest
 
 from relay_lambda.local import local_relay
-from relay_lambda.settings import Clocks
+from relay_lambda.settings import RelayTimeouts
 from tests.apps.kinds import python_app
 from tests.relay.puppet import Puppet
 
@@ -24,10 +24,10 @@ class Embedded:
 
 
 @contextlib.asynccontextmanager
-async def embedded(port=0, clocks=None, **options):
+async def embedded(port=0, timeouts=None, **options):
     lines = []
-    chosen = Clocks(**{"grace": 0} | (clocks or {}))
-    async with local_relay(port, clocks=chosen, log=lines.append, **options) as relay:
+    chosen = RelayTimeouts(**{"grace": 0} | (timeouts or {}))
+    async with local_relay(port, timeouts=chosen, log=lines.append, **options) as relay:
         yield Embedded(relay, lines)
 
 

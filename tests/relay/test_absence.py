@@ -18,13 +18,13 @@ IMPATIENT = {"probe": 0.05, "away": 0.5, "brief": 0.1}
 
 @pytest.fixture(scope="module")
 async def impatient():
-    async with embedded(clocks=IMPATIENT) as relay:
+    async with embedded(timeouts=IMPATIENT) as relay:
         yield relay
 
 
 @pytest.fixture(scope="module")
 async def quick():
-    async with embedded(clocks={"probe": 0.05}) as relay:
+    async with embedded(timeouts={"probe": 0.05}) as relay:
         yield relay
 
 
@@ -54,7 +54,7 @@ async def test_a_post_that_vanishes_ends_when_the_time_is_up_and_may_have_run(ht
 
 
 async def test_an_app_that_answers_probes_gets_up_to_the_call_limit(http, own_relay, start):
-    app = await start(Puppet((await own_relay(clocks={"probe": 0.05, "away": 1, "call": 0.5})).url))
+    app = await start(Puppet((await own_relay(timeouts={"probe": 0.05, "away": 1, "call": 0.5})).url))
     sent = post(http, app)
     assert (await app.request())["envelope"]["ttl"] == 500
     while (frame := (await app.expect("ack", "cancel"))[0])["t"] == "ack":
@@ -117,7 +117,7 @@ async def test_a_write_is_never_given_to_a_second_load_but_a_read_is(http, quick
 
 
 async def test_a_reply_from_a_new_socket_makes_the_front_look_at_once(http, own_relay, start):
-    app = await start(Puppet((await own_relay(clocks={"probe": 100, "away": 600, "keep_alive": 100})).url))
+    app = await start(Puppet((await own_relay(timeouts={"probe": 100, "away": 600, "keep_alive": 100})).url))
     sent = post(http, app)
     request = await app.request()
     await app.socket.close()
@@ -159,7 +159,7 @@ async def test_a_stream_stays_open_across_a_reload(http, puppet):
 
 
 async def test_a_stream_ends_with_its_app_and_reopening_it_starts_no_loop(http, own_relay):
-    relay = await own_relay(clocks=IMPATIENT | {"away": 2, "keep_alive": 0.05})
+    relay = await own_relay(timeouts=IMPATIENT | {"away": 2, "keep_alive": 0.05})
     async with Puppet(relay.url) as app:
         opening = asyncio.create_task(http.post(app.url, json={"jsonrpc": "2.0", "id": 1, "method": "initialize"}))
         await app.answer(await app.request())
@@ -210,7 +210,7 @@ async def test_a_restarted_relay_waits_for_a_share_that_its_app_made_meanwhile(h
 
 
 async def test_an_old_stream_goes_on_when_its_reload_arrives_after_the_next_loads_hello(http, own_relay, start):
-    puppet = await start(Puppet((await own_relay(clocks={"probe": 5})).url))
+    puppet = await start(Puppet((await own_relay(timeouts={"probe": 5})).url))
     stream = asyncio.create_task(http.get(puppet.url.removesuffix("mcp") + "sse"))
     first, leaving = await puppet.request(), copy.copy(puppet)
     await puppet.say(first, "res", i=0)
@@ -229,7 +229,7 @@ async def test_an_old_stream_goes_on_when_its_reload_arrives_after_the_next_load
 
 async def test_a_new_relay_answers_404_once_its_apps_have_had_time(http, own_relay):
     began = time.monotonic()
-    relay = await own_relay(clocks={"grace": 0.5, "probe": 0.1})
+    relay = await own_relay(timeouts={"grace": 0.5, "probe": 0.1})
     assert (await post(http, Puppet(relay.url))).status_code == 404
     assert time.monotonic() - began >= 0.5
 

@@ -15,7 +15,7 @@ import pytest
 from pagewire.web_server import listen
 from pagewire_cli.main import main
 from pagewire_cli.relay_secrets import load_secrets
-from relay_lambda.settings import BadSetting, Clocks
+from relay_lambda.settings import BadSetting, RelayTimeouts
 from tests.relay.puppet import Puppet, failed, modern, said
 from tests.support.processes import command, printed, relay_process
 
@@ -149,5 +149,5 @@ async def test_a_mistake_is_named_without_a_traceback(monkeypatch, capsys, argum
 
 
 def test_one_factor_scales_every_clock_that_is_not_named():
-    clocks = Clocks().changed(["away=7", "scale=0.5"])
-    assert (clocks.away, clocks.call, clocks.idle) == (7, 300, 0)
+    timeouts = RelayTimeouts().changed(["away=7", "scale=0.5"])
+    assert (timeouts.away, timeouts.call, timeouts.idle) == (7, 300, 0)

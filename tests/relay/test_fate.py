@@ -127,6 +127,6 @@ async def test_on_the_old_transport_the_log_cannot_know_a_fate(http, usual, pupp
 
 async def test_a_fault_in_the_relay_leaves_the_fate_unknown(http, usual, start, monkeypatch):
     app = await start(Puppet(usual.url))
-    monkeypatch.setattr(forwarder, "Errand", None)
+    monkeypatch.setattr(forwarder, "AppRequest", None)
     response = await http.post(app.url, **modern())
     assert (response.status_code, failed(response)) == (500, ("internal", "unknown"))

@@ -37,7 +37,7 @@ async def session(http, url):
 
 @pytest.mark.parametrize("era", ERAS)
 async def test_a_warm_call_is_two_posts_one_invocation_and_no_store(own_relay, start, era):
-    relay = await own_relay(clocks={"probe": 20})
+    relay = await own_relay(timeouts={"probe": 20})
     app = await start(python_app(relay.url))
     host = await start(plain_host(await app.share(), era))
     await host.call("look")
@@ -129,7 +129,7 @@ async def test_without_a_session_only_post_is_allowed(http, url, method):
 
 
 async def test_a_new_get_replaces_the_old_and_silence_is_kept_alive(own_relay, start, http):
-    relay = await own_relay(clocks={"keep_alive": 0.05})
+    relay = await own_relay(timeouts={"keep_alive": 0.05})
     host = await start(plain_host(await (await start(python_app(relay.url))).share(), "legacy"))
     first = (await start(http.stream("GET", host.url, headers=host.headers))).aiter_bytes()
     assert [await anext(first) for _ in range(3)][-1].startswith(b":")
@@ -146,7 +146,7 @@ async def test_a_new_get_replaces_the_old_and_silence_is_kept_alive(own_relay, s
     [(BOTH, {"progressToken": 1}, b":\n\n"), (BOTH, {}, b"\n"), ("application/json", {"progressToken": 1}, b"\n")],
 )
 async def test_a_slow_call_is_kept_alive_as_json_unless_events_may_come(own_relay, start, http, accept, meta, filler):
-    app = await start(Puppet((await own_relay(clocks={"keep_alive": 0.05})).url))
+    app = await start(Puppet((await own_relay(timeouts={"keep_alive": 0.05})).url))
     pieces = (await start(http.stream("POST", app.url, **modern(accept=accept, _meta=meta)))).aiter_bytes()
     assert (await anext(pieces)).startswith(filler)
 
@@ -237,7 +237,7 @@ async def test_an_app_cannot_write_events_of_its_own(http, puppet):
 
 @pytest.mark.parametrize("era", ERAS)
 async def test_only_a_modern_disconnect_cancels(own_relay, start, era):
-    relay = await own_relay(clocks={"probe": 0.2})
+    relay = await own_relay(timeouts={"probe": 0.2})
     app = await start(python_app(relay.url))
     host = await start(plain_host(await app.share(), era))
     sent = asyncio.create_task(host.call("hang"))

@@ -52,7 +52,7 @@ async def test_a_declared_size_is_refused_before_its_body(usual, url):
 
 
 async def test_slow_bodies_and_heads_are_dropped(own_relay, start):
-    relay = await own_relay(clocks={"body": 1})
+    relay = await own_relay(timeouts={"body": 1})
     app = await start(Puppet(relay.url))
     head = f"POST /{app.token}/mcp HTTP/1.1\r\nhost: localhost\r\n".encode()
     body, *others = await asyncio.gather(
@@ -138,7 +138,7 @@ async def test_a_flood_of_bytes_to_one_app_is_refused_and_then_forgiven(http, pu
 
 
 async def test_a_host_that_stops_reading_holds_its_app_back_and_is_dropped(http, own_relay, start):
-    app = await start(Puppet((await own_relay(clocks={"away": 1, "probe": 0.2})).url))
+    app = await start(Puppet((await own_relay(timeouts={"away": 1, "probe": 0.2})).url))
     opening = asyncio.create_task(start(http.stream("POST", app.url, **modern("subscriptions/listen"))))
     request, acknowledged = await app.request(), 0
     for index in range(5000):

@@ -91,7 +91,7 @@ async def test_no_code_is_made_for_an_unknown_share(puppet):
 
 
 async def test_wrong_guesses_shut_out_their_source_alone(http, own_relay, start):
-    relay = await own_relay(proxies=["127.0.0.1"], clocks={"guess": 10**9})
+    relay = await own_relay(proxies=["127.0.0.1"], timeouts={"guess": 10**9})
     app = await start(Puppet(relay.url))
     code = await app.code()
     # One customer's IPv6 addresses, each behind a claim that the proxy did not make.

@@ -172,7 +172,7 @@ async def test_a_flood_of_control_frames_is_dropped_while_others_are_served(http
 
 @pytest.mark.parametrize("limit", ["IDLE", "LIFETIME"])
 async def test_the_gateway_cuts_idle_and_old_sockets(own_relay, start, monkeypatch, limit):
-    puppet = await start(Puppet((await own_relay(clocks={"body": 1})).url))
+    puppet = await start(Puppet((await own_relay(timeouts={"body": 1})).url))
     monkeypatch.setattr(gateway, limit, 0)
     await puppet.socket.wait_closed()
     assert puppet.socket.close_code == 1001

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import pytest
 
-from relay_lambda.store import DAY, LONGEST_ABSENCE, Row, StoreError, sqlite
+from relay_lambda.store import DAY, LONGEST_ABSENCE, SessionRow, StoreError, sqlite
 from relay_lambda.store.sqlite import SqliteStore, delete_abandoned
 
-ROW = Row("session", 5, "load", "socket", "page", None, None, {"digest": 0})
+ROW = SessionRow("session", 5, "load", "socket", "page", None, None, {"digest": 0})
 
 
 @pytest.fixture

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from relay_lambda.store import DAY, LONGEST_ABSENCE, Caller, Row, StoreError
+from relay_lambda.store import DAY, LONGEST_ABSENCE, ConnectionRow, SessionRow, StoreError
 from relay_lambda.store.dynamodb import DynamoStore
 from relay_lambda.store.sqlite import SqliteStore
 from tests.faults.table import Table
 
-ROW = Row("session", 5, "load", "socket", "page", "https://a.example", "employee", {"digest": 0})
+ROW = SessionRow("session", 5, "load", "socket", "page", "https://a.example", "employee", {"digest": 0})
 RELEASED_ROWS = json.loads((Path(__file__).parent / "released/rows.json").read_text())
 """What release 0.1.0 wrote to its table, at the time at which `clock` starts."""
 
@@ -103,9 +103,9 @@ def test_heartbeats_keep_a_row_alive(store, clock):
 
 
 def test_a_connection_is_remembered(store):
-    assert store.caller("socket") == Caller(None, None)
-    store.write_caller("socket", Caller("https://a.example", "session"))
-    assert store.caller("socket") == Caller("https://a.example", "session")
+    assert store.connection_row("socket") == ConnectionRow(None, None)
+    store.write_connection_row("socket", ConnectionRow("https://a.example", "session"))
+    assert store.connection_row("socket") == ConnectionRow("https://a.example", "session")
 
 
 def test_a_code_holds_its_name_until_it_expires(store, clock):
@@ -148,17 +148,17 @@ def test_a_heartbeat_heals_an_emptied_table(dynamo, table):
 def test_the_rows_of_the_first_release_are_read_whole(dynamo, table, clock):
     for item in RELEASED_ROWS:
         table.client.put_item(TableName=table.name, Item=item)
-    left = Row("left", 7, "load", None, "phone", None, "经理", {"digest": clock.now + 3600}, clock.now)
+    left = SessionRow("left", 7, "load", None, "phone", None, "经理", {"digest": clock.now + 3600}, clock.now)
     clock.now += 5
     assert (dynamo.session("session"), dynamo.session("left")) == (ROW, left)
-    assert dynamo.caller("socket") == Caller("https://a.example", "session")
+    assert dynamo.connection_row("socket") == ConnectionRow("https://a.example", "session")
     assert dynamo.take_code("name") == ("session", "digest")
     assert (dynamo.count("guesses 192.0.2.1", 300), dynamo.age()) == (2, 5)
 
 
 def test_rows_are_written_as_the_first_release_wrote_them(dynamo, table, clock):
     dynamo.write_session(ROW, may_open=True)
-    dynamo.write_caller("socket", Caller("https://a.example", "session"))
+    dynamo.write_connection_row("socket", ConnectionRow("https://a.example", "session"))
     dynamo.write_code("name", "session", "digest", clock.now + 300)
     dynamo.count("guesses 192.0.2.1", 300)
     dynamo.age()

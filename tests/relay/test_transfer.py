@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from pagewire.wire.exchanges import Exchanges
 from pagewire.wire.frames import unpack
 from pagewire.wire.headers import TO_APP, read
-from relay_lambda.front.pace import Pace
+from relay_lambda.front.probes import ProbeSchedule
 from relay_lambda.front.transfer import Transfer
 from relay_lambda.headers import read_inbound
-from relay_lambda.settings import Clocks
+from relay_lambda.settings import RelayTimeouts
 
 SIZES = st.sampled_from([0, 1, 14_000, 14_001, 600_000])
 
@@ -52,29 +52,29 @@ def test_a_request_runs_once_and_its_reply_is_whole_over_a_path_that_loses_repea
     assert [*heard, transfer.ending.message] == replies
 
 
-def probes_until_exhausted(pace):
+def probes_until_exhausted(probes):
     times = []
-    while not pace.exhausted(now := pace.probe_at):
-        pace.probed(now)
+    while not probes.exhausted(now := probes.probe_at):
+        probes.probed(now)
         times.append(now)
     return times, now
 
 
 def test_silence_is_probed_less_and_less_and_given_up_on_at_30_seconds():
-    times, end = probes_until_exhausted(Pace(Clocks(), 0, stream=False))
+    times, end = probes_until_exhausted(ProbeSchedule(RelayTimeouts(), 0, stream=False))
     assert (times[:5], end) == ([1, 2, 4, 7, 10], 30)
 
 
 def test_a_front_that_was_frozen_asks_before_it_gives_up():
-    pace = Pace(Clocks(), 0, stream=False)
-    pace.probe_at = 500
-    assert len(probes_until_exhausted(pace)[0]) == 3
+    probes = ProbeSchedule(RelayTimeouts(), 0, stream=False)
+    probes.probe_at = 500
+    assert len(probes_until_exhausted(probes)[0]) == 3
 
 
 def test_an_app_at_work_is_asked_every_four_seconds_and_a_stream_every_fifteen():
     for stream, interval in ((False, 4), (True, 15)):
-        pace = Pace(Clocks(), 0, stream=stream)
+        probes = ProbeSchedule(RelayTimeouts(), 0, stream=stream)
         for _ in range(10):
-            pace.probed(now := pace.probe_at)
-            pace.heard(now, progress=False, settled=True)
-        assert pace.probe_at - now == interval
+            probes.probed(now := probes.probe_at)
+            probes.heard(now, progress=False, settled=True)
+        assert probes.probe_at - now == interval

@@ -9,7 +9,7 @@ from mcp import Client
 
 from pagewire.pairing import PairingFailed, redeem
 from relay_lambda.local.relay import local_relay
-from relay_lambda.settings import Clocks
+from relay_lambda.settings import RelayTimeouts
 from tests.support.host import eventually, text_of
 
 JOIN_KEY = "join-key-of-this-test"
@@ -74,7 +74,7 @@ async def test_logs_and_rows_hold_the_audit_trail_and_no_token_key_code_or_paylo
 
 
 async def test_an_expired_code_counts_as_gone_while_its_row_is_still_there(open_tab):
-    async with local_relay(clocks=Clocks(grace=0, code=0.2)) as relay:
+    async with local_relay(timeouts=RelayTimeouts(grace=0, code=0.2)) as relay:
         tab = await open_tab(relay=relay.url)
         await tab.share()
         code = await tab.code()

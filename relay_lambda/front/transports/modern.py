@@ -4,21 +4,21 @@ from pagewire.wire.envelope import Envelope
 from pagewire.wire.tokens import digest
 from relay_lambda.front import messages, modern_checks
 from relay_lambda.front.forwarder import Forwarder
-from relay_lambda.front.reply import EVENTS, JSON
 from relay_lambda.front.request import Request
+from relay_lambda.front.response import EVENTS, JSON
 
 
 async def post(forwarder: Forwarder, value: object, body: bytes) -> None:
-    request, reply, message = forwarder.request, forwarder.reply, messages.check(value)
+    request, response, message = forwarder.request, forwarder.response, messages.check(value)
     params = modern_checks.check(message, request.scope["headers"])
     stream = message["method"] == "subscriptions/listen" and "id" in message
     takes_events, only_events = request.accepts_events or stream, request.accepts_only_events
     if "id" in message:
-        reply.stream_type = EVENTS if takes_events else JSON
-        reply.expects_one = not (stream or only_events or modern_checks.asks_for_news(message))
+        response.stream_type = EVENTS if takes_events else JSON
+        response.expects_one = not (stream or only_events or modern_checks.wants_notifications(message))
     envelope = Envelope("modern", 0, forwarder.token, sse=takes_events, params=params or None, host=host_of(request))
     ending = await forwarder.send(message, body, envelope, stream=stream)
-    await reply.last(modern_checks.STATUSES.get(ending.code or 0, 200), ending.message, as_event=only_events)
+    await response.last(modern_checks.STATUSES.get(ending.code or 0, 200), ending.message, as_event=only_events)
 
 
 async def delete(forwarder: Forwarder) -> None:

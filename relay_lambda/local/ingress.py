@@ -16,7 +16,7 @@ def is_loopback(host: str) -> bool:
     return host == "::1" or re.fullmatch(LOOPBACK_HOST, host) is not None
 
 
-class Door:
+class Ingress:
     def __init__(self, host: str, public_url: str | None, proxies: Sequence[str]) -> None:
         names = [LOOPBACK_HOST if is_loopback(host) else ".+"]
         if public_url:
@@ -25,8 +25,8 @@ class Door:
         self._hosts = re.compile(f"(?:{'|'.join(names)}){ANY_PORT}", re.IGNORECASE)
         try:
             self._proxies = [ipaddress.ip_network(proxy, strict=False) for proxy in proxies]
-        except ValueError as fault:
-            raise BadSetting(f"a trusted proxy must be an address or a network like 10.0.0.0/8: {fault}") from None
+        except ValueError as error:
+            raise BadSetting(f"a trusted proxy must be an address or a network like 10.0.0.0/8: {error}") from None
 
     def admits(self, host: str) -> bool:
         """Another name for a loopback address is a web site that has pointed its DNS here."""
@@ -42,8 +42,8 @@ class Door:
             pass
         return peer
 
-    def guard(self, app: ASGIApp) -> ASGIApp:
-        async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+    def wrap(self, app: ASGIApp) -> ASGIApp:
+        async def checked(scope: Scope, receive: Receive, send: Send) -> None:
             host = next((value for name, value in scope["headers"] if name == b"host"), b"")
             if not self.admits(host.decode("latin-1")):
                 refusal = "The relay does not answer to this Host. Its operator can name it with --public-url.\n"
@@ -53,4 +53,4 @@ class Door:
                 scope["client"] = (self.source(scope["client"][0], forwarded.decode("latin-1")), 0)
             return await app(scope, receive, send)
 
-        return guarded
+        return checked

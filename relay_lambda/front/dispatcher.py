@@ -10,10 +10,10 @@ from relay_lambda.front.mailbox import Mailbox
 from relay_lambda.gateway import Gateway
 from relay_lambda.headers import Moved, read_inbound
 from relay_lambda.keys import Secret
-from relay_lambda.settings import Clocks
+from relay_lambda.settings import RelayTimeouts
 
 
-class Inlet(Protocol):
+class ReplyConnection(Protocol):
     """The front's own connection to the gateway, on which replies arrive."""
 
     def open(self, deliver: Callable[[bytes], None], lost: Callable[[], None]) -> None: ...
@@ -25,23 +25,29 @@ class Inlet(Protocol):
         """Replies are overdue, so check the connection before its id is used again."""
 
 
-class Switchboard:
+class Dispatcher:
     def __init__(
-        self, directory: Directory, gateway: Gateway, inlet: Inlet, signing: Secret, clocks: Clocks, log: Log
+        self,
+        directory: Directory,
+        gateway: Gateway,
+        replies: ReplyConnection,
+        signing: Secret,
+        timeouts: RelayTimeouts,
+        log: Log,
     ) -> None:
-        self.directory, self.gateway, self.inlet = directory, gateway, inlet
-        self.signing, self.clocks, self.log = signing, clocks, log
+        self.directory, self.gateway, self.replies = directory, gateway, replies
+        self.signing, self.timeouts, self.log = signing, timeouts, log
         self.mailboxes: dict[str, Mailbox] = {}
         """One for each open exchange, by its id."""
         self.closing = False
-        inlet.open(self._deliver, self._rouse)
+        replies.open(self._deliver, self._wake_all)
 
     def close(self) -> None:
         """End every exchange, because the relay is stopping."""
         self.closing = True
-        self._rouse()
+        self._wake_all()
 
-    def _rouse(self) -> None:
+    def _wake_all(self) -> None:
         for x, mailbox in self.mailboxes.items():
             mailbox.put(Moved(x))
 
@@ -55,5 +61,5 @@ class Switchboard:
             try:
                 if header := read_inbound(raw):
                     mailbox.put(header, payload)
-            except BadFrame as fault:
-                mailbox.put(fault)
+            except BadFrame as error:
+                mailbox.put(error)

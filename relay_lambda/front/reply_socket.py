@@ -13,12 +13,12 @@ from pagewire.wire.frames import BadFrame, unpack
 from pagewire.wire.headers import by_type, read
 from relay_lambda.audit import SILENT, Log
 from relay_lambda.headers import Who, You
-from relay_lambda.settings import Clocks
+from relay_lambda.settings import RelayTimeouts
 
 
-class SocketInlet:
-    def __init__(self, url: str, clocks: Clocks, log: Log) -> None:
-        self._url, self._clocks, self._log = url, clocks, log
+class ReplySocket:
+    def __init__(self, url: str, timeouts: RelayTimeouts, log: Log) -> None:
+        self._url, self._timeouts, self._log = url, timeouts, log
         self._socket: ClientConnection | None = None
         self._id: str | None = None
         self._trusted_until = -math.inf
@@ -29,11 +29,11 @@ class SocketInlet:
         self._deliver, self._lost = deliver, lost
 
     def doubt(self) -> None:
-        self._trusted_until = min(self._trusted_until, time.time() + self._clocks.probe / 2)
+        self._trusted_until = min(self._trusted_until, time.time() + self._timeouts.probe / 2)
 
     def _heard(self) -> None:
         # The wall clock, because it surely moves while a Lambda is frozen.
-        self._trusted_until = time.time() + 5 * self._clocks.probe
+        self._trusted_until = time.time() + 5 * self._timeouts.probe
 
     async def connection(self) -> str | None:
         if not self._id or time.time() >= self._trusted_until:
@@ -46,24 +46,24 @@ class SocketInlet:
         """After a freeze, a socket that the other side has closed still looks open. A ping costs no invocation."""
         if socket := self._socket:
             with contextlib.suppress(WebSocketException, TimeoutError):
-                async with asyncio.timeout(2 * self._clocks.probe):
+                async with asyncio.timeout(2 * self._timeouts.probe):
                     await (await socket.ping())
                 return self._heard()
             self._forget(socket)
         try:
             await self._dial()
-        except (OSError, WebSocketException) as trouble:
-            self._log.write("gateway error", {"kind": type(trouble).__name__})
+        except (OSError, WebSocketException) as error:
+            self._log.write("gateway error", {"kind": type(error).__name__})
         return None
 
     async def _dial(self) -> None:
         socket = await connect(self._url, compression=None, ping_interval=None, max_queue=256, logger=SILENT)
         try:
-            async with asyncio.timeout(self._clocks.away / 3):
+            async with asyncio.timeout(self._timeouts.away / 3):
                 while not self._id:
                     await socket.send(Who().pack(), text=True)
                     with contextlib.suppress(TimeoutError, BadFrame):
-                        async with asyncio.timeout(self._clocks.probe):
+                        async with asyncio.timeout(self._timeouts.probe):
                             you = read(by_type(You), unpack(await socket.recv(decode=False))[0])
                             self._id = you.connection if you else None
         except BaseException:

@@ -1,28 +1,30 @@
 """When to ask a silent app how far it is, and when to give up. Times are seconds on any one clock."""
 
-from relay_lambda.settings import Clocks
+from relay_lambda.settings import RelayTimeouts
 
 _LEAST_PROBES = 3
 _SLOWEST = 3
 
 
-class Pace:
-    def __init__(self, clocks: Clocks, now: float, *, stream: bool) -> None:
-        self._clocks, self._stream = clocks, stream
-        self._longest = max(clocks.probe, min(clocks.probe * (15 if stream else 4), clocks.away / (2 if stream else 6)))
-        self._interval = clocks.probe
-        self._retry = clocks.probe / 50
+class ProbeSchedule:
+    def __init__(self, timeouts: RelayTimeouts, now: float, *, stream: bool) -> None:
+        self._timeouts, self._stream = timeouts, stream
+        self._longest = max(
+            timeouts.probe, min(timeouts.probe * (15 if stream else 4), timeouts.away / (2 if stream else 6))
+        )
+        self._interval = timeouts.probe
+        self._retry = timeouts.probe / 50
         self._unanswered = 0
         self._heard = self.doubted_at = now
-        self.probe_at = now + clocks.probe
+        self.probe_at = now + timeouts.probe
         self.in_doubt = False
         """The app may be elsewhere, so the next probe needs a row that was read after `doubted_at`."""
 
     def heard(self, now: float, *, progress: bool, settled: bool) -> None:
         self._heard, self._unanswered, self.in_doubt = now, 0, False
         if progress:
-            self._retry = self._clocks.probe / 50
-        self._interval = min(self._interval * 2, self._longest) if settled and not progress else self._clocks.probe
+            self._retry = self._timeouts.probe / 50
+        self._interval = min(self._interval * 2, self._longest) if settled and not progress else self._timeouts.probe
         # Repeats must not put off the probe that would fill a gap.
         self.probe_at = now + self._interval if progress or settled else min(self.probe_at, now + self._interval)
 
@@ -32,19 +34,19 @@ class Pace:
             self._heard = now
         self._unanswered += 1
         # Silence may be overload, which probes at a fixed rate would feed.
-        pause = self._clocks.probe * min(self._unanswered, _SLOWEST)
-        left = self._heard + self._clocks.away - now
-        self.in_doubt, self.doubted_at, self.probe_at = True, now, now + min(pause, max(left, self._clocks.probe))
+        pause = self._timeouts.probe * min(self._unanswered, _SLOWEST)
+        left = self._heard + self._timeouts.away - now
+        self.in_doubt, self.doubted_at, self.probe_at = True, now, now + min(pause, max(left, self._timeouts.probe))
 
-    def bounced(self, now: float) -> None:
+    def undelivered(self, now: float) -> None:
         """A frame did not find the app. A reloading page is back within moments, so the first retries are quick."""
         self.in_doubt, self.doubted_at, self.probe_at = True, now, min(self.probe_at, now + self._retry)
-        self._retry = min(self._retry * 1.5, self._clocks.probe)
+        self._retry = min(self._retry * 1.5, self._timeouts.probe)
 
     def found(self, now: float) -> None:
         """The app is on a new socket, and gets a few probes there however long it was silent."""
-        self._unanswered, self.probe_at = min(self._unanswered, 1), now + self._clocks.probe
+        self._unanswered, self.probe_at = min(self._unanswered, 1), now + self._timeouts.probe
 
     def exhausted(self, now: float) -> bool:
         # A front that was frozen has heard nothing because it has asked nothing.
-        return now >= self._heard + self._clocks.away and self._unanswered >= _LEAST_PROBES
+        return now >= self._heard + self._timeouts.away and self._unanswered >= _LEAST_PROBES

@@ -9,7 +9,7 @@ from pagewire.wire.limits import MIB
 
 JSON = b"application/json"
 EVENTS = b"text/event-stream"
-LINES = b"application/x-ndjson"
+NDJSON = b"application/x-ndjson"
 TEXT = b"text/plain; charset=utf-8"
 
 # The second keeps nginx from holding a stream back.
@@ -24,9 +24,9 @@ def event(message: bytes, name: bytes = b"message") -> bytes:
     return b"event: %b\ndata: %b\n\n" % (name, message)
 
 
-class Reply:
-    def __init__(self, receive: Receive, send: Send, patience: float) -> None:
-        self._receive, self._send, self._patience = receive, send, patience
+class Response:
+    def __init__(self, receive: Receive, send: Send, timeout: float) -> None:
+        self._receive, self._send, self._timeout = receive, send, timeout
         self.headers: list[tuple[bytes, bytes]] = []
         self.session_id: str | None = None
         """The `Mcp-Session-Id` to hand out."""
@@ -34,7 +34,7 @@ class Reply:
         """What the response becomes if it must start before the last message. None keeps it waiting."""
         self.expects_one = False
         """A keep-alive then starts plain JSON, since some clients limit the size of an event."""
-        self.greeting = b""
+        self.preamble = b""
         """Goes ahead of a stream's first message."""
         self.started = self.gone = False
         self._watcher: asyncio.Task[None] | None = None
@@ -79,7 +79,7 @@ class Reply:
             self.started = True
             headers = [*self._headers(), *_STREAMING, (b"content-type", self.stream_type)]
             await self._send({"type": "http.response.start", "status": 200, "headers": headers})
-            data = self.greeting + data
+            data = self.preamble + data
         # In slices, so that a host which stops reading is noticed, and holds little.
         for start in range(0, len(data), MIB):
             await self._push(data[start : start + MIB], more=True)
@@ -91,7 +91,7 @@ class Reply:
         if self.gone:
             return
         try:
-            async with asyncio.timeout(self._patience):
+            async with asyncio.timeout(self._timeout):
                 await self._send({"type": "http.response.body", "body": data, "more_body": more})
         except TimeoutError:
             self.gone = True

@@ -11,12 +11,12 @@ from pagewire.wire.frames import BadFrame
 from pagewire.wire.headers import Cancel, No, Res, ToApp
 from pagewire.wire.limits import MAX_RESULT, MIB
 from relay_lambda.addresses import write_address
-from relay_lambda.front.directory import App
+from relay_lambda.front.directory import CachedApp
+from relay_lambda.front.dispatcher import Dispatcher
 from relay_lambda.front.host_stream import HostStream
 from relay_lambda.front.mailbox import Mailbox
-from relay_lambda.front.pace import Pace
-from relay_lambda.front.reply import Reply
-from relay_lambda.front.switchboard import Switchboard
+from relay_lambda.front.probes import ProbeSchedule
+from relay_lambda.front.response import Response
 from relay_lambda.front.transfer import Ending, Overflow, Transfer
 from relay_lambda.gateway import Posted
 from relay_lambda.headers import Moved
@@ -37,7 +37,7 @@ class Reloaded(Failure):
 
 
 @dataclass(slots=True)
-class Errand:
+class AppRequest:
     """What to ask of an app. Each attempt sets the envelope's `ttl` and `again`."""
 
     digest: str
@@ -82,7 +82,7 @@ class _Attempt:
     """It holds one of the app's slots for large replies."""
 
 
-class Exchange:
+class Delivery:
     """Makes attempts at one request until the app ends it or it fails. One that may have written is the last.
 
     | state     | on                                                      | next                      |
@@ -97,14 +97,16 @@ class Exchange:
     | orphaned  | silence for `probe`                                     | failed                    |
     """
 
-    def __init__(self, board: Switchboard, app: App, errand: Errand, reply: Reply) -> None:
-        self._board, self._app, self._errand = board, app, errand
-        clocks = board.clocks
+    def __init__(self, dispatcher: Dispatcher, app: CachedApp, app_request: AppRequest, response: Response) -> None:
+        self._dispatcher, self._app, self._app_request = dispatcher, app, app_request
+        timeouts = dispatcher.timeouts
         self._started = now = time.monotonic()
-        self._limit = errand.limit or ((clocks.stream or _FOREVER) if errand.stream else clocks.call)
+        self._limit = app_request.limit or ((timeouts.stream or _FOREVER) if app_request.stream else timeouts.call)
         self._mailbox = Mailbox()
-        self._host = HostStream(reply, clocks.keep_alive, now, self._mailbox.wake if errand.cancellable else None)
-        self._pace = Pace(clocks, now, stream=errand.stream)
+        self._host = HostStream(
+            response, timeouts.keep_alive, now, self._mailbox.wake if app_request.cancellable else None
+        )
+        self._probes = ProbeSchedule(timeouts, now, stream=app_request.stream)
         self._connection = app.row.connection
         self._attempt = self._begin(now, _Active())
 
@@ -124,14 +126,14 @@ class Exchange:
     async def _loop(self) -> Ending:
         await self._post()
         while True:
-            await self._mailbox.wait(min(self._pace.probe_at, self._host.due_at, self._deadline))
+            await self._mailbox.wait(min(self._probes.probe_at, self._host.due_at, self._deadline))
             if ending := await self._read_frames():
                 return ending
             if self._host.left:
                 return await self._cancel()
             now = time.monotonic()
             self._check_limits(now)
-            if now >= self._pace.probe_at:
+            if now >= self._probes.probe_at:
                 await self._probe(now)
             if self._share_ended():
                 return Ending("share")
@@ -140,12 +142,12 @@ class Exchange:
             await self._post()
             # A stream that has not opened may yet need another status. A large result that is on its way should come
             # as plain JSON if it can, because some clients limit the size of an event.
-            await self._host.tick(now, may_open=not (self._errand.stream or self._attempt.transfer.held))
+            await self._host.tick(now, may_open=not (self._app_request.stream or self._attempt.transfer.held))
 
     @property
     def _deadline(self) -> float:
         # The app ends the exchange itself at the limit, and knows better what became of the call.
-        return self._started + self._limit + self._board.clocks.away
+        return self._started + self._limit + self._dispatcher.timeouts.away
 
     @property
     def _fate(self) -> Fate:
@@ -153,20 +155,20 @@ class Exchange:
 
     @property
     def _may_start_over(self) -> bool:
-        return self._errand.repeatable or not self._attempt.transfer.may_have_run
+        return self._app_request.repeatable or not self._attempt.transfer.may_have_run
 
     def _begin(self, now: float, state: _Active | _Unloading) -> _Attempt:
-        errand, envelope = self._errand, self._errand.envelope
-        spent = now - self._started if errand.stream else 0
+        app_request, envelope = self._app_request, self._app_request.envelope
+        spent = now - self._started if app_request.stream else 0
         envelope.ttl = max(1, round((self._limit - spent) * 1000))
-        envelope.again = errand.stream and self._host.opened
+        envelope.again = app_request.stream and self._host.opened
         x, done = self._app.next_exchange()
-        self._board.mailboxes[x] = self._mailbox
-        return _Attempt(Transfer(x, self._app.row.load, envelope.pack(errand.body), done), now, state)
+        self._dispatcher.mailboxes[x] = self._mailbox
+        return _Attempt(Transfer(x, self._app.row.load, envelope.pack(app_request.body), done), now, state)
 
     def _retire(self) -> None:
         x = self._attempt.transfer.x
-        del self._board.mailboxes[x]
+        del self._dispatcher.mailboxes[x]
         self._app.finished(x)
         self._mailbox.frames.clear()
         self._release_slot()
@@ -184,7 +186,7 @@ class Exchange:
         while self._mailbox.frames:
             header, payload = self._mailbox.frames.popleft()
             if isinstance(header, Moved) or (isinstance(header, No) and header.why == "load"):
-                self._pace.bounced(time.monotonic())
+                self._probes.undelivered(time.monotonic())
                 continue
             transfer = self._attempt.transfer
             before = transfer.progress
@@ -195,15 +197,15 @@ class Exchange:
             except Overflow:
                 reason = f"The result is over the limit of {MAX_RESULT // MIB} MiB."
                 raise Failure("limit", reason, self._fate, advice="Ask for less at a time.") from None
-            except BadFrame as fault:
-                raise Failure("bad_result", f"The app's reply is malformed: {fault}.", self._fate) from None
+            except BadFrame as error:
+                raise Failure("bad_result", f"The app's reply is malformed: {error}.", self._fate) from None
             for message in messages:
                 await self._host.send(message)
-            if transfer.ending and not (transfer.ending.end == "reload" and self._errand.stream):
+            if transfer.ending and not (transfer.ending.end == "reload" and self._app_request.stream):
                 return transfer.ending
             if messages:
                 self._release_slot()
-            self._pace.heard(time.monotonic(), progress=transfer.progress > before, settled=transfer.settled)
+            self._probes.heard(time.monotonic(), progress=transfer.progress > before, settled=transfer.settled)
             await self._react(transfer)
         return None
 
@@ -219,7 +221,7 @@ class Exchange:
         elif transfer.refusal:
             if not self._may_start_over:
                 raise Failure("lost", "The app no longer holds the reply.", self._fate)
-            await asyncio.sleep(self._board.clocks.probe / 10)
+            await asyncio.sleep(self._dispatcher.timeouts.probe / 10)
             self._start_over(_Active())
         elif transfer.held > MIB and not self._attempt.has_slot:
             # Unacknowledged, the app's window stays shut, so a few large replies at a time are all that is held.
@@ -227,34 +229,34 @@ class Exchange:
             self._attempt.has_slot = True
 
     def _check_limits(self, now: float) -> None:
-        if self._board.closing:
+        if self._dispatcher.closing:
             raise Failure("closed", "The relay is stopping.", self._fate, advice="The same URL works once it is back.")
         still_sending = now >= self._attempt.began + _SENDING_TIME and not self._attempt.transfer.request_taken
         if now >= self._deadline or still_sending:
             raise Failure("limit", f"The call reached the limit of {self._limit:g} seconds.", self._fate)
 
     async def _probe(self, now: float) -> None:
-        board, pace = self._board, self._pace
-        if pace.in_doubt:
-            board.inlet.doubt()
+        dispatcher, probes = self._dispatcher, self._probes
+        if probes.in_doubt:
+            dispatcher.replies.doubt()
             # While the store is out of reach, the row in hand is the best there is.
             with contextlib.suppress(Failure):
-                await board.directory.read(self._app.row.session, pace.doubted_at)
-                await board.directory.ask(board.signing.refresh)
+                await dispatcher.directory.read(self._app.row.session, probes.doubted_at)
+                await dispatcher.directory.run_blocking(dispatcher.signing.refresh)
         row = self._app.row
         absence = time.time() - row.left if row.left else 0
         if row.connection == self._connection or not row.connection:
-            long_gone = absence >= board.clocks.away and now >= self._started + board.clocks.brief
-            if not self._mailbox.frames and (long_gone or pace.exhausted(now)):
+            long_gone = absence >= dispatcher.timeouts.away and now >= self._started + dispatcher.timeouts.brief
+            if not self._mailbox.frames and (long_gone or probes.exhausted(now)):
                 advice = _ADVICE.get(row.kind, "Ask the user to check that it is running and online.")
                 raise Failure("away", "The app is away: it does not answer the relay.", self._fate, advice=advice)
-        pace.probed(time.monotonic())
+        probes.probed(time.monotonic())
         self._attempt.transfer.probe()
 
     def _share_ended(self) -> bool:
         """Once the request may have run, only the app can say that."""
-        unsent = self._pace.in_doubt and not self._attempt.transfer.may_have_run
-        return unsent and not self._app.row.has(self._errand.digest)
+        unsent = self._probes.in_doubt and not self._attempt.transfer.may_have_run
+        return unsent and not self._app.row.has(self._app_request.digest)
 
     def _follow_load(self, now: float) -> None:
         attempt = self._attempt
@@ -263,7 +265,7 @@ class Exchange:
         if self._may_start_over:
             self._start_over(_Active())
         elif not isinstance(attempt.state, _Orphaned):
-            attempt.state = _Orphaned(now + self._board.clocks.probe)
+            attempt.state = _Orphaned(now + self._dispatcher.timeouts.probe)
         elif now >= attempt.state.until and not self._mailbox.frames:
             raise Reloaded("lost", "The app reloaded before it answered.", self._fate)
 
@@ -273,7 +275,7 @@ class Exchange:
             return
         self._connection = connection
         if connection:
-            self._pace.found(now)
+            self._probes.found(now)
             if isinstance(attempt.state, _Unloading) and connection != attempt.state.connection:
                 attempt.state = _Active()
         attempt.transfer.probe()
@@ -285,20 +287,20 @@ class Exchange:
         results = await self._send(frames)
         transfer.posted(results)
         if "gone" in results or "refused" in results:
-            self._pace.bounced(time.monotonic())
+            self._probes.undelivered(time.monotonic())
 
     async def _send(self, frames: list[tuple[ToApp, bytes]]) -> list[Posted]:
-        board, connection = self._board, self._connection
+        dispatcher, connection = self._dispatcher, self._connection
         if not connection or isinstance(self._attempt.state, _Unloading):
             return ["gone"] * len(frames)
-        if not (front := await board.inlet.connection()):
+        if not (front := await dispatcher.replies.connection()):
             return ["refused"] * len(frames)
-        to = write_address(board.signing, front, connection, self._attempt.transfer.x)
+        to = write_address(dispatcher.signing, front, connection, self._attempt.transfer.x)
         for header, _ in frames:
             header.to = to
-        results = await board.gateway.post_all(connection, [header.pack(payload) for header, payload in frames])
+        results = await dispatcher.gateway.post_all(connection, [header.pack(payload) for header, payload in frames])
         if "refused" in results or "unsure" in results:
-            board.log.count("Throttles")
+            dispatcher.log.count("Throttles")
         return results
 
     async def _send_cancel(self) -> None:
@@ -310,17 +312,17 @@ class Exchange:
         if not self._attempt.transfer.may_have_run:
             await self._send_cancel()
             return Ending("cancelled", fate="not_run")
-        board, frames = self._board, self._mailbox.frames
+        dispatcher, frames = self._dispatcher, self._mailbox.frames
         for _ in range(_CANCELS):
             self._connection = self._app.row.connection
             await self._send_cancel()
-            until = time.monotonic() + board.clocks.probe
-            while time.monotonic() < until and not board.closing:
+            until = time.monotonic() + dispatcher.timeouts.probe
+            while time.monotonic() < until and not dispatcher.closing:
                 await self._mailbox.wait(until)
                 for header, _ in frames:
                     if isinstance(header, No) or (isinstance(header, Res) and header.end is not None):
                         return Ending("cancelled", fate=header.fate if isinstance(header, Res) else None)
                 frames.clear()
             with contextlib.suppress(Failure):
-                await board.directory.read(self._app.row.session, until - board.clocks.probe)
+                await dispatcher.directory.read(self._app.row.session, until - dispatcher.timeouts.probe)
         return Ending("cancelled")

@@ -17,7 +17,7 @@ def to_stderr(line: str) -> None:
     sys.stderr.write(f"{line}\n")
 
 
-class Lines:
+class JsonLog:
     def __init__(self, write: Callable[[str], object]) -> None:
         self._write = write
         self.metrics: Counter[Metric] = Counter()
