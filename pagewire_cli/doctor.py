@@ -91,6 +91,8 @@ async def _agree(question: Question) -> Answer:
 
 
 class Checks:
+    """The steps of one run, and the app and share that they have in common."""
+
     _share: pagewire.Share
 
     def __init__(self, relay: str, key: str | None, origin: str | None, timeout: float, stack: AsyncExitStack) -> None:

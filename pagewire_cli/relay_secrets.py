@@ -15,6 +15,8 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class RelaySecrets:
+    """What `relay.json` holds."""
+
     keys: list[str]
     """Join keys, newest first."""
     signing: str

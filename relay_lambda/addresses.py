@@ -1,4 +1,4 @@
-"""Reply addresses. They let the socket handler route a reply with no table, and only to the front that asked."""
+"""Reply addresses. They let the socket handler route a reply with no store, and only to the front that asked."""
 
 import time
 from typing import NamedTuple
@@ -10,6 +10,8 @@ LIFETIME = 900
 
 
 class ReplyAddress(NamedTuple):
+    """The connection that replies go to, and the only one that they may come from."""
+
     front: str
     app: str
 

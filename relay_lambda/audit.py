@@ -24,6 +24,8 @@ class PageClaim(NamedTuple):
 
 
 class AuditedCall(NamedTuple):
+    """What the audit log keeps of a JSON-RPC request."""
+
     method: str
     tool: str | None
     fate: Fate
@@ -31,6 +33,8 @@ class AuditedCall(NamedTuple):
 
 
 class Log(Protocol):
+    """Where events and metrics go."""
+
     def write(self, event: str, fields: dict[str, object]) -> None: ...
 
     def count(self, metric: Metric) -> None: ...

@@ -1,4 +1,4 @@
-"""What both Lambdas get from AWS: settings, secrets, the table, the gateway and the log.
+"""What both Lambdas get from AWS: settings, secrets, the store, the gateway and the log.
 
 Clients come from botocore, the part of boto3 that makes them. The rest would only lengthen a cold start.
 """
@@ -81,6 +81,8 @@ def open_secret(name: str, pause: float) -> Secret:
 
 
 class ApiGateway:
+    """A `Gateway` over API Gateway's management API."""
+
     def __init__(self, endpoint: str) -> None:
         # No retries: a retry can report 410 for a frame that arrived, and the host would be told that nothing ran.
         self._client = _client("apigatewaymanagementapi", 1, endpoint)
@@ -102,6 +104,8 @@ class ApiGateway:
 
 
 class CloudWatch:
+    """A `Log` that writes JSON lines and embedded metrics to standard output."""
+
     def __init__(self) -> None:
         service = os.environ.get("PAGEWIRE_STACK", "pagewire")
         self._logger = Logger(service=service, level="INFO", utc=True, location=None)

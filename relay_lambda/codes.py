@@ -33,5 +33,5 @@ def normalise(typed: str) -> str | None:
 
 
 def code_name(signing: Secret, code: str) -> str:
-    """What the table calls a code. A plain hash of 30 bits would give it away to whoever reads the table."""
+    """What the store calls a code. A plain hash of 30 bits would give it away to whoever reads the store."""
     return signing.sign(f"code {code}")

@@ -8,6 +8,8 @@ Posted = Literal["sent", "unsure", "gone", "refused"]
 
 
 class Gateway(Protocol):
+    """Sends frames to WebSockets by their connection ids. It never sends one twice."""
+
     def post(self, connection: str, frame: bytes) -> Posted:
         """May block."""
 

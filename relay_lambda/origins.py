@@ -18,6 +18,8 @@ _LONGEST = 300
 
 
 class Origins:
+    """An allow list of origin patterns. An empty one admits no page."""
+
     def __init__(self, patterns: Iterable[str]) -> None:
         """Raises ValueError for a pattern that names no origin."""
         self._allowed = re.compile("|".join(f"(?:{_expression(pattern)})" for pattern in patterns) or "(?!)")

@@ -16,7 +16,7 @@ class BadSetting(ValueError):
 
 @dataclass(frozen=True)
 class RelayTimeouts:
-    """All in seconds."""
+    """The relay's time limits, in seconds. `--clock` and `PAGEWIRE_CLOCKS` set them by these names."""
 
     probe: float = 1
     """Silence before the front asks an app how far it is. An app that answers is asked less and less often."""
@@ -25,7 +25,7 @@ class RelayTimeouts:
     brief: float = 3
     """The wait for an app that is known to have left longer than `away` ago."""
     grace: float = 10
-    """The age below which a table may lack live sessions, so that an unknown one is waited for."""
+    """The age below which a store may lack live sessions, so that an unknown one is waited for."""
     keep_alive: float = 15
     call: float = 600
     idle: float = 0
@@ -70,6 +70,8 @@ LAMBDA_TIMEOUTS = RelayTimeouts(idle=600, stream=840)
 
 @dataclass(frozen=True)
 class Settings:
+    """A relay's configuration, but for its secrets. Making one raises `BadSetting` if it is not valid."""
+
     origins: Origins
     timeouts: RelayTimeouts = field(default_factory=RelayTimeouts)
     public_url: str | None = None

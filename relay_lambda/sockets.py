@@ -25,10 +25,12 @@ MAX_CODES = 200
 _CONTROL = by_type(Hello, Code)
 
 Job = Callable[[], None]
-"""Work that needs the table, and so blocks."""
+"""Work that needs the store, and so blocks."""
 
 
 class ControlError(Exception):
+    """A `hello` or `code` is refused. `why` and the message go to the app in an `error` frame."""
+
     def __init__(self, why: str, message: str) -> None:
         super().__init__(message)
         self.why = why
@@ -36,6 +38,8 @@ class ControlError(Exception):
 
 @dataclass(frozen=True)
 class SocketHandlers:
+    """Handles the gateway's three events. It keeps no state, so any process can take any event."""
+
     settings: Settings
     store: Store
     gateway: Gateway
@@ -56,7 +60,7 @@ class SocketHandlers:
             self.store.clear_connection(session, connection)
 
     def receive(self, connection: str, source: str, frame: bytes) -> Job | None:
-        """Pass a reply on at once. Any frame that needs the table is returned as a chore for the caller to run."""
+        """Pass a reply on at once. Any frame that needs the store is returned as a job for the caller to run."""
         try:
             raw, payload = unpack(frame)
             if raw["t"] in ("res", "got", "no"):

@@ -1,4 +1,4 @@
-"""Carries one request to an app and its reply back, through whatever happens on the way."""
+"""Delivers one request to an app and its reply to the host, across lost frames, reconnects and reloads."""
 
 import asyncio
 import contextlib
@@ -38,7 +38,7 @@ class Reloaded(Failure):
 
 @dataclass(slots=True)
 class AppRequest:
-    """What to ask of an app. Each attempt sets the envelope's `ttl` and `again`."""
+    """A request for an app, and how it may be delivered. Each attempt sets the envelope's `ttl` and `again`."""
 
     digest: str
     envelope: Envelope

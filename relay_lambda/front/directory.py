@@ -1,4 +1,4 @@
-"""The front's memory of apps, so that a warm call reads no table."""
+"""The front's cache of sessions, so that a warm call reads no store."""
 
 import asyncio
 import itertools
@@ -55,6 +55,8 @@ class CachedApp:
 
 
 class Directory:
+    """Caches sessions' rows, and runs the store's blocking calls off the event loop."""
+
     def __init__(self, store: Store, threads: Executor, timeouts: RelayTimeouts, log: Log) -> None:
         self.store, self._threads, self._timeouts, self._log = store, threads, timeouts, log
         self._apps: dict[str, CachedApp] = {}
@@ -117,7 +119,7 @@ class Directory:
             row = await self.run_blocking(self.store.session, session)
         finally:
             del self._reads[session]
-        # A row that has vanished is kept. The app checks every token itself, and its next heartbeat heals the table.
+        # A row that has vanished is kept. The app checks every token itself, and its next heartbeat heals the store.
         if app := self._apps.get(session):
             app.update(row or app.row)
         elif row:
@@ -126,7 +128,7 @@ class Directory:
             self._apps[session] = CachedApp(row)
 
     async def run_blocking(self, blocking: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T:
-        """Call AWS off the event loop. Raises `Failure`."""
+        """Call the store or Secrets Manager off the event loop. Raises `Failure`."""
         try:
             return await asyncio.wrap_future(self._threads.submit(blocking, *arguments, **named))
         except StoreError as failure:

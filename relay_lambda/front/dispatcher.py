@@ -1,4 +1,4 @@
-"""What all of a front's exchanges share: the way out to apps, and the way back."""
+"""Routes the frames that reach a front."""
 
 from collections.abc import Callable
 from typing import Protocol
@@ -26,6 +26,8 @@ class ReplyConnection(Protocol):
 
 
 class Dispatcher:
+    """Puts each frame from an app in its exchange's mailbox, and holds the services that deliveries share."""
+
     def __init__(
         self,
         directory: Directory,

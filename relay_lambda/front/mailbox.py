@@ -1,4 +1,4 @@
-"""Where an exchange waits."""
+"""The queue on which a delivery waits for frames and timers."""
 
 import asyncio
 import time

@@ -1,6 +1,6 @@
 """Tells the two eras apart, and checks what 2026-07-28 asks of a request's headers and `_meta`.
 
-The SDK has these checks too, but importing it would double the front's cold start. Tests hold the two together.
+The SDK has these checks too, but importing it would double the front's cold start. Tests compare the two.
 """
 
 import base64

@@ -26,6 +26,8 @@ _NO_CODE = "That code is wrong, used or expired. Ask for a new one."
 
 
 class PairingHandler:
+    """Serves `POST /pair`, and limits each source's wrong guesses."""
+
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher
         self._under_way: dict[str, int] = {}
@@ -57,7 +59,7 @@ class PairingHandler:
 
     async def _redeem(self, code: str, source: str) -> tuple[CachedApp, str]:
         dispatcher, network = self._dispatcher, _network(source)
-        # A flood from one source must not fill the queue for the table.
+        # A flood from one source must not fill the queue for the store.
         if self._under_way.get(network, 0) >= _MAX_UNDER_WAY:
             raise self._too_many()
         self._under_way[network] = self._under_way.get(network, 0) + 1

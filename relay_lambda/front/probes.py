@@ -7,6 +7,8 @@ _SLOWEST = 3
 
 
 class ProbeSchedule:
+    """The times of one delivery's probes. They grow rarer while the app is at work or silent."""
+
     def __init__(self, timeouts: RelayTimeouts, now: float, *, stream: bool) -> None:
         self._timeouts, self._stream = timeouts, stream
         self._longest = max(

@@ -17,6 +17,8 @@ from relay_lambda.settings import RelayTimeouts
 
 
 class ReplySocket:
+    """A `ReplyConnection` that dials on first use, and pings before it is used after a silence."""
+
     def __init__(self, url: str, timeouts: RelayTimeouts, log: Log) -> None:
         self._url, self._timeouts, self._log = url, timeouts, log
         self._socket: ClientConnection | None = None

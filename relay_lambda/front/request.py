@@ -13,6 +13,8 @@ from relay_lambda.front.response import EVENTS, JSON
 
 
 class Request:
+    """One HTTP request. Header names are lower-case bytes, and the body is read on demand."""
+
     __slots__ = ("headers", "method", "receive", "scope")
 
     def __init__(self, scope: Scope, receive: Receive) -> None:

@@ -25,6 +25,8 @@ def event(message: bytes, name: bytes = b"message") -> bytes:
 
 
 class Response:
+    """One HTTP response: a whole body, or a stream if something must be sent before the last message."""
+
     def __init__(self, receive: Receive, send: Send, timeout: float) -> None:
         self._receive, self._send, self._timeout = receive, send, timeout
         self.headers: list[tuple[bytes, bytes]] = []

@@ -28,7 +28,7 @@ _HEADERS = ("host", "origin", "x-forwarded-for")
 
 
 class LocalGateway:
-    """It is also the front's `ReplyConnection`, since a front in this process needs no socket of its own."""
+    """The `Gateway` of a relay on one machine. It is also the front's `ReplyConnection`."""
 
     handlers: SocketHandlers
 
@@ -91,7 +91,7 @@ class LocalGateway:
         self._store.forget_connection_row(connection)
 
     def _queue(self, connection: str, job: Job) -> None:
-        """Each connection has one chore with the worker at a time, so that all take turns."""
+        """Each connection has one job with the worker at a time, so that all take turns."""
         if connection in self._jobs:
             self._jobs[connection].append(job)
         elif not self._closed:

@@ -17,6 +17,8 @@ def is_loopback(host: str) -> bool:
 
 
 class Ingress:
+    """Refuses a request for another host name, and finds a caller's address behind trusted proxies."""
+
     def __init__(self, host: str, public_url: str | None, proxies: Sequence[str]) -> None:
         names = [LOOPBACK_HOST if is_loopback(host) else ".+"]
         if public_url:

@@ -18,6 +18,8 @@ def to_stderr(line: str) -> None:
 
 
 class JsonLog:
+    """A `Log` that passes each event to `write` as a line, and counts metrics in memory."""
+
     def __init__(self, write: Callable[[str], object]) -> None:
         self._write = write
         self.metrics: Counter[Metric] = Counter()
@@ -27,7 +29,7 @@ class JsonLog:
             # In the loop's next turn, so that the host has its answer first.
             asyncio.get_running_loop().call_soon(self._record, event, fields)
         except RuntimeError:
-            # The table's thread has no loop, and no host waits on it.
+            # The store's thread has no loop, and no host waits on it.
             self._record(event, fields)
 
     def _record(self, event: str, fields: dict[str, object]) -> None:

@@ -30,6 +30,8 @@ _EXPIRY_SWEEP = 600
 
 @dataclass(frozen=True)
 class LocalRelay:
+    """A relay that is running in this process."""
+
     url: str
     port: int
     store: SqliteStore
@@ -42,7 +44,7 @@ def is_exposed(host: str, public_url: str | None) -> bool:
 
 
 def default_timeouts(port: int) -> RelayTimeouts:
-    """No app can be waiting to come back to a port that is picked afresh."""
+    """With port 0 the port is new, so there are no apps to wait for after the start."""
     return RelayTimeouts() if port else RelayTimeouts(grace=0)
 
 

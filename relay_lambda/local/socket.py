@@ -23,6 +23,8 @@ MAX_BUFFERED = 8 * 1024 * 1024
 
 
 class SocketEvents(Protocol):
+    """What a socket reports. If `admit` returns False, the handshake gets 403."""
+
     def admit(self, socket: "GatewaySocket", request: Request) -> bool: ...
 
     def received(self, socket: "GatewaySocket", message: bytes) -> None: ...
@@ -31,6 +33,8 @@ class SocketEvents(Protocol):
 
 
 class GatewaySocket(asyncio.Protocol):
+    """The server's end of one WebSocket, with API Gateway's limits on frames and messages."""
+
     __slots__ = ("_events", "_fragments", "_protocol", "_transport", "active", "id", "opened", "source")
 
     def __init__(self, events: SocketEvents, **_: Any) -> None:

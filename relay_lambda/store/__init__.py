@@ -45,6 +45,8 @@ class SessionRow:
 
 
 class Written(NamedTuple):
+    """Whether a session's row was written, and the live row that was there."""
+
     done: bool
     before: SessionRow | None
 
