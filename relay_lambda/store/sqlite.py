@@ -118,8 +118,12 @@ class SqliteStore:
             before = self._row(row.session, stored)
             if before.rev > row.rev if before else not may_open:
                 return Written(False, before)
-            if not (stored and before and before.about() == about and expires < stored.expires + _REFRESH):
+            if not (stored and before and before.about() == about):
                 self._put(name, expires, about | {"rev": row.rev})
+            elif expires >= stored.expires + _REFRESH:
+                # The row has most of a day left, so a full disk need not cut off an app that is connected.
+                with contextlib.suppress(sqlite3.OperationalError):
+                    self._put(name, expires, about | {"rev": row.rev})
             self._presence[row.session] = _Presence(row.rev, row.connection, None)
         return Written(True, before)
 

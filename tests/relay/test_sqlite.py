@@ -110,6 +110,13 @@ def test_a_full_disk_is_named_and_loses_nothing(store):
     assert store.write_session(large, may_open=True) == (True, ROW)
 
 
+def test_heartbeats_are_answered_while_nothing_can_be_written(store, clock):
+    store._db.execute("PRAGMA query_only = ON")
+    clock.now += DAY / 2
+    assert store.write_session(replace(ROW, rev=6, connection="next"), may_open=False).done
+    assert store.session("session").connection == "next"
+
+
 def test_a_folder_that_cannot_be_made_is_named(path):
     path.parent.write_text("a file")
     with pytest.raises(StoreError, match=r"cannot be used: File exists.*PAGEWIRE_HOME"):
