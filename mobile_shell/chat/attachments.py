@@ -1,7 +1,7 @@
 """Resources and prompts, fetched to go with the next message."""
 
 import asyncio
-from typing import Any
+from typing import Any, NamedTuple
 
 import mcp_types as types
 from mcp.shared.uri_template import UriTemplate
@@ -49,15 +49,22 @@ async def fetch(source: Source, offer: Offer, values: dict[str, str]) -> Attachm
     )
 
 
-async def on_offer(sources: list[Source]) -> list[tuple[Source, list[Offer] | str]]:
-    """What each source offers now, or why it cannot say."""
+class Listing(NamedTuple):
+    source: Source
+    offers: list[Offer]
+    problem: str = ""
+    """For the user, if the source could not be asked."""
 
-    async def of(source: Source) -> tuple[Source, list[Offer] | str]:
+
+async def on_offer(sources: list[Source]) -> list[Listing]:
+    """What each source offers now."""
+
+    async def of(source: Source) -> Listing:
         try:
             async with asyncio.timeout(LIST_TIME):
                 await source.fresh()
-                return source, await source.offers()
+                return Listing(source, await source.offers())
         except Exception as trouble:
-            return source, source.explain(trouble)
+            return Listing(source, [], source.explain(trouble))
 
     return await asyncio.gather(*(of(source) for source in sources if source.choices.on))

@@ -91,7 +91,7 @@ async def test_sampling_with_no_model_is_refused_without_a_question(desk):
 
 
 async def test_resources_and_prompts_go_with_the_next_message(desk, model):
-    [(source, [prompt, resource, template])] = await attachments.on_offer(desk.host.library.sources)
+    [(source, [prompt, resource, template], _)] = await attachments.on_offer(desk.host.library.sources)
     assert [attachments.blanks(offer)["required"] for offer in (prompt, template)] == [["city"], ["day"]]
     with pytest.raises(ValueError, match=r"\w"):
         await desk.host.attach(source, prompt, {})

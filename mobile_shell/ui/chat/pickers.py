@@ -99,9 +99,9 @@ async def pick_attachment(window: Window, host: Host) -> None:
 
     def redraw() -> None:
         sections: list[ft.Control] = []
-        for source, offers in on_offer:
-            if isinstance(offers, str):
-                sections.append(parts.section(source.name, parts.muted(offers)))
+        for source, offers, problem in on_offer:
+            if problem:
+                sections.append(parts.section(source.name, parts.muted(problem)))
             elif found := [o for o in offers if search.value.strip().casefold() in attachments.title(o).casefold()]:
                 listing = parts.listing([row(source, offer) for offer in found[:_MOST]])
                 sections.append(parts.section(source.name, listing, _more(len(found) - _MOST)))
@@ -114,7 +114,7 @@ async def pick_attachment(window: Window, host: Host) -> None:
     results = ft.Container(parts.row(bits.spinner(24), alignment=ft.MainAxisAlignment.CENTER))
     dialog = window.show_dialog(Dialog(t("Resources and prompts", "资源和提示词"), parts.column(search, results)))
     on_offer = await attachments.on_offer(host.library.sources)
-    search.visible = sum(len(offers) for _, offers in on_offer if isinstance(offers, list)) > 8
+    search.visible = sum(len(offers) for _, offers, _ in on_offer) > 8
     if window.shows(dialog):
         redraw()
 
