@@ -9,25 +9,26 @@ Fate = Literal["not_run", "unknown", "ran"]
 """`not_run`: the tool never started. `ran`: the app's server answered, perhaps with an error. `unknown`: neither."""
 
 Code = Literal[
-    "app_error",  # the app's own server answered with an error
-    "away",  # the app does not answer the relay
-    "bad_result",  # the result is too large, or is not JSON
-    "bad_state",  # the requestState is not valid
-    "busy",  # too much is open at once
-    "cancelled",  # the user or the host stopped the call
-    "closed",  # the share, session, tab or server ended
-    "denied",  # the user refused
-    "internal",  # a fault in Pagewire or in the app's set-up
-    "invalid",  # the request breaks the protocol or the tool's schema
-    "lapsed",  # the user did not answer
-    "limit",  # the request is past a limit of size or time
-    "lost",  # the app reloaded, or no longer holds the reply
-    "no_tool",  # there is no such tool
-    "paused",  # the user paused agents
-    "read_only",  # the share cannot write
-    "tool_changed",  # the tool is not the one that the user approved
-    "unavailable",  # the page is not ready, or not signed in as the share needs
+    "app_error",
+    "away",
+    "bad_result",
+    "bad_state",
+    "busy",
+    "cancelled",
+    "closed",
+    "denied",
+    "internal",
+    "invalid",
+    "lapsed",
+    "limit",
+    "lost",
+    "no_tool",
+    "paused",
+    "read_only",
+    "tool_changed",
+    "unavailable",
 ]
+"""docs/hosts.md says what each means."""
 
 FATE_KEY = "pagewire/fate"
 CODE_KEY = "pagewire/code"

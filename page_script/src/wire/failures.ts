@@ -6,7 +6,7 @@ import { MAX_RESULT, MIB } from "./limits.ts";
 /** `not_run`: the tool never started. `ran`: the app's server answered, perhaps with an error. `unknown`: neither. */
 export type Fate = "not_run" | "unknown" | "ran";
 
-/** docs/protocol.md says what each means. */
+/** docs/hosts.md says what each means. */
 export type Code =
   | "app_error"
   | "bad_result"
