@@ -16,6 +16,8 @@ Answer = Literal["once", "always", "deny"]
 Reply = Answer | Literal["lapsed"]
 
 MAX_WAITING = 20
+AWAITING_APPROVAL = "Waiting for the user's approval"
+"""The message of the gate's progress notification. The protocol fixes it, since clients drop a progress's `_meta`."""
 
 
 @dataclass(eq=False)

@@ -11,11 +11,10 @@ from mobile_shell.chat.library import Library, Tool
 from mobile_shell.chat.results import clip, digest
 from mobile_shell.chat.sources import Offline, Source, first_cause
 from mobile_shell.words import t
+from pagewire.questions import AWAITING_APPROVAL
 from pagewire.wire.access import fingerprint
 from pagewire.wire.failures import Failure, Fate
 from pagewire.wire.jsonrpc import Message
-
-WAITING = "Waiting for the user's approval"
 
 
 def parse_arguments(written: str) -> Message:
@@ -109,7 +108,7 @@ class CallRunner:
     async def _send(self, call: ToolCall, tool: Tool) -> None:
         async def on_progress(progress: float, total: float | None, message: str | None) -> None:
             if call.state in ("running", "waiting"):
-                waiting = message == WAITING
+                waiting = message == AWAITING_APPROVAL
                 call.state, call.note = ("waiting", "") if waiting else ("running", clip(message or "", 200))
                 call.progress = min(max(progress / total, 0), 1) if total and not waiting else None
                 self._conversation.show(call)

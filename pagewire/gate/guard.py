@@ -8,7 +8,7 @@ from pagewire.gate.call import Call
 from pagewire.gate.context import Context
 from pagewire.gate.handles import Handles
 from pagewire.gate.params import check_headers
-from pagewire.questions import MAX_WAITING, Approval, crowded
+from pagewire.questions import AWAITING_APPROVAL, MAX_WAITING, Approval, crowded
 from pagewire.shares import Share
 from pagewire.wire import jsonrpc
 from pagewire.wire.access import READS, fingerprint, is_read_only, verdict
@@ -98,7 +98,7 @@ class Guard:
         questions = self.context.questions
         if crowded(questions.waiting, self.share):
             raise Failure("busy", f"{MAX_WAITING} calls already wait for the user's approval.")
-        call.say("Waiting for the user's approval")
+        call.say(AWAITING_APPROVAL)
         # The question gets a copy, so that whoever draws it cannot change what runs.
         shown = json.loads(jsonrpc.dumps(target.arguments if target else call.params))
         reply = await questions.ask(
