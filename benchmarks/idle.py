@@ -20,7 +20,7 @@ from pagewire.wire.frames import pack, unpack
 from pagewire.wire.jsonrpc import dumps
 
 SESSIONS = 10_000
-PATIENCE = 120
+TIMEOUT = 120
 ORIGIN = Origin("http://127.0.0.1")
 
 Join = Callable[[str, int], Awaitable[ClientConnection]]
@@ -59,7 +59,7 @@ async def answer_pings(socket: ClientConnection) -> None:
 async def crowd(contender: Contender, join: Join) -> AsyncIterator[int]:
     """Yields how many sessions joined, which is fewer than `SESSIONS` if the relay was too slow."""
     held: dict[ClientConnection, asyncio.Task[None]] = {}
-    give_up = time.monotonic() + PATIENCE
+    give_up = time.monotonic() + TIMEOUT
     try:
         while len(held) < SESSIONS and time.monotonic() < give_up:
             joined = await asyncio.gather(*(join(contender.relay, len(held) + n) for n in range(50)))

@@ -16,7 +16,7 @@ from pagewire.backend import Backend
 from pagewire.session import Session
 from pagewire.shares import Share
 from pagewire.signals import Signal
-from pagewire.timing import Timing
+from pagewire.timeouts import Timeouts
 
 Kind = Literal["shell", "phone"]
 
@@ -25,11 +25,11 @@ class Sharing:
     """Runs at most one `Session`, and hands it to the grants while it does."""
 
     def __init__(
-        self, catalogue: Catalogue, tabs: Tabs, grants: Grants, saved: SavedState, kind: Kind, timing: Timing
+        self, catalogue: Catalogue, tabs: Tabs, grants: Grants, saved: SavedState, kind: Kind, timeouts: Timeouts
     ) -> None:
         self.changed = Signal()
         self._catalogue, self._tabs, self._grants, self._saved = catalogue, tabs, grants, saved
-        self._kind, self._timing = kind, timing
+        self._kind, self._timeouts = kind, timeouts
         self._running = AsyncExitStack()
         self._sessions: Json = {}
         """By relay. One run against another relay must neither show it these secrets nor lose them."""
@@ -46,7 +46,7 @@ class Sharing:
             self._sessions = sessions
             kept = sessions.get(relay)
             kept = kept and kept | {"shares": [share for share in kept["shares"] if self._has_its_tab(share)]}
-            return Session(self._backend, relay=relay, key=key, kind=self._kind, saved=kept, timing=self._timing)
+            return Session(self._backend, relay=relay, key=key, kind=self._kind, saved=kept, timeouts=self._timeouts)
 
         self._grants.session = session = self._saved.sessions(restore)
         session.activity.extend(self._saved.activity())

@@ -26,7 +26,7 @@ from pagewire.backend import Backend
 from pagewire.files import data_folder
 from pagewire.session import Session
 from pagewire.signals import Signal
-from pagewire.timing import Timing
+from pagewire.timeouts import Timeouts
 
 _REDRAW = 0.1
 
@@ -50,7 +50,7 @@ class Shell(Generic[S]):
         folder: Path | None = None,
         keychain: Keychain | None = SystemKeychain(),  # noqa: B008
         kind: Kind = "shell",
-        timing: Timing = Timing(),  # noqa: B008
+        timeouts: Timeouts = Timeouts(),  # noqa: B008
         tab_timeouts: TabTimeouts = TabTimeouts(),  # noqa: B008
     ) -> None:
         """`config`, `relay` and `key` hold for this run alone. `built_in` holds until the user confirms another."""
@@ -63,7 +63,7 @@ class Shell(Generic[S]):
         self.tabs = Tabs(self.catalogue, surface, tab_timeouts)
         self.grants = Grants(self.catalogue, self.tabs)
         self._saved = SavedState(self.store, self._notify)
-        self._sharing = Sharing(self.catalogue, self.tabs, self.grants, self._saved, kind, timing)
+        self._sharing = Sharing(self.catalogue, self.tabs, self.grants, self._saved, kind, timeouts)
         self._given, self._built_in, self._relay, self._key = config, built_in, relay, key
         self._keychain = keychain
         self._redrawing: asyncio.TimerHandle | None = None

@@ -17,7 +17,7 @@ from typing import Literal, Protocol
 
 from pagewire.clock import Clock, Timer
 from pagewire.signals import Signal
-from pagewire.timing import Timing
+from pagewire.timeouts import Timeouts
 from pagewire.transport import Connection, Transport
 from pagewire.wire import headers
 from pagewire.wire.frames import BadFrame, unpack
@@ -51,8 +51,8 @@ class Phase(Enum):
     CLOSED = auto()
 
 
-class App(Protocol):
-    """What the link serves."""
+class LinkOwner(Protocol):
+    """The session, as the link sees it."""
 
     def row(self) -> Message:
         """The payload of `hello`."""
@@ -67,8 +67,8 @@ class Link:
     that connection and never the link.
     """
 
-    def __init__(self, app: App, transport: Transport, clock: Clock, timing: Timing) -> None:
-        self._app, self._transport, self._clock, self._timing = app, transport, clock, timing
+    def __init__(self, owner: LinkOwner, transport: Transport, clock: Clock, timeouts: Timeouts) -> None:
+        self._owner, self._transport, self._clock, self._timeouts = owner, transport, clock, timeouts
         self.phase = Phase.IDLE
         self.state: State = "connecting"
         """What the user is shown. It stays `connected` while an old connection is replaced."""
@@ -109,7 +109,7 @@ class Link:
     async def written(self, timeout: float | None = None) -> None:
         """Wait until the row holds what was last announced. Raises `RelayError`."""
         wanted = self._wanted
-        await self._until(lambda: self._written >= wanted, timeout or self._timing.patience)
+        await self._until(lambda: self._written >= wanted, timeout or self._timeouts.relay)
 
     async def request_code(self, resume: str, share: str) -> str:
         """Ask for a pairing code until the relay answers. Raises `RelayError`."""
@@ -118,13 +118,13 @@ class Link:
 
         def ask() -> None:
             nonlocal timer
-            timer = self._clock.call_later(self._timing.repeat, ask)
+            timer = self._clock.call_later(self._timeouts.repeat, ask)
             self.send(Code(name, resume, share).pack())
 
         self._answers[name] = None
         try:
             ask()
-            await self._until(lambda: self._answers[name] is not None, self._timing.patience)
+            await self._until(lambda: self._answers[name] is not None, self._timeouts.relay)
         finally:
             timer.cancel()
             answer = self._answers.pop(name)
@@ -173,7 +173,7 @@ class Link:
             self._fail(f"The link failed: {type(error).__name__}: {error}")
 
     def _dial(self) -> None:
-        self._disconnect(Phase.DIALING, self._timing.patience, lambda: self._fail(self._transport.timed_out))
+        self._disconnect(Phase.DIALING, self._timeouts.relay, lambda: self._fail(self._transport.timed_out))
         self._connection = self._transport.connect(self)
 
     def _disconnect(self, phase: Phase, delay: float = 0, then: Callable[[], None] | None = None) -> None:
@@ -195,19 +195,19 @@ class Link:
 
     def _hello(self) -> None:
         self._rev = max(self._rev + 1, round(self._clock.now() * 1000))
-        self._enter(Phase.SYNCING, self._timing.repeat, self._on_silence)
-        self.send(Hello(VERSION, self._rev).pack(dumps(self._app.row())))
+        self._enter(Phase.SYNCING, self._timeouts.repeat, self._on_silence)
+        self.send(Hello(VERSION, self._rev).pack(dumps(self._owner.row())))
 
     def _on_silence(self) -> None:
         # Tries are counted and not timed, so that a sleep or a late timer does not cost a sound connection.
         self._unanswered += 1
-        if self._unanswered * self._timing.repeat < self._timing.silence:
+        if self._unanswered * self._timeouts.repeat < self._timeouts.silence:
             self._hello()
         else:
             self._fail(self._transport.timed_out)
 
     def _on_heartbeat(self) -> None:
-        if self._clock.now() < self._opened + self._timing.renew:
+        if self._clock.now() < self._opened + self._timeouts.renew:
             self.announce()
         else:
             self._dial()
@@ -222,7 +222,7 @@ class Link:
             return
         match header:
             case ToApp():
-                self._app.receive(header, payload)
+                self._owner.receive(header, payload)
             case Welcome(rev):
                 self._on_welcome(rev)
             case Stale(rev) if rev > self._rev:
@@ -239,8 +239,8 @@ class Link:
     def _on_welcome(self, rev: int) -> None:
         self._unanswered, self._pause, self._written = 0, 0, max(self._written, rev)
         if self.phase is Phase.SYNCING and rev >= self._wanted:
-            heartbeat = self._timing.heartbeat * (1 if self._app.row()["shares"] else 4)
-            self._enter(Phase.READY, min(heartbeat, self._timing.renew), self._on_heartbeat)
+            heartbeat = self._timeouts.heartbeat * (1 if self._owner.row()["shares"] else 4)
+            self._enter(Phase.READY, min(heartbeat, self._timeouts.renew), self._on_heartbeat)
         self._report("connected")
 
     def _report(self, state: State, problem: str | None = None) -> None:

@@ -7,7 +7,7 @@ import httpx2
 
 from pagewire.addresses import relay_url
 
-_PATIENCE = 90
+_TIMEOUT = 90
 
 
 class PairingFailed(Exception):
@@ -18,7 +18,7 @@ async def redeem(relay: str, code: str, on_check: Callable[[str], object]) -> st
     """Trade a code for an MCP URL. `on_check` gets the number to show while the app's user confirms."""
     try:
         async with (
-            httpx2.AsyncClient(timeout=_PATIENCE) as client,
+            httpx2.AsyncClient(timeout=_TIMEOUT) as client,
             client.stream("POST", f"{relay_url(relay)}/pair", json={"code": code}) as response,
         ):
             async for line in response.aiter_lines():

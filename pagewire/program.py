@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from pagewire.questions import Answer, Ask, Question
 from pagewire.sdk import AnyServer, SdkBackend
 from pagewire.session import Session
-from pagewire.timing import Timing
+from pagewire.timeouts import Timeouts
 
 logger = logging.getLogger("pagewire")
 
@@ -24,7 +24,7 @@ async def connect(
     key: str | None = None,
     *,
     ask: Ask | None = None,
-    timing: Timing = Timing(),  # noqa: B008
+    timeouts: Timeouts = Timeouts(),  # noqa: B008
 ) -> AsyncIterator[Session]:
     """Serve an official SDK server through a relay. Nothing is reachable until `session.share()`.
 
@@ -33,7 +33,7 @@ async def connect(
     """
     async with (
         SdkBackend.of(server) as backend,
-        Session(lambda share: backend, relay=relay, key=key, ask=ask or _refuse, timing=timing) as session,
+        Session(lambda share: backend, relay=relay, key=key, ask=ask or _refuse, timeouts=timeouts) as session,
     ):
         await session.connected()
         try:

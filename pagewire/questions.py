@@ -13,7 +13,7 @@ from pagewire.wire.jsonrpc import Message
 logger = logging.getLogger("pagewire")
 
 Answer = Literal["once", "always", "deny"]
-Reply = Answer | Literal["lapsed"]
+Decision = Answer | Literal["lapsed"]
 
 MAX_WAITING = 20
 AWAITING_APPROVAL = "Waiting for the user's approval"
@@ -25,7 +25,7 @@ class _Question:
     share: Share
     lapses: float = field(default=0, init=False)
     """When it turns into a refusal, in seconds since the epoch."""
-    _settle: Callable[[Reply], None] | None = field(default=None, init=False, repr=False)
+    _settle: Callable[[Decision], None] | None = field(default=None, init=False, repr=False)
 
     def answer(self, answer: Answer) -> None:
         """Only the first answer counts, and only while the question is open."""
@@ -56,7 +56,7 @@ Question = Approval | Pairing
 Ask = Callable[[Question], Awaitable[Answer]]
 
 
-def crowded(waiting: list[Question], share: Share) -> bool:
+def has_too_many(waiting: list[Question], share: Share) -> bool:
     return sum(question.share is share for question in waiting) >= MAX_WAITING
 
 
@@ -67,10 +67,10 @@ class Questions:
         self._callback, self._clock, self._lapse, self._changed = callback, clock, lapse, changed
         self.waiting: list[Question] = []
 
-    def open(self, question: Question, on_reply: Callable[[Reply], None]) -> None:
-        """`on_reply` is called once. To take the question back, answer it with "deny"."""
+    def open(self, question: Question, on_decision: Callable[[Decision], None]) -> None:
+        """`on_decision` is called once. To take the question back, answer it with "deny"."""
 
-        def settle(reply: Reply) -> None:
+        def settle(decision: Decision) -> None:
             question._settle = None
             timer.cancel()
             if asking:
@@ -78,7 +78,7 @@ class Questions:
             self.waiting.remove(question)
             self._changed()
             # The timer may be late, as after a sleep, so the clock decides.
-            on_reply(reply if self._clock.now() < question.lapses else "lapsed")
+            on_decision(decision if self._clock.now() < question.lapses else "lapsed")
 
         question.lapses, question._settle = self._clock.now() + self._lapse, settle
         timer = self._clock.call_later(self._lapse, lambda: settle("lapsed"))
@@ -86,12 +86,12 @@ class Questions:
         self.waiting.append(question)
         self._changed()
 
-    async def ask(self, question: Question) -> Reply:
+    async def ask(self, question: Question) -> Decision:
         """Cancelling this takes the question back."""
-        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
-        self.open(question, lambda given: None if reply.done() else reply.set_result(given))
+        decision: asyncio.Future[Decision] = asyncio.get_running_loop().create_future()
+        self.open(question, lambda given: None if decision.done() else decision.set_result(given))
         try:
-            return await reply
+            return await decision
         finally:
             question.answer("deny")
 

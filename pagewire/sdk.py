@@ -75,7 +75,7 @@ class _Channel:
         self._input.close()
 
 
-class _Reply:
+class _ListPeer:
     """The peer of a request that Pagewire makes itself."""
 
     def __init__(self) -> None:
@@ -90,6 +90,8 @@ class _Reply:
 
 
 class SdkBackend:
+    """The `Backend` of a Python program. Each channel is one run of the SDK's own message loop."""
+
     def __init__(self, server: Server[Any], lifespan_state: object) -> None:
         self._server, self._lifespan_state = server, lifespan_state
         self._serving: dict[asyncio.Task[None], _Channel] = {}
@@ -145,7 +147,7 @@ class SdkBackend:
         tools: dict[str, Message] = {}
         cursor: Message = {}
         for _ in range(_MAX_PAGES):
-            reply = _Reply()
+            reply = _ListPeer()
             channel = self.open(reply)
             channel.send({"jsonrpc": "2.0", "id": 0, "method": "tools/list", "params": {"_meta": _LISTER, **cursor}})
             try:

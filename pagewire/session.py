@@ -12,13 +12,13 @@ from pagewire.addresses import relay_url
 from pagewire.backend import Backend
 from pagewire.clock import Clock, SystemClock, Timer
 from pagewire.files import NewerFormat
-from pagewire.gate.context import Context
+from pagewire.gate.context import GateContext
 from pagewire.gate.gate import Gate
 from pagewire.link import Link, RelayError, State
-from pagewire.questions import Ask, Question, Questions, Reply
+from pagewire.questions import Ask, Decision, Question, Questions
 from pagewire.shares import LIFETIME, Share, expiry
 from pagewire.signals import Signal
-from pagewire.timing import Timing
+from pagewire.timeouts import Timeouts
 from pagewire.transport import Transport
 from pagewire.websocket import WebSocketTransport
 from pagewire.wire import tokens
@@ -35,7 +35,10 @@ _REDRAW = 0.1
 
 
 class Session:
-    """Enter it to start the link. Leaving keeps the shares, for a later session made from `snapshot()`."""
+    """One app's identity on a relay, with its shares.
+
+    Enter it to start the link. Leaving keeps the shares, for a later session made from `snapshot()`.
+    """
 
     def __init__(
         self,
@@ -46,7 +49,7 @@ class Session:
         ask: Ask | None = None,
         kind: Literal["program", "shell", "phone"] = "program",
         saved: dict[str, Any] | None = None,
-        timing: Timing = Timing(),  # noqa: B008
+        timeouts: Timeouts = Timeouts(),  # noqa: B008
         clock: Clock = SystemClock(),  # noqa: B008
         transport: Transport | None = None,
     ) -> None:
@@ -57,18 +60,18 @@ class Session:
         self.relay, self.clock = relay_url(relay), clock
         self.on_save: Callable[[], None] = lambda: None
         """Called at once whenever `snapshot()` has changed."""
-        self._backend_for, self._key, self._kind, self._timing = backend_for, key, kind, timing
+        self._backend_for, self._key, self._kind, self._timeouts = backend_for, key, kind, timeouts
         self._resume: str = saved["resume"] if saved else tokens.random_id()
         self.session_id = tokens.session_id(self._resume)
         self._listeners = Signal()
         self._redraw: Timer | None = None
         self._ticker: Timer | None = None
-        questions = Questions(ask, clock, timing.lapse, self._changed)
+        questions = Questions(ask, clock, timeouts.lapse, self._changed)
         paused = bool(saved and saved["paused"])
-        self._context = Context(clock, questions, ActivityLog(clock, self._changed), self._save, paused)
+        self._context = GateContext(clock, questions, ActivityLog(clock, self._changed), self._save, paused)
         self._gate = Gate(self._context, self._shares_changed)
         self._transport = transport or WebSocketTransport(self.relay)
-        self._link = Link(self, self._transport, clock, timing)
+        self._link = Link(self, self._transport, clock, timeouts)
         self._link.changed.subscribe(self._changed)
         self._exchanges = Exchanges(tokens.random_id(), self._link.send, self._gate.serve)
         for kept in saved["shares"] if saved else ():
@@ -146,7 +149,7 @@ class Session:
         """Check the link now, as after the device slept."""
         self._link.announce()
 
-    async def ask(self, question: Question) -> Reply:
+    async def ask(self, question: Question) -> Decision:
         return await self._context.questions.ask(question)
 
     async def share(
@@ -215,7 +218,7 @@ class Session:
         # The app checks every request itself, so a revocation holds whether or not the relay is there.
         if self.state == "connected":
             with contextlib.suppress(RelayError):
-                await self._link.written(self._timing.repeat)
+                await self._link.written(self._timeouts.repeat)
 
     def _require(self, share: Share) -> None:
         if not self._gate.is_live(share):
@@ -240,7 +243,7 @@ class Session:
         self._listeners()
 
     def _tick(self) -> None:
-        self._ticker = self.clock.call_later(self._timing.tick, self._tick)
+        self._ticker = self.clock.call_later(self._timeouts.tick, self._tick)
         try:
             self._exchanges.sweep(self.clock.now())
             self._gate.sweep()

@@ -10,7 +10,7 @@ from pagewire.wire.access import Access
 LIFETIME = 8 * 3600
 
 
-class Owner(Protocol):
+class ShareOwner(Protocol):
     """What a share needs of its session."""
 
     relay: str
@@ -33,7 +33,7 @@ def expiry(clock: Clock, seconds: float | None) -> float | None:
 class Share:
     """A URL with an access level and an expiry."""
 
-    _owner: Owner = field(repr=False)
+    _owner: ShareOwner = field(repr=False)
     token: str = field(repr=False)
     name: str
     access: Access

@@ -8,7 +8,7 @@ from mobile_shell.model.grant import Grant, WorkspaceGrant
 from mobile_shell.model.grants import Grants
 from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import Tabs
-from pagewire.questions import Approval, crowded
+from pagewire.questions import Approval, has_too_many
 from pagewire.shares import Share
 from pagewire.signals import Signal
 from pagewire.wire.failures import Failure
@@ -65,7 +65,7 @@ class SharePolicy(Policy):
 
     async def open(self, app: App, url: str) -> Tab:
         share, grants, session = self._share, self._grants, self._grants.session
-        if not session or crowded(session.questions, share):
+        if not session or has_too_many(session.questions, share):
             raise Failure("busy", "Too many questions already wait for the user.")
         question = Approval(share, "open_app", {"app": app.name, "url": url}, app.origin, not self.grant.names(app))
         reply = await session.ask(question)

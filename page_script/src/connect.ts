@@ -10,18 +10,19 @@ import { TabSession } from "./tab.ts";
 /** What the script tag says. Options given to `connect` win. */
 export const defaults: ConnectOptions = {};
 
-let current: Connection | undefined;
+let current: Connector | undefined;
 
 /**
  * Serves this page's tools to the hosts that its user shares it with. Calling it again returns the same session, with
  * a given `server` or `serve` in the place of the earlier one, so a hot reload is harmless.
  */
 export async function connect(options: ConnectOptions = {}): Promise<Session> {
-  current ??= new Connection();
+  current ??= new Connector();
   return current.join(options);
 }
 
-class Connection {
+/** Owns the page's servers, and joins them to a shell or a relay. */
+class Connector {
   #servers = new Servers();
   #listeners = new Signal();
   #options: ConnectOptions = { ...defaults };
@@ -74,35 +75,35 @@ class Connection {
   }
 
   #describe(): Session {
-    const connection = this;
+    const connector = this;
     return {
       get sessionId() {
-        return connection.#relay?.id ?? "";
+        return connector.#relay?.id ?? "";
       },
       get state() {
-        return current === connection ? (connection.#relay?.link.state ?? "connected") : "closed";
+        return current === connector ? (connector.#relay?.link.state ?? "connected") : "closed";
       },
       get problem() {
-        return connection.#relay?.link.problem;
+        return connector.#relay?.link.problem;
       },
       get shares() {
-        return connection.#relay?.shares ?? [];
+        return connector.#relay?.shares ?? [];
       },
       get questions() {
-        return connection.#relay?.context.questions.waiting ?? [];
+        return connector.#relay?.context.questions.waiting ?? [];
       },
       get activity() {
-        return connection.#relay?.context.activity.entries ?? [];
+        return connector.#relay?.context.activity.entries ?? [];
       },
       get working() {
-        return connection.#relay?.context.activity.working ?? 0;
+        return connector.#relay?.context.activity.working ?? 0;
       },
       get paused() {
-        return !!connection.#relay?.context.paused;
+        return !!connector.#relay?.context.paused;
       },
       set paused(paused) {
-        if (connection.#relay) connection.#relay.context.paused = paused;
-        connection.#relay?.changed();
+        if (connector.#relay) connector.#relay.context.paused = paused;
+        connector.#relay?.changed();
       },
       subscribe: (listener) => this.#listeners.subscribe(listener),
       share: async (options) => {

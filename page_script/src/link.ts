@@ -6,7 +6,7 @@ import { Signal } from "./signals.ts";
 import { HEARTBEAT, RELAY, RENEW, REPEAT, SILENCE } from "./timeouts.ts";
 import type { Connection, Listener, Transport } from "./transport.ts";
 import { pack, unpack } from "./wire/frames.ts";
-import { type Answer, type Header, read, type ToApp } from "./wire/headers.ts";
+import { type ControlReply, type Header, read, type ToApp } from "./wire/headers.ts";
 import type { Json } from "./wire/jsonrpc.ts";
 import { VERSION } from "./wire/limits.ts";
 import { randomId } from "./wire/tokens.ts";
@@ -17,8 +17,8 @@ const LONGEST_PAUSE = 5000;
 /** Each phase but the first and the last has one timer, which leads out of it. While syncing, a `hello` is unanswered. */
 type Phase = "idle" | "dialing" | "syncing" | "ready" | "backoff" | "closed";
 
-/** What the link serves. */
-export interface App {
+/** The session, as the link sees it. */
+export interface LinkOwner {
   /** The payload of `hello`. */
   row(): Json & { shares: Json };
   receive(header: ToApp, payload: string): void;
@@ -36,7 +36,7 @@ export class Link implements Listener {
   /** Fires when `state` or `problem` has changed. */
   readonly changed = new Signal();
   readonly #progressed = new Signal();
-  readonly #app: App;
+  readonly #owner: LinkOwner;
   readonly #transport: Transport;
   readonly #clock: Clock;
   #connection: Connection | undefined;
@@ -48,10 +48,10 @@ export class Link implements Listener {
   #written = 0;
   /** The row is up to date once a revision at least this high is written. */
   #wanted = 1;
-  #answers = new Map<unknown, Answer | undefined>();
+  #answers = new Map<unknown, ControlReply | undefined>();
 
-  constructor(app: App, transport: Transport, clock: Clock) {
-    this.#app = app;
+  constructor(owner: LinkOwner, transport: Transport, clock: Clock) {
+    this.#owner = owner;
     this.#transport = transport;
     this.#clock = clock;
   }
@@ -103,7 +103,7 @@ export class Link implements Listener {
     try {
       ask();
       await this.until(() => this.#answers.get(id));
-      const answer = this.#answers.get(id) as Answer;
+      const answer = this.#answers.get(id) as ControlReply;
       if (answer.t === "error") throw Error(answer.message);
       return answer.code;
     } finally {
@@ -180,7 +180,7 @@ export class Link implements Listener {
   #hello = (): void => {
     this.#rev = Math.max(this.#rev + 1, this.#clock.now());
     this.#enter("syncing", REPEAT, this.#onSilence);
-    this.send(pack({ t: "hello", v: VERSION, rev: this.#rev }, JSON.stringify(this.#app.row())));
+    this.send(pack({ t: "hello", v: VERSION, rev: this.#rev }, JSON.stringify(this.#owner.row())));
   };
 
   #onSilence = (): void => {
@@ -205,7 +205,7 @@ export class Link implements Listener {
       case "req":
       case "ack":
       case "cancel":
-        return void this.#app.receive(header, payload);
+        return void this.#owner.receive(header, payload);
       case "welcome":
         return void this.#onWelcome(header.rev);
       case "stale":
@@ -227,7 +227,7 @@ export class Link implements Listener {
     this.#unanswered = this.#pause = 0;
     this.#written = Math.max(this.#written, rev);
     if (this.phase === "syncing" && rev >= this.#wanted) {
-      const shared = Object.keys(this.#app.row().shares).length;
+      const shared = Object.keys(this.#owner.row().shares).length;
       this.#enter("ready", shared ? HEARTBEAT : 4 * HEARTBEAT, this.#onHeartbeat);
     }
     this.#report("connected");

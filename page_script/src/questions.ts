@@ -4,7 +4,7 @@ import type { Answer, Approval, Pairing, Question, Share } from "./api.ts";
 import type { Clock } from "./clock.ts";
 import { LAPSE } from "./timeouts.ts";
 
-export type Reply = Answer | "lapsed";
+export type Decision = Answer | "lapsed";
 
 /** The open questions. Whoever draws `waiting` answers them. */
 export class Questions {
@@ -17,19 +17,19 @@ export class Questions {
     this.#changed = changed;
   }
 
-  /** `onReply` is called once. To take the question back, answer it with "deny". */
-  open(share: Share, details: Approval | Pairing, onReply: (reply: Reply) => void): Question {
+  /** `onDecision` is called once. To take the question back, answer it with "deny". */
+  open(share: Share, details: Approval | Pairing, onDecision: (decision: Decision) => void): Question {
     const lapses = this.#clock.now() + LAPSE;
-    const settle = (reply: Reply) => {
+    const settle = (decision: Decision) => {
       if (!this.waiting.includes(question)) return;
       cancel();
       this.waiting = this.waiting.filter((other) => other !== question);
       this.#changed();
       // The timer may be late, as in a hidden tab or after a sleep, so the clock decides.
-      onReply(this.#clock.now() < lapses ? reply : "lapsed");
+      onDecision(this.#clock.now() < lapses ? decision : "lapsed");
     };
     const cancel = this.#clock.callLater(LAPSE, () => settle("lapsed"));
-    const answer = (reply: Answer) => settle(reply === "once" || reply === "always" ? reply : "deny");
+    const answer = (decision: Answer) => settle(decision === "once" || decision === "always" ? decision : "deny");
     const question = { ...details, share, lapses, answer };
     this.waiting = [...this.waiting, question];
     this.#changed(true);

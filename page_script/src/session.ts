@@ -4,12 +4,12 @@ import { ActivityLog } from "./activity.ts";
 import type { Activity, ShareOptions } from "./api.ts";
 import type { Backend } from "./backend.ts";
 import type { Cancel, Clock } from "./clock.ts";
-import type { Context } from "./gate/context.ts";
+import type { GateContext } from "./gate/context.ts";
 import { Gate } from "./gate/gate.ts";
 import type { Memories } from "./gate/traffic.ts";
-import { type App, Link } from "./link.ts";
+import { Link, type LinkOwner } from "./link.ts";
 import { Questions } from "./questions.ts";
-import { expiry, type LiveShare, liveShare, type Owner, type Terms } from "./shares.ts";
+import { expiry, type LiveShare, liveShare, type ShareOwner, type Terms } from "./shares.ts";
 import { Signal } from "./signals.ts";
 import { REPEAT, TICK } from "./timeouts.ts";
 import type { Transport } from "./transport.ts";
@@ -37,11 +37,11 @@ export interface SessionOptions {
 }
 
 /** One identity on the relay. Call `restore` first, then `tick` and `link.start`. */
-export class RelaySession implements Owner, App {
+export class RelaySession implements ShareOwner, LinkOwner {
   id = "";
   readonly relay: string;
   readonly clock: Clock;
-  readonly context: Context;
+  readonly context: GateContext;
   readonly link: Link;
   /** Fires at once for a new question, and otherwise at most ten times a second. */
   readonly listeners = new Signal();
@@ -168,7 +168,7 @@ export class RelaySession implements Owner, App {
     for (const share of this.shares) this.#gate.end(share, reason);
   }
 
-  row(): ReturnType<App["row"]> {
+  row(): ReturnType<LinkOwner["row"]> {
     return {
       resume: this.#resume,
       load: this.#exchanges.load,

@@ -21,7 +21,7 @@ export interface LiveShare extends Share, Omit<Terms, keyof Share> {
 }
 
 /** What a share needs of its session. */
-export interface Owner {
+export interface ShareOwner {
   readonly relay: string;
   readonly clock: Clock;
   code(share: LiveShare): Promise<string>;
@@ -34,7 +34,7 @@ export function expiry(clock: Clock, seconds = 8 * 3600): number {
   return clock.now() + seconds * 1000;
 }
 
-export function liveShare({ token, name, access, expires, always }: Terms, owner: Owner): LiveShare {
+export function liveShare({ token, name, access, expires, always }: Terms, owner: ShareOwner): LiveShare {
   const hashed = digest(token);
   const share: LiveShare = {
     token,

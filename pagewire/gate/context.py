@@ -9,7 +9,7 @@ from pagewire.questions import Questions
 
 
 @dataclass
-class Context:
+class GateContext:
     """The gate makes one, and hands it to each share's guard and conversations."""
 
     clock: Clock

@@ -5,10 +5,10 @@ import logging
 from collections.abc import Callable
 
 from pagewire.backend import Backend
-from pagewire.gate.context import Context
+from pagewire.gate.context import GateContext
 from pagewire.gate.guard import Guard
 from pagewire.gate.traffic import Memories, Traffic
-from pagewire.questions import Pairing, Reply
+from pagewire.questions import Decision, Pairing
 from pagewire.shares import Share
 from pagewire.wire import jsonrpc
 from pagewire.wire.exchanges import Exchange
@@ -21,7 +21,7 @@ logger = logging.getLogger("pagewire")
 class Gate:
     """Holds the live shares. An exchange reaches a server only through the guard of the share whose token it has."""
 
-    def __init__(self, context: Context, shares_changed: Callable[[], None]) -> None:
+    def __init__(self, context: GateContext, shares_changed: Callable[[], None]) -> None:
         self.context, self._shares_changed = context, shares_changed
         self._traffic: dict[str, Traffic] = {}
 
@@ -90,10 +90,10 @@ class Gate:
         if not share or share.expired:
             return exchange.finish("share")
 
-        def on_reply(reply: Reply) -> None:
+        def on_decision(decision: Decision) -> None:
             if not self.is_live(share):
                 exchange.finish("share")
-            elif reply in ("once", "always"):
+            elif decision in ("once", "always"):
                 exchange.finish("ok", jsonrpc.dumps({"token": share.token}))
             else:
                 exchange.finish("denied")
@@ -103,7 +103,7 @@ class Gate:
             question.answer("deny")
 
         question, exchange.on_cancel = Pairing(share, envelope.check, envelope.source), on_cancel
-        return self.context.questions.open(question, on_reply)
+        return self.context.questions.open(question, on_decision)
 
 
 def _read(body: bytes) -> Message | None:

@@ -5,10 +5,10 @@ import json
 from pagewire.activity import MAX_NAME
 from pagewire.backend import Backend, Target
 from pagewire.gate.call import Call
-from pagewire.gate.context import Context
+from pagewire.gate.context import GateContext
 from pagewire.gate.handles import Handles
 from pagewire.gate.params import check_headers
-from pagewire.questions import AWAITING_APPROVAL, MAX_WAITING, Approval, crowded
+from pagewire.questions import AWAITING_APPROVAL, MAX_WAITING, Approval, has_too_many
 from pagewire.shares import Share
 from pagewire.wire import jsonrpc
 from pagewire.wire.access import READS, fingerprint, is_read_only, verdict
@@ -18,7 +18,7 @@ from pagewire.wire.jsonrpc import Message, RequestId
 _LISTS = frozenset({"tools/list", "prompts/list", "resources/list", "resources/templates/list"})
 
 
-class _Nobody:
+class _NullPeer:
     def deliver(self, message: Message, related: RequestId | None = None) -> None:
         """Nothing answers a notification."""
 
@@ -29,7 +29,7 @@ class _Nobody:
 class Guard:
     """One share's access rules. Each request passes `admit` on its way in, and each response `release`."""
 
-    def __init__(self, share: Share, backend: Backend, context: Context) -> None:
+    def __init__(self, share: Share, backend: Backend, context: GateContext) -> None:
         self.share, self.backend, self.context = share, backend, context
         self.handles = Handles(self._abandon)
 
@@ -96,24 +96,24 @@ class Guard:
 
     async def _ask(self, call: Call, target: Target | None) -> None:
         questions = self.context.questions
-        if crowded(questions.waiting, self.share):
+        if has_too_many(questions.waiting, self.share):
             raise Failure("busy", f"{MAX_WAITING} calls already wait for the user's approval.")
         call.say(AWAITING_APPROVAL)
         # The question gets a copy, so that whoever draws it cannot change what runs.
         shown = json.loads(jsonrpc.dumps(target.arguments if target else call.params))
-        reply = await questions.ask(
+        decision = await questions.ask(
             Approval(self.share, str(target.tool.get("name")), shown, target.origin)
             if target
             else Approval(self.share, call.method, shown, can_always=False)
         )
-        if reply == "lapsed":
+        if decision == "lapsed":
             raise Failure("lapsed", "The user did not answer in time.", advice="Ask them to watch the app first.")
-        if reply == "deny":
+        if decision == "deny":
             raise Failure("denied", "The user did not allow this.")
         if target and _fingerprint(call, await self._target(call)) != call.approved:
             reason = "The tool changed while the user was deciding."
             raise Failure("tool_changed", reason, advice="List the tools again.")
-        if reply == "always" and target and call.approved:
+        if decision == "always" and target and call.approved:
             self.share.always.append(call.approved)
             self.context.save()
 
@@ -137,7 +137,7 @@ class Guard:
         return response | {"result": result}
 
     def _abandon(self, state: object) -> None:
-        channel = self.backend.open(_Nobody())
+        channel = self.backend.open(_NullPeer())
         channel.send(jsonrpc.notification("notifications/pagewire/abandoned", {"requestState": state}))
         channel.close()
 

@@ -13,6 +13,8 @@ MAX_HANDLES = 1000
 
 @dataclass(frozen=True)
 class Parked:
+    """A call that waits for its host to come back with input."""
+
     state: object
     """The server's own `requestState`, or None."""
     approved: str | None

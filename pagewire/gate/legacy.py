@@ -21,7 +21,7 @@ MAX_MISSED = 100
 MAX_SUBSCRIPTIONS = 1000
 
 
-class Legacy(Conversation):
+class LegacyConversation(Conversation):
     """The conversation of one `Mcp-Session-Id`, or of one 2024-11-05 stream."""
 
     def __init__(self, guard: Guard, memory: dict[str, Any], save: Callable[[], None]) -> None:
@@ -201,7 +201,7 @@ class Legacy(Conversation):
             if response and not self._emit(response):
                 self.end_stream("error")
             return
-        # News turns the reply into a stream, and the official Python client refuses an event over 1 MiB.
+        # A notification turns the reply into a stream, and the official Python client refuses an event over 1 MiB.
         if call.emit and 0 < len(response) < MIB // 2:
             self._catch_up(call.emit)
         call.exchange.finish(end, response, code, fate)

@@ -11,10 +11,10 @@ from pagewire.wire.failures import Failure, Fate
 from pagewire.wire.jsonrpc import Message, RequestId, member
 
 
-class Modern(Conversation):
+class ModernConversation(Conversation):
     """The conversation of one request. `ended` hears when it is over."""
 
-    def __init__(self, guard: Guard, call: Call, ended: Callable[["Modern"], None]) -> None:
+    def __init__(self, guard: Guard, call: Call, ended: Callable[["ModernConversation"], None]) -> None:
         super().__init__(guard)
         self.call, self._ended = call, ended
 
@@ -36,7 +36,7 @@ class Modern(Conversation):
         self.interrupt(failure, end)
 
 
-class Listen(Modern):
+class ListenConversation(ModernConversation):
     """A `subscriptions/listen`. It outlives the server's channel, because hosts do not open it again."""
 
     def start(self, call: Call) -> None:

@@ -5,8 +5,8 @@ from typing import Any
 from pagewire.gate.call import Call
 from pagewire.gate.conversation import Conversation
 from pagewire.gate.guard import Guard
-from pagewire.gate.legacy import Legacy
-from pagewire.gate.modern import Listen, Modern
+from pagewire.gate.legacy import LegacyConversation
+from pagewire.gate.modern import ListenConversation, ModernConversation
 from pagewire.wire.exchanges import End, Exchange
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message
@@ -27,8 +27,8 @@ class Traffic:
     def __init__(self, guard: Guard, memories: Memories) -> None:
         self.guard, self.share, self.memories = guard, guard.share, memories
         self._clock = guard.context.clock
-        self._legacy: dict[str, Legacy] = {}
-        self._modern: dict[Modern, None] = {}
+        self._legacy: dict[str, LegacyConversation] = {}
+        self._modern: dict[ModernConversation, None] = {}
         self._last_call = self._clock.now()
 
     def serve(self, exchange: Exchange, message: Message) -> None:
@@ -60,17 +60,19 @@ class Traffic:
             # No 2026-07-28 notification belongs to a request, and a cancellation could name another host's.
             return exchange.finish("ok")
         call = Call(message, exchange)
-        modern = (Listen if call.method == "subscriptions/listen" else Modern)(self.guard, call, self._modern.pop)
+        modern = (ListenConversation if call.method == "subscriptions/listen" else ModernConversation)(
+            self.guard, call, self._modern.pop
+        )
         self._modern[modern] = None
         return modern.start(call)
 
     def _stop_host(self, host: str | None) -> None:
         for modern in list(self._modern):
-            if modern.call.envelope.host == host and not isinstance(modern, Listen):
+            if modern.call.envelope.host == host and not isinstance(modern, ListenConversation):
                 modern.interrupt(Failure("cancelled", "The host stopped the call."))
         self.guard.handles.abandon(lambda parked: parked.host == host)
 
-    def _session(self, exchange: Exchange) -> Legacy | None:
+    def _session(self, exchange: Exchange) -> LegacyConversation | None:
         envelope, name = exchange.envelope, exchange.envelope.channel
         legacy = self._legacy.get(name)
         if envelope.on_stream and envelope.kind != "stream" and not (legacy and legacy.stream):
@@ -79,7 +81,7 @@ class Traffic:
             if len(self._legacy) >= MAX_CHANNELS and (quiet := self._quiet()):
                 self._drop(min(quiet, key=lambda other: self._legacy[other].used))
             memory = self.memories.get(name, {})
-            legacy = self._legacy[name] = Legacy(self.guard, memory, lambda: self._keep(name, memory))
+            legacy = self._legacy[name] = LegacyConversation(self.guard, memory, lambda: self._keep(name, memory))
         legacy.init = legacy.init or envelope.init
         return legacy
 
@@ -103,7 +105,10 @@ class Traffic:
         return bool(idle) and self._clock.now() >= since + idle / 1000
 
     def _callers(self) -> list[Conversation]:
-        return [*self._legacy.values(), *(modern for modern in self._modern if not isinstance(modern, Listen))]
+        return [
+            *self._legacy.values(),
+            *(modern for modern in self._modern if not isinstance(modern, ListenConversation)),
+        ]
 
     def sweep(self, now: float) -> None:
         self.guard.handles.abandon(lambda parked: now >= parked.expires)
@@ -116,7 +121,7 @@ class Traffic:
         for legacy in self._legacy.values():
             if legacy.stream and self._is_idle(legacy.stream, self._last_call):
                 legacy.end_stream("idle")
-        for listen in [modern for modern in self._modern if isinstance(modern, Listen)]:
+        for listen in [modern for modern in self._modern if isinstance(modern, ListenConversation)]:
             # A listen that ended at once would send some hosts into a loop.
             if self._is_idle(listen.call.exchange, max(self._last_call, listen.call.exchange.opened)):
                 listen.end("idle")

@@ -32,7 +32,7 @@ HERE = Path(__file__).parent
 TOOLS = HERE.parent.parent / ".tools"
 SERVER = TOOLS / "llama/bin/llama-server"
 WEIGHTS = TOOLS / "SmolLM2-135M-Instruct.gguf"
-PATIENCE = 900
+TIMEOUT = 900
 
 PAGE = """<title>Notes</title><script src="RELAY/pagewire.js"></script><script>
 window.notes = [];
@@ -76,7 +76,7 @@ async def llama_server() -> AsyncIterator[str]:
         return False
 
     try:
-        await eventually(ready, PATIENCE)
+        await eventually(ready, TIMEOUT)
         yield f"http://127.0.0.1:{port}/v1"
     finally:
         if process.returncode is None:
@@ -102,12 +102,12 @@ async def check(folder: Path) -> bool:
             host.configure(Endpoint(url, WEIGHTS.stem))
             await host.send("Save a note: buy milk")
             entries = host.conversation.entries
-            await eventually(lambda: host.conversation.needs_user or not host.busy, PATIENCE)
+            await eventually(lambda: host.conversation.needs_user or not host.busy, TIMEOUT)
             for call in [entry for entry in entries if isinstance(entry, ToolCall)]:
                 host.conversation.decide(call, "once")
             # The server must also accept the call and its result back.
             await eventually(
-                lambda: not host.busy or [e.state for e in entries if isinstance(e, Reply)][1:2] == ["done"], PATIENCE
+                lambda: not host.busy or [e.state for e in entries if isinstance(e, Reply)][1:2] == ["done"], TIMEOUT
             )
         finally:
             await host.close()

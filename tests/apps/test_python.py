@@ -13,7 +13,7 @@ import pagewire
 from pagewire.addresses import mcp_url, relay_url
 from pagewire.pairing import PairingFailed, redeem
 from pagewire.sdk import SdkBackend
-from pagewire.timing import Timing
+from pagewire.timeouts import Timeouts
 from pagewire.wire.failures import CODE_KEY, FATE_KEY
 from tests.apps.kinds import python_app, server_with_tools
 from tests.support.host import ERAS, eventually, plain_host, text_of
@@ -98,7 +98,7 @@ async def test_an_approval_does_not_cover_a_tool_that_has_changed(relay):
 
 
 async def test_an_unanswered_approval_lapses(relay):
-    async with python_app(relay, timing=Timing(lapse=0.2)) as app, plain_host(await app.share("ask")) as host:
+    async with python_app(relay, timeouts=Timeouts(lapse=0.2)) as app, plain_host(await app.share("ask")) as host:
         assert "did not answer in time" in text_of(await host.call("write", note="late"))
         assert (await app.questions(), await app.log()) == ([], [])
 
@@ -179,7 +179,7 @@ async def test_a_second_copy_of_a_session_stops_the_first(relay):
 
 
 async def test_calls_run_once_while_the_socket_is_renewed_under_them(relay):
-    async with python_app(relay, timing=Timing(renew=0.3)) as app, plain_host(await app.share()) as host:
+    async with python_app(relay, timeouts=Timeouts(renew=0.3)) as app, plain_host(await app.share()) as host:
         notes = [str(number) for number in range(40)]
         for note in notes:
             assert text_of(await host.call("write", note=note)) == f"wrote {note}"
@@ -191,7 +191,7 @@ async def test_an_unreachable_relay_is_named():
     with socket.create_server(("127.0.0.1", 0)) as closed:
         address = f"http://127.0.0.1:{closed.getsockname()[1]}"
     with pytest.raises(pagewire.RelayError, match=address):
-        async with python_app(address, timing=Timing(patience=1)):
+        async with python_app(address, timeouts=Timeouts(relay=1)):
             pass
 
 

@@ -17,7 +17,7 @@ from mcp.server.mcpserver import Context, MCPServer
 from playwright.async_api import async_playwright
 
 import pagewire
-from pagewire.timing import Timing
+from pagewire.timeouts import Timeouts
 from pagewire.wire.failures import FATE_KEY, marks_of
 from relay_lambda.front.pages import STATIC
 from tests.faults.cloud import DEAD_PEER, Faults
@@ -167,8 +167,10 @@ async def run(browser, writes, seed):
         page = await (await enter(await browser.new_context())).new_page()
         await page.goto(site.add("/", f"<!doctype html>{tag}<script>{PAGE}</script>"))
         chaos = Chaos(stack, page, writes, seed)
-        timing = Timing(heartbeat=15, patience=60)
-        program = await enter(pagewire.connect(python_server(chaos.ledger.ran), stack.url, stack.key, timing=timing))
+        timeouts = Timeouts(heartbeat=15, relay=60)
+        program = await enter(
+            pagewire.connect(python_server(chaos.ledger.ran), stack.url, stack.key, timeouts=timeouts)
+        )
         urls = {
             "page": await page.evaluate(
                 "Pagewire.connect().then(async (s) => (await s.share({ access: 'full' })).url)"

@@ -12,7 +12,7 @@ from collections import defaultdict
 import pytest
 from mcp import Client
 
-from pagewire.timing import Timing
+from pagewire.timeouts import Timeouts
 from relay_lambda.front.app import Front
 from relay_lambda.settings import LAMBDA_TIMEOUTS
 from tests.apps.kinds import python_app
@@ -80,7 +80,7 @@ async def test_an_idle_official_client_holds_a_front_for_30_minutes_and_50_reque
 
         await host(share.url, era, idling)
 
-    async with embedded(timeouts=TIMEOUTS) as relay, python_app(relay.url, timing=Timing(tick=0.05)) as app:
+    async with embedded(timeouts=TIMEOUTS) as relay, python_app(relay.url, timeouts=Timeouts(tick=0.05)) as app:
         await asyncio.gather(
             *(watch(python_host, era) for era in ("legacy", "modern")),
             *(watch(typescript_host, era) for era in ("legacy", "1.x", "modern")),
@@ -90,7 +90,7 @@ async def test_an_idle_official_client_holds_a_front_for_30_minutes_and_50_reque
 async def test_a_stream_ends_when_its_share_is_idle_and_is_not_opened_again():
     async with (
         embedded(timeouts={"idle": 0.05}) as relay,
-        python_app(relay.url, timing=Timing(tick=0.02)) as app,
+        python_app(relay.url, timeouts=Timeouts(tick=0.02)) as app,
         plain_host(await app.share(), "legacy") as host,
     ):
         # The first GET may find the share idle already. If not, it returns when its stream ends.
@@ -102,7 +102,7 @@ async def test_the_old_transport_does_not_idle_but_ends_at_the_limit_on_streams(
     timeouts = {"idle": 0.05, "stream": 1}
     async with (
         embedded(timeouts=timeouts) as relay,
-        python_app(relay.url, timing=Timing(tick=0.02)) as app,
+        python_app(relay.url, timeouts=Timeouts(tick=0.02)) as app,
         plain_host(url := await app.share()) as host,
     ):
         assert (await host.http.get(url.removesuffix("mcp") + "sse")).text.startswith("event: endpoint")

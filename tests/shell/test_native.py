@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from websockets.asyncio.client import ClientConnection
 
-from pagewire.timing import Timing
+from pagewire.timeouts import Timeouts
 from tests.shell.conftest import native_shell
 from tests.shell.engines import CONSOLE_LIMIT
 from tests.shell.rig import agent, names, open_app, page, reaches, refusal, run, value
@@ -101,8 +101,8 @@ async def test_on_resume_a_link_that_only_looks_open_is_replaced(relay, context,
         connection_made(connection, transport)
 
     monkeypatch.setattr(ClientConnection, "connection_made", record)
-    timing = Timing(tick=0.05, repeat=0.2, silence=1, heartbeat=3600)
-    async with native_shell(context, tmp_path, relay=relay, timing=timing) as shell:
+    timeouts = Timeouts(tick=0.05, repeat=0.2, silence=1, heartbeat=3600)
+    async with native_shell(context, tmp_path, relay=relay, timeouts=timeouts) as shell:
         await shell.session.connected()
         frozen = sockets[-1]
         frozen.pause_reading()

@@ -5,7 +5,7 @@ import type { Clock } from "../clock.ts";
 import type { Questions } from "../questions.ts";
 
 /** The gate has one, and hands it to each share's guard and conversations. */
-export interface Context {
+export interface GateContext {
   readonly clock: Clock;
   readonly questions: Questions;
   readonly activity: ActivityLog;

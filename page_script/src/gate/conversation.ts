@@ -7,7 +7,7 @@ import type { Chunks } from "../wire/frames.ts";
 import { type Id, type Message, notification } from "../wire/jsonrpc.ts";
 import { MAX_RESULT } from "../wire/limits.ts";
 import { type Call, encode } from "./call.ts";
-import type { Context } from "./context.ts";
+import type { GateContext } from "./context.ts";
 import type { Guard } from "./guard.ts";
 
 export const LISTS = ["tools", "prompts", "resources"];
@@ -15,7 +15,7 @@ export const LISTS = ["tools", "prompts", "resources"];
 /** The host's end of one channel. It takes each call through the guard to the server, and settles it. */
 export abstract class Conversation {
   readonly guard: Guard;
-  readonly context: Context;
+  readonly context: GateContext;
   readonly calls = new Map<Id | undefined, Call>();
   channel: Channel | undefined;
   used: number;

@@ -6,17 +6,17 @@ import type { Exchange } from "../wire/exchanges.ts";
 import { Failure } from "../wire/failures.ts";
 import { INTERNAL_ERROR, INVALID_REQUEST, isObject, type Message } from "../wire/jsonrpc.ts";
 import { encode } from "./call.ts";
-import type { Context } from "./context.ts";
+import type { GateContext } from "./context.ts";
 import { Guard } from "./guard.ts";
 import { type Memories, Traffic } from "./traffic.ts";
 
 /** Holds the live shares. An exchange reaches a server only through the guard of the share whose token it has. */
 export class Gate {
-  readonly #context: Context;
+  readonly #context: GateContext;
   readonly #sharesChanged: () => void;
   readonly #traffic = new Map<string | undefined, Traffic>();
 
-  constructor(context: Context, sharesChanged: () => void) {
+  constructor(context: GateContext, sharesChanged: () => void) {
     this.#context = context;
     this.#sharesChanged = sharesChanged;
   }
@@ -90,9 +90,9 @@ export class Gate {
     const { share: digest, check = "", source = "" } = exchange.envelope;
     const share = this.shares.find((candidate) => candidate.digest === digest);
     if (!share || !this.live(share.token)) return void exchange.finish("share");
-    const question = this.#context.questions.open(share, { kind: "pair", check, source }, (reply) => {
+    const question = this.#context.questions.open(share, { kind: "pair", check, source }, (decision) => {
       if (!this.live(share.token)) exchange.finish("share");
-      else if (reply === "once" || reply === "always") exchange.finish("ok", encode({ token: share.token }));
+      else if (decision === "once" || decision === "always") exchange.finish("ok", encode({ token: share.token }));
       else exchange.finish("denied");
     });
     exchange.onCancel = () => {

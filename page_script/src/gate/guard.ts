@@ -1,13 +1,13 @@
 /** What one share may send to its backend, and what it may see of the answers. */
 
 import type { Backend, Target } from "../backend.ts";
-import type { Reply } from "../questions.ts";
+import type { Decision } from "../questions.ts";
 import type { LiveShare } from "../shares.ts";
 import { fingerprint, isReadOnly, READS, verdict } from "../wire/access.ts";
 import { asAppError, FATE_KEY, Failure, isFailure, marksOf } from "../wire/failures.ts";
 import { INVALID_PARAMS, isObject, type Message, notification, object } from "../wire/jsonrpc.ts";
 import type { Call } from "./call.ts";
-import type { Context } from "./context.ts";
+import type { GateContext } from "./context.ts";
 import { Handles } from "./handles.ts";
 import { checkHeaders } from "./params.ts";
 
@@ -21,14 +21,14 @@ const fingerprintOf = (call: Call, target?: Target): string =>
 export class Guard {
   readonly share: LiveShare;
   readonly backend: Backend;
-  readonly context: Context;
+  readonly context: GateContext;
   readonly handles = new Handles((requestState) => {
     const channel = this.backend.open(() => {});
     channel.send(notification("notifications/pagewire/abandoned", { requestState }));
     channel.close();
   });
 
-  constructor(share: LiveShare, backend: Backend, context: Context) {
+  constructor(share: LiveShare, backend: Backend, context: GateContext) {
     this.share = share;
     this.backend = backend;
     this.context = context;
@@ -112,21 +112,21 @@ export class Guard {
     // The question gets a copy, so that whoever draws it cannot change what runs.
     const shown = structuredClone(target ? object(call.params.arguments) : call.params);
     const tool = target?.tool.name ?? call.method;
-    const reply = await new Promise<Reply>((resolve) => {
+    const decision = await new Promise<Decision>((resolve) => {
       call.question = questions.open(
         this.share,
         { kind: "call", tool, arguments: shown, canAlways: !!target },
         resolve,
       );
     });
-    if (reply === "lapsed") {
+    if (decision === "lapsed") {
       throw new Failure("lapsed", "The user did not answer in time.", { advice: "Ask them to watch the app first." });
     }
-    if (reply === "deny") throw new Failure("denied", "The user did not allow this.");
+    if (decision === "deny") throw new Failure("denied", "The user did not allow this.");
     if (target && fingerprintOf(call, await this.#target(call)) !== call.approved) {
       throw new Failure("tool_changed", "The tool changed while the user was deciding.", LIST_AGAIN);
     }
-    if (reply === "always" && target && !call.settled) this.share.always.push(call.approved as string);
+    if (decision === "always" && target && !call.settled) this.share.always.push(call.approved as string);
   }
 
   /** The server's response as the host may see it. */

@@ -7,6 +7,7 @@ import type { Call } from "./call.ts";
 const LIFETIME = 600_000;
 const MAX_HANDLES = 1000;
 
+/** A call that waits for its host to come back with input. */
 interface Parked {
   /** The server's own `requestState`. */
   state: unknown;

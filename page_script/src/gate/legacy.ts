@@ -32,7 +32,7 @@ export interface Memory {
 }
 
 /** The conversation of one `Mcp-Session-Id`, or of one 2024-11-05 stream. */
-export class Legacy extends Conversation {
+export class LegacyConversation extends Conversation {
   #memory: Memory;
   readonly #save: (memory: Memory) => void;
   init: Json | undefined;
@@ -208,7 +208,7 @@ export class Legacy extends Conversation {
       if (response.bytes && !this.#emit(response)) this.endStream("error");
       return;
     }
-    // News turns the reply into a stream, and the official Python client refuses an event over 1 MiB.
+    // A notification turns the reply into a stream, and the official Python client refuses an event over 1 MiB.
     if (call.emit && response.bytes && response.bytes < MIB / 2) this.#catchUp(call.emit);
     call.exchange.finish(end, response, code, fate);
   }

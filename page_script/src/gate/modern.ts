@@ -9,7 +9,7 @@ import { Conversation, LISTS } from "./conversation.ts";
 import type { Guard } from "./guard.ts";
 
 /** The conversation of one request. */
-export class Modern extends Conversation {
+export class ModernConversation extends Conversation {
   readonly call: Call;
   readonly #ended: () => void;
 
@@ -40,7 +40,7 @@ export class Modern extends Conversation {
 }
 
 /** A `subscriptions/listen`. The relay carries it over a reload, because hosts do not open it again. */
-export class Listen extends Modern {
+export class ListenConversation extends ModernConversation {
   get #stamp() {
     return { _meta: { [`${META}subscriptionId`]: this.call.id } };
   }

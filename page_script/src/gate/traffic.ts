@@ -7,8 +7,8 @@ import type { Message } from "../wire/jsonrpc.ts";
 import { Call } from "./call.ts";
 import type { Conversation } from "./conversation.ts";
 import type { Guard } from "./guard.ts";
-import { Legacy, type Memory } from "./legacy.ts";
-import { Listen, Modern } from "./modern.ts";
+import { LegacyConversation, type Memory } from "./legacy.ts";
+import { ListenConversation, ModernConversation } from "./modern.ts";
 
 const MAX_CHANNELS = 256;
 const CHANNEL_IDLE = 30 * 60_000;
@@ -21,8 +21,8 @@ export class Traffic {
   readonly guard: Guard;
   readonly memories: Map<string, Memory>;
   readonly #clock: Clock;
-  readonly #legacy = new Map<string, Legacy>();
-  readonly #modern = new Set<Modern>();
+  readonly #legacy = new Map<string, LegacyConversation>();
+  readonly #modern = new Set<ModernConversation>();
   #lastCall: number;
 
   constructor(guard: Guard, memories: Memories) {
@@ -58,27 +58,27 @@ export class Traffic {
     // No 2026-07-28 notification belongs to a request, and a cancellation could name another host's.
     if (message.id === undefined || message.method === undefined) return void exchange.finish("ok");
     const call = new Call(message, exchange);
-    const Kind = call.method === "subscriptions/listen" ? Listen : Modern;
-    const modern: Modern = new Kind(this.guard, call, () => this.#modern.delete(modern));
+    const Kind = call.method === "subscriptions/listen" ? ListenConversation : ModernConversation;
+    const modern: ModernConversation = new Kind(this.guard, call, () => this.#modern.delete(modern));
     this.#modern.add(modern);
     modern.start(call);
   }
 
   #stopHost(host: string | undefined): void {
     for (const modern of this.#modern) {
-      if (modern.call.exchange.envelope.host !== host || modern instanceof Listen) continue;
+      if (modern.call.exchange.envelope.host !== host || modern instanceof ListenConversation) continue;
       modern.interrupt(new Failure("cancelled", "The host stopped the call."));
     }
     this.guard.handles.abandon((parked) => parked.host === host);
   }
 
-  #session({ envelope: { kind, channel: name = "", onStream, init } }: Exchange): Legacy | undefined {
+  #session({ envelope: { kind, channel: name = "", onStream, init } }: Exchange): LegacyConversation | undefined {
     let legacy = this.#legacy.get(name);
     if (onStream && kind !== "stream" && !legacy?.stream) return undefined;
     if (!legacy) {
       const [oldest] = this.#legacy.size < MAX_CHANNELS ? [] : this.#quiet().sort(([, a], [, b]) => a.used - b.used);
       if (oldest) this.#drop(oldest[0]);
-      legacy = new Legacy(this.guard, this.memories.get(name) ?? {}, (memory) => this.#keep(name, memory));
+      legacy = new LegacyConversation(this.guard, this.memories.get(name) ?? {}, (memory) => this.#keep(name, memory));
       this.#legacy.set(name, legacy);
     }
     legacy.init ??= init;
@@ -91,7 +91,7 @@ export class Traffic {
     if (this.memories.size > MAX_CHANNELS) this.memories.delete(this.memories.keys().next().value as string);
   }
 
-  #quiet(): [string, Legacy][] {
+  #quiet(): [string, LegacyConversation][] {
     return [...this.#legacy].filter(([, { calls, stream }]) => !calls.size && !stream);
   }
 
@@ -106,7 +106,9 @@ export class Traffic {
   }
 
   #callers(): Conversation[] {
-    return [...this.#legacy.values(), ...this.#modern].filter((conversation) => !(conversation instanceof Listen));
+    return [...this.#legacy.values(), ...this.#modern].filter(
+      (conversation) => !(conversation instanceof ListenConversation),
+    );
   }
 
   sweep(now: number): void {
@@ -125,7 +127,7 @@ export class Traffic {
       const { exchange } = modern.call;
       // A listen that ended at once would send some hosts into a loop.
       const since = Math.max(this.#lastCall, exchange.opened);
-      if (modern instanceof Listen && this.#isIdle(exchange, since)) modern.end("idle");
+      if (modern instanceof ListenConversation && this.#isIdle(exchange, since)) modern.end("idle");
     }
     for (const [name, { used }] of this.#quiet()) if (now >= used + CHANNEL_IDLE) this.#drop(name);
   }

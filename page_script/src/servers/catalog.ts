@@ -5,7 +5,7 @@ import { type PageTools, run } from "../webmcp/tools.ts";
 import { asAppError, Failure } from "../wire/failures.ts";
 import { INVALID_PARAMS, type Json, METHOD_NOT_FOUND, object, type Reply } from "../wire/jsonrpc.ts";
 import { merge } from "./connection.ts";
-import { type Call, type Host, refusal } from "./host.ts";
+import { type Host, type HostRequest, refusal } from "./host.ts";
 import { LISTS, type Source } from "./source.ts";
 
 const TOOLS = "tools/list";
@@ -100,7 +100,7 @@ export class Catalog {
     this.#reported = new Set(problems.keys());
   }
 
-  async handle(call: Call, method: string, params: Json): Promise<Reply> {
+  async handle(call: HostRequest, method: string, params: Json): Promise<Reply> {
     if (method === "tools/call") {
       const name = params.name as string;
       const entry = (await this.#page.entries()).get(name);
@@ -123,7 +123,7 @@ export class Catalog {
   }
 
   /** One page of a list: every server's items up to the first that has more. The cursor names that server. */
-  async #list(call: Call, method: string, { cursor, ...params }: Json): Promise<Reply> {
+  async #list(call: HostRequest, method: string, { cursor, ...params }: Json): Promise<Reply> {
     const [items, key] = LISTS[method] as [string, string];
     const [, start = 0, inner] = /^(\d+):(.*)/s.exec(cursor as string) ?? [];
     if (cursor && !this.sources.some((source) => source.id === +start))
@@ -162,7 +162,7 @@ export class Catalog {
   }
 
   /** Asks the server that lists the thing, or else each in turn until one knows it. */
-  async #forward(call: Call, method: string, params: Json): Promise<Reply> {
+  async #forward(call: HostRequest, method: string, params: Json): Promise<Reply> {
     const ref = object(params.ref);
     const known: Record<string, [list: string, name: unknown]> = {
       "prompts/get": ["prompts/list", params.name],

@@ -3,7 +3,7 @@
 import { READS } from "../wire/access.ts";
 import { asAppError, Failure } from "../wire/failures.ts";
 import { type Id, isObject, type Json, META, type Message, notification, object, type Reply } from "../wire/jsonrpc.ts";
-import { CANCELLED, Call, type Host, LIST_CHANGED, refusal, replyTo, UPDATED } from "./host.ts";
+import { CANCELLED, type Host, HostRequest, LIST_CHANGED, refusal, replyTo, UPDATED } from "./host.ts";
 import { Turns } from "./turns.ts";
 
 export const LATEST_LEGACY = "2025-11-25";
@@ -20,7 +20,7 @@ export function merge(a: Json, b: unknown): Json {
 }
 
 /** One server's transport. It takes each message of the server to the one host that it is meant for, or to none. */
-export class Connection {
+export class ServerConnection {
   readonly hosts = new Set<Host>();
   /** Whether it outlives its hosts, and may have several. */
   shared = false;
@@ -35,10 +35,10 @@ export class Connection {
   #serial = 0;
   #hello?: string;
   #begun = false;
-  readonly #turns = new Turns<Call>();
-  readonly #pending = new Map<unknown, { call: Call; method: string; done(reply: Reply): void }>();
+  readonly #turns = new Turns<HostRequest>();
+  readonly #pending = new Map<unknown, { call: HostRequest; method: string; done(reply: Reply): void }>();
   /** The server's questions to which it has been given no answer. */
-  readonly #questions = new Map<unknown, { call?: Call; withdraw(): void }>();
+  readonly #questions = new Map<unknown, { call?: HostRequest; withdraw(): void }>();
   readonly #cancelled = new Map<Id, { host: number; until: number }>();
 
   readonly transport: { sessionId?: string; onmessage?(message: Message): void; onclose?(): void } & Json = {
@@ -61,10 +61,10 @@ export class Connection {
 
   /** The server's answer to `initialize` or `server/discover`. */
   introduce(host: Host): Promise<Reply> {
-    return this.request(new Call(host), this.modern ? "server/discover" : "initialize");
+    return this.request(new HostRequest(host), this.modern ? "server/discover" : "initialize");
   }
 
-  request(call: Call, method: string, params: Json = {}): Promise<Reply> {
+  request(call: HostRequest, method: string, params: Json = {}): Promise<Reply> {
     return new Promise((done) =>
       this.#handOver(call, () => {
         if (this.closed) return done(new Failure("closed", this.closed).reply({ method, params }));
@@ -81,7 +81,7 @@ export class Connection {
     );
   }
 
-  #start(call: Call, id: Id, method: string, { _meta, ...params }: Json): void {
+  #start(call: HostRequest, id: Id, method: string, { _meta, ...params }: Json): void {
     const { host } = call;
     if (this.modern)
       return void this.send({ id, method, params: { ...params, _meta: this.#meta(call, id, host.envelope) } });
@@ -96,7 +96,7 @@ export class Connection {
     this.send({ id, method, params: Object.keys(meta).length ? { ...params, _meta: meta } : params });
   }
 
-  #cancel(call: Call, id: Id): void {
+  #cancel(call: HostRequest, id: Id): void {
     if (!this.#pending.has(id)) return;
     // At once, so that the handler's signal fires before it can take another step.
     if (this.shared) this.#cancelled.set(id, { host: call.host.id, until: Date.now() + LATELY });
@@ -105,18 +105,18 @@ export class Connection {
   }
 
   /** Gives the server something for `call`: in a turn of its own, if another call might be taken for the speaker. */
-  #handOver(call: Call, work: () => void): void {
+  #handOver(call: HostRequest, work: () => void): void {
     const contested = this.#turns.busy || this.#questions.size || this.#cancelled.size;
     if (this.shared && contested) this.#turns.take(call, work);
     else work();
   }
 
-  #waitsForHost(call: Call): boolean {
+  #waitsForHost(call: HostRequest): boolean {
     return [...this.#questions.values()].some((question) => question.call === call);
   }
 
   /** Hosts may all use the same progress token, so the server gets the request's id as one. */
-  #meta(call: Call, id: Id, meta: unknown): Json {
+  #meta(call: HostRequest, id: Id, meta: unknown): Json {
     const { progressToken, ...rest } = object(meta);
     return call.progressToken === undefined ? rest : { ...rest, progressToken: id };
   }
@@ -200,11 +200,11 @@ export class Connection {
   }
 
   /** A running call, if no other host's call can be what is speaking. */
-  #onlyCaller(): Call | undefined {
+  #onlyCaller(): HostRequest | undefined {
     // Timers and replies run in tasks of their own. So during one call's turn, another that waits for its host is
     // silent, as is a cancelled one whose handler has returned.
     const turn = this.#turns.current;
-    const isSilent = (call: Call) => turn && call !== turn && this.#waitsForHost(call);
+    const isSilent = (call: HostRequest) => turn && call !== turn && this.#waitsForHost(call);
     const calls = [...this.#pending.values()].map(({ call }) => call).filter((call) => !isSilent(call));
     const suspects = new Set(calls.map((call) => call.host.id));
     for (const [id, { host, until }] of this.#cancelled) {
@@ -219,12 +219,12 @@ export class Connection {
   async watch(host: Host, uri: string): Promise<Reply> {
     const wanted = host.uris.has(uri) && this.hosts.has(host);
     if (!wanted && [...this.hosts].some((other) => other.uris.has(uri))) return { result: {} };
-    return this.request(new Call(host), `resources/${wanted ? "" : "un"}subscribe`, { uri });
+    return this.request(new HostRequest(host), `resources/${wanted ? "" : "un"}subscribe`, { uri });
   }
 
   /** Each host's level is applied on the way out, so a shared server must hold nothing back. */
   setLevel(host: Host): Promise<Reply> {
-    return this.request(new Call(host), "logging/setLevel", { level: this.shared ? "debug" : host.level });
+    return this.request(new HostRequest(host), "logging/setLevel", { level: this.shared ? "debug" : host.level });
   }
 
   /** The host's running calls go on to their end. */

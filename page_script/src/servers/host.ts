@@ -24,7 +24,7 @@ export const replyTo = (request: Message, thrown: unknown): Reply =>
   );
 
 /** One request of a host. */
-export class Call extends AbortController {
+export class HostRequest extends AbortController {
   host: Host;
   id?: Id;
   progressToken?: unknown;
@@ -44,9 +44,9 @@ export class Call extends AbortController {
   }
 }
 
-export interface Question {
+export interface ServerRequest {
   request: Message;
-  call?: Call;
+  call?: HostRequest;
   answer(reply: Reply): void;
 }
 
@@ -74,8 +74,8 @@ export class Host {
   level?: string;
   closed = false;
   readonly uris = new Set<string>();
-  readonly calls = new Set<Call>();
-  readonly questions = new Map<string, Question>();
+  readonly calls = new Set<HostRequest>();
+  readonly questions = new Map<string, ServerRequest>();
   readonly onClose = new Signal();
   deliver?: Deliver;
 
@@ -84,7 +84,7 @@ export class Host {
   }
 
   /** Passes on a notification, unless it is of a kind that the host must ask for and did not. */
-  tell(message: Message, call?: Call): void {
+  tell(message: Message, call?: HostRequest): void {
     const { method, params } = message;
     const level = LEVELS.indexOf(params?.level as string);
     if (method === "notifications/message" && level < LEVELS.indexOf(this.level as string)) return;
@@ -98,7 +98,7 @@ export class Host {
   }
 
   /** Puts a server's request to the host. Returns a function that withdraws it. */
-  ask(question: Question): () => void {
+  ask(question: ServerRequest): () => void {
     const id = `q${++serial}`;
     const need = NEEDS[question.request.method as string];
     if (need && !object(this.hello.capabilities)[need]) {
@@ -111,7 +111,7 @@ export class Host {
     return () => this.withdraw(id);
   }
 
-  protected put(id: string, { request, call }: Question): void {
+  protected put(id: string, { request, call }: ServerRequest): void {
     this.deliver?.({ ...request, id }, call?.id);
   }
 
@@ -126,7 +126,7 @@ export class Host {
     question?.answer(reply);
   }
 
-  cancel(call: Call): void {
+  cancel(call: HostRequest): void {
     this.calls.delete(call);
     call.abort();
     // A handler that waits for an answer seldom watches its signal.

@@ -2,8 +2,8 @@
 
 import { INVALID_PARAMS, type Json, METHOD_NOT_FOUND, type Message, type Reply } from "../wire/jsonrpc.ts";
 import type { Catalog } from "./catalog.ts";
-import { type Connection, LATEST_LEGACY } from "./connection.ts";
-import { CANCELLED, Call, type Host, LEVELS, refusal, replyTo } from "./host.ts";
+import { LATEST_LEGACY, type ServerConnection } from "./connection.ts";
+import { CANCELLED, type Host, HostRequest, LEVELS, refusal, replyTo } from "./host.ts";
 
 const VERSIONS = ["2024-11-05", "2025-03-26", "2025-06-18"];
 
@@ -20,17 +20,17 @@ export async function receiveLegacy(catalog: Catalog, host: Host, message: Messa
       if (method !== "notifications/initialized") connection.send({ method, params });
     }
   } else {
-    const call = new Call(host, message);
+    const call = new HostRequest(host, message);
     host.calls.add(call);
     const reply = await handle(catalog, call, method, params).catch((thrown) => replyTo(message, thrown));
     if (host.calls.delete(call)) host.deliver?.({ jsonrpc: "2.0", id, ...reply });
   }
 }
 
-async function handle(catalog: Catalog, call: Call, method: string, params: Json): Promise<Reply> {
+async function handle(catalog: Catalog, call: HostRequest, method: string, params: Json): Promise<Reply> {
   const { host } = call;
   /** Fails only if every server refuses. Pagewire honours these itself, for `notify` and for servers yet to come. */
-  const everywhere = async (send: (connection: Connection) => Promise<Reply>): Promise<Reply> => {
+  const everywhere = async (send: (connection: ServerConnection) => Promise<Reply>): Promise<Reply> => {
     const replies = await Promise.all(catalog.sources.map((source) => source.connect(host).then(send)));
     const refused = replies.every(({ error }) => error && error.code !== METHOD_NOT_FOUND);
     return (refused && replies[0]) || { result: {} };

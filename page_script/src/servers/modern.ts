@@ -16,7 +16,17 @@ import {
   type Reply,
 } from "../wire/jsonrpc.ts";
 import { type Catalog, NOT_FOUND } from "./catalog.ts";
-import { CANCELLED, Call, Host, LIST_CHANGED, NEEDS, type Question, refusal, replyTo, UPDATED } from "./host.ts";
+import {
+  CANCELLED,
+  Host,
+  HostRequest,
+  LIST_CHANGED,
+  NEEDS,
+  refusal,
+  replyTo,
+  type ServerRequest,
+  UPDATED,
+} from "./host.ts";
 
 /** Marks a `requestState` as a parked handler's, and not a 2026-07-28 server's own. */
 export const PARKED = "pagewire:";
@@ -26,8 +36,9 @@ const PARKING_LIMIT = 15 * 60_000;
 
 export const parked = new Map<unknown, ModernHost>();
 
+/** The host of one request, across the rounds in which it gives input. */
 export class ModernHost extends Host {
-  readonly #call = new Call(this);
+  readonly #call = new HostRequest(this);
   #request!: Message;
   #state?: string;
   #timer?: number;
@@ -89,7 +100,7 @@ export class ModernHost extends Host {
     super.tell(this.filter ? notification(method, { ...params, _meta }) : message, this.#call);
   }
 
-  protected override put(id: string, { request }: Question): void {
+  protected override put(id: string, { request }: ServerRequest): void {
     const { method } = this.#request;
     if (!NEEDS[request.method as string] || !/^(tools\/call|prompts\/get|resources\/read)$/.test(method as string))
       this.answer(id, refusal(`A ${MODERN_VERSION} host cannot be sent ${request.method} during ${method}.`));

@@ -3,8 +3,8 @@
 import type { ConnectOptions, Server, ServerSource } from "../api.ts";
 import { reasonOf } from "../wire/failures.ts";
 import { type Json, METHOD_NOT_FOUND, type Reply } from "../wire/jsonrpc.ts";
-import { Connection } from "./connection.ts";
-import { Call, Host, LIST_CHANGED } from "./host.ts";
+import { ServerConnection } from "./connection.ts";
+import { Host, HostRequest, LIST_CHANGED } from "./host.ts";
 import { runningHandlers } from "./sdk.ts";
 
 /** Each list's method, with the field that holds its items and the field that names one. */
@@ -16,16 +16,17 @@ export const LISTS: Record<string, [items: string, key: string]> = {
 };
 
 /** A server takes one transport, so an object that is attached again keeps the one it has. */
-const connections = new WeakMap<Server, Connection>();
+const connections = new WeakMap<Server, ServerConnection>();
 
 let serial = 0;
 
+/** Connects hosts to one attached server, and caches its lists. */
 export class Source {
   readonly id = ++serial;
   readonly #origin: ServerSource | ConnectOptions["serve"];
   readonly #native: boolean;
   readonly #changed: () => void;
-  readonly #joined = new WeakMap<Host, { connection: Promise<Connection>; unsubscribe(): void }>();
+  readonly #joined = new WeakMap<Host, { connection: Promise<ServerConnection>; unsubscribe(): void }>();
   /** Stands in for a host where there is none: to find which server has a name, and what a call would run. */
   #reader: Host;
   #index = new Map<string, Promise<Map<string, Json>>>();
@@ -49,7 +50,7 @@ export class Source {
   }
 
   /** The host's connection, told what the host has asked for so far. */
-  connect(host: Host): Promise<Connection> {
+  connect(host: Host): Promise<ServerConnection> {
     let joined = this.#joined.get(host);
     if (!joined) {
       joined = { connection: this.#join(host), unsubscribe: host.onClose.subscribe(() => this.release(host)) };
@@ -58,8 +59,8 @@ export class Source {
     return joined.connection;
   }
 
-  async #join(host: Host): Promise<Connection> {
-    let connection = new Connection();
+  async #join(host: Host): Promise<ServerConnection> {
+    let connection = new ServerConnection();
     try {
       const origin = this.#origin;
       if (this.#native) {
@@ -89,7 +90,7 @@ export class Source {
       if (host.level) await connection.setLevel(host);
       for (const uri of host.uris) await connection.watch(host, uri);
     } else if (host.filter) {
-      await connection.request(new Call(host), "subscriptions/listen", { notifications: host.filter });
+      await connection.request(new HostRequest(host), "subscriptions/listen", { notifications: host.filter });
     }
     if (host.closed) connection.leave(host);
     return connection;
@@ -102,7 +103,7 @@ export class Source {
     joined?.connection.then((connection) => connection.leave(host));
   }
 
-  async request(call: Call, method: string, params?: Json): Promise<Reply> {
+  async request(call: HostRequest, method: string, params?: Json): Promise<Reply> {
     return (await this.connect(call.host)).request(call, method, params);
   }
 
@@ -112,7 +113,7 @@ export class Source {
     const found = new Map<string, Json>();
     // The bound is for a server whose cursors never end.
     for (let page = 0, cursor: unknown; page < 1000 && (cursor || !page); page++) {
-      const { result, error } = await this.request(new Call(host), method, cursor ? { cursor } : {});
+      const { result, error } = await this.request(new HostRequest(host), method, cursor ? { cursor } : {});
       // Hosts are shown the other servers' items, so only the page's developer can be told.
       if (error && error.code !== METHOD_NOT_FOUND && !host.closed)
         console.warn(`Pagewire: a server failed ${method}: ${error.message}`);

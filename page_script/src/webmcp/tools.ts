@@ -13,6 +13,7 @@ export interface Entry {
   page: PageTool;
 }
 
+/** The registered tools by name, read again after each change. */
 export class PageTools {
   #context?: ModelContext;
   #entries?: Map<string, Entry> | Promise<Map<string, Entry>>;

@@ -11,9 +11,12 @@ export type ToApp = { x: string; load: string; to: string } & (
 );
 
 /** The relay's answer to a `code` frame, or its complaint about any frame. */
-export type Answer = { id?: unknown } & ({ t: "coded"; code: string } | { t: "error"; why: string; message: string });
+export type ControlReply = { id?: unknown } & (
+  | { t: "coded"; code: string }
+  | { t: "error"; why: string; message: string }
+);
 
-export type Header = ToApp | Answer | { t: "welcome" | "stale" | "replaced"; rev: number };
+export type Header = ToApp | ControlReply | { t: "welcome" | "stale" | "replaced"; rev: number };
 
 const ADDRESS = { x: text, load: text, to: text };
 

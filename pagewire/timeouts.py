@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Timing:
+class Timeouts:
     """All in seconds."""
 
     tick: float = 1
@@ -17,7 +17,7 @@ class Timing:
     """Before an unanswered control frame is sent again."""
     silence: float = 10
     """Before a socket that answers nothing is replaced."""
-    patience: float = 20
-    """Before `connect`, `share` and `code` give up on the relay."""
+    relay: float = 20
+    """Before an attempt to connect, `share` or `code` gives up on the relay."""
     lapse: float = 50
     """Before a question to the user becomes a refusal. Hosts give up and retry at 60."""
