@@ -21,7 +21,7 @@ DEFAULT_PORT = 8642
 """Fixed, because pages name the shell's origin in `data-shell`."""
 
 S = TypeVar("S", bound=ServedSurface)
-Show = Callable[[ft.Page, Shell[Any]], Awaitable[None] | None]
+Show = Callable[[ft.Page, Shell[Any]], Awaitable[object] | None]
 
 
 def has_window() -> bool:

@@ -58,7 +58,7 @@ class UiServer:
     ) -> AsyncIterator[None]:
         assets = str(assets_dir) if assets_dir else None
         ui = flet_web.fastapi.app(main, assets_dir=assets, app_name="Pagewire", no_cdn=True)
-        served = {**files, **{f"/{name}": _HERE / name for name in ("stage.html", "stage.js", "focus.js")}}
+        served = {**files, **{f"/{name}": _HERE / name for name in ("stage.html", "stage.js")}}
 
         async def app(scope: Scope, receive: Receive, send: Send) -> None:
             async def send_guarded(message: Message) -> None:

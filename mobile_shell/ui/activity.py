@@ -6,51 +6,48 @@ from itertools import groupby, islice
 import flet as ft
 
 from mobile_shell.ui import parts, theme
-from mobile_shell.ui.screen import Context, Region
+from mobile_shell.ui.components import component
+from mobile_shell.ui.window import Window
 from mobile_shell.words import t
 from pagewire.activity import Activity
 
 _PAGE = 20
 
 
-class ActivityScreen(Region):
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self._limit = _PAGE
+@component
+def ActivityScreen(window: Window) -> ft.Control:
+    """The calls made through shares, by day."""
+    limit, set_limit = ft.use_state(_PAGE)
 
-    def _calls(self, count: int) -> list[Activity]:
-        return list(islice(reversed(self.shell.session.activity), count)) if self.shell.session else []
+    def select() -> tuple[date, list[tuple[Activity, str]]]:
+        newest_first = reversed(window.shell.session.activity) if window.shell.session else iter(())
+        return date.today(), [(call, _ending(call)) for call in islice(newest_first, limit + 1)]
 
-    def state(self) -> object:
-        return date.today(), self._limit, [(call.time, call.outcome) for call in self._calls(self._limit + 1)]
-
-    def draw(self) -> ft.Control:
-        calls = self._calls(self._limit + 1)
-        content: list[ft.Control] = [
-            parts.section(_day(day), parts.listing([*map(_row, same_day)]))
-            for day, same_day in groupby(calls[: self._limit], lambda call: date.fromtimestamp(call.time))
-        ]
-        if len(calls) > self._limit:
-            content.append(parts.button(t("Show earlier", "显示更早的记录"), self._more, "plain"))
-        if not calls:
-            text = t(
-                "Calls made through your shares are listed here.",
-                "智能体通过共享发起的每次调用都会列在这里。",
-            )
-            content.append(parts.empty(ft.Icons.HISTORY_ROUNDED, t("Nothing yet", "暂无记录"), text))
-        about = t("What agents did. No content is kept.", "智能体做过的事。参数和结果不会保存。")
-        return self.titled(t("Activity", "活动"), about, None, *content)
-
-    def _more(self) -> None:
-        self._limit += 2 * _PAGE
-        self.context.refresh()
+    today, calls = window.use_model(select)
+    content: list[ft.Control] = []
+    for day, same_day in groupby(calls[:limit], lambda each: date.fromtimestamp(each[0].time)):
+        rows = [_CallRow(window, call, ending, key=str(id(call))) for call, ending in same_day]
+        content.append(parts.section(_day(day, today), parts.listing(rows), key=day.isoformat()))
+    if len(calls) > limit:
+        content.append(parts.button(t("Show earlier", "显示更早的记录"), lambda: set_limit(limit + 2 * _PAGE), "plain"))
+    if not calls:
+        text = t("Calls made through your shares are listed here.", "智能体通过共享发起的每次调用都会列在这里。")
+        content.append(parts.empty(ft.Icons.HISTORY_ROUNDED, t("Nothing yet", "暂无记录"), text))
+    about = t("What agents did. No content is kept.", "智能体做过的事。参数和结果不会保存。")
+    return parts.screen(t("Activity", "活动"), about, None, *content, wide=window.wide)
 
 
-def _day(day: date) -> str:
-    return {0: t("Today", "今天"), 1: t("Yesterday", "昨天")}.get((date.today() - day).days, day.isoformat())
+def _ending(call: Activity) -> str:
+    """A call that failed or was stopped may still have run, and the user must hear that first."""
+    return "unknown" if call.fate == "unknown" else call.outcome
 
 
-def _row(call: Activity) -> ft.Control:
+def _day(day: date, today: date) -> str:
+    return {0: t("Today", "今天"), 1: t("Yesterday", "昨天")}.get((today - day).days, day.isoformat())
+
+
+@component
+def _CallRow(window: Window, call: Activity, ending: str, *, key: str) -> ft.Control:
     icon, colour, outcome = {
         "running": (ft.Icons.MORE_HORIZ_ROUNDED, theme.ACCENT, t("Running", "运行中")),
         "ok": (ft.Icons.CHECK_ROUNDED, theme.GOOD, t("Done", "完成")),
@@ -58,7 +55,7 @@ def _row(call: Activity) -> ft.Control:
         "denied": (ft.Icons.BLOCK_ROUNDED, theme.CAUTION, t("Denied", "已拒绝")),
         "cancelled": (ft.Icons.STOP_ROUNDED, theme.MUTED, t("Stopped", "已停止")),
         "unknown": (ft.Icons.QUESTION_MARK_ROUNDED, theme.CAUTION, t("May have run", "可能已执行")),
-    }[call.outcome]
+    }[ending]
     words = parts.column(
         parts.line(call.name or call.method, 14),
         parts.line(f"{datetime.fromtimestamp(call.time):%H:%M:%S} · {call.share}", 12, color=theme.MUTED),

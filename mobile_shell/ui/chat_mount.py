@@ -6,50 +6,50 @@ from typing import TYPE_CHECKING
 
 import flet as ft
 
-from mobile_shell.ui.screen import Context
+from mobile_shell.ui.components import component
+from mobile_shell.ui.window import Window
 
 if TYPE_CHECKING:
     from mobile_shell.ui.chat.screen import ChatScreen
 
-_AWAY = ft.Offset(2, 0)
 
+class ChatLoader:
+    """Imports chat and starts it, once."""
 
-class ChatMount:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._loading: asyncio.Task[ChatScreen] | None = None
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        self.loading: asyncio.Task[ChatScreen] | None = None
         self.screen: ChatScreen | None = None
-        self.control = ft.Container(offset=_AWAY, disabled=True)
 
-    def show(self, shown: bool, *, usable: bool) -> None:
-        """It is moved away and not hidden, so that it keeps its place in the conversation."""
-        wanted = (ft.Offset(0, 0) if shown else _AWAY, not (shown and usable))
-        if wanted != (self.control.offset, self.control.disabled):
-            self.control.offset, self.control.disabled = wanted
-            self.control.update()
-
-    def open(self) -> None:
-        if self.screen:
-            self.screen.shown()
-        self.load()
+    def set_shown(self, shown: bool) -> None:
+        if shown and self.screen:
+            self.screen.refresh_sources()
+        elif shown:
+            self.load()
 
     def load(self) -> "asyncio.Task[ChatScreen]":
-        self._loading = self._loading or asyncio.create_task(self._load())
-        return self._loading
+        self.loading = self.loading or asyncio.create_task(self._load())
+        return self.loading
 
     async def _load(self) -> "ChatScreen":
-        self.control.content = ft.Container(ft.ProgressRing(), alignment=ft.Alignment.CENTER)
-        self.control.update()
         module = await asyncio.to_thread(importlib.import_module, "mobile_shell.ui.chat.screen")
-        screen: ChatScreen = module.ChatScreen(self._context.window, self._context.shell)
-        self.control.content = screen.control
-        self.control.update()
+        screen: ChatScreen = module.ChatScreen(self._window)
+        screen.refresh_sources()
         self.screen = screen
-        await screen.start()
+        self._window.redraws.request_now()
         return screen
 
     async def close(self) -> None:
-        if self._loading:
-            self._loading.cancel()
+        if self.loading:
+            self.loading.cancel()
         if self.screen:
             await self.screen.close()
+
+
+@component
+def ChatMount(window: Window, loader: ChatLoader) -> ft.Control | None:
+    """Chat, or a spinner while it loads."""
+    screen, loading = window.use_model(lambda: (loader.screen, bool(loader.loading)))
+    if screen:
+        return screen.draw()
+    return ft.Container(ft.ProgressRing(), alignment=ft.Alignment.CENTER) if loading else None

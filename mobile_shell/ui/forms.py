@@ -7,49 +7,50 @@ from typing import Literal
 import flet as ft
 
 from mobile_shell.ui import parts, theme
-from mobile_shell.ui.window import Dialog, Window
+from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import t
 from pagewire.link import RelayError
 
 
-def show_form(
+def use_form(
     window: Window,
+    dialog: Dialog,
     title: str,
     *content: ft.Control | None,
     verb: str,
     action: Callable[[], object],
     kind: Literal["main", "danger"] = "main",
-) -> None:
-    """`action`, plain or async, runs once for a press of the button or of Enter in a field."""
+) -> Sheet:
+    """A hook. `action`, plain or async, runs once for a press of the button or of Enter in a field."""
+    # A second press can arrive before the render that disables the button.
+    submitted = ft.use_ref(False)
+    busy, set_busy = ft.use_state(False)
+    problem, set_problem = ft.use_state("")
 
     async def submit() -> None:
-        if button.disabled:
+        if submitted.current:
             return
-        button.disabled = True
-        button.update()
+        submitted.current = True
+        set_busy(True)
         try:
             if inspect.isawaitable(outcome := action()):
                 await outcome
         except (ValueError, RelayError) as mistake:
-            if not window.shows(dialog):
+            if dialog.closed.is_set():
                 window.toast(str(mistake))
-                return
-            problem.content = parts.notice(str(mistake), color=theme.BAD)
-            problem.visible, button.disabled = True, False
-            window.page.update(problem, button)
+            submitted.current = False
+            set_problem(str(mistake))
+            set_busy(False)
         else:
-            window.close_dialog(dialog)
+            dialog.close()
 
     for control in content:
         if isinstance(control, ft.TextField):
             control.on_submit = submit
-    problem = ft.Container(visible=False)
-    button = parts.button(verb, submit, kind)
-    cancel = parts.button(t("Cancel", "取消"), lambda: window.close_dialog(dialog), "plain")
-    dialog = window.show_dialog(Dialog(title, parts.column(*content, problem, spacing=16), [cancel, button]))
+    body = parts.column(*content, parts.notice(problem, color=theme.BAD) if problem else None, spacing=16)
+    cancel = parts.button(t("Cancel", "取消"), dialog.close, "plain")
+    return Sheet(title, body, [cancel, parts.button(verb, submit, kind, disabled=busy)])
 
 
-def address_field(label: str, value: str = "", hint: str = "") -> ft.TextField:
-    return parts.field(
-        label, value, hint_text=hint, keyboard_type=ft.KeyboardType.URL, autocorrect=False, autofocus=True
-    )
+def address_field(label: str, hint: str = "") -> ft.TextField:
+    return parts.field(label, hint_text=hint, keyboard_type=ft.KeyboardType.URL, autocorrect=False, autofocus=True)

@@ -13,6 +13,9 @@ from mobile_shell.words import t
 from pagewire.session import Session
 from pagewire.wire.access import Access
 
+Status = tuple[str, ft.ColorValue]
+"""A word or two, and their colour."""
+
 _APP_COLOURS = ("#4F5BE0", "#0E8467", "#C2571A", "#A93F9B", "#1479B8", "#C43D5C", "#7A4FD6")
 
 
@@ -67,7 +70,7 @@ def time_left(expires: float | None) -> str:
     return t(f"{round(hours / 24)} days left", f"还剩 {round(hours / 24)} 天")
 
 
-def tab_status(tab: Tab) -> tuple[str, ft.ColorValue]:
+def tab_status(tab: Tab) -> Status:
     count = len(tab.tools)
     return {
         "loading": (t("Loading", "加载中"), theme.MUTED),
@@ -79,7 +82,7 @@ def tab_status(tab: Tab) -> tuple[str, ft.ColorValue]:
     }[tab.status]
 
 
-def link_status(session: Session | None) -> tuple[str, ft.ColorValue]:
+def link_status(session: Session | None) -> Status:
     if session is None:
         return t("No relay", "未设置中继"), theme.MUTED
     if session.state == "connected":

@@ -1,15 +1,20 @@
 """The small controls that every screen is made of."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, Generic, Literal, TypeVar
+import inspect
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from typing import Any, Literal, TypeVar
 
 import flet as ft
 
 from mobile_shell.ui import theme
+from mobile_shell.ui.workarounds.long_press import counting_long_presses
 from mobile_shell.words import legible
 
 Handler = Callable[..., Any]
 """A Flet event handler: plain or async, with the event as its argument or with none."""
+
+Action = Callable[[], object]
+"""What a press does. It may return an awaitable."""
 
 Option = TypeVar("Option")
 
@@ -34,14 +39,24 @@ def line(text: str, size: int = 15, **more: Any) -> ft.Text:
     return ft.Text(legible(text), size=size, max_lines=1, overflow=ft.TextOverflow.ELLIPSIS, **more)
 
 
+def _keyed(controls: Iterable[ft.Control | None]) -> list[ft.Control]:
+    """Leaves out None. A control without a key gets its argument's position, which a None before it does not change."""
+    present = []
+    for position, control in enumerate(controls):
+        if control is not None:
+            if control.key is None:
+                control.key = f"#{position}"
+            present.append(control)
+    return present
+
+
 def column(*controls: ft.Control | None, spacing: int = 12, **more: Any) -> ft.Column:
-    """Controls at full width, one below the other. None is left out."""
-    present = [control for control in controls if control is not None]
-    return ft.Column(present, spacing=spacing, **{"horizontal_alignment": STRETCH, "tight": True, **more})
+    """Controls at full width, one below the other. Those that come from a list of the model need keys of their own."""
+    return ft.Column(_keyed(controls), spacing=spacing, **{"horizontal_alignment": STRETCH, "tight": True, **more})
 
 
 def row(*controls: ft.Control | None, spacing: int = 12, **more: Any) -> ft.Row:
-    return ft.Row([control for control in controls if control is not None], spacing=spacing, **more)
+    return ft.Row(_keyed(controls), spacing=spacing, **more)
 
 
 def card(*controls: ft.Control | None, padding: int = 16, spacing: int = 12, **more: Any) -> ft.Container:
@@ -64,11 +79,19 @@ def well(text: str, size: int = 13) -> ft.Container:
 
 def button(
     label: str,
-    on_click: Handler | None,
+    on_click: Action,
     kind: Literal["main", "soft", "plain", "danger"] = "soft",
     icon: ft.IconData | None = None,
-    **more: Any,
-) -> ft.FilledButton:
+    *,
+    disabled: bool = False,
+    spoken: str | None = None,
+    url: str | None = None,
+    **layout: Any,
+) -> ft.Control:
+    """Its key is its label, so a press never passes to a button that takes its place. A label that counts needs a key.
+
+    `spoken` is for a screen reader, and `url` opens in the browser.
+    """
     ink, fill = {
         "main": (ft.Colors.ON_PRIMARY, theme.ACCENT),
         "soft": (ft.Colors.ON_PRIMARY_CONTAINER, theme.TINT),
@@ -84,19 +107,72 @@ def button(
         shape=ft.RoundedRectangleBorder(radius=12),
         padding=ft.Padding.symmetric(horizontal=12 if kind == "plain" else 16),
     )
-    return ft.FilledButton(legible(label), icon=icon, on_click=on_click, style=style, **{"height": 44, **more})
+    link = ft.Url(url, ft.UrlTarget.BLANK) if url else None
+
+    async def click_and_open() -> None:
+        await _perform(on_click)
+        if link:
+            await ft.UrlLauncher().launch_url(link)
+
+    content = ft.Text(legible(label), semantics_label=legible(spoken)) if spoken else legible(label)
+    control = ft.FilledButton(content, icon=icon, style=style, disabled=disabled, url=link)
+    return _press(control, control, on_click, click_and_open, **{"height": 44, "key": label, **layout})
 
 
-def icon_button(icon: ft.IconData, label: str, on_click: Handler | None, **more: Any) -> ft.IconButton:
+def icon_button(
+    icon: ft.IconData,
+    label: str,
+    on_click: Action,
+    *,
+    icon_size: int = 20,
+    margin: int | None = None,
+    key: str | None = None,
+    **more: Any,
+) -> ft.Control:
     # Flet's tooltip would name the button's surroundings to a screen reader, and not the button.
-    picture = ft.Icon(
-        icon, size=more.pop("icon_size", 20), color=more.get("icon_color"), semantics_label=legible(label)
+    picture = ft.Icon(icon, size=icon_size, color=more.get("icon_color"), semantics_label=legible(label))
+    control = ft.IconButton(picture, tooltip=ft.Tooltip(legible(label), exclude_from_semantics=True), **more)
+    return _press(control, control, on_click, margin=margin, key=key or label)
+
+
+def pressable(
+    content: ft.Control, on_click: Action, fill: ft.ColorValue | None = None, radius: int = 12, **layout: Any
+) -> ft.Control:
+    """Any content as a button, which a keyboard and a screen reader can reach."""
+    style = ft.ButtonStyle(
+        color=theme.INK,
+        bgcolor=fill or ft.Colors.TRANSPARENT,
+        padding=0,
+        shape=ft.RoundedRectangleBorder(radius=radius),
     )
-    tooltip = ft.Tooltip(legible(label), exclude_from_semantics=True)
-    return ft.IconButton(picture, tooltip=tooltip, on_click=on_click, **more)
+    control = ft.TextButton(content, style=style)
+    # A screen reader would otherwise find a second button inside the first.
+    whole = ft.MergeSemantics(content=control) if isinstance(content, ft.Semantics) else control
+    return _press(whole, control, on_click, **layout)
 
 
-def field(label: str | None, value: str = "", **more: Any) -> ft.TextField:
+def _press(
+    whole: ft.Control,
+    control: ft.FilledButton | ft.IconButton | ft.TextButton,
+    on_click: Action,
+    on_long_press: Callable[[], Awaitable[None]] | None = None,
+    **layout: Any,
+) -> ft.Control:
+    async def click() -> None:
+        await _perform(on_click)
+
+    if control.disabled:
+        return counting_long_presses(whole, None, **layout)
+    control.on_click = click
+    return counting_long_presses(whole, on_long_press or click, **layout)
+
+
+async def _perform(action: Action) -> None:
+    if inspect.isawaitable(outcome := action()):
+        await outcome
+
+
+def field(label: str | None, **more: Any) -> ft.TextField:
     def border(color: ft.ColorValue, width: float = 1) -> ft.InputBorder:
         return ft.OutlineInputBorder(side=ft.BorderSide(width, color), border_radius=12)
 
@@ -105,7 +181,7 @@ def field(label: str | None, value: str = "", **more: Any) -> ft.TextField:
         ft.ControlState.FOCUSED: border(theme.ACCENT, 2),
         ft.ControlState.DEFAULT: border(ft.Colors.with_opacity(0.5, ft.Colors.OUTLINE)),
     }
-    return ft.TextField(value, label=label, **{"border": borders, "text_size": 15, "error_max_lines": 6, **more})
+    return ft.TextField(label=label, **{"border": borders, "text_size": 15, "error_max_lines": 6, **more})
 
 
 def pill(text: str, color: ft.ColorValue = theme.MUTED) -> ft.Container:
@@ -128,7 +204,7 @@ def emblem(icon: ft.IconData, color: ft.ColorValue = theme.ACCENT, size: int = 4
     )
 
 
-def notice(text: str, *actions: ft.Control, color: ft.ColorValue = theme.CAUTION) -> ft.Container:
+def notice(text: str, *actions: ft.Control | None, color: ft.ColorValue = theme.CAUTION) -> ft.Container:
     """Something that the person should know, with what they can do about it."""
     words = row(
         ft.Icon(ft.Icons.INFO_OUTLINE_ROUNDED, color=color, size=18),
@@ -136,7 +212,7 @@ def notice(text: str, *actions: ft.Control, color: ft.ColorValue = theme.CAUTION
         spacing=10,
         vertical_alignment=ft.CrossAxisAlignment.START,
     )
-    buttons = row(*actions, spacing=4, wrap=True, alignment=ft.MainAxisAlignment.END) if actions else None
+    buttons = row(*actions, spacing=4, wrap=True, alignment=ft.MainAxisAlignment.END) if any(actions) else None
     return ft.Container(
         column(words, buttons, spacing=8), padding=12, bgcolor=ft.Colors.with_opacity(0.11, color), border_radius=12
     )
@@ -157,83 +233,43 @@ def empty(icon: ft.IconData, title: str, text: str, *actions: ft.Control) -> ft.
     )
 
 
-def listing(rows: Sequence[ft.Control]) -> ft.Container:
+def listing(rows: Iterable[ft.Control | None], **more: Any) -> ft.Container:
     """A card of rows with a line between them."""
-    divided = [control for item in rows for control in (ft.Divider(), item)][1:]
-    return card(*divided, padding=0, spacing=0, clip_behavior=ft.ClipBehavior.ANTI_ALIAS)
+    divided = [control for item in _keyed(rows) for control in (ft.Divider(key=f"above {item.key}"), item)][1:]
+    return card(*divided, padding=0, spacing=0, clip_behavior=ft.ClipBehavior.ANTI_ALIAS, **more)
 
 
-def section(title: str, *controls: ft.Control | None) -> ft.Column:
-    return column(muted(title), *controls, spacing=8)
+def section(title: str, *controls: ft.Control | None, **more: Any) -> ft.Column:
+    return column(muted(title), *controls, spacing=8, **more)
 
 
-def pressable(
-    content: ft.Control, on_click: Handler | None, fill: ft.ColorValue | None = None, radius: int = 12, **more: Any
-) -> ft.Control:
-    """Any content as a button, which a keyboard and a screen reader can reach."""
-    style = ft.ButtonStyle(
-        color=theme.INK,
-        bgcolor=fill or ft.Colors.TRANSPARENT,
-        padding=0,
-        shape=ft.RoundedRectangleBorder(radius=radius),
-    )
-    if not isinstance(content, ft.Semantics):
-        return ft.TextButton(content, on_click=on_click, style=style, **more)
-    # A screen reader would otherwise find a second button inside the first.
-    return ft.Container(ft.MergeSemantics(content=ft.TextButton(content, on_click=on_click, style=style)), **more)
+def screen(title: str, subtitle: str, action: ft.Control | None, *content: ft.Control | None, wide: bool) -> ft.Control:
+    """The layout of a whole screen."""
+    head = column(row(ft.Container(heading(title), expand=True), action), muted(subtitle, 14), spacing=2)
+    padding = ft.Padding(32, 28, 32, 32) if wide else ft.Padding(16, 14, 16, 24)
+    return ft.Container(column(head, *content, spacing=18), padding=padding, width=920)
 
 
-class Rows:
-    """A column whose unchanged rows keep their controls, because a press on a replaced one is lost."""
-
-    def __init__(self, **layout: Any) -> None:
-        self.control = column(**layout)
-        self._kept: dict[Hashable, ft.Control] = {}
-
-    def show(self, rows: Mapping[Hashable, Callable[[], ft.Control]]) -> bool:
-        """Each row is all that it shows, and a way to draw it. The result says whether anything changed."""
-        if [*rows] == [*self._kept]:
-            return False
-        self._kept = {looks: self._kept.get(looks) or draw() for looks, draw in rows.items()}
-        self.control.controls = [*self._kept.values()]
-        return True
+def checkbox(label: str, value: bool, on_change: Callable[[bool], object], key: str) -> ft.Control:
+    box = ft.Checkbox(legible(label), value=value, on_change=lambda event: on_change(bool(event.data)))
+    return ft.Row([box], tight=True, key=key)
 
 
-class Choice(Generic[Option]):
+def choice(options: Mapping[Option, str], value: Option, on_change: Callable[[Option], object]) -> ft.Container:
     """One of a few options, side by side."""
 
-    def __init__(
-        self, options: Mapping[Option, str], value: Option, on_change: Callable[[Option], object] | None = None
-    ) -> None:
-        self.value = value
-        self._on_change = on_change
-        self._labels = {option: line(label, 13) for option, label in options.items()}
-        self._segments = {option: self._segment(option) for option in options}
-        self.control = ft.Container(
-            row(*self._segments.values(), spacing=2), padding=3, bgcolor=theme.WELL, border_radius=13
+    def segment(option: Option, label: str) -> ft.Control:
+        chosen = option == value
+        words = ft.Semantics(
+            content=line(label, 13, color=ft.Colors.ON_PRIMARY if chosen else theme.INK), selected=chosen
         )
-        self._paint()
-
-    def _segment(self, option: Option) -> ft.Container:
-        label = ft.Semantics(content=self._labels[option])
-        # Longer labels get more of the row.
-        share = len((self._labels[option].value or "").encode()) + 5
         return ft.Container(
-            pressable(label, lambda: self._choose(option), radius=10, height=38),
-            data=label,
+            pressable(words, lambda: on_change(option), radius=10, height=38),
+            bgcolor=theme.ACCENT if chosen else ft.Colors.TRANSPARENT,
             border_radius=10,
-            expand=share,
+            # Longer labels get more of the row.
+            expand=len(label.encode()) + 5,
         )
 
-    def _choose(self, option: Option) -> None:
-        self.value = option
-        self._paint()
-        self.control.update()
-        if self._on_change:
-            self._on_change(option)
-
-    def _paint(self) -> None:
-        for option, segment in self._segments.items():
-            segment.data.selected = chosen = option == self.value
-            segment.bgcolor = theme.ACCENT if chosen else ft.Colors.TRANSPARENT
-            self._labels[option].color = ft.Colors.ON_PRIMARY if chosen else theme.INK
+    segments = [segment(option, label) for option, label in options.items()]
+    return ft.Container(row(*segments, spacing=2), padding=3, bgcolor=theme.WELL, border_radius=13)

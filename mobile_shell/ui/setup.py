@@ -9,49 +9,60 @@ from segno import DataOverflowError
 
 from mobile_shell.model.config import Config, read_setup, setup_link
 from mobile_shell.ui import labels, parts, theme
-from mobile_shell.ui.forms import address_field, show_form
-from mobile_shell.ui.screen import Context
-from mobile_shell.ui.window import Dialog
+from mobile_shell.ui.components import use_draft
+from mobile_shell.ui.dialogs import opens_dialog
+from mobile_shell.ui.forms import address_field, use_form
+from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import t
 from pagewire.addresses import relay_url
 
 
-def setup_buttons(context: Context) -> list[ft.Control]:
+def setup_buttons(window: Window) -> list[ft.Control]:
     async def scan() -> None:
         # The scanner belongs to chat, whose libraries the shell does not load until they are needed.
         scanner = await asyncio.to_thread(importlib.import_module, "mobile_shell.ui.chat.scanner")
-        if text := await scanner.scan(context.window):
-            await offer_setup(context, text)
+        if text := await scanner.scan(window):
+            await offer_setup(window, text)
 
     return [
         parts.button(t("Scan QR code", "扫描二维码"), scan, icon=ft.Icons.QR_CODE_SCANNER_ROUNDED),
-        parts.button(t("Paste link", "粘贴链接"), lambda: _paste_link(context), icon=ft.Icons.LINK_ROUNDED),
+        parts.button(t("Paste link", "粘贴链接"), lambda: _paste_link(window), icon=ft.Icons.LINK_ROUNDED),
     ]
 
 
-def _paste_link(context: Context) -> None:
-    async def read() -> None:
-        _confirm(context, await read_setup(link.value))
+@opens_dialog
+def _paste_link(window: Window, dialog: Dialog) -> Sheet:
+    link = use_draft()
 
-    link = address_field(t("Set-up link", "配置链接"), hint="pagewire://setup?…")
+    async def read() -> None:
+        _confirm(window, await read_setup(link.text))
+
+    field = link.bind(address_field(t("Set-up link", "配置链接"), hint="pagewire://setup?…"))
     about = t("The link from your company, or the address of its set-up file.", "公司提供的链接，或其配置文件的网址。")
     title = t("Set up from a link", "通过链接配置")
-    show_form(context.window, title, parts.muted(about, 14), link, verb=t("Continue", "继续"), action=read)
+    return use_form(window, dialog, title, parts.muted(about, 14), field, verb=t("Continue", "继续"), action=read)
 
 
-async def offer_setup(context: Context, text: str) -> None:
+async def offer_setup(window: Window, text: str) -> None:
     try:
-        _confirm(context, await read_setup(text))
+        _confirm(window, await read_setup(text))
     except ValueError as mistake:
-        context.window.show_dialog(
-            Dialog(t("This is not a usable set-up", "此配置无法使用"), parts.notice(str(mistake), color=theme.BAD))
-        )
+        _refuse(window, str(mistake))
 
 
-def _confirm(context: Context, config: Config) -> None:
+@opens_dialog
+def _refuse(window: Window, dialog: Dialog, reason: str) -> Sheet:
+    return Sheet(t("This is not a usable set-up", "此配置无法使用"), parts.notice(reason, color=theme.BAD))
+
+
+@opens_dialog
+def _confirm(window: Window, dialog: Dialog, config: Config) -> Sheet:
+    warning = _use_shares_warning(window)
+    moves = ft.use_memo(lambda: config.relay != window.shell.config.relay, [])
+
     async def apply() -> None:
-        await context.shell.configure(config)
-        context.go("apps")
+        await window.shell.configure(config)
+        window.go("apps")
 
     rows = [
         ft.Container(
@@ -69,13 +80,14 @@ def _confirm(context: Context, config: Config) -> None:
         "Accept it only from someone you trust. The relay carries all that your agent sends and receives.",
         "请只接受可信来源的配置。智能体收发的所有内容都会经过该中继。",
     )
-    show_form(
-        context.window,
+    return use_form(
+        window,
+        dialog,
         t(f"Use the set-up of {config.name}?", f"使用“{config.name}”的配置？")
         if config.name
         else t("Use this set-up?", "使用此配置？"),
         parts.notice(trust),
-        _shares_warning(context) if config.relay != context.shell.config.relay else None,
+        warning if moves else None,
         parts.section(t("Relay", "中继"), parts.well(config.relay or t("None", "无"))),
         parts.section(t("Apps", "应用"), parts.listing(rows)) if rows else None,
         verb=t("Use it", "使用"),
@@ -83,44 +95,44 @@ def _confirm(context: Context, config: Config) -> None:
     )
 
 
-def _shares_warning(context: Context) -> ft.Control | None:
-    if context.shell.session and context.shell.session.shares:
+def _use_shares_warning(window: Window) -> ft.Control | None:
+    if window.use_model(lambda: bool(window.shares)):
         return parts.notice(t("Another relay ends all your shares.", "更换中继会终止你的所有共享。"), color=theme.BAD)
     return None
 
 
-def change_relay(context: Context) -> None:
+@opens_dialog
+def change_relay(window: Window, dialog: Dialog) -> Sheet:
+    shell = window.shell
+    relay, key = use_draft(shell.config.relay or ""), use_draft(shell.config.key or "")
+
     async def save() -> None:
-        await context.shell.configure(
-            dataclasses.replace(config, relay=relay_url(relay.value), key=key.value.strip() or None)
+        await shell.configure(
+            dataclasses.replace(shell.config, relay=relay_url(relay.text), key=key.text.strip() or None)
         )
 
-    config = context.shell.config
-    relay = address_field(t("Relay address", "中继地址"), config.relay or "", "https://relay.example.com")
-    key = parts.field(
-        t("Join key (if it has one)", "加入密钥（如有）"), config.key or "", password=True, can_reveal_password=True
-    )
     about = t(
         "Agents reach your apps through a relay. Your company runs one, or “pagewire relay” starts your own.",
         "智能体通过中继访问你的应用。可使用公司的中继，或用 pagewire relay 自行启动。",
     )
-    show_form(
-        context.window,
+    return use_form(
+        window,
+        dialog,
         t("Relay", "中继"),
         parts.muted(about, 14),
-        relay,
-        key,
-        _shares_warning(context),
+        relay.bind(address_field(t("Relay address", "中继地址"), "https://relay.example.com")),
+        key.bind(
+            parts.field(t("Join key (if it has one)", "加入密钥（如有）"), password=True, can_reveal_password=True)
+        ),
+        _use_shares_warning(window),
         verb=t("Save", "保存"),
         action=save,
     )
 
 
-def hand_on(context: Context) -> None:
-    async def copy() -> None:
-        await context.window.copy(link)
-
-    link = setup_link(context.shell.config)
+@opens_dialog
+def hand_on(window: Window, dialog: Dialog) -> Sheet:
+    link = setup_link(window.shell.config)
     try:
         picture = labels.qr_code(link, 300)
     except DataOverflowError:
@@ -134,5 +146,5 @@ def hand_on(context: Context) -> None:
     content = parts.column(
         picture, parts.muted(about, text_align=ft.TextAlign.CENTER), horizontal_alignment=parts.CENTER
     )
-    button = parts.button(t("Copy link", "复制链接"), copy, "main", ft.Icons.CONTENT_COPY_ROUNDED)
-    context.window.show_dialog(Dialog(t("Set up another device", "配置另一台设备"), content, [button]))
+    button = parts.button(t("Copy link", "复制链接"), lambda: window.copy(link), "main", ft.Icons.CONTENT_COPY_ROUNDED)
+    return Sheet(t("Set up another device", "配置另一台设备"), content, [button])

@@ -1,53 +1,64 @@
 """The dialogs that make a share, extend it and revoke it."""
 
+from functools import partial
+
 import flet as ft
 
+from mobile_shell.model.apps import App
 from mobile_shell.model.tab import Tab
 from mobile_shell.ui import labels, parts
-from mobile_shell.ui.forms import show_form
-from mobile_shell.ui.screen import Context
+from mobile_shell.ui.components import Input, use_draft, use_input
+from mobile_shell.ui.dialogs import opens_dialog
+from mobile_shell.ui.forms import use_form
 from mobile_shell.ui.setup import change_relay
-from mobile_shell.words import legible, t
+from mobile_shell.ui.window import Dialog, Sheet, Window
+from mobile_shell.words import t
 from pagewire.shares import LIFETIME, Share
 from pagewire.wire.access import Access
 
 
-def _lifetimes() -> parts.Choice[float | None]:
+def _use_lifetime() -> tuple[Input[float | None], ft.Control]:
+    """The chosen lifetime, and the control that chooses it."""
+    lifetime: Input[float | None] = use_input(LIFETIME)
     options: dict[float | None, str] = {
         3600: t("1 hour", "1 小时"),
         LIFETIME: t("8 hours", "8 小时"),
         7 * 86400: t("7 days", "7 天"),
         None: t("Until revoked", "直到撤销"),
     }
-    return parts.Choice(options, LIFETIME)
+    return lifetime, parts.choice(options, lifetime.value, lifetime.set)
 
 
-def new_share(context: Context, tab: Tab | None = None) -> None:
+def new_share(window: Window, tab: Tab | None = None) -> None:
     """Share `tab` or, without one, the workspace."""
-    shell = context.shell
-    if shell.session is None:
-        change_relay(context)
-        return
+    if window.shell.session is None:
+        change_relay(window)
+    else:
+        _share_form(window, tab)
 
-    def explain(level: Access) -> None:
-        meaning.value = labels.access_meaning(level)
-        meaning.update()
+
+@opens_dialog
+def _share_form(window: Window, dialog: Dialog, tab: Tab | None) -> Sheet:
+    shell, default_name = window.shell, t("My agent", "我的智能体")
+    name = use_draft(default_name)
+    access: Input[Access] = use_input("ask")
+    lifetime, lifetimes = _use_lifetime()
+    # The apps as they were when it opened: one that is added meanwhile must not be shared unseen.
+    ticked = use_input(dict.fromkeys(shell.catalogue.apps, True))
+
+    def tick(app: App, on: bool) -> None:
+        ticked.set(ticked.value | {app: on})
 
     async def create() -> None:
-        called = name.value.strip() or default_name
+        called = name.text.strip() or default_name
         if tab:
             await shell.grants.share_tab(tab, name=called, access=access.value, expires_in=lifetime.value)
         else:
-            apps = [app for app, box in boxes if box.value]
+            apps = [app for app, on in ticked.value.items() if on]
             await shell.grants.share_workspace(apps=apps, name=called, access=access.value, expires_in=lifetime.value)
-        context.go("share")
+        window.go("share")
 
-    default_name = t("My agent", "我的智能体")
-    name = parts.field(t("Who is it for?", "给谁使用？"), default_name, max_length=60, counter="")
-    access: parts.Choice[Access] = parts.Choice(labels.access_names(), "ask", explain)
-    meaning = parts.muted(labels.access_meaning(access.value))
-    lifetime = _lifetimes()
-    boxes = [(app, ft.Checkbox(legible(app.name[:32]), value=True)) for app in shell.catalogue.apps]
+    boxes = [parts.checkbox(app.name[:32], on, partial(tick, app), app.id) for app, on in ticked.value.items()]
     covers = (
         parts.section(
             t("This tab only", "仅此标签页"),
@@ -56,37 +67,46 @@ def new_share(context: Context, tab: Tab | None = None) -> None:
         if tab
         else parts.section(
             t("Apps that it may open", "允许打开的应用"),
-            parts.row(*(ft.Row([box], tight=True) for _, box in boxes), wrap=True, run_spacing=0) if boxes else None,
+            parts.row(*boxes, wrap=True, run_spacing=0) if boxes else None,
             parts.muted(t("It has to ask you for any other.", "打开其他应用前必须先询问你。")),
         )
     )
-    show_form(
-        context.window,
+    return use_form(
+        window,
+        dialog,
         t("Share this tab", "共享此标签页") if tab else t("Share your workspace", "共享工作区"),
-        name,
-        parts.section(t("Access", "权限"), access.control, meaning),
-        parts.section(t("Lasts", "有效期"), lifetime.control),
+        name.bind(parts.field(t("Who is it for?", "给谁使用？"), max_length=60, counter="")),
+        parts.section(
+            t("Access", "权限"),
+            parts.choice(labels.access_names(), access.value, access.set),
+            parts.muted(labels.access_meaning(access.value)),
+        ),
+        parts.section(t("Lasts", "有效期"), lifetimes),
         covers,
         verb=t("Create share", "创建共享"),
         action=create,
     )
 
 
-def extend_share(context: Context, share: Share) -> None:
-    lifetime = _lifetimes()
-    show_form(
-        context.window,
+@opens_dialog
+def extend_share(window: Window, dialog: Dialog, share: Share) -> Sheet:
+    lifetime, lifetimes = _use_lifetime()
+    return use_form(
+        window,
+        dialog,
         t(f"How long should {share.name} last?", f"“{share.name}”的有效期"),
-        lifetime.control,
+        lifetimes,
         parts.muted(t("Counted from now. The URL stays the same.", "从现在起计算，URL 保持不变。")),
         verb=t("Save", "保存"),
         action=lambda: share.extend(lifetime.value),
     )
 
 
-def revoke_share(context: Context, share: Share) -> None:
-    show_form(
-        context.window,
+@opens_dialog
+def revoke_share(window: Window, dialog: Dialog, share: Share) -> Sheet:
+    return use_form(
+        window,
+        dialog,
         t(f"Revoke {share.name}?", f"撤销“{share.name}”？"),
         parts.muted(
             t(

@@ -1,136 +1,126 @@
 """What surrounds the pages: the tab strip, hints, and what shows when a page cannot."""
 
-from collections.abc import Callable
-
 import flet as ft
 
+from mobile_shell.model.apps import App
 from mobile_shell.model.tab import Tab
 from mobile_shell.ui import labels, parts, theme
-from mobile_shell.ui.navigation import close_button, tab_rows
-from mobile_shell.ui.screen import Context, Region
-from mobile_shell.ui.window import Dialog
+from mobile_shell.ui.components import component
+from mobile_shell.ui.dialogs import opens_dialog
+from mobile_shell.ui.navigation import TabList, close_button, show_tab
+from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import legible, t
 
 _CHIPS = 4
+_ICON_CHIP = 44
+_GAP = 4
 
 
-class TabRegion(Region):
-    def __init__(self, context: Context, shown: Callable[[], bool]) -> None:
-        super().__init__(context)
-        self._shown = shown
-
-    @property
-    def tab(self) -> Tab | None:
-        return self.shell.tabs.current if self._shown() else None
-
-
-class TabStrip(TabRegion):
+@component
+def TabStrip(window: Window) -> ft.Control | None:
     """For phones. A desktop lists its tabs in the sidebar."""
 
-    def state(self) -> object:
-        return self.tab, [(tab, tab.app.name) for tab in self.shell.tabs]
+    def select() -> tuple[Tab | None, list[tuple[Tab, App]], float]:
+        if window.wide or not window.shown_tab:
+            return None, [], 0
+        return window.shown_tab, [(tab, tab.app) for tab in window.shell.tabs], window.page.width or 0
 
-    def draw(self) -> ft.Control | None:
-        if self.window.wide or not self.tab:
-            return None
-        tabs = self.shell.tabs
-        if len(tabs) <= _CHIPS:
-            chips = [*map(self._chip, tabs)]
-        else:
-            count = t(f"{len(tabs)} tabs", f"{len(tabs)} 个标签页")
-            chips = [self._chip(self.tab), parts.button(count, self._list, height=40)]
-        return ft.Container(parts.row(*chips, spacing=4), padding=ft.Padding(8, 8, 8, 0), bgcolor=theme.CARD)
-
-    def _chip(self, tab: Tab) -> ft.Control:
-        here = tab is self.tab
-        named = here or len(self.shell.tabs) < 3
-        name = parts.line(tab.app.name, 13, expand=True) if named else None
-        face = ft.Container(parts.row(labels.monogram(tab.app, 22), name, spacing=8), padding=ft.Padding.only(left=11))
-        labelled = ft.Semantics(content=face, label=legible(tab.app.name), exclude_semantics=True, selected=here)
-        select = parts.pressable(
-            labelled, lambda: self.shell.tabs.select(tab), height=40, expand=named, width=None if named else 44
-        )
-        return ft.Container(
-            parts.row(select, close_button(self.context, tab) if here else None, spacing=0),
-            bgcolor=theme.TINT if here else theme.WELL,
-            border_radius=12,
-            expand=named,
-        )
-
-    def _list(self) -> None:
-        def fill() -> bool:
-            return rows.show(tab_rows(self.context, self.shell.tabs.current, close))
-
-        def follow() -> None:
-            if fill():
-                rows.control.update()
-
-        def close() -> None:
-            unsubscribe()
-            self.window.close_dialog(dialog)
-
-        rows = parts.Rows(spacing=2)
-        fill()
-        unsubscribe = self.shell.changed.subscribe(follow)
-        dialog = self.window.show_dialog(Dialog(t("Open tabs", "已打开的标签页"), rows.control, on_dismiss=unsubscribe))
+    current, tabs, width = window.use_model(select)
+    if not current:
+        return None
+    count, more = len(tabs), None
+    if count > _CHIPS:
+        tabs = [(current, current.app)]
+        more = parts.button(t(f"{count} tabs", f"{count} 个标签页"), lambda: _list_tabs(window), height=40, key="list")
+    # Every chip expands, each by its width in pixels. Flutter would build one anew that starts or stops expanding.
+    rest = max(_ICON_CHIP, int(width) - 16 - (len(tabs) - 1) * (_ICON_CHIP + _GAP))
+    chips = [
+        _chip(window, tab, app, tab is current, rest if tab is current or count < 3 else None) for tab, app in tabs
+    ]
+    return ft.Container(parts.row(*chips, more, spacing=_GAP), padding=ft.Padding(8, 8, 8, 0), bgcolor=theme.CARD)
 
 
-class PageHint(TabRegion):
+def _chip(window: Window, tab: Tab, app: App, here: bool, width: int | None) -> ft.Control:
+    """Without a width, it shows only the app's letter."""
+    name = parts.line(app.name, 13, expand=True) if width else None
+    face = ft.Container(parts.row(labels.monogram(app, 22), name, spacing=8), padding=ft.Padding.only(left=11))
+    labelled = ft.Semantics(content=face, label=legible(app.name), exclude_semantics=True, selected=here)
+    select = parts.pressable(labelled, lambda: show_tab(window, tab), height=40, expand=True)
+    return ft.Container(
+        parts.row(select, close_button(window, tab) if here else None, spacing=0),
+        bgcolor=theme.TINT if here else theme.WELL,
+        border_radius=12,
+        expand=width or _ICON_CHIP,
+        key=tab.key,
+    )
+
+
+@opens_dialog
+def _list_tabs(window: Window, dialog: Dialog) -> Sheet:
+    return Sheet(t("Open tabs", "已打开的标签页"), TabList(window, dialog.close))
+
+
+@component
+def PageHint(window: Window) -> ft.Control | None:
     """A line above a page that shows, but that an agent cannot use yet."""
 
-    def state(self) -> object:
-        tab = self.tab
-        return tab and (tab.status if tab.status in ("login", "no_tools") else self._dropped(tab))
-
-    def _dropped(self, tab: Tab) -> bool:
-        shares = self.shell.session.shares if self.shell.session else []
-        return any(tab.app in self.shell.grants.coverage(share).dropped for share in shares)
-
-    def draw(self) -> ft.Control | None:
-        if not (tab := self.tab):
+    def select() -> str | None:
+        if not (tab := window.shown_tab):
             return None
-        review = None
-        if tab.status == "login":
-            text = t("Sign in, so that your agent can use this app.", "请先登录，智能体才能使用此应用。")
-        elif tab.status == "no_tools":
-            text = t("This page offers no tools to an agent.", "此页面没有向智能体提供工具。")
-        elif self._dropped(tab):
-            text = t("The login changed, so this app is no longer shared.", "登录身份已变化，此应用已停止共享。")
-            review = parts.button(t("Review", "查看"), lambda: self.context.go("share"), "plain", height=32)
-        else:
-            return None
-        words = parts.body(text, 13, color=ft.Colors.ON_TERTIARY_CONTAINER, expand=True)
-        padding = ft.Padding.symmetric(horizontal=16, vertical=8)
-        return ft.Container(parts.row(words, review), padding=padding, bgcolor=ft.Colors.TERTIARY_CONTAINER)
+        if tab.status in ("login", "no_tools"):
+            return tab.status
+        return (
+            "dropped"
+            if any(tab.app in window.shell.grants.coverage(share).dropped for share in window.shares)
+            else None
+        )
+
+    hint = window.use_model(select)
+    review = None
+    if hint == "login":
+        text = t("Sign in, so that your agent can use this app.", "请先登录，智能体才能使用此应用。")
+    elif hint == "no_tools":
+        text = t("This page offers no tools to an agent.", "此页面没有向智能体提供工具。")
+    elif hint == "dropped":
+        text = t("The login changed, so this app is no longer shared.", "登录身份已变化，此应用已停止共享。")
+        review = parts.button(t("Review", "查看"), lambda: window.go("share"), "plain", height=32)
+    else:
+        return None
+    words = parts.body(text, 13, color=ft.Colors.ON_TERTIARY_CONTAINER, expand=True)
+    padding = ft.Padding.symmetric(horizontal=16, vertical=8)
+    return ft.Container(parts.row(words, review), padding=padding, bgcolor=ft.Colors.TERTIARY_CONTAINER)
 
 
 def has_page(tab: Tab | None) -> bool:
     return tab is not None and tab.status not in ("refused", "error")
 
 
-class MissingPage(TabRegion):
-    def state(self) -> object:
-        tab = self.tab
-        return self._shown(), tab and (tab, tab.status, tab.detail)
+@component
+def MissingPage(window: Window) -> ft.Control | None:
+    """What takes a page's place when there is no tab, or its page cannot show."""
 
-    def draw(self) -> ft.Control | None:
-        tab = self.tab
-        if not self._shown() or has_page(tab):
+    def select() -> tuple[Tab | None, str, str] | None:
+        if window.place != "tabs" or has_page(tab := window.shown_tab):
             return None
-        if tab is None:
-            return parts.empty(
-                ft.Icons.WEB_ASSET_ROUNDED,
-                t("No tab is open", "没有打开的标签页"),
-                t("Open an app, or let your agent open the ones that it needs.", "打开一个应用，或让智能体按需打开。"),
-                parts.button(t("Browse apps", "浏览应用"), lambda: self.context.go("apps"), "main"),
-            )
-        again = parts.button(t("Try again", "重试"), tab.reload, "main")
-        if tab.status == "refused":
-            why = t(
-                "It does not let itself be framed. The desktop window and the phone app can open it.",
-                "该网站不允许被嵌入。请用桌面窗口或手机应用打开。",
-            )
-            return parts.empty(
-                ft.Icons.BLOCK_ROUNDED, t("This site cannot show in a browser", "此网站无法在浏览器中显示"), why, again
-            )
-        return parts.empty(ft.Icons.CLOUD_OFF_ROUNDED, t("This page did not load", "页面加载失败"), tab.detail, again)
+        return (tab, tab.status, tab.detail) if tab else (None, "", "")
+
+    if not (missing := window.use_model(select)):
+        return None
+    tab, status, detail = missing
+    if tab is None:
+        return parts.empty(
+            ft.Icons.WEB_ASSET_ROUNDED,
+            t("No tab is open", "没有打开的标签页"),
+            t("Open an app, or let your agent open the ones that it needs.", "打开一个应用，或让智能体按需打开。"),
+            parts.button(t("Browse apps", "浏览应用"), lambda: window.go("apps"), "main"),
+        )
+    again = parts.button(t("Try again", "重试"), tab.reload, "main", key=tab.key)
+    if status == "refused":
+        why = t(
+            "It does not let itself be framed. The desktop window and the phone app can open it.",
+            "该网站不允许被嵌入。请用桌面窗口或手机应用打开。",
+        )
+        return parts.empty(
+            ft.Icons.BLOCK_ROUNDED, t("This site cannot show in a browser", "此网站无法在浏览器中显示"), why, again
+        )
+    return parts.empty(ft.Icons.CLOUD_OFF_ROUNDED, t("This page did not load", "页面加载失败"), detail, again)

@@ -3,52 +3,51 @@
 import flet as ft
 
 from mobile_shell.ui import assets, parts, theme
-from mobile_shell.ui.screen import Region
+from mobile_shell.ui.components import component
 from mobile_shell.ui.setup import change_relay, setup_buttons
+from mobile_shell.ui.window import Window
 from mobile_shell.words import t
 
 
-class WelcomeScreen(Region):
-    def state(self) -> object:
-        return self.shell.config
-
-    def draw(self) -> ft.Control:
-        config = self.shell.config
-        if config.relay:
-            connect = _step(None, t("This device is set up", "本设备已配置"), config.name or config.relay)
-        else:
-            by_hand = parts.button(t("Enter a relay", "手动输入中继"), lambda: change_relay(self.context), "plain")
-            connect = parts.column(
-                _step(
-                    1,
-                    t("Bring in your company's set-up", "导入公司配置"),
-                    t("It names the relay and the apps.", "其中包含中继和应用列表。"),
-                ),
-                parts.row(*setup_buttons(self.context), by_hand, spacing=8, run_spacing=4, wrap=True),
-            )
-        steps = (
-            connect,
+@component
+def WelcomeScreen(window: Window) -> ft.Control:
+    """The three steps to a first share."""
+    config = window.use_model(lambda: window.shell.config)
+    if config.relay:
+        connect = _step(None, t("This device is set up", "本设备已配置"), config.name or config.relay)
+    else:
+        by_hand = parts.button(t("Enter a relay", "手动输入中继"), lambda: change_relay(window), "plain")
+        connect = parts.column(
             _step(
-                2,
-                t("Sign in to your apps", "登录你的应用"),
-                t("As usual. Your logins stay on this device.", "和平时一样，登录信息只留在本设备。"),
+                1,
+                t("Bring in your company's set-up", "导入公司配置"),
+                t("It names the relay and the apps.", "其中包含中继和应用列表。"),
             ),
-            _step(
-                3,
-                t("Give your agent one URL", "把一个 URL 交给智能体"),
-                t("You choose what it may do, and can stop it at any time.", "由你决定它能做什么，并可随时停止。"),
-            ),
+            parts.row(*setup_buttons(window), by_hand, spacing=8, run_spacing=4, wrap=True),
         )
-        headline = parts.heading(t("Let your agent work your web apps", "让智能体替你操作网页应用"), 26)
-        headline.text_align = ft.TextAlign.CENTER
-        logo = ft.Image(assets.LOGO.read_bytes(), width=72, height=72, exclude_from_semantics=True)
-        content = parts.column(
-            parts.column(logo, headline, spacing=14, horizontal_alignment=parts.CENTER),
-            parts.listing([ft.Container(step, padding=16) for step in steps]),
-            parts.button(t("Get started", "开始使用"), lambda: self.context.go("apps"), "main", height=48),
-            spacing=20,
-        )
-        return ft.Container(content, width=520, padding=ft.Padding(16, 56 if self.window.wide else 28, 16, 24))
+    steps = (
+        connect,
+        _step(
+            2,
+            t("Sign in to your apps", "登录你的应用"),
+            t("As usual. Your logins stay on this device.", "和平时一样，登录信息只留在本设备。"),
+        ),
+        _step(
+            3,
+            t("Give your agent one URL", "把一个 URL 交给智能体"),
+            t("You choose what it may do, and can stop it at any time.", "由你决定它能做什么，并可随时停止。"),
+        ),
+    )
+    headline = parts.heading(t("Let your agent work your web apps", "让智能体替你操作网页应用"), 26)
+    headline.text_align = ft.TextAlign.CENTER
+    logo = ft.Image(assets.LOGO.read_bytes(), width=72, height=72, exclude_from_semantics=True)
+    content = parts.column(
+        parts.column(logo, headline, spacing=14, horizontal_alignment=parts.CENTER),
+        parts.listing([ft.Container(step, padding=16) for step in steps]),
+        parts.button(t("Get started", "开始使用"), lambda: window.go("apps"), "main", height=48),
+        spacing=20,
+    )
+    return ft.Container(content, width=520, padding=ft.Padding(16, 56 if window.wide else 28, 16, 24))
 
 
 def _step(number: int | None, title: str, text: str) -> ft.Control:

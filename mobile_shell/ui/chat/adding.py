@@ -8,8 +8,11 @@ from mobile_shell.chat.markdown import web_host
 from mobile_shell.ui import parts
 from mobile_shell.ui.chat import bits
 from mobile_shell.ui.chat.scanner import scan
-from mobile_shell.ui.forms import show_form
-from mobile_shell.ui.window import Window
+from mobile_shell.ui.components import use_draft
+from mobile_shell.ui.dialogs import opens_dialog
+from mobile_shell.ui.forms import use_form
+from mobile_shell.ui.redraws import use_rerender
+from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import t
 
 
@@ -27,60 +30,67 @@ async def add_by_scan(window: Window, host: Host) -> None:
             window.toast(str(mistake))
 
 
-def add_by_text(window: Window, host: Host, relay: str | None) -> None:
-    def typed() -> None:
-        code = is_code(entry.value)
-        relay_field.visible, token.visible = code, not code and "://" in entry.value
-        window.page.update(relay_field, token)
-
-    def show_check(number: str) -> None:
-        words = parts.muted(
-            t("Confirm in the app, if it shows this number:", "如果应用中显示相同的数字，请在那里确认："), 14
-        )
-        check.content = parts.column(words, parts.heading(number, 40), spacing=0, horizontal_alignment=parts.CENTER)
-        check.visible = True
-        check.update()
+@opens_dialog
+def add_by_text(window: Window, dialog: Dialog, host: Host) -> Sheet:
+    entry, relay, token = use_draft(), use_draft(window.shell.config.relay or ""), use_draft()
+    check, set_check = ft.use_state("")
 
     async def add() -> None:
-        if not is_code(entry.value):
-            await _add(window, host, entry.value, token.value)
+        if not is_code(entry.text):
+            await _add(window, host, entry.text, token.text)
             return
         try:
-            address = await redeem_code(relay_field.value, entry.value, show_check)
+            address = await redeem_code(relay.text, entry.text, set_check)
         finally:
-            check.visible = False
+            set_check("")
         await _add(window, host, address)
 
-    entry = parts.field(t("Code or address", "配对码或地址"), on_change=typed, autocorrect=False, autofocus=True)
-    relay_field = parts.field(
-        t("Relay", "中继地址"), relay or "", hint_text="https://", autocorrect=False, visible=False
+    code = is_code(entry.text)
+    fields = (
+        entry.bind(
+            parts.field(
+                t("Code or address", "配对码或地址"), on_change=use_rerender(), autocorrect=False, autofocus=True
+            )
+        ),
+        relay.bind(parts.field(t("Relay", "中继地址"), hint_text="https://", autocorrect=False, visible=code)),
+        token.bind(
+            parts.field(
+                t("Access token (optional)", "访问令牌（可选）"),
+                password=True,
+                visible=not code and "://" in entry.text,
+            )
+        ),
     )
-    token = parts.field(t("Access token (optional)", "访问令牌（可选）"), password=True, visible=False)
-    check = ft.Container(visible=False)
+    words = parts.muted(
+        t("Confirm in the app, if it shows this number:", "如果应用中显示相同的数字，请在那里确认："), 14
+    )
+    number = (
+        parts.column(words, parts.heading(check, 40), spacing=0, horizontal_alignment=parts.CENTER) if check else None
+    )
     about = t(
         "Type the six-character code that an app shows, or paste its link or any MCP server's address.",
         "输入应用显示的六位配对码，或粘贴它的链接、任意 MCP 服务器的地址。",
     )
     title = t("Add an app", "添加应用")
-    show_form(
-        window, title, parts.muted(about, 14), entry, relay_field, token, check, verb=t("Add", "添加"), action=add
-    )
+    return use_form(window, dialog, title, parts.muted(about, 14), *fields, number, verb=t("Add", "添加"), action=add)
 
 
 def add_by_link(window: Window, host: Host, link: str) -> None:
     """Any page or message can carry a link, so nothing is contacted before the person agrees."""
-    try:
-        address = address_in(link)
-    except ValueError as mistake:
-        window.toast(str(mistake))
-        return
+    with window.reporting():
+        _confirm_link(window, host, address_in(link))
+
+
+@opens_dialog
+def _confirm_link(window: Window, dialog: Dialog, host: Host, address: str) -> Sheet:
     about = t(
         "Your agent will be able to use its tools, and it will see what the agent sends it. Add it only if you opened "
         "this link yourself.",
         "智能体将可以使用它的工具，它也会看到智能体发送的内容。请仅在你本人打开此链接时添加。",
     )
-    show_form(
+    return use_form(
         window,
+        dialog,
         t("Add this app?", "添加此应用？"),
         parts.body(web_host(address) or "", 16, weight=bits.STRONG),
         parts.muted(about, 14),

@@ -1,7 +1,7 @@
 """The one renderer of schemas: for the model's questions, an app's elicitation, and running a tool by hand."""
 
 from collections.abc import Callable
-from datetime import date, datetime, time
+from datetime import datetime, time
 from typing import Any
 
 import flet as ft
@@ -10,6 +10,9 @@ from mobile_shell.chat import forms
 from mobile_shell.chat.forms import Field, Path
 from mobile_shell.ui import parts, theme
 from mobile_shell.ui.chat import bits
+from mobile_shell.ui.components import Draft
+from mobile_shell.ui.redraws import use_rerender
+from mobile_shell.ui.workarounds.dates import local_day
 from mobile_shell.words import legible, t
 
 _MOST_TILES = 8
@@ -17,16 +20,17 @@ _KEYBOARDS = {"email": ft.KeyboardType.EMAIL, "uri": ft.KeyboardType.URL}
 _HINTS = {"date": "YYYY-MM-DD", "time": "HH:MM", "date-time": "YYYY-MM-DD HH:MM", "json": "JSON"}
 
 
-class FormView:
-    """It keeps what was entered, so it can be drawn again at any time."""
+class SchemaForm:
+    """What was entered in a form and what is wrong with it, and how to draw that."""
 
-    def __init__(self, schema: dict[str, Any]) -> None:
+    def __init__(self, schema: dict[str, Any], rerender: Callable[[], None]) -> None:
         self.form = forms.form_of(schema)
         self.on_pick: Callable[[], object] | None = None
         """Called when an option is picked."""
         self._raw = {"": forms.starting(self.form)}
         self._mistakes: dict[Path, str] = {}
-        self._holder = ft.Container()
+        self._drafts: dict[Path, Draft] = {}
+        self._rerender = rerender
 
     @property
     def is_one_choice(self) -> bool:
@@ -34,8 +38,7 @@ class FormView:
         return len(fields) == 1 and fields[0].kind == "choice" and len(fields[0].options) <= _MOST_TILES
 
     def draw(self) -> ft.Control:
-        self._holder = ft.Container(self._field(self.form, self._raw, "", ()))
-        return self._holder
+        return self._field(self.form, self._raw, "", ())
 
     def answer(self) -> dict[str, Any] | None:
         """None if something is wrong, which is then marked."""
@@ -43,12 +46,8 @@ class FormView:
             return forms.answer(self.form, self._raw[""])
         except forms.Mistakes as mistakes:
             self._mistakes = mistakes.at
-            self._redraw()
+            self._rerender()
             return None
-
-    def _redraw(self) -> None:
-        self._holder.content = self._field(self.form, self._raw, "", ())
-        self._holder.update()
 
     def _field(self, field: Field, owner: Any, key: str | int, path: Path) -> ft.Control:
         """Its raw value is `owner[key]`."""
@@ -58,10 +57,15 @@ class FormView:
         def put(value: object) -> None:
             owner[key] = value
             self._mistakes.pop(path, None)
+            self._rerender()
+
+        def typed(text: str) -> None:
+            owner[key] = text
+            if self._mistakes.pop(path, None):
+                self._rerender()
 
         def pick(value: object) -> None:
             put(value)
-            self._redraw()
             if self.on_pick:
                 self.on_pick()
 
@@ -86,7 +90,7 @@ class FormView:
             case "list":
                 inside = self._items(field, owner[key], path)
             case "boolean":
-                toggle = bits.switch(field.label, bool(owner[key]), lambda event: put(event.control.value))
+                toggle = bits.switch(field.label, bool(owner[key]), put)
                 words = parts.column(parts.body(field.label), _help(field), spacing=2, expand=True)
                 return parts.row(words, toggle)
             case "choice" if len(field.options) > _MOST_TILES:
@@ -96,7 +100,7 @@ class FormView:
                     title,
                     options if field.required else [("-", "—"), *options],
                     chosen,
-                    lambda event: put(None if event.control.value == "-" else int(event.control.value)),
+                    lambda option: put(None if option == "-" else int(option)),
                 )
                 return parts.column(parts.row(menu), _help(field), _mistake(mistake), spacing=4)
             case "choice" | "choices":
@@ -104,7 +108,8 @@ class FormView:
                 if self.is_one_choice:
                     return parts.column(_help(field), *inside, _mistake(mistake), spacing=8)
             case _:
-                return _entry(field, title, owner[key], put, mistake)
+                draft = self._drafts.setdefault(path, Draft(owner[key], self._rerender))
+                return _entry(field, title, draft, typed, mistake)
         return parts.column(
             parts.body(title, 13, weight=bits.STRONG), _help(field), *inside, _mistake(mistake), spacing=8
         )
@@ -115,8 +120,9 @@ class FormView:
                 items.append(forms.starting(field.fields[0]))
             else:
                 del items[index]
-            self._mistakes = {}
-            self._redraw()
+            # The items after it have moved, and a draft belongs to a position.
+            self._mistakes, self._drafts = {}, {}
+            self._rerender()
 
         def item(index: int) -> ft.Control:
             editor = ft.Container(self._field(field.fields[0], items, index, (*path, index)), expand=True)
@@ -124,7 +130,13 @@ class FormView:
             return parts.row(editor, remove, spacing=0, vertical_alignment=bits.START)
 
         add = parts.button(t("Add one", "添加一项"), lambda: change(None), "plain", ft.Icons.ADD_ROUNDED, height=36)
-        return [*map(item, range(len(items))), parts.row(add)]
+        return [*map(item, range(len(items))), parts.row(add, key="add")]
+
+
+def use_schema_form(schema: dict[str, Any]) -> SchemaForm:
+    """A hook."""
+    rerender = use_rerender()
+    return ft.use_memo(lambda: SchemaForm(schema, rerender), [])
 
 
 def _help(field: Field) -> ft.Control | None:
@@ -167,22 +179,16 @@ def _options(field: Field, raw: Any, pick: Callable[[object], None]) -> ft.Contr
     return parts.row(*tiles, spacing=8, run_spacing=8, wrap=True) if brief else parts.column(*tiles, spacing=8)
 
 
-def _entry(field: Field, title: str, raw: str, put: Callable[[object], None], mistake: str | None) -> ft.Control:
+def _entry(field: Field, title: str, draft: Draft, put: Callable[[str], None], mistake: str | None) -> ft.Control:
     def fill(text: str) -> None:
-        box.value, box.error = text, None
+        draft.replace(text)
         put(text)
-        box.update()
-
-    def typed() -> None:
-        put(box.value)
-        box.error = None
 
     secret = field.format == "password"
     long = field.kind in ("text", "json") and not secret and field.format not in _KEYBOARDS
     box = parts.field(
         legible(title),
-        raw,
-        on_change=typed,
+        on_change=lambda: put(draft.text),
         error=mistake,
         helper=legible(field.help) or None,
         helper_max_lines=6,
@@ -195,34 +201,29 @@ def _entry(field: Field, title: str, raw: str, put: Callable[[object], None], mi
     if field.kind in ("date", "time", "date-time"):
         icon = ft.Icons.SCHEDULE_ROUNDED if field.kind == "time" else ft.Icons.CALENDAR_MONTH_ROUNDED
         name = t(f"Pick {field.label}", f"选择{field.label}")
-        box.suffix_icon = parts.icon_button(icon, name, lambda: _pick_moment(box, field, fill))
-    return box
+        box.suffix_icon = parts.icon_button(icon, name, lambda: _pick_moment(field, draft.text, fill))
+    return draft.bind(box)
 
 
-def _pick_moment(box: ft.TextField, field: Field, fill: Callable[[str], None]) -> None:
+def _pick_moment(field: Field, now: str, fill: Callable[[str], None]) -> None:
     def pick_time(day: str) -> None:
         def chosen(event: ft.Event[ft.TimePicker]) -> None:
             fill(f"{day} {event.control.value or time():%H:%M}".strip())
 
-        box.page.show_dialog(ft.TimePicker(on_change=chosen))
+        ft.context.page.show_dialog(ft.TimePicker(on_change=chosen))
 
     def day_chosen(event: ft.Event[ft.DatePicker]) -> None:
         if day := event.control.value:
-            fill(_local_day(day).isoformat())
+            fill(text := local_day(day).isoformat())
             if field.kind == "date-time":
-                pick_time(box.value)
+                pick_time(text)
 
     if field.kind == "time":
         pick_time("")
         return
     try:
-        start = datetime.fromisoformat(box.value[:10]).replace(hour=12)
+        start = datetime.fromisoformat(now[:10]).replace(hour=12)
     except ValueError:
         start = datetime.now()
     first, last = datetime(1900, 1, 1), datetime(2200, 1, 1)
-    box.page.show_dialog(ft.DatePicker(value=min(max(start, first), last), last_date=last, on_change=day_chosen))
-
-
-def _local_day(picked: datetime | date) -> date:
-    """Flet hands over the local midnight in UTC, which east of Greenwich is still the day before."""
-    return picked.astimezone().date() if isinstance(picked, datetime) else picked
+    ft.context.page.show_dialog(ft.DatePicker(value=min(max(start, first), last), last_date=last, on_change=day_chosen))

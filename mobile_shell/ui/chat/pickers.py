@@ -1,6 +1,7 @@
 """The dialogs that list past chats, and resources and prompts to attach."""
 
 from datetime import datetime
+from typing import Any, cast
 
 import flet as ft
 import mcp_types as types
@@ -12,122 +13,119 @@ from mobile_shell.chat.results import clip
 from mobile_shell.chat.sources import Source
 from mobile_shell.ui import parts, theme
 from mobile_shell.ui.chat import bits
-from mobile_shell.ui.chat.form import FormView
-from mobile_shell.ui.forms import show_form
-from mobile_shell.ui.window import Dialog, Window
+from mobile_shell.ui.chat.form import use_schema_form
+from mobile_shell.ui.components import use_draft
+from mobile_shell.ui.dialogs import opens_dialog
+from mobile_shell.ui.forms import use_form
+from mobile_shell.ui.redraws import use_rerender
+from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import t
 
 _MOST = 40
+_FEW = 8
 
 
-def _item(icon: ft.IconData, title: str, detail: str, on_click: parts.Handler) -> ft.Control:
+def _item(icon: ft.IconData, title: str, detail: str, on_click: parts.Action, key: str | None = None) -> ft.Control:
     below = parts.line(clip(" ".join(detail.split()), 200), 12, color=theme.MUTED) if detail else None
     words = parts.column(parts.line(title, 14), below, spacing=1, expand=True)
     inside = parts.row(ft.Icon(icon, size=20, color=theme.MUTED), words)
-    return parts.pressable(ft.Container(inside, padding=ft.Padding(14, 11, 14, 11)), on_click, radius=0)
+    return parts.pressable(ft.Container(inside, padding=ft.Padding(14, 11, 14, 11)), on_click, radius=0, key=key)
 
 
-def _search(on_change: parts.Handler) -> ft.TextField:
-    return parts.field(t("Search", "搜索"), on_change=on_change, prefix_icon=ft.Icons.SEARCH_ROUNDED, dense=True)
+def _use_search() -> tuple[str, ft.Control]:
+    """What was typed, in lower case, and its field."""
+    draft = use_draft()
+    field = parts.field(t("Search", "搜索"), on_change=use_rerender(), prefix_icon=ft.Icons.SEARCH_ROUNDED, dense=True)
+    return draft.text.strip().casefold(), draft.bind(field)
 
 
 def _more(left: int) -> ft.Control | None:
     return parts.muted(t(f"Search to find {left:,} more.", f"另有 {left:,} 项，请使用搜索。")) if left > 0 else None
 
 
-def pick_chat(window: Window, host: Host) -> None:
+@opens_dialog
+def pick_chat(window: Window, dialog: Dialog, host: Host) -> Sheet:
+    wanted, search = _use_search()
+    # Listing them reads the disk, so it is not done at each redraw.
+    chats, set_chats = ft.use_state(ft.use_memo(host.history.chats, []))
+
     def row(past: ChatSummary) -> ft.Control:
         async def reopen() -> None:
-            window.close_dialog(dialog)
+            dialog.close()
             if past.id != host.conversation.id:
                 await host.open(past.id)
 
         async def delete() -> None:
             await host.delete(past.id)
-            redraw()
+            set_chats(host.history.chats())
 
-        def confirm() -> None:
-            show_form(
-                window,
-                t("Delete this chat?", "删除此对话？"),
-                parts.muted(title, 14),
-                verb=verb,
-                action=delete,
-                kind="danger",
-            )
-
-        title, verb = past.title or t("Untitled", "未命名"), t("Delete", "删除")
-        item = _item(
-            ft.Icons.CHAT_BUBBLE_OUTLINE_ROUNDED,
-            title,
-            f"{datetime.fromtimestamp(past.changed):%Y-%m-%d %H:%M}",
-            reopen,
-        )
+        title, changed = past.title or t("Untitled", "未命名"), f"{datetime.fromtimestamp(past.changed):%Y-%m-%d %H:%M}"
         return parts.row(
-            ft.Container(item, expand=True),
-            parts.icon_button(ft.Icons.DELETE_OUTLINE_ROUNDED, verb, confirm),
+            ft.Container(_item(ft.Icons.CHAT_BUBBLE_OUTLINE_ROUNDED, title, changed, reopen), expand=True),
+            parts.icon_button(
+                ft.Icons.DELETE_OUTLINE_ROUNDED, t("Delete", "删除"), lambda: _confirm_delete(window, title, delete)
+            ),
             spacing=0,
+            key=past.id,
         )
 
-    def draw() -> ft.Control:
-        found = [past for past in host.history.chats() if search.value.strip().casefold() in past.title.casefold()]
-        if not found:
-            return parts.muted(t("There is no chat here.", "没有对话。"), 14)
-        return parts.column(parts.listing([row(past) for past in found[:_MOST]]), _more(len(found) - _MOST))
-
-    def redraw() -> None:
-        results.content = draw()
-        results.update()
-
-    search = _search(redraw)
-    results = ft.Container(draw())
-    content = parts.column(search if len(host.history.chats()) > 8 else None, results)
-    dialog = window.show_dialog(Dialog(t("Past chats", "历史对话"), content))
+    results: ft.Control = parts.muted(t("There is no chat here.", "没有对话。"), 14)
+    if found := [past for past in chats if wanted in past.title.casefold()]:
+        results = parts.column(parts.listing(map(row, found[:_MOST])), _more(len(found) - _MOST))
+    return Sheet(t("Past chats", "历史对话"), parts.column(search if wanted or len(chats) > _FEW else None, results))
 
 
-async def pick_attachment(window: Window, host: Host) -> None:
+@opens_dialog
+def _confirm_delete(window: Window, dialog: Dialog, title: str, delete: parts.Action) -> Sheet:
+    question, verb = t("Delete this chat?", "删除此对话？"), t("Delete", "删除")
+    return use_form(window, dialog, question, parts.muted(title, 14), verb=verb, action=delete, kind="danger")
+
+
+@opens_dialog
+def pick_attachment(window: Window, dialog: Dialog, host: Host) -> Sheet:
+    wanted, search = _use_search()
+    on_offer, set_on_offer = ft.use_state(cast(list[attachments.Listing] | None, None))
+
+    async def fetch() -> None:
+        set_on_offer(await attachments.on_offer(host.library.sources))
+
     def row(source: Source, offer: attachments.Offer) -> ft.Control:
         async def choose() -> None:
-            window.close_dialog(dialog)
-            try:
-                await _attach(window, host, source, offer)
-            except ValueError as mistake:
-                window.toast(str(mistake))
+            dialog.close()
+            with window.reporting():
+                if schema := attachments.blanks(offer):
+                    _fill_blanks(window, host, source, offer, schema)
+                else:
+                    await host.attach(source, offer, {})
 
         icon = ft.Icons.AUTO_AWESOME_OUTLINED if isinstance(offer, types.Prompt) else ft.Icons.DESCRIPTION_OUTLINED
-        return _item(icon, attachments.title(offer), offer.description or "", choose)
+        return _item(icon, attachments.title(offer), offer.description or "", choose, key=str(id(offer)))
 
-    def redraw() -> None:
-        sections: list[ft.Control] = []
-        for source, offers, problem in on_offer:
-            if problem:
-                sections.append(parts.section(source.name, parts.muted(problem)))
-            elif found := [o for o in offers if search.value.strip().casefold() in attachments.title(o).casefold()]:
-                listing = parts.listing([row(source, offer) for offer in found[:_MOST]])
-                sections.append(parts.section(source.name, listing, _more(len(found) - _MOST)))
-        nothing = parts.muted(t("No open app offers a resource or a prompt.", "已打开的应用没有提供资源或提示词。"), 14)
-        results.content = parts.column(*(sections or [nothing]))
-        window.page.update(search, results)
-
-    search = _search(redraw)
-    search.visible = False
-    results = ft.Container(parts.row(bits.spinner(24), alignment=ft.MainAxisAlignment.CENTER))
-    dialog = window.show_dialog(Dialog(t("Resources and prompts", "资源和提示词"), parts.column(search, results)))
-    on_offer = await attachments.on_offer(host.library.sources)
-    search.visible = sum(len(offers) for _, offers, _ in on_offer) > 8
-    if window.shows(dialog):
-        redraw()
+    ft.on_mounted(fetch)
+    title = t("Resources and prompts", "资源和提示词")
+    if on_offer is None:
+        return Sheet(title, parts.row(bits.spinner(24), alignment=ft.MainAxisAlignment.CENTER))
+    sections: list[ft.Control] = []
+    for source, offers, problem in on_offer:
+        if problem:
+            sections.append(parts.section(source.name, parts.muted(problem), key=str(id(source))))
+        elif found := [offer for offer in offers if wanted in attachments.title(offer).casefold()]:
+            listing = parts.listing(row(source, offer) for offer in found[:_MOST])
+            sections.append(parts.section(source.name, listing, _more(len(found) - _MOST), key=str(id(source))))
+    nothing = parts.muted(t("No open app offers a resource or a prompt.", "已打开的应用没有提供资源或提示词。"), 14)
+    many = sum(len(offers) for _, offers, _ in on_offer) > _FEW
+    return Sheet(title, parts.column(search if many else None, *(sections or [nothing])))
 
 
-async def _attach(window: Window, host: Host, source: Source, offer: attachments.Offer) -> None:
-    if not (schema := attachments.blanks(offer)):
-        await host.attach(source, offer, {})
-        return
+@opens_dialog
+def _fill_blanks(
+    window: Window, dialog: Dialog, host: Host, source: Source, offer: attachments.Offer, schema: dict[str, Any]
+) -> Sheet:
+    form = use_schema_form(schema)
 
     async def attach() -> None:
         if (values := form.answer()) is None:
             raise ValueError(t("Fill in the marked fields.", "请填写标出的字段。"))
         await host.attach(source, offer, values)
 
-    form = FormView(schema)
-    show_form(window, attachments.title(offer), form.draw(), verb=t("Attach", "附加"), action=attach)
+    return use_form(window, dialog, attachments.title(offer), form.draw(), verb=t("Attach", "附加"), action=attach)

@@ -1,137 +1,120 @@
 """The dialog that chooses and tests the model."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import cast
+
 import flet as ft
 
 from mobile_shell.chat.endpoints import PRESETS, Endpoint
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.model import Model, ModelFailed
-from mobile_shell.ui import parts, theme
+from mobile_shell.ui import labels, parts, theme
 from mobile_shell.ui.chat import bits
-from mobile_shell.ui.window import Dialog, Window
+from mobile_shell.ui.components import use_draft, use_input
+from mobile_shell.ui.dialogs import opens_dialog
+from mobile_shell.ui.redraws import use_rerender
+from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import t
 
 _OTHER = "other"
 
 
-class ModelDialog:
-    def __init__(self, window: Window, host: Host) -> None:
-        self._window, self._host = window, host
-        now = host.endpoint or Endpoint(next(iter(PRESETS.values())), "")
-        providers = [*((url, name) for name, url in PRESETS.items()), (_OTHER, t("Other", "其他"))]
-        self._provider = bits.dropdown(t("Provider", "服务商"), providers, None, self._provider_chosen)
-        self._url = parts.field(t("Address", "接口地址"), now.url, on_change=self._url_typed, autocorrect=False)
-        # The stored key is never put back on the screen.
-        self._key = parts.field(t("API key", "API 密钥"), password=True, helper_max_lines=3)
-        find = parts.icon_button(ft.Icons.MANAGE_SEARCH_ROUNDED, t("List the models", "列出模型"), self._list_models)
-        self._model = parts.field(t("Model name", "模型名称"), now.model, autocorrect=False, suffix_icon=find)
-        self._found = ft.Container(visible=False)
-        self._confirm_writes = host.confirm_writes
-        self._verdict = ft.Container(visible=False)
-        asking = t("Confirm each write", "每次写入前确认")
-        self._content = parts.column(
-            parts.row(self._provider),
-            self._url,
-            self._key,
-            self._model,
-            self._found,
-            parts.row(parts.body(asking, expand=True), bits.switch(asking, host.confirm_writes, self._switched)),
-            self._verdict,
-            spacing=14,
-        )
-        buttons = [parts.button(t("Test", "测试"), self._test), parts.button(t("Save", "保存"), self._save, "main")]
-        if host.endpoint:
-            buttons.insert(0, parts.button(t("Forget", "清除"), self._forget, "plain"))
-        self._dialog = Dialog(t("Model", "模型"), self._content, buttons)
+@opens_dialog
+def choose_model(window: Window, dialog: Dialog, host: Host) -> Sheet:
+    now = ft.use_memo(lambda: host.endpoint or Endpoint(next(iter(PRESETS.values())), ""), [])
+    # The stored key is never put back on the screen.
+    url, key, model = use_draft(now.url), use_draft(), use_draft(now.model)
+    confirm_writes = use_input(host.confirm_writes)
+    names, set_names = ft.use_state(list[str]())
+    verdict, set_verdict = ft.use_state(cast(labels.Status, ("", theme.MUTED)))
 
-    def show(self) -> None:
-        self._follow_url()
-        self._window.show_dialog(self._dialog)
-
-    def _switched(self, event: ft.Event[ft.Switch]) -> None:
-        self._confirm_writes = event.control.value
-
-    def _provider_chosen(self) -> None:
-        self._url.value = "" if self._provider.value == _OTHER else str(self._provider.value)
+    def choose_provider(chosen: str) -> None:
+        url.replace("" if chosen == _OTHER else chosen)
         # A key that was typed for one provider must not go to another.
-        self._key.value = self._model.value = ""
-        self._found.visible = False
-        self._url_typed()
+        key.replace("")
+        choose_name("")
 
-    def _url_typed(self) -> None:
-        self._follow_url()
-        self._content.update()
+    def choose_name(name: str) -> None:
+        model.replace(name)
+        set_names([])
 
-    def _follow_url(self) -> None:
-        self._provider.value = self._url.value if self._url.value in PRESETS.values() else _OTHER
-        if self._host.has_key_for(self._url.value):
-            self._key.helper = t("A key is stored. Leave this empty to keep it.", "已保存密钥，留空即可沿用。")
-        else:
-            self._key.helper = t(
-                "Sent only to this address. Optional if local.", "密钥只会发往该地址，本地服务无需填写。"
-            )
-
-    def _typed(self, *, named: bool = True) -> Endpoint | None:
+    @contextmanager
+    def reporting() -> Iterator[None]:
         try:
-            endpoint = self._host.typed_endpoint(self._url.value, self._model.value, self._key.value)
+            yield
+        except ModelFailed as failure:
+            set_verdict((f"{failure}\n{failure.detail}", theme.BAD))
         except ValueError as mistake:
-            self._say(str(mistake), theme.BAD)
-            return None
+            set_verdict((str(mistake), theme.BAD))
+
+    def typed(*, named: bool = True) -> Endpoint:
+        endpoint = host.typed_endpoint(url.text, model.text, key.text)
         if named and not endpoint.model:
-            self._say(t("Give the model's name, or list the models.", "请填写模型名称，或列出模型后选择。"), theme.BAD)
-            return None
+            raise ValueError(t("Give the model's name, or list the models.", "请填写模型名称，或列出模型后选择。"))
         return endpoint
 
-    def _say(self, text: str, color: ft.ColorValue) -> None:
-        if self._window.shows(self._dialog):
-            self._verdict.content, self._verdict.visible = parts.notice(text.strip(), color=color), bool(text)
-            self._content.update()
+    async def list_models() -> None:
+        with reporting():
+            endpoint = typed(named=False)
+            set_verdict((t("Asking the provider…", "正在询问服务商…"), theme.MUTED))
+            found = await Model(endpoint).names()
+            if len(found) == 1:
+                model.replace(found[0])
+            set_names(found)
+            set_verdict(("" if found else t("The provider lists no model.", "服务商没有列出任何模型。"), theme.CAUTION))
 
-    async def _list_models(self) -> None:
-        def chosen(event: ft.Event[ft.Dropdown]) -> None:
-            self._model.value, self._found.visible = str(event.control.value), False
-            self._say("", theme.MUTED)
+    async def test() -> None:
+        with reporting():
+            endpoint = typed()
+            set_verdict((t("Testing…", "测试中…"), theme.MUTED))
+            set_verdict(_verdict(calls_tools=await Model(endpoint).check()))
 
-        if not (endpoint := self._typed(named=False)):
-            return
-        self._say(t("Asking the provider…", "正在询问服务商…"), theme.MUTED)
-        try:
-            names = await Model(endpoint).names()
-        except ModelFailed as failure:
-            self._say(f"{failure}\n{failure.detail}", theme.BAD)
-            return
-        if len(names) == 1:
-            self._model.value = names[0]
-        self._found.content = parts.row(
-            bits.dropdown(t("Choose a model", "选择模型"), [(n, n) for n in names], None, chosen)
-        )
-        self._found.visible = len(names) > 1
-        self._say("" if names else t("The provider lists no model.", "服务商没有列出任何模型。"), theme.CAUTION)
+    def save() -> None:
+        with reporting():
+            host.configure(typed(), confirm_writes=confirm_writes.value)
+            dialog.close()
 
-    async def _test(self) -> None:
-        if not (endpoint := self._typed()):
-            return
-        self._say(t("Testing…", "测试中…"), theme.MUTED)
-        try:
-            calls_tools = await Model(endpoint).check()
-        except ModelFailed as failure:
-            self._say(f"{failure}\n{failure.detail}", theme.BAD)
-            return
-        if calls_tools:
-            self._say(
-                t("It works: the model answers and calls tools.", "测试通过：模型可以回答并调用工具。"), theme.GOOD
-            )
-        else:
-            words = t(
-                "The model answers, but called no tool. It may not work your apps.",
-                "模型可以回答，但没有调用工具，可能无法操作应用。",
-            )
-            self._say(words, theme.CAUTION)
+    def forget() -> None:
+        host.configure(None)
+        dialog.close()
 
-    def _save(self) -> None:
-        if endpoint := self._typed():
-            self._host.configure(endpoint, confirm_writes=self._confirm_writes)
-            self._window.close_dialog(self._dialog)
+    providers = [*((address, name) for name, address in PRESETS.items()), (_OTHER, t("Other", "其他"))]
+    provider = url.text if url.text in PRESETS.values() else _OTHER
+    find = parts.icon_button(ft.Icons.MANAGE_SEARCH_ROUNDED, t("List the models", "列出模型"), list_models)
+    menu = bits.dropdown(t("Choose a model", "选择模型"), [(name, name) for name in names], None, choose_name)
+    asking = t("Confirm each write", "每次写入前确认")
+    content = parts.column(
+        parts.row(bits.dropdown(t("Provider", "服务商"), providers, provider, choose_provider)),
+        url.bind(parts.field(t("Address", "接口地址"), on_change=use_rerender(), autocorrect=False)),
+        key.bind(
+            parts.field(t("API key", "API 密钥"), password=True, helper=_key_help(host, url.text), helper_max_lines=3)
+        ),
+        model.bind(parts.field(t("Model name", "模型名称"), autocorrect=False, suffix_icon=find)),
+        parts.row(menu) if len(names) > 1 else None,
+        parts.row(parts.body(asking, expand=True), bits.switch(asking, confirm_writes.value, confirm_writes.set)),
+        parts.notice(verdict[0].strip(), color=verdict[1]) if verdict[0] else None,
+        spacing=14,
+    )
+    buttons = (
+        parts.button(t("Forget", "清除"), forget, "plain") if host.endpoint else None,
+        parts.button(t("Test", "测试"), test),
+        parts.button(t("Save", "保存"), save, "main"),
+    )
+    return Sheet(t("Model", "模型"), content, buttons)
 
-    def _forget(self) -> None:
-        self._host.configure(None)
-        self._window.close_dialog(self._dialog)
+
+def _key_help(host: Host, url: str) -> str:
+    if host.has_key_for(url):
+        return t("A key is stored. Leave this empty to keep it.", "已保存密钥，留空即可沿用。")
+    return t("Sent only to this address. Optional if local.", "密钥只会发往该地址，本地服务无需填写。")
+
+
+def _verdict(*, calls_tools: bool) -> labels.Status:
+    if calls_tools:
+        return t("It works: the model answers and calls tools.", "测试通过：模型可以回答并调用工具。"), theme.GOOD
+    words = t(
+        "The model answers, but called no tool. It may not work your apps.",
+        "模型可以回答，但没有调用工具，可能无法操作应用。",
+    )
+    return words, theme.CAUTION

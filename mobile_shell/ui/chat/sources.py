@@ -1,16 +1,18 @@
 """The library: a chip for each source, and a dialog with its tools."""
 
-from collections.abc import Callable
+from functools import partial
 
 import flet as ft
 
-from mobile_shell.chat.host import Host
 from mobile_shell.chat.library import Tool
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.sources import Remote, Source
 from mobile_shell.ui import parts, theme
 from mobile_shell.ui.chat import bits
-from mobile_shell.ui.window import Dialog, Window
+from mobile_shell.ui.chat.state import Chat
+from mobile_shell.ui.components import component
+from mobile_shell.ui.dialogs import opens_dialog
+from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import t
 
 _PAGE = 50
@@ -26,98 +28,80 @@ def standing(source: Source) -> tuple[str, ft.ColorValue]:
     }[source.status]
 
 
-def source_chip(window: Window, host: Host, source: Source) -> ft.Control:
-    word, color = standing(source)
+@component
+def SourceChip(window: Window, chat: Chat, source: Source, *, key: str) -> ft.Control:
+    """A source's name and status. It opens the source's tools."""
+    name, (word, color) = chat.use_model(lambda: (source.name, standing(source)))
     dot = ft.Container(width=8, height=8, bgcolor=color, border_radius=4)
     # Colour alone would not tell everyone.
-    text = source.name if color == theme.GOOD else f"{source.name} · {word}"
+    text = name if color == theme.GOOD else f"{name} · {word}"
     body = ft.Container(
-        parts.row(dot, parts.line(text, 13, semantics_label=f"{source.name}: {word}"), spacing=7, tight=True),
+        parts.row(dot, parts.line(text, 13, semantics_label=f"{name}: {word}"), spacing=7, tight=True),
         height=32,
         padding=ft.Padding(11, 0, 13, 0),
         border=ft.Border.all(1, theme.LINE),
         border_radius=16,
     )
-    return parts.pressable(body, lambda: SourceDialog(window, host, source).show(), theme.CARD, radius=16, height=32)
+    return parts.pressable(body, lambda: _show_source(window, chat, source), theme.CARD, radius=16, height=32)
 
 
-class SourceDialog:
-    def __init__(self, window: Window, host: Host, source: Source) -> None:
-        self._window, self._host, self._source = window, host, source
-        self._body = ft.Container()
-        self._shown = _PAGE
-        self._drawn: object = None
-        self._unsubscribe: Callable[[], None] = lambda: None
-        buttons = [parts.button(t("Refresh", "刷新"), self._reload, "plain")]
+@opens_dialog
+def _show_source(window: Window, dialog: Dialog, chat: Chat, source: Source) -> Sheet:
+    library = chat.host.library
+    limit, set_limit = ft.use_state(_PAGE)
+    on, status, problem, _ = chat.use_model(lambda: (source.choices.on, standing(source), source.problem, source.tools))
+
+    def refresh() -> None:
+        if source.choices.on:
+            source.refresh()
+
+    async def remove() -> None:
+        dialog.close()
         if isinstance(source, Remote):
-            buttons.insert(0, parts.button(t("Remove", "移除"), self._remove, "danger"))
-        self._dialog = Dialog(source.name, self._body, buttons, on_dismiss=self._close)
+            await library.remove(source)
 
-    def show(self) -> None:
-        self._draw()
-        self._window.show_dialog(self._dialog)
-        self._unsubscribe = self._host.changed.subscribe(self._refresh)
-        self._reload()
+    ft.on_mounted(refresh)
+    where = source.host if isinstance(source, Remote) else t("The apps in this shell", "本机中的应用")
+    toggle = bits.switch(source.name, on, partial(library.switch, source))
+    tools = [tool for tool in library.tools().values() if tool.source is source] if on else []
+    rows = [_ToolRow(window, chat, tool, dialog, key=tool.name) for tool in tools[:limit]]
+    content = parts.column(
+        parts.row(parts.pill(*status), parts.line(where, 13, color=theme.MUTED, expand=True), toggle),
+        parts.notice(problem, color=theme.BAD) if problem and on else None,
+        parts.muted(t("It has no tools now.", "目前没有工具。"))
+        if on and source.status == "online" and not tools
+        else None,
+        parts.listing(rows) if rows else None,
+        parts.button(t("Show more", "显示更多"), lambda: set_limit(limit + _PAGE), "plain")
+        if len(tools) > limit
+        else None,
+    )
+    buttons = (
+        parts.button(t("Remove", "移除"), remove, "danger") if isinstance(source, Remote) else None,
+        parts.button(t("Refresh", "刷新"), refresh, "plain"),
+    )
+    return Sheet(source.name, content, buttons)
 
-    def _reload(self) -> None:
-        if self._source.choices.on:
-            self._source.refresh()
 
-    def _close(self) -> None:
-        self._unsubscribe()
-        self._window.close_dialog(self._dialog)
+@component
+def _ToolRow(window: Window, chat: Chat, tool: Tool, dialog: Dialog, *, key: str) -> ft.Control:
+    host, library = chat.host, chat.host.library
+    on, always, busy = chat.use_model(lambda: (tool.on, tool.definition.name in tool.source.choices.always, host.busy))
 
-    async def _remove(self) -> None:
-        self._close()
-        if isinstance(self._source, Remote):
-            await self._host.library.remove(self._source)
+    def run() -> None:
+        dialog.close()
+        host.run_by_hand(tool)
 
-    def _refresh(self) -> None:
-        if self._draw():
-            self._body.update()
-
-    def _more(self) -> None:
-        self._shown += _PAGE
-        self._refresh()
-
-    def _draw(self) -> bool:
-        source, library = self._source, self._host.library
-        looks = (standing(source), source.problem, source.tools, [*source.choices.always], self._host.busy, self._shown)
-        if looks == self._drawn:
-            return False
-        self._drawn = looks
-        where = source.host if isinstance(source, Remote) else t("The apps in this shell", "本机中的应用")
-        toggle = bits.switch(source.name, source.choices.on, lambda event: library.switch(source, event.control.value))
-        top = parts.row(parts.pill(*standing(source)), parts.line(where, 13, color=theme.MUTED, expand=True), toggle)
-        tools = [tool for tool in library.tools().values() if tool.source is source] if source.choices.on else []
-        none = source.choices.on and source.status == "online" and not tools
-        self._body.content = parts.column(
-            top,
-            parts.notice(source.problem, color=theme.BAD) if source.problem and source.choices.on else None,
-            parts.muted(t("It has no tools now.", "目前没有工具。")) if none else None,
-            parts.listing([self._tool(tool) for tool in tools[: self._shown]]) if tools else None,
-            parts.button(t("Show more", "显示更多"), self._more, "plain") if len(tools) > self._shown else None,
-        )
-        return True
-
-    def _tool(self, tool: Tool) -> ft.Control:
-        def run() -> None:
-            self._close()
-            self._host.run_by_hand(tool)
-
-        library, about = self._host.library, " ".join((tool.definition.description or "").split())
-        tab = f" · {tool.tab}" if tool.tab else ""
-        ask_again = parts.button(
-            t("Always allowed. Ask again", "总是允许，改为询问"), lambda: library.always(tool, None), "plain", height=30
-        )
-        words = parts.column(
-            parts.body(tool.title + tab, 14, weight=bits.STRONG),
-            parts.muted(clip(about, 300), 12, max_lines=2, overflow=ft.TextOverflow.ELLIPSIS) if about else None,
-            parts.row(ask_again) if tool.definition.name in tool.source.choices.always else None,
-            spacing=2,
-            expand=True,
-        )
-        name = t(f"Run {tool.title}", f"运行 {tool.title}")
-        play = parts.icon_button(ft.Icons.PLAY_ARROW_ROUNDED, name, run, disabled=self._host.busy, icon_size=24)
-        toggle = bits.switch(tool.title, tool.on, lambda event: library.switch(tool, event.control.value))
-        return ft.Container(parts.row(words, play, toggle, spacing=0), padding=ft.Padding(14, 8, 4, 8))
+    about, tab = " ".join((tool.definition.description or "").split()), f" · {tool.tab}" if tool.tab else ""
+    label = t("Always allowed. Ask again", "总是允许，改为询问")
+    words = parts.column(
+        parts.body(tool.title + tab, 14, weight=bits.STRONG),
+        parts.muted(clip(about, 300), 12, max_lines=2, overflow=ft.TextOverflow.ELLIPSIS) if about else None,
+        parts.row(parts.button(label, lambda: library.always(tool, None), "plain", height=30)) if always else None,
+        spacing=2,
+        expand=True,
+    )
+    name = t(f"Run {tool.title}", f"运行 {tool.title}")
+    play = parts.icon_button(ft.Icons.PLAY_ARROW_ROUNDED, name, run, disabled=busy, icon_size=24)
+    toggle = bits.switch(tool.title, on, partial(library.switch, tool))
+    return ft.Container(parts.row(words, play, toggle, spacing=0), padding=ft.Padding(14, 8, 4, 8))

@@ -1,0 +1,81 @@
+"""Dialogs and toasts. They are layers of ours, since Flutter's barrier would cover the button that stops an agent."""
+
+import functools
+from collections.abc import Callable
+from typing import Concatenate, ParamSpec
+
+import flet as ft
+
+from mobile_shell.ui import parts, theme
+from mobile_shell.ui.components import component
+from mobile_shell.ui.window import Dialog, Sheet, Window
+from mobile_shell.ui.workarounds.autofocus import focus_within
+from mobile_shell.words import legible, t
+
+P = ParamSpec("P")
+
+
+def opens_dialog(draw: Callable[Concatenate[Window, Dialog, P], Sheet]) -> Callable[Concatenate[Window, P], Dialog]:
+    """Turns a function that draws a dialog, with hooks if it likes, into one that opens it."""
+
+    @functools.wraps(draw)
+    def show(window: Window, /, *args: P.args, **kwargs: P.kwargs) -> Dialog:
+        return window.show_dialog(lambda dialog: draw(window, dialog, *args, **kwargs))
+
+    return show
+
+
+@component
+def Dialogs(window: Window) -> ft.Control:
+    """The open dialogs. Only the top one shows, and the others keep what was typed in them."""
+    dialogs = window.use_model(lambda: window.dialogs)
+    views = [_DialogView(window, dialog, dialog is dialogs[-1], key=dialog.key) for dialog in dialogs]
+    # For a screen reader, Flutter on the web may put a scroll view under its siblings. This leaves it none.
+    return ft.Semantics(content=ft.Stack(views, fit=ft.StackFit.EXPAND), container=True)
+
+
+@component
+def _DialogView(window: Window, dialog: Dialog, on_top: bool, *, key: str) -> ft.Control:
+    """A sheet on a phone, and a card on a desktop."""
+    listener = ft.use_memo(ft.Ref[ft.KeyboardListener], [])
+
+    async def take_keyboard() -> None:
+        if on_top and listener.current:
+            await focus_within(listener.current)
+
+    def on_key(event: ft.KeyDownEvent) -> None:
+        if event.key == "Escape":
+            window.dismiss()
+
+    ft.use_effect(take_keyboard, [on_top])
+    sheet = dialog.draw(dialog)
+    title = ft.Text(legible(sheet.title), size=19, weight=ft.FontWeight.W_600, expand=True, max_lines=3)
+    cross = None if dialog.urgent else parts.icon_button(ft.Icons.CLOSE_ROUNDED, t("Close", "关闭"), dialog.close)
+    actions = parts.row(*sheet.actions, spacing=8, run_spacing=8, wrap=True, alignment=ft.MainAxisAlignment.END)
+    body = parts.column(sheet.content, actions if sheet.actions else None, spacing=18)
+    whole = parts.column(
+        ft.Container(parts.row(title, cross), padding=ft.Padding(20, 12 if cross else 20, 10, 4)),
+        ft.Container(body, padding=ft.Padding(20, 8, 20, 20)),
+        spacing=0,
+    )
+    card = ft.Container(whole, width=520, bgcolor=theme.CARD, border_radius=24, border=ft.Border.all(1, theme.LINE))
+    # It takes the taps that would otherwise count as outside.
+    inside = ft.GestureDetector(card, on_tap=lambda: None, exclude_from_semantics=True, margin=8)
+    return ft.Column(
+        [ft.KeyboardListener(inside, on_key_down=on_key, ref=listener)],
+        scroll=ft.ScrollMode.AUTO,
+        horizontal_alignment=parts.CENTER,
+        alignment=ft.MainAxisAlignment.CENTER if window.wide else ft.MainAxisAlignment.END,
+        visible=on_top,
+    )
+
+
+@component
+def Toast(window: Window) -> ft.Control | None:
+    """A brief message at the top of the window."""
+    if not (text := window.use_model(lambda: window.toast_text)):
+        return None
+    words = ft.Text(legible(text), size=14, color=ft.Colors.ON_INVERSE_SURFACE, max_lines=4)
+    padding = ft.Padding.symmetric(horizontal=16, vertical=10)
+    bubble = ft.Container(words, padding=padding, bgcolor=ft.Colors.INVERSE_SURFACE, border_radius=12)
+    return parts.column(ft.Semantics(content=bubble, live_region=True), horizontal_alignment=parts.CENTER)

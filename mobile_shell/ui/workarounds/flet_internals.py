@@ -1,0 +1,27 @@
+"""Every use of a name that Flet does not document. tests/screens/test_flet_internals.py fails when one changes."""
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import flet as ft
+
+
+def ignore_late_replies(page: ft.Page) -> None:
+    """Flet drops the window's connection when a control answers a method call after it left the page.
+
+    A page may be running a script as its tab closes, or a camera taking a picture as its dialog does.
+    """
+    session: Any = page.session
+    session.handle_invoke_method_results = partial(_handle_reply, session)
+
+
+def _handle_reply(session: Any, *reply: object) -> None:
+    with suppress(RuntimeError):
+        type(session).handle_invoke_method_results(session, *reply)
+
+
+def restart_renderer(page: ft.Page) -> None:
+    """One update that Flet cannot send ends the task that renders all components. This starts it again if so."""
+    session: Any = page.session
+    session.start_updates_scheduler()
