@@ -3,6 +3,7 @@
 import io
 import json
 
+import pytest
 from PIL import Image, ImageFilter, ImageOps
 
 import pagewire
@@ -156,5 +157,6 @@ async def play(playwright, context, relay, model, folder, look=nothing, **looks)
         assert not [request for request in traffic if KEY in request]
 
 
+@pytest.mark.full
 async def test_one_sentence_works_three_apps(playwright, context, relay, model, tmp_path):
     await play(playwright, context, relay, model, tmp_path)

@@ -2,22 +2,25 @@
 
 import asyncio
 import os
+import re
 import sys
 import time
 from datetime import date
 
 import pytest
 from mcp_types import ElicitRequestURLParams
+from playwright.async_api import expect
 
 import pagewire
 from mobile_shell.chat.asking import QuestionHandler
-from mobile_shell.chat.entries import Reply, ToolCall, UserMessage
+from mobile_shell.chat.entries import Attachment, Question, Reply, ToolCall, UserMessage
 from mobile_shell.ui.chat import feed
 from tests.chat.desk import Calendar
 from tests.chat.phone import open_phone
 from tests.chat.pictures import photo
 from tests.chat.scripted_model import calls, named, says
 from tests.support.bundle import ROOT, bundle
+from tests.support.flet_ui import LONG_PRESS, PATIENCE, assert_nothing_failed_to_draw
 from tests.support.host import eventually
 
 # East of Greenwich, a picked day's midnight is the day before in UTC.
@@ -38,7 +41,7 @@ async def opened(browser, tmp_path_factory):
 
 
 @pytest.fixture
-async def phone(opened, model):
+async def phone(opened, model, caplog):
     host = opened.desk.host
     host.configure(model.endpoint)
     await host.open(None)
@@ -47,6 +50,7 @@ async def phone(opened, model):
     await host.stopped()
     for source in list(host.library.remotes):
         await host.library.remove(source)
+    assert_nothing_failed_to_draw(caplog)
 
 
 @pytest.fixture
@@ -71,6 +75,7 @@ async def test_opening_the_shell_imports_nothing_of_chat():
     assert not {"openai", "mcp", "PIL", "mobile_shell.chat.host"} & set(loaded)
 
 
+@pytest.mark.full
 async def test_with_no_model_an_app_is_added_from_a_picture_and_its_tool_run_from_a_form(phone, program):
     phone.desk.host.configure(None)
     await phone.see("Choose a model to start")
@@ -92,6 +97,7 @@ async def test_with_no_model_an_app_is_added_from_a_picture_and_its_tool_run_fro
     assert program.events == [(date.today().replace(day=15), 1)]
 
 
+@pytest.mark.full
 async def test_a_reply_from_a_control_that_has_left_the_page_is_harmless(phone):
     phone.flet_page.session.handle_invoke_method_results(-1, "call", None, None)
     await phone.click("Past chats")
@@ -123,6 +129,7 @@ async def test_a_picture_an_apps_question_progress_and_stop_work_on_the_screen(p
     assert phone.desk.all(ToolCall)[1].text == "window"
 
 
+@pytest.mark.full
 async def test_a_tabs_question_is_answered_here_and_stop_cancels_its_handler(phone, model, site, relay):
     site.add("/seats.js", bundle(ROOT / "tests/chat/seats.js"))
     script = f'<script src="{relay}/pagewire.js" data-shell="{phone.shell.surface.origin}"></script>'
@@ -158,6 +165,7 @@ async def test_a_models_text_loads_no_picture_and_opens_no_link_by_itself(phone,
     await (await popup.value).close()
 
 
+@pytest.mark.full
 async def test_a_long_conversation_streams_as_cheaply_as_a_short_one_and_scrolls_to_its_start(phone, model):
     host = phone.desk.host
 
@@ -193,6 +201,7 @@ async def test_a_long_conversation_streams_as_cheaply_as_a_short_one_and_scrolls
     await phone.see("longer")
 
 
+@pytest.mark.full
 async def test_the_start_of_a_very_long_conversation_is_shown_on_request(phone, monkeypatch, tmp_path):
     monkeypatch.setattr(feed, "PAGE", 2)
     for n in range(5):
@@ -206,6 +215,7 @@ async def test_the_start_of_a_very_long_conversation_is_shown_on_request(phone, 
     await phone.gone("Show earlier messages")
 
 
+@pytest.mark.full
 async def test_an_apps_link_opens_only_when_the_user_agrees_and_only_if_it_is_a_web_link(phone, site):
     def ask(url):
         asking = QuestionHandler(lambda: phone.desk.host.conversation, lambda: None)
@@ -220,3 +230,51 @@ async def test_an_apps_link_opens_only_when_the_user_agrees_and_only_if_it_is_a_
     async with await opening.value as popup:
         await popup.wait_for_url(url)
     assert (await answer).action == "accept"
+
+
+async def test_a_message_is_typed_whole_while_an_answer_streams_and_an_attachment_comes_and_goes(phone, model):
+    host, text = phone.desk.host, "and book the hotel"
+    steps = [asyncio.Event() for _ in text]
+    model.will([*(item for step in steps for item in (step, says("word ")[0])), *says("The end.")])
+    await host.send("Go")
+    await phone.fill(re.compile(".*"), "")
+    for index, (letter, step) in enumerate(zip(text, steps, strict=True)):
+        step.set()
+        host.attached = [Attachment(kind="resource", name="Plan", text="")] * (index % 2 == 0)
+        host.changed()
+        await phone.page.keyboard.type(letter, delay=40)
+    await phone.desk.idle()
+    model.will(says("Booked."))
+    await phone.click("Send")
+    await phone.see("Booked.")
+    assert phone.desk.all(UserMessage)[-1].text == text
+
+
+@pytest.mark.full
+async def test_a_form_keeps_what_was_typed_when_an_item_before_it_is_removed(phone):
+    seats = {"type": "array", "items": {"type": "string", "title": "Seat"}}
+    question = Question(message="Which seats?", form={"type": "object", "properties": {"seats": seats}})
+    answer = asyncio.create_task(phone.desk.host.conversation.ask(question))
+    for count, seat in enumerate(("12A", "14C"), 1):
+        await phone.click("Add one")
+        await expect(phone.button("Remove")).to_have_count(count, timeout=PATIENCE)
+        await phone.fill("Seat", seat)
+    await phone.button("Remove").first.click()
+    await expect(phone.button("Remove")).to_have_count(1, timeout=PATIENCE)
+    await (field := phone.page.get_by_role("textbox", name="Seat")).click()
+    await expect(field).to_have_value("14C", timeout=PATIENCE)
+    await phone.click("Send answer")
+    assert await answer == {"seats": ["14C"]}
+
+
+@pytest.mark.full
+async def test_a_link_button_that_is_held_down_still_opens_its_link(phone, model, site):
+    url = site.add("/trip", "<p>Trip</p>")
+    model.will(says(f"[Your trip]({url})"))
+    await phone.desk.say()
+    await phone.text("Your trip").last.click()
+    async with phone.page.context.expect_page() as opening, phone.pressing(await phone.centre("Open")):
+        await asyncio.sleep(LONG_PRESS)
+    async with await opening.value as popup:
+        await popup.wait_for_url(url)
+    await phone.gone("Open this link?")

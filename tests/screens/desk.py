@@ -10,7 +10,7 @@ from mobile_shell.shell import Shell
 from mobile_shell.ui import assets
 from mobile_shell.ui.app import draw
 from pagewire_cli.demo.apps import sample_apps
-from tests.support.flet_ui import FletUI
+from tests.support.flet_ui import PHONE, FletUI
 from tests.support.host import eventually
 
 TRIP = {"destination": "Shenzhen", "start": "2027-03-02", "end": "2027-03-04", "purpose": "Supplier audit"}
@@ -21,15 +21,27 @@ class Desk:
     shell: Shell
     apps: object
     company: Config
+    windows: list
+    """One for each time that the shell was opened in the browser."""
     ui: FletUI = None
 
     @property
     def trips_frame(self):
-        return next(frame for frame in self.ui.page.frames if frame.url.startswith(self.apps.trips.url))
+        frames = (frame for page in self.ui.page.context.pages for frame in page.frames)
+        return next(frame for frame in frames if frame.url.startswith(self.apps.trips.url))
 
     async def show(self, context, size, route="", **options):
         self.ui = await FletUI.open(context, self.shell.surface.url + route, size, **options)
+        await eventually(lambda: self.windows, 60)
         return self.ui
+
+    async def add_tool(self, name):
+        """To the trips page, which changes its tab's status."""
+        tab = next(tab for tab in self.shell.tabs if tab.app.id == "trips")
+        await self.trips_frame.evaluate(
+            "name => { document.modelContext.registerTool({name, description: 'One more', execute() {}}) }", name
+        )
+        await eventually(lambda: name in tab.tools)
 
     async def open(self, app):
         """Open an app as an agent would, without touching the screens."""
@@ -40,10 +52,26 @@ class Desk:
 
 @asynccontextmanager
 async def open_desk(relay, folder, set_up=True, **app_options):
+    windows = []
+
+    async def show(page, shell):
+        windows.append(await draw(page, shell))
+
     async with sample_apps(relay=relay, **app_options) as apps:
         catalogue = tuple(App(app.name, app.title, app.url, app.description) for app in apps)
         company = Config(relay=relay, apps=catalogue, name="Example Ltd")
         options = {"port": 0, "files": assets.files(), "folder": folder, "keychain": None}
-        async with in_browser(draw, built_in=company if set_up else None, **options) as shell:
+        async with in_browser(show, built_in=company if set_up else None, **options) as shell:
             apps.shell = shell.surface.origin
-            yield Desk(shell, apps, company)
+            yield Desk(shell, apps, company, windows)
+
+
+@asynccontextmanager
+async def shown_desk(relay, browser, folder):
+    """A desk with its screens open at a phone's size."""
+    async with (
+        open_desk(relay, folder) as desk,
+        await browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context,
+    ):
+        await desk.show(context, PHONE)
+        yield desk

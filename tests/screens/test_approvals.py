@@ -1,6 +1,7 @@
 import asyncio
 import io
 
+import pytest
 from PIL import Image, ImageChops
 from playwright.async_api import expect
 
@@ -25,6 +26,7 @@ async def find_accent_button(page):
     return box and (4 * (box[0] + box[2]), 4 * (box[1] + box[3]))
 
 
+@pytest.mark.full
 async def test_an_approval_above_a_page_takes_a_coordinate_click_with_semantics_off(relay, context, tmp_path):
     async with open_desk(relay, tmp_path) as desk:
         desk.shell.tabs.open("trips")
@@ -64,6 +66,7 @@ async def test_an_approval_shows_share_tool_and_arguments_and_deny_runs_nothing(
     await desk.ui.see("Denied")
 
 
+@pytest.mark.full
 async def test_always_stops_the_asking_until_it_is_forgotten(desk):
     share = await desk.shell.grants.share_workspace()
     async with plain_host(share.url) as host:
@@ -98,6 +101,7 @@ async def test_a_click_does_not_land_on_a_question_that_just_took_anothers_place
     assert await asyncio.gather(*asking) == ["deny", "deny"]
 
 
+@pytest.mark.full
 async def test_the_end_of_long_arguments_can_be_read(desk):
     question = Approval(
         await desk.shell.grants.share_workspace(), "send", {"body": "word " * 700, "to": "the last words"}
@@ -130,6 +134,7 @@ async def test_one_tap_stops_an_agent_even_under_a_dialog_until_it_is_resumed(de
     assert desk.apps.trips.records == []
 
 
+@pytest.mark.full
 async def test_a_hidden_browser_tab_counts_waiting_questions_in_its_title(desk):
     page = desk.ui.page
     # A browser gives a hidden tab no animation frames.

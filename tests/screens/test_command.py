@@ -1,6 +1,8 @@
 import asyncio
 import os
 
+import pytest
+
 from tests.support.flet_ui import FletUI
 from tests.support.host import eventually
 from tests.support.processes import command, printed
@@ -8,6 +10,7 @@ from tests.support.processes import command, printed
 BROWSER = ("shell", "--browser", "--no-open", "--port", "0")
 
 
+@pytest.mark.full
 async def test_the_command_opens_addresses_with_a_config_and_says_what_a_browser_limits(relay, site, context, tmp_path):
     page = site.add("/notes", "<h1>Notes</h1>")
     config = tmp_path / "company.toml"

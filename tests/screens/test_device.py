@@ -1,3 +1,5 @@
+import pytest
+
 from mobile_shell.ui import app
 from tests.support.host import eventually, plain_host
 
@@ -15,6 +17,7 @@ SET_VISIBILITY = """state => {
 }"""
 
 
+@pytest.mark.full
 async def test_the_screen_is_kept_awake_while_an_agent_works_and_no_longer(desk, monkeypatch):
     page = desk.ui.page
     monkeypatch.setattr(app, "_STAY_AWAKE", 0)

@@ -1,6 +1,7 @@
 import io
 from urllib.parse import urlsplit
 
+import pytest
 import zxingcpp
 from PIL import Image
 
@@ -14,6 +15,7 @@ async def picture(ui, **clip):
     return Image.open(io.BytesIO(await ui.page.screenshot(clip=clip))).convert("L")
 
 
+@pytest.mark.full
 async def test_a_set_up_link_changes_nothing_until_it_is_confirmed(relay, context, tmp_path):
     async with open_desk(relay, tmp_path, set_up=False) as desk:
         link = setup_link(desk.company)
@@ -33,6 +35,7 @@ async def test_a_set_up_link_changes_nothing_until_it_is_confirmed(relay, contex
         assert desk.shell.config.relay == relay
 
 
+@pytest.mark.full
 async def test_a_damaged_file_is_reported_and_language_theme_and_relay_are_kept(relay, context, tmp_path):
     (tmp_path / "settings.json").write_text("{ cut sho")
     async with open_desk(relay, tmp_path, set_up=False) as desk:

@@ -1,5 +1,6 @@
 """With semantics on, as a screen reader has it."""
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.flet_ui import PATIENCE
@@ -18,6 +19,7 @@ async def test_a_tooltip_that_comes_and_goes_does_not_interrupt_typing(desk):
     await eventually(lambda: "approve_trip" in desk.shell.tabs.current.tools)
 
 
+@pytest.mark.full
 async def test_a_click_in_a_page_takes_the_keyboard_from_the_address(desk, site):
     tab = desk.shell.tabs.open(site.add("/note", '<textarea style="width:100%;height:100%"></textarea>'))
     await desk.ui.see("This page offers no tools")
@@ -30,9 +32,7 @@ async def test_a_click_in_a_page_takes_the_keyboard_from_the_address(desk, site)
 async def test_a_half_typed_address_survives_a_change_of_the_pages_tools(desk):
     ui = desk.ui
     await ui.fill("Address", f"{desk.apps.trips.url}/appro")
-    await desk.trips_frame.evaluate(
-        "document.modelContext.registerTool({name: 'extra', description: 'One more', execute() {}})"
-    )
+    await desk.add_tool("extra")
     await ui.see("5 tools")
     await ui.page.keyboard.type("vals\n")
     await eventually(lambda: "approve_trip" in desk.shell.tabs.current.tools)

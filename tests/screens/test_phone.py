@@ -42,7 +42,7 @@ import mobile_shell.phone.main
 early = [name for name in sys.modules if name == "openai" or name.startswith("mobile_shell.chat")]
 assert not early, f"opening the shell waits for {early}"
 
-for path in pathlib.Path(sys.argv[2], "mobile_shell", "chat").rglob("[a-z]*.py"):
+for path in pathlib.Path(sys.argv[2], "mobile_shell").glob("**/chat/[a-z]*.py"):
     importlib.import_module(".".join(path.relative_to(sys.argv[2]).with_suffix("").parts))
 assert "mobile_shell.ui.chat.screen" in sys.modules
 """
@@ -77,12 +77,14 @@ def test_android_and_ios_get_the_same_packages():
     assert requirements("Android") == requirements("iOS")
 
 
+@pytest.mark.full
 def test_the_set_resolves_to_the_phone_wheels_on_the_python_that_is_built_in():
     options = ("--python", sys.executable, "--python-version", "3.14")
     resolved = uv("compile", *options, "-", needs=requirements("Android")).split()
     assert {f"{name}=={version}" for name, version in PHONE_WHEELS.items()} <= set(resolved)
 
 
+@pytest.mark.full
 def test_every_compiled_package_in_the_set_has_a_phone_wheel(phone_packages):
     compiled = {
         (canonicalize_name(package.name), package.version)
@@ -93,6 +95,7 @@ def test_every_compiled_package_in_the_set_has_a_phone_wheel(phone_packages):
     assert compiled <= PHONE_WHEELS.items()
 
 
+@pytest.mark.full
 def test_the_app_and_chat_import_from_the_phones_packages_alone(phone_packages, tmp_path):
     for package in ("pagewire", "mobile_shell"):
         shutil.copytree(ROOT / package, tmp_path / package)

@@ -2,6 +2,7 @@
 
 import io
 
+import pytest
 from PIL import Image
 
 from tests.screens.desk import open_desk
@@ -12,6 +13,7 @@ from tests.support.host import eventually
 TOOLS, APPS, ADD_APP, OUTSIDE = (1196, 78), (100, 83), (1130, 101), (100, 780)
 
 
+@pytest.mark.full
 async def test_address_bar_navigation_screens_and_dialogs_take_real_clicks_and_keys(relay, context, site, tmp_path):
     async with open_desk(relay, tmp_path) as desk:
         desk.shell.tabs.open("trips")

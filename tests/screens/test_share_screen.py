@@ -20,6 +20,7 @@ async def copied(ui, wanted):
     return wanted in await ui.page.evaluate("navigator.clipboard.readText()")
 
 
+@pytest.mark.full
 async def test_a_workspace_share_is_made_handed_over_extended_and_revoked(desk):
     ui, session = desk.ui, desk.shell.session
     await ui.click("Share")
@@ -64,6 +65,7 @@ async def test_a_tab_is_shared_from_its_address_bar_and_asks_first_by_default(de
 
 
 @pytest.mark.parametrize("answer", ["Same number", "Deny"])
+@pytest.mark.full
 async def test_a_code_yields_the_url_only_when_the_check_number_is_confirmed(desk, relay, answer):
     ui, share = desk.ui, await desk.shell.grants.share_workspace()
     await ui.click("Share")
@@ -85,6 +87,7 @@ async def test_a_code_yields_the_url_only_when_the_check_number_is_confirmed(des
     await ui.gone("Works once")
 
 
+@pytest.mark.full
 async def test_after_another_login_an_app_is_shared_only_when_the_person_agrees_again(desk):
     ui, share = desk.ui, await desk.shell.grants.share_workspace()
     frame = next(frame for frame in ui.page.frames if frame.url.startswith(desk.apps.trips.url))

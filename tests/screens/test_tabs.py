@@ -1,5 +1,6 @@
 import socket
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.flet_ui import DESKTOP, PATIENCE, PHONE
@@ -29,6 +30,7 @@ async def test_a_page_stays_alive_through_other_tabs_screens_dialogs_and_window_
     assert await desk.trips_frame.evaluate("window.mark") == "kept"
 
 
+@pytest.mark.full
 async def test_a_phone_lists_its_tabs_when_they_no_longer_fit(desk, site):
     first = desk.shell.tabs.current
     for _ in range(5):
@@ -46,6 +48,7 @@ async def test_a_phone_lists_its_tabs_when_they_no_longer_fit(desk, site):
     assert desk.shell.tabs.current is first
 
 
+@pytest.mark.full
 async def test_address_back_and_reload_move_the_page(desk):
     tab = desk.shell.tabs.current
     await go_to(desk.ui, f"{desk.apps.trips.url}/approvals")
@@ -64,6 +67,7 @@ async def test_address_back_and_reload_move_the_page(desk):
     await expect(address).to_have_value(tab.url, timeout=PATIENCE)
 
 
+@pytest.mark.full
 async def test_a_page_that_cannot_show_says_why(desk, site):
     await go_to(desk.ui, "file:///notes.txt")
     await desk.ui.see("Only http and https")
@@ -75,6 +79,7 @@ async def test_a_page_that_cannot_show_says_why(desk, site):
         await desk.ui.see("This page did not load")
 
 
+@pytest.mark.full
 async def test_an_app_is_added_by_its_address_and_removed(desk, site):
     ui = desk.ui
     await ui.click("Apps")
@@ -91,18 +96,3 @@ async def test_an_app_is_added_by_its_address_and_removed(desk, site):
     await ui.click("Remove")
     await ui.gone("知识库")
     assert len(desk.shell.catalogue.apps) == 3
-
-
-async def test_a_press_in_the_sidebar_counts_although_a_tab_opens_meanwhile(desk):
-    ui = desk.ui
-    await ui.page.set_viewport_size(DESKTOP)
-    try:
-        await ui.see("Open tabs")
-        await ui.button("Activity").hover()
-        await ui.page.mouse.down()
-        await desk.open("calendar")
-        await ui.see("2 tools")
-        await ui.page.mouse.up()
-        await ui.see("What agents did")
-    finally:
-        await ui.page.set_viewport_size(PHONE)

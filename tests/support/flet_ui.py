@@ -1,10 +1,15 @@
 """Drives a Flet UI in web mode, through the accessibility tree that Flutter builds on request."""
 
+import logging
+from contextlib import asynccontextmanager
+
 from playwright.async_api import expect
 
 PHONE = {"width": 390, "height": 844}
 DESKTOP = {"width": 1280, "height": 800}
 PATIENCE = 45_000
+LONG_PRESS = 0.9
+"""Flutter takes a press for a long one after 0.5 s, and with semantics on hears of it 0.2 s late."""
 STILL = """() => new Promise((resolve) => {
     let timer;
     const done = () => { watcher.disconnect(); resolve(); };
@@ -21,6 +26,12 @@ MARK_HEARD_FIELDS = """for (const [method, heard] of [["addEventListener", true]
         return EventTarget.prototype[method].call(this, type, ...rest);
     };
 }"""
+
+
+def assert_nothing_failed_to_draw(caplog):
+    """A component or a handler that raises is logged, and the window goes on."""
+    errors = [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR]
+    assert not [record.getMessage() for record in errors if record.name in ("pagewire", "flet")]
 
 
 class FletUI:
@@ -56,6 +67,23 @@ class FletUI:
         # The shell redraws up to a tenth of a second after a change, and a button that moves is missed.
         await self.page.evaluate(STILL)
         await button.click()
+
+    async def centre(self, name, exact=True):
+        """Of a button, once it has stopped moving."""
+        button = self.page.get_by_role("button", name=name, exact=exact, disabled=False).last
+        await button.wait_for()
+        await self.page.evaluate(STILL)
+        box = await button.bounding_box()
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+    @asynccontextmanager
+    async def pressing(self, point):
+        await self.page.mouse.move(*point)
+        await self.page.mouse.down()
+        try:
+            yield
+        finally:
+            await self.page.mouse.up()
 
     async def fill(self, label, value):
         box = self.page.get_by_role("textbox", name=label).last
