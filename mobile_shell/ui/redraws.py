@@ -28,7 +28,7 @@ def use_rerender() -> Callable[[], None]:
     return lambda: set_count(lambda count: count + 1)
 
 
-@dataclass
+@dataclass(eq=False)
 class _Watch:
     select: Callable[[], object]
     on_change: Callable[[Any], None]
@@ -92,7 +92,11 @@ class Redraws:
         self._timer = None
 
     def resume(self) -> None:
+        """Render every component again, since Flet drops the renders of a window that has no connection."""
         self._paused = False
+        for watch in self._watches.values():
+            if watch not in self._followed:
+                watch.seen = _UNSEEN
         self.request_now()
 
     def _add(self, watch: _Watch) -> _Watch:

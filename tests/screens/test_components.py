@@ -8,7 +8,7 @@ from flet_webview import WebView
 
 from mobile_shell.launch import in_browser
 from mobile_shell.surfaces.stage import Stage
-from mobile_shell.ui import parts
+from mobile_shell.ui import approvals, parts
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Sheet
 from pagewire.questions import Approval
@@ -125,17 +125,24 @@ async def test_a_component_that_raises_or_cannot_be_sent_leaves_the_window_worki
 
 
 @pytest.mark.full
-async def test_a_reloaded_window_draws_what_changed_meanwhile_and_takes_presses(relay, browser, tmp_path):
+async def test_a_reloaded_window_draws_what_changed_meanwhile_and_takes_presses(relay, browser, tmp_path, monkeypatch):
+    monkeypatch.setattr(approvals, "ARMING", 3)
     async with shown_desk(relay, browser, tmp_path) as desk:
         ui, [window] = desk.ui, desk.windows
         await ui.click("Get started")
         await ui.click("Business trips", exact=False)
         await ui.see("4 tools")
+        question = Approval(await desk.shell.grants.share_workspace(), "send", {})
+        asking = asyncio.create_task(desk.shell.session.ask(question))
+        await ui.see("Allow this?")
         await ui.page.goto("about:blank")
         await eventually(lambda: not window.page.session.connection)
         desk.shell.tabs.open("calendar")
+        await asyncio.sleep(approvals.ARMING)
         await ui.page.goto(desk.shell.surface.url)
         await ui.turn_semantics_on()
+        await ui.click("Deny")
+        assert await asking == "deny"
         await ui.click("2 tools")
         await ui.see("list_events")
         assert desk.windows == [window]

@@ -32,8 +32,6 @@ class ChatScreen:
         self.host = _hosts[shell] = _hosts.get(shell) or Host(shell.store, shell.workspace)
         self._chat = Chat(self.host)
         self._chat.redraws.follow(lambda: self.host.agent_at_work, self._report_work)
-        # Flet drops what is rendered for a window without a connection. The window's own redraws start again after.
-        window.redraws.starting.subscribe(self._chat.redraws.request)
         _screens.add(self)
 
     def draw(self) -> ft.Control:
