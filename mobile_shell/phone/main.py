@@ -11,7 +11,7 @@ from mobile_shell.model.errors import ShellError
 from mobile_shell.phone_keychain import PhoneKeychain
 from mobile_shell.shell import Shell
 from mobile_shell.surfaces.native import NativeSurface
-from mobile_shell.ui import parts
+from mobile_shell.ui import widgets
 from mobile_shell.ui.app import draw
 
 COMPANY = Path(__file__).with_name("company.toml")
@@ -33,7 +33,7 @@ async def run() -> None:
                 )
                 await running.enter_async_context(shell)
             except ShellError as mistake:
-                page.add(ft.SafeArea(parts.empty(ft.Icons.ERROR_OUTLINE_ROUNDED, "Pagewire", str(mistake))))
+                page.add(ft.SafeArea(widgets.empty(ft.Icons.ERROR_OUTLINE_ROUNDED, "Pagewire", str(mistake))))
             else:
                 await draw(page, shell)
 

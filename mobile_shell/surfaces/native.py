@@ -16,7 +16,7 @@ from mobile_shell.surfaces.stage import Stage
 
 logger = logging.getLogger("pagewire")
 
-_PATIENCE = 10
+_TIMEOUT = 10
 """A WebView's methods have no timeout of their own."""
 _keys = itertools.count(1)
 
@@ -137,7 +137,7 @@ class NativeSurface(Surface):
 
 async def _attempt(call: Awaitable[None]) -> None:
     try:
-        await asyncio.wait_for(call, _PATIENCE)
+        await asyncio.wait_for(call, _TIMEOUT)
     except (TimeoutError, RuntimeError) as problem:
         # The engine's own words may quote the script, and with it a call's arguments.
         logger.debug("A WebView did not do as it was told: %s", type(problem).__name__)

@@ -5,7 +5,7 @@ from itertools import groupby, islice
 
 import flet as ft
 
-from mobile_shell.ui import parts, theme
+from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Window
 from mobile_shell.words import t
@@ -21,23 +21,25 @@ def ActivityScreen(window: Window) -> ft.Control:
 
     def select() -> tuple[date, list[tuple[Activity, str]]]:
         newest_first = reversed(window.shell.session.activity) if window.shell.session else iter(())
-        return date.today(), [(call, _ending(call)) for call in islice(newest_first, limit + 1)]
+        return date.today(), [(call, _shown_outcome(call)) for call in islice(newest_first, limit + 1)]
 
     today, calls = window.use_model(select)
     content: list[ft.Control] = []
     for day, same_day in groupby(calls[:limit], lambda each: date.fromtimestamp(each[0].time)):
         rows = [_CallRow(window, call, ending, key=str(id(call))) for call, ending in same_day]
-        content.append(parts.section(_day(day, today), parts.listing(rows), key=day.isoformat()))
+        content.append(widgets.section(_day(day, today), widgets.listing(rows), key=day.isoformat()))
     if len(calls) > limit:
-        content.append(parts.button(t("Show earlier", "显示更早的记录"), lambda: set_limit(limit + 2 * _PAGE), "plain"))
+        content.append(
+            widgets.button(t("Show earlier", "显示更早的记录"), lambda: set_limit(limit + 2 * _PAGE), "plain")
+        )
     if not calls:
         text = t("Calls made through your shares are listed here.", "智能体通过共享发起的每次调用都会列在这里。")
-        content.append(parts.empty(ft.Icons.HISTORY_ROUNDED, t("Nothing yet", "暂无记录"), text))
+        content.append(widgets.empty(ft.Icons.HISTORY_ROUNDED, t("Nothing yet", "暂无记录"), text))
     about = t("What agents did. No content is kept.", "智能体做过的事。参数和结果不会保存。")
-    return parts.screen(t("Activity", "活动"), about, None, *content, wide=window.wide)
+    return widgets.screen(t("Activity", "活动"), about, None, *content, wide=window.wide)
 
 
-def _ending(call: Activity) -> str:
+def _shown_outcome(call: Activity) -> str:
     """A call that failed or was stopped may still have run, and the user must hear that first."""
     return "unknown" if call.fate == "unknown" else call.outcome
 
@@ -56,11 +58,11 @@ def _CallRow(window: Window, call: Activity, ending: str, *, key: str) -> ft.Con
         "cancelled": (ft.Icons.STOP_ROUNDED, theme.MUTED, t("Stopped", "已停止")),
         "unknown": (ft.Icons.QUESTION_MARK_ROUNDED, theme.CAUTION, t("May have run", "可能已执行")),
     }[ending]
-    words = parts.column(
-        parts.line(call.name or call.method, 14),
-        parts.line(f"{datetime.fromtimestamp(call.time):%H:%M:%S} · {call.share}", 12, color=theme.MUTED),
+    words = widgets.column(
+        widgets.line(call.name or call.method, 14),
+        widgets.line(f"{datetime.fromtimestamp(call.time):%H:%M:%S} · {call.share}", 12, color=theme.MUTED),
         spacing=0,
         expand=True,
     )
-    line = parts.row(parts.emblem(icon, colour, 32), words, parts.line(outcome, 13, color=colour))
+    line = widgets.row(widgets.icon_tile(icon, colour, 32), words, widgets.line(outcome, 13, color=colour))
     return ft.Container(line, padding=ft.Padding.symmetric(horizontal=14, vertical=10))

@@ -3,7 +3,7 @@
 import flet as ft
 
 from mobile_shell.model.tab import Tab
-from mobile_shell.ui import labels, parts, theme
+from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component, use_draft
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.share_form import new_share
@@ -46,25 +46,25 @@ def _Bar(window: Window, tab: Tab, *, key: str) -> ft.Control:
     lock = ft.Icon(ft.Icons.LOCK_OUTLINE_ROUNDED if url.startswith("https:") else ft.Icons.PUBLIC, theme.MUTED, size=15)
     named = ft.Semantics(content=address.bind(field), label=t("Address", "地址"))
     box = ft.Container(
-        parts.row(lock, ft.MergeSemantics(content=named, expand=True), spacing=8),
+        widgets.row(lock, ft.MergeSemantics(content=named, expand=True), spacing=8),
         height=36,
         padding=ft.Padding.symmetric(horizontal=12),
         bgcolor=theme.WELL,
         border_radius=18,
         expand=True,
     )
-    tools = ft.Container(parts.line(words, 13, color=colour), padding=ft.Padding.symmetric(horizontal=8))
-    bar = parts.row(
-        parts.icon_button(ft.Icons.ARROW_BACK_ROUNDED, t("Back", "后退"), tab.back, disabled=not can_go_back),
-        parts.icon_button(ft.Icons.REFRESH_ROUNDED, t("Reload", "重新加载"), reload),
+    tools = ft.Container(widgets.line(words, 13, color=colour), padding=ft.Padding.symmetric(horizontal=8))
+    bar = widgets.row(
+        widgets.icon_button(ft.Icons.ARROW_BACK_ROUNDED, t("Back", "后退"), tab.back, disabled=not can_go_back),
+        widgets.icon_button(ft.Icons.REFRESH_ROUNDED, t("Reload", "重新加载"), reload),
         box,
-        parts.pressable(tools, lambda: _list_tools(window, tab)) if status == "ready" else tools,
-        parts.icon_button(
+        widgets.pressable(tools, lambda: _list_tools(window, tab)) if status == "ready" else tools,
+        widgets.icon_button(
             ft.Icons.IOS_SHARE_ROUNDED, t("Share this tab", "共享此标签页"), lambda: new_share(window, tab)
         ),
         spacing=2,
     )
-    return parts.column(
+    return widgets.column(
         ft.Container(bar, height=52, padding=ft.Padding.symmetric(horizontal=4), bgcolor=theme.CARD),
         ft.ProgressBar(bar_height=1, bgcolor=theme.LINE) if status == "loading" else ft.Divider(),
         spacing=0,
@@ -77,12 +77,14 @@ def _list_tools(window: Window, dialog: Dialog, tab: Tab) -> Sheet:
     for name, tool in list(tab.tools.items())[:_LISTED]:
         hints = tool.get("annotations")
         reads = isinstance(hints, dict) and hints.get("readOnlyHint") is True
-        kind = parts.pill(t("Reads", "读取"), theme.GOOD) if reads else parts.pill(t("Changes", "更改"), theme.CAUTION)
+        kind = (
+            widgets.pill(t("Reads", "读取"), theme.GOOD) if reads else widgets.pill(t("Changes", "更改"), theme.CAUTION)
+        )
         about = str(tool.get("description", ""))[:400]
-        title = parts.row(parts.line(name[:200], 14, expand=True), kind)
-        rows.append(ft.Container(parts.column(title, parts.muted(about) if about else None, spacing=2), padding=12))
+        title = widgets.row(widgets.line(name[:200], 14, expand=True), kind)
+        rows.append(ft.Container(widgets.column(title, widgets.muted(about) if about else None, spacing=2), padding=12))
     more = len(tab.tools) - _LISTED
-    content = parts.column(
-        parts.listing(rows), parts.muted(t(f"And {more} more", f"另有 {more} 个")) if more > 0 else None
+    content = widgets.column(
+        widgets.listing(rows), widgets.muted(t(f"And {more} more", f"另有 {more} 个")) if more > 0 else None
     )
     return Sheet(t(f"What an agent can do in {tab.app.name}", f"智能体在{tab.app.name}中能做什么"), content)

@@ -53,10 +53,10 @@ class Screens:
         if page.platform == ft.PagePlatform.ANDROID and not page.web:
             page.views[0].can_pop, page.views[0].on_confirm_pop = False, self._back
         self._prepare()
-        self._dress_page(self._page_state())
+        self._update_page(self._page_state())
         redraws.starting.subscribe(partial(restart_renderer, page))
         redraws.starting.subscribe(self._prepare)
-        redraws.follow(self._page_state, self._dress_page)
+        redraws.follow(self._page_state, self._update_page)
         redraws.follow(lambda: self._shell.tabs.current, self._follow_agent)
         redraws.follow(lambda: window.place == "chat", self._chat.set_shown)
         page.render(layout, window, self._chat)
@@ -82,7 +82,7 @@ class Screens:
     def _page_state(self) -> tuple[Language, str, int]:
         return language(), self._window.preferences.get("theme"), len(self._window.questions)
 
-    def _dress_page(self, state: tuple[Language, str, int]) -> None:
+    def _update_page(self, state: tuple[Language, str, int]) -> None:
         page, (spoken, mode, waiting) = self._page, state
         # The title is what shows of a hidden browser tab.
         page.title = (

@@ -1,4 +1,4 @@
-"""The questions that wait for the person, one at a time: may this run, and is this who typed the code?"""
+"""The questions that wait for the user, one at a time: may this run, and is this who typed the code?"""
 
 import asyncio
 import json
@@ -8,9 +8,9 @@ from functools import partial
 
 import flet as ft
 
-from mobile_shell.ui import labels, parts, theme
+from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component
-from mobile_shell.ui.handover import large
+from mobile_shell.ui.handover import large_code
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import t
 from pagewire.questions import Answer, Approval, Pairing, Question
@@ -51,7 +51,7 @@ def _draw(window: Window, question: Question, dialog: Dialog) -> Sheet:
         title, content = t("Someone typed your code", "有人输入了你的配对码"), _pairing(question)
     else:
         title, content = t("Allow this?", "允许此操作吗？"), _approval(window, question)
-    return Sheet(title, parts.column(content, _Answers(window, question), spacing=16))
+    return Sheet(title, widgets.column(content, _Answers(window, question), spacing=16))
 
 
 @component
@@ -63,8 +63,8 @@ def _Answers(window: Window, question: Question) -> ft.Control:
     def button(label: str, answer: Answer) -> ft.Control:
         press = partial(question.answer, answer)
         if answer == "always":
-            return parts.button(label, press, "plain", disabled=not armed)
-        return parts.button(label, press, "main" if answer == "once" else "soft", disabled=not armed, expand=True)
+            return widgets.button(label, press, "plain", disabled=not armed)
+        return widgets.button(label, press, "main" if answer == "once" else "soft", disabled=not armed, expand=True)
 
     always = None
     if isinstance(question, Approval) and question.can_always:
@@ -72,8 +72,8 @@ def _Answers(window: Window, question: Question) -> ft.Control:
         label = t("Always for this app", "始终允许此应用") if opens else t("Always for this tool", "始终允许此工具")
         always = button(label, "always")
     allow = t("Same number", "数字一致") if isinstance(question, Pairing) else t("Allow once", "允许一次")
-    pair = parts.row(button(t("Deny", "拒绝"), "deny"), button(allow, "once"), spacing=8)
-    return parts.column(_Countdown(window, question), pair, always, spacing=8)
+    pair = widgets.row(button(t("Deny", "拒绝"), "deny"), button(allow, "once"), spacing=8)
+    return widgets.column(_Countdown(window, question), pair, always, spacing=8)
 
 
 @component
@@ -82,33 +82,35 @@ def _Countdown(window: Window, question: Question) -> ft.Control:
     words = t(f"Denied in {left} s if you do nothing", f"{left} 秒内不处理将自动拒绝")
     if more > 0:
         words += t(f" · {more} more waiting", f" · 另有 {more} 项等待")
-    return parts.muted(words, 12, text_align=ft.TextAlign.CENTER)
+    return widgets.muted(words, 12, text_align=ft.TextAlign.CENTER)
 
 
 def _approval(window: Window, question: Approval) -> ft.Control:
     app = next((app for app in window.shell.catalogue.apps if app.origin == question.origin), None)
-    tool = parts.column(
-        parts.body(question.tool[:_PART], 16, weight=ft.FontWeight.W_600),
-        parts.muted(f"{app.name} · {question.origin}" if app else question.origin) if question.origin else None,
+    tool = widgets.column(
+        widgets.body(question.tool[:_PART], 16, weight=widgets.STRONG),
+        widgets.muted(f"{app.name} · {question.origin}" if app else question.origin) if question.origin else None,
         spacing=0,
         expand=True,
     )
     count = len(question.arguments)
     counted = t("1 argument" if count == 1 else f"{count} arguments", f"{count} 个参数")
-    return parts.column(
-        parts.muted(t(f"{question.share.name} wants to run", f"“{question.share.name}”请求运行"), 14),
-        parts.row(labels.monogram(app, 40) if app else parts.emblem(ft.Icons.BOLT_ROUNDED), tool),
-        parts.section(counted, _arguments(window, question.arguments) if count else None),
+    return widgets.column(
+        widgets.muted(t(f"{question.share.name} wants to run", f"“{question.share.name}”请求运行"), 14),
+        widgets.row(labels.monogram(app, 40) if app else widgets.icon_tile(ft.Icons.BOLT_ROUNDED), tool),
+        widgets.section(counted, _arguments(window, question.arguments) if count else None),
     )
 
 
 def _pairing(question: Pairing) -> ft.Control:
     share = question.share
-    return parts.column(
-        parts.body(t("Go on only if their screen shows this number:", "仅当对方屏幕显示相同数字时才继续："), 14),
-        large(question.check),
-        parts.row(parts.line(share.name, expand=True, expand_loose=True), labels.access_pill(share.access), spacing=8),
-        parts.muted(
+    return widgets.column(
+        widgets.body(t("Go on only if their screen shows this number:", "仅当对方屏幕显示相同数字时才继续："), 14),
+        large_code(question.check),
+        widgets.row(
+            widgets.line(share.name, expand=True, expand_loose=True), labels.access_pill(share.access), spacing=8
+        ),
+        widgets.muted(
             labels.access_meaning(share.access) + t(f" Typed at {question.source}.", f"来源地址：{question.source}")
         ),
     )
@@ -124,14 +126,14 @@ def _arguments(window: Window, arguments: dict[str, object]) -> ft.Control:
     if len(whole) > _PART or len(arguments) + whole.count("{") + whole.count("[") > _ROWS:
         return _InParts(window, whole)
     rows = [_argument(_json(name)[1:-1], _json(value, indent=2)) for name, value in arguments.items()]
-    return ft.Container(parts.column(*rows, spacing=10), padding=14, bgcolor=theme.WELL, border_radius=12)
+    return ft.Container(widgets.column(*rows, spacing=10), padding=14, bgcolor=theme.WELL, border_radius=12)
 
 
 def _argument(name: str, value: str) -> ft.Control:
     if len(name) > 13 or len(value) > 40:
-        return parts.column(parts.muted(name), parts.body(value, 14), spacing=0)
-    pair = (parts.muted(name, width=96), parts.body(value, 14, expand=True))
-    return parts.row(*pair, vertical_alignment=ft.CrossAxisAlignment.START)
+        return widgets.column(widgets.muted(name), widgets.body(value, 14), spacing=0)
+    pair = (widgets.muted(name, width=96), widgets.body(value, 14, expand=True))
+    return widgets.row(*pair, vertical_alignment=widgets.START)
 
 
 @component
@@ -140,13 +142,13 @@ def _InParts(window: Window, whole: str) -> ft.Control:
     total = math.ceil(len(whole) / _PART)
 
     def turn(icon: ft.IconData, label: str, to: int) -> ft.Control:
-        return parts.icon_button(icon, label, lambda: set_index(to), disabled=not 0 <= to < total)
+        return widgets.icon_button(icon, label, lambda: set_index(to), disabled=not 0 <= to < total)
 
     where = t(f"Part {index + 1} of {total}", f"第 {index + 1} 段，共 {total} 段")
-    pager = parts.row(
-        parts.body(where, 14, color=theme.CAUTION, expand=True),
+    pager = widgets.row(
+        widgets.body(where, 14, color=theme.CAUTION, expand=True),
         turn(ft.Icons.CHEVRON_LEFT, t("Previous part", "上一段"), index - 1),
         turn(ft.Icons.CHEVRON_RIGHT, t("Next part", "下一段"), index + 1),
     )
-    text = parts.body(whole[index * _PART : (index + 1) * _PART], 13)
-    return parts.column(pager, ft.Container(text, padding=12, bgcolor=theme.WELL, border_radius=12), spacing=8)
+    text = widgets.body(whole[index * _PART : (index + 1) * _PART], 13)
+    return widgets.column(pager, ft.Container(text, padding=12, bgcolor=theme.WELL, border_radius=12), spacing=8)

@@ -1,9 +1,9 @@
-"""The company's apps, and the person's own."""
+"""The company's apps, and the user's own."""
 
 import flet as ft
 
 from mobile_shell.model.apps import App
-from mobile_shell.ui import labels, parts, theme
+from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component, use_draft
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.forms import address_field, use_form
@@ -24,7 +24,7 @@ def AppsScreen(window: Window) -> ft.Control:
     tiles = [_Tile(window, app, status, key=app.id) for app, status in window.use_model(select)]
     content: ft.Control = ft.ResponsiveRow(tiles, spacing=12, run_spacing=12)
     if not tiles:
-        content = parts.empty(
+        content = widgets.empty(
             ft.Icons.GRID_VIEW_ROUNDED,
             t("No apps yet", "还没有应用"),
             t(
@@ -32,10 +32,10 @@ def AppsScreen(window: Window) -> ft.Control:
                 "输入网址添加网页应用，或在“设置”中导入公司的应用列表。",
             ),
         )
-    return parts.screen(
+    return widgets.screen(
         t("Apps", "应用"),
         t("Sign in once. Your agent works as you.", "登录一次，智能体就能以你的身份使用它们。"),
-        parts.button(t("Add app", "添加应用"), lambda: add_app(window), icon=ft.Icons.ADD_ROUNDED, height=40),
+        widgets.button(t("Add app", "添加应用"), lambda: add_app(window), icon=ft.Icons.ADD_ROUNDED, height=40),
         content,
         wide=window.wide,
     )
@@ -48,23 +48,23 @@ def _Tile(window: Window, app: App, status: labels.Status | None, *, key: str) -
             window.shell.tabs.open(app)
             window.go("tabs")
 
-    name = parts.line(app.name, 16, weight=ft.FontWeight.W_600, expand=True, expand_loose=True)
-    about = parts.muted(app.description or app.origin, max_lines=2, overflow=ft.TextOverflow.ELLIPSIS)
-    words = parts.column(
-        parts.row(name, parts.pill(*status) if status else None, spacing=8),
+    name = widgets.line(app.name, 16, weight=widgets.STRONG, expand=True, expand_loose=True)
+    about = widgets.muted(app.description or app.origin, max_lines=2, overflow=ft.TextOverflow.ELLIPSIS)
+    words = widgets.column(
+        widgets.row(name, widgets.pill(*status) if status else None, spacing=8),
         about,
         spacing=2,
         expand=True,
     )
-    face = ft.Container(parts.row(labels.monogram(app, 48), words, spacing=14), padding=ft.Padding(16, 0, 12, 0))
+    face = ft.Container(widgets.row(labels.monogram(app, 48), words, spacing=14), padding=ft.Padding(16, 0, 12, 0))
     label = t(f"Remove {app.name}", f"移除{app.name}")
-    remove = parts.icon_button(ft.Icons.DELETE_OUTLINE_ROUNDED, label, lambda: _remove(window, app), margin=6)
-    tile = parts.row(
-        parts.pressable(face, show, radius=theme.RADIUS, height=88, expand=True),
+    remove = widgets.icon_button(ft.Icons.DELETE_OUTLINE_ROUNDED, label, lambda: _remove(window, app), margin=6)
+    tile = widgets.row(
+        widgets.pressable(face, show, radius=theme.RADIUS, height=88, expand=True),
         remove if app.own else None,
         spacing=0,
     )
-    return parts.card(tile, padding=0, col={"xs": 12, "lg": 6})
+    return widgets.card(tile, padding=0, col={"xs": 12, "lg": 6})
 
 
 @opens_dialog
@@ -73,8 +73,8 @@ def _remove(window: Window, dialog: Dialog, app: App) -> Sheet:
         window,
         dialog,
         t(f"Remove {app.name}?", f"移除{app.name}？"),
-        parts.muted(t("You can add it again by its address:", "之后可以用这个网址重新添加："), 14),
-        parts.well(app.url),
+        widgets.muted(t("You can add it again by its address:", "之后可以用这个网址重新添加："), 14),
+        widgets.text_box(app.url),
         verb=t("Remove", "移除"),
         action=lambda: window.shell.catalogue.remove(app),
         kind="danger",
@@ -94,7 +94,7 @@ def add_app(window: Window, dialog: Dialog) -> Sheet:
         dialog,
         t("Add an app", "添加应用"),
         address.bind(address_field(t("Web address", "网址"), hint="trips.example.com")),
-        name.bind(parts.field(t("Name (optional)", "名称（可选）"))),
+        name.bind(widgets.field(t("Name (optional)", "名称（可选）"))),
         verb=t("Add and open", "添加并打开"),
         action=add,
     )

@@ -8,7 +8,7 @@ from typing import Concatenate, Generic, ParamSpec, TypeVar, cast
 
 import flet as ft
 
-from mobile_shell.ui import parts, theme
+from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.redraws import use_rerender
 from mobile_shell.ui.window import Window
 from mobile_shell.words import language, t
@@ -41,7 +41,7 @@ def component(
             body = draw(window, *args, **kwargs) or ft.Container(visible=False)
         except Exception:
             logger.exception("%s could not be drawn", draw.__name__)
-            body = parts.notice(t("Pagewire could not show this.", "Pagewire 无法显示此内容。"), color=theme.BAD)
+            body = widgets.notice(t("Pagewire could not show this.", "Pagewire 无法显示此内容。"), color=theme.BAD)
         # Flutter sees the body's key and not the component's. Without this, a press could pass to another component.
         if isinstance(body, ft.Control):
             body.key = f"{instance} {body.key}"

@@ -11,12 +11,12 @@ from mobile_shell.words import Language
 
 logger = logging.getLogger("pagewire")
 
-_PATIENCE = 5
+_TIMEOUT = 5
 
 
 async def system_language(page: ft.Page) -> Language:
     try:
-        device = await asyncio.wait_for(page.get_device_info(), _PATIENCE)
+        device = await asyncio.wait_for(page.get_device_info(), _TIMEOUT)
     except (RuntimeError, TimeoutError):
         return "en"
     return "zh" if device and device.locales and device.locales[0].language_code == "zh" else "en"

@@ -6,7 +6,7 @@ from typing import Concatenate, ParamSpec
 
 import flet as ft
 
-from mobile_shell.ui import parts, theme
+from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.ui.workarounds.autofocus import focus_within
@@ -49,12 +49,12 @@ def _DialogView(window: Window, dialog: Dialog, on_top: bool, *, key: str) -> ft
 
     ft.use_effect(take_keyboard, [on_top])
     sheet = dialog.draw(dialog)
-    title = ft.Text(legible(sheet.title), size=19, weight=ft.FontWeight.W_600, expand=True, max_lines=3)
-    cross = None if dialog.urgent else parts.icon_button(ft.Icons.CLOSE_ROUNDED, t("Close", "关闭"), dialog.close)
-    actions = parts.row(*sheet.actions, spacing=8, run_spacing=8, wrap=True, alignment=ft.MainAxisAlignment.END)
-    body = parts.column(sheet.content, actions if sheet.actions else None, spacing=18)
-    whole = parts.column(
-        ft.Container(parts.row(title, cross), padding=ft.Padding(20, 12 if cross else 20, 10, 4)),
+    title = ft.Text(legible(sheet.title), size=19, weight=widgets.STRONG, expand=True, max_lines=3)
+    cross = None if dialog.urgent else widgets.icon_button(ft.Icons.CLOSE_ROUNDED, t("Close", "关闭"), dialog.close)
+    actions = widgets.row(*sheet.actions, spacing=8, run_spacing=8, wrap=True, alignment=ft.MainAxisAlignment.END)
+    body = widgets.column(sheet.content, actions if sheet.actions else None, spacing=18)
+    whole = widgets.column(
+        ft.Container(widgets.row(title, cross), padding=ft.Padding(20, 12 if cross else 20, 10, 4)),
         ft.Container(body, padding=ft.Padding(20, 8, 20, 20)),
         spacing=0,
     )
@@ -64,7 +64,7 @@ def _DialogView(window: Window, dialog: Dialog, on_top: bool, *, key: str) -> ft
     return ft.Column(
         [ft.KeyboardListener(inside, on_key_down=on_key, ref=listener)],
         scroll=ft.ScrollMode.AUTO,
-        horizontal_alignment=parts.CENTER,
+        horizontal_alignment=widgets.CENTER,
         alignment=ft.MainAxisAlignment.CENTER if window.wide else ft.MainAxisAlignment.END,
         visible=on_top,
     )
@@ -78,4 +78,4 @@ def Toast(window: Window) -> ft.Control | None:
     words = ft.Text(legible(text), size=14, color=ft.Colors.ON_INVERSE_SURFACE, max_lines=4)
     padding = ft.Padding.symmetric(horizontal=16, vertical=10)
     bubble = ft.Container(words, padding=padding, bgcolor=ft.Colors.INVERSE_SURFACE, border_radius=12)
-    return parts.column(ft.Semantics(content=bubble, live_region=True), horizontal_alignment=parts.CENTER)
+    return widgets.column(ft.Semantics(content=bubble, live_region=True), horizontal_alignment=widgets.CENTER)

@@ -6,7 +6,7 @@ from typing import Literal
 
 import flet as ft
 
-from mobile_shell.ui import parts, theme
+from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import t
 from pagewire.link import RelayError
@@ -47,10 +47,10 @@ def use_form(
     for control in content:
         if isinstance(control, ft.TextField):
             control.on_submit = submit
-    body = parts.column(*content, parts.notice(problem, color=theme.BAD) if problem else None, spacing=16)
-    cancel = parts.button(t("Cancel", "取消"), dialog.close, "plain")
-    return Sheet(title, body, [cancel, parts.button(verb, submit, kind, disabled=busy)])
+    body = widgets.column(*content, widgets.notice(problem, color=theme.BAD) if problem else None, spacing=16)
+    cancel = widgets.button(t("Cancel", "取消"), dialog.close, "plain")
+    return Sheet(title, body, [cancel, widgets.button(verb, submit, kind, disabled=busy)])
 
 
 def address_field(label: str, hint: str = "") -> ft.TextField:
-    return parts.field(label, hint_text=hint, keyboard_type=ft.KeyboardType.URL, autocorrect=False, autofocus=True)
+    return widgets.field(label, hint_text=hint, keyboard_type=ft.KeyboardType.URL, autocorrect=False, autofocus=True)

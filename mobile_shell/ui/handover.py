@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import flet as ft
 
-from mobile_shell.ui import labels, parts, theme
+from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.window import Dialog, Sheet, Window
@@ -19,38 +19,44 @@ from pagewire.shares import Share
 _CODE_LIFETIME = 300
 
 
-def handover(window: Window, share: Share, put_away: Callable[[], None]) -> ft.Control:
+def handover(window: Window, share: Share, fold_card: Callable[[], None]) -> ft.Control:
     def code() -> None:
         # Whoever is shown the code must not see the QR code behind it, which needs no confirmation.
-        put_away()
+        fold_card()
         _show_code(window, share)
 
     def host(setup: hosts.Setup) -> ft.Control:
-        name = ft.Container(parts.line(setup.host, 13), padding=ft.Padding.symmetric(horizontal=12))
-        return parts.pressable(name, lambda: _show_setup(window, setup), theme.WELL, radius=10, height=36)
+        name = ft.Container(widgets.line(setup.host, 13), padding=ft.Padding.symmetric(horizontal=12))
+        return widgets.pressable(name, lambda: _show_setup(window, setup), theme.WELL, radius=10, height=36)
 
-    scan = parts.column(
+    scan = widgets.column(
         _QrCode(window, share.pair_url),
-        parts.muted(t("Scan with a phone's camera", "用手机相机扫码")),
+        widgets.muted(t("Scan with a phone's camera", "用手机相机扫码")),
         spacing=6,
-        horizontal_alignment=parts.CENTER,
+        horizontal_alignment=widgets.CENTER,
     )
-    buttons = parts.row(
-        parts.button(t("Copy URL", "复制 URL"), lambda: window.copy(share.url), "main", ft.Icons.CONTENT_COPY_ROUNDED),
-        parts.button(t("Get a code", "获取配对码"), code, icon=ft.Icons.PIN_OUTLINED),
+    buttons = widgets.row(
+        widgets.button(
+            t("Copy URL", "复制 URL"), lambda: window.copy(share.url), "main", ft.Icons.CONTENT_COPY_ROUNDED
+        ),
+        widgets.button(t("Get a code", "获取配对码"), code, icon=ft.Icons.PIN_OUTLINED),
         spacing=8,
         run_spacing=8,
         wrap=True,
     )
-    url = parts.section(
-        t("MCP URL. Keep it as secret as a password.", "MCP URL，请像密码一样保密。"), parts.well(share.url), buttons
+    url = widgets.section(
+        t("MCP URL. Keep it as secret as a password.", "MCP URL，请像密码一样保密。"),
+        widgets.text_box(share.url),
+        buttons,
     )
     setups = map(host, hosts.setups(share.url, language=language()))
-    ready = parts.section(t("Ready-made set-up", "现成配置"), parts.row(*setups, spacing=6, run_spacing=6, wrap=True))
+    ready = widgets.section(
+        t("Ready-made set-up", "现成配置"), widgets.row(*setups, spacing=6, run_spacing=6, wrap=True)
+    )
     if window.wide:
-        words = parts.column(url, ready, spacing=18, expand=True)
-        return parts.row(scan, words, spacing=24, vertical_alignment=ft.CrossAxisAlignment.START)
-    return parts.column(scan, url, ready, spacing=16)
+        words = widgets.column(url, ready, spacing=18, expand=True)
+        return widgets.row(scan, words, spacing=24, vertical_alignment=widgets.START)
+    return widgets.column(scan, url, ready, spacing=16)
 
 
 @component
@@ -61,18 +67,18 @@ def _QrCode(window: Window, url: str) -> ft.Control:
 
 @opens_dialog
 def _show_setup(window: Window, dialog: Dialog, setup: hosts.Setup) -> Sheet:
-    copy = parts.button(t("Copy", "复制"), lambda: window.copy(setup.text), "main", ft.Icons.CONTENT_COPY_ROUNDED)
-    return Sheet(setup.host, parts.column(parts.muted(setup.where, 14), parts.well(setup.text)), [copy])
+    copy = widgets.button(t("Copy", "复制"), lambda: window.copy(setup.text), "main", ft.Icons.CONTENT_COPY_ROUNDED)
+    return Sheet(setup.host, widgets.column(widgets.muted(setup.where, 14), widgets.text_box(setup.text)), [copy])
 
 
-def large(characters: str) -> ft.Control:
+def large_code(characters: str) -> ft.Control:
     """For reading aloud, or comparing with another screen."""
-    text = parts.body(
+    text = widgets.body(
         characters,
         38,
         style=ft.TextStyle(letter_spacing=8),
         color=ft.Colors.ON_PRIMARY_CONTAINER,
-        weight=ft.FontWeight.W_600,
+        weight=widgets.STRONG,
     )
     return ft.Container(text, padding=16, alignment=ft.Alignment.CENTER, bgcolor=theme.TINT, border_radius=theme.RADIUS)
 
@@ -99,12 +105,14 @@ def _show_code(window: Window, dialog: Dialog, share: Share) -> Sheet:
     ft.use_effect(lambda: None if left else dialog.close(), [left])
     title, session = t("Six-character code", "六位配对码"), window.shell.session
     if not (code and session):
-        return Sheet(title, parts.column(ft.ProgressBar()))
+        return Sheet(title, widgets.column(ft.ProgressBar()))
     remaining = f"{left // 60}:{left % 60:02}"
     clock = t(f"Works once, for another {remaining}", f"仅可使用一次，{remaining} 后失效")
     how = t(
         f"Type it at {session.relay}/pair or in the Pagewire app. You then confirm here.",
         f"在 {session.relay}/pair 或 Pagewire 应用中输入，然后回到这里确认。",
     )
-    shown = large(f"{code[:3]} {code[3:]}")
-    return Sheet(title, parts.column(shown, parts.muted(clock, text_align=ft.TextAlign.CENTER), parts.body(how, 14)))
+    shown = large_code(f"{code[:3]} {code[3:]}")
+    return Sheet(
+        title, widgets.column(shown, widgets.muted(clock, text_align=ft.TextAlign.CENTER), widgets.body(how, 14))
+    )

@@ -8,7 +8,7 @@ import segno
 
 from mobile_shell.model.apps import App
 from mobile_shell.model.tab import Tab
-from mobile_shell.ui import parts, theme
+from mobile_shell.ui import theme, widgets
 from mobile_shell.words import t
 from pagewire.session import Session
 from pagewire.wire.access import Access
@@ -20,7 +20,7 @@ _APP_COLOURS = ("#4F5BE0", "#0E8467", "#C2571A", "#A93F9B", "#1479B8", "#C43D5C"
 
 
 def monogram(app: App, size: int = 44) -> ft.Control:
-    letter = parts.line(app.name[:1].upper(), int(size * 0.46), color=ft.Colors.WHITE, weight=ft.FontWeight.W_600)
+    letter = widgets.line(app.name[:1].upper(), int(size * 0.46), color=ft.Colors.WHITE, weight=widgets.STRONG)
     tile = ft.Container(
         letter,
         width=size,
@@ -56,7 +56,9 @@ def access_meaning(access: Access) -> str:
 
 
 def access_pill(access: Access) -> ft.Control:
-    return parts.pill(access_names()[access], {"read": theme.GOOD, "ask": theme.ACCENT, "full": theme.CAUTION}[access])
+    return widgets.pill(
+        access_names()[access], {"read": theme.GOOD, "ask": theme.ACCENT, "full": theme.CAUTION}[access]
+    )
 
 
 def time_left(expires: float | None) -> str:

@@ -2,7 +2,7 @@
 
 import flet as ft
 
-from mobile_shell.ui import parts, theme
+from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.activity import ActivityScreen
 from mobile_shell.ui.address_bar import AddressBar
 from mobile_shell.ui.apps import AppsScreen
@@ -10,7 +10,7 @@ from mobile_shell.ui.chat_mount import ChatLoader, ChatMount
 from mobile_shell.ui.components import component
 from mobile_shell.ui.dialogs import Dialogs, Toast
 from mobile_shell.ui.navigation import BottomBar, Sidebar
-from mobile_shell.ui.settings import Reports, SettingsScreen
+from mobile_shell.ui.settings import SettingsScreen, StorageNotice
 from mobile_shell.ui.shares import Folding, ShareScreen
 from mobile_shell.ui.status import StatusBar
 from mobile_shell.ui.tabs import MissingPage, PageHint, TabStrip, has_page
@@ -30,20 +30,20 @@ def layout(window: Window, chat: ChatLoader) -> list[ft.Control]:
     stage = window.shell.surface.stage()
     slots = [
         ft.Container(draw(window))
-        for draw in (Sidebar, BottomBar, Reports, MissingPage, _Screen, TabStrip, AddressBar, PageHint)
+        for draw in (Sidebar, BottomBar, StorageNotice, MissingPage, _Screen, TabStrip, AddressBar, PageHint)
     ]
-    sidebar, bottom, reports, missing, screen, *above = slots
+    sidebar, bottom, notice, missing, screen, *above = slots
     chat_slot = ft.Container(ChatMount(window, chat), offset=_AWAY)
-    pages = parts.column(*above, _layers(missing, stage), spacing=0, tight=False)
-    main = parts.column(reports, _layers(pages, chat_slot, screen), spacing=0, tight=False)
-    body = parts.row(
+    pages = widgets.column(*above, _layers(missing, stage), spacing=0, tight=False)
+    main = widgets.column(notice, _layers(pages, chat_slot, screen), spacing=0, tight=False)
+    body = widgets.row(
         sidebar,
         ft.Container(main, bgcolor=theme.BACKGROUND, expand=True),
         spacing=0,
         expand=True,
-        vertical_alignment=parts.STRETCH,
+        vertical_alignment=widgets.STRETCH,
     )
-    under_dialogs = ft.Semantics(content=parts.column(body, bottom, spacing=0, tight=False))
+    under_dialogs = ft.Semantics(content=widgets.column(body, bottom, spacing=0, tight=False))
     scrim = ft.Container(Dialogs(window), bgcolor="#990B0C14")
     dialogs = ft.GestureDetector(scrim, on_tap=window.dismiss, exclude_from_semantics=True, visible=False)
     below = _layers(under_dialogs, dialogs)
@@ -62,7 +62,7 @@ def layout(window: Window, chat: ChatLoader) -> list[ft.Control]:
         below.update()
 
     window.redraws.follow(lambda: (window.place, window.covered, has_page(window.shown_tab)), arrange)
-    whole = parts.column(ft.Container(StatusBar(window), height=52), below, spacing=0, tight=False)
+    whole = widgets.column(ft.Container(StatusBar(window), height=52), below, spacing=0, tight=False)
     toast = ft.Container(Toast(window), top=10, left=16, right=16, ignore_interactions=True)
     return [ft.SafeArea(_layers(whole, toast, expand=False), expand=True)]
 
@@ -84,7 +84,9 @@ def _Screen(window: Window) -> ft.Control | None:
             screen = ActivityScreen(window)
         case "settings":
             screen = SettingsScreen(window)
-    return parts.column(screen, scroll=ft.ScrollMode.AUTO, horizontal_alignment=parts.CENTER, tight=False, key=place)
+    return widgets.column(
+        screen, scroll=ft.ScrollMode.AUTO, horizontal_alignment=widgets.CENTER, tight=False, key=place
+    )
 
 
 def _layers(*controls: ft.Control, expand: bool = True) -> ft.Stack:

@@ -6,7 +6,7 @@ import flet as ft
 
 from mobile_shell.model.apps import App
 from mobile_shell.model.tab import Tab
-from mobile_shell.ui import labels, parts, theme
+from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Place, Window
 from mobile_shell.words import t
@@ -44,7 +44,7 @@ def BottomBar(window: Window) -> ft.Control | None:
         _BottomItem(window, place, place == current, alert and place == "share", key=place) for place in _destinations()
     ]
     edge = ft.Border.only(top=ft.BorderSide(1, theme.LINE))
-    return ft.Container(parts.row(*items, spacing=0), bgcolor=theme.CARD, border=edge)
+    return ft.Container(widgets.row(*items, spacing=0), bgcolor=theme.CARD, border=edge)
 
 
 @component
@@ -57,11 +57,11 @@ def _BottomItem(window: Window, place: Place, here: bool, alert: bool, *, key: s
         border_radius=14,
         bgcolor=theme.TINT if here else None,
     )
-    name = parts.line(_destinations()[place][0], 11, color=theme.ACCENT if here else theme.MUTED)
+    name = widgets.line(_destinations()[place][0], 11, color=theme.ACCENT if here else theme.MUTED)
     content = ft.Semantics(
-        content=parts.column(icon, name, spacing=2, horizontal_alignment=parts.CENTER), selected=here
+        content=widgets.column(icon, name, spacing=2, horizontal_alignment=widgets.CENTER), selected=here
     )
-    return parts.pressable(content, lambda: window.go(place), radius=0, height=60, expand=True)
+    return widgets.pressable(content, lambda: window.go(place), radius=0, height=60, expand=True)
 
 
 @component
@@ -77,19 +77,19 @@ def Sidebar(window: Window) -> ft.Control | None:
         if place != "tabs"
     ]
     if has_tabs:
-        title = parts.muted(t("Open tabs", "已打开的标签页"), 12)
+        title = widgets.muted(t("Open tabs", "已打开的标签页"), 12)
         items += [ft.Container(title, padding=ft.Padding(12, 18, 0, 6)), TabList(window)]
-    rows = parts.column(*items, spacing=2, tight=False, scroll=ft.ScrollMode.AUTO)
+    rows = widgets.column(*items, spacing=2, tight=False, scroll=ft.ScrollMode.AUTO)
     edge = ft.Border.only(right=ft.BorderSide(1, theme.LINE))
     return ft.Container(rows, width=244, padding=10, bgcolor=theme.CARD, border=edge)
 
 
 @component
 def _SidebarItem(window: Window, place: Place, here: bool, alert: bool, *, key: str) -> ft.Control:
-    name = parts.line(_destinations()[place][0], 14, color=theme.ACCENT if here else theme.INK)
-    face = ft.Container(parts.row(_icon(place, 20, here, alert), name), padding=ft.Padding.only(left=14))
+    name = widgets.line(_destinations()[place][0], 14, color=theme.ACCENT if here else theme.INK)
+    face = ft.Container(widgets.row(_icon(place, 20, here, alert), name), padding=ft.Padding.only(left=14))
     content = ft.Semantics(content=face, selected=here)
-    return parts.pressable(content, lambda: window.go(place), theme.TINT if here else None, height=42)
+    return widgets.pressable(content, lambda: window.go(place), theme.TINT if here else None, height=42)
 
 
 @component
@@ -99,7 +99,7 @@ def TabList(window: Window, on_select: Callable[[], None] | None = None) -> ft.C
         lambda: [(tab, tab.app, labels.tab_status(tab), tab is window.shown_tab) for tab in window.shell.tabs]
     )
     rows = [_TabRow(window, tab, app, status, here, on_select, key=tab.key) for tab, app, status, here in tabs]
-    return parts.column(*rows, spacing=2)
+    return widgets.column(*rows, spacing=2)
 
 
 @component
@@ -119,10 +119,10 @@ def _TabRow(
             on_select()
 
     words, colour = status
-    names = parts.column(parts.line(app.name, 14), parts.line(words, 11, color=colour), spacing=0, expand=True)
-    face = ft.Container(parts.row(labels.monogram(app, 28), names, spacing=10), padding=ft.Padding.only(left=10))
-    select = parts.pressable(ft.Semantics(content=face, selected=here), show, height=52, expand=True)
-    row = parts.row(select, close_button(window, tab), spacing=0)
+    names = widgets.column(widgets.line(app.name, 14), widgets.line(words, 11, color=colour), spacing=0, expand=True)
+    face = ft.Container(widgets.row(labels.monogram(app, 28), names, spacing=10), padding=ft.Padding.only(left=10))
+    select = widgets.pressable(ft.Semantics(content=face, selected=here), show, height=52, expand=True)
+    row = widgets.row(select, close_button(window, tab), spacing=0)
     return ft.Container(row, bgcolor=theme.TINT if here else None, border_radius=12)
 
 
@@ -135,6 +135,6 @@ def show_tab(window: Window, tab: Tab) -> None:
 
 def close_button(window: Window, tab: Tab) -> ft.Control:
     label = t(f"Close {tab.app.name}", f"关闭{tab.app.name}")
-    return parts.icon_button(
+    return widgets.icon_button(
         ft.Icons.CLOSE_ROUNDED, label, lambda: window.shell.tabs.close(tab), icon_size=16, key="close"
     )

@@ -1,4 +1,4 @@
-"""The person's choice of language and theme."""
+"""The user's choice of language and theme."""
 
 import logging
 

@@ -1,11 +1,11 @@
-"""Language, theme, the relay and the company's set-up; and the reports of damaged files."""
+"""Language, theme, the relay and the company's set-up; and the notice of a damaged file."""
 
 import flet as ft
 
 from mobile_shell.model.config import Config
-from mobile_shell.ui import labels, parts, theme
+from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component
-from mobile_shell.ui.setup import change_relay, hand_on, setup_buttons
+from mobile_shell.ui.setup import change_relay, export_setup, setup_buttons
 from mobile_shell.ui.window import Window
 from mobile_shell.words import t
 
@@ -15,7 +15,7 @@ def SettingsScreen(window: Window) -> ft.Control:
     """The language, the theme, the relay and the company's set-up."""
     config = window.use_model(lambda: window.shell.config)
     system = {"system": t("System", "跟随系统")}
-    looks = parts.card(
+    looks = widgets.card(
         _Preference(window, t("Language", "语言"), system | {"en": "English", "zh": "中文"}, key="language"),
         _Preference(
             window, t("Theme", "主题"), system | {"light": t("Light", "浅色"), "dark": t("Dark", "深色")}, key="theme"
@@ -32,14 +32,14 @@ def SettingsScreen(window: Window) -> ft.Control:
             "此处没有安全存储，机密信息保存在仅你可读的文件中。",
         )
     )
-    return parts.screen(
+    return widgets.screen(
         t("Settings", "设置"),
         t("They apply to this device.", "仅对本设备生效。"),
         None,
         looks,
         _Relay(window),
         _company(window, config),
-        parts.muted(secrets),
+        widgets.muted(secrets),
         wide=window.wide,
     )
 
@@ -50,11 +50,11 @@ def _Preference(window: Window, title: str, options: dict[str, str], *, key: str
         window.preferences.set(key, value)
         window.redraws.request_now()
 
-    choice = parts.choice(options, window.use_model(lambda: window.preferences.get(key)), choose)
+    choice = widgets.choice(options, window.use_model(lambda: window.preferences.get(key)), choose)
     if not window.wide:
-        return parts.section(title, choice)
+        return widgets.section(title, choice)
     choice.width = 340
-    return parts.row(parts.body(title, expand=True), choice)
+    return widgets.row(widgets.body(title, expand=True), choice)
 
 
 @component
@@ -64,33 +64,35 @@ def _Relay(window: Window) -> ft.Control:
         return labels.link_status(session), session.relay if session else None, session.problem if session else None
 
     status, relay, problem = window.use_model(select)
-    title = parts.row(parts.body(t("Relay", "中继")), parts.pill(*status), spacing=8)
-    words = parts.column(title, parts.muted(relay) if relay else None, spacing=2, expand=True)
-    change = parts.button(t("Change", "更改") if relay else t("Set", "设置"), lambda: change_relay(window), "plain")
-    return parts.card(
-        parts.row(parts.emblem(ft.Icons.CELL_TOWER_ROUNDED), words, change),
-        parts.notice(problem, color=theme.BAD) if problem else None,
+    title = widgets.row(widgets.body(t("Relay", "中继")), widgets.pill(*status), spacing=8)
+    words = widgets.column(title, widgets.muted(relay) if relay else None, spacing=2, expand=True)
+    change = widgets.button(t("Change", "更改") if relay else t("Set", "设置"), lambda: change_relay(window), "plain")
+    return widgets.card(
+        widgets.row(widgets.icon_tile(ft.Icons.CELL_TOWER_ROUNDED), words, change),
+        widgets.notice(problem, color=theme.BAD) if problem else None,
     )
 
 
 def _company(window: Window, config: Config) -> ft.Control:
     about = t("One link or QR code brings the relay and the apps.", "一个链接或二维码即可导入中继和应用。")
-    words = parts.column(
-        parts.body(config.name or t("Company set-up", "公司配置")), parts.muted(about), spacing=2, expand=True
+    words = widgets.column(
+        widgets.body(config.name or t("Company set-up", "公司配置")), widgets.muted(about), spacing=2, expand=True
     )
     buttons = setup_buttons(window)
     if config.relay:
-        buttons.append(parts.button(t("Set up another device", "配置另一台设备"), lambda: hand_on(window), "plain"))
-    return parts.card(
-        parts.row(parts.emblem(ft.Icons.APARTMENT_ROUNDED), words),
-        parts.row(*buttons, spacing=8, run_spacing=4, wrap=True),
+        buttons.append(
+            widgets.button(t("Set up another device", "配置另一台设备"), lambda: export_setup(window), "plain")
+        )
+    return widgets.card(
+        widgets.row(widgets.icon_tile(ft.Icons.APARTMENT_ROUNDED), words),
+        widgets.row(*buttons, spacing=8, run_spacing=4, wrap=True),
     )
 
 
 @component
-def Reports(window: Window) -> ft.Control | None:
-    """Above every screen until the person has read it, since it means that something stored is not there."""
-    if not (report := window.use_model(lambda: next(iter(window.shell.notices), None))):
+def StorageNotice(window: Window) -> ft.Control | None:
+    """Above every screen until the user has read it, since it means that something stored is not there."""
+    if not (notice := window.use_model(lambda: next(iter(window.shell.notices), None))):
         return None
-    read = parts.button(t("Dismiss", "知道了"), lambda: window.shell.dismiss(report), "plain", height=32)
-    return ft.Container(parts.notice(t(report, f"保存的数据出现问题：{report}"), read), padding=8, key=report)
+    read = widgets.button(t("Dismiss", "知道了"), lambda: window.shell.dismiss(notice), "plain", height=32)
+    return ft.Container(widgets.notice(t(notice, f"保存的数据出现问题：{notice}"), read), padding=8, key=notice)

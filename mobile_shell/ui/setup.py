@@ -8,7 +8,7 @@ import flet as ft
 from segno import DataOverflowError
 
 from mobile_shell.model.config import Config, read_setup, setup_link
-from mobile_shell.ui import labels, parts, theme
+from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import use_draft
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.forms import address_field, use_form
@@ -25,8 +25,8 @@ def setup_buttons(window: Window) -> list[ft.Control]:
             await offer_setup(window, text)
 
     return [
-        parts.button(t("Scan QR code", "扫描二维码"), scan, icon=ft.Icons.QR_CODE_SCANNER_ROUNDED),
-        parts.button(t("Paste link", "粘贴链接"), lambda: _paste_link(window), icon=ft.Icons.LINK_ROUNDED),
+        widgets.button(t("Scan QR code", "扫描二维码"), scan, icon=ft.Icons.QR_CODE_SCANNER_ROUNDED),
+        widgets.button(t("Paste link", "粘贴链接"), lambda: _paste_link(window), icon=ft.Icons.LINK_ROUNDED),
     ]
 
 
@@ -40,7 +40,7 @@ def _paste_link(window: Window, dialog: Dialog) -> Sheet:
     field = link.bind(address_field(t("Set-up link", "配置链接"), hint="pagewire://setup?…"))
     about = t("The link from your company, or the address of its set-up file.", "公司提供的链接，或其配置文件的网址。")
     title = t("Set up from a link", "通过链接配置")
-    return use_form(window, dialog, title, parts.muted(about, 14), field, verb=t("Continue", "继续"), action=read)
+    return use_form(window, dialog, title, widgets.muted(about, 14), field, verb=t("Continue", "继续"), action=read)
 
 
 async def offer_setup(window: Window, text: str) -> None:
@@ -52,7 +52,7 @@ async def offer_setup(window: Window, text: str) -> None:
 
 @opens_dialog
 def _refuse(window: Window, dialog: Dialog, reason: str) -> Sheet:
-    return Sheet(t("This is not a usable set-up", "此配置无法使用"), parts.notice(reason, color=theme.BAD))
+    return Sheet(t("This is not a usable set-up", "此配置无法使用"), widgets.notice(reason, color=theme.BAD))
 
 
 @opens_dialog
@@ -66,10 +66,10 @@ def _confirm(window: Window, dialog: Dialog, config: Config) -> Sheet:
 
     rows = [
         ft.Container(
-            parts.row(
+            widgets.row(
                 labels.monogram(app, 32),
-                parts.column(
-                    parts.body(app.name, 14), *map(parts.muted, (app.url, *app.origins)), spacing=0, expand=True
+                widgets.column(
+                    widgets.body(app.name, 14), *map(widgets.muted, (app.url, *app.origins)), spacing=0, expand=True
                 ),
             ),
             padding=10,
@@ -86,10 +86,10 @@ def _confirm(window: Window, dialog: Dialog, config: Config) -> Sheet:
         t(f"Use the set-up of {config.name}?", f"使用“{config.name}”的配置？")
         if config.name
         else t("Use this set-up?", "使用此配置？"),
-        parts.notice(trust),
+        widgets.notice(trust),
         warning if moves else None,
-        parts.section(t("Relay", "中继"), parts.well(config.relay or t("None", "无"))),
-        parts.section(t("Apps", "应用"), parts.listing(rows)) if rows else None,
+        widgets.section(t("Relay", "中继"), widgets.text_box(config.relay or t("None", "无"))),
+        widgets.section(t("Apps", "应用"), widgets.listing(rows)) if rows else None,
         verb=t("Use it", "使用"),
         action=apply,
     )
@@ -97,7 +97,7 @@ def _confirm(window: Window, dialog: Dialog, config: Config) -> Sheet:
 
 def _use_shares_warning(window: Window) -> ft.Control | None:
     if window.use_model(lambda: bool(window.shares)):
-        return parts.notice(t("Another relay ends all your shares.", "更换中继会终止你的所有共享。"), color=theme.BAD)
+        return widgets.notice(t("Another relay ends all your shares.", "更换中继会终止你的所有共享。"), color=theme.BAD)
     return None
 
 
@@ -119,10 +119,10 @@ def change_relay(window: Window, dialog: Dialog) -> Sheet:
         window,
         dialog,
         t("Relay", "中继"),
-        parts.muted(about, 14),
+        widgets.muted(about, 14),
         relay.bind(address_field(t("Relay address", "中继地址"), "https://relay.example.com")),
         key.bind(
-            parts.field(t("Join key (if it has one)", "加入密钥（如有）"), password=True, can_reveal_password=True)
+            widgets.field(t("Join key (if it has one)", "加入密钥（如有）"), password=True, can_reveal_password=True)
         ),
         _use_shares_warning(window),
         verb=t("Save", "保存"),
@@ -131,20 +131,22 @@ def change_relay(window: Window, dialog: Dialog) -> Sheet:
 
 
 @opens_dialog
-def hand_on(window: Window, dialog: Dialog) -> Sheet:
+def export_setup(window: Window, dialog: Dialog) -> Sheet:
     link = setup_link(window.shell.config)
     try:
         picture = labels.qr_code(link, 300)
     except DataOverflowError:
-        picture = parts.notice(
+        picture = widgets.notice(
             t("This set-up is too long for a QR code. Send the link.", "配置过长，无法生成二维码，请发送链接。")
         )
     about = t(
         "It holds the relay, its join key and the company's apps, and none of your shares or logins.",
         "其中包含中继、加入密钥和公司应用，不含你的共享和登录信息。",
     )
-    content = parts.column(
-        picture, parts.muted(about, text_align=ft.TextAlign.CENTER), horizontal_alignment=parts.CENTER
+    content = widgets.column(
+        picture, widgets.muted(about, text_align=ft.TextAlign.CENTER), horizontal_alignment=widgets.CENTER
     )
-    button = parts.button(t("Copy link", "复制链接"), lambda: window.copy(link), "main", ft.Icons.CONTENT_COPY_ROUNDED)
+    button = widgets.button(
+        t("Copy link", "复制链接"), lambda: window.copy(link), "main", ft.Icons.CONTENT_COPY_ROUNDED
+    )
     return Sheet(t("Set up another device", "配置另一台设备"), content, [button])

@@ -6,7 +6,7 @@ import flet as ft
 
 from mobile_shell.model.apps import App
 from mobile_shell.model.tab import Tab
-from mobile_shell.ui import labels, parts
+from mobile_shell.ui import labels, widgets
 from mobile_shell.ui.components import Input, use_draft, use_input
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.forms import use_form
@@ -26,7 +26,7 @@ def _use_lifetime() -> tuple[Input[float | None], ft.Control]:
         7 * 86400: t("7 days", "7 天"),
         None: t("Until revoked", "直到撤销"),
     }
-    return lifetime, parts.choice(options, lifetime.value, lifetime.set)
+    return lifetime, widgets.choice(options, lifetime.value, lifetime.set)
 
 
 def new_share(window: Window, tab: Tab | None = None) -> None:
@@ -58,30 +58,30 @@ def _share_form(window: Window, dialog: Dialog, tab: Tab | None) -> Sheet:
             await shell.grants.share_workspace(apps=apps, name=called, access=access.value, expires_in=lifetime.value)
         window.go("share")
 
-    boxes = [parts.checkbox(app.name[:32], on, partial(tick, app), app.id) for app, on in ticked.value.items()]
+    boxes = [widgets.checkbox(app.name[:32], on, partial(tick, app), app.id) for app, on in ticked.value.items()]
     covers = (
-        parts.section(
+        widgets.section(
             t("This tab only", "仅此标签页"),
-            parts.row(labels.monogram(tab.app, 28), parts.line(tab.app.name, expand=True)),
+            widgets.row(labels.monogram(tab.app, 28), widgets.line(tab.app.name, expand=True)),
         )
         if tab
-        else parts.section(
+        else widgets.section(
             t("Apps that it may open", "允许打开的应用"),
-            parts.row(*boxes, wrap=True, run_spacing=0) if boxes else None,
-            parts.muted(t("It has to ask you for any other.", "打开其他应用前必须先询问你。")),
+            widgets.row(*boxes, wrap=True, run_spacing=0) if boxes else None,
+            widgets.muted(t("It has to ask you for any other.", "打开其他应用前必须先询问你。")),
         )
     )
     return use_form(
         window,
         dialog,
         t("Share this tab", "共享此标签页") if tab else t("Share your workspace", "共享工作区"),
-        name.bind(parts.field(t("Who is it for?", "给谁使用？"), max_length=60, counter="")),
-        parts.section(
+        name.bind(widgets.field(t("Who is it for?", "给谁使用？"), max_length=60, counter="")),
+        widgets.section(
             t("Access", "权限"),
-            parts.choice(labels.access_names(), access.value, access.set),
-            parts.muted(labels.access_meaning(access.value)),
+            widgets.choice(labels.access_names(), access.value, access.set),
+            widgets.muted(labels.access_meaning(access.value)),
         ),
-        parts.section(t("Lasts", "有效期"), lifetimes),
+        widgets.section(t("Lasts", "有效期"), lifetimes),
         covers,
         verb=t("Create share", "创建共享"),
         action=create,
@@ -96,7 +96,7 @@ def extend_share(window: Window, dialog: Dialog, share: Share) -> Sheet:
         dialog,
         t(f"How long should {share.name} last?", f"“{share.name}”的有效期"),
         lifetimes,
-        parts.muted(t("Counted from now. The URL stays the same.", "从现在起计算，URL 保持不变。")),
+        widgets.muted(t("Counted from now. The URL stays the same.", "从现在起计算，URL 保持不变。")),
         verb=t("Save", "保存"),
         action=lambda: share.extend(lifetime.value),
     )
@@ -108,7 +108,7 @@ def revoke_share(window: Window, dialog: Dialog, share: Share) -> Sheet:
         window,
         dialog,
         t(f"Revoke {share.name}?", f"撤销“{share.name}”？"),
-        parts.muted(
+        widgets.muted(
             t(
                 "Its URL stops working for good, and its running calls end.",
                 "其 URL 将永久失效，正在进行的调用也会终止。",

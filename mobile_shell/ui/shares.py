@@ -1,11 +1,11 @@
-"""Who may use the person's apps."""
+"""Who may use the user's apps."""
 
 from functools import partial
 
 import flet as ft
 
 from mobile_shell.model.apps import App
-from mobile_shell.ui import labels, parts, theme
+from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.handover import handover
 from mobile_shell.ui.share_form import extend_share, new_share, revoke_share
@@ -47,8 +47,8 @@ def ShareScreen(window: Window, folding: Folding) -> ft.Control:
             "Add one URL to your agent, once. From then on it opens the apps that it needs.",
             "把一个 URL 添加到智能体，只需一次，之后它会按需打开应用。",
         )
-        start = parts.button(verb, lambda: new_share(window), "main")
-        content = [parts.empty(ft.Icons.QR_CODE_ROUNDED, t("Nothing is shared", "尚未共享"), text, start)]
+        start = widgets.button(verb, lambda: new_share(window), "main")
+        content = [widgets.empty(ft.Icons.QR_CODE_ROUNDED, t("Nothing is shared", "尚未共享"), text, start)]
     in_front = (
         t(
             "A phone serves agents only while this app is open and in front.",
@@ -57,9 +57,9 @@ def ShareScreen(window: Window, folding: Folding) -> ft.Control:
         if not page.web and page.platform and page.platform.is_mobile()
         else t("Shares work while this window is open.", "此窗口保持打开时，智能体才能访问你的应用。")
     )
-    add = parts.button(t("New share", "新建共享"), lambda: new_share(window), icon=ft.Icons.ADD_ROUNDED, height=40)
-    offline = parts.notice(problem, color=theme.BAD) if problem else None
-    return parts.screen(t("Share", "共享"), in_front, add if shares else None, offline, *content, wide=window.wide)
+    add = widgets.button(t("New share", "新建共享"), lambda: new_share(window), icon=ft.Icons.ADD_ROUNDED, height=40)
+    offline = widgets.notice(problem, color=theme.BAD) if problem else None
+    return widgets.screen(t("Share", "共享"), in_front, add if shares else None, offline, *content, wide=window.wide)
 
 
 @component
@@ -83,44 +83,50 @@ def _ShareCard(window: Window, share: Share, unfolded: bool, folding: Folding, *
         window.redraws.request_now()
 
     covers = coverage.tab.app.name if coverage.tab else t("Workspace", "工作区")
-    name = parts.line(share.name, 16, weight=ft.FontWeight.W_600, expand=True, expand_loose=True)
-    head = parts.row(
-        labels.monogram(coverage.tab.app, 40) if coverage.tab else parts.emblem(ft.Icons.GRID_VIEW_ROUNDED),
-        parts.column(
-            parts.row(name, labels.access_pill(share.access), spacing=8),
-            parts.line(f"{covers} · {time_left}", 13, color=theme.MUTED),
+    name = widgets.line(share.name, 16, weight=widgets.STRONG, expand=True, expand_loose=True)
+    head = widgets.row(
+        labels.monogram(coverage.tab.app, 40) if coverage.tab else widgets.icon_tile(ft.Icons.GRID_VIEW_ROUNDED),
+        widgets.column(
+            widgets.row(name, labels.access_pill(share.access), spacing=8),
+            widgets.line(f"{covers} · {time_left}", 13, color=theme.MUTED),
             spacing=1,
             expand=True,
         ),
         ft.Icon(ft.Icons.EXPAND_LESS_ROUNDED if unfolded else ft.Icons.EXPAND_MORE_ROUNDED, color=theme.MUTED, size=22),
     )
-    top = parts.pressable(ft.Container(head, padding=16), fold, radius=0)
-    dropped = [_AgreeAgain(window, share, app, key=f"dropped {app.id}") for app in coverage.dropped]
+    top = widgets.pressable(ft.Container(head, padding=16), fold, radius=0)
+    dropped = [_LoginChanged(window, share, app, key=f"dropped {app.id}") for app in coverage.dropped]
     if not unfolded:
-        return parts.listing([top, *dropped])
+        return widgets.listing([top, *dropped])
     ways = ft.Container(handover(window, share, fold), padding=20 if window.wide else 16, key="handover")
     boxes = [
-        parts.checkbox(app.name[:32], app in coverage.apps and app not in coverage.dropped, partial(allow, app), app.id)
+        widgets.checkbox(
+            app.name[:32], app in coverage.apps and app not in coverage.dropped, partial(allow, app), app.id
+        )
         for app in ([] if coverage.tab else apps)
     ]
-    section = parts.section(t("Apps that it may open", "允许打开的应用"), parts.row(*boxes, wrap=True, run_spacing=0))
+    section = widgets.section(
+        t("Apps that it may open", "允许打开的应用"), widgets.row(*boxes, wrap=True, run_spacing=0)
+    )
     covered = ft.Container(section, padding=ft.Padding(16, 14, 16, 8), key="apps") if boxes else None
     actions = ft.Container(_actions(window, share, always), padding=12, key="actions")
-    return parts.listing([top, *dropped, ways, covered, actions])
+    return widgets.listing([top, *dropped, ways, covered, actions])
 
 
 @component
-def _AgreeAgain(window: Window, share: Share, app: App, *, key: str) -> ft.Control:
+def _LoginChanged(window: Window, share: Share, app: App, *, key: str) -> ft.Control:
     user = window.use_model(lambda: next((tab.user for tab in window.shell.tabs if tab.app == app and tab.user), None))
     text = t(f"The login of {app.name} changed, so it left this share.", f"{app.name}的登录身份已变化，已退出此共享。")
     if user:
         text += t(f" The agent would now act as {user[:80]}.", f"再次共享后，智能体将以 {user[:80]} 的身份操作。")
-    notice = parts.notice(
+    notice = widgets.notice(
         text,
-        parts.button(
+        widgets.button(
             t("Leave it out", "不再共享"), lambda: window.shell.grants.disallow(share, app), "plain", height=36
         ),
-        parts.button(t("Share it again", "再次共享"), lambda: window.shell.grants.allow(share, app), "main", height=36),
+        widgets.button(
+            t("Share it again", "再次共享"), lambda: window.shell.grants.allow(share, app), "main", height=36
+        ),
     )
     # A press that began as it named one user must not agree to another.
     return ft.Container(notice, padding=12, key=user)
@@ -128,12 +134,12 @@ def _AgreeAgain(window: Window, share: Share, app: App, *, key: str) -> ft.Contr
 
 def _actions(window: Window, share: Share, count: int) -> ft.Control:
     forget = t(f"Forget “always” choices ({count})", f"清除“始终允许”（{count}）")
-    return parts.row(
-        parts.button(forget, lambda: window.shell.grants.forget_always(share), "plain", height=40, key="forget")
+    return widgets.row(
+        widgets.button(forget, lambda: window.shell.grants.forget_always(share), "plain", height=40, key="forget")
         if count
         else None,
-        parts.button(t("Extend", "延长"), lambda: extend_share(window, share), "plain", height=40),
-        parts.button(t("Revoke", "撤销"), lambda: revoke_share(window, share), "danger", height=40),
+        widgets.button(t("Extend", "延长"), lambda: extend_share(window, share), "plain", height=40),
+        widgets.button(t("Revoke", "撤销"), lambda: revoke_share(window, share), "danger", height=40),
         spacing=8,
         wrap=True,
         alignment=ft.MainAxisAlignment.END,

@@ -5,7 +5,7 @@ from typing import Any
 
 import flet as ft
 
-from mobile_shell.ui import assets, labels, parts, theme
+from mobile_shell.ui import assets, labels, theme, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Window
 from mobile_shell.words import t
@@ -24,18 +24,18 @@ def StatusBar(window: Window) -> ft.Control:
             change()
             window.redraws.request_now()
 
-        return parts.button(label, press, height=36, **looks)
+        return widgets.button(label, press, height=36, **looks)
 
     if state == "working":
         # No spinner: in a browser, Flutter would paint it on the thread that runs the pages' tools.
         ink = ft.Colors.ON_PRIMARY
-        title = parts.line(t("Agent at work", "智能体工作中"), 14, color=ink, weight=ft.FontWeight.W_600)
+        title = widgets.line(t("Agent at work", "智能体工作中"), 14, color=ink, weight=widgets.STRONG)
         return _bar(
             window,
             theme.ACCENT,
             ink,
             ft.Icon(ft.Icons.AUTO_AWESOME, color=ink, size=22, width=28),
-            parts.column(ft.Semantics(content=title, live_region=True), _CurrentCall(window), spacing=0, expand=True),
+            widgets.column(ft.Semantics(content=title, live_region=True), _CurrentCall(window), spacing=0, expand=True),
             button(t("Stop", "停止"), work.stop, icon=ft.Icons.STOP_ROUNDED),
         )
     if state == "stopped":
@@ -45,7 +45,7 @@ def StatusBar(window: Window) -> ft.Control:
             ft.Colors.TERTIARY_CONTAINER,
             ink,
             ft.Icon(ft.Icons.PAUSE_CIRCLE_ROUNDED, color=ink, size=24, width=28),
-            parts.line(t("Agents are stopped", "智能体已停止"), color=ink, weight=ft.FontWeight.W_600, expand=True),
+            widgets.line(t("Agents are stopped", "智能体已停止"), color=ink, weight=widgets.STRONG, expand=True),
             button(t("Resume", "恢复"), work.resume, kind="main"),
         )
     return _bar(
@@ -53,8 +53,8 @@ def StatusBar(window: Window) -> ft.Control:
         theme.CARD,
         theme.MUTED,
         ft.Image(assets.LOGO.read_bytes(), width=28, height=28, exclude_from_semantics=True),
-        parts.line(name or "Pagewire", 16, weight=ft.FontWeight.W_600, expand=True),
-        parts.row(ft.Container(width=8, height=8, bgcolor=colour, border_radius=4), parts.muted(link), spacing=6),
+        widgets.line(name or "Pagewire", 16, weight=widgets.STRONG, expand=True),
+        widgets.row(ft.Container(width=8, height=8, bgcolor=colour, border_radius=4), widgets.muted(link), spacing=6),
     )
 
 
@@ -62,13 +62,13 @@ def StatusBar(window: Window) -> ft.Control:
 def _CurrentCall(window: Window) -> ft.Control:
     """The only part of the bar that renders from call to call."""
     words = window.use_model(lambda: f"{call.share} · {call.name or call.method}" if (call := window.work.call) else "")
-    return parts.line(words or t("Chat", "对话"), 12, color=ft.Colors.ON_PRIMARY)
+    return widgets.line(words or t("Chat", "对话"), 12, color=ft.Colors.ON_PRIMARY)
 
 
 def _bar(window: Window, fill: ft.ColorValue, ink: ft.ColorValue, *controls: ft.Control) -> ft.Control:
     name = t("Settings", "设置")
-    gear = parts.icon_button(ft.Icons.SETTINGS_OUTLINED, name, lambda: window.go("settings"), icon_color=ink)
+    gear = widgets.icon_button(ft.Icons.SETTINGS_OUTLINED, name, lambda: window.go("settings"), icon_color=ink)
     edge = ft.Border.only(bottom=ft.BorderSide(1, theme.LINE))
     return ft.Container(
-        parts.row(*controls, gear, spacing=10), bgcolor=fill, border=edge, padding=ft.Padding(16, 0, 8, 0)
+        widgets.row(*controls, gear, spacing=10), bgcolor=fill, border=edge, padding=ft.Padding(16, 0, 8, 0)
     )

@@ -4,7 +4,7 @@ import flet as ft
 
 from mobile_shell.model.apps import App
 from mobile_shell.model.tab import Tab
-from mobile_shell.ui import labels, parts, theme
+from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.navigation import TabList, close_button, show_tab
@@ -31,23 +31,25 @@ def TabStrip(window: Window) -> ft.Control | None:
     count, more = len(tabs), None
     if count > _CHIPS:
         tabs = [(current, current.app)]
-        more = parts.button(t(f"{count} tabs", f"{count} 个标签页"), lambda: _list_tabs(window), height=40, key="list")
+        more = widgets.button(
+            t(f"{count} tabs", f"{count} 个标签页"), lambda: _list_tabs(window), height=40, key="list"
+        )
     # Every chip expands, each by its width in pixels. Flutter would build one anew that starts or stops expanding.
     rest = max(_ICON_CHIP, int(width) - 16 - (len(tabs) - 1) * (_ICON_CHIP + _GAP))
     chips = [
         _chip(window, tab, app, tab is current, rest if tab is current or count < 3 else None) for tab, app in tabs
     ]
-    return ft.Container(parts.row(*chips, more, spacing=_GAP), padding=ft.Padding(8, 8, 8, 0), bgcolor=theme.CARD)
+    return ft.Container(widgets.row(*chips, more, spacing=_GAP), padding=ft.Padding(8, 8, 8, 0), bgcolor=theme.CARD)
 
 
 def _chip(window: Window, tab: Tab, app: App, here: bool, width: int | None) -> ft.Control:
     """Without a width, it shows only the app's letter."""
-    name = parts.line(app.name, 13, expand=True) if width else None
-    face = ft.Container(parts.row(labels.monogram(app, 22), name, spacing=8), padding=ft.Padding.only(left=11))
+    name = widgets.line(app.name, 13, expand=True) if width else None
+    face = ft.Container(widgets.row(labels.monogram(app, 22), name, spacing=8), padding=ft.Padding.only(left=11))
     labelled = ft.Semantics(content=face, label=legible(app.name), exclude_semantics=True, selected=here)
-    select = parts.pressable(labelled, lambda: show_tab(window, tab), height=40, expand=True)
+    select = widgets.pressable(labelled, lambda: show_tab(window, tab), height=40, expand=True)
     return ft.Container(
-        parts.row(select, close_button(window, tab) if here else None, spacing=0),
+        widgets.row(select, close_button(window, tab) if here else None, spacing=0),
         bgcolor=theme.TINT if here else theme.WELL,
         border_radius=12,
         expand=width or _ICON_CHIP,
@@ -83,12 +85,12 @@ def PageHint(window: Window) -> ft.Control | None:
         text = t("This page offers no tools to an agent.", "此页面没有向智能体提供工具。")
     elif hint == "dropped":
         text = t("The login changed, so this app is no longer shared.", "登录身份已变化，此应用已停止共享。")
-        review = parts.button(t("Review", "查看"), lambda: window.go("share"), "plain", height=32)
+        review = widgets.button(t("Review", "查看"), lambda: window.go("share"), "plain", height=32)
     else:
         return None
-    words = parts.body(text, 13, color=ft.Colors.ON_TERTIARY_CONTAINER, expand=True)
+    words = widgets.body(text, 13, color=ft.Colors.ON_TERTIARY_CONTAINER, expand=True)
     padding = ft.Padding.symmetric(horizontal=16, vertical=8)
-    return ft.Container(parts.row(words, review), padding=padding, bgcolor=ft.Colors.TERTIARY_CONTAINER)
+    return ft.Container(widgets.row(words, review), padding=padding, bgcolor=ft.Colors.TERTIARY_CONTAINER)
 
 
 def has_page(tab: Tab | None) -> bool:
@@ -108,19 +110,19 @@ def MissingPage(window: Window) -> ft.Control | None:
         return None
     tab, status, detail = missing
     if tab is None:
-        return parts.empty(
+        return widgets.empty(
             ft.Icons.WEB_ASSET_ROUNDED,
             t("No tab is open", "没有打开的标签页"),
             t("Open an app, or let your agent open the ones that it needs.", "打开一个应用，或让智能体按需打开。"),
-            parts.button(t("Browse apps", "浏览应用"), lambda: window.go("apps"), "main"),
+            widgets.button(t("Browse apps", "浏览应用"), lambda: window.go("apps"), "main"),
         )
-    again = parts.button(t("Try again", "重试"), tab.reload, "main", key=tab.key)
+    again = widgets.button(t("Try again", "重试"), tab.reload, "main", key=tab.key)
     if status == "refused":
         why = t(
             "It does not let itself be framed. The desktop window and the phone app can open it.",
             "该网站不允许被嵌入。请用桌面窗口或手机应用打开。",
         )
-        return parts.empty(
+        return widgets.empty(
             ft.Icons.BLOCK_ROUNDED, t("This site cannot show in a browser", "此网站无法在浏览器中显示"), why, again
         )
-    return parts.empty(ft.Icons.CLOUD_OFF_ROUNDED, t("This page did not load", "页面加载失败"), detail, again)
+    return widgets.empty(ft.Icons.CLOUD_OFF_ROUNDED, t("This page did not load", "页面加载失败"), detail, again)

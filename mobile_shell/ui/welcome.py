@@ -2,7 +2,7 @@
 
 import flet as ft
 
-from mobile_shell.ui import assets, parts, theme
+from mobile_shell.ui import assets, theme, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.setup import change_relay, setup_buttons
 from mobile_shell.ui.window import Window
@@ -16,14 +16,14 @@ def WelcomeScreen(window: Window) -> ft.Control:
     if config.relay:
         connect = _step(None, t("This device is set up", "本设备已配置"), config.name or config.relay)
     else:
-        by_hand = parts.button(t("Enter a relay", "手动输入中继"), lambda: change_relay(window), "plain")
-        connect = parts.column(
+        by_hand = widgets.button(t("Enter a relay", "手动输入中继"), lambda: change_relay(window), "plain")
+        connect = widgets.column(
             _step(
                 1,
                 t("Bring in your company's set-up", "导入公司配置"),
                 t("It names the relay and the apps.", "其中包含中继和应用列表。"),
             ),
-            parts.row(*setup_buttons(window), by_hand, spacing=8, run_spacing=4, wrap=True),
+            widgets.row(*setup_buttons(window), by_hand, spacing=8, run_spacing=4, wrap=True),
         )
     steps = (
         connect,
@@ -38,13 +38,13 @@ def WelcomeScreen(window: Window) -> ft.Control:
             t("You choose what it may do, and can stop it at any time.", "由你决定它能做什么，并可随时停止。"),
         ),
     )
-    headline = parts.heading(t("Let your agent work your web apps", "让智能体替你操作网页应用"), 26)
+    headline = widgets.heading(t("Let your agent work your web apps", "让智能体替你操作网页应用"), 26)
     headline.text_align = ft.TextAlign.CENTER
     logo = ft.Image(assets.LOGO.read_bytes(), width=72, height=72, exclude_from_semantics=True)
-    content = parts.column(
-        parts.column(logo, headline, spacing=14, horizontal_alignment=parts.CENTER),
-        parts.listing([ft.Container(step, padding=16) for step in steps]),
-        parts.button(t("Get started", "开始使用"), lambda: window.go("apps"), "main", height=48),
+    content = widgets.column(
+        widgets.column(logo, headline, spacing=14, horizontal_alignment=widgets.CENTER),
+        widgets.listing([ft.Container(step, padding=16) for step in steps]),
+        widgets.button(t("Get started", "开始使用"), lambda: window.go("apps"), "main", height=48),
         spacing=20,
     )
     return ft.Container(content, width=520, padding=ft.Padding(16, 56 if window.wide else 28, 16, 24))
@@ -52,7 +52,7 @@ def WelcomeScreen(window: Window) -> ft.Control:
 
 def _step(number: int | None, title: str, text: str) -> ft.Control:
     """A step without a number is done."""
-    mark = parts.emblem(ft.Icons.CHECK_ROUNDED, theme.ACCENT if number else theme.GOOD, 34)
+    mark = widgets.icon_tile(ft.Icons.CHECK_ROUNDED, theme.ACCENT if number else theme.GOOD, 34)
     if number:
-        mark.content = parts.body(str(number), color=theme.ACCENT, weight=ft.FontWeight.W_600)
-    return parts.row(mark, parts.column(parts.body(title), parts.muted(text), spacing=0, expand=True))
+        mark.content = widgets.body(str(number), color=theme.ACCENT, weight=widgets.STRONG)
+    return widgets.row(mark, widgets.column(widgets.body(title), widgets.muted(text), spacing=0, expand=True))

@@ -8,7 +8,7 @@ from flet_webview import WebView
 
 from mobile_shell.launch import in_browser
 from mobile_shell.surfaces.stage import Stage
-from mobile_shell.ui import approvals, parts
+from mobile_shell.ui import approvals, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Sheet
 from pagewire.questions import Approval
@@ -26,9 +26,9 @@ async def test_a_web_view_keeps_its_page_when_its_parent_renders_or_a_view_befor
     @ft.component
     def Parent():
         count, set_count = ft.use_state(0)
-        return parts.column(
-            parts.body(f"Rendered {count}") if count else None,
-            parts.button("Render", lambda: set_count(count + 1)),
+        return widgets.column(
+            widgets.body(f"Rendered {count}") if count else None,
+            widgets.button("Render", lambda: set_count(count + 1)),
             ft.Container(WebView(url=drawn), height=100),
         )
 
@@ -88,11 +88,11 @@ async def test_only_the_components_whose_state_changed_render(desk):
     @component
     def Watching(window, select, *, key):
         renders.append(key)
-        return parts.body(f"{key} {window.use_model(select)}")
+        return widgets.body(f"{key} {window.use_model(select)}")
 
     def draw(dialog):
         tools = Watching(window, lambda: len(desk.shell.tabs.current.tools), key="Tools")
-        return Sheet("Counts", parts.column(tools, Watching(window, lambda: len(desk.shell.tabs), key="Tabs")))
+        return Sheet("Counts", widgets.column(tools, Watching(window, lambda: len(desk.shell.tabs), key="Tabs")))
 
     window.show_dialog(draw)
     await desk.ui.see("Tools 4")

@@ -5,8 +5,7 @@ import flet as ft
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.library import address_in, is_code, redeem_code
 from mobile_shell.chat.markdown import web_host
-from mobile_shell.ui import parts
-from mobile_shell.ui.chat import bits
+from mobile_shell.ui import widgets
 from mobile_shell.ui.chat.scanner import scan
 from mobile_shell.ui.components import use_draft
 from mobile_shell.ui.dialogs import opens_dialog
@@ -48,35 +47,37 @@ def add_by_text(window: Window, dialog: Dialog, host: Host) -> Sheet:
     code = is_code(entry.text)
     fields = (
         entry.bind(
-            parts.field(
+            widgets.field(
                 t("Code or address", "配对码或地址"), on_change=use_rerender(), autocorrect=False, autofocus=True
             )
         ),
-        relay.bind(parts.field(t("Relay", "中继地址"), hint_text="https://", autocorrect=False, visible=code)),
+        relay.bind(widgets.field(t("Relay", "中继地址"), hint_text="https://", autocorrect=False, visible=code)),
         token.bind(
-            parts.field(
+            widgets.field(
                 t("Access token (optional)", "访问令牌（可选）"),
                 password=True,
                 visible=not code and "://" in entry.text,
             )
         ),
     )
-    words = parts.muted(
+    words = widgets.muted(
         t("Confirm in the app, if it shows this number:", "如果应用中显示相同的数字，请在那里确认："), 14
     )
     number = (
-        parts.column(words, parts.heading(check, 40), spacing=0, horizontal_alignment=parts.CENTER) if check else None
+        widgets.column(words, widgets.heading(check, 40), spacing=0, horizontal_alignment=widgets.CENTER)
+        if check
+        else None
     )
     about = t(
         "Type the six-character code that an app shows, or paste its link or any MCP server's address.",
         "输入应用显示的六位配对码，或粘贴它的链接、任意 MCP 服务器的地址。",
     )
     title = t("Add an app", "添加应用")
-    return use_form(window, dialog, title, parts.muted(about, 14), *fields, number, verb=t("Add", "添加"), action=add)
+    return use_form(window, dialog, title, widgets.muted(about, 14), *fields, number, verb=t("Add", "添加"), action=add)
 
 
 def add_by_link(window: Window, host: Host, link: str) -> None:
-    """Any page or message can carry a link, so nothing is contacted before the person agrees."""
+    """Any page or message can carry a link, so nothing is contacted before the user agrees."""
     with window.reporting():
         _confirm_link(window, host, address_in(link))
 
@@ -92,8 +93,8 @@ def _confirm_link(window: Window, dialog: Dialog, host: Host, address: str) -> S
         window,
         dialog,
         t("Add this app?", "添加此应用？"),
-        parts.body(web_host(address) or "", 16, weight=bits.STRONG),
-        parts.muted(about, 14),
+        widgets.body(web_host(address) or "", 16, weight=widgets.STRONG),
+        widgets.muted(about, 14),
         verb=t("Add", "添加"),
         action=lambda: _add(window, host, address),
     )

@@ -9,15 +9,16 @@ from mobile_shell.chat.conversation import Conversation
 from mobile_shell.chat.entries import Question, ToolCall
 from mobile_shell.chat.library import ASK_USER
 from mobile_shell.chat.results import clip, plain
-from mobile_shell.ui import parts, theme
-from mobile_shell.ui.chat import bits
+from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.chat.form import SchemaForm, use_schema_form
-from mobile_shell.ui.chat.outcome import draw_part
+from mobile_shell.ui.chat.layout import actions, facts
+from mobile_shell.ui.chat.links import link_details
+from mobile_shell.ui.chat.result_parts import draw_part
 from mobile_shell.ui.chat.state import Chat
 from mobile_shell.ui.window import Window
 from mobile_shell.words import t
 
-_MARKS = {
+_STATE_ICONS = {
     "confirming": (ft.Icons.EDIT_OUTLINED, theme.ACCENT),
     "waiting": (ft.Icons.HOURGLASS_TOP_ROUNDED, theme.CAUTION),
     "done": (ft.Icons.CHECK_ROUNDED, theme.GOOD),
@@ -25,14 +26,14 @@ _MARKS = {
     "skipped": (ft.Icons.BLOCK_ROUNDED, theme.MUTED),
     "unknown": (ft.Icons.QUESTION_MARK_ROUNDED, theme.CAUTION),
 }
-_EMBLEM = 32
-# Their results are lists for the model, which the person sees only on request.
-_ERRANDS = ("list_apps", "open_app")
+_ICON_SIZE = 32
+# Their results are lists for the model, which the user sees only on request.
+_LISTING_TOOLS = ("list_apps", "open_app")
 
 
-def _card(*controls: ft.Control | None, lit: bool, padding: int = 0, spacing: int = 0) -> ft.Control:
-    card = parts.card(*controls, padding=padding, spacing=spacing)
-    if lit:
+def _card(*controls: ft.Control | None, highlighted: bool, padding: int = 0, spacing: int = 0) -> ft.Control:
+    card = widgets.card(*controls, padding=padding, spacing=spacing)
+    if highlighted:
         card.border = ft.Border.all(1.5, ft.Colors.with_opacity(0.6, theme.ACCENT))
     return card
 
@@ -48,36 +49,36 @@ def use_call_card(window: Window, chat: Chat, call: ToolCall, on_resize: Callabl
     pairs = [(forms.label(name), plain(value)) for name, value in call.arguments.items()]
     body: list[ft.Control | None] = []
     if pairs and (asks or whole):
-        body.append(bits.facts(pairs))
+        body.append(facts(pairs))
     elif pairs:
         brief = clip(", ".join(value for _, value in pairs), 200).replace("\n", " ")
-        body.append(parts.line(brief, 13, color=theme.MUTED))
+        body.append(widgets.line(brief, 13, color=theme.MUTED))
     elif whole and call.written.strip("{} "):
-        body.append(parts.well(clip(call.written, 2000)))
+        body.append(widgets.text_box(clip(call.written, 2000)))
     body.append(_status(call))
-    if call.parts and (whole or call.state != "done" or call.name not in _ERRANDS or not call.reply):
+    if call.parts and (whole or call.state != "done" or call.name not in _LISTING_TOOLS or not call.reply):
         results = [draw_part(window, part, whole=whole) for part in call.parts]
-        body.append(parts.column(ft.Divider(), *results, spacing=8, key="results"))
+        body.append(widgets.column(ft.Divider(), *results, spacing=8, key="results"))
     if asks:
         body.append(_buttons(chat.host.conversation, call))
-    inside = ft.Container(parts.column(*body, spacing=8), padding=ft.Padding(14, 0, 14, 12))
-    return _card(_head(call, whole, lambda: set_whole(not whole)), inside if any(body) else None, lit=asks)
+    inside = ft.Container(widgets.column(*body, spacing=8), padding=ft.Padding(14, 0, 14, 12))
+    return _card(_head(call, whole, lambda: set_whole(not whole)), inside if any(body) else None, highlighted=asks)
 
 
-def _head(call: ToolCall, whole: bool, toggle: parts.Action) -> ft.Control:
-    if mark := _MARKS.get(call.state):
-        emblem = parts.emblem(*mark, size=_EMBLEM)
+def _head(call: ToolCall, whole: bool, toggle: widgets.Action) -> ft.Control:
+    if mark := _STATE_ICONS.get(call.state):
+        icon_tile = widgets.icon_tile(*mark, size=_ICON_SIZE)
     else:
-        emblem = ft.Container(bits.spinner(), width=_EMBLEM, height=_EMBLEM, alignment=ft.Alignment.CENTER)
-    place = parts.line(call.app, 12, color=theme.MUTED) if call.app else None
-    words = parts.column(parts.line(call.title, 14, weight=bits.STRONG), place, spacing=0, expand=True)
+        icon_tile = ft.Container(widgets.spinner(), width=_ICON_SIZE, height=_ICON_SIZE, alignment=ft.Alignment.CENTER)
+    place = widgets.line(call.app, 12, color=theme.MUTED) if call.app else None
+    words = widgets.column(widgets.line(call.title, 14, weight=widgets.STRONG), place, spacing=0, expand=True)
     fixed = call.state == "confirming"
     arrow = ft.Icons.EXPAND_LESS_ROUNDED if whole else ft.Icons.EXPAND_MORE_ROUNDED
     head = ft.Container(
-        parts.row(emblem, words, None if fixed else ft.Icon(arrow, size=20, color=ft.Colors.OUTLINE), spacing=10),
+        widgets.row(icon_tile, words, None if fixed else ft.Icon(arrow, size=20, color=ft.Colors.OUTLINE), spacing=10),
         padding=ft.Padding(12, 10, 12, 8),
     )
-    return head if fixed else parts.pressable(head, toggle, radius=theme.RADIUS)
+    return head if fixed else widgets.pressable(head, toggle, radius=theme.RADIUS)
 
 
 def _status(call: ToolCall) -> ft.Control | None:
@@ -87,29 +88,31 @@ def _status(call: ToolCall) -> ft.Control | None:
                 f"Waiting for your approval in {call.app}, on the other device.",
                 f"请在另一台设备上的 {call.app} 中批准。",
             )
-            return parts.notice(words)
+            return widgets.notice(words)
         case "unknown":
             words = t(
                 "It may have run. Check in the app before you try again.", "可能已经执行，请先在应用中确认再重试。"
             )
-            return parts.notice(f"{call.note} {words}".strip())
+            return widgets.notice(f"{call.note} {words}".strip())
         case "skipped":
-            return parts.muted(call.note or t("Stopped.", "已停止。"))
+            return widgets.muted(call.note or t("Stopped.", "已停止。"))
         case "failed" if call.note:
-            return parts.body(call.note, 13, color=theme.BAD)
+            return widgets.body(call.note, 13, color=theme.BAD)
         case "running" if call.note or call.progress is not None:
             bar = ft.ProgressBar(call.progress, bar_height=4, border_radius=2, bgcolor=theme.WELL)
-            return parts.column(bar, parts.muted(call.note) if call.note else None, spacing=6)
+            return widgets.column(bar, widgets.muted(call.note) if call.note else None, spacing=6)
     return None
 
 
 def _buttons(conversation: Conversation, call: ToolCall) -> ft.Control:
     # Several cards may wait at once, and a screen reader must tell their buttons apart.
     spoken = t(f"Allow {call.title}", f"允许 {call.title}")
-    main = parts.button(t("Allow", "允许"), lambda: conversation.agree(call, "once"), "main", spoken=spoken, height=40)
-    return bits.actions(
-        parts.button(t("Deny", "拒绝"), lambda: conversation.decide(call, "deny"), "plain", height=40),
-        parts.button(t("Always allow", "总是允许"), lambda: conversation.agree(call, "always"), "plain", height=40),
+    main = widgets.button(
+        t("Allow", "允许"), lambda: conversation.agree(call, "once"), "main", spoken=spoken, height=40
+    )
+    return actions(
+        widgets.button(t("Deny", "拒绝"), lambda: conversation.decide(call, "deny"), "plain", height=40),
+        widgets.button(t("Always allow", "总是允许"), lambda: conversation.agree(call, "always"), "plain", height=40),
         main,
     )
 
@@ -125,21 +128,23 @@ def use_question_card(chat: Chat, question: Question, on_resize: Callable[[], No
         return None
     pairs = forms.summary(form.form, question.answer)
     if question.state == "answered" and len(pairs) > 1:
-        outcome = bits.facts(pairs)
+        outcome = facts(pairs)
     elif question.state == "answered":
         tick = ft.Icon(ft.Icons.CHECK_CIRCLE_ROUNDED, size=18, color=theme.ACCENT)
-        words = parts.body(pairs[0][1] if pairs else t("Yes", "是"), 14, weight=bits.STRONG, expand=True)
-        outcome = parts.row(tick, words, spacing=8)
+        words = widgets.body(pairs[0][1] if pairs else t("Yes", "是"), 14, weight=widgets.STRONG, expand=True)
+        outcome = widgets.row(tick, words, spacing=8)
     else:
-        outcome = parts.muted(t("Declined", "已拒绝") if question.state == "declined" else t("Not answered", "未回答"))
-    return _card(_asker(question), parts.muted(question.message), outcome, lit=False, padding=14, spacing=6)
+        outcome = widgets.muted(
+            t("Declined", "已拒绝") if question.state == "declined" else t("Not answered", "未回答")
+        )
+    return _card(_asker(question), widgets.muted(question.message), outcome, highlighted=False, padding=14, spacing=6)
 
 
 def _asker(question: Question) -> ft.Control | None:
     if not question.asker:
         return None
     words = question.asker if question.style == "run" else t(f"{question.asker} asks", f"{question.asker} 询问")
-    return parts.line(words, 12, color=theme.ACCENT)
+    return widgets.line(words, 12, color=theme.ACCENT)
 
 
 def _open(conversation: Conversation, question: Question, form: SchemaForm) -> ft.Control:
@@ -155,23 +160,23 @@ def _open(conversation: Conversation, question: Question, form: SchemaForm) -> f
         "link": (t("Open", "打开"), t("Deny", "拒绝")),
     }[question.style]
     detail: ft.Control | None = None
-    main = parts.button(yes, accept, "main", url=question.detail if question.style == "link" else None, height=40)
+    main = widgets.button(yes, accept, "main", url=question.detail if question.style == "link" else None, height=40)
     if question.style == "link":
-        detail = bits.link_details(question.detail)
+        detail = link_details(question.detail)
     elif question.detail:
-        detail = parts.well(question.detail) if question.style == "consent" else parts.muted(question.detail)
+        detail = widgets.text_box(question.detail) if question.style == "consent" else widgets.muted(question.detail)
     # One tap answers the model, whose writes are confirmed afterwards. An app may act on its answer at once.
     at_a_tap = form.is_one_choice and not question.asker
     form.on_pick = accept if at_a_tap else None
     return _card(
-        parts.column(_asker(question), parts.body(question.message, weight=bits.STRONG), spacing=2),
+        widgets.column(_asker(question), widgets.body(question.message, weight=widgets.STRONG), spacing=2),
         detail,
         form.draw() if has_fields else None,
-        bits.actions(
-            parts.button(no, lambda: conversation.decide(question, None), "plain", height=40),
+        actions(
+            widgets.button(no, lambda: conversation.decide(question, None), "plain", height=40),
             None if at_a_tap else main,
         ),
-        lit=True,
+        highlighted=True,
         padding=14,
         spacing=12,
     )

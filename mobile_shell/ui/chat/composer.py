@@ -1,11 +1,11 @@
-"""Where the person types."""
+"""Where the user types."""
 
 from functools import partial
 
 import flet as ft
 
-from mobile_shell.ui import parts, theme
-from mobile_shell.ui.chat import bits
+from mobile_shell.ui import theme, widgets
+from mobile_shell.ui.chat.layout import centred
 from mobile_shell.ui.chat.pickers import pick_attachment
 from mobile_shell.ui.chat.rows import attachment_chip
 from mobile_shell.ui.chat.state import Chat
@@ -57,14 +57,16 @@ def Composer(window: Window, chat: Chat) -> ft.Control:
     )
     if busy and not ready:
         label = t("Stop", "停止")
-        button = parts.icon_button(ft.Icons.STOP_ROUNDED, label, host.stop, bgcolor=theme.INK, icon_color=theme.CARD)
+        button = widgets.icon_button(ft.Icons.STOP_ROUNDED, label, host.stop, bgcolor=theme.INK, icon_color=theme.CARD)
     else:
         fill, ink = (theme.ACCENT, ft.Colors.ON_PRIMARY) if ready else (theme.WELL, ft.Colors.OUTLINE)
         icon, label = ft.Icons.ARROW_UPWARD_ROUNDED, t("Send", "发送")
-        button = parts.icon_button(icon, label, send, disabled=not ready, bgcolor=fill, icon_color=ink)
+        button = widgets.icon_button(icon, label, send, disabled=not ready, bgcolor=fill, icon_color=ink)
     offer = t("Attach a resource or a prompt", "附加资源或提示词")
-    inside = parts.row(
-        parts.icon_button(ft.Icons.ADD_ROUNDED, offer, lambda: pick_attachment(window, host), icon_size=22, ref=attach),
+    inside = widgets.row(
+        widgets.icon_button(
+            ft.Icons.ADD_ROUNDED, offer, lambda: pick_attachment(window, host), icon_size=22, ref=attach
+        ),
         ft.Semantics(content=message.bind(box), label=t("Message", "消息"), expand=True),
         button,
         spacing=4,
@@ -78,7 +80,7 @@ def Composer(window: Window, chat: Chat) -> ft.Control:
         border_radius=26,
         shadow=ft.BoxShadow(blur_radius=14, color="#12000000", offset=ft.Offset(0, 3)),
     )
-    chips = parts.row(
+    chips = widgets.row(
         *(attachment_chip(each, partial(host.detach, each)) for each in attached), spacing=6, run_spacing=6, wrap=True
     )
-    return bits.centred(parts.column(chips if attached else None, field, spacing=6), padding=ft.Padding(12, 2, 12, 12))
+    return centred(widgets.column(chips if attached else None, field, spacing=6), padding=ft.Padding(12, 2, 12, 12))

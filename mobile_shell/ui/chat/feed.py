@@ -6,10 +6,10 @@ import flet as ft
 
 from mobile_shell.chat.conversation import Conversation
 from mobile_shell.chat.entries import Entry, Notice, Question, Reply, ToolCall, UserMessage
-from mobile_shell.ui import parts, theme
-from mobile_shell.ui.chat import bits
+from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.chat.cards import use_call_card, use_question_card
-from mobile_shell.ui.chat.rows import said_bubble, use_notice, use_reply
+from mobile_shell.ui.chat.layout import centred
+from mobile_shell.ui.chat.rows import use_notice, use_reply, user_message
 from mobile_shell.ui.chat.state import Chat
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Window
@@ -70,7 +70,9 @@ def Feed(window: Window, chat: Chat, conversation: Conversation, *, key: str) ->
     for entry in entries:
         if entry.id not in rows:
             rows[entry.id] = _EntryRow(window, chat, entry, scrolling, key=entry.id)
-    more = parts.button(t("Show earlier messages", "显示更早的消息"), lambda: set_first(max(0, first - PAGE)), "plain")
+    more = widgets.button(
+        t("Show earlier messages", "显示更早的消息"), lambda: set_first(max(0, first - PAGE)), "plain"
+    )
     earlier = ft.Container(more if first else None, alignment=ft.Alignment.CENTER)
     view = ft.ListView(
         [earlier, *(rows[entry.id] for entry in entries)],
@@ -81,7 +83,9 @@ def Feed(window: Window, chat: Chat, conversation: Conversation, *, key: str) ->
         scroll_interval=50,
         ref=scrolling.view,
     )
-    down = parts.row(_ToEnd(window, chat, scrolling), alignment=ft.MainAxisAlignment.CENTER, bottom=8, left=0, right=0)
+    down = widgets.row(
+        _ToEnd(window, chat, scrolling), alignment=ft.MainAxisAlignment.CENTER, bottom=8, left=0, right=0
+    )
     return ft.Stack([view, down], fit=ft.StackFit.EXPAND)
 
 
@@ -90,7 +94,7 @@ def _ToEnd(window: Window, chat: Chat, scrolling: _Scrolling) -> ft.Control | No
     if not chat.use_model(lambda: scrolling.far_from_end):
         return None
     label = t("Go to the end", "回到底部")
-    return parts.icon_button(ft.Icons.ARROW_DOWNWARD_ROUNDED, label, scrolling.to_end, bgcolor=theme.TINT)
+    return widgets.icon_button(ft.Icons.ARROW_DOWNWARD_ROUNDED, label, scrolling.to_end, bgcolor=theme.TINT)
 
 
 @component
@@ -101,7 +105,7 @@ def _EntryRow(window: Window, chat: Chat, entry: Entry, scrolling: _Scrolling, *
     # An entry never changes its kind, so each render runs the same hooks.
     match entry:
         case UserMessage():
-            content = said_bubble(entry)
+            content = user_message(entry)
         case Reply():
             content = use_reply(window, chat, entry)
         case ToolCall():
@@ -111,4 +115,4 @@ def _EntryRow(window: Window, chat: Chat, entry: Entry, scrolling: _Scrolling, *
         case Notice():
             content = use_notice(chat, entry, scrolling.stay_at_end)
     shown = None if retried else content
-    return bits.centred(shown, padding=ft.Padding.symmetric(vertical=5 if shown else 0))
+    return centred(shown, padding=ft.Padding.symmetric(vertical=5 if shown else 0))

@@ -8,8 +8,7 @@ import flet as ft
 
 from mobile_shell.chat import forms
 from mobile_shell.chat.forms import Field, Path
-from mobile_shell.ui import parts, theme
-from mobile_shell.ui.chat import bits
+from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.components import Draft
 from mobile_shell.ui.redraws import use_rerender
 from mobile_shell.ui.workarounds.dates import local_day
@@ -82,36 +81,36 @@ class SchemaForm:
                         if self._mistakes and len(members) > 3
                         else None
                     )
-                    return parts.column(*members, _mistake(hint), spacing=14)
+                    return widgets.column(*members, _mistake(hint), spacing=14)
                 rule = ft.Border.only(left=ft.BorderSide(2, theme.LINE))
                 inside = [
-                    ft.Container(parts.column(*members, spacing=14), padding=ft.Padding(12, 6, 0, 0), border=rule)
+                    ft.Container(widgets.column(*members, spacing=14), padding=ft.Padding(12, 6, 0, 0), border=rule)
                 ]
             case "list":
                 inside = self._items(field, owner[key], path)
             case "boolean":
-                toggle = bits.switch(field.label, bool(owner[key]), put)
-                words = parts.column(parts.body(field.label), _help(field), spacing=2, expand=True)
-                return parts.row(words, toggle)
+                toggle = widgets.switch(field.label, bool(owner[key]), put)
+                words = widgets.column(widgets.body(field.label), _help(field), spacing=2, expand=True)
+                return widgets.row(words, toggle)
             case "choice" if len(field.options) > _MOST_TILES:
                 options = [(str(index), option.label) for index, option in enumerate(field.options)]
                 chosen = None if owner[key] is None else str(owner[key])
-                menu = bits.dropdown(
+                menu = widgets.dropdown(
                     title,
                     options if field.required else [("-", "—"), *options],
                     chosen,
                     lambda option: put(None if option == "-" else int(option)),
                 )
-                return parts.column(parts.row(menu), _help(field), _mistake(mistake), spacing=4)
+                return widgets.column(widgets.row(menu), _help(field), _mistake(mistake), spacing=4)
             case "choice" | "choices":
                 inside = [_options(field, owner[key], pick)]
                 if self.is_one_choice:
-                    return parts.column(_help(field), *inside, _mistake(mistake), spacing=8)
+                    return widgets.column(_help(field), *inside, _mistake(mistake), spacing=8)
             case _:
                 draft = self._drafts.setdefault(path, Draft(owner[key], self._rerender))
                 return _entry(field, title, draft, typed, mistake)
-        return parts.column(
-            parts.body(title, 13, weight=bits.STRONG), _help(field), *inside, _mistake(mistake), spacing=8
+        return widgets.column(
+            widgets.body(title, 13, weight=widgets.STRONG), _help(field), *inside, _mistake(mistake), spacing=8
         )
 
     def _items(self, field: Field, items: list[Any], path: Path) -> list[ft.Control]:
@@ -126,11 +125,11 @@ class SchemaForm:
 
         def item(index: int) -> ft.Control:
             editor = ft.Container(self._field(field.fields[0], items, index, (*path, index)), expand=True)
-            remove = parts.icon_button(ft.Icons.CLOSE_ROUNDED, t("Remove", "移除"), lambda: change(index))
-            return parts.row(editor, remove, spacing=0, vertical_alignment=bits.START)
+            remove = widgets.icon_button(ft.Icons.CLOSE_ROUNDED, t("Remove", "移除"), lambda: change(index))
+            return widgets.row(editor, remove, spacing=0, vertical_alignment=widgets.START)
 
-        add = parts.button(t("Add one", "添加一项"), lambda: change(None), "plain", ft.Icons.ADD_ROUNDED, height=36)
-        return [*map(item, range(len(items))), parts.row(add, key="add")]
+        add = widgets.button(t("Add one", "添加一项"), lambda: change(None), "plain", ft.Icons.ADD_ROUNDED, height=36)
+        return [*map(item, range(len(items))), widgets.row(add, key="add")]
 
 
 def use_schema_form(schema: dict[str, Any]) -> SchemaForm:
@@ -140,11 +139,11 @@ def use_schema_form(schema: dict[str, Any]) -> SchemaForm:
 
 
 def _help(field: Field) -> ft.Control | None:
-    return parts.muted(field.help, 12) if field.help else None
+    return widgets.muted(field.help, 12) if field.help else None
 
 
 def _mistake(text: str | None) -> ft.Control | None:
-    return parts.body(text, 12, color=theme.BAD) if text else None
+    return widgets.body(text, 12, color=theme.BAD) if text else None
 
 
 def _options(field: Field, raw: Any, pick: Callable[[object], None]) -> ft.Control:
@@ -158,14 +157,14 @@ def _options(field: Field, raw: Any, pick: Callable[[object], None]) -> ft.Contr
             icon = ft.Icons.CHECK_BOX_ROUNDED if on else ft.Icons.CHECK_BOX_OUTLINE_BLANK_ROUNDED
         else:
             icon = ft.Icons.RADIO_BUTTON_CHECKED if on else ft.Icons.RADIO_BUTTON_UNCHECKED
-        detail = parts.muted(option.detail[:400]) if option.detail else None
+        detail = widgets.muted(option.detail[:400]) if option.detail else None
         words = (
-            parts.body(option.label, 14)
+            widgets.body(option.label, 14)
             if brief
-            else parts.column(parts.body(option.label), detail, spacing=1, expand=True)
+            else widgets.column(widgets.body(option.label), detail, spacing=1, expand=True)
         )
         body = ft.Container(
-            parts.row(
+            widgets.row(
                 ft.Icon(icon, size=18, color=theme.ACCENT if on else ft.Colors.OUTLINE), words, spacing=10, tight=brief
             ),
             padding=ft.Padding.symmetric(horizontal=12, vertical=10),
@@ -173,10 +172,10 @@ def _options(field: Field, raw: Any, pick: Callable[[object], None]) -> ft.Contr
             border=ft.Border.all(1, theme.ACCENT if on else theme.LINE),
             border_radius=12,
         )
-        return parts.pressable(ft.Semantics(content=body, selected=on), lambda: pick(after))
+        return widgets.pressable(ft.Semantics(content=body, selected=on), lambda: pick(after))
 
     tiles = [tile(index, option) for index, option in enumerate(field.options)]
-    return parts.row(*tiles, spacing=8, run_spacing=8, wrap=True) if brief else parts.column(*tiles, spacing=8)
+    return widgets.row(*tiles, spacing=8, run_spacing=8, wrap=True) if brief else widgets.column(*tiles, spacing=8)
 
 
 def _entry(field: Field, title: str, draft: Draft, put: Callable[[str], None], mistake: str | None) -> ft.Control:
@@ -186,7 +185,7 @@ def _entry(field: Field, title: str, draft: Draft, put: Callable[[str], None], m
 
     secret = field.format == "password"
     long = field.kind in ("text", "json") and not secret and field.format not in _KEYBOARDS
-    box = parts.field(
+    box = widgets.field(
         legible(title),
         on_change=lambda: put(draft.text),
         error=mistake,
@@ -201,7 +200,7 @@ def _entry(field: Field, title: str, draft: Draft, put: Callable[[str], None], m
     if field.kind in ("date", "time", "date-time"):
         icon = ft.Icons.SCHEDULE_ROUNDED if field.kind == "time" else ft.Icons.CALENDAR_MONTH_ROUNDED
         name = t(f"Pick {field.label}", f"选择{field.label}")
-        box.suffix_icon = parts.icon_button(icon, name, lambda: _pick_moment(field, draft.text, fill))
+        box.suffix_icon = widgets.icon_button(icon, name, lambda: _pick_moment(field, draft.text, fill))
     return draft.bind(box)
 
 

@@ -11,8 +11,7 @@ from mobile_shell.chat.history import ChatSummary
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.sources import Source
-from mobile_shell.ui import parts, theme
-from mobile_shell.ui.chat import bits
+from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.chat.form import use_schema_form
 from mobile_shell.ui.components import use_draft
 from mobile_shell.ui.dialogs import opens_dialog
@@ -25,22 +24,24 @@ _MOST = 40
 _FEW = 8
 
 
-def _item(icon: ft.IconData, title: str, detail: str, on_click: parts.Action, key: str | None = None) -> ft.Control:
-    below = parts.line(clip(" ".join(detail.split()), 200), 12, color=theme.MUTED) if detail else None
-    words = parts.column(parts.line(title, 14), below, spacing=1, expand=True)
-    inside = parts.row(ft.Icon(icon, size=20, color=theme.MUTED), words)
-    return parts.pressable(ft.Container(inside, padding=ft.Padding(14, 11, 14, 11)), on_click, radius=0, key=key)
+def _item(icon: ft.IconData, title: str, detail: str, on_click: widgets.Action, key: str | None = None) -> ft.Control:
+    below = widgets.line(clip(" ".join(detail.split()), 200), 12, color=theme.MUTED) if detail else None
+    words = widgets.column(widgets.line(title, 14), below, spacing=1, expand=True)
+    inside = widgets.row(ft.Icon(icon, size=20, color=theme.MUTED), words)
+    return widgets.pressable(ft.Container(inside, padding=ft.Padding(14, 11, 14, 11)), on_click, radius=0, key=key)
 
 
 def _use_search() -> tuple[str, ft.Control]:
     """What was typed, in lower case, and its field."""
     draft = use_draft()
-    field = parts.field(t("Search", "搜索"), on_change=use_rerender(), prefix_icon=ft.Icons.SEARCH_ROUNDED, dense=True)
+    field = widgets.field(
+        t("Search", "搜索"), on_change=use_rerender(), prefix_icon=ft.Icons.SEARCH_ROUNDED, dense=True
+    )
     return draft.text.strip().casefold(), draft.bind(field)
 
 
 def _more(left: int) -> ft.Control | None:
-    return parts.muted(t(f"Search to find {left:,} more.", f"另有 {left:,} 项，请使用搜索。")) if left > 0 else None
+    return widgets.muted(t(f"Search to find {left:,} more.", f"另有 {left:,} 项，请使用搜索。")) if left > 0 else None
 
 
 @opens_dialog
@@ -60,25 +61,25 @@ def pick_chat(window: Window, dialog: Dialog, host: Host) -> Sheet:
             set_chats(host.history.chats())
 
         title, changed = past.title or t("Untitled", "未命名"), f"{datetime.fromtimestamp(past.changed):%Y-%m-%d %H:%M}"
-        return parts.row(
+        return widgets.row(
             ft.Container(_item(ft.Icons.CHAT_BUBBLE_OUTLINE_ROUNDED, title, changed, reopen), expand=True),
-            parts.icon_button(
+            widgets.icon_button(
                 ft.Icons.DELETE_OUTLINE_ROUNDED, t("Delete", "删除"), lambda: _confirm_delete(window, title, delete)
             ),
             spacing=0,
             key=past.id,
         )
 
-    results: ft.Control = parts.muted(t("There is no chat here.", "没有对话。"), 14)
+    results: ft.Control = widgets.muted(t("There is no chat here.", "没有对话。"), 14)
     if found := [past for past in chats if wanted in past.title.casefold()]:
-        results = parts.column(parts.listing(map(row, found[:_MOST])), _more(len(found) - _MOST))
-    return Sheet(t("Past chats", "历史对话"), parts.column(search if wanted or len(chats) > _FEW else None, results))
+        results = widgets.column(widgets.listing(map(row, found[:_MOST])), _more(len(found) - _MOST))
+    return Sheet(t("Past chats", "历史对话"), widgets.column(search if wanted or len(chats) > _FEW else None, results))
 
 
 @opens_dialog
-def _confirm_delete(window: Window, dialog: Dialog, title: str, delete: parts.Action) -> Sheet:
+def _confirm_delete(window: Window, dialog: Dialog, title: str, delete: widgets.Action) -> Sheet:
     question, verb = t("Delete this chat?", "删除此对话？"), t("Delete", "删除")
-    return use_form(window, dialog, question, parts.muted(title, 14), verb=verb, action=delete, kind="danger")
+    return use_form(window, dialog, question, widgets.muted(title, 14), verb=verb, action=delete, kind="danger")
 
 
 @opens_dialog
@@ -104,17 +105,17 @@ def pick_attachment(window: Window, dialog: Dialog, host: Host) -> Sheet:
     ft.on_mounted(fetch)
     title = t("Resources and prompts", "资源和提示词")
     if on_offer is None:
-        return Sheet(title, parts.row(bits.spinner(24), alignment=ft.MainAxisAlignment.CENTER))
+        return Sheet(title, widgets.row(widgets.spinner(24), alignment=ft.MainAxisAlignment.CENTER))
     sections: list[ft.Control] = []
     for source, offers, problem in on_offer:
         if problem:
-            sections.append(parts.section(source.name, parts.muted(problem), key=str(id(source))))
+            sections.append(widgets.section(source.name, widgets.muted(problem), key=str(id(source))))
         elif found := [offer for offer in offers if wanted in attachments.title(offer).casefold()]:
-            listing = parts.listing(row(source, offer) for offer in found[:_MOST])
-            sections.append(parts.section(source.name, listing, _more(len(found) - _MOST), key=str(id(source))))
-    nothing = parts.muted(t("No open app offers a resource or a prompt.", "已打开的应用没有提供资源或提示词。"), 14)
+            listing = widgets.listing(row(source, offer) for offer in found[:_MOST])
+            sections.append(widgets.section(source.name, listing, _more(len(found) - _MOST), key=str(id(source))))
+    nothing = widgets.muted(t("No open app offers a resource or a prompt.", "已打开的应用没有提供资源或提示词。"), 14)
     many = sum(len(offers) for _, offers, _ in on_offer) > _FEW
-    return Sheet(title, parts.column(search if many else None, *(sections or [nothing])))
+    return Sheet(title, widgets.column(search if many else None, *(sections or [nothing])))
 
 
 @opens_dialog

@@ -6,7 +6,7 @@ import flet as ft
 import flet_camera as fc
 
 from mobile_shell.chat.scanning import read_qr
-from mobile_shell.ui import parts, theme
+from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import t
 
@@ -14,7 +14,7 @@ _PAUSE = 0.3
 
 
 async def scan(window: Window) -> str | None:
-    """The text of a QR code, or None if the person closes the dialog."""
+    """The text of a QR code, or None if the user closes the dialog."""
     scanner = _Scanner(window)
     await scanner.dialog.closed.wait()
     return scanner.found
@@ -44,9 +44,9 @@ class _Scanner:
                 camera, height=300, bgcolor=ft.Colors.BLACK, border_radius=16, alignment=ft.Alignment.CENTER
             )
             words = t("Point the camera at the code.", "请将摄像头对准二维码。")
-        note = parts.notice(notice[0], color=notice[1]) if notice else parts.muted(words, 14)
-        choose = parts.button(t("Choose a picture", "选择图片"), self._choose, icon=ft.Icons.IMAGE_OUTLINED)
-        return Sheet(t("Scan a QR code", "扫描二维码"), parts.column(view, note), [choose])
+        note = widgets.notice(notice[0], color=notice[1]) if notice else widgets.muted(words, 14)
+        choose = widgets.button(t("Choose a picture", "选择图片"), self._choose, icon=ft.Icons.IMAGE_OUTLINED)
+        return Sheet(t("Scan a QR code", "扫描二维码"), widgets.column(view, note), [choose])
 
     def _end(self, text: str) -> None:
         if not self.dialog.closed.is_set():

@@ -8,10 +8,11 @@ import flet as ft
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.results import clip
 from mobile_shell.shell import Shell
-from mobile_shell.ui import parts, theme
-from mobile_shell.ui.chat import adding, bits, sources
+from mobile_shell.ui import theme, widgets
+from mobile_shell.ui.chat import adding, sources
 from mobile_shell.ui.chat.composer import Composer
 from mobile_shell.ui.chat.feed import Feed
+from mobile_shell.ui.chat.layout import centred
 from mobile_shell.ui.chat.pickers import pick_chat
 from mobile_shell.ui.chat.settings import choose_model
 from mobile_shell.ui.chat.state import Chat
@@ -36,8 +37,8 @@ class ChatScreen:
 
     def draw(self) -> ft.Control:
         window, chat = self._window, self._chat
-        middle = ft.Container(_Middle(window, chat), expand=True, alignment=ft.Alignment.CENTER)
-        return parts.column(_Header(window, chat), middle, Composer(window, chat), spacing=0, tight=False)
+        middle = ft.Container(_Body(window, chat), expand=True, alignment=ft.Alignment.CENTER)
+        return widgets.column(_Header(window, chat), middle, Composer(window, chat), spacing=0, tight=False)
 
     def refresh_sources(self) -> None:
         """Sources are asked now and before each step, and never polled: on Lambda each request costs money."""
@@ -66,45 +67,45 @@ def _Header(window: Window, chat: Chat) -> ft.Control:
     host = chat.host
     endpoint, listed, trouble = chat.use_model(lambda: (host.endpoint, [*host.library.sources], host.history.problem))
     name = clip(endpoint.model, 26) if endpoint else t("No model", "未设置模型")
-    words = parts.line(
+    words = widgets.line(
         name,
         16,
-        weight=bits.STRONG,
+        weight=widgets.STRONG,
         semantics_label=t(f"Model: {name}", f"模型：{name}"),
         expand=True,
         expand_loose=True,
     )
-    model = parts.row(words, ft.Icon(ft.Icons.EXPAND_MORE_ROUNDED, size=18, color=theme.MUTED), spacing=2, tight=True)
-    head = parts.row(
+    model = widgets.row(words, ft.Icon(ft.Icons.EXPAND_MORE_ROUNDED, size=18, color=theme.MUTED), spacing=2, tight=True)
+    head = widgets.row(
         ft.Container(
-            parts.pressable(ft.Container(model, padding=ft.Padding(4, 0, 2, 0)), lambda: choose_model(window, host)),
+            widgets.pressable(ft.Container(model, padding=ft.Padding(4, 0, 2, 0)), lambda: choose_model(window, host)),
             expand=True,
             alignment=ft.Alignment.CENTER_LEFT,
         ),
-        parts.icon_button(
+        widgets.icon_button(
             ft.Icons.QR_CODE_SCANNER_ROUNDED,
             t("Scan a QR code", "扫描二维码"),
             lambda: adding.add_by_scan(window, host),
         ),
-        parts.icon_button(
+        widgets.icon_button(
             ft.Icons.ADD_LINK_ROUNDED, t("Add an app", "添加应用"), lambda: adding.add_by_text(window, host)
         ),
-        parts.icon_button(ft.Icons.HISTORY_ROUNDED, t("Past chats", "历史对话"), lambda: pick_chat(window, host)),
-        parts.icon_button(ft.Icons.ADD_COMMENT_OUTLINED, t("New chat", "新对话"), lambda: host.open(None)),
+        widgets.icon_button(ft.Icons.HISTORY_ROUNDED, t("Past chats", "历史对话"), lambda: pick_chat(window, host)),
+        widgets.icon_button(ft.Icons.ADD_COMMENT_OUTLINED, t("New chat", "新对话"), lambda: host.open(None)),
         spacing=0,
     )
     chips = [sources.SourceChip(window, chat, source, key=str(id(source))) for source in listed]
-    problem = parts.notice(trouble) if trouble else None
-    inside = parts.column(head, parts.row(*chips, spacing=6, scroll=ft.ScrollMode.HIDDEN), problem, spacing=2)
+    problem = widgets.notice(trouble) if trouble else None
+    inside = widgets.column(head, widgets.row(*chips, spacing=6, scroll=ft.ScrollMode.HIDDEN), problem, spacing=2)
     return ft.Container(
-        bits.centred(inside),
+        centred(inside),
         padding=ft.Padding(12, 2, 6, 8),
         border=ft.Border.only(bottom=ft.BorderSide(1, theme.LINE)),
     )
 
 
 @component
-def _Middle(window: Window, chat: Chat) -> ft.Control:
+def _Body(window: Window, chat: Chat) -> ft.Control:
     """The conversation or, while that is empty, how to start."""
     host = chat.host
     conversation, has_model = chat.use_model(
@@ -117,7 +118,7 @@ def _Middle(window: Window, chat: Chat) -> ft.Control:
 
 def _welcome(window: Window, host: Host, has_model: bool) -> ft.Control:
     if not has_model:
-        return parts.empty(
+        return widgets.empty(
             ft.Icons.AUTO_AWESOME_ROUNDED,
             t("Choose a model to start", "先选择一个模型"),
             t(
@@ -125,19 +126,19 @@ def _welcome(window: Window, host: Host, has_model: bool) -> ft.Control:
                 "run any tool by hand: tap a source above.",
                 "可以使用任何兼容 OpenAI 的服务商，或本地服务。没有模型也能手动运行工具：点按上方的来源即可。",
             ),
-            parts.button(t("Set a model", "设置模型"), lambda: choose_model(window, host), "main"),
+            widgets.button(t("Set a model", "设置模型"), lambda: choose_model(window, host), "main"),
         )
-    return parts.empty(
+    return widgets.empty(
         ft.Icons.AUTO_AWESOME_ROUNDED,
         t("What shall I do for you?", "需要我做些什么？"),
         t(
             "I can work the apps on this device. To add one that is open on another, scan its code.",
             "我可以操作本机中的应用。要添加其他设备上打开的应用，请扫描它的二维码。",
         ),
-        parts.button(
+        widgets.button(
             t("Scan a code", "扫码"), lambda: adding.add_by_scan(window, host), "main", ft.Icons.QR_CODE_SCANNER_ROUNDED
         ),
-        parts.button(
+        widgets.button(
             t("Type a code or an address", "输入配对码或地址"), lambda: adding.add_by_text(window, host), "plain"
         ),
     )

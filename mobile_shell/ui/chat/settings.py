@@ -9,8 +9,7 @@ import flet as ft
 from mobile_shell.chat.endpoints import PRESETS, Endpoint
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.model import Model, ModelFailed
-from mobile_shell.ui import labels, parts, theme
-from mobile_shell.ui.chat import bits
+from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import use_draft, use_input
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.redraws import use_rerender
@@ -81,25 +80,27 @@ def choose_model(window: Window, dialog: Dialog, host: Host) -> Sheet:
 
     providers = [*((address, name) for name, address in PRESETS.items()), (_OTHER, t("Other", "其他"))]
     provider = url.text if url.text in PRESETS.values() else _OTHER
-    find = parts.icon_button(ft.Icons.MANAGE_SEARCH_ROUNDED, t("List the models", "列出模型"), list_models)
-    menu = bits.dropdown(t("Choose a model", "选择模型"), [(name, name) for name in names], None, choose_name)
+    find = widgets.icon_button(ft.Icons.MANAGE_SEARCH_ROUNDED, t("List the models", "列出模型"), list_models)
+    menu = widgets.dropdown(t("Choose a model", "选择模型"), [(name, name) for name in names], None, choose_name)
     asking = t("Confirm each write", "每次写入前确认")
-    content = parts.column(
-        parts.row(bits.dropdown(t("Provider", "服务商"), providers, provider, choose_provider)),
-        url.bind(parts.field(t("Address", "接口地址"), on_change=use_rerender(), autocorrect=False)),
+    content = widgets.column(
+        widgets.row(widgets.dropdown(t("Provider", "服务商"), providers, provider, choose_provider)),
+        url.bind(widgets.field(t("Address", "接口地址"), on_change=use_rerender(), autocorrect=False)),
         key.bind(
-            parts.field(t("API key", "API 密钥"), password=True, helper=_key_help(host, url.text), helper_max_lines=3)
+            widgets.field(t("API key", "API 密钥"), password=True, helper=_key_help(host, url.text), helper_max_lines=3)
         ),
-        model.bind(parts.field(t("Model name", "模型名称"), autocorrect=False, suffix_icon=find)),
-        parts.row(menu) if len(names) > 1 else None,
-        parts.row(parts.body(asking, expand=True), bits.switch(asking, confirm_writes.value, confirm_writes.set)),
-        parts.notice(verdict[0].strip(), color=verdict[1]) if verdict[0] else None,
+        model.bind(widgets.field(t("Model name", "模型名称"), autocorrect=False, suffix_icon=find)),
+        widgets.row(menu) if len(names) > 1 else None,
+        widgets.row(
+            widgets.body(asking, expand=True), widgets.switch(asking, confirm_writes.value, confirm_writes.set)
+        ),
+        widgets.notice(verdict[0].strip(), color=verdict[1]) if verdict[0] else None,
         spacing=14,
     )
     buttons = (
-        parts.button(t("Forget", "清除"), forget, "plain") if host.endpoint else None,
-        parts.button(t("Test", "测试"), test),
-        parts.button(t("Save", "保存"), save, "main"),
+        widgets.button(t("Forget", "清除"), forget, "plain") if host.endpoint else None,
+        widgets.button(t("Test", "测试"), test),
+        widgets.button(t("Save", "保存"), save, "main"),
     )
     return Sheet(t("Model", "模型"), content, buttons)
 

@@ -7,8 +7,9 @@ import flet as ft
 from mobile_shell.chat.entries import Facts, LinkPart, Part, Picture, Table, TextPart
 from mobile_shell.chat.forms import label
 from mobile_shell.chat.results import clip
-from mobile_shell.ui import parts, theme
-from mobile_shell.ui.chat import bits
+from mobile_shell.ui import theme, widgets
+from mobile_shell.ui.chat.layout import facts
+from mobile_shell.ui.chat.links import offer_link
 from mobile_shell.ui.window import Window
 from mobile_shell.words import t
 
@@ -23,19 +24,17 @@ def draw_part(window: Window, part: Part, *, whole: bool) -> ft.Control:
             return _table(part, whole)
         case LinkPart():
             url = part.url
-            link = parts.button(
-                clip(part.name, 32), lambda: bits.offer_link(window, url), "plain", ft.Icons.LINK_ROUNDED
-            )
-            return parts.row(link)
+            link = widgets.button(clip(part.name, 32), lambda: offer_link(window, url), "plain", ft.Icons.LINK_ROUNDED)
+            return widgets.row(link)
         case Facts() if whole:
-            return bits.facts((label(name), value) for name, value in part.pairs)
+            return facts((label(name), value) for name, value in part.pairs)
         case Facts():
-            return parts.line(clip(", ".join(f"{label(name)}: {value}" for name, value in part.pairs), 200), 13)
+            return widgets.line(clip(", ".join(f"{label(name)}: {value}" for name, value in part.pairs), 200), 13)
         case TextPart():
             text = part.text.replace("\r\n", "\n").expandtabs(4)
             if whole:
-                return ft.SelectionArea(parts.body(text, 13))
-            return parts.body(clip(text, 600), 13, max_lines=4, overflow=ft.TextOverflow.ELLIPSIS)
+                return ft.SelectionArea(widgets.body(text, 13))
+            return widgets.body(clip(text, 600), 13, max_lines=4, overflow=ft.TextOverflow.ELLIPSIS)
 
 
 def picture(part: Picture) -> ft.Control:
@@ -48,9 +47,10 @@ def picture(part: Picture) -> ft.Control:
 def _table(table: Table, whole: bool) -> ft.Control:
     rows = table.rows if whole else table.rows[:_FEW_ROWS]
     grid = ft.DataTable(
-        columns=[ft.DataColumn(label=parts.muted(label(name), 12)) for name in table.columns],
+        columns=[ft.DataColumn(label=widgets.muted(label(name), 12)) for name in table.columns],
         rows=[
-            ft.DataRow([ft.DataCell(parts.line(cell if whole else clip(cell, 40), 13)) for cell in row]) for row in rows
+            ft.DataRow([ft.DataCell(widgets.line(cell if whole else clip(cell, 40), 13)) for cell in row])
+            for row in rows
         ],
         heading_row_height=28,
         data_row_min_height=32,
@@ -60,8 +60,8 @@ def _table(table: Table, whole: bool) -> ft.Control:
         horizontal_lines=ft.BorderSide(1, theme.LINE),
     )
     count = t(f"The first {len(rows)} of {table.total:,} rows", f"共 {table.total:,} 行，显示前 {len(rows)} 行")
-    return parts.column(
-        parts.row(grid, scroll=ft.ScrollMode.AUTO),
-        parts.muted(count, 12) if len(rows) < table.total else None,
+    return widgets.column(
+        widgets.row(grid, scroll=ft.ScrollMode.AUTO),
+        widgets.muted(count, 12) if len(rows) < table.total else None,
         spacing=4,
     )

@@ -18,12 +18,14 @@ Action = Callable[[], object]
 
 Option = TypeVar("Option")
 
+STRONG = ft.FontWeight.W_600
+START = ft.CrossAxisAlignment.START
 STRETCH = ft.CrossAxisAlignment.STRETCH
 CENTER = ft.CrossAxisAlignment.CENTER
 
 
 def heading(text: str, size: int = 26) -> ft.Text:
-    return ft.Text(legible(text), size=size, weight=ft.FontWeight.W_600)
+    return ft.Text(legible(text), size=size, weight=STRONG)
 
 
 def body(text: str, size: int = 15, **more: Any) -> ft.Text:
@@ -70,7 +72,7 @@ def card(*controls: ft.Control | None, padding: int = 16, spacing: int = 12, **m
     )
 
 
-def well(text: str, size: int = 13) -> ft.Container:
+def text_box(text: str, size: int = 13) -> ft.Container:
     """Text to read exactly or to copy."""
     return ft.Container(
         ft.SelectionArea(ft.Text(legible(text), size=size)), padding=12, bgcolor=theme.WELL, border_radius=12
@@ -193,7 +195,7 @@ def pill(text: str, color: ft.ColorValue = theme.MUTED) -> ft.Container:
     )
 
 
-def emblem(icon: ft.IconData, color: ft.ColorValue = theme.ACCENT, size: int = 40) -> ft.Container:
+def icon_tile(icon: ft.IconData, color: ft.ColorValue = theme.ACCENT, size: int = 40) -> ft.Container:
     return ft.Container(
         ft.Icon(icon, color=color, size=size * 0.52),
         width=size,
@@ -205,12 +207,12 @@ def emblem(icon: ft.IconData, color: ft.ColorValue = theme.ACCENT, size: int = 4
 
 
 def notice(text: str, *actions: ft.Control | None, color: ft.ColorValue = theme.CAUTION) -> ft.Container:
-    """Something that the person should know, with what they can do about it."""
+    """Something that the user should know, with what they can do about it."""
     words = row(
         ft.Icon(ft.Icons.INFO_OUTLINE_ROUNDED, color=color, size=18),
         ft.Text(legible(text), size=13, expand=True),
         spacing=10,
-        vertical_alignment=ft.CrossAxisAlignment.START,
+        vertical_alignment=START,
     )
     buttons = row(*actions, spacing=4, wrap=True, alignment=ft.MainAxisAlignment.END) if any(actions) else None
     return ft.Container(
@@ -222,8 +224,8 @@ def empty(icon: ft.IconData, title: str, text: str, *actions: ft.Control) -> ft.
     """What a screen shows while it has nothing to list."""
     return ft.Container(
         column(
-            emblem(icon, size=64),
-            ft.Text(legible(title), size=18, weight=ft.FontWeight.W_600, text_align=ft.TextAlign.CENTER),
+            icon_tile(icon, size=64),
+            ft.Text(legible(title), size=18, weight=STRONG, text_align=ft.TextAlign.CENTER),
             muted(text, 14, text_align=ft.TextAlign.CENTER, width=380),
             *actions,
             horizontal_alignment=CENTER,
@@ -273,3 +275,33 @@ def choice(options: Mapping[Option, str], value: Option, on_change: Callable[[Op
 
     segments = [segment(option, label) for option, label in options.items()]
     return ft.Container(row(*segments, spacing=2), padding=3, bgcolor=theme.WELL, border_radius=13)
+
+
+def dropdown(
+    label: str, options: Iterable[tuple[str, str]], value: str | None, on_select: Callable[[str], object]
+) -> ft.Dropdown:
+    """It takes the whole width, in a row of its own."""
+    return ft.Dropdown(
+        value=value,
+        label=legible(label),
+        options=[ft.DropdownOption(key=key, text=legible(text)) for key, text in options],
+        on_select=lambda event: on_select(str(event.data)),
+        border=field(None).border,
+        text_size=15,
+        menu_height=320,
+        expand=True,
+    )
+
+
+def switch(label: str, value: bool, on_change: Callable[[bool], object]) -> ft.Control:
+    control = ft.Switch(
+        value=value,
+        on_change=lambda event: on_change(bool(event.data)),
+        scale=0.85,
+        inactive_thumb_color=ft.Colors.OUTLINE,
+    )
+    return ft.MergeSemantics(ft.Semantics(content=control, label=legible(label)))
+
+
+def spinner(size: int = 16) -> ft.Control:
+    return ft.ProgressRing(width=size, height=size, stroke_width=2, color=theme.ACCENT)
