@@ -22,6 +22,8 @@ _keys = itertools.count(1)
 
 
 class NativeView(ConsoleView):
+    """One WebView. Scripts go in with `run_javascript`, and the page answers through its console."""
+
     def __init__(self, surface: "NativeSurface", watcher: Watcher, origins: tuple[str, ...]) -> None:
         super().__init__(watcher, origins)
         self._surface = surface
@@ -112,6 +114,8 @@ class NativeView(ConsoleView):
 
 
 class NativeSurface(Surface):
+    """A WebView for each tab, all on one stage."""
+
     def __init__(self, make_control: Callable[..., WebView] = WebView) -> None:
         self.make_control = make_control
         self.views: list[NativeView] = []

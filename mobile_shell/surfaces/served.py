@@ -15,6 +15,8 @@ from mobile_shell.surfaces.stage import Stage
 
 
 class StageSocket:
+    """The queue of messages for `stage.js` in one window."""
+
     def __init__(self) -> None:
         self.outbox: asyncio.Queue[str] = asyncio.Queue()
 

@@ -50,6 +50,7 @@ def _day(day: date, today: date) -> str:
 
 @component
 def _CallRow(window: Window, call: Activity, ending: str, *, key: str) -> ft.Control:
+    """One call: its tool, time, share and outcome."""
     icon, colour, outcome = {
         "running": (ft.Icons.MORE_HORIZ_ROUNDED, theme.ACCENT, t("Running", "运行中")),
         "ok": (ft.Icons.CHECK_ROUNDED, theme.GOOD, t("Done", "完成")),

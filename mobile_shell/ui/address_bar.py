@@ -22,6 +22,7 @@ def AddressBar(window: Window) -> ft.Control | None:
 
 @component
 def _Bar(window: Window, tab: Tab, *, key: str) -> ft.Control:
+    """A half-typed address stays until the page's own address changes."""
     url, can_go_back, status, (words, colour) = window.use_model(
         lambda: (tab.url, tab.can_go_back, tab.status, labels.tab_status(tab))
     )

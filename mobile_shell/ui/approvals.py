@@ -56,6 +56,7 @@ def _draw(window: Window, question: Question, dialog: Dialog) -> Sheet:
 
 @component
 def _Answers(window: Window, question: Question) -> ft.Control:
+    """The buttons, which are disabled for the first `ARMING` seconds."""
     armed, set_armed = ft.use_state(False)
     # A timer and not an effect: Flet drops the effects of a window that loses its connection.
     ft.use_memo(lambda: asyncio.get_running_loop().call_later(ARMING, set_armed, True), [])
@@ -78,6 +79,7 @@ def _Answers(window: Window, question: Question) -> ft.Control:
 
 @component
 def _Countdown(window: Window, question: Question) -> ft.Control:
+    """The only part of the dialog that renders each second."""
     left, more = window.use_model(lambda: (max(0, math.ceil(question.lapses - time.time())), len(window.questions) - 1))
     words = t(f"Denied in {left} s if you do nothing", f"{left} 秒内不处理将自动拒绝")
     if more > 0:
@@ -138,6 +140,7 @@ def _argument(name: str, value: str) -> ft.Control:
 
 @component
 def _InParts(window: Window, whole: str) -> ft.Control:
+    """Long arguments, one part at a time."""
     index, set_index = ft.use_state(0)
     total = math.ceil(len(whole) / _PART)
 

@@ -43,6 +43,8 @@ def AppsScreen(window: Window) -> ft.Control:
 
 @component
 def _Tile(window: Window, app: App, status: labels.Status | None, *, key: str) -> ft.Control:
+    """Opens its app. The user's own apps can also be removed."""
+
     def show() -> None:
         with window.reporting():
             window.shell.tabs.open(app)

@@ -69,6 +69,7 @@ class Input(Generic[T]):
 
 
 def use_input(initial: T) -> Input[T]:
+    """A hook."""
     rerender = use_rerender()
     return ft.use_memo(lambda: Input(initial, rerender), [])
 

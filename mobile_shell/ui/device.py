@@ -23,6 +23,8 @@ async def system_language(page: ft.Page) -> Language:
 
 
 class Device:
+    """Holds the wake lock, and has the shell check itself when the app is back in front."""
+
     def __init__(self, page: ft.Page, shell: Shell[Surface]) -> None:
         self._page, self._shell = page, shell
         self._wakelock = ft.Wakelock()

@@ -67,6 +67,7 @@ def _QrCode(window: Window, url: str) -> ft.Control:
 
 @opens_dialog
 def _show_setup(window: Window, dialog: Dialog, setup: hosts.Setup) -> Sheet:
+    """One host's settings, ready to copy."""
     copy = widgets.button(t("Copy", "复制"), lambda: window.copy(setup.text), "main", ft.Icons.CONTENT_COPY_ROUNDED)
     return Sheet(setup.host, widgets.column(widgets.muted(setup.where, 14), widgets.text_box(setup.text)), [copy])
 
@@ -85,6 +86,7 @@ def large_code(characters: str) -> ft.Control:
 
 @opens_dialog
 def _show_code(window: Window, dialog: Dialog, share: Share) -> Sheet:
+    """A pairing code and its countdown. It closes when the code is typed or lapses."""
     (code, ends), set_code = ft.use_state(("", math.inf))
 
     async def fetch() -> None:

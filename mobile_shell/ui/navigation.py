@@ -49,6 +49,7 @@ def BottomBar(window: Window) -> ft.Control | None:
 
 @component
 def _BottomItem(window: Window, place: Place, here: bool, alert: bool, *, key: str) -> ft.Control:
+    """One destination in the bottom bar."""
     icon = ft.Container(
         _icon(place, 21, here, alert),
         alignment=ft.Alignment.CENTER,
@@ -86,6 +87,7 @@ def Sidebar(window: Window) -> ft.Control | None:
 
 @component
 def _SidebarItem(window: Window, place: Place, here: bool, alert: bool, *, key: str) -> ft.Control:
+    """One destination in the sidebar."""
     name = widgets.line(_destinations()[place][0], 14, color=theme.ACCENT if here else theme.INK)
     face = ft.Container(widgets.row(_icon(place, 20, here, alert), name), padding=ft.Padding.only(left=14))
     content = ft.Semantics(content=face, selected=here)
@@ -113,6 +115,8 @@ def _TabRow(
     *,
     key: str,
 ) -> ft.Control:
+    """A tab's name and status, and the button that closes it."""
+
     def show() -> None:
         show_tab(window, tab)
         if on_select:

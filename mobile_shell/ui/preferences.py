@@ -11,6 +11,8 @@ _NAME = "settings"
 
 
 class Preferences:
+    """The language, the theme and whether the first run is over, saved in the shell's folder."""
+
     def __init__(self, store: Store, system_language: Language) -> None:
         self._store, self._system_language = store, system_language
         self._chosen = store.load(_NAME)

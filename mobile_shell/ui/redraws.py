@@ -30,6 +30,8 @@ def use_rerender() -> Callable[[], None]:
 
 @dataclass(eq=False)
 class _Watch:
+    """A selector, the value of it that was last drawn, and what to call when they differ."""
+
     select: Callable[[], object]
     on_change: Callable[[Any], None]
     seen: object = _UNSEEN

@@ -46,6 +46,8 @@ def SettingsScreen(window: Window) -> ft.Control:
 
 @component
 def _Preference(window: Window, title: str, options: dict[str, str], *, key: str) -> ft.Control:
+    """The choice for the preference that `key` names."""
+
     def choose(value: str) -> None:
         window.preferences.set(key, value)
         window.redraws.request_now()
@@ -59,6 +61,8 @@ def _Preference(window: Window, title: str, options: dict[str, str], *, key: str
 
 @component
 def _Relay(window: Window) -> ft.Control:
+    """The relay's address and the state of the link to it."""
+
     def select() -> tuple[labels.Status, str | None, str | None]:
         session = window.shell.session
         return labels.link_status(session), session.relay if session else None, session.problem if session else None

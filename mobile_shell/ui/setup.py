@@ -57,6 +57,7 @@ def _refuse(window: Window, dialog: Dialog, reason: str) -> Sheet:
 
 @opens_dialog
 def _confirm(window: Window, dialog: Dialog, config: Config) -> Sheet:
+    """Shows all that a set-up holds, and uses it if the user agrees."""
     warning = _use_shares_warning(window)
     moves = ft.use_memo(lambda: config.relay != window.shell.config.relay, [])
 
@@ -103,6 +104,7 @@ def _use_shares_warning(window: Window) -> ft.Control | None:
 
 @opens_dialog
 def change_relay(window: Window, dialog: Dialog) -> Sheet:
+    """Asks for a relay's address and join key."""
     shell = window.shell
     relay, key = use_draft(shell.config.relay or ""), use_draft(shell.config.key or "")
 
@@ -132,6 +134,7 @@ def change_relay(window: Window, dialog: Dialog) -> Sheet:
 
 @opens_dialog
 def export_setup(window: Window, dialog: Dialog) -> Sheet:
+    """This device's set-up, as a QR code and a link."""
     link = setup_link(window.shell.config)
     try:
         picture = labels.qr_code(link, 300)

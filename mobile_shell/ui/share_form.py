@@ -39,6 +39,7 @@ def new_share(window: Window, tab: Tab | None = None) -> None:
 
 @opens_dialog
 def _share_form(window: Window, dialog: Dialog, tab: Tab | None) -> Sheet:
+    """Asks for a new share's name, access, lifetime and apps."""
     shell, default_name = window.shell, t("My agent", "我的智能体")
     name = use_draft(default_name)
     access: Input[Access] = use_input("ask")

@@ -64,6 +64,7 @@ def ShareScreen(window: Window, folding: Folding) -> ft.Control:
 
 @component
 def _ShareCard(window: Window, share: Share, unfolded: bool, folding: Folding, *, key: str) -> ft.Control:
+    """A share's name and coverage and, when unfolded, its URL, apps and actions."""
     shell = window.shell
     coverage, time_left, always, apps = window.use_model(
         lambda: (
@@ -115,6 +116,7 @@ def _ShareCard(window: Window, share: Share, unfolded: bool, folding: Folding, *
 
 @component
 def _LoginChanged(window: Window, share: Share, app: App, *, key: str) -> ft.Control:
+    """Asks whether to share an app again that left the share when its login changed."""
     user = window.use_model(lambda: next((tab.user for tab in window.shell.tabs if tab.app == app and tab.user), None))
     text = t(f"The login of {app.name} changed, so it left this share.", f"{app.name}的登录身份已变化，已退出此共享。")
     if user:

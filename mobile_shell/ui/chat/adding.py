@@ -31,6 +31,7 @@ async def add_by_scan(window: Window, host: Host) -> None:
 
 @opens_dialog
 def add_by_text(window: Window, dialog: Dialog, host: Host) -> Sheet:
+    """Asks for a pairing code, a share's link or any MCP server's address."""
     entry, relay, token = use_draft(), use_draft(window.shell.config.relay or ""), use_draft()
     check, set_check = ft.use_state("")
 

@@ -39,6 +39,7 @@ def _card(*controls: ft.Control | None, highlighted: bool, padding: int = 0, spa
 
 
 def use_call_card(window: Window, chat: Chat, call: ToolCall, on_resize: Callable[[], None]) -> ft.Control | None:
+    """A tool call: its state, arguments and result. `on_resize` is called after it changed."""
     whole, set_whole = ft.use_state(False)
     shown = chat.use_model(lambda: (call.state, call.title, call.arguments, call.note, call.progress))
     ft.use_effect(on_resize, [shown])
@@ -118,6 +119,7 @@ def _buttons(conversation: Conversation, call: ToolCall) -> ft.Control:
 
 
 def use_question_card(chat: Chat, question: Question, on_resize: Callable[[], None]) -> ft.Control | None:
+    """A question's form while it is open, and then its answer."""
     form = use_schema_form(question.form)
     state = chat.use_model(lambda: question.state)
     ft.use_effect(on_resize, [state])

@@ -91,6 +91,7 @@ def Feed(window: Window, chat: Chat, conversation: Conversation, *, key: str) ->
 
 @component
 def _ToEnd(window: Window, chat: Chat, scrolling: _Scrolling) -> ft.Control | None:
+    """The button that shows while the end is out of sight."""
     if not chat.use_model(lambda: scrolling.far_from_end):
         return None
     label = t("Go to the end", "回到底部")

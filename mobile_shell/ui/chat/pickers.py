@@ -46,6 +46,7 @@ def _more(left: int) -> ft.Control | None:
 
 @opens_dialog
 def pick_chat(window: Window, dialog: Dialog, host: Host) -> Sheet:
+    """Lists past chats, to open or delete."""
     wanted, search = _use_search()
     # Listing them reads the disk, so it is not done at each redraw.
     chats, set_chats = ft.use_state(ft.use_memo(host.history.chats, []))
@@ -84,6 +85,7 @@ def _confirm_delete(window: Window, dialog: Dialog, title: str, delete: widgets.
 
 @opens_dialog
 def pick_attachment(window: Window, dialog: Dialog, host: Host) -> Sheet:
+    """Lists each source's resources and prompts."""
     wanted, search = _use_search()
     on_offer, set_on_offer = ft.use_state(cast(list[attachments.Listing] | None, None))
 
@@ -122,6 +124,7 @@ def pick_attachment(window: Window, dialog: Dialog, host: Host) -> Sheet:
 def _fill_blanks(
     window: Window, dialog: Dialog, host: Host, source: Source, offer: attachments.Offer, schema: dict[str, Any]
 ) -> Sheet:
+    """Asks for a prompt's arguments, or a resource template's."""
     form = use_schema_form(schema)
 
     async def attach() -> None:

@@ -44,6 +44,7 @@ def user_message(message: UserMessage) -> ft.Control:
 
 
 def use_reply(window: Window, chat: Chat, reply: Reply) -> ft.Control | None:
+    """The model's text as Markdown, or a spinner until it starts."""
     host = chat.host
     text, cut, thinking = chat.use_model(
         lambda: (
@@ -105,6 +106,7 @@ def _style() -> ft.MarkdownStyleSheet:
 
 
 def use_notice(chat: Chat, notice: Notice, on_resize: Callable[[], None]) -> ft.Control:
+    """A notice, with Retry or Continue while it is the last entry."""
     host, text = chat.host, f"{notice.text}\n{notice.detail}".strip()
     can_resume = chat.use_model(
         lambda: (

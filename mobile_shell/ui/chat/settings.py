@@ -21,6 +21,7 @@ _OTHER = "other"
 
 @opens_dialog
 def choose_model(window: Window, dialog: Dialog, host: Host) -> Sheet:
+    """Asks for a provider, a key and a model, and can test them before they are saved."""
     now = ft.use_memo(lambda: host.endpoint or Endpoint(next(iter(PRESETS.values())), ""), [])
     # The stored key is never put back on the screen.
     url, key, model = use_draft(now.url), use_draft(), use_draft(now.model)

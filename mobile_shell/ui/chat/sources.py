@@ -46,6 +46,7 @@ def SourceChip(window: Window, chat: Chat, source: Source, *, key: str) -> ft.Co
 
 @opens_dialog
 def _show_source(window: Window, dialog: Dialog, chat: Chat, source: Source) -> Sheet:
+    """A source's status and tools."""
     library = chat.host.library
     limit, set_limit = ft.use_state(_PAGE)
     on, status, problem, _ = chat.use_model(
@@ -86,6 +87,7 @@ def _show_source(window: Window, dialog: Dialog, chat: Chat, source: Source) -> 
 
 @component
 def _ToolRow(window: Window, chat: Chat, tool: Tool, dialog: Dialog, *, key: str) -> ft.Control:
+    """A tool, to run by hand or to switch off."""
     host, library = chat.host, chat.host.library
     on, always, busy = chat.use_model(lambda: (tool.on, tool.definition.name in tool.source.choices.always, host.busy))
 
