@@ -13,6 +13,7 @@ from playwright.async_api import expect
 
 import pagewire
 from mobile_shell.chat.asking import QuestionHandler
+from mobile_shell.chat.endpoints import PRESETS
 from mobile_shell.chat.entries import Attachment, Question, Reply, ToolCall, UserMessage
 from mobile_shell.ui.chat import feed
 from tests.chat.desk import Calendar
@@ -278,3 +279,37 @@ async def test_a_link_button_that_is_held_down_still_opens_its_link(phone, model
     async with await opening.value as popup:
         await popup.wait_for_url(url)
     await phone.gone("Open this link?")
+
+
+@pytest.mark.full
+async def test_a_provider_and_switches_are_chosen_and_a_past_chat_is_deleted(phone, tmp_path):
+    host, page = phone.desk.host, phone.page
+    await phone.click("This device: Online")
+    await page.get_by_role("switch", name="Close app").click()
+    await eventually(lambda: not host.library.tools()["close_app"].on)
+    await page.get_by_role("switch", name="Close app", checked=False).click()
+    await eventually(lambda: host.library.tools()["close_app"].on)
+    await phone.click("Close")
+
+    name, url = [*PRESETS.items()][1]
+    await phone.click("Model: ", exact=False)
+    await phone.fill("Address", "https://")
+    box = await page.get_by_role("textbox", name="Address").bounding_box()
+    # The menu of providers is above it, and has no name in the accessibility tree.
+    await page.mouse.click(box["x"] + 100, box["y"] - 40)
+    await phone.click(name)
+    await phone.fill("Model name", "small")
+    await page.get_by_role("switch", name="Confirm each write").click()
+    await phone.click("Save")
+    await phone.see("Model: small")
+    assert (host.endpoint.url, host.endpoint.key, host.confirm_writes) == (url.rstrip("/"), "", False)
+
+    for chat in host.history.chats():
+        host.history.delete(chat.id)
+    host.history.save(tmp_path.name, UserMessage(text="An old chat"))
+    await phone.click("Past chats")
+    await phone.click("Delete")
+    await phone.see("Delete this chat?")
+    await phone.click("Delete")
+    await phone.see("There is no chat here.")
+    await phone.click("Close")
