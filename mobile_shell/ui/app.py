@@ -16,7 +16,7 @@ from mobile_shell.ui.layout import layout
 from mobile_shell.ui.preferences import Preferences
 from mobile_shell.ui.setup import offer_setup
 from mobile_shell.ui.window import TICK, Window
-from mobile_shell.ui.workarounds.flet_internals import ignore_late_replies, restart_renderer
+from mobile_shell.ui.workarounds.flet_internals import ignore_late_replies, restart_renderer, shorten_message_reprs
 from mobile_shell.words import Language, language, speak, t
 
 # An agent may think for a while between calls, and a phone that locks meanwhile stops serving.
@@ -42,6 +42,7 @@ class Screens:
     async def start(self) -> None:
         window, page, redraws = self._window, self._page, self._window.redraws
         ignore_late_replies(page)
+        shorten_message_reprs()
         page.padding = page.spacing = 0
         page.fonts = {assets.FONT: assets.FONT_PATH.lstrip("/")} if page.web else None
         page.theme, page.dark_theme = (

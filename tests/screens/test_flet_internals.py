@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 from flet.messaging.flet_socket_server import FletSocketServer
+from flet.messaging.protocol import Message, MessageAction
 from flet.messaging.session import Session
 from flet.pubsub.pubsub_hub import PubSubHub
 from flet_web.fastapi.flet_app import FletApp
@@ -55,6 +56,12 @@ async def test_a_failed_update_still_ends_rendering_and_the_workaround_still_res
     flet_internals.restart_renderer(session.page)
     await asyncio.sleep(0)
     assert len(updated) == 2
+
+
+def test_a_message_is_still_formatted_for_the_log_and_the_workaround_still_leaves_its_body_out():
+    assert "{message}" in inspect.getsource(FletApp.send_message)
+    flet_internals.shorten_message_reprs()
+    assert "the body" not in f"{Message(MessageAction.PATCH_CONTROL, 'the body')}"
 
 
 def test_no_other_module_reaches_into_flet():

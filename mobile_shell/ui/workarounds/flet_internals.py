@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import flet as ft
+from flet.messaging.protocol import Message
 
 
 def ignore_late_replies(page: ft.Page) -> None:
@@ -25,3 +26,9 @@ def restart_renderer(page: ft.Page) -> None:
     """One update that Flet cannot send ends the task that renders all components. This starts it again if so."""
     session: Any = page.session
     session.start_updates_scheduler()
+
+
+def shorten_message_reprs() -> None:
+    """Flet formats each message for its debug log even when that is off, which is half the cost of a large render."""
+    message: Any = Message
+    message.__repr__ = lambda self: f"Message({self.action})"
