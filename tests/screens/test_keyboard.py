@@ -29,6 +29,7 @@ async def test_a_click_in_a_page_takes_the_keyboard_from_the_address(desk, site)
     await expect(desk.ui.page.frame(url=tab.url).locator("textarea")).to_have_value("mine")
 
 
+@pytest.mark.full
 async def test_a_half_typed_address_survives_a_change_of_the_pages_tools(desk):
     ui = desk.ui
     await ui.fill("Address", f"{desk.apps.trips.url}/appro")
