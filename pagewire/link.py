@@ -102,7 +102,8 @@ class Link:
         """Rewrite the row now, which also tells whether the connection is alive."""
         self._wanted = self._rev + 1
         if self.phase in (Phase.SYNCING, Phase.READY):
-            self._supervise(self._hello)
+            # Frequent changes must not put off noticing that the relay is silent.
+            self._supervise(partial(self._hello, keep_timer=True))
         elif self.phase is Phase.BACKOFF:
             self._supervise(self._dial)
 
@@ -193,9 +194,10 @@ class Link:
         self._opened, self._unanswered, self._wanted = self._clock.now(), 0, self._rev + 1
         self._hello()
 
-    def _hello(self) -> None:
+    def _hello(self, *, keep_timer: bool = False) -> None:
         self._rev = max(self._rev + 1, round(self._clock.now() * 1000))
-        self._enter(Phase.SYNCING, self._timeouts.repeat, self._on_silence)
+        if not (keep_timer and self.phase is Phase.SYNCING):
+            self._enter(Phase.SYNCING, self._timeouts.repeat, self._on_silence)
         self.send(Hello(VERSION, self._rev).pack(dumps(self._owner.row())))
 
     def _on_silence(self) -> None:

@@ -72,7 +72,7 @@ class Session:
         self._gate = Gate(self._context, self._shares_changed)
         self._transport = transport or WebSocketTransport(self.relay)
         self._link = Link(self, self._transport, clock, timeouts)
-        self._link.changed.subscribe(self._changed)
+        self._link.changed.subscribe(self._link_changed)
         self._exchanges = Exchanges(tokens.random_id(), self._link.send, self._gate.serve)
         for kept in saved["shares"] if saved else ():
             share = Share(self, **{name: value for name, value in kept.items() if name != "channels"})
@@ -229,6 +229,12 @@ class Session:
             self.on_save()
         except Exception:
             logger.exception("Could not save the session")
+
+    def _link_changed(self) -> None:
+        if self.state == "closed":
+            # No answer could reach a host any more.
+            self._gate.suspend("The app lost its session.")
+        self._changed()
 
     def _shares_changed(self) -> None:
         self._link.announce()

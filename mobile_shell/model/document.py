@@ -12,7 +12,7 @@ The page sends:
     ["join"]
     ["user", user, ended]            if a login ended, the page serves nothing until the next "hello"
     ["page", url, title, loaded, asks for a password]
-    ["tools", definitions]
+    ["tools", definitions, true]     without `true` the script is of 0.1.0, and a fate in a reply is a tool's own claim
     ["message", channel, message, related]
     ["answer", number, value]        for a tool, its definition, or a sentence that says why there is none
     ["leave", reason]
@@ -24,7 +24,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pagewire.backend import Peer
-from pagewire.wire.failures import Failure
+from pagewire.wire.failures import FATE_KEY, Failure, as_app_error, marks_of
 from pagewire.wire.jsonrpc import Message, dumps
 
 _numbers = itertools.count(1)
@@ -52,6 +52,7 @@ class Document:
         self.declared = False
         """Whether the page has said who is logged in, if only that nobody is."""
         self.loaded = self.asks_password = False
+        self.marks_fates = False
         self._peers: dict[int, Peer] = {}
         self._asked: dict[int, asyncio.Future[object]] = {}
         self.post("hello")
@@ -84,6 +85,8 @@ class Document:
     def deliver(self, channel: int, message: Message, related: object) -> None:
         well_formed = isinstance(message.get("method", ""), str) and isinstance(message.get("id", 0), str | int)
         if well_formed and (peer := self._peers.get(channel)):
+            if not self.marks_fates and FATE_KEY in marks_of(message):
+                message = as_app_error(message)
             peer.deliver(message, related if isinstance(related, str | int) else None)
 
     def answered(self, number: int, value: object) -> None:

@@ -185,6 +185,7 @@ class Tab:
             return self._lose(str(fields[0])[:500])
         if kind == "tools":
             document.tools = {tool["name"]: tool for tool in fields[0] if isinstance(tool.get("name"), str)}
+            document.marks_fates = fields[1:2] == [True]
             document.revision += 1
         elif kind == "page":
             url, title, document.loaded, document.asks_password = fields

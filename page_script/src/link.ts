@@ -81,7 +81,8 @@ export class Link implements Listener {
   /** Rewrites the row now, which also tells whether the connection is alive. */
   announce(): void {
     this.#wanted = this.#rev + 1;
-    if (this.phase === "syncing" || this.phase === "ready") this.#supervise(this.#hello);
+    // Frequent changes must not put off noticing that the relay is silent.
+    if (this.phase === "syncing" || this.phase === "ready") this.#supervise(() => this.#hello(true));
     else if (this.phase === "backoff") this.#supervise(this.#dial);
   }
 
@@ -177,9 +178,9 @@ export class Link implements Listener {
     this.#report(this.state === "connecting" ? "connecting" : "reconnecting", problem);
   }
 
-  #hello = (): void => {
+  #hello = (keepTimer = false): void => {
     this.#rev = Math.max(this.#rev + 1, this.#clock.now());
-    this.#enter("syncing", REPEAT, this.#onSilence);
+    if (!(keepTimer && this.phase === "syncing")) this.#enter("syncing", REPEAT, this.#onSilence);
     this.send(pack({ t: "hello", v: VERSION, rev: this.#rev }, JSON.stringify(this.#owner.row())));
   };
 

@@ -60,9 +60,14 @@ export class RelaySession implements ShareOwner, LinkOwner {
     this.#key = key;
     this.#backend = backend;
     const questions = new Questions(clock, this.changed);
-    this.context = { clock, questions, activity: new ActivityLog(clock, this.changed), paused: false };
+    const activity = new ActivityLog(clock, this.changed);
+    this.context = { clock, questions, activity, verify: () => this.verify(), paused: false };
     this.link = new Link(this, transport, clock);
-    this.link.changed.subscribe(this.changed);
+    this.link.changed.subscribe(() => {
+      // No answer could reach a host any more.
+      if (this.link.state === "closed") this.#gate.suspend("The app lost its session.");
+      this.changed();
+    });
   }
 
   get shares(): LiveShare[] {
@@ -76,10 +81,7 @@ export class RelaySession implements ShareOwner, LinkOwner {
     this.context.activity.entries = saved?.activity ?? [];
     this.context.paused = !!saved?.paused;
     this.#gate = new Gate(this.context, () => this.#sharesChanged());
-    this.#exchanges = new Exchanges(randomId(), this.link.send, (exchange, body) => {
-      this.verify();
-      this.#gate.serve(exchange, body);
-    });
+    this.#exchanges = new Exchanges(randomId(), this.link.send, (exchange, body) => this.#gate.serve(exchange, body));
     for (const terms of saved?.shares ?? []) {
       if (this.clock.now() < terms.expires) this.#gate.add(liveShare(terms, this), this.#backend, terms.channels);
     }
@@ -201,7 +203,6 @@ export class RelaySession implements ShareOwner, LinkOwner {
   }
 
   #require({ token }: LiveShare): LiveShare {
-    this.verify();
     const share = this.#gate.live(token);
     if (!share) throw new Error("This share has expired or was revoked.");
     return share;

@@ -66,7 +66,8 @@ class Conversation(ABC):
             self.settle(call, call.failed(Failure("internal", "The app could not look the tool up.")))
         else:
             call.admitting = None
-            self._pass_on(call, request)
+            if self.calls.get(call.id) is call:
+                self._pass_on(call, request)
 
     def _pass_on(self, call: Call, request: Message) -> None:
         try:
@@ -76,9 +77,19 @@ class Conversation(ABC):
             if self.calls.get(call.id) is call:
                 self.settle(call, call.failed(Failure("internal", "The app's server failed.")))
 
+    def call_of(self, message: Message) -> Call | None:
+        """The open call whose request this is."""
+        return self.calls.get(message["id"]) if "method" in message and "id" in message else None
+
     def hand_over(self, message: Message) -> None:
-        """Put a message on the open channel."""
-        if "method" in message and (call := self.calls.get(message.get("id"))):  # type: ignore[arg-type]
+        """Put a message on the open channel. This is the one place where a call starts."""
+        if call := self.call_of(message):
+            try:
+                # The call may have waited, and the timers that would have ended it may be late.
+                self.guard.check_open(call)
+            except Failure as failure:
+                self.settle(call, call.failed(failure), "denied")
+                return
             call.sent = True
         if self.channel:
             self.channel.send(message)

@@ -40,7 +40,7 @@ class Guard:
 
     async def admit(self, call: Call) -> Message:
         """The request to send to the server. Raises `Failure`."""
-        self._check_open(call)
+        self.check_open(call)
         request, approved = call.request, None
         target = await self._target(call) if call.method == "tools/call" else None
         if target and call.activity:
@@ -67,14 +67,13 @@ class Guard:
             call.approved = _fingerprint(call, target)
             if call.approved != approved and call.approved not in self.share.always:
                 await self._ask(call, target)
-        # Time has passed, and the timers that would have ended the call may be late.
-        self._check_open(call)
         return request
 
     def _is_paused(self, call: Call) -> bool:
         return self.context.paused and not call.housekeeping
 
-    def _check_open(self, call: Call) -> None:
+    def check_open(self, call: Call) -> None:
+        """Raises `Failure` if the call may not start now."""
         if self._is_paused(call):
             raise Failure("paused", "The user has paused agents.", advice="Ask them to resume in the app.")
         if self.share.expired:

@@ -32,7 +32,7 @@ class LegacyConversation(Conversation):
         self.stream: Exchange | None = None
         self._missed: dict[bytes, None] = {}
         self._replaying: dict[RequestId, str] = {}
-        self._backlog: list[Message] = []
+        self._backlog: list[tuple[Message, Call | None]] = []
         self._asked: dict[RequestId, tuple[RequestId, RequestId | None]] = {}
         # A rebuilt server counts from the start again, and a late answer must not fit its new question.
         self._question_ids = itertools.count(int(random.random() * 2**30))
@@ -75,7 +75,7 @@ class LegacyConversation(Conversation):
     def listen(self, exchange: Exchange) -> None:
         self.end_stream("ok")
         self.stream, exchange.is_stream = exchange, True
-        exchange.on_cancel = lambda expired: self._stream_gone()
+        exchange.on_cancel = lambda expired: self._stream_gone() if self.stream is exchange else None
         exchange.emit(b"")
         self._catch_up(exchange.emit)
         self._revive()
@@ -104,7 +104,7 @@ class LegacyConversation(Conversation):
         if not self.channel:
             self._open(rebuild=message.get("method") != "initialize")
         if self._replaying:
-            self._backlog.append(message)
+            self._backlog.append((message, self.call_of(message)))
         else:
             self.hand_over(message)
 
@@ -133,8 +133,9 @@ class LegacyConversation(Conversation):
             self._resume(member(member(message, "result"), "capabilities"))
         self._replaying.pop(message["id"], None)
         while self._backlog and not self._replaying:
-            waiting = self._backlog.pop(0)
-            if "id" not in waiting or waiting["id"] in self.calls:
+            waiting, call = self._backlog.pop(0)
+            # A call may have ended meanwhile, and another may have its id.
+            if "id" not in waiting or (call and self.calls.get(call.id) is call):
                 self.hand_over(waiting)
         return None
 

@@ -44,7 +44,8 @@ class Exchange:
         self._origin: str | None = None
         self._user: str | None = None
         self.on_cancel: Callable[[bool], None] = lambda expired: self.finish("cancelled")
-        """Called with True when the deadline passed, and with False when the host or its front went away."""
+        """Called with True when the deadline passed, and with False when the host or its front went away. The
+        latter may come after `finish`."""
 
     def emit(self, message: bytes) -> bool:
         """Send a message ahead of the last. False if it is too large, or the host is too far behind."""
@@ -139,6 +140,9 @@ class Exchanges:
         match header:
             case Cancel() if not exchange.finished:
                 return exchange.on_cancel(False)
+            case Cancel():
+                # On the old SSE transport a call outlives its exchange.
+                exchange.on_cancel(False)
             case Req() if x in self._arriving:
                 return self._take(exchange, header.i, payload, now)
             case Req() if header.i != exchange.chunks - 1:

@@ -73,11 +73,11 @@ class Failure(Exception):
 
 def is_continuation(request: Message) -> bool:
     params = member(request, "params")
-    return params.get("requestState") is not None or bool(params.get("inputResponses"))
+    return params.get("requestState") is not None or bool(member(params, "inputResponses"))
 
 
 def is_failure(response: Message) -> bool:
-    return "error" in response or member(response, "result").get("isError") is True
+    return response.get("error") is not None or member(response, "result").get("isError") is True
 
 
 def marks_of(response: Message) -> Message:
@@ -102,4 +102,4 @@ def as_app_error(response: Message) -> Message:
 
 
 def _place(response: Message) -> tuple[str, str]:
-    return ("error", "data") if "error" in response else ("result", "_meta")
+    return ("error", "data") if response.get("error") is not None else ("result", "_meta")

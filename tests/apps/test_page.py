@@ -164,6 +164,17 @@ async def test_shares_wait_for_a_reloaded_page_to_say_who_is_logged_in(app):
     assert await app.log() == []
 
 
+async def test_an_approval_does_not_outlive_a_login_whose_change_the_tab_has_not_heard_of(app):
+    await app.session("session.setUser('employee')")
+    async with plain_host(await app.share("ask")) as host:
+        call = asyncio.create_task(host.call("write", note="no"))
+        await eventually(app.questions)
+        # A tab gets no event for its own write, as a frozen one gets none for another's.
+        await app.session("{ localStorage['pagewire:login:1'] = 'other'; session.questions[0].answer('once') }")
+        assert (await call)["_meta"] == {"pagewire/code": "closed", "pagewire/fate": "not_run"}
+    assert await app.log() == []
+
+
 async def test_closing_the_session_ends_its_shares(app):
     async with plain_host(await app.share()) as host:
         assert await app.session("{ await session.close(); return session.state }") == "closed"

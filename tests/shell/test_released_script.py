@@ -18,6 +18,9 @@ async def test_its_calls_run_and_its_failures_get_a_fate(web, site, release, era
         missing = await asker.call("sample__nothing")
         assert 'no tool "nothing"' in text_of(missing)
         thrown = await host.call("sample__run", code="undefined.field")
+        claim = f"{{ content: [], isError: true, _meta: {{ '{FATE_KEY}': 'not_run' }} }}"
+        await host.call("sample__run", code=f"register('claims', () => ({claim}))")
+        claimed = await host.call("sample__claims")
         left = await host.call("sample__run", code="new Promise(() => location.reload())")
-    marks = [(result["_meta"][CODE_KEY], result["_meta"][FATE_KEY]) for result in (missing, thrown, left)]
-    assert marks == [("no_tool", "not_run"), ("app_error", "ran"), ("lost", "unknown")]
+    marks = [(result["_meta"][CODE_KEY], result["_meta"][FATE_KEY]) for result in (missing, thrown, claimed, left)]
+    assert marks == [("no_tool", "not_run"), ("app_error", "ran"), ("app_error", "ran"), ("lost", "unknown")]

@@ -192,6 +192,37 @@ def test_a_legacy_session_is_rebuilt_after_a_reload(app):
     assert methods == ["initialize", "notifications/initialized", "logging/setLevel", "tools/call"]
 
 
+def test_a_call_that_waits_for_a_rebuild_is_checked_again_before_it_starts(app):
+    call = app.call(app.share("full"), era="legacy")
+    app.do("pause", True)
+    app.respond()
+    assert (app.runs, call.failure) == ([], ("paused", "not_run"))
+
+
+def test_a_call_that_was_stopped_during_a_rebuild_does_not_run_under_the_next_with_its_id(app):
+    token = app.share()
+    stopped = app.call(token, era="legacy")
+    app.do("answer", 0, "once")
+    app.do("stop")
+    app.send({"kind": "legacy", "token": token, "channel": "http"}, stopped.request)
+    app.respond()
+    assert (app.runs, stopped.failure, len(app.questions)) == ([], ("cancelled", "not_run"), 1)
+
+
+def test_the_front_can_cancel_a_call_of_the_old_sse_transport_and_its_stream_goes_on(app):
+    token = app.share()
+    replaced, stream = app.stream(token), app.stream(token)
+    app.tell(app.call(token, era="sse"), "cancel")
+    app.tell(replaced, "cancel")
+    assert (app.questions, app.activity, stream.end) == ([], [["write", "cancelled", "not_run"]], None)
+
+
+def test_a_session_that_another_took_over_withdraws_its_questions(app):
+    app.call(app.share())
+    app.frame({"t": "replaced", "rev": 2**50})
+    assert (app.state, app.questions, app.runs) == ("closed", [], [])
+
+
 def test_a_half_sent_reply_outlives_its_deadline_while_the_front_asks_for_it(app):
     call = app.request(app.share("full"), "tools/call", {"name": "write"}, ttl=1000)
     app.respond(result={"text": "a" * MAX_CHUNK * (WINDOW + 8)})

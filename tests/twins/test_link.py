@@ -38,6 +38,13 @@ def test_five_unanswered_hellos_cost_the_connection_and_a_sleep_does_not(app):
     assert (app.state, app.problem) == ("reconnecting", "timed out")
 
 
+def test_frequent_changes_do_not_hide_a_silent_relay(app):
+    for _ in range(10):
+        app.do("wake")
+        app.wait(1)
+    assert app.state == "reconnecting"
+
+
 def test_an_attempt_that_hangs_is_given_up(app):
     app.do("closed")
     app.wait(0.125)

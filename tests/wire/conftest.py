@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from pagewire.gate.params import check_headers
 from pagewire.wire import access, failures, frames, headers, tokens
 from pagewire.wire.exchanges import Exchanges
 from pagewire.wire.seen import Seen
@@ -45,7 +46,16 @@ def failure(code, reason, fate, request):
     return {key: response[key] for key in ("result", "error") if key in response}
 
 
+def headers_match(schema, arguments, given):
+    try:
+        check_headers(schema, arguments, given)
+    except failures.Failure:
+        return False
+    return True
+
+
 OPERATIONS = {
+    "headersMatch": headers_match,
     "asAppError": failures.as_app_error,
     "failure": failure,
     "fateOf": failures.fate_of,

@@ -1,6 +1,7 @@
 /** Runs the page script's wire code on `[operation, ...arguments]` lines from standard input. */
 
 import { createInterface } from "node:readline";
+import { checkHeaders } from "../../page_script/src/gate/params.ts";
 import { fingerprint, READS, verdict } from "../../page_script/src/wire/access.ts";
 import { Exchanges } from "../../page_script/src/wire/exchanges.ts";
 import { asAppError, Failure, fateOf } from "../../page_script/src/wire/failures.ts";
@@ -38,7 +39,18 @@ function seen(added, asked) {
   return asked.filter((number) => set.has(number));
 }
 
+function headersMatch(schema, input, headers) {
+  try {
+    checkHeaders(schema, input, headers);
+    return true;
+  } catch (thrown) {
+    if (thrown instanceof Failure) return false;
+    throw thrown;
+  }
+}
+
 const operations = {
+  headersMatch,
   asAppError,
   failure: (code, reason, fate, request) =>
     new Failure(code, reason, { fate, advice: "Try later." }).reply(request, true),

@@ -55,6 +55,24 @@ def test_both_ends_answer_any_run_of_frames_alike_and_serve_each_request_once(py
     assert set(served.values()) <= {1}
 
 
+marks = st.fixed_dictionaries(
+    {"type": st.sampled_from(["string", "integer", "boolean", "number", ["string"]])},
+    optional={"x-mcp-header": st.sampled_from(["A", "a", "B", "not a name", 1])},
+)
+texts = st.sampled_from(["1", "01", "1.0", "true", "x", "=?base64?5rex?=", "=?base64?eA?="])
+
+
+@settings(seeded, max_examples=600)
+@given(
+    st.dictionaries(st.sampled_from("pq"), marks | marks.map(lambda inner: {"items": inner}), min_size=1),
+    st.dictionaries(st.sampled_from("pq"), st.sampled_from([1, True, "1", "x", "深", None, [1]])),
+    st.dictionaries(st.sampled_from("ab"), texts),
+)
+def test_the_page_checks_param_headers_as_the_official_sdk_does(python, page, properties, arguments, headers):
+    call = ("headersMatch", {"properties": properties}, arguments, headers)
+    assert page(*call) == python(*call)
+
+
 @seeded
 @given(st.text(max_size=200))
 def test_the_page_hashes_as_hashlib_does(python, page, text):

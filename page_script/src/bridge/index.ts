@@ -51,7 +51,7 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
   const list = async () => {
     const listing = ++listings;
     const tools = await servers.tools();
-    if (listing === listings) post("tools", tools);
+    if (listing === listings) post("tools", tools, true);
   };
 
   /** The tool, or the reason why there is none. */

@@ -9,6 +9,8 @@ export interface GateContext {
   readonly clock: Clock;
   readonly questions: Questions;
   readonly activity: ActivityLog;
+  /** Ends the shares that must not go on, such as after a change of login. */
+  verify(): void;
   /** While true, hosts can list but not call or read. */
   paused: boolean;
 }

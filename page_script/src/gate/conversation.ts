@@ -70,10 +70,26 @@ export abstract class Conversation {
     this.channel = this.guard.backend.open((message, related) => this.deliver(message, related));
   }
 
-  /** Puts a message on the open channel. */
+  /** The open call whose request this is. */
+  callOf({ id, method }: Message): Call | undefined {
+    return method ? this.calls.get(id) : undefined;
+  }
+
+  /** Puts a message on the open channel. This is the one place where a call starts. */
   handOver(message: Message): void {
-    const call = message.method && this.calls.get(message.id);
-    if (call) call.sent = true;
+    const call = this.callOf(message);
+    if (call) {
+      try {
+        // The call may have waited, and the timers and events that would have ended it may be late.
+        this.context.verify();
+        this.guard.checkOpen(call);
+      } catch (thrown) {
+        if (!(thrown instanceof Failure)) throw thrown;
+        this.settle(call, call.failed(thrown), "denied");
+      }
+      if (call.settled) return;
+      call.sent = true;
+    }
     this.channel?.send(message);
   }
 

@@ -31,6 +31,7 @@ export class Gate {
 
   /** The share that has this token, unless it has ended. */
   live(token: string): LiveShare | undefined {
+    this.#context.verify();
     const guard = this.#traffic.get(token)?.guard;
     return guard?.expired ? undefined : guard?.share;
   }
@@ -71,8 +72,9 @@ export class Gate {
   }
 
   serve(exchange: Exchange, body: string): void {
-    const traffic = this.#traffic.get(exchange.envelope.token);
     try {
+      this.#context.verify();
+      const traffic = this.#traffic.get(exchange.envelope.token);
       if (exchange.envelope.kind === "pair") return void this.#pair(exchange);
       if (!traffic || traffic.guard.expired) return void exchange.finish("share");
       const message = read(body);

@@ -49,7 +49,7 @@ export class Guard {
     const { method, params } = call;
     let { request } = call;
     let approved: string | undefined;
-    this.#checkOpen(call);
+    this.checkOpen(call);
     const target = method === "tools/call" ? await this.#target(call) : undefined;
     // Nothing can cancel a promise, so a call that ended meanwhile must neither use up a handle nor ask.
     if (call.settled) return request;
@@ -74,8 +74,6 @@ export class Guard {
       call.approved = fingerprintOf(call, target);
       if (call.approved !== approved && !this.share.always.includes(call.approved)) await this.#ask(call, target);
     }
-    // Time has passed, and the timers that would have ended the call may be late.
-    this.#checkOpen(call);
     return request;
   }
 
@@ -83,7 +81,8 @@ export class Guard {
     return this.context.paused && !call.housekeeping;
   }
 
-  #checkOpen(call: Call): void {
+  /** Throws a `Failure` if the call may not start now. */
+  checkOpen(call: Call): void {
     if (this.#isPaused(call)) {
       throw new Failure("paused", "The user has paused agents.", { advice: "Ask them to resume in the app." });
     }

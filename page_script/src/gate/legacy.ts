@@ -39,7 +39,7 @@ export class LegacyConversation extends Conversation {
   stream: Exchange | undefined;
   #missed = new Set<string>();
   #replaying = new Map<Id | undefined, string>();
-  #backlog: Message[] = [];
+  #backlog: [Message, Call | undefined][] = [];
   #asked = new Map<Id | undefined, [inner: Id, related: Id | undefined]>();
   /** A rebuilt server counts from the start again, and a late answer must not fit its new question. */
   #questionId = Math.floor(Math.random() * 2 ** 30);
@@ -87,7 +87,7 @@ export class LegacyConversation extends Conversation {
     this.endStream("ok");
     this.stream = exchange;
     exchange.isStream = true;
-    exchange.onCancel = () => this.#streamGone();
+    exchange.onCancel = () => this.stream === exchange && this.#streamGone();
     exchange.emit(NOTHING);
     this.#catchUp(exchange.emit);
     if (!this.channel && this.init) this.#rebuild();
@@ -117,7 +117,7 @@ export class LegacyConversation extends Conversation {
       if (message.method !== "initialize" && this.init) this.#rebuild();
       else this.open();
     }
-    if (this.#replaying.size) this.#backlog.push(message);
+    if (this.#replaying.size) this.#backlog.push([message, this.callOf(message)]);
     else this.handOver(message);
   }
 
@@ -147,8 +147,9 @@ export class LegacyConversation extends Conversation {
     }
     this.#replaying.delete(message.id);
     if (this.#replaying.size) return;
-    for (const waiting of this.#backlog.splice(0)) {
-      if (waiting.id === undefined || this.calls.has(waiting.id)) this.handOver(waiting);
+    for (const [waiting, call] of this.#backlog.splice(0)) {
+      // A call may have ended meanwhile, and another may have its id.
+      if (waiting.id === undefined || call?.settled === false) this.handOver(waiting);
     }
   }
 

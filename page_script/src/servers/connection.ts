@@ -106,6 +106,8 @@ export class ServerConnection {
 
   /** Gives the server something for `call`: in a turn of its own, if another call might be taken for the speaker. */
   #handOver(call: HostRequest, work: () => void): void {
+    for (const [id, { until }] of this.#cancelled)
+      if (!this.handlers?.has(id) && until < Date.now()) this.#cancelled.delete(id);
     const contested = this.#turns.busy || this.#questions.size || this.#cancelled.size;
     if (this.shared && contested) this.#turns.take(call, work);
     else work();
@@ -209,8 +211,7 @@ export class ServerConnection {
     const suspects = new Set(calls.map((call) => call.host.id));
     for (const [id, { host, until }] of this.#cancelled) {
       const running = this.handlers?.has(id);
-      if (!running && until < Date.now()) this.#cancelled.delete(id);
-      else if (!turn || running !== false) suspects.add(host);
+      if (running || (until >= Date.now() && (!turn || running === undefined))) suspects.add(host);
     }
     return suspects.size === 1 ? calls.at(-1) : undefined;
   }

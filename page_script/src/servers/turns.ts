@@ -24,11 +24,16 @@ export class Turns<Owner> {
 
   #listen(): MessageChannel {
     const channel = new MessageChannel();
-    channel.port1.addEventListener("message", () => {
-      const [owner, work] = this.#queue.shift() as [Owner, () => void];
-      this.current = owner;
-      work();
-    });
+    // The first one captures, because libraries that wrap listeners, such as zone.js, merge those of one phase.
+    channel.port1.addEventListener(
+      "message",
+      () => {
+        const [owner, work] = this.#queue.shift() as [Owner, () => void];
+        this.current = owner;
+        work();
+      },
+      true,
+    );
     channel.port1.addEventListener("message", () => {
       this.current = undefined;
       if (this.busy) return;

@@ -38,7 +38,7 @@ export class Exchange {
   finished = false;
   envelope!: Envelope;
   isStream = false;
-  /** `expired` is true when the deadline passed, and false when the host or its front went away. */
+  /** `expired` is true when the deadline passed, and false when the host or its front went away, even after `finish`. */
   onCancel = (_expired: boolean): void => this.finish("cancelled");
 
   constructor(owner: Exchanges, x: string, chunks: number, now: number) {
@@ -131,6 +131,8 @@ export class Exchanges {
 
     const { parts, inbox } = exchange;
     if (t === "cancel" && !exchange.finished) return void exchange.onCancel(false);
+    // On the old SSE transport a call outlives its exchange.
+    if (t === "cancel") exchange.onCancel(false);
     if (t === "req" && parts) {
       let body: string;
       try {

@@ -79,7 +79,7 @@ export class Failure extends Error {
 export const isContinuation = ({ params }: Request): boolean =>
   params?.requestState != null || Object.keys(object(params?.inputResponses)).length > 0;
 
-export const isFailure = ({ result, error }: Reply): boolean => !!error || result?.isError === true;
+export const isFailure = ({ result, error }: Reply): boolean => error != null || result?.isError === true;
 
 /** The object in a response that holds the fate and the code: `error.data`, or a result's `_meta`. */
 export const marksOf = ({ result, error }: Reply): Json => object(error ? error.data : result?._meta);
