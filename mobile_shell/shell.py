@@ -14,7 +14,7 @@ from mobile_shell.model.errors import ShellError
 from mobile_shell.model.grants import Grants
 from mobile_shell.model.keychain import Keychain, SystemKeychain
 from mobile_shell.model.saved import SavedState
-from mobile_shell.model.storage import Store
+from mobile_shell.model.storage import FileStore
 from mobile_shell.model.tab import TabTimeouts
 from mobile_shell.model.tabs import Tabs
 from mobile_shell.model.views import Views
@@ -58,7 +58,7 @@ class Shell(Generic[S]):
         self.notices: list[str] = []
         self.changed = Signal()
         """Anything changed. It fires at most ten times a second, for screens."""
-        self.store = Store(folder or data_folder() / "shell", self._notify)
+        self.store = FileStore(folder or data_folder() / "shell", self._notify)
         self.catalogue = Catalogue()
         self.tabs = Tabs(self.catalogue, surface, tab_timeouts)
         self.grants = Grants(self.catalogue, self.tabs)

@@ -8,11 +8,11 @@ from pydantic_core import from_json
 
 from mobile_shell.chat.asking import ASK_USER_TOOL, ask_for_model
 from mobile_shell.chat.calls import CallRunner, parse_arguments
-from mobile_shell.chat.conversation import Conversation
+from mobile_shell.chat.conversation import ChatThread
 from mobile_shell.chat.entries import Notice, Reply, ToolCall, UserMessage
 from mobile_shell.chat.forms import label
 from mobile_shell.chat.library import ASK_USER, Library, Tool
-from mobile_shell.chat.model import Draft, Model, ModelFailed
+from mobile_shell.chat.model import Model, ModelFailed, PartialReply
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.transcript import instructions, transcript
 from mobile_shell.words import t
@@ -26,7 +26,7 @@ _PREVIEW = 4000
 class Agent:
     """Runs one turn, or the rest of one after a retry."""
 
-    def __init__(self, conversation: Conversation, library: Library, model: Model, calls: CallRunner) -> None:
+    def __init__(self, conversation: ChatThread, library: Library, model: Model, calls: CallRunner) -> None:
         self._conversation, self._library, self._model, self._calls = conversation, library, model, calls
         self._tools: dict[str, Tool] = {}
 
@@ -59,7 +59,7 @@ class Agent:
         self._tools = {name: tool for name, tool in self._library.tools().items() if tool.on}
         calls: list[ToolCall] = []
 
-        def on_change(draft: Draft) -> None:
+        def on_change(draft: PartialReply) -> None:
             reply.reasoning = draft.reasoning
             if reply.text != draft.text:
                 reply.text = draft.text

@@ -6,8 +6,8 @@ from typing import Any
 
 import mcp_types as types
 
-from mobile_shell.chat.conversation import Conversation
-from mobile_shell.chat.entries import Notice, Picture, Question
+from mobile_shell.chat.conversation import ChatThread
+from mobile_shell.chat.entries import Notice, Picture, QuestionEntry
 from mobile_shell.chat.library import ASK_USER
 from mobile_shell.chat.markdown import web_host
 from mobile_shell.chat.model import Model, ModelFailed
@@ -47,7 +47,7 @@ ASK_USER_TOOL: Message = {
 }
 
 
-async def ask_for_model(conversation: Conversation, arguments: Message) -> str:
+async def ask_for_model(conversation: ChatThread, arguments: Message) -> str:
     """The result of a call of `ask_user`. Raises ValueError, in words for the model."""
     text, choices, form = arguments.get("question"), arguments.get("choices") or [], arguments.get("form") or {}
     if not isinstance(text, str) or not isinstance(choices, list) or not isinstance(form, dict):
@@ -60,7 +60,7 @@ async def ask_for_model(conversation: Conversation, arguments: Message) -> str:
         needed = form["required"] if isinstance(form.get("required"), list) else []
         choice = {"choice": {"title": t("Choice", "选项"), "oneOf": options}}
         form = form | {"properties": choice | form.get("properties", {}), "required": ["choice", *needed]}
-    answer = await conversation.ask(Question(message=shorten(text, _MAX_QUESTION), form=form))
+    answer = await conversation.ask(QuestionEntry(message=shorten(text, _MAX_QUESTION), form=form))
     if answer is None:
         return "The user declined to answer." if form else "The user said no."
     return json.dumps(answer, ensure_ascii=False) if form else "The user said yes."
@@ -69,11 +69,11 @@ async def ask_for_model(conversation: Conversation, arguments: Message) -> str:
 class QuestionHandler:
     """Puts apps' elicitation and sampling requests into the open conversation."""
 
-    def __init__(self, conversation: Callable[[], Conversation], model: Callable[[], Model | None]) -> None:
+    def __init__(self, conversation: Callable[[], ChatThread], model: Callable[[], Model | None]) -> None:
         self._conversation, self._model = conversation, model
 
     async def elicit(self, asker: str, params: types.ElicitRequestParams) -> types.ElicitResult:
-        question = Question(asker=asker, message=shorten(params.message, _MAX_QUESTION))
+        question = QuestionEntry(asker=asker, message=shorten(params.message, _MAX_QUESTION))
         if isinstance(params, types.ElicitRequestFormParams):
             question.form = params.requested_schema
         elif web_host(params.url):
@@ -103,7 +103,7 @@ class QuestionHandler:
         if len(detail := "\n\n".join(shown)) > MAX_SAMPLING:
             return types.ErrorData(code=INVALID_PARAMS, message=f"The request exceeds {MAX_SAMPLING} characters.")
         ask = t("Let it use your model for this?", "允许它使用你的模型处理以下内容吗？")
-        if await conversation.ask(Question(style="consent", asker=asker, message=ask, detail=detail)) is None:
+        if await conversation.ask(QuestionEntry(style="consent", asker=asker, message=ask, detail=detail)) is None:
             return types.ErrorData(code=_REJECTED, message="The user rejected the sampling request.")
         options: dict[str, Any] = {model.token_limit: params.max_tokens}
         if params.stop_sequences:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 
 from mobile_shell.chat import fates
-from mobile_shell.chat.conversation import Conversation
+from mobile_shell.chat.conversation import ChatThread
 from mobile_shell.chat.entries import CallState, TextPart, ToolCall
 from mobile_shell.chat.library import Library, Tool
 from mobile_shell.chat.results import clip, digest
@@ -32,7 +32,7 @@ def parse_arguments(written: str) -> Message:
 class CallRunner:
     """Confirms and sends the calls of one turn. It never resends a write whose result was lost."""
 
-    def __init__(self, conversation: Conversation, library: Library, confirm_writes: Callable[[], bool]) -> None:
+    def __init__(self, conversation: ChatThread, library: Library, confirm_writes: Callable[[], bool]) -> None:
         self._conversation, self._library, self._confirm_writes = conversation, library, confirm_writes
         self.sent_writes: dict[str, ToolCall] = {}
         """Writes that must not be sent again, by `ToolCall.write`."""

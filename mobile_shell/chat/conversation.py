@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from mobile_shell.chat.entries import Entry, Notice, Question, Reply, ToolCall
+from mobile_shell.chat.entries import Entry, Notice, QuestionEntry, Reply, ToolCall
 from mobile_shell.chat.history import History
 from mobile_shell.words import t
 from pagewire.wire.failures import Failure
@@ -16,7 +16,7 @@ _SETTLE = 0.5
 _MAX_OPEN = 40
 
 
-class Conversation:
+class ChatThread:
     """The entries of one chat, in order. One that a crash left unfinished is ended when the chat is loaded."""
 
     def __init__(self, chat_id: str, history: History, on_change: Callable[[Entry], None]) -> None:
@@ -50,7 +50,7 @@ class Conversation:
     def needs_user(self) -> bool:
         return bool(self._decisions)
 
-    async def decision(self, entry: ToolCall | Question) -> Any:
+    async def decision(self, entry: ToolCall | QuestionEntry) -> Any:
         """What the user decides about the entry."""
         decided = self._decisions[entry.id] = asyncio.get_running_loop().create_future()
         self._moved = time.monotonic()
@@ -61,7 +61,7 @@ class Conversation:
             self._moved = time.monotonic()
             del self._decisions[entry.id]
 
-    def decide(self, entry: ToolCall | Question, decision: object) -> None:
+    def decide(self, entry: ToolCall | QuestionEntry, decision: object) -> None:
         """A second tap is harmless."""
         if (decided := self._decisions.get(entry.id)) and not decided.done():
             decided.set_result(decision)
@@ -71,7 +71,7 @@ class Conversation:
         """False just after a card came or went, when another button may have slid under the finger."""
         return time.monotonic() > self._moved + _SETTLE
 
-    def agree(self, entry: ToolCall | Question, decision: object) -> None:
+    def agree(self, entry: ToolCall | QuestionEntry, decision: object) -> None:
         """Like `decide`, for a tap that must have been meant."""
         if self.settled:
             self.decide(entry, decision)
@@ -86,7 +86,7 @@ class Conversation:
                 entry.retried = True
                 self.save(entry)
 
-    async def ask(self, question: Question) -> dict[str, Any] | None:
+    async def ask(self, question: QuestionEntry) -> dict[str, Any] | None:
         """The answer, or None if the user declines."""
         if len(self._decisions) >= _MAX_OPEN:
             question.state = "closed"
@@ -108,7 +108,7 @@ class Conversation:
         for entry in self.entries:
             if isinstance(entry, Reply) and entry.state == "streaming":
                 entry.state = "cut"
-            elif isinstance(entry, Question) and entry.state == "open":
+            elif isinstance(entry, QuestionEntry) and entry.state == "open":
                 entry.state = "closed"
                 self.decide(entry, None)
             elif isinstance(entry, ToolCall) and entry.state in ("drafting", "confirming", "running", "waiting"):

@@ -108,7 +108,7 @@ class ToolCall(_Entry):
     parts: list[Part] = []
 
 
-class Question(_Entry):
+class QuestionEntry(_Entry):
     """`consent` is to a sampling request, whose text is `detail`. For `link`, `detail` is the address to visit."""
 
     kind: Literal["question"] = "question"
@@ -129,5 +129,5 @@ class Notice(_Entry):
     then: Literal["retry", "continue"] | None = None
 
 
-Entry = UserMessage | Reply | ToolCall | Question | Notice
+Entry = UserMessage | Reply | ToolCall | QuestionEntry | Notice
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])

@@ -9,9 +9,9 @@ from mobile_shell.chat import attachments
 from mobile_shell.chat.agent import Agent
 from mobile_shell.chat.asking import QuestionHandler
 from mobile_shell.chat.calls import CallRunner
-from mobile_shell.chat.conversation import Conversation
+from mobile_shell.chat.conversation import ChatThread
 from mobile_shell.chat.endpoints import Endpoint, origin
-from mobile_shell.chat.entries import Attachment, Entry, Notice, Question, ToolCall, UserMessage
+from mobile_shell.chat.entries import Attachment, Entry, Notice, QuestionEntry, ToolCall, UserMessage
 from mobile_shell.chat.history import History
 from mobile_shell.chat.library import Library, Tool
 from mobile_shell.chat.model import Model
@@ -19,7 +19,7 @@ from mobile_shell.chat.results import clip
 from mobile_shell.chat.saved import Saved
 from mobile_shell.chat.sources import Source
 from mobile_shell.model.apps import App
-from mobile_shell.model.storage import Store
+from mobile_shell.model.storage import FileStore
 from mobile_shell.words import t
 from pagewire.backend import Backend
 from pagewire.signals import Signal
@@ -31,7 +31,7 @@ logger = logging.getLogger("pagewire")
 class Host:
     """The MCP host behind the Chat screen. It has one open conversation, and runs at most one turn at a time."""
 
-    def __init__(self, store: Store, workspace: Callable[[Callable[[App], Awaitable[bool]]], Backend]) -> None:
+    def __init__(self, store: FileStore, workspace: Callable[[Callable[[App], Awaitable[bool]]], Backend]) -> None:
         self._store = store
         saved = store.read("chat", Saved.model_validate)
         self._saved = saved.model_dump()
@@ -51,7 +51,7 @@ class Host:
         self.history = History(store.folder / "chat.sqlite")
         asking = QuestionHandler(lambda: self.conversation, lambda: self.model)
         self.library = Library(workspace(self._confirm_app), saved.library, asking, self._changed)
-        self.conversation = Conversation(saved.open or random_id(), self.history, self._entry_changed)
+        self.conversation = ChatThread(saved.open or random_id(), self.history, self._entry_changed)
 
     @property
     def model(self) -> Model | None:
@@ -91,7 +91,7 @@ class Host:
     def run_by_hand(self, tool: Tool) -> None:
         async def run(calls: CallRunner) -> None:
             about = clip(tool.definition.description or "", 600)
-            form = Question(
+            form = QuestionEntry(
                 style="run", asker=tool.place, message=tool.title, detail=about, form=tool.definition.input_schema
             )
             if (arguments := await self.conversation.ask(form)) is not None:
@@ -125,7 +125,7 @@ class Host:
         """A past chat, or with None a new one."""
         await self.stopped()
         self.conversation.wind_up("The user left.")
-        self.conversation = Conversation(chat_id or random_id(), self.history, self._entry_changed)
+        self.conversation = ChatThread(chat_id or random_id(), self.history, self._entry_changed)
         self._changed()
 
     async def delete(self, chat_id: str) -> None:
@@ -180,7 +180,7 @@ class Host:
 
     async def _confirm_app(self, app: App) -> bool:
         ask = t("Open this address? It is not one of your apps.", "打开这个地址吗？它不在你的应用列表中。")
-        return await self.conversation.ask(Question(style="consent", message=ask, detail=app.url)) is not None
+        return await self.conversation.ask(QuestionEntry(style="consent", message=ask, detail=app.url)) is not None
 
     def _changed(self) -> None:
         library, chat = self.library.snapshot(), self.conversation.id

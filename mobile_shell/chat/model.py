@@ -44,7 +44,7 @@ class DraftCall:
 
 
 @dataclass
-class Draft:
+class PartialReply:
     """The model's answer so far."""
 
     text: str = ""
@@ -105,11 +105,11 @@ class Model:
         self,
         messages: Sequence[Message],
         tools: Sequence[Message] = (),
-        on_change: Callable[[Draft], object] | None = None,
+        on_change: Callable[[PartialReply], object] | None = None,
         **options: Any,
-    ) -> Draft:
+    ) -> PartialReply:
         """Stream one whole answer. Raises ModelFailed."""
-        draft = Draft()
+        draft = PartialReply()
         if tools:
             options["tools"] = [{"type": "function", "function": tool} for tool in tools]
         async with self._client() as client:

@@ -1,4 +1,4 @@
-"""The platform's secure storage. It holds one key, with which `Store` encrypts its secrets."""
+"""The platform's secure storage. It holds one key, with which `FileStore` encrypts its secrets."""
 
 import asyncio
 from typing import Protocol

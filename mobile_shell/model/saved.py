@@ -9,7 +9,7 @@ from mobile_shell.model.apps import App, web_address
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.config import Config, parse_config, to_toml
 from mobile_shell.model.keychain import Keychain
-from mobile_shell.model.storage import Json, Store
+from mobile_shell.model.storage import FileStore, Json
 from mobile_shell.model.tabs import Tabs
 from pagewire.activity import Activity
 from pagewire.files import NewerFormat
@@ -18,7 +18,7 @@ from pagewire.session import FORMAT as SESSION_FORMAT
 T = TypeVar("T")
 
 FILES = ("keychain", "config", "tabs", "shares", "activity", "settings", "chat")
-"""Every file that the shell, its screens and chat keep in the `Store`."""
+"""Every file that the shell, its screens and chat keep in the `FileStore`."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class _SavedTabs:
 class SavedState:
     """The files of the set-up, the tabs, the shares and the activity log."""
 
-    def __init__(self, store: Store, report: Callable[[str], None]) -> None:
+    def __init__(self, store: FileStore, report: Callable[[str], None]) -> None:
         """`report` hears when the disk refuses a write. The shell goes on."""
         self._store, self._report = store, report
         self._tabs: Json = {}

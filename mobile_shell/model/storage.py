@@ -22,7 +22,7 @@ Json = dict[str, Any]
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
-class Store:
+class FileStore:
     """Named JSON files with a format version. A damaged one is set aside, and a newer one is refused."""
 
     def __init__(self, folder: Path, report: Callable[[str], None]) -> None:

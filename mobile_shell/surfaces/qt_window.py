@@ -61,7 +61,7 @@ class Page(QWebEnginePage):
         view.show()
 
 
-class Window(QWidget):
+class QtWindow(QWidget):
     def __init__(self, folder: str) -> None:
         super().__init__()
         self.setWindowTitle("Pagewire")
@@ -183,7 +183,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     QLoggingCategory.setFilterRules("js=false")
     app = QApplication(["Pagewire"])
-    window = Window(sys.argv[1])
+    window = QtWindow(sys.argv[1])
     commands = Commands()
     commands.arrived.connect(window.obey)
     commands.ended.connect(window.close)

@@ -2,7 +2,7 @@
 
 import logging
 
-from mobile_shell.model.storage import Store
+from mobile_shell.model.storage import FileStore
 from mobile_shell.words import Language
 
 logger = logging.getLogger("pagewire")
@@ -13,7 +13,7 @@ _NAME = "settings"
 class Preferences:
     """The language, the theme and whether the first run is over, saved in the shell's folder."""
 
-    def __init__(self, store: Store, system_language: Language) -> None:
+    def __init__(self, store: FileStore, system_language: Language) -> None:
         self._store, self._system_language = store, system_language
         self._chosen = store.load(_NAME)
 

@@ -5,8 +5,8 @@ import contextlib
 from collections.abc import Callable
 
 from mobile_shell.model.tab import Tab
-from mobile_shell.workspace.directory import Directory
 from mobile_shell.workspace.tab_channel import TabChannel
+from mobile_shell.workspace.tab_index import TabIndex
 from pagewire.wire.jsonrpc import Message
 
 LISTS = {
@@ -19,7 +19,7 @@ MAX_PAGES = 1000
 
 
 async def gather(
-    directory: Directory, channel: Callable[[Tab], TabChannel], method: str, params: Message
+    index: TabIndex, channel: Callable[[Tab], TabChannel], method: str, params: Message
 ) -> list[tuple[Tab, Message]]:
     """Every item with its tab. A page that is slow or stuck does not hold up the others."""
 
@@ -32,9 +32,9 @@ async def gather(
         return list(tab.tools.values()) if method == "tools/list" else []
 
     def serves(tab: Tab) -> bool:
-        return directory.backend(tab).serving
+        return index.backend(tab).serving
 
-    tabs = directory.covered()
+    tabs = index.covered()
     lists = await asyncio.gather(*map(read, tabs))
     return [(tab, item) for tab, items in zip(tabs, lists, strict=True) if serves(tab) for item in items]
 

@@ -7,10 +7,10 @@ from collections.abc import Awaitable, Callable
 
 from mobile_shell.model.tab import Tab
 from mobile_shell.workspace import names
-from mobile_shell.workspace.directory import Directory
 from mobile_shell.workspace.lists import LISTS, gather
 from mobile_shell.workspace.tab_backend import is_modern
 from mobile_shell.workspace.tab_channel import TabChannel
+from mobile_shell.workspace.tab_index import TabIndex
 from mobile_shell.workspace.tools import OwnTools
 from pagewire.backend import Peer
 from pagewire.wire import jsonrpc
@@ -39,8 +39,8 @@ _UNCACHED = {"ttlMs": 0, "cacheScope": "private"}
 class Router:
     """A host's channel to the workspace. It keeps one channel to each tab that it uses, while that is covered."""
 
-    def __init__(self, directory: Directory, own: OwnTools, peer: Peer) -> None:
-        self._directory, self._own, self._peer = directory, own, peer
+    def __init__(self, index: TabIndex, own: OwnTools, peer: Peer) -> None:
+        self._index, self._own, self._peer = index, own, peer
         self._modern = False
         self._initialize: Message | None = None
         self._level: Message | None = None
@@ -51,9 +51,7 @@ class Router:
         self._asked: dict[RequestId, tuple[TabChannel, RequestId]] = {}
         self._question_ids = itertools.count(1)
         self._announced: object = None
-        self._subscriptions = [
-            signal.subscribe(self._review) for signal in (directory.tabs.changed, directory.policy.changed)
-        ]
+        self._subscriptions = [signal.subscribe(self._review) for signal in (index.tabs.changed, index.policy.changed)]
 
     def send(self, message: Message) -> None:
         method, params = message.get("method"), member(message, "params")
@@ -89,7 +87,7 @@ class Router:
                 channel.send(jsonrpc.notification(method))
         elif method == "notifications/pagewire/abandoned":
             key, _, state = str(params.get("requestState")).partition(" ")
-            if tab := self._directory.tabs.with_key(key):
+            if tab := self._index.tabs.with_key(key):
                 self._channel_to(tab).send(jsonrpc.notification(method, {"requestState": state}))
 
     def _serve(self, request: Message, method: str, params: Message) -> None:
@@ -189,7 +187,7 @@ class Router:
 
     async def _gather(self, request: Message, method: str) -> list[tuple[Tab, Message]]:
         meta = member(member(request, "params"), "_meta")
-        return await gather(self._directory, self._channel_to, method, {"_meta": meta} if self._modern else {})
+        return await gather(self._index, self._channel_to, method, {"_meta": meta} if self._modern else {})
 
     async def _list(self, request: Message, method: str) -> None:
         kind = LISTS[method]
@@ -197,7 +195,7 @@ class Router:
         for tab, item in await self._gather(request, method):
             items.append(shown := names.outer_item(tab.id, item))
             if kind in ("tools", "prompts") and shown["name"] != f"{tab.id}__{item.get('name')}":
-                self._directory.renamed.setdefault((tab.id, kind), set()).add(str(item.get("name")))
+                self._index.renamed.setdefault((tab.id, kind), set()).add(str(item.get("name")))
         self._answer(request, {kind: items} | (_UNCACHED if self._modern else {}))
 
     async def _read(self, request: Message, uri: str) -> None:
@@ -209,25 +207,25 @@ class Router:
                 choice = " or ".join(names.outer_uri(tab.id, uri) for tab in owners) or "one that resources/list gives"
                 raise Failure("invalid", f"{uri[:200]} does not name one app's resource.", advice=f"Read {choice}.")
             name = owners[0].id
-        self._forward(request, self._directory.tab(name), {"uri": inner})
+        self._forward(request, self._index.tab(name), {"uri": inner})
 
     def _complete(self, request: Message, ref: Message) -> None:
         if "uri" in ref:
             name, uri = names.split_uri(str(ref["uri"]))
-            self._forward(request, self._directory.tab(name), {"ref": ref | {"uri": uri}})
+            self._forward(request, self._index.tab(name), {"ref": ref | {"uri": uri}})
         else:
             self._forward_named(request, "prompts", str(ref.get("name")), lambda inner: {"ref": ref | {"name": inner}})
 
     def _forward_named(self, request: Message, kind: str, name: str, changes: Callable[[str], Message]) -> None:
         def forward() -> None:
-            tab, inner = self._directory.locate(name, kind)
+            tab, inner = self._index.locate(name, kind)
             self._forward(request, tab, changes(inner))
 
         async def when_loaded() -> None:
             await tab.settled()
             forward()
 
-        tab, inner = self._directory.locate(name, kind)
+        tab, inner = self._index.locate(name, kind)
         if tab.status == "loading":
             # Only the loaded page can say what a shortened name stands for.
             self._spawn(request, when_loaded)
@@ -255,7 +253,7 @@ class Router:
     def _channel_to(self, tab: Tab) -> TabChannel:
         if channel := self._channels.get(tab):
             return channel
-        channel = self._channels[tab] = TabChannel(self._directory.backend(tab), self, self._initialize)
+        channel = self._channels[tab] = TabChannel(self._index.backend(tab), self, self._initialize)
         if self._level:
             channel.request("logging/setLevel", self._level, _ignore)
         uris = [inner for name, inner in map(names.split_uri, self._uris) if name == tab.id]
@@ -294,19 +292,19 @@ class Router:
         self._peer.deliver(jsonrpc.notification(method, (params | stamp) or None))
 
     def _revisions(self) -> object:
-        return [(tab.document.number, tab.document.revision) for tab in self._directory.serving() if tab.document]
+        return [(tab.document.number, tab.document.revision) for tab in self._index.serving() if tab.document]
 
     def _review(self) -> None:
         for tab, channel in list(self._channels.items()):
-            if not self._directory.policy.grant.covers(tab):
-                gone = tab.closed or tab not in self._directory.tabs
+            if not self._index.policy.grant.covers(tab):
+                gone = tab.closed or tab not in self._index.tabs
                 channel.fail(
                     "closed", "The tab was closed." if gone else f'"{tab.id}" left this share, or its login changed.'
                 )
         if self._announced is None:
             return
         watched = {names.split_uri(uri)[0] for uri in self._uris}
-        for tab in self._directory.serving():
+        for tab in self._index.serving():
             if tab.id in watched:
                 self._channel_to(tab)
         shown, self._announced = self._announced, self._revisions()

@@ -4,8 +4,8 @@ from mobile_shell.model.apps import App, web_address
 from mobile_shell.model.errors import ShellError
 from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import TooManyTabs
-from mobile_shell.workspace.directory import Directory, login_changed
 from mobile_shell.workspace.names import outer_item
+from mobile_shell.workspace.tab_index import TabIndex, login_changed
 from pagewire.wire.access import is_read_only
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message
@@ -37,9 +37,9 @@ def _definitions(read_only: bool) -> dict[str, Message]:
 class OwnTools:
     """The tools that list, open and close apps. Each returns JSON for the agent, or raises `Failure`."""
 
-    def __init__(self, directory: Directory) -> None:
-        self._directory, self._policy = directory, directory.policy
-        self._catalogue, self._tabs = directory.catalogue, directory.tabs
+    def __init__(self, index: TabIndex) -> None:
+        self._index, self._policy = index, index.policy
+        self._catalogue, self._tabs = index.catalogue, index.tabs
         self.definitions = _definitions(self._policy.read_only)
         self._opened: set[str] = set()
 
@@ -57,7 +57,7 @@ class OwnTools:
     def opened(self, name: object) -> bool:
         """Whether this agent opened that tab, so that closing it takes nothing from the user."""
         try:
-            return self._directory.tab(str(name)).key in self._opened
+            return self._index.tab(str(name)).key in self._opened
         except Failure:
             return False
 
@@ -66,19 +66,19 @@ class OwnTools:
             return self._list_apps()
         app = arguments.get("app")
         if name == "list_tools" and not app:
-            return {"tools": [tool for tab in self._directory.covered() for tool in await self._tools_or_none(tab)]}
+            return {"tools": [tool for tab in self._index.covered() for tool in await self._tools_or_none(tab)]}
         if not isinstance(app, str) or not (app := app.strip()):
             raise Failure("invalid", '"app" must be the name of an app, as list_apps gives it.')
         if name == "open_app":
             return await self._open_app(app)
-        tab = self._directory.tab(app)
+        tab = self._index.tab(app)
         if name == "close_app":
             self._tabs.close(tab)
             return {"closed": tab.id}
         return await self._describe(tab)
 
     def _list_apps(self) -> Message:
-        tabs, grant = self._directory.covered(), self._policy.grant
+        tabs, grant = self._index.covered(), self._policy.grant
         apps = {app.id: app for app in self._catalogue.apps if grant.names(app) or grant.has_dropped(app)}
         apps |= {tab.app.id: tab.app for tab in tabs}
 
@@ -108,7 +108,7 @@ class OwnTools:
             raise failure.with_fate("ran") from None
 
     async def _tab_for(self, wanted: str) -> Tab:
-        covered, grant = self._directory.covered(), self._policy.grant
+        covered, grant = self._index.covered(), self._policy.grant
         if tab := next((tab for tab in covered if wanted in (tab.id, tab.url)), None):
             return tab
         if not self._catalogue.find(wanted) and not any(mark in wanted for mark in ".:/"):
@@ -129,12 +129,12 @@ class OwnTools:
             raise login_changed(tab.id, signed_out=tab.status == "login")
         if tab.status != "ready":
             raise Failure("closed" if tab.closed else "unavailable", f"{tab.id}: {tab.detail}")
-        document = self._directory.backend(tab).document()
+        document = self._index.backend(tab).document()
         anonymous = {"note": "Nobody is logged in. Tools may need the user to sign in to this app in the shell."}
         found = {"app": tab.id, "title": tab.title, "tools": await self._tools_or_none(tab)}
         return found | (anonymous if document.declared and not document.user else {})
 
     async def _tools_or_none(self, tab: Tab) -> list[Message]:
         await tab.settled()
-        tools = tab.tools.values() if self._directory.backend(tab).serving else ()
+        tools = tab.tools.values() if self._index.backend(tab).serving else ()
         return [outer_item(tab.id, tool) for tool in tools if not self._policy.read_only or is_read_only(tool)]

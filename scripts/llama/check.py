@@ -21,7 +21,7 @@ from playwright.async_api import async_playwright
 from mobile_shell.chat.endpoints import Endpoint
 from mobile_shell.chat.entries import Notice, Reply, ToolCall
 from mobile_shell.chat.host import Host
-from mobile_shell.model.storage import Store
+from mobile_shell.model.storage import FileStore
 from pagewire.sdk import SdkBackend
 from relay_lambda.local import local_relay
 from tests.support.browser import launch
@@ -96,7 +96,7 @@ async def check(folder: Path) -> bool:
         with serve_site() as site:
             await page.goto(site.add("/", PAGE.replace("RELAY", relay.url)))
         shared = await page.evaluate("async () => (await (await Pagewire.connect()).share({ access: 'full' })).url")
-        host = Host(Store(folder, print), lambda confirm: workspace)
+        host = Host(FileStore(folder, print), lambda confirm: workspace)
         try:
             await host.library.add(shared)
             host.configure(Endpoint(url, WEIGHTS.stem))

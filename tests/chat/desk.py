@@ -10,9 +10,9 @@ import PIL.Image
 from mcp.server.mcpserver import Context, Elicit, Image, MCPServer, Resolve, Sample
 from pydantic import BaseModel
 
-from mobile_shell.chat.entries import Question, ToolCall
+from mobile_shell.chat.entries import QuestionEntry, ToolCall
 from mobile_shell.chat.host import Host
-from mobile_shell.model.storage import Store
+from mobile_shell.model.storage import FileStore
 from pagewire.sdk import SdkBackend
 from tests.support.host import eventually
 
@@ -105,7 +105,7 @@ class Desk:
 
     async def reaches(self, state):
         """The first call or question that comes to this state."""
-        return await eventually(lambda: next((e for e in self.all(ToolCall | Question) if e.state == state), None))
+        return await eventually(lambda: next((e for e in self.all(ToolCall | QuestionEntry) if e.state == state), None))
 
     async def confirm(self, decision="once"):
         self.host.conversation.decide(call := await self.reaches("confirming"), decision)
@@ -122,7 +122,7 @@ class Desk:
 async def open_desk(folder, app, endpoint=None, store=None):
     """Chat with `app` in the place of the shell's workspace."""
     async with SdkBackend.of(app.server) as backend:
-        host = Host(store or Store(folder, report=print), lambda confirm: backend)
+        host = Host(store or FileStore(folder, report=print), lambda confirm: backend)
         if endpoint:
             host.configure(endpoint)
         try:

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from mobile_shell.chat import attachments
-from mobile_shell.chat.entries import Notice, Question, ToolCall
+from mobile_shell.chat.entries import Notice, QuestionEntry, ToolCall
 from tests.chat.scripted_model import calls, refuses, says
 
 
@@ -46,7 +46,7 @@ async def test_stop_withdraws_an_apps_question(desk):
 
 async def test_a_flood_of_questions_is_cut_short(desk):
     conversation = desk.host.conversation
-    asked = [asyncio.create_task(conversation.ask(Question(message="Well?"))) for _ in range(100)]
+    asked = [asyncio.create_task(conversation.ask(QuestionEntry(message="Well?"))) for _ in range(100)]
     assert await asked[-1] is None
     assert len(conversation.entries) == 40
     conversation.wind_up("")
@@ -86,7 +86,7 @@ async def test_sampling_with_no_model_is_refused_without_a_question(desk):
     desk.host.configure(None)
     await run_by_hand(desk, "name_trip")
     await desk.idle()
-    assert len(desk.all(Question)) == 1
+    assert len(desk.all(QuestionEntry)) == 1
     assert "no model" in desk.all(ToolCall)[0].text
 
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from mobile_shell.chat.entries import Notice, ToolCall, UserMessage
 from mobile_shell.chat.history import FORMAT, History
-from mobile_shell.model.storage import Store
+from mobile_shell.model.storage import FileStore
 from tests.chat.desk import open_desk
 from tests.chat.scripted_model import KEY, calls, says
 from tests.support.keychain import Keychain
@@ -48,7 +48,7 @@ async def test_after_a_crash_a_running_write_may_have_run_and_is_not_repeated(de
 
 
 async def test_the_key_is_in_no_file_and_goes_to_no_other_provider(tmp_path, calendar, model):
-    await (store := Store(tmp_path, report=print)).unlock(Keychain())
+    await (store := FileStore(tmp_path, report=print)).unlock(Keychain())
     model.will(says("Hello."))
     async with open_desk(tmp_path, calendar, model.endpoint, store) as desk:
         await desk.say()

@@ -14,7 +14,7 @@ from playwright.async_api import expect
 import pagewire
 from mobile_shell.chat.asking import QuestionHandler
 from mobile_shell.chat.endpoints import PRESETS
-from mobile_shell.chat.entries import Attachment, Question, Reply, ToolCall, UserMessage
+from mobile_shell.chat.entries import Attachment, QuestionEntry, Reply, ToolCall, UserMessage
 from mobile_shell.ui.chat import feed
 from tests.chat.desk import Calendar
 from tests.chat.phone import open_phone
@@ -254,7 +254,7 @@ async def test_a_message_is_typed_whole_while_an_answer_streams_and_an_attachmen
 @pytest.mark.full
 async def test_a_form_keeps_what_was_typed_when_an_item_before_it_is_removed(phone):
     seats = {"type": "array", "items": {"type": "string", "title": "Seat"}}
-    question = Question(message="Which seats?", form={"type": "object", "properties": {"seats": seats}})
+    question = QuestionEntry(message="Which seats?", form={"type": "object", "properties": {"seats": seats}})
     answer = asyncio.create_task(phone.desk.host.conversation.ask(question))
     for count, seat in enumerate(("12A", "14C"), 1):
         await phone.click("Add one")

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import flet as ft
 
 from mobile_shell.chat import forms
-from mobile_shell.chat.conversation import Conversation
-from mobile_shell.chat.entries import Question, ToolCall
+from mobile_shell.chat.conversation import ChatThread
+from mobile_shell.chat.entries import QuestionEntry, ToolCall
 from mobile_shell.chat.library import ASK_USER
 from mobile_shell.chat.results import clip, plain
 from mobile_shell.ui import theme, widgets
@@ -105,7 +105,7 @@ def _status(call: ToolCall) -> ft.Control | None:
     return None
 
 
-def _buttons(conversation: Conversation, call: ToolCall) -> ft.Control:
+def _buttons(conversation: ChatThread, call: ToolCall) -> ft.Control:
     # Several cards may wait at once, and a screen reader must tell their buttons apart.
     spoken = t(f"Allow {call.title}", f"允许 {call.title}")
     main = widgets.button(
@@ -118,7 +118,7 @@ def _buttons(conversation: Conversation, call: ToolCall) -> ft.Control:
     )
 
 
-def use_question_card(chat: Chat, question: Question, on_resize: Callable[[], None]) -> ft.Control | None:
+def use_question_card(chat: Chat, question: QuestionEntry, on_resize: Callable[[], None]) -> ft.Control | None:
     """A question's form while it is open, and then its answer."""
     form = use_schema_form(question.form)
     state = chat.use_model(lambda: question.state)
@@ -142,14 +142,14 @@ def use_question_card(chat: Chat, question: Question, on_resize: Callable[[], No
     return _card(_asker(question), widgets.muted(question.message), outcome, highlighted=False, padding=14, spacing=6)
 
 
-def _asker(question: Question) -> ft.Control | None:
+def _asker(question: QuestionEntry) -> ft.Control | None:
     if not question.asker:
         return None
     words = question.asker if question.style == "run" else t(f"{question.asker} asks", f"{question.asker} 询问")
     return widgets.line(words, 12, color=theme.ACCENT)
 
 
-def _open(conversation: Conversation, question: Question, form: SchemaForm) -> ft.Control:
+def _open(conversation: ChatThread, question: QuestionEntry, form: SchemaForm) -> ft.Control:
     def accept() -> None:
         if (answer := form.answer()) is not None:
             (conversation.agree if question.style == "consent" else conversation.decide)(question, answer)

@@ -4,8 +4,8 @@ import asyncio
 
 import flet as ft
 
-from mobile_shell.chat.conversation import Conversation
-from mobile_shell.chat.entries import Entry, Notice, Question, Reply, ToolCall, UserMessage
+from mobile_shell.chat.conversation import ChatThread
+from mobile_shell.chat.entries import Entry, Notice, QuestionEntry, Reply, ToolCall, UserMessage
 from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.chat.cards import use_call_card, use_question_card
 from mobile_shell.ui.chat.layout import centred
@@ -57,7 +57,7 @@ class _Scrolling:
 
 
 @component
-def Feed(window: Window, chat: Chat, conversation: Conversation, *, key: str) -> ft.Control:
+def Feed(window: Window, chat: Chat, conversation: ChatThread, *, key: str) -> ft.Control:
     """The newest entries, and earlier ones on request."""
     count, turns = chat.use_model(lambda: (len(conversation.entries), chat.host.turns))
     first, set_first = ft.use_state(max(0, count - PAGE))
@@ -111,7 +111,7 @@ def _EntryRow(window: Window, chat: Chat, entry: Entry, scrolling: _Scrolling, *
             content = use_reply(window, chat, entry)
         case ToolCall():
             content = use_call_card(window, chat, entry, scrolling.stay_at_end)
-        case Question():
+        case QuestionEntry():
             content = use_question_card(chat, entry, scrolling.stay_at_end)
         case Notice():
             content = use_notice(chat, entry, scrolling.stay_at_end)

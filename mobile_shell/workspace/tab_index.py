@@ -9,7 +9,7 @@ from mobile_shell.workspace.tab_backend import TabBackend
 from pagewire.wire.failures import Failure
 
 
-class Directory:
+class TabIndex:
     """The shell's tabs as one policy sees them. A lookup that finds nothing raises `Failure`."""
 
     def __init__(self, catalogue: Catalogue, tabs: Tabs, policy: Policy) -> None:
