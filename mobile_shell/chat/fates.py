@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import mcp_types as types
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
 
+from mobile_shell.chat.transports import BARE_NOT_FOUND
 from pagewire.wire.failures import CODE_KEY, FATE_KEY, FATES, Fate
 from pagewire.wire.jsonrpc import INTERNAL_ERROR, INVALID_REQUEST, PARSE_ERROR
 
@@ -34,6 +35,9 @@ def of_result(result: types.CallToolResult, *, from_share: bool) -> CallFate:
 def of_exception(trouble: BaseException) -> CallFate:
     if not isinstance(trouble, MCPError) or isinstance(trouble, ConnectionClosedError | RequestTimeoutError):
         return CallFate("unknown")
+    if trouble.message == BARE_NOT_FOUND:
+        # The source has ended, so trying again does no harm. An earlier round of the call may have reached it.
+        return CallFate("unknown", by_app=True)
     if not (named := _named(trouble.data)):
         return CallFate("unknown") if trouble.code in _INCONCLUSIVE else _APP_ERROR
     # A server that broke down inside a call cannot say how far it got.
@@ -44,4 +48,7 @@ def _named(marks: object) -> CallFate | None:
     if not isinstance(marks, dict) or FATE_KEY not in marks:
         return None
     fate: Fate = marks[FATE_KEY] if marks[FATE_KEY] in FATES else "unknown"
-    return _APP_ERROR if (fate, marks.get(CODE_KEY)) == ("ran", "app_error") else CallFate(fate, named=True)
+    if fate == "ran" and marks.get(CODE_KEY) != "bad_result":
+        # It ran and failed, as opposed to having a result that was lost.
+        return CallFate("ran", by_app=True, named=marks.get(CODE_KEY) != "app_error")
+    return CallFate(fate, named=True)

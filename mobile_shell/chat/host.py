@@ -11,7 +11,7 @@ from mobile_shell.chat.asking import QuestionHandler
 from mobile_shell.chat.calls import CallRunner
 from mobile_shell.chat.conversation import ChatThread
 from mobile_shell.chat.endpoints import Endpoint, origin
-from mobile_shell.chat.entries import Attachment, Entry, Notice, QuestionEntry, ToolCall, UserMessage
+from mobile_shell.chat.entries import Attachment, Notice, QuestionEntry, ToolCall, UserMessage
 from mobile_shell.chat.history import History
 from mobile_shell.chat.library import Library, Tool
 from mobile_shell.chat.model import Model
@@ -36,10 +36,7 @@ class Host:
         saved = store.read("chat", Saved.model_validate)
         self._saved = saved.model_dump()
         self.changed = Signal()
-        """Anything changed but the entries of the open conversation."""
-        self.entry_changed = Signal()
-        """`last_changed` was added or changed. It fires for each piece of a streaming answer."""
-        self.last_changed: Entry | None = None
+        """It fires for each piece of a streaming answer too."""
         self._turn: asyncio.Task[None] | None = None
         self._stops: set[asyncio.Task[None]] = set()
         self.endpoint, self.confirm_writes = saved.endpoint, saved.confirm_writes
@@ -51,7 +48,7 @@ class Host:
         self.history = History(store.folder / "chat.sqlite")
         asking = QuestionHandler(lambda: self.conversation, lambda: self.model)
         self.library = Library(workspace(self._confirm_app), saved.library, asking, self._changed)
-        self.conversation = ChatThread(saved.open or random_id(), self.history, self._entry_changed)
+        self.conversation = ChatThread(saved.open or random_id(), self.history, lambda entry: self.changed())
 
     @property
     def model(self) -> Model | None:
@@ -125,7 +122,7 @@ class Host:
         """A past chat, or with None a new one."""
         await self.stopped()
         self.conversation.wind_up("The user left.")
-        self.conversation = ChatThread(chat_id or random_id(), self.history, self._entry_changed)
+        self.conversation = ChatThread(chat_id or random_id(), self.history, lambda entry: self.changed())
         self._changed()
 
     async def delete(self, chat_id: str) -> None:
@@ -191,7 +188,3 @@ class Host:
             self._store.save("chat", state, secret=True)
             self._saved = state
         self.changed()
-
-    def _entry_changed(self, entry: Entry) -> None:
-        self.last_changed = entry
-        self.entry_changed()

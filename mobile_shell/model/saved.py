@@ -59,9 +59,10 @@ class SavedState:
     async def open(self, keychain: Keychain | None) -> None:
         """Unlock the store. Raises `ShellError`, before anything is written, if a newer release wrote any file."""
         for name in FILES:
-            self._store.refuse_newer(name)
+            self._store.refuse_newer(name, _refuse_newer_sessions if name == "shares" else bool)
         if keychain is not None:
             await self._store.unlock(keychain)
+        # An encrypted file can be read only now. Its key was there already, so nothing has been written.
         self._store.read("shares", _refuse_newer_sessions)
 
     def config(self) -> Config | None:

@@ -48,13 +48,16 @@ class FileStore:
             self.save("keychain", {"entry": entry})
         self._cipher = Fernet(key)
 
-    def refuse_newer(self, name: str) -> None:
-        """Raises `ShellError` if a newer release wrote the file. Any other fault in it is left to `read`."""
+    def refuse_newer(self, name: str, check: Callable[[Json], object] = bool) -> None:
+        """Raises `ShellError` if a newer release wrote the file, as its format or `check` of its content shows.
+
+        Any other fault in it is left to `read`.
+        """
         try:
-            self._envelope(self._path(name))
+            check(self._open(self._path(name)))
         except NewerFormat:
             raise _newer(self._path(name)) from None
-        except (OSError, *_DAMAGE):
+        except (OSError, InvalidToken, *_DAMAGE):
             return
 
     def load(self, name: str) -> Json:
@@ -85,14 +88,10 @@ class FileStore:
     def _path(self, name: str) -> Path:
         return self.folder / f"{name}.json"
 
-    def _envelope(self, path: Path) -> Json:
-        stored: Json = json.loads(path.read_bytes())
+    def _open(self, path: Path) -> Json:
+        stored = json.loads(path.read_bytes())
         if stored["format"] > FORMAT:
             raise NewerFormat
-        return stored
-
-    def _open(self, path: Path) -> Json:
-        stored = self._envelope(path)
         if "sealed" not in stored:
             return {**stored["data"]}
         if not self._cipher:

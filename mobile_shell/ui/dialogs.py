@@ -20,7 +20,7 @@ def opens_dialog(draw: Callable[Concatenate[Window, Dialog, P], Sheet]) -> Calla
 
     @functools.wraps(draw)
     def show(window: Window, /, *args: P.args, **kwargs: P.kwargs) -> Dialog:
-        return window.show_dialog(lambda dialog: draw(window, dialog, *args, **kwargs))
+        return window.show_dialog(lambda dialog: draw(window, dialog, *args, **kwargs), subject=(draw, args, kwargs))
 
     return show
 

@@ -26,8 +26,8 @@ class Folding:
             self._newest = self._unfolded = newest
         return self._unfolded
 
-    def toggle(self, share: Share) -> None:
-        self._unfolded = None if share is self._unfolded else share
+    def unfold(self, share: Share | None) -> None:
+        self._unfolded = share
 
 
 @component
@@ -75,8 +75,13 @@ def _ShareCard(window: Window, share: Share, unfolded: bool, folding: Folding, *
         )
     )
 
+    def toggle() -> None:
+        # By what was drawn, so that a second click before the next render does not undo the first.
+        folding.unfold(None if unfolded else share)
+        window.redraws.request_now()
+
     def fold() -> None:
-        folding.toggle(share)
+        folding.unfold(None)
         window.redraws.request_now()
 
     def allow(app: App, allowed: bool) -> None:
@@ -95,7 +100,7 @@ def _ShareCard(window: Window, share: Share, unfolded: bool, folding: Folding, *
         ),
         ft.Icon(ft.Icons.EXPAND_LESS_ROUNDED if unfolded else ft.Icons.EXPAND_MORE_ROUNDED, color=theme.MUTED, size=22),
     )
-    top = widgets.pressable(ft.Container(head, padding=16), fold, radius=0)
+    top = widgets.pressable(ft.Container(head, padding=16), toggle, radius=0)
     dropped = [_LoginChanged(window, share, app, key=f"dropped {app.id}") for app in coverage.dropped]
     if not unfolded:
         return widgets.listing([top, *dropped])

@@ -134,7 +134,7 @@ def icon_button(
     # Flet's tooltip would name the button's surroundings to a screen reader, and not the button.
     picture = ft.Icon(icon, size=icon_size, color=more.get("icon_color"), semantics_label=legible(label))
     control = ft.IconButton(picture, tooltip=ft.Tooltip(legible(label), exclude_from_semantics=True), **more)
-    return _press(control, control, on_click, margin=margin, key=key or label)
+    return _press(control, control, on_click, touch=False, margin=margin, key=key or label)
 
 
 def pressable(

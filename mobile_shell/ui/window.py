@@ -42,6 +42,7 @@ class Dialog:
         self.draw, self.key, self._on_close = draw, random_id(), on_close
         self.urgent = urgent
         """It stays above other dialogs, and only its actions close it."""
+        self.subject: object = None
         self.closed = asyncio.Event()
 
     def close(self) -> None:
@@ -85,7 +86,7 @@ class Window:
 
     @property
     def shares(self) -> Sequence[Share]:
-        return self.shell.session.shares if self.shell.session else []
+        return self.shell.grants.shares
 
     @property
     def questions(self) -> Sequence[Question]:
@@ -97,8 +98,12 @@ class Window:
         self.place = place
         self.redraws.request_now()
 
-    def show_dialog(self, draw: Callable[[Dialog], Sheet], *, urgent: bool = False) -> Dialog:
+    def show_dialog(self, draw: Callable[[Dialog], Sheet], *, urgent: bool = False, subject: object = None) -> Dialog:
+        """A dialog with the same `subject` is not opened twice, as a double click would have it."""
+        if subject is not None and (shown := next((each for each in self.dialogs if each.subject == subject), None)):
+            return shown
         dialog = Dialog(draw, urgent, self._remove_dialog)
+        dialog.subject = subject
         self.dialogs = tuple(sorted((*self.dialogs, dialog), key=lambda each: each.urgent))
         self.redraws.request_now()
         return dialog

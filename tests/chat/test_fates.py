@@ -9,7 +9,7 @@ from mobile_shell.chat import fates
 from mobile_shell.chat.entries import ToolCall
 from mobile_shell.chat.host import Host
 from pagewire.wire.failures import CODE_KEY, FATE_KEY
-from pagewire.wire.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, PARSE_ERROR
+from pagewire.wire.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, PARSE_ERROR
 from pagewire.wire.limits import MAX_RESULT
 from tests.chat.desk import Calendar, Desk
 from tests.chat.scripted_model import calls, refuses, says
@@ -89,6 +89,8 @@ async def test_a_programs_write_whose_result_is_over_the_limit_ran_and_is_not_re
         (None, False, "ran", True),
         (None, True, "unknown", False),
         ({FATE_KEY: "ran", CODE_KEY: "app_error"}, True, "ran", True),
+        ({FATE_KEY: "ran", CODE_KEY: "unavailable"}, True, "ran", True),
+        ({FATE_KEY: "ran", CODE_KEY: "bad_result"}, True, "ran", False),
         ({FATE_KEY: "not_run", CODE_KEY: "denied"}, True, "not_run", False),
         ({FATE_KEY: "unknown", CODE_KEY: "app_error"}, True, "unknown", False),
         ({FATE_KEY: ["from a later release"]}, False, "unknown", False),
@@ -104,6 +106,7 @@ def test_a_tool_errors_fate_does_not_depend_on_its_words(marks, from_share, fate
     ("trouble", "fate"),
     [
         (OSError(), "unknown"),
+        (MCPError(METHOD_NOT_FOUND, "Not Found"), "unknown"),
         (MCPError(INTERNAL_ERROR, "Broken"), "unknown"),
         (MCPError(PARSE_ERROR, "The reply cannot be read"), "unknown"),
         (MCPError(INVALID_PARAMS, "No such day"), "ran"),

@@ -165,6 +165,24 @@ async def test_a_slow_press_counts_once_at_its_release_and_not_if_it_slides_off(
     assert visits == ["share", "activity"]
 
 
+@pytest.mark.full
+async def test_a_finger_held_on_an_icon_asks_for_its_name_and_does_not_press_it(user, desk):
+    await user.go("tabs")
+    x, y = await desk.ui.centre("Close Business trips")
+    screen = await user.ui.page.context.new_cdp_session(user.ui.page)
+
+    async def touch(seconds):
+        await screen.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [{"x": x, "y": y}]})
+        await asyncio.sleep(seconds)
+        await screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    await touch(LONG_PRESS + 0.5)
+    await asyncio.sleep(LONG_PRESS)
+    assert len(desk.shell.tabs) == 1
+    await user.ui.page.mouse.click(x, y)
+    await eventually(lambda: not desk.shell.tabs)
+
+
 async def test_an_address_is_typed_whole_while_its_bar_is_redrawn(user, desk):
     await user.go("tabs")
     x, y = await desk.ui.centre("Reload")

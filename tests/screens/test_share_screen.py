@@ -64,6 +64,17 @@ async def test_a_tab_is_shared_from_its_address_bar_and_asks_first_by_default(de
     assert (share.access, desk.shell.grants.coverage(share).tab) == ("ask", desk.shell.tabs.current)
 
 
+async def test_a_double_click_gets_one_code_and_leaves_the_url_hidden(desk):
+    ui, share = desk.ui, await desk.shell.grants.share_workspace()
+    await ui.click("Share")
+    await ui.page.mouse.dblclick(*await ui.centre("Get a code"))
+    await ui.see("Works once")
+    [dialog] = desk.windows[0].dialogs
+    dialog.close()
+    await ui.see("New share")
+    await ui.gone(share.url)
+
+
 @pytest.mark.parametrize("answer", ["Same number", "Deny"])
 @pytest.mark.full
 async def test_a_code_yields_the_url_only_when_the_check_number_is_confirmed(desk, relay, answer):

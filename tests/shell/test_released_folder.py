@@ -51,7 +51,7 @@ async def home(request, relay, context, tmp_path):
     home = SimpleNamespace(
         folder=folder,
         user="employee",
-        open=lambda **options: native_shell(context, folder, keychain=keychain, **options),
+        open=lambda **options: native_shell(context, folder, **{"keychain": keychain} | options),
         **{name: url.replace(urls["relay"], relay) for name, url in urls.items()},
     )
     keychain = Keychain(KEYS) if request.param == "encrypted" else None
@@ -170,6 +170,7 @@ async def test_a_newer_session_in_the_shares_file_stops_the_start_whichever_rela
     replace_in(home.folder / "shares.json", '"format":1,"resume"', '"format":2,"renamed"')
     for config in (None, Config(f"{home.relay}/other"), Config(apps=(TRIPS,))):
         await refuses_and_changes_nothing(home, "shares", config=config)
+    await refuses_and_changes_nothing(home, "shares", keychain=Keychain(KEYS))
 
 
 def test_a_program_is_told_that_its_saved_session_is_newer():

@@ -38,6 +38,7 @@ def choose_model(window: Window, dialog: Dialog, host: Host) -> Sheet:
     def choose_name(name: str) -> None:
         model.replace(name)
         set_names([])
+        set_verdict(("", theme.MUTED))
 
     @contextmanager
     def reporting() -> Iterator[None]:

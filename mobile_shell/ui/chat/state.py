@@ -13,9 +13,8 @@ class Chat:
         self.host = host
         self.redraws = Redraws(interval=_FRAME)
         self.use_model = self.redraws.use_model
-        self._subscriptions = [signal.subscribe(self.redraws.request) for signal in (host.changed, host.entry_changed)]
+        self._unsubscribe = host.changed.subscribe(self.redraws.request)
 
     def close(self) -> None:
-        for unsubscribe in self._subscriptions:
-            unsubscribe()
+        self._unsubscribe()
         self.redraws.pause()

@@ -14,9 +14,12 @@ _SLOP = 18
 
 
 def counting_long_presses(
-    button: ft.Control, on_click: Callable[[], Awaitable[None]] | None, **layout: Any
+    button: ft.Control, on_click: Callable[[], Awaitable[None]] | None, *, touch: bool = True, **layout: Any
 ) -> ft.Stack:
-    """`button` under a transparent layer that takes long presses from it, and calls `on_click` at their release."""
+    """`button` under a transparent layer that takes long presses from it, and calls `on_click` at their release.
+
+    Without `touch` a held finger is left to the button, whose tooltip it shows.
+    """
 
     def start(event: ft.LongPressStartEvent[ft.GestureDetector]) -> None:
         # Flet hands `data` on to the control that takes this one's place in a later render.
@@ -32,6 +35,12 @@ def counting_long_presses(
     if on_click:
         edges: dict[str, Any] = {"left": 0, "top": 0, "right": 0, "bottom": 0}
         layers.append(
-            ft.GestureDetector(on_long_press_start=start, on_long_press_end=end, exclude_from_semantics=True, **edges)
+            ft.GestureDetector(
+                on_long_press_start=start,
+                on_long_press_end=end,
+                exclude_from_semantics=True,
+                allowed_devices=None if touch else [ft.PointerDeviceType.MOUSE],
+                **edges,
+            )
         )
     return ft.Stack(layers, fit=ft.StackFit.PASS_THROUGH, **layout)
