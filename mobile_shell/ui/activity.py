@@ -41,6 +41,8 @@ def ActivityScreen(window: Window) -> ft.Control:
 
 def _shown_outcome(call: Activity) -> str:
     """A call that failed or was stopped may still have run, and the user must hear that first."""
+    if (call.outcome, call.fate) == ("error", "not_run"):
+        return "not_run"
     return "unknown" if call.fate == "unknown" else call.outcome
 
 
@@ -55,6 +57,7 @@ def _CallRow(window: Window, call: Activity, ending: str, *, key: str) -> ft.Con
         "running": (ft.Icons.MORE_HORIZ_ROUNDED, theme.ACCENT, t("Running", "运行中")),
         "ok": (ft.Icons.CHECK_ROUNDED, theme.GOOD, t("Done", "完成")),
         "error": (ft.Icons.PRIORITY_HIGH_ROUNDED, theme.BAD, t("Failed", "失败")),
+        "not_run": (ft.Icons.PRIORITY_HIGH_ROUNDED, theme.BAD, t("Did not run", "未执行")),
         "denied": (ft.Icons.BLOCK_ROUNDED, theme.CAUTION, t("Denied", "已拒绝")),
         "cancelled": (ft.Icons.STOP_ROUNDED, theme.MUTED, t("Stopped", "已停止")),
         "unknown": (ft.Icons.QUESTION_MARK_ROUNDED, theme.CAUTION, t("May have run", "可能已执行")),

@@ -64,6 +64,10 @@ class Failure(Exception):
     def response(self, request: Message, *, modern: bool) -> Message:
         """The answer to `request`. A tool call fails as a tool error, because hosts show those to the model."""
         failure = self.of(request)
+        if request["method"] == "tools/list":
+            # The official Python client may list the tools after a call succeeded, and raise this as the call's error.
+            text = f"{self.reason} {self.advice}".strip()
+            return jsonrpc.error(request["id"], self.rpc_code or jsonrpc.INTERNAL_ERROR, text, {CODE_KEY: self.code})
         marks = {FATE_KEY: failure.fate, CODE_KEY: failure.code}
         if request["method"] != "tools/call" or self.rpc_code is not None:
             return jsonrpc.error(request["id"], self.rpc_code or jsonrpc.INTERNAL_ERROR, str(failure), marks)

@@ -7,6 +7,7 @@ ENDINGS = [
     ("error", "unknown", "May have run"),
     ("cancelled", "not_run", "Stopped"),
     ("error", "ran", "Failed"),
+    ("error", "not_run", "Did not run"),
     ("ok", "ran", "Done"),
     # As release 0.1.0 stored them.
     ("unknown", None, "May have run"),

@@ -1,6 +1,6 @@
 /** What agents did, newest first. */
 
-import type { Outcome, Session } from "../api.ts";
+import type { Activity, Outcome, Session } from "../api.ts";
 import { element, note, write } from "./dom.ts";
 import { clock, say, visible } from "./words.ts";
 
@@ -12,6 +12,10 @@ export function activityView(session: Session): { node: HTMLElement; draw(): voi
     error: say("failed", "失败"),
     denied: say("denied", "已拒绝"),
     cancelled: say("cancelled", "已取消"),
+  };
+  const label = ({ outcome, fate }: Activity) => {
+    if (fate === "unknown") return say("may have run", "可能已执行");
+    return outcome === "error" && fate === "not_run" ? say("did not run", "未执行") : outcomes[outcome];
   };
   const title = say("Activity", "活动记录");
   const list = element("ol", { tabindex: 0, "aria-label": title, "data-empty": say("Nothing yet.", "暂无记录。") });
@@ -26,7 +30,7 @@ export function activityView(session: Session): { node: HTMLElement; draw(): voi
       const line = list.children[i] ?? list.appendChild(element("li", {}, element("b"), element("span"), note()));
       const [name, outcome, detail] = line.children as unknown as [Element, Element, Element];
       write(name, visible((call.name || call.method).slice(0, 200)));
-      write(outcome, call.fate === "unknown" ? say("may have run", "可能已执行") : outcomes[call.outcome]);
+      write(outcome, label(call));
       write(detail, `${time(call.time)} · ${visible(call.share)}`);
       outcome.className = call.outcome;
     }

@@ -68,6 +68,11 @@ export class Failure extends Error {
   reply(request: Request, modern = false): Reply {
     const { code, fate, message, rpcCode } =
       this.fate === "not_run" && isContinuation(request) ? this.withFate("unknown") : this;
+    if (request.method === "tools/list") {
+      // The official Python client may list the tools after a call succeeded, and raise this as the call's error.
+      const text = `${this.reason} ${this.advice ?? ""}`.trim();
+      return { error: { code: rpcCode ?? INTERNAL_ERROR, message: text, data: { [CODE_KEY]: code } } };
+    }
     const marks = { [FATE_KEY]: fate, [CODE_KEY]: code };
     return request.method === "tools/call" && !rpcCode
       ? { result: { ...toolError(message), _meta: marks, ...(modern && { resultType: "complete" }) } }
