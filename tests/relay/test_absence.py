@@ -40,7 +40,9 @@ async def test_a_call_to_an_absent_app_did_not_run(http, impatient, start, kind,
     assert (response.status_code, response.json()["result"]["isError"]) == (200, True)
     assert failed(response) == ("away", "not_run")
     assert advice in said(response)
-    listing = await post(http, app, "tools/list")
+    tools = await post(http, app, "tools/list")
+    assert tools.json()["error"]["data"] == {"pagewire/code": "away"}
+    listing = await post(http, app, "resources/list")
     assert (listing.json()["error"]["code"], failed(listing)) == (-32603, ("away", "not_run"))
 
 

@@ -41,7 +41,7 @@ class Page:
         tab.joined(Wire(tab.app.origin, lambda text: self.heard.append(json.loads(text))))
         self.say("user", user, False)
         self.say("page", tab.url, "Title", True, False)
-        self.say("tools", [{"name": name} for name in tools])
+        self.say("tools", [{"name": name} for name in tools], True)
 
     def say(self, *message):
         self.tab.heard(json.dumps(message))
