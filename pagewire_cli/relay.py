@@ -12,6 +12,7 @@ import sys
 import uvicorn
 
 from pagewire.files import data_folder
+from pagewire.wire.limits import MIB
 from pagewire_cli.relay_secrets import load_secrets
 from relay_lambda.local.relay import default_timeouts, is_exposed, local_relay
 from relay_lambda.settings import BadSetting, split_list
@@ -107,6 +108,8 @@ async def _serve(arguments: argparse.Namespace) -> None:
     ) as relay:
         # What is loaded by now lives for good, and would make each full collection a pause of many calls' length.
         gc.freeze()
+        # Once it has freed a block this large, glibc keeps such memory, and a large result costs no page faults.
+        bytes(4 * MIB)
         key = ' data-key="…"' if keys else ""
         print(f"Relay: {relay.url}")
         print(f'Script: <script src="{html.escape(relay.url)}/pagewire.js" data-connect{key}></script>')

@@ -31,7 +31,7 @@ class Envelope:
     source: str = ""
 
     def pack(self, body: bytes) -> bytes:
-        return b"%b\n%b" % (dumps(records.write(self)), body)
+        return b"%b\n%b" % (dumps(records.write(self, {})), body)
 
     @classmethod
     def unpack(cls, request: bytes) -> tuple[Self, bytes]:

@@ -7,6 +7,8 @@ from typing import Any
 from pagewire.wire.jsonrpc import dumps
 from pagewire.wire.limits import MAX_CHUNK, MAX_FRAME, MAX_HEADER
 
+_decode = json.JSONDecoder().decode
+
 
 class BadFrame(ValueError):
     """A frame that breaks the wire format. The message names the cause and never quotes the frame."""
@@ -24,7 +26,7 @@ def unpack(frame: bytes) -> tuple[dict[str, Any], bytes]:
     if end < 0:
         raise BadFrame(f"the frame has no header line within {MAX_HEADER} bytes")
     try:
-        header = json.loads(frame[:end].decode())
+        header = _decode(frame[:end].decode())
     except (ValueError, RecursionError):
         raise BadFrame("the frame's header is not JSON") from None
     if not isinstance(header, dict) or not isinstance(header.get("t"), str):

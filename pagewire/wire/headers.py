@@ -15,7 +15,7 @@ class Header:
     """The first line of a frame."""
 
     def pack(self, payload: bytes = b"") -> bytes:
-        return pack({"t": type(self).__name__.lower(), **records.write(self)}, payload)
+        return pack(records.write(self, {"t": type(self).__name__.lower()}), payload)
 
 
 def by_type(*kinds: type[H]) -> dict[str, type[H]]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import MISSING, fields
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, NamedTuple, TypeVar, Union, cast, get_args, get_origin
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin
 
 T = TypeVar("T")
 
@@ -16,12 +16,8 @@ class BadRecord(ValueError):
     """A field is missing or has another type. The message names the field and never quotes its value."""
 
 
-class _Field(NamedTuple):
-    name: str
-    key: str
-    default: object
-    accepts: Callable[[Any], bool]
-    wanted: str
+_Field = tuple[str, str, object, Callable[[Any], bool], str]
+"""Its name, its key, its default, a check of a value, and words for what that accepts."""
 
 
 def read(kind: type[T], data: object) -> T:
@@ -39,15 +35,18 @@ def read(kind: type[T], data: object) -> T:
     return kind(*values)
 
 
-def write(record: object) -> dict[str, Any]:
-    """A field that has its default is left out."""
+def write(record: object, data: dict[str, Any]) -> dict[str, Any]:
+    """Adds the fields to `data`, and returns that. A field that has its default is left out."""
     kind: type = type(record)
-    return {key: value for name, key, default, _, _ in _fields(kind) if (value := getattr(record, name)) != default}
+    for name, key, default, _, _ in _fields(kind):
+        if (value := getattr(record, name)) is not default:
+            data[key] = value
+    return data
 
 
 @cache
 def _fields(kind: type) -> list[_Field]:
-    return [_Field(field.name, _camel_case(field.name), field.default, *_rule(field.type)) for field in fields(kind)]
+    return [(field.name, _camel_case(field.name), field.default, *_rule(field.type)) for field in fields(kind)]
 
 
 def _camel_case(name: str) -> str:
