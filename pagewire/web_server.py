@@ -15,6 +15,8 @@ import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_HEAD = 64 * 1024
+BODY_ARRIVED = "pagewire.body_arrived"
+"""A key that `BoundedHttp` adds to a request's scope once `receive` has no need to wait."""
 
 _H2C = re.compile(rb"\r\nupgrade: *h2c(?=\r\n|$)", re.IGNORECASE)
 
@@ -93,6 +95,7 @@ class BoundedHttp(HttpToolsProtocol):
 
     def on_message_complete(self) -> None:
         self._in_body = False
+        cast("dict[str, object]", self.scope)[BODY_ARRIVED] = True
         super().on_message_complete()
 
     def data_received(self, data: bytes) -> None:

@@ -11,6 +11,9 @@ from pagewire.wire.jsonrpc import INVALID_REQUEST
 from relay_lambda.front.errors import RpcError, invalid
 from relay_lambda.front.response import EVENTS, JSON
 
+BODY_ARRIVED = "pagewire.body_arrived"
+"""A key that the one-machine relay's server adds to the scope. Its module is not in a Lambda's bundle."""
+
 
 class Request:
     """One HTTP request. Header names are lower-case bytes, and the body is read on demand."""
@@ -54,8 +57,12 @@ class Request:
         give_up = time.monotonic() + 6 * timeout
         while True:
             try:
-                async with asyncio.timeout(min(timeout, give_up - time.monotonic())):
+                # A timer would be a twentieth of the relay's work on a small call.
+                if BODY_ARRIVED in self.scope:
                     event = await self.receive()
+                else:
+                    async with asyncio.timeout(min(timeout, give_up - time.monotonic())):
+                        event = await self.receive()
             except TimeoutError:
                 limits = f"{timeout:g} seconds a pause, {6 * timeout:g} in all"
                 reason = f"The request's body came too slowly. The limits are {limits}."

@@ -35,12 +35,13 @@ class SocketEvents(Protocol):
 class GatewaySocket(asyncio.Protocol):
     """The server's end of one WebSocket, with API Gateway's limits on frames and messages."""
 
-    __slots__ = ("_events", "_fragments", "_protocol", "_transport", "active", "id", "opened", "source")
+    __slots__ = ("_batched", "_events", "_fragments", "_protocol", "_transport", "active", "id", "opened", "source")
 
     def __init__(self, events: SocketEvents, **_: Any) -> None:
         self._events = events
         self._protocol = ServerProtocol(max_size=(MAX_MESSAGE, MAX_FRAME), logger=SILENT)
         self._fragments = b""
+        self._batched: int | None = None
         self.id = secrets.token_urlsafe(12)
         self.opened = self.active = time.monotonic()
 
@@ -90,10 +91,16 @@ class GatewaySocket(asyncio.Protocol):
     def post(self, message: bytes) -> Posted:
         if self._protocol.state is not OPEN or self._transport.is_closing():
             return "gone"
-        if len(message) > MAX_MESSAGE or self._transport.get_write_buffer_size() > MAX_BUFFERED:
+        if len(message) > MAX_MESSAGE or self._transport.get_write_buffer_size() + (self._batched or 0) > MAX_BUFFERED:
             return "refused"
         self._protocol.send_text(message)
-        self._flush()
+        # The first frame of a turn of the loop goes at once. The rest share one write, which wakes the app once.
+        if self._batched is None:
+            self._flush()
+            self._batched = 0
+            asyncio.get_running_loop().call_soon(self._end_batch)
+        else:
+            self._batched += len(message)
         return "sent"
 
     def close(self, reason: str) -> None:
@@ -104,13 +111,15 @@ class GatewaySocket(asyncio.Protocol):
     def drop(self) -> None:
         self._transport.abort()
 
+    def _end_batch(self) -> None:
+        self._batched = None
+        self._flush()
+
     def _flush(self) -> None:
-        for data in self._protocol.data_to_send():
-            if self._transport.is_closing():
-                return
-            if data:
-                self._transport.write(data)
-            else:
+        if (pieces := self._protocol.data_to_send()) and not self._transport.is_closing():
+            self._transport.write(b"".join(pieces))
+            # An empty piece is the end of the stream.
+            if not all(pieces):
                 self._transport.close()
 
 

@@ -12,6 +12,7 @@ from starlette.responses import Response
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from pagewire.web_server import BoundedHttp, EmbeddedServer, listen, serving
+from relay_lambda.front.request import BODY_ARRIVED
 from relay_lambda.server import configure
 from tests.support.host import eventually
 
@@ -50,6 +51,16 @@ def test_every_overridden_method_is_still_uvicorns(ours, theirs):
 
 async def test_the_server_takes_no_signal(connected):
     assert getattr(signal.getsignal(signal.SIGTERM), "__self__", None) is not connected[0]
+
+
+async def test_the_front_is_told_of_a_body_only_once_it_has_arrived(connected):
+    server, reader, writer = connected
+    [connection] = server.server_state.connections
+    writer.write(b"POST / HTTP/1.1\r\nContent-Length: 2\r\n\r\na")
+    assert BODY_ARRIVED not in (await eventually(lambda: connection.cycle)).scope
+    writer.write(b"b")
+    await reader.readuntil(b"ab")
+    assert BODY_ARRIVED in connection.cycle.scope
 
 
 async def test_a_stalled_head_is_found_and_dropped(connected):
