@@ -23,7 +23,7 @@ async def run(code, argument):
     return await asyncio.create_subprocess_exec(sys.executable, "-c", code, argument, stdout=asyncio.subprocess.PIPE)
 
 
-@pytest.mark.parametrize("native", [False, True])
+@pytest.mark.parametrize("native", [False, pytest.param(True, marks=pytest.mark.full)])
 async def test_the_readme_page_is_shared_from_its_badge_and_called_by_official_clients(playwright, site, relay, native):
     async with await launch(playwright, *["--enable-features=WebMCP"] * native) as browser:
         page = await browser.new_page()

@@ -38,6 +38,7 @@ async def run_demo(*arguments, **variables):
         return await process.wait(), output.decode()
 
 
+@pytest.mark.full
 async def test_a_headless_run_books_the_trip_and_stays_on_loopback(chromium, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(WATCH_NETWORK)
     network_log = tmp_path / "network.json"

@@ -19,7 +19,7 @@ async def native_browser(playwright):
         yield chromium
 
 
-@pytest.fixture(params=["supplied", "native"])
+@pytest.fixture(params=["supplied", pytest.param("native", marks=pytest.mark.full)])
 async def either_context(request, browser, native_browser):
     """Once with Pagewire's `document.modelContext`, and once with the browser's own."""
     async with await (native_browser if request.param == "native" else browser).new_context() as profile:

@@ -34,6 +34,7 @@ async def example(either_context, site, relay):
 
 
 @pytest.mark.parametrize("era", ERAS)
+@pytest.mark.full
 async def test_an_agent_works_both_routes_of_the_vue_app(example, era):
     page, url = await example("vue/main.js")
     async with talker(url, era) as host:
@@ -45,6 +46,7 @@ async def test_an_agent_works_both_routes_of_the_vue_app(example, era):
     await expect(page.locator("li")).to_have_text("Taxi: 30, approved")
 
 
+@pytest.mark.full
 async def test_react_under_strict_mode_serves_each_tool_once_and_sees_what_the_agent_typed(example):
     page, url = await example("react/main.jsx")
     async with talker(url) as host:
@@ -56,6 +58,7 @@ async def test_react_under_strict_mode_serves_each_tool_once_and_sees_what_the_a
 
 
 @pytest.mark.parametrize("era", ERAS)
+@pytest.mark.full
 async def test_a_host_and_the_plain_pages_own_client_share_its_notes(example, era):
     page, url = await example("plain/main.js")
     async with talker(url, era) as host:
@@ -71,6 +74,7 @@ async def test_a_host_and_the_plain_pages_own_client_share_its_notes(example, er
     await expect(page.locator("main li")).to_have_text(["From the page", "From a host"])
 
 
+@pytest.mark.full
 async def test_the_tool_and_the_form_in_the_manual_work_as_printed(either_context, site, relay):
     manual = (ROOT / "docs/pages.md").read_text(encoding="utf-8")
     snippets = [html for html in re.findall(r"```html\n(.*?)```", manual, re.S) if "/api/" in html]

@@ -20,7 +20,11 @@ pytestmark = pytest.mark.filterwarnings("ignore:The logging capability is deprec
 ASKING = "test_input_required_result_"
 
 
-@pytest.fixture(scope="module", params=[*PAGE_KINDS, "python"])
+QUICK = ["1.x-object", "python"]
+KINDS = [*QUICK, *(pytest.param(kind, marks=pytest.mark.full) for kind in PAGE_KINDS if kind not in QUICK)]
+
+
+@pytest.fixture(scope="module", params=KINDS)
 def kind(request):
     return request.param
 

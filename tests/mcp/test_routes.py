@@ -174,6 +174,7 @@ async def test_navigation_answers_with_the_new_routes_tools_once_they_are_there(
             assert [await host.text(name) for name in names] == names
 
 
+@pytest.mark.full
 async def test_navigation_refuses_other_paths_and_says_when_tools_do_not_come(page_with):
     page = await page_with(ROUTER, sdk=True)
     async with talker(page.url_for_hosts) as host:

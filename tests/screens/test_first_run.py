@@ -68,6 +68,7 @@ async def test_a_damaged_file_is_reported_and_language_theme_and_relay_are_kept(
         await eventually(chinese_is_drawn_on_dark)
 
 
+@pytest.mark.full
 async def test_the_qr_code_that_hands_a_set_up_on_scans_back_to_its_confirmation(desk):
     ui = desk.ui
     await ui.click("Settings")

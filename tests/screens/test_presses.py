@@ -50,7 +50,7 @@ async def running_desk(relay, browser, tmp_path_factory):
         yield desk
 
 
-@pytest.fixture(scope="module", params=["semantics", "no semantics"])
+@pytest.fixture(scope="module", params=["semantics", pytest.param("no semantics", marks=pytest.mark.full)])
 async def ui_and_window(request, running_desk):
     desk = running_desk
     if request.param == "semantics":

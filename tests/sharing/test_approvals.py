@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.host import text_of
@@ -127,6 +128,7 @@ async def test_characters_that_hide_or_reorder_text_are_spelled_out(tab, agent):
     await call
 
 
+@pytest.mark.full
 async def test_long_arguments_are_all_there_and_the_card_says_that_there_is_more(tab, agent):
     await tab.page.set_viewport_size({"width": 320, "height": 480})
     arguments = {"note": " " * 5000 + "word " * 600_000, "amount": 9999}
@@ -138,6 +140,7 @@ async def test_long_arguments_are_all_there_and_the_card_says_that_there_is_more
     await call
 
 
+@pytest.mark.full
 async def test_a_hidden_tab_marks_its_title_while_a_question_waits(tab, agent):
     # Headless Chromium never hides a tab.
     await tab.page.evaluate("void Object.defineProperty(document, 'hidden', { value: true })")

@@ -31,6 +31,7 @@ async def accessibility_faults(page):
     return [(fault["id"], node["html"]) for fault in report["violations"] for node in fault["nodes"]]
 
 
+@pytest.mark.full
 async def test_the_button_says_connected_at_work_and_reconnecting(context, open_tab, agent):
     sockets, reachable = [], True
 

@@ -99,6 +99,7 @@ async def test_a_sloppily_typed_code_gives_the_url_once_and_only_after_the_user_
     await expect(tab.question).to_be_hidden()
 
 
+@pytest.mark.full
 async def test_a_denied_code_gives_nothing_and_says_so_in_chinese(tab, browser, relay):
     await tab.share()
     async with await browser.new_context(locale="zh-CN") as profile:

@@ -41,7 +41,7 @@ def replace_in(path, old, new):
     path.write_text(stored.replace(old, new), "utf-8")
 
 
-@pytest.fixture(params=["plain", "encrypted"])
+@pytest.fixture(params=[pytest.param("plain", marks=pytest.mark.full), "encrypted"])
 async def home(request, relay, context, tmp_path):
     """A copy of the folder, in which only the relay's address is changed, and the sites that its tabs show."""
     folder = shutil.copytree(RELEASED / request.param, tmp_path / "shell")
