@@ -42,7 +42,7 @@ async def running_demo() -> AsyncIterator[Demo]:
     os.environ["no_proxy"] = f"127.0.0.1,{os.environ.get('no_proxy') or os.environ.get('NO_PROXY', '')}"
     async with contextlib.AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pagewire-demo-")))
-        relay = await stack.enter_async_context(local_relay(log=lambda line: None))
+        relay = await stack.enter_async_context(local_relay(log=lambda lines: None))
         apps = await stack.enter_async_context(sample_apps(relay=relay.url, examples=True))
         catalogue = tuple(App(app.name, app.title, f"{app.url}/", app.description) for app in apps)
         config = Config(relay.url, apps=catalogue, name="Demo")

@@ -13,27 +13,37 @@ from relay_lambda.audit import Metric
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
-def to_stderr(line: str) -> None:
-    sys.stderr.write(f"{line}\n")
+def to_stderr(lines: list[str]) -> None:
+    sys.stderr.write("\n".join([*lines, ""]))
 
 
 class JsonLog:
-    """A `Log` that passes each event to `write` as a line, and counts metrics in memory."""
+    """A `Log` that passes events to `write` as lines, and counts metrics in memory."""
 
-    def __init__(self, write: Callable[[str], object]) -> None:
+    def __init__(self, write: Callable[[list[str]], object]) -> None:
         self._write = write
+        self._pending: list[tuple[str, dict[str, object]]] = []
         self.metrics: Counter[Metric] = Counter()
 
     def write(self, event: str, fields: dict[str, object]) -> None:
         try:
-            # In the loop's next turn, so that the host has its answer first.
-            asyncio.get_running_loop().call_soon(self._record, event, fields)
+            loop = asyncio.get_running_loop()
         except RuntimeError:
             # The store's thread has no loop, and no host waits on it.
-            self._record(event, fields)
+            self._record([(event, fields)])
+            return
+        # In the loop's next turn, so that hosts have their answers first and one write serves them all.
+        if not self._pending:
+            loop.call_soon(self._flush)
+        self._pending.append((event, fields))
 
-    def _record(self, event: str, fields: dict[str, object]) -> None:
-        self._write(_encode({"time": datetime.now(UTC).isoformat(timespec="milliseconds"), "event": event, **fields}))
+    def _flush(self) -> None:
+        pending, self._pending = self._pending, []
+        self._record(pending)
+
+    def _record(self, events: list[tuple[str, dict[str, object]]]) -> None:
+        now = datetime.now(UTC).isoformat(timespec="milliseconds")
+        self._write([_encode({"time": now, "event": event, **fields}) for event, fields in events])
 
     def count(self, metric: Metric) -> None:
         self.metrics[metric] += 1

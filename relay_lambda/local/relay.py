@@ -59,7 +59,7 @@ async def local_relay(
     signing: str | None = None,
     proxies: Sequence[str] = (),
     timeouts: RelayTimeouts | None = None,
-    log: Callable[[str], object] = to_stderr,
+    log: Callable[[list[str]], object] = to_stderr,
     folder: Path | None = None,
 ) -> AsyncIterator[LocalRelay]:
     """Run a relay on the current event loop. It keeps its rows in `folder`, or else in memory.

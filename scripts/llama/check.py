@@ -87,7 +87,7 @@ async def llama_server() -> AsyncIterator[str]:
 async def check(folder: Path) -> bool:
     async with (
         llama_server() as url,
-        local_relay(port=0, log=lambda line: None) as relay,
+        local_relay(port=0, log=lambda lines: None) as relay,
         async_playwright() as playwright,
         await launch(playwright) as browser,
         SdkBackend.of(MCPServer("No tabs")) as workspace,

@@ -66,7 +66,7 @@ async def test_what_is_no_relay_fails_the_first_step_alone(what, site, capsys):
 
 
 async def test_a_wrong_key_and_a_foreign_origin_are_named(capsys):
-    async with local_relay(keys=["right"], log=lambda line: None) as keyed:
+    async with local_relay(keys=["right"], log=lambda lines: None) as keyed:
         assert await examine(keyed.url, "wrong", "https://elsewhere.test", 30) == 1
     report = capsys.readouterr().out
     assert failed_steps(report) == ["admit the origin", "connect an app and share it"]

@@ -49,7 +49,7 @@ def frames():
         assert len(frame) <= MAX_FRAME
         unpack(frame)
 
-    settings, log = Settings(Origins(["*"])), JsonLog(str.encode)
+    settings, log = Settings(Origins(["*"])), JsonLog(lambda lines: "".join(lines).encode())
     sockets = SocketHandlers(settings, store, SimpleNamespace(post=post), SIGNING, Secret.fixed(["key"]), log)
 
     def check(data):

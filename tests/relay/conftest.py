@@ -27,7 +27,7 @@ class Embedded:
 async def embedded(port=0, timeouts=None, **options):
     lines = []
     chosen = RelayTimeouts(**{"grace": 0} | (timeouts or {}))
-    async with local_relay(port, timeouts=chosen, log=lines.append, **options) as relay:
+    async with local_relay(port, timeouts=chosen, log=lines.extend, **options) as relay:
         yield Embedded(relay, lines)
 
 

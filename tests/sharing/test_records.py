@@ -23,7 +23,7 @@ async def test_logs_and_rows_hold_the_audit_trail_and_no_token_key_code_or_paylo
     context.on(
         "page", lambda page: page.on("websocket", lambda socket: socket.on("framesent", lambda f: frames.append(f)))
     )
-    async with local_relay(keys=[JOIN_KEY], log=lines.append, folder=tmp_path / "relays") as relay:
+    async with local_relay(keys=[JOIN_KEY], log=lines.extend, folder=tmp_path / "relays") as relay:
         attributes = f'data-key="{JOIN_KEY}" data-user="employee"'
         tab = await open_tab(relay=relay.url, attributes=attributes, server=official_server)
         url = await tab.share_by_hand()

@@ -18,6 +18,7 @@ export class Servers extends EventTarget implements Backend {
   static current?: Servers;
   readonly #closed = new AbortController();
   readonly #catalog = new Catalog(new PageTools(() => this.#changed(["tools"]), this.#closed.signal));
+  readonly #origin = location.origin;
   readonly #hosts = new Set<Host>();
   readonly #attached = new Map<unknown, { source: Source; count: number }>();
   /** The kinds of list that changed in this turn. */
@@ -108,7 +109,7 @@ export class Servers extends EventTarget implements Backend {
   async target(name: string, fresh: boolean): Promise<Target> {
     // A factory may make other tools each time, without a word.
     if (fresh) for (const source of this.#catalog.sources) source.forget();
-    return { tool: await this.#catalog.tool(name), origin: location.origin };
+    return { tool: await this.#catalog.tool(name), origin: this.#origin };
   }
 
   /** Every tool of the page and of its servers. */
