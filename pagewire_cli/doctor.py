@@ -44,11 +44,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--timeout", type=float, default=45, metavar="SECONDS", help="for each step (default: 45)")
 
 
-def run(arguments: argparse.Namespace) -> int | str:
+def run(arguments: argparse.Namespace) -> int:
     try:
         relay = relay_url(arguments.url)
     except ValueError as error:
-        return f"pagewire doctor: {error}"
+        raise SystemExit(f"pagewire doctor: {error}") from None
     return asyncio.run(examine(relay, arguments.key, arguments.origin, arguments.timeout))
 
 

@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--walkthrough", action="store_true", help="have a script book a trip across the three apps")
 
 
-def run(arguments: argparse.Namespace) -> int | str:
+def run(arguments: argparse.Namespace) -> int:
     # Imported here, so that those who want only the sample apps do not load the shell.
     from pagewire_cli.demo.show import show, show_headless
 
@@ -23,7 +23,7 @@ def run(arguments: argparse.Namespace) -> int | str:
         else:
             asyncio.run(show(open_browser=not arguments.no_browser, walkthrough=arguments.walkthrough))
     except WalkthroughFailed as failure:
-        return f"pagewire demo: {failure}"
+        raise SystemExit(f"pagewire demo: {failure}") from None
     except asyncio.CancelledError:
         # A headless run that was cut short has shown nothing.
         return 143 if arguments.headless else 0
