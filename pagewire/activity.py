@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pagewire.clock import Clock
-from pagewire.wire.failures import Fate
+from pagewire.wire.failures import Code, Fate
 
 Outcome = Literal["ok", "error", "denied", "cancelled"]
 
@@ -28,6 +28,8 @@ class Activity:
     """It is unknown for a call that was running when the app last stopped."""
     fate: Fate | None = None
     """Whether it ran. None while it runs, and in entries that release 0.1.0 stored."""
+    code: Code | None = None
+    """Why it failed, if it did."""
 
 
 class ActivityLog:
@@ -45,7 +47,7 @@ class ActivityLog:
         self._changed()
         return entry
 
-    def end(self, entry: Activity, outcome: Outcome, fate: Fate) -> None:
-        entry.outcome, entry.fate = outcome, fate
+    def end(self, entry: Activity, outcome: Outcome, fate: Fate, code: Code | None) -> None:
+        entry.outcome, entry.fate, entry.code = outcome, fate, code
         self.working -= 1
         self._changed()

@@ -2,7 +2,7 @@
 
 import type { Activity, Outcome } from "./api.ts";
 import type { Clock } from "./clock.ts";
-import type { Fate } from "./wire/failures.ts";
+import type { Code, Fate } from "./wire/failures.ts";
 
 const KEPT = 200;
 const MAX_NAME = 200;
@@ -35,9 +35,10 @@ export class ActivityLog {
     return entry;
   }
 
-  end(entry: Entry, outcome: Outcome, fate: Fate): void {
+  end(entry: Entry, outcome: Outcome, fate: Fate, code?: Code): void {
     entry.outcome = outcome;
     entry.fate = fate;
+    entry.code = code;
     this.working--;
     this.#changed();
   }

@@ -1,10 +1,10 @@
 /** What a page sees of Pagewire. The badge uses nothing else, so a page can draw its own. */
 
 import type { Access } from "./wire/access.ts";
-import type { Fate } from "./wire/failures.ts";
+import type { Code, Fate } from "./wire/failures.ts";
 import type { Json } from "./wire/jsonrpc.ts";
 
-export type { Access, Fate };
+export type { Access, Code, Fate };
 export type Answer = "once" | "always" | "deny";
 export type State = "connecting" | "connected" | "reconnecting" | "closed";
 export type Outcome = "running" | "ok" | "error" | "denied" | "cancelled";
@@ -62,6 +62,10 @@ export interface Approval {
   readonly kind: "call";
   /** The tool's name, or the method if this is not a tool call. */
   readonly tool: string;
+  /** The tool's own `title`, `description` and `inputSchema`, where it has them. */
+  readonly title?: string;
+  readonly description?: string;
+  readonly schema?: Json;
   readonly arguments: Json;
   /** Whether "always" is on offer. */
   readonly canAlways: boolean;
@@ -93,6 +97,8 @@ export interface Activity {
   readonly outcome: Outcome;
   /** Whether it ran, once it has ended. */
   readonly fate?: Fate;
+  /** Why it failed, if it did. */
+  readonly code?: Code;
 }
 
 export interface Session {

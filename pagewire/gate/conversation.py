@@ -11,7 +11,7 @@ from pagewire.gate.call import Call
 from pagewire.gate.guard import Guard
 from pagewire.wire import jsonrpc
 from pagewire.wire.exchanges import End
-from pagewire.wire.failures import Failure, Fate, fate_of, is_failure
+from pagewire.wire.failures import Failure, Fate, code_of, fate_of, is_failure
 from pagewire.wire.jsonrpc import Message, RequestId, member
 from pagewire.wire.limits import MAX_RESULT, MIB
 
@@ -135,7 +135,7 @@ class Conversation(ABC):
         outcome = outcome or ("error" if is_failure(response) else "ok")
         fate = fate_of(response) if response else call.fate
         if call.activity:
-            self.context.activity.end(call.activity, outcome, fate)
+            self.context.activity.end(call.activity, outcome, fate, code_of(response))
         self.respond(call, end or outcome, encoded, member(response, "error").get("code"), fate)
 
     def hang_up(self) -> None:

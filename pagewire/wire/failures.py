@@ -96,6 +96,11 @@ def fate_of(response: Message) -> Fate:
     return fate if fate in FATES else "ran"
 
 
+def code_of(response: Message) -> Code | None:
+    """Why a call failed. None if it did not."""
+    return marks_of(response).get(CODE_KEY) if is_failure(response) else None
+
+
 def as_app_error(response: Message) -> Message:
     """Mark a server's own error as `ran`, whatever it claims: a tool may pass on the failure of a call that it made."""
     part, key = _place(response)

@@ -2,7 +2,7 @@
 
 import type { Channel } from "../backend.ts";
 import { type End, NOTHING } from "../wire/exchanges.ts";
-import { Failure, type Fate, fateOf, isFailure, resultNotJson, resultTooLarge } from "../wire/failures.ts";
+import { codeOf, Failure, type Fate, fateOf, isFailure, resultNotJson, resultTooLarge } from "../wire/failures.ts";
 import type { Chunks } from "../wire/frames.ts";
 import { type Id, type Message, notification } from "../wire/jsonrpc.ts";
 import { MAX_RESULT } from "../wire/limits.ts";
@@ -129,7 +129,7 @@ export abstract class Conversation {
     const [sent, encoded] = response ? encodeResponse(call, response) : [undefined, NOTHING];
     const outcome = known ?? (sent && isFailure(sent) ? "error" : "ok");
     const fate = sent ? fateOf(sent) : call.fate;
-    if (call.activity) this.context.activity.end(call.activity, outcome, fate);
+    if (call.activity) this.context.activity.end(call.activity, outcome, fate, sent && codeOf(sent));
     this.respond(call, end ?? outcome, encoded, sent?.error?.code, fate);
   }
 

@@ -14,6 +14,8 @@ import { checkHeaders } from "./params.ts";
 const MAX_WAITING = 20;
 const LIST_AGAIN = { advice: "List the tools again." };
 
+const text = (value: unknown) => (typeof value === "string" ? value : undefined);
+
 const fingerprintOf = (call: Call, target?: Target): string =>
   fingerprint(target ? [target.origin, target.tool] : call.method);
 
@@ -110,11 +112,13 @@ export class Guard {
     call.say("Waiting for the user's approval");
     // The question gets a copy, so that whoever draws it cannot change what runs.
     const shown = structuredClone(target ? object(call.params.arguments) : call.params);
-    const tool = target?.tool.name ?? call.method;
+    const { name: tool = call.method, title, description, inputSchema, annotations } = object(target?.tool);
+    const about = { title: text(title ?? object(annotations).title), description: text(description) };
+    const schema = isObject(inputSchema) ? structuredClone(inputSchema) : undefined;
     const decision = await new Promise<Decision>((resolve) => {
       call.question = questions.open(
         this.share,
-        { kind: "call", tool, arguments: shown, canAlways: !!target },
+        { kind: "call", tool: tool as string, ...about, schema, arguments: shown, canAlways: !!target },
         resolve,
       );
     });

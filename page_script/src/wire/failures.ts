@@ -116,3 +116,7 @@ export const resultTooLarge = (): Failure =>
 
 export const resultNotJson = (thrown: unknown): Failure =>
   new Failure("bad_result", `The result is not JSON: ${reasonOf(thrown)}.`, { fate: "ran" });
+
+/** Why a call failed. Undefined if it did not. */
+export const codeOf = (response: Message): Code | undefined =>
+  isFailure(response) ? (marksOf(response)[CODE_KEY] as Code | undefined) : undefined;
