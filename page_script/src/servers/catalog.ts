@@ -1,7 +1,8 @@
 /** The page's tools and attached servers as one server. Of two that have one name, the earlier keeps it. */
 
 import type { Tool } from "../backend.ts";
-import { type PageTools, run } from "../webmcp/tools.ts";
+import type { PageTools } from "../webmcp/listing.ts";
+import { run } from "../webmcp/tools.ts";
 import { asAppError, Failure } from "../wire/failures.ts";
 import { INVALID_PARAMS, type Json, METHOD_NOT_FOUND, object, type Reply } from "../wire/jsonrpc.ts";
 import { merge } from "./connection.ts";

@@ -2,7 +2,7 @@
 
 import type { ConnectOptions, ServerSource } from "../api.ts";
 import type { Backend, Channel, Deliver, Target, Tool } from "../backend.ts";
-import { PageTools } from "../webmcp/tools.ts";
+import { PageTools } from "../webmcp/listing.ts";
 import { type Json, META, type Message, MODERN_VERSION, notification, object } from "../wire/jsonrpc.ts";
 import { Catalog } from "./catalog.ts";
 import { CANCELLED, Host, LIST_CHANGED } from "./host.ts";

@@ -3,80 +3,32 @@
 import type { Tool } from "../backend.ts";
 import { Failure, reasonOf, resultNotJson } from "../wire/failures.ts";
 import { isObject, type Json, object, toolError } from "../wire/jsonrpc.ts";
-import { SUBMITTED } from "./forms.ts";
-import { CHANGED, modelContext } from "./index.ts";
+import { refusalOf, textOf } from "./responses.ts";
 import { violation } from "./schema.ts";
-import type { ModelContext, PageTool, ToolDescription } from "./types.ts";
+import type { PageTool } from "./types.ts";
 
 export interface Entry {
   definition: Tool;
   page: PageTool;
 }
 
-/** The registered tools by name, read again after each change. */
-export class PageTools {
-  #context?: ModelContext;
-  #entries?: Map<string, Entry> | Promise<Map<string, Entry>>;
-
-  constructor(changed: () => void, signal: AbortSignal) {
-    modelContext();
-    const forget = () => {
-      this.#entries = undefined;
-      changed();
-    };
-    document.addEventListener(CHANGED, forget, { signal });
-  }
-
-  /** By name. A promise only after a change. */
-  entries(): Map<string, Entry> | Promise<Map<string, Entry>> {
-    const [context, registered] = modelContext();
-    // A polyfill that the page loads late replaces the context.
-    if (this.#entries && context === this.#context) return this.#entries;
-    this.#context = context;
-    const reading: Promise<Map<string, Entry>> = read(context, registered).then((entries) => {
-      if (this.#entries !== reading) return this.entries();
-      this.#entries = entries;
-      return entries;
-    });
-    this.#entries = reading;
-    return reading;
-  }
-}
-
-async function read(context: ModelContext, registered: Map<string, PageTool>): Promise<Map<string, Entry>> {
-  let listed: (ToolDescription & { window?: Window })[];
-  try {
-    listed = await context.getTools();
-  } catch {
-    listed = [...registered.values()];
-  }
-  const entries = new Map<string, Entry>();
-  for (const tool of listed) {
-    // The browser also lists the tools of frames, which are pages of their own.
-    if (tool.window && tool.window !== window) continue;
-    const page = registered.get(tool.name) ?? {
-      ...tool,
-      // The browser answers null for a form that loads another page.
-      execute: async (input, options) => parsed(await context.executeTool(tool, input, options)) ?? SUBMITTED,
-    };
-    const { name, title, description, inputSchema, outputSchema, annotations, icons, _meta } = page as PageTool & Json;
-    const definition = {
-      name,
-      title: title || undefined,
-      description,
-      inputSchema: { type: "object", ...object(parsed(inputSchema)) },
-      outputSchema,
-      annotations: annotations?.consequentialHint ? { destructiveHint: true, ...annotations } : annotations,
-      icons,
-      _meta,
-    };
-    entries.set(name, { definition, page });
-  }
-  return entries;
+export function entryOf(page: PageTool): Entry {
+  const { name, title, description, inputSchema, outputSchema, annotations, icons, _meta } = page as PageTool & Json;
+  const definition = {
+    name,
+    title: title || undefined,
+    description,
+    inputSchema: { type: "object", ...object(parsed(inputSchema)) },
+    outputSchema,
+    annotations: annotations?.consequentialHint ? { destructiveHint: true, ...annotations } : annotations,
+    icons,
+    _meta,
+  };
+  return { definition, page };
 }
 
 /** The object in `value`, if that is the JSON text of one. */
-function parsed(value: unknown): unknown {
+export function parsed(value: unknown): unknown {
   try {
     return typeof value === "string" && value[0] === "{" ? JSON.parse(value) : value;
   } catch {
@@ -99,13 +51,15 @@ export async function run({ definition, page }: Entry, input: unknown, signal: A
   try {
     value = await page.execute(input as Json, { signal });
   } catch (thrown) {
+    if (thrown instanceof Failure) throw thrown;
     return toolError(reasonOf(thrown));
   }
   if (value instanceof Response) {
-    const body = await value.text().catch((thrown) => {
+    const body = await textOf(value).catch((thrown) => {
       throw new Failure("bad_result", `The result could not be read: ${reasonOf(thrown)}.`, { fate: "ran" });
     });
-    if (!value.ok) return toolError(`HTTP ${value.status}: ${body}`);
+    const refusal = refusalOf(value, body);
+    if (refusal) return toolError(refusal);
     value = parsed(body);
   }
   try {
