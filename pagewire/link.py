@@ -83,6 +83,13 @@ class Link:
         self._wanted = 1
         """The row is up to date once a revision at least this high is written."""
         self._answers: dict[object, Coded | Error | None] = {}
+        self._hellos: dict[int, float] = {}
+        """When each unanswered revision was sent."""
+        self._skew = 0.0
+
+    def relay_now(self) -> float:
+        """The relay's time: never earlier, and later by the way of one `hello`. Until a relay tells it, the app's."""
+        return self._clock.now() + self._skew
 
     def start(self) -> None:
         if self.phase in (Phase.IDLE, Phase.CLOSED):
@@ -192,12 +199,14 @@ class Link:
 
     def _on_opened(self) -> None:
         self._opened, self._unanswered, self._wanted = self._clock.now(), 0, self._rev + 1
+        self._hellos.clear()
         self._hello()
 
     def _hello(self, *, keep_timer: bool = False) -> None:
         self._rev = max(self._rev + 1, round(self._clock.now() * 1000))
         if not (keep_timer and self.phase is Phase.SYNCING):
             self._enter(Phase.SYNCING, self._timeouts.repeat, self._on_silence)
+        self._hellos[self._rev] = self._clock.now()
         self.send(Hello(VERSION, self._rev).pack(dumps(self._owner.row())))
 
     def _on_silence(self) -> None:
@@ -225,8 +234,8 @@ class Link:
         match header:
             case ToApp():
                 self._owner.receive(header, payload)
-            case Welcome(rev):
-                self._on_welcome(rev)
+            case Welcome(rev, now):
+                self._on_welcome(rev, now)
             case Stale(rev) if rev > self._rev:
                 self._rev = rev
                 self.announce()
@@ -238,7 +247,9 @@ class Link:
                 self._answers[header.id] = header
                 self._progressed()
 
-    def _on_welcome(self, rev: int) -> None:
+    def _on_welcome(self, rev: int, now: int | None) -> None:
+        if (sent := self._hellos.pop(rev, None)) is not None and now:
+            self._skew = now / 1000 - sent
         self._unanswered, self._pause, self._written = 0, 0, max(self._written, rev)
         if self.phase is Phase.SYNCING and rev >= self._wanted:
             heartbeat = self._timeouts.heartbeat * (1 if self._owner.row()["shares"] else 4)

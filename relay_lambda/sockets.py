@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from pagewire.wire.frames import BadFrame, unpack
-from pagewire.wire.headers import Code, Coded, Error, Hello, Replaced, Stale, Welcome, by_type, read
+from pagewire.wire.headers import Code, Coded, Error, Hello, Pong, Replaced, Stale, Welcome, by_type, read
 from pagewire.wire.limits import VERSION
 from pagewire.wire.tokens import session_id
 from relay_lambda.addresses import read_address
@@ -67,10 +67,12 @@ class SocketHandlers:
                 self._forward(connection, raw.get("x"), raw.get("to"), frame)
             elif raw["t"] == "who":
                 self._post(connection, You(connection).pack())
+            elif raw["t"] == "ping":
+                self._post(connection, Pong().pack())
             elif raw["t"] in _CONTROL:
                 return partial(self._control, connection, source, raw, payload)
             else:
-                raise BadFrame("an app sends only hello, code, got, res and no")
+                raise BadFrame("an app sends only hello, code, ping, got, res and no")
         except BadFrame as fault:
             self._send_error(connection, None, fault)
         return None
@@ -123,7 +125,7 @@ class SocketHandlers:
         if before and before.connection not in (None, connection) and before.load != row.load:
             self._post(str(before.connection), Replaced(rev).pack())
         self._audit_shares(before, row, source)
-        return Welcome(rev)
+        return Welcome(rev, round(time.time() * 1000))
 
     def _audit_shares(self, before: SessionRow | None, row: SessionRow, source: str) -> None:
         earlier = before.shares if before else {}

@@ -132,7 +132,7 @@ def _node() -> None:
 def _node_modules() -> None:
     for name, version in json.loads((ROOT / "package.json").read_bytes())["devDependencies"].items():
         manifest = ROOT / "node_modules" / name / "package.json"
-        if not manifest.exists() or json.loads(manifest.read_bytes())["version"] != version:
+        if not manifest.exists() or json.loads(manifest.read_bytes())["version"] != version.rpartition("@")[2]:
             _run(
                 "npm packages",
                 shutil.which("npm") or "npm",

@@ -6,7 +6,7 @@ import { Signal } from "./signals.ts";
 import { HEARTBEAT, RELAY, RENEW, REPEAT, SILENCE } from "./timeouts.ts";
 import type { Connection, Listener, Transport } from "./transport.ts";
 import { pack, unpack } from "./wire/frames.ts";
-import { type ControlReply, type Header, read, type ToApp } from "./wire/headers.ts";
+import { type ControlReply, type Header, read, type ToApp, type Welcome } from "./wire/headers.ts";
 import type { Json } from "./wire/jsonrpc.ts";
 import { VERSION } from "./wire/limits.ts";
 import { randomId } from "./wire/tokens.ts";
@@ -49,12 +49,18 @@ export class Link implements Listener {
   /** The row is up to date once a revision at least this high is written. */
   #wanted = 1;
   #answers = new Map<unknown, ControlReply | undefined>();
+  /** When each unanswered revision was sent. */
+  #hellos = new Map<number, number>();
+  #skew = 0;
 
   constructor(owner: LinkOwner, transport: Transport, clock: Clock) {
     this.#owner = owner;
     this.#transport = transport;
     this.#clock = clock;
   }
+
+  /** The relay's time: never earlier, and later by the way of one `hello`. Until a relay tells it, the page's. */
+  relayNow = (): number => this.#clock.now() + this.#skew;
 
   start(): void {
     if (this.phase !== "idle" && this.phase !== "closed") return;
@@ -117,6 +123,7 @@ export class Link implements Listener {
     this.#opened = this.#clock.now();
     this.#unanswered = 0;
     this.#wanted = this.#rev + 1;
+    this.#hellos.clear();
     this.#supervise(this.#hello);
   }
 
@@ -181,6 +188,7 @@ export class Link implements Listener {
   #hello = (keepTimer = false): void => {
     this.#rev = Math.max(this.#rev + 1, this.#clock.now());
     if (!(keepTimer && this.phase === "syncing")) this.#enter("syncing", REPEAT, this.#onSilence);
+    this.#hellos.set(this.#rev, this.#clock.now());
     this.send(pack({ t: "hello", v: VERSION, rev: this.#rev }, JSON.stringify(this.#owner.row())));
   };
 
@@ -208,7 +216,7 @@ export class Link implements Listener {
       case "cancel":
         return void this.#owner.receive(header, payload);
       case "welcome":
-        return void this.#onWelcome(header.rev);
+        return void this.#onWelcome(header);
       case "stale":
         if (header.rev <= this.#rev) return;
         this.#rev = header.rev;
@@ -224,7 +232,10 @@ export class Link implements Listener {
     }
   }
 
-  #onWelcome(rev: number): void {
+  #onWelcome({ rev, now }: Welcome): void {
+    const sent = this.#hellos.get(rev);
+    this.#hellos.delete(rev);
+    if (now && sent !== undefined) this.#skew = now - sent;
     this.#unanswered = this.#pause = 0;
     this.#written = Math.max(this.#written, rev);
     if (this.phase === "syncing" && rev >= this.#wanted) {

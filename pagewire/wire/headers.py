@@ -100,6 +100,18 @@ class Hello(Header):
 @dataclass(slots=True)
 class Welcome(Header):
     rev: int
+    now: int | None = None
+    """The relay's clock, in milliseconds since 1970."""
+
+
+@dataclass(slots=True)
+class Ping(Header):
+    pass
+
+
+@dataclass(slots=True)
+class Pong(Header):
+    pass
 
 
 @dataclass(slots=True)

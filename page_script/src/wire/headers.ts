@@ -16,7 +16,10 @@ export type ControlReply = { id?: unknown } & (
   | { t: "error"; why: string; message: string }
 );
 
-export type Header = ToApp | ControlReply | { t: "welcome" | "stale" | "replaced"; rev: number };
+/** `now` is the relay's clock, in milliseconds since 1970. */
+export type Welcome = { t: "welcome"; rev: number; now?: number };
+
+export type Header = ToApp | ControlReply | Welcome | { t: "stale" | "replaced"; rev: number };
 
 const ADDRESS = { x: text, load: text, to: text };
 
@@ -24,7 +27,7 @@ const RULES: Record<Header["t"], Record<string, Rule>> = {
   req: { ...ADDRESS, i: count, of: count, done: optional(Array.isArray) },
   ack: { ...ADDRESS, n: count, probe: optional(flag) },
   cancel: ADDRESS,
-  welcome: { rev: count },
+  welcome: { rev: count, now: optional(count) },
   stale: { rev: count },
   replaced: { rev: count },
   coded: { code: text },
