@@ -1,11 +1,13 @@
 import asyncio
 import gc
 import os
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 import pytest
 from playwright.async_api import async_playwright
 
+from tests.mcp.pages import open_page
 from tests.support.browser import launch
 from tests.support.processes import relay_process
 from tests.support.site import serve_site
@@ -53,12 +55,56 @@ async def browser(playwright):
         yield chromium
 
 
-@pytest.fixture
-async def context(browser):
+@pytest.fixture(scope="session")
+async def native_browser(playwright):
+    async with await launch(playwright, "--enable-features=WebMCP") as chromium:
+        yield chromium
+
+
+@asynccontextmanager
+async def new_profile(browser):
     yield (profile := await browser.new_context())
     # Closing can hang while a page navigates. Such a context goes with the browser.
     with suppress(TimeoutError):
         await asyncio.wait_for(profile.close(), 15)
+
+
+@pytest.fixture
+async def context(browser):
+    async with new_profile(browser) as profile:
+        yield profile
+
+
+@pytest.fixture(params=["supplied", pytest.param("native", marks=pytest.mark.full)])
+def webmcp(request):
+    """Runs a test once with Pagewire's `document.modelContext`, and once with the browser's own."""
+    return request.param
+
+
+@pytest.fixture
+def either_browser(request, webmcp):
+    return request.getfixturevalue("native_browser" if webmcp == "native" else "browser")
+
+
+@pytest.fixture
+async def either_context(either_browser):
+    async with new_profile(either_browser) as profile:
+        yield profile
+
+
+@pytest.fixture
+def page_with(context, site, relay):
+    return partial(open_page, context, site, relay)
+
+
+@pytest.fixture
+def either_page_with(webmcp, either_context, site, relay):
+    async def opened(*arguments, **options):
+        page = await open_page(either_context, site, relay, *arguments, **options)
+        assert webmcp == "supplied" or await page.evaluate("'ModelContext' in window")
+        return page
+
+    return opened
 
 
 @pytest.fixture
