@@ -2,25 +2,59 @@
 
 export const SIGN_IN = "The app asks for a sign-in. Ask the user to sign in to the app again.";
 
-const BYTE_ORDER_MARKS = { "utf-8": "\xef\xbb\xbf", "utf-16le": "\xff\xfe", "utf-16be": "\xfe\xff" };
+const SIGN_IN_WORDS = /(?:\b|_)(?:(?:log|sign)[-_ ]?(?:in|on)|sso|authorize|j_security_check)(?:\b|_)|登录|登入/i;
 
-/** The body as text, in the character set that its byte order mark, its header or its markup names. */
+/** The first bytes, each as one character. */
+export const startOf = (bytes: Uint8Array): string => String.fromCharCode(...bytes.subarray(0, 1024));
+
+/**
+ * The text in `bytes`, in the character set that their byte order mark, their media type or their markup names. If
+ * none does, it is UTF-8 or else the page's own. Undefined if they are text in none of these.
+ */
+export function decode(bytes: Uint8Array, type: string, fatal = true): string | undefined {
+  const start = startOf(bytes);
+  const charsets = [
+    { "\xef\xbb": "utf-8", "\xff\xfe": "utf-16le", "\xfe\xff": "utf-16be" }[start.slice(0, 2)],
+    /charset=["']?([\w-]+)/i.exec(type)?.[1],
+    /^\s*(?=<).*?(?:<meta[^<>]+charset|<\?xml[^<>]+encoding)=["']?([\w-]+)/is.exec(start)?.[1],
+    "utf-8",
+    // A page that names no character set is taken for windows-1252, in which any bytes are text.
+    document.characterSet.replace("windows-1252", ""),
+  ];
+  for (const charset of charsets) {
+    try {
+      if (charset) return new TextDecoder(charset, { fatal }).decode(bytes);
+    } catch {
+      // The name is unknown, or the bytes are not in that character set.
+    }
+  }
+}
+
+/** The body as text, with U+FFFD for bytes that are none. */
 export async function textOf(response: Response): Promise<string> {
   const bytes = new Uint8Array(await response.arrayBuffer());
-  const start = String.fromCharCode(...bytes.subarray(0, 1024));
-  const charset =
-    Object.entries(BYTE_ORDER_MARKS).find(([, mark]) => start.startsWith(mark))?.[0] ??
-    /charset="?([\w-]+)/i.exec(response.headers.get("content-type") ?? "")?.[1] ??
-    /<(?:meta[^>]+charset|\?xml[^>]+encoding)=["']?([\w-]+)/i.exec(start)?.[1];
-  return new TextDecoder(charset).decode(bytes);
+  const type = response.headers.get("content-type") ?? "";
+  return decode(bytes, type) ?? (decode(bytes, type, false) as string);
 }
 
 /** Whether the back end asked for a sign-in in place of an answer. `text` is the body. */
-export const asksToSignIn = ({ status, redirected }: Response, text: string): boolean =>
-  status === 401 || (redirected && /<input[^>]+type=["']?password/i.test(text));
+export function asksToSignIn({ status, redirected, url }: Response, text: string): boolean {
+  if (status === 401) return true;
+  if (!/^\s*</.test(text)) return false;
+  // Single sign-on asks for a name first, and a single-page app draws its form later.
+  if (redirected && SIGN_IN_WORDS.test(new URL(url).pathname.split("/").filter(Boolean).pop() ?? "")) return true;
+  // A form that sets a password has two such fields, or marks its one.
+  const [field, second] = text.match(/<input[^<>]+type\s*=\s*["']?password[^<>]*/gi) ?? [];
+  if (!field || second || field.includes("new-password")) return false;
+  const headings = text.match(/<(?:title|h1|h2|form|button|input(?=[^<>]+submit))\b[^<]*/gi) ?? [];
+  const offersSignOut = /(?:log|sign)[-_ ]?(?:out|off)|退出|注销/i.test(text);
+  return (redirected && !offersSignOut) || headings.some((heading) => SIGN_IN_WORDS.test(heading));
+}
 
 /** Why the back end did not do what it was asked, as far as HTTP says. Undefined if it did. */
 export function refusalOf(response: Response, text: string): string | undefined {
-  if (asksToSignIn(response, text)) return `${SIGN_IN} (HTTP ${response.status})`;
-  if (!response.ok) return `HTTP ${response.status}: ${text}`;
+  const { ok, status, type } = response;
+  if (asksToSignIn(response, text)) return `${SIGN_IN} (HTTP ${status}${/^\s*(<|$)/.test(text) ? "" : `: ${text}`})`;
+  if (!status) return `The browser hides the answer, which is of the type "${type}". The user may need to sign in.`;
+  if (!ok) return `HTTP ${status}: ${text}`;
 }
