@@ -1,24 +1,52 @@
 /** When the page goes away, and where to. */
 
+import { publicAddress } from "./addresses.ts";
+
 interface NavigateEvent extends Event {
   navigationType: string;
   destination: { url: string; sameDocument: boolean };
+}
+
+/** Calls `callback` as the page starts to load another. Without the Navigation API, a browser does not say so. */
+export function onNavigate(callback: (url: string, reload: boolean) => void, signal: AbortSignal): void {
+  (globalThis as { navigation?: EventTarget }).navigation?.addEventListener?.(
+    "navigate",
+    (event) => {
+      const { navigationType, destination } = event as NavigateEvent;
+      if (!destination.sameDocument) callback(destination.url, navigationType === "reload");
+    },
+    { signal },
+  );
+}
+
+const waiting = new Set<() => void>();
+
+/**
+ * Resolves as the page unloads, before `onLeave`'s callbacks. What follows from it in promise jobs alone still
+ * reaches a host.
+ */
+export function pageLeft(signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    waiting.add(resolve);
+    signal.addEventListener("abort", () => waiting.delete(resolve));
+  });
 }
 
 /** Calls `callback` as the page unloads, with a sentence for hosts. Returns a function that stops that. */
 export function onLeave(callback: (reason: string) => void): () => void {
   const stop = new AbortController();
   let going: string | undefined;
-  // Without the Navigation API, and for the address bar, a browser does not say where it goes.
-  (globalThis as { navigation?: EventTarget }).navigation?.addEventListener(
-    "navigate",
-    (event) => {
-      const { navigationType, destination } = event as NavigateEvent;
-      if (destination.sameDocument) return;
-      // A query or a fragment may hold a secret, such as a single-sign-on code.
-      going = navigationType === "reload" ? "reloaded" : `navigated to ${destination.url.replace(/[?#].*/, "")}`;
+  onNavigate((url, reload) => {
+    going = reload ? "reloaded" : `navigated to ${publicAddress(url)}`;
+  }, stop.signal);
+  // Promise jobs run between two listeners. This one captures, because zone.js merges the listeners of one phase.
+  addEventListener(
+    "pagehide",
+    () => {
+      for (const resolve of waiting) resolve();
+      waiting.clear();
     },
-    stop,
+    { capture: true, signal: stop.signal },
   );
   addEventListener(
     "pagehide",
