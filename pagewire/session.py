@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import math
 from collections import deque
 from collections.abc import Callable
 from typing import Any, Literal, Self, get_args
@@ -11,10 +10,11 @@ from pagewire.activity import Activity, ActivityLog
 from pagewire.addresses import relay_url
 from pagewire.backend import Backend
 from pagewire.clock import Clock, SystemClock, Timer
+from pagewire.expiry import ExpiryClock
 from pagewire.files import NewerFormat
 from pagewire.gate.context import GateContext
 from pagewire.gate.gate import Gate
-from pagewire.link import Link, RelayError, State
+from pagewire.link import Link, Phase, RelayError, State
 from pagewire.questions import Ask, Decision, Question, Questions
 from pagewire.shares import LIFETIME, Share, expiry
 from pagewire.signals import Signal
@@ -70,6 +70,7 @@ class Session:
         paused = bool(saved and saved["paused"])
         self._context = GateContext(clock, questions, ActivityLog(clock, self._changed), self._save, paused)
         self._gate = Gate(self._context, self._shares_changed)
+        self._expiries = ExpiryClock(clock, saved.get("skew") if saved else None, lambda: self.shares)
         self._transport = transport or WebSocketTransport(self.relay)
         self._link = Link(self, self._transport, clock, timeouts)
         self._link.changed.subscribe(self._link_changed)
@@ -139,7 +140,8 @@ class Session:
     def snapshot(self) -> dict[str, Any]:
         """JSON from which `saved=` brings back this session and its URLs. It holds their secrets."""
         shares = [share.snapshot() | {"channels": self._gate.memories(share)} for share in self.shares]
-        return {"format": FORMAT, "resume": self._resume, "paused": self.paused, "shares": shares}
+        skew = {} if self._expiries.skew is None else {"skew": self._expiries.skew}
+        return {"format": FORMAT, "resume": self._resume, "paused": self.paused, "shares": shares} | skew
 
     async def connected(self) -> None:
         """Wait for the relay. Raises `RelayError` if it refuses this app or stays out of reach."""
@@ -165,12 +167,15 @@ class Session:
             raise ValueError(f'access must be "read", "ask" or "full", not {access!r}')
         if len(self.shares) >= MAX_SHARES:
             raise ValueError(f"a session can have {MAX_SHARES} shares; revoke one first")
+        self._follow_clock()
         expires = expiry(self.clock, expires_in)
         share = Share(self, tokens.new_token(self.session_id), name, access, expires, scope or {})
         self._gate.add(share, self._backend_for(share), {})
         self._shares_changed()
         try:
             await self._link.written()
+            if self._expiries.skew is None and self._sync_clock():
+                await self._link.written()
         except BaseException:
             self.end(share)
             raise
@@ -181,6 +186,7 @@ class Session:
         return await self._link.request_code(self._resume, share.digest)
 
     async def extend(self, share: Share, expires: float | None) -> None:
+        self._follow_clock()
         self._require(share)
         share.expires = expires
         self._shares_changed()
@@ -206,12 +212,15 @@ class Session:
 
     def row(self) -> Message:
         """For the link: what the relay keeps of this session."""
-        shares = {share.digest: math.ceil(share.expires or 0) for share in self.shares}
+        shares = {share.digest: self._expiries.on_relay(share.expires) for share in self.shares}
+        access = {share.digest: share.access for share in self.shares}
+        terms = {"shares": shares, "access": access, "relayTime": self._expiries.skew is not None}
         identity = {"resume": self._resume, "load": self._exchanges.load, "key": self._key}
-        return identity | {"kind": self._kind, "user": None, "shares": shares}
+        return identity | {"kind": self._kind, "user": None} | terms
 
     def receive(self, header: ToApp, payload: bytes) -> None:
         """For the link: take a frame of an exchange."""
+        self._follow_clock()
         self._exchanges.receive(header, payload, self.clock.now())
 
     async def _tell_relay(self) -> None:
@@ -236,6 +245,20 @@ class Session:
             self._gate.suspend("The app lost its session.")
         self._changed()
 
+    def _follow_clock(self) -> None:
+        if self._expiries.notice_jump():
+            self._shares_changed()
+        elif not self._expiries.synced and self._link.phase is Phase.READY:
+            self._sync_clock()
+
+    def _sync_clock(self) -> bool:
+        """True if the relay had to be told the expiries again."""
+        if wrong := self._expiries.sync(self._link.relay_now()):
+            self._shares_changed()
+        elif self.shares:
+            self._save()
+        return wrong
+
     def _shares_changed(self) -> None:
         self._link.announce()
         self._save()
@@ -251,6 +274,7 @@ class Session:
     def _tick(self) -> None:
         self._ticker = self.clock.call_later(self._timeouts.tick, self._tick)
         try:
+            self._follow_clock()
             self._exchanges.sweep(self.clock.now())
             self._gate.sweep()
         except Exception:

@@ -109,8 +109,9 @@ class SocketHandlers:
         if connection_row.session not in (None, session):
             raise BadFrame("a socket serves one session")
         has_key = not self.settings.key_required or self.join.accepts(partial(same, hello.key or ""))
+        origin, shares = connection_row.origin, hello.expiries(rev, time.time())
         row = SessionRow(
-            session, rev, hello.load, connection, hello.kind, connection_row.origin, hello.user, hello.shares
+            session, rev, hello.load, connection, hello.kind, origin, hello.user, shares, access=hello.access or {}
         )
         # The key only opens a session, so rotating it ends no share.
         done, before = self.store.write_session(row, may_open=has_key)
@@ -156,7 +157,8 @@ class SocketHandlers:
         self.signing.refresh()
         while True:
             code = new_code()
-            if self.store.write_code(code_name(self.signing, code), session, digest, time.time() + lifetime):
+            name = code_name(self.signing, code)
+            if self.store.write_code(name, session, digest, time.time() + lifetime, str(request.id)):
                 return Coded(request.id, code)
 
     def _send_error(self, connection: str, request_id: object, fault: BadFrame | ControlError) -> None:

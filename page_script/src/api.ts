@@ -6,7 +6,8 @@ import type { Json } from "./wire/jsonrpc.ts";
 
 export type { Access, Code, Fate };
 export type Answer = "once" | "always" | "deny";
-export type State = "connecting" | "connected" | "reconnecting" | "closed";
+/** `idle`: nothing is shared and nobody has asked for the relay, so there is no socket. */
+export type State = "idle" | "connecting" | "connected" | "reconnecting" | "closed";
 export type Outcome = "running" | "ok" | "error" | "denied" | "cancelled";
 
 /** An official SDK server, 1.x or 2.x, high- or low-level. */
@@ -30,6 +31,8 @@ export interface ConnectOptions {
   shell?: string[];
   /** False if the page draws its own controls. */
   badge?: boolean;
+  /** Reach for the relay only once something is shared, as `data-connect` does. */
+  lazy?: boolean;
 }
 
 export interface ShareOptions {
@@ -40,21 +43,41 @@ export interface ShareOptions {
   expiresIn?: number;
 }
 
+/**
+ * Why a share waits for its user's word.
+ * `login`: the page declares no user, and someone may have signed in or out.
+ * `reopened`: its tab was closed and opened again.
+ * `storage`: the browser lost the record of which shares have ended.
+ */
+export type Doubt = "login" | "reopened" | "storage";
+
 export interface Share {
   readonly id: string;
   readonly name: string;
   readonly access: Access;
-  /** Milliseconds since the epoch. */
+  /** Milliseconds since the epoch, by the page's clock. */
   readonly expires: number;
+  /** While set, hosts are refused. The user's word is `confirm` or `revoke`. */
+  readonly waiting?: Doubt;
   /** The MCP URL. */
   readonly url: string;
   /** The address to put in a QR code. */
   readonly pairUrl: string;
-  /** A six-character code that works once, for five minutes. */
+  /** A six-character code that works once, for five minutes. A new one voids the last. */
   code(): Promise<string>;
   /** Moves the expiry to `seconds` from now, 8 hours by default. The URL stays. */
   extend(seconds?: number): Promise<void>;
+  /** Lets a share that is `waiting` go on, as whoever is logged in now. */
+  confirm(): void;
   revoke(): Promise<void>;
+}
+
+/** A tool that a share would offer. */
+export interface ToolSummary {
+  readonly name: string;
+  readonly title?: string;
+  readonly description?: string;
+  readonly readOnly: boolean;
 }
 
 /** A host wants to run something that its share does not allow unasked. */
@@ -119,6 +142,8 @@ export interface Session {
    * second. Returns a function that stops it.
    */
   subscribe(listener: () => void): () => void;
+  /** The page's tools as they are now. Listeners hear when they may have changed. */
+  tools(): Promise<ToolSummary[]>;
   share(options?: ShareOptions): Promise<Share>;
   /** Cancels every running call. Shares stay. */
   stop(): void;

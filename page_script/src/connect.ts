@@ -6,9 +6,13 @@ import { joinShell } from "./bridge/index.ts";
 import { Servers } from "./servers/index.ts";
 import { Signal } from "./signals.ts";
 import { TabSession } from "./tab.ts";
+import { isReadOnly } from "./wire/access.ts";
+import { object } from "./wire/jsonrpc.ts";
 
 /** What the script tag says. Options given to `connect` win. */
 export const defaults: ConnectOptions = {};
+
+const text = (value: unknown) => (typeof value === "string" ? value : undefined);
 
 let current: Connector | undefined;
 
@@ -33,8 +37,12 @@ class Connector {
   #hideBadge: (() => void) | undefined;
   #session = this.#describe();
 
+  constructor() {
+    this.#servers.addEventListener("change", () => this.#relay?.changed());
+  }
+
   async join(options: ConnectOptions): Promise<Session> {
-    const { server, serve, user } = options;
+    const { server, serve, user, lazy } = options;
     const given = Object.entries(options).filter(([, value]) => value !== undefined);
     Object.assign(this.#options, Object.fromEntries(given));
     if (server || serve) {
@@ -42,13 +50,13 @@ class Connector {
       this.#detach = server ? this.#servers.attach(server) : this.#servers.serve(serve);
     }
     if (user !== undefined) this.#session.setUser(user);
-    const dial = () => this.#dial();
+    const dial = () => this.#dial(!!lazy);
     this.#joining = this.#joining?.then(dial, dial) ?? dial();
     await this.#joining;
     return this.#session;
   }
 
-  async #dial(): Promise<void> {
+  async #dial(lazy: boolean): Promise<void> {
     if (this.#bridge || current !== this) return;
     // A shell that injects its bridge may do so after the page has connected by itself.
     this.#bridge = await joinShell(this.#options.shell ?? [], this.#servers);
@@ -65,13 +73,14 @@ class Connector {
       if (user !== undefined) this.#bridge.setUser(user);
       return;
     }
-    if (this.#relay) return;
+    if (this.#relay) return lazy ? undefined : this.#relay.start();
     if (!relay) throw new TypeError('Pagewire.connect needs the relay\'s address: connect({ relay: "https://…" }).');
     const address = new URL(relay.trim().replace(/^ws/, "http"), location.href).href.replace(/\/+$/, "");
     this.#relay = new TabSession(address, key?.trim() || undefined, this.#servers, user);
     this.#relay.listeners.subscribe(this.#listeners.emit);
+    const starting = (!lazy || this.#relay.needsRelay) && this.#relay.start();
     if (badge !== false) this.#hideBadge = showBadge(this.#session);
-    await this.#relay.start();
+    await starting;
   }
 
   #describe(): Session {
@@ -81,13 +90,13 @@ class Connector {
         return connector.#relay?.id ?? "";
       },
       get state() {
-        return current === connector ? (connector.#relay?.link.state ?? "connected") : "closed";
+        return current === connector ? (connector.#relay?.state ?? "connected") : "closed";
       },
       get problem() {
         return connector.#relay?.link.problem;
       },
       get shares() {
-        return connector.#relay?.shares ?? [];
+        return connector.#relay?.shares.filter((share) => !share.pending) ?? [];
       },
       get questions() {
         return connector.#relay?.context.questions.waiting ?? [];
@@ -102,10 +111,16 @@ class Connector {
         return !!connector.#relay?.context.paused;
       },
       set paused(paused) {
-        if (connector.#relay) connector.#relay.context.paused = paused;
-        connector.#relay?.changed();
+        connector.#relay?.pause(paused);
       },
       subscribe: (listener) => this.#listeners.subscribe(listener),
+      tools: async () =>
+        (await this.#servers.tools()).map((tool) => ({
+          name: tool.name,
+          title: text(tool.title ?? object(tool.annotations).title),
+          description: text(tool.description),
+          readOnly: isReadOnly(tool),
+        })),
       share: async (options) => {
         if (!this.#relay) throw new Error("This page is in the Pagewire shell. Share it from there.");
         return this.#relay.share(options);

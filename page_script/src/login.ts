@@ -15,3 +15,6 @@ export const isLoginOf = (user: string | null): boolean => currentLogin().starts
 export function declareUser(user: string | null): void {
   if (!isLoginOf(user)) store("localStorage", KEY, mark(user) + randomId());
 }
+
+/** The same whenever one user is logged in. Undefined after a logout. */
+export const currentUser = (): string | undefined => (isLoginOf(null) ? undefined : currentLogin().slice(0, 22));

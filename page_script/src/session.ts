@@ -1,9 +1,10 @@
 /** An app's session on a relay: it joins the link to the gate, and makes shares. It uses nothing of the browser. */
 
 import { ActivityLog } from "./activity.ts";
-import type { Activity, ShareOptions } from "./api.ts";
+import type { Activity, Doubt, ShareOptions } from "./api.ts";
 import type { Backend } from "./backend.ts";
 import type { Cancel, Clock } from "./clock.ts";
+import { ExpiryClock } from "./expiry.ts";
 import type { GateContext } from "./gate/context.ts";
 import { Gate } from "./gate/gate.ts";
 import type { Memories } from "./gate/traffic.ts";
@@ -26,6 +27,7 @@ export interface Snapshot {
   shares: (Terms & { channels: Memories })[];
   activity: Activity[];
   paused: boolean;
+  skew?: number;
 }
 
 export interface SessionOptions {
@@ -34,6 +36,8 @@ export interface SessionOptions {
   backend: Backend;
   transport: Transport;
   clock: Clock;
+  /** Milliseconds on a clock that nobody can set. Without it, a jump of `clock` counts as time that passed. */
+  uptime?: () => number;
 }
 
 /** One identity on the relay. Call `restore` first, then `tick` and `link.start`. */
@@ -48,17 +52,19 @@ export class RelaySession implements ShareOwner, LinkOwner {
   protected user: string | null | undefined;
   readonly #key: string | undefined;
   readonly #backend: Backend;
+  readonly #expiries: ExpiryClock;
   #resume = "";
   #gate!: Gate;
   #exchanges!: Exchanges;
   #cancelRedraw: Cancel | undefined;
   #cancelTick: Cancel | undefined;
 
-  constructor({ relay, key, backend, transport, clock }: SessionOptions) {
+  constructor({ relay, key, backend, transport, clock, uptime }: SessionOptions) {
     this.relay = relay;
     this.clock = clock;
     this.#key = key;
     this.#backend = backend;
+    this.#expiries = new ExpiryClock(clock, uptime, () => this.shares);
     const questions = new Questions(clock, this.changed);
     const activity = new ActivityLog(clock, this.changed);
     this.context = { clock, questions, activity, verify: () => this.verify(), paused: false };
@@ -80,6 +86,7 @@ export class RelaySession implements ShareOwner, LinkOwner {
     this.id = sessionId(this.#resume);
     this.context.activity.entries = saved?.activity ?? [];
     this.context.paused = !!saved?.paused;
+    this.#expiries.reset(saved?.skew);
     this.#gate = new Gate(this.context, () => this.#sharesChanged());
     this.#exchanges = new Exchanges(randomId(), this.link.send, (exchange, body) => this.#gate.serve(exchange, body));
     for (const terms of saved?.shares ?? []) {
@@ -96,10 +103,11 @@ export class RelaySession implements ShareOwner, LinkOwner {
 
   snapshot(): Snapshot {
     const shares = this.shares.map((share) => {
-      const { token, name, access, expires, always } = share;
-      return { token, name, access, expires, always, channels: this.#gate.memories(share) };
+      const { token, name, access, expires, always, waiting } = share;
+      return { token, name, access, expires, always, waiting, channels: this.#gate.memories(share) };
     });
-    return { resume: this.#resume, shares, activity: this.context.activity.entries, paused: this.context.paused };
+    const { activity, paused } = this.context;
+    return { resume: this.#resume, shares, activity: activity.entries, paused, skew: this.#expiries.skew };
   }
 
   /** Checks every deadline, now and then once a second until the session is closed. */
@@ -113,6 +121,7 @@ export class RelaySession implements ShareOwner, LinkOwner {
   }
 
   protected sweep(): void {
+    this.#followClock();
     this.verify();
     this.#exchanges.sweep(this.clock.now());
     this.#gate.sweep();
@@ -124,26 +133,59 @@ export class RelaySession implements ShareOwner, LinkOwner {
   async share({ name = "Agent", access = "ask", expiresIn }: ShareOptions = {}): Promise<LiveShare> {
     if (!["read", "ask", "full"].includes(access)) throw new TypeError('access must be "read", "ask" or "full".');
     if (this.shares.length >= MAX_SHARES) throw new RangeError(`A session can have ${MAX_SHARES} shares.`);
+    this.#followClock();
     const expires = expiry(this.clock, expiresIn);
     this.beforeShare();
     const share = liveShare({ token: this.id + randomId(), name: String(name), access, expires, always: [] }, this);
+    share.pending = true;
     this.#gate.add(share, this.#backend, []);
     this.#sharesChanged();
-    await this.link.written().catch((problem) => {
+    try {
+      await this.link.written();
+      if (this.#expiries.skew === undefined && this.#syncClock()) await this.link.written();
+    } catch (problem) {
       this.#gate.end(share, "The relay did not take this share.");
       throw problem;
-    });
+    }
+    share.pending = false;
+    this.save();
+    this.changed();
     return share;
   }
 
   /** Runs once a new share's options have proved sound. */
   protected beforeShare(): void {}
 
+  /** Runs at once after each change that a later load must not miss. */
+  protected save(): void {}
+
+  /** Refuses every share's hosts until its user confirms it. */
+  protected hold(doubt: Doubt): void {
+    if (this.shares.every((share) => share.waiting)) return;
+    for (const share of this.shares) share.waiting ??= doubt;
+    this.save();
+    this.#gate.stop("The user must confirm that this share goes on.");
+    this.changed(true);
+  }
+
+  confirm(share: LiveShare): void {
+    this.#require(share).waiting = undefined;
+    this.save();
+    this.changed();
+  }
+
+  pause(paused: boolean): void {
+    this.context.paused = paused;
+    this.save();
+    this.changed();
+  }
+
   async code(share: LiveShare): Promise<string> {
     return this.link.requestCode(this.#resume, this.#require(share).digest);
   }
 
   async extend(share: LiveShare, expires: number): Promise<void> {
+    this.#followClock();
     // A page that was in the browser's cache may hold an earlier object for this share.
     share.expires = this.#require(share).expires = expires;
     this.#sharesChanged();
@@ -177,11 +219,14 @@ export class RelaySession implements ShareOwner, LinkOwner {
       key: this.#key ?? null,
       kind: "page",
       user: this.user ?? null,
-      shares: Object.fromEntries(this.shares.map((share) => [share.digest, Math.ceil(share.expires / 1000)])),
+      shares: Object.fromEntries(this.shares.map((share) => [share.digest, this.#expiries.onRelay(share.expires)])),
+      access: Object.fromEntries(this.shares.map((share) => [share.digest, share.access])),
+      relayTime: this.#expiries.skew !== undefined,
     };
   }
 
   receive(header: ToApp, payload: string): void {
+    this.#followClock();
     this.#exchanges.receive(header, payload, this.clock.now());
   }
 
@@ -208,7 +253,21 @@ export class RelaySession implements ShareOwner, LinkOwner {
     return share;
   }
 
+  #followClock(): void {
+    if (this.#expiries.noticeJump()) this.#sharesChanged();
+    else if (!this.#expiries.synced && this.link.phase === "ready") this.#syncClock();
+  }
+
+  /** True if the relay had to be told the expiries again. */
+  #syncClock(): boolean {
+    const wrong = this.#expiries.sync(this.link.relayNow());
+    if (wrong) this.#sharesChanged();
+    else if (this.shares.length) this.save();
+    return wrong;
+  }
+
   #sharesChanged(): void {
+    this.save();
     this.link.announce();
     this.changed();
   }

@@ -1,24 +1,55 @@
-/** Web storage, which throws where the user or a sandbox has turned it off. Then nothing outlives the page. */
+/** Web storage, which may be full, or turned off by the user or a sandbox. */
+
+import { digest } from "./wire/tokens.ts";
 
 type Area = "localStorage" | "sessionStorage";
 
-const fallback = new Map<string, string | undefined>();
+/** What could be stored nowhere. It does not outlive the page. */
+const fallback = new Map<string, string>();
 
-export function recall(area: Area, key: string): string | undefined {
+function attempt<Result>(action: () => Result): Result | undefined {
   try {
-    return fallback.get(key) ?? window[area].getItem(key) ?? undefined;
+    return action();
   } catch {
     return undefined;
   }
 }
 
-/** Without a value, removes the key. */
+/** Cookies ignore ports, and storage does not. */
+const cookieName = (key: string): string => `pagewire-${digest(location.origin + key)}`;
+
+export const cookies = (): string[] => attempt(() => document.cookie.split("; ")) ?? [];
+
+export const keys = (area: Area): string[] => attempt(() => Object.keys(window[area])) ?? [];
+
+function fromCookie(key: string): string | undefined {
+  const ours = cookies().filter((cookie) => cookie.startsWith("pagewire-"));
+  const name = ours[0] && cookieName(key);
+  return name && ours.find((cookie) => cookie.startsWith(name))?.slice(name.length + 1);
+}
+
+function toCookie(key: string, value?: string): void {
+  // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API is asynchronous, and needs https.
+  attempt(() => (document.cookie = `${cookieName(key)}=${value ?? ";max-age=0"};path=/;samesite=strict`));
+}
+
+export const stored = (area: Area, key: string): string | undefined =>
+  attempt(() => window[area].getItem(key)) ?? undefined;
+
+export const recall = (area: Area, key: string): string | undefined =>
+  stored(area, key) ?? (area === "localStorage" ? fromCookie(key) : undefined) ?? fallback.get(key);
+
+/**
+ * Without a value, removes the key. The earlier value never stays, even if the new one does not fit.
+ * What is meant for `localStorage` is short and no secret, and other tabs must see it, so a cookie can stand in.
+ */
 export function store(area: Area, key: string, value?: string): void {
-  try {
-    if (value) window[area].setItem(key, value);
-    else window[area].removeItem(key);
-    fallback.delete(key);
-  } catch {
-    fallback.set(key, value);
-  }
+  const shared = area === "localStorage";
+  fallback.delete(key);
+  if (shared && fromCookie(key)) toCookie(key);
+  if (value) attempt(() => window[area].setItem(key, value));
+  if (value && stored(area, key) === value) return;
+  attempt(() => window[area].removeItem(key));
+  if (value && shared) toCookie(key, value);
+  if (value && recall(area, key) !== value) fallback.set(key, value);
 }

@@ -1,57 +1,80 @@
 /** A session in a browser tab: it passes from one load to the next, and lasts no longer than the page's login. */
 
+import type { ShareOptions, State } from "./api.ts";
+import { cameThroughSignIn, type Departure, wasReopened, watchDeparture } from "./arrival.ts";
 import type { Backend } from "./backend.ts";
 import { systemClock } from "./clock.ts";
 import { onLeave } from "./leaving.ts";
-import { currentLogin, declareUser, isLoginOf } from "./login.ts";
-import { RelaySession, type Snapshot } from "./session.ts";
-import { recall, store } from "./storage.ts";
+import { currentLogin, currentUser, declareUser, isLoginOf } from "./login.ts";
+import { TabStore } from "./saved.ts";
+import { RelaySession } from "./session.ts";
+import type { LiveShare } from "./shares.ts";
+import { armTrace, reportSign, signInTrace, watchForSigns } from "./signin.ts";
 import { webSocketTransport } from "./websocket.ts";
+import { digest, sessionId } from "./wire/tokens.ts";
 
-const FORMAT = 1;
 /** The longest wait for a page to load before its hosts' calls are let in. */
 const LOADING = 2000;
 /** How long a page watches for the state of the one before it. */
 const HANDOVER = 10_000;
 
-/** What one load of a page leaves for the next. */
-interface Saved extends Snapshot {
-  format: number;
-  login: string;
-  declared: boolean;
-}
-
 /** The `RelaySession` of a page, with the browser's storage, events, clock and WebSocket. */
 export class TabSession extends RelaySession {
-  readonly #slot: string;
+  readonly #store: TabStore;
   readonly #ended = new AbortController();
   #restored = 0;
   #login = "";
+  /** Whose activity the session holds. */
+  #owner: string | undefined;
+  /** The sign-in trace under which the shares were made, while the page declares no user. */
+  #trace = "";
   /** The shares were made under a declared login, and this load has not yet said who is logged in. */
   #unconfirmed = false;
+  /** Someone has asked for the relay. */
+  #wanted = false;
+  /** The relay may list a share. */
+  #listed = false;
+  #unsaved = false;
+  /** False while the state is being restored, and after it was left for the next load. */
+  #saving = false;
 
   constructor(relay: string, key: string | undefined, backend: Backend, user?: string | null) {
-    super({ relay, key, backend, transport: webSocketTransport(relay), clock: systemClock });
+    const transport = webSocketTransport(relay);
+    super({ relay, key, backend, transport, clock: systemClock, uptime: () => performance.now() });
     if (user !== undefined) declareUser(user);
     this.user = user;
-    // Frames of one origin share a tab's storage.
-    this.#slot = `pagewire:${relay}:${window === top ? "" : location.pathname}`;
-    this.#restore();
+    this.#store = new TabStore(relay);
+    this.#restore(true);
     this.tick();
 
-    const on = (type: string, listener: (event: Event) => void) => addEventListener(type, listener, this.#ended);
-    this.#ended.signal.onabort = onLeave((reason) => this.#leave(reason));
+    const { signal } = this.#ended;
+    const on = (type: string, listener: (event: Event) => void) => addEventListener(type, listener, { signal });
+    const departure = watchDeparture(signal);
+    watchForSigns(signal, () => this.verify());
+    signal.onabort = onLeave((reason) => this.#leave(reason, departure()));
     on("storage", () => this.sweep());
     on("online", () => this.link.announce());
-    on("visibilitychange", () => document.hidden || this.link.announce());
+    on("visibilitychange", () => (document.hidden ? this.#write() : this.link.announce()));
     on("pageshow", (event) => (event as PageTransitionEvent).persisted && this.#restart());
+    this.listeners.subscribe(() => (this.#unsaved = true));
+    this.link.changed.subscribe(() => this.link.state === "closed" && this.#write());
+  }
+
+  get state(): State {
+    return this.#wanted ? this.link.state : "idle";
+  }
+
+  /** Whether there are hosts to serve, or shares whose end the relay must hear of. */
+  get needsRelay(): boolean {
+    return this.#listed;
   }
 
   /** Resolves after the first attempt to reach the relay. Rejects if the relay refuses this page. */
   async start(): Promise<void> {
     const { link } = this;
+    this.#wanted = true;
     // Hosts already have this session's URLs, so let the page register its tools before their calls arrive.
-    if (this.shares.length && document.readyState !== "complete") {
+    if (this.shares.length && link.phase === "idle" && document.readyState !== "complete") {
       await new Promise((resolve) => {
         addEventListener("load", resolve);
         setTimeout(resolve, LOADING);
@@ -60,7 +83,13 @@ export class TabSession extends RelaySession {
     if (this.#ended.signal.aborted) return;
     if (this.#unconfirmed) return void link.reset("Waiting for the page to say who is logged in.");
     link.start();
+    this.changed();
     await link.until(() => link.state === "connected" || (link.state !== "closed" && link.problem), 2 ** 30);
+  }
+
+  override async share(options?: ShareOptions): Promise<LiveShare> {
+    if (!this.#wanted) await this.start();
+    return super.share(options);
   }
 
   setUser(user: string | null): void {
@@ -68,40 +97,72 @@ export class TabSession extends RelaySession {
     this.verify();
     this.user = user;
     this.link.announce();
-    this.#confirm();
+    this.#confirmUser();
   }
 
   override close(): Promise<void> {
     this.#ended.abort();
-    return super.close();
+    const closing = super.close();
+    this.#saving = false;
+    return closing;
   }
 
   protected override sweep(): void {
     // A page can show before the one that it follows has unloaded, as when it comes from the browser's cache.
     const unused = Date.now() < this.#restored + HANDOVER && !this.shares.length && this.link.state !== "closed";
-    if (unused && recall("sessionStorage", this.#slot)) this.#restart();
-    else super.sweep();
+    if ((unused && this.#store.hasLeftState) || this.#isTakenOver) return void this.#restart();
+    super.sweep();
+    if (this.link.phase === "ready") this.#listed = this.shares.length > 0;
+    // A page that empties `localStorage` takes the record with it.
+    if (this.shares.length && this.#store.standing(this.id) === "unknown") this.save();
+    if (this.#unsaved) this.#write();
+  }
+
+  get #declared(): boolean {
+    return this.#unconfirmed || this.user !== undefined;
+  }
+
+  get #isTakenOver(): boolean {
+    return this.#saving && this.#store.recorded && this.#store.standing(this.id) === "stale";
   }
 
   /** Another tab's `storage` event may still be on its way, or held back because this tab was frozen. */
   protected override verify(): void {
     const login = currentLogin();
-    if (login === this.#login) return;
+    if (login !== this.#login) this.#changeLogin(login);
+    else if (!this.#declared && this.shares.length && signInTrace() !== this.#trace) {
+      this.#retrace();
+      this.hold("login");
+    }
+  }
+
+  #changeLogin(login: string): void {
     this.#login = login;
     if (this.user && !isLoginOf(this.user)) this.user = null;
+    // What an agent did is kept from the next user, and not from the one who logs out or comes back.
+    const owner = (login && currentUser()) || this.#owner;
+    if (owner !== this.#owner) this.context.activity.entries = [];
+    this.#owner = owner;
     this.endAll("The user logged out or changed, which ends this share.");
-    this.context.activity.entries = [];
     this.changed();
-    this.#confirm();
+    this.#confirmUser();
+  }
+
+  #retrace(): void {
+    if (this.user !== undefined) return;
+    armTrace();
+    this.#trace = signInTrace();
   }
 
   protected override beforeShare(): void {
     this.verify();
     if (this.#unconfirmed) this.endAll("The page did not say who is logged in.");
-    this.#confirm();
+    this.#confirmUser();
+    this.#retrace();
+    this.#listed = true;
   }
 
-  #confirm(): void {
+  #confirmUser(): void {
     if (!this.#unconfirmed) return;
     this.#unconfirmed = false;
     this.link.reset();
@@ -109,28 +170,69 @@ export class TabSession extends RelaySession {
   }
 
   #restart(): void {
+    this.#saving = false;
+    this.suspend("Another tab took over the session.");
     this.link.reset();
-    this.#restore();
-    this.start().catch(console.error);
+    this.#restore(false);
+    if (this.#wanted || this.needsRelay) this.start().catch(console.error);
   }
 
-  /** The saved state exists only between unload and load, so a duplicated tab finds none. */
-  #restore(): void {
-    const found: Saved | undefined = JSON.parse(recall("sessionStorage", this.#slot) ?? "null");
-    const saved = found?.format === FORMAT ? found : undefined;
-    store("sessionStorage", this.#slot);
+  #restore(fresh: boolean): void {
+    const found = this.#store.take(fresh);
+    const standing = found && this.#store.standing(sessionId(found.resume));
+    const saved = standing === "stale" ? undefined : found;
+    if (!saved) this.#store.reset();
     this.#restored = Date.now();
     this.#login = saved?.login ?? currentLogin();
+    this.#owner = saved?.owner ?? (this.#login.slice(0, 22) || undefined);
+    this.#unconfirmed = false;
     this.restore(saved);
+    this.#listed = this.shares.length > 0 || !!saved?.untold;
+
+    if (fresh && cameThroughSignIn(saved?.departure)) reportSign();
+    const signedIn = saved?.trace && saved.trace !== digest(signInTrace());
+    if (this.shares.length) this.#retrace();
     this.verify();
+    if (signedIn) this.hold("login");
+    if (saved?.departure && wasReopened(saved.departure)) this.hold("reopened");
+    if (standing === "unknown") this.hold("storage");
     this.#unconfirmed = !!saved?.declared && this.shares.length > 0 && this.user === undefined;
+    this.#saving = true;
+    this.save();
   }
 
-  #leave(reason: string): void {
+  protected override save(): void {
+    if (!this.#saving || this.#isTakenOver) return;
+    const expiries = this.shares.map((share) => share.expires);
+    if (expiries.length || this.#store.recorded) this.#store.advance(this.id, Math.max(0, ...expiries));
+    this.#write();
+  }
+
+  #write(departure?: Departure): void {
+    this.#unsaved = false;
+    if (!this.#saving || this.#isTakenOver) return;
+    // Until its first share, a session has nothing that is worth the risk of two tabs with one identity.
+    if (!this.#store.recorded || (this.link.state === "closed" && !departure)) return void this.#store.clear();
+    const pending = this.shares.filter((share) => share.pending).map((share) => share.token);
+    const snapshot = this.snapshot();
+    this.#store.write({
+      ...snapshot,
+      shares: snapshot.shares.filter(({ token }) => !pending.includes(token)),
+      login: this.#login,
+      declared: this.#declared,
+      owner: this.#owner,
+      trace: this.#declared ? undefined : digest(this.#trace),
+      untold: this.#listed && !this.shares.length && this.link.phase !== "ready",
+      hidden: document.hidden,
+      departure,
+    });
+  }
+
+  #leave(reason: string, departure: Departure): void {
     const refused = this.link.state === "closed";
-    const declared = this.#unconfirmed || this.user !== undefined;
+    if (this.link.phase === "ready") this.#listed = this.shares.length > 0;
     this.suspend(reason);
-    const saved: Saved = { format: FORMAT, login: this.#login, declared, ...this.snapshot() };
-    if (!refused) store("sessionStorage", this.#slot, JSON.stringify(saved));
+    if (!refused) this.#write(departure);
+    this.#saving = false;
   }
 }

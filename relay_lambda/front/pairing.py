@@ -1,13 +1,15 @@
-"""Trades a six-character code for an MCP URL, once the app's user confirms."""
+"""Trades a six-character code for an MCP URL, once the app's user confirms, and says what a token opens."""
 
+import contextlib
 import ipaddress
 import json
 import secrets
+import time
 from functools import partial
 
 from pagewire.wire.envelope import Envelope
 from pagewire.wire.failures import Failure
-from pagewire.wire.jsonrpc import dumps
+from pagewire.wire.jsonrpc import CAPABILITIES_KEY, MODERN_VERSION, VERSION_KEY, dumps
 from pagewire.wire.tokens import digest, session_of
 from relay_lambda.audit import audit
 from relay_lambda.codes import LENGTH, MAX_GUESSES, code_name, normalise
@@ -23,6 +25,16 @@ from relay_lambda.front.response import NDJSON, Response
 _MAX_BODY = 2048
 _MAX_UNDER_WAY = 20
 _NO_CODE = "That code is wrong, used or expired. Ask for a new one."
+_LONGEST_NAME = 100
+_NAME_WAIT = 3
+_DISCOVER = dumps(
+    {
+        "jsonrpc": "2.0",
+        "id": 1,
+        "method": "server/discover",
+        "params": {"_meta": {VERSION_KEY: MODERN_VERSION, CAPABILITIES_KEY: {}}},
+    }
+)
 
 
 class PairingHandler:
@@ -34,15 +46,18 @@ class PairingHandler:
 
     async def serve(self, request: Request, response: Response, base_url: str) -> None:
         """Raises `PairingError`."""
-        response.stream_type = NDJSON
+        fields = await self._read_fields(request)
         try:
-            app, share = await self._redeem(await self._read_code(request), request.source)
+            if isinstance(token := fields.get("token"), str):
+                return await response.last(200, dumps(await self._describe(token, response)) + b"\n")
+            response.stream_type = NDJSON
+            app, share = await self._redeem(_code(fields), request.source)
             token = await self._confirm(app, share, request.source, response)
         except Failure as failure:
             raise PairingError(503, "away", failure.reason) from None
-        await response.last(200, dumps({"url": f"{base_url}/{token}/mcp"}) + b"\n")
+        return await response.last(200, dumps({"url": f"{base_url}/{token}/mcp"}) + b"\n")
 
-    async def _read_code(self, request: Request) -> str:
+    async def _read_fields(self, request: Request) -> dict[str, object]:
         def admit(size: int) -> None:
             if size > _MAX_BODY:
                 raise HttpError(413, f"The body is over the limit of {_MAX_BODY} bytes.")
@@ -51,11 +66,27 @@ class PairingHandler:
             fields = parse(await request.body(self._dispatcher.timeouts.body, admit))
         except HttpError as error:
             raise PairingError(error.status, "code", str(error)) from None
-        if not isinstance(fields, dict) or not isinstance(fields.get("code"), str):
-            raise PairingError(400, "code", 'Send JSON like {"code": "7GK2QX"}.')
-        if not (code := normalise(fields["code"])):
-            raise PairingError(404, "code", f"A code has {LENGTH} letters and digits. Check what you typed.")
-        return code
+        return fields if isinstance(fields, dict) else {}
+
+    async def _describe(self, token: str, response: Response) -> dict[str, object]:
+        """What the holder of a token is shown. The name comes from the app, so that the relay need not keep it."""
+        ended = PairingError(404, "ended", "This share has ended. Ask for a new one.")
+        directory, share = self._dispatcher.directory, digest(token) if token.isascii() else ""
+        if not (session := session_of(token)) or not (app := await directory.find(session, share)):
+            raise ended
+        await directory.read(session, time.monotonic())
+        name, online = None, False
+        if app.row.has(share) and app.row.connection:
+            discover = AppRequest(share, Envelope("modern", 0, token), _DISCOVER, repeatable=True, limit=_NAME_WAIT)
+            with contextlib.suppress(Failure):
+                ending = await Delivery(self._dispatcher, app, discover, response).run()
+                if ending.end == "share":
+                    raise ended
+                name, online = _server_name(ending.message), True
+        if not (row := app.row).has(share):
+            raise ended
+        terms = {"access": row.access.get(share), "expires": row.shares[share] or None}
+        return {"name": name, "origin": row.origin, "kind": row.kind, "online": online, **terms}
 
     async def _redeem(self, code: str, source: str) -> tuple[CachedApp, str]:
         dispatcher, network = self._dispatcher, _network(source)
@@ -111,6 +142,24 @@ class PairingHandler:
         if ending.end == "share":
             raise PairingError(404, "code", "That share has ended. Ask for a new code.")
         raise PairingError(403, "denied", "The app's user did not confirm. Ask for a new code.")
+
+
+def _code(fields: dict[str, object]) -> str:
+    if not isinstance(typed := fields.get("code"), str):
+        raise PairingError(400, "code", 'Send JSON like {"code": "7GK2QX"}.')
+    if not (code := normalise(typed)):
+        raise PairingError(404, "code", f"A code has {LENGTH} letters and digits. Check what you typed.")
+    return code
+
+
+def _server_name(message: bytes) -> str | None:
+    """What the app calls itself in its answer to `server/discover`."""
+    try:
+        server = json.loads(message)["result"]["_meta"]["io.modelcontextprotocol/serverInfo"]
+        name = server.get("title") or server["name"]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return None
+    return name[:_LONGEST_NAME] if isinstance(name, str) else None
 
 
 def _token(message: bytes, share: str) -> str | None:

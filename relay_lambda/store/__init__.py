@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 DAY = 24 * 3600
@@ -29,6 +29,8 @@ class SessionRow:
     """Each live token's digest, with its expiry or 0."""
     left: float | None = None
     """When `connection` was cleared."""
+    access: Mapping[str, str] = field(default_factory=dict)
+    """Each share's level, if its app said. It is only shown: the app enforces it."""
 
     def has(self, digest: str) -> bool:
         expires = self.shares.get(digest)
@@ -36,7 +38,8 @@ class SessionRow:
 
     def about(self) -> dict[str, object]:
         """The fields that a store keeps as JSON."""
-        return {"load": self.load, "kind": self.kind, "origin": self.origin, "user": self.user, "shares": self.shares}
+        about = {"load": self.load, "kind": self.kind, "origin": self.origin, "user": self.user, "shares": self.shares}
+        return {**about, "access": self.access} if self.access else {**about}
 
     def expiry(self, now: float) -> float:
         """A row that is written at `now` outlives its last share by a day, unless its app stays away too long."""
@@ -76,8 +79,11 @@ class Store(Protocol):
 
     def write_connection_row(self, connection: str, connection_row: ConnectionRow) -> None: ...
 
-    def write_code(self, name: str, session: str, digest: str, expires: float) -> bool:
-        """False if a live code has that name."""
+    def write_code(self, name: str, session: str, digest: str, expires: float, request: str = "") -> bool:
+        """False if a live code has that name. It voids the share's codes that were made for another `request`.
+
+        An app repeats a request until it is answered, and may show the answer to any of the repeats.
+        """
 
     def take_code(self, name: str) -> tuple[str, str] | None:
         """The code's session and share. Of any number of takers, one gets them."""

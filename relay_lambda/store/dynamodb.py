@@ -64,16 +64,19 @@ class DynamoStore:
         item = _item(f"connection#{connection}", time.time() + DAY)
         self._call("put_item", Item=item | {"about": {"S": json.dumps(connection_row)}})
 
-    def write_code(self, name: str, session: str, digest: str, expires: float) -> bool:
+    def write_code(self, name: str, session: str, digest: str, expires: float, request: str = "") -> bool:
+        made_for = {"request": {"S": request}} if request else {}
         try:
             self._call(
                 "put_item",
-                Item=_item(f"code#{name}", expires) | {"about": {"S": json.dumps([session, digest])}},
+                Item=_item(f"code#{name}", expires) | made_for | {"about": {"S": json.dumps([session, digest])}},
                 ConditionExpression="attribute_not_exists(id) OR expires <= :now",
                 ExpressionAttributeValues={":now": _number(time.time())},
             )
         except _Unmet:
             return False
+        if request:
+            self._call("put_item", Item=_item(f"latest#{session}#{digest}", expires) | made_for)
         return True
 
     def take_code(self, name: str) -> tuple[str, str] | None:
@@ -81,7 +84,8 @@ class DynamoStore:
         if item is None:
             return None
         session, digest = json.loads(item["about"]["S"])
-        return session, digest
+        latest = self._get(f"latest#{session}#{digest}")
+        return None if latest and latest["request"] != item.get("request") else (session, digest)
 
     def count(self, name: str, window: float, step: int = 1) -> int:
         name, expires = counter_row(name, window)
@@ -143,6 +147,7 @@ def _row(item: Item | None) -> SessionRow | None:
         session=item["id"]["S"].removeprefix("session#"),
         rev=int(item["rev"]["N"]),
         connection=item.get("socket", {}).get("S"),
+        access=about.get("access", {}),
         **{name: about[name] for name in ("load", "kind", "origin", "user", "shares")},
     )
     return replace(row, left=float(item["departed"]["N"])) if "departed" in item else row

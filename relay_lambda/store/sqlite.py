@@ -147,10 +147,12 @@ class SqliteStore:
     def forget_connection_row(self, connection: str) -> None:
         self._connection_rows.pop(connection, None)
 
-    def write_code(self, name: str, session: str, digest: str, expires: float) -> bool:
+    def write_code(self, name: str, session: str, digest: str, expires: float, request: str = "") -> bool:
         with self._access():
             if is_free := self._get(f"code#{name}") is None:
-                self._put(f"code#{name}", expires, [session, digest])
+                self._put(f"code#{name}", expires, [session, digest, request])
+            if is_free and request:
+                self._put(f"latest#{session}#{digest}", expires, request)
         return is_free
 
     def take_code(self, name: str) -> tuple[str, str] | None:
@@ -158,8 +160,9 @@ class SqliteStore:
             if (stored := self._get(f"code#{name}")) is None:
                 return None
             self._run("DELETE FROM rows WHERE id = ?", f"code#{name}")
-            session, digest = stored.value
-        return session, digest
+            session, digest, *request = stored.value
+            latest = self._get(f"latest#{session}#{digest}")
+        return None if latest and [latest.value] != request else (session, digest)
 
     def count(self, name: str, window: float, step: int = 1) -> int:
         name, expires = counter_row(name, window)

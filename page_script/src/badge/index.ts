@@ -92,6 +92,7 @@ export function showBadge(session: Session): () => void {
     const online = session.paused ? "paused" : busy ? "working" : "connected";
     const state = card ? "asking" : session.state === "connected" ? online : session.state;
     const status = {
+      idle: "",
       asking: say("Approval needed", "等待批准"),
       paused: say("Agents paused", "智能体已暂停"),
       working: say("Agent at work", "智能体工作中"),

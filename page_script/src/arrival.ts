@@ -1,0 +1,55 @@
+/** How this load came about, as far as a browser tells. */
+
+import { isSignInAction, isSignInPlace } from "./signin.ts";
+import { digest } from "./wire/tokens.ts";
+
+/** A browser without `pageswap` that shows the same address again after this long may have reopened the tab. */
+const AWAY = 10_000;
+
+/** What a page knew as it left. */
+export interface Departure {
+  /** A digest of its address, which may hold a secret. */
+  from: string;
+  time: number;
+  /** Undefined if the browser does not tell closing from navigating. */
+  closed?: boolean;
+}
+
+const timing = () => performance.getEntriesByType("navigation")[0] as PerformanceNavigationTiming | undefined;
+
+const here = (address = location.href) => digest(address.replace(/#.*/, ""));
+
+/** Returns a function that describes the departure, to be called on `pagehide`. */
+export function watchDeparture(signal: AbortSignal): () => Departure {
+  let swapped = false;
+  addEventListener("pageswap", () => (swapped = true), { signal });
+  addEventListener("pageshow", () => (swapped = false), { signal });
+  return () => ({
+    from: here(),
+    time: Date.now(),
+    closed: "onpageswap" in window && window === top ? !swapped : undefined,
+  });
+}
+
+const wasDiscarded = () => (document as { wasDiscarded?: boolean }).wasDiscarded;
+
+/** Whether this load follows one that was discarded or crashed, and is not a copy of one that still runs. */
+export const followsLostPage = (wasHidden: boolean): boolean =>
+  // Browsers without `wasDiscarded` may call a duplicated tab a reload. They discard only hidden tabs.
+  wasDiscarded() || (timing()?.type === "reload" && (wasDiscarded() === false || wasHidden));
+
+export function wasReopened({ from, time, closed }: Departure): boolean {
+  if (wasDiscarded() || window !== top) return false;
+  return closed ?? (from === here() && (timing()?.type === "back_forward" || Date.now() > time + AWAY));
+}
+
+/** Whether the way here led through a sign-in, or through pages that no script of ours saw and that may have been one. */
+export function cameThroughSignIn(departure?: Departure): boolean {
+  const { type, redirectCount } = timing() ?? {};
+  const { referrer } = document;
+  if (type !== "navigate" || window !== top) return false;
+  if (isSignInAction(referrer) || (redirectCount && isSignInAction(location.href))) return true;
+  // For a tab that had been here before, any other site may have been the identity provider.
+  if (referrer && !referrer.startsWith(`${location.origin}/`)) return !!departure || isSignInPlace(referrer);
+  return !!redirectCount && !!(referrer || departure) && here(referrer) !== departure?.from;
+}
