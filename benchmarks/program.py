@@ -1,4 +1,4 @@
-"""A Python app with the tool `fill`, in a process of its own: `RELAY`."""
+"""A Python app with the tools `fill` and `measure`, in a process of its own: `RELAY`."""
 
 import asyncio
 import sys
@@ -13,6 +13,11 @@ server = MCPServer("bench")
 @server.tool(structured_output=False)
 async def fill(mark: str, unit: str, times: int) -> str:
     return mark + unit * times
+
+
+@server.tool(structured_output=False)
+async def measure(text: str) -> str:
+    return str(len(text))
 
 
 async def main(relay: str) -> None:

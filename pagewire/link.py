@@ -21,7 +21,7 @@ from pagewire.timeouts import Timeouts
 from pagewire.transport import Connection, Transport
 from pagewire.wire import headers
 from pagewire.wire.frames import BadFrame, unpack
-from pagewire.wire.headers import Code, Coded, Error, Header, Hello, Replaced, Stale, ToApp, Welcome
+from pagewire.wire.headers import Code, Coded, Error, Header, Hello, Ping, Replaced, Stale, ToApp, Welcome
 from pagewire.wire.jsonrpc import Message, dumps
 from pagewire.wire.limits import VERSION
 from pagewire.wire.tokens import random_id
@@ -85,7 +85,9 @@ class Link:
         self._answers: dict[object, Coded | Error | None] = {}
         self._hellos: dict[int, float] = {}
         """When each unanswered revision was sent."""
-        self._skew = 0.0
+        self._skew = self._heard = 0.0
+        self._watchdog: Timer | None = None
+        self._pings = 0
 
     def relay_now(self) -> float:
         """The relay's time: never earlier, and later by the way of one `hello`. Until a relay tells it, the app's."""
@@ -187,6 +189,8 @@ class Link:
     def _disconnect(self, phase: Phase, delay: float = 0, then: Callable[[], None] | None = None) -> None:
         connection, self._connection = self._connection, None
         self._enter(phase, delay, then)
+        self._pings = 0
+        self._watch(None)
         if connection:
             connection.close()
 
@@ -217,6 +221,23 @@ class Link:
         else:
             self._fail(self._transport.timed_out)
 
+    def _watch(self, delay: float | None) -> None:
+        if self._watchdog:
+            self._watchdog.cancel()
+        self._watchdog = self._clock.call_later(delay, partial(self._supervise, self._on_quiet)) if delay else None
+
+    def _on_quiet(self) -> None:
+        """A socket whose path has died looks open, and only this end can replace it."""
+        timeouts, quiet = self._timeouts, self._clock.now() - self._heard
+        if not self._pings and 0 <= quiet < timeouts.quiet:
+            self._watch(timeouts.quiet - quiet)
+        elif self._pings * timeouts.repeat < timeouts.silence:
+            self._pings += 1
+            self._watch(timeouts.repeat)
+            self.send(Ping().pack())
+        else:
+            self._fail(self._transport.timed_out)
+
     def _on_heartbeat(self) -> None:
         if self._clock.now() < self._opened + self._timeouts.renew:
             self.announce()
@@ -224,6 +245,11 @@ class Link:
             self._dial()
 
     def _on_frame(self, frame: bytes) -> None:
+        # On a slow link, an answer may be queued behind other frames.
+        self._heard, self._unanswered = self._clock.now(), 0
+        if self._pings:
+            self._pings = 0
+            self._watch(self._timeouts.quiet)
         try:
             raw, payload = unpack(frame)
             header = headers.read(_INCOMING, raw)
@@ -250,9 +276,12 @@ class Link:
     def _on_welcome(self, rev: int, now: int | None) -> None:
         if (sent := self._hellos.pop(rev, None)) is not None and now:
             self._skew = now / 1000 - sent
-        self._unanswered, self._pause, self._written = 0, 0, max(self._written, rev)
+        self._pause, self._written = 0, max(self._written, rev)
         if self.phase is Phase.SYNCING and rev >= self._wanted:
-            heartbeat = self._timeouts.heartbeat * (1 if self._owner.row()["shares"] else 4)
+            shared = self._owner.row()["shares"]
+            heartbeat = self._timeouts.heartbeat * (1 if shared else 4)
+            # A relay that does not tell the time does not answer pings.
+            self._watch(self._timeouts.quiet if shared and now else None)
             self._enter(Phase.READY, min(heartbeat, self._timeouts.renew), self._on_heartbeat)
         self._report("connected")
 

@@ -74,7 +74,9 @@ class Session:
         self._transport = transport or WebSocketTransport(self.relay)
         self._link = Link(self, self._transport, clock, timeouts)
         self._link.changed.subscribe(self._link_changed)
-        self._exchanges = Exchanges(tokens.random_id(), self._link.send, self._gate.serve)
+        self._exchanges = Exchanges(
+            tokens.random_id(), self._link.send, self._gate.serve, self.clock.now, self._link.relay_now
+        )
         for kept in saved["shares"] if saved else ():
             share = Share(self, **{name: value for name, value in kept.items() if name != "channels"})
             if not share.expired:
@@ -92,6 +94,7 @@ class Session:
             if self._ticker:
                 self._ticker.cancel()
             if self.state != "closed":
+                self._exchanges.drain()
                 self._link.stop("The session is closed.")
             await self._transport.wait_closed()
 
@@ -221,7 +224,7 @@ class Session:
     def receive(self, header: ToApp, payload: bytes) -> None:
         """For the link: take a frame of an exchange."""
         self._follow_clock()
-        self._exchanges.receive(header, payload, self.clock.now())
+        self._exchanges.receive(header, payload)
 
     async def _tell_relay(self) -> None:
         # The app checks every request itself, so a revocation holds whether or not the relay is there.
@@ -262,6 +265,7 @@ class Session:
     def _shares_changed(self) -> None:
         self._link.announce()
         self._save()
+        self._exchanges.withdraw({share.token for share in self.shares}.__contains__)
         self._changed()
 
     def _changed(self) -> None:
@@ -275,7 +279,7 @@ class Session:
         self._ticker = self.clock.call_later(self._timeouts.tick, self._tick)
         try:
             self._follow_clock()
-            self._exchanges.sweep(self.clock.now())
+            self._exchanges.sweep()
             self._gate.sweep()
         except Exception:
             logger.exception("Could not check the session's deadlines, and will try again")

@@ -17,6 +17,8 @@ class Timeouts:
     """Before an unanswered control frame is sent again."""
     silence: float = 10
     """Before a socket that answers nothing is replaced."""
+    quiet: float = 15
+    """Before a socket that has brought nothing is pinged. With `silence`, it is less than a front waits."""
     relay: float = 20
     """Before an attempt to connect, `share` or `code` gives up on the relay."""
     lapse: float = 50

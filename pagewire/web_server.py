@@ -42,6 +42,12 @@ class EmbeddedServer(uvicorn.Server):
             if isinstance(connection, BoundedHttp):
                 connection.drop_if_stalled(timeout)
 
+    def drop_unread(self, timeout: float) -> None:
+        """Cut each `BoundedHttp` connection whose client has read nothing of a response for `timeout` seconds."""
+        for connection in list(self.server_state.connections):
+            if isinstance(connection, BoundedHttp):
+                connection.drop_if_unread(timeout)
+
 
 @contextlib.asynccontextmanager
 async def serving(config: uvicorn.Config, *listeners: socket.socket) -> AsyncIterator[EmbeddedServer]:
@@ -75,13 +81,14 @@ class _Cork:
 
 
 class BoundedHttp(HttpToolsProtocol):
-    """uvicorn limits neither the size of a request's head nor the time that it takes."""
+    """uvicorn has no limit on a request's head, in size or time, and none on the time that a response takes."""
 
     def __init__(self, *arguments: Any, **named: Any) -> None:
         super().__init__(*arguments, **named)
         self._began: float | None = time.monotonic()
         self._head = 0
         self._in_body = False
+        self._unsent = (0, 0.0)
 
     def on_message_begin(self) -> None:
         self._began, self._head = time.monotonic(), 0
@@ -112,3 +119,11 @@ class BoundedHttp(HttpToolsProtocol):
     def drop_if_stalled(self, timeout: float) -> None:
         if self._began is not None and time.monotonic() > self._began + timeout:
             self.transport.close()
+
+    def drop_if_unread(self, timeout: float) -> None:
+        size, since = self._unsent
+        if (unsent := self.transport.get_write_buffer_size()) != size:
+            self._unsent = (unsent, time.monotonic())
+        elif unsent and time.monotonic() >= since + timeout:
+            # `close` would wait for the buffer to empty.
+            self.transport.abort()

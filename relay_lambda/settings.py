@@ -24,6 +24,8 @@ class RelayTimeouts:
     """Silence before the front gives up."""
     brief: float = 3
     """The wait for an app that is known to have left longer than `away` ago."""
+    lease: float = 2
+    """How long after its request was posted a call may start without asking the front. No failure is told sooner."""
     grace: float = 10
     """The age below which a store may lack live sessions, so that an unknown one is waited for."""
     keep_alive: float = 15

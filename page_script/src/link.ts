@@ -3,7 +3,7 @@
 import type { State } from "./api.ts";
 import type { Cancel, Clock } from "./clock.ts";
 import { Signal } from "./signals.ts";
-import { HEARTBEAT, RELAY, RENEW, REPEAT, SILENCE } from "./timeouts.ts";
+import { HEARTBEAT, QUIET, RELAY, RENEW, REPEAT, SILENCE } from "./timeouts.ts";
 import type { Connection, Listener, Transport } from "./transport.ts";
 import { pack, unpack } from "./wire/frames.ts";
 import { type ControlReply, type Header, read, type ToApp, type Welcome } from "./wire/headers.ts";
@@ -52,6 +52,9 @@ export class Link implements Listener {
   /** When each unanswered revision was sent. */
   #hellos = new Map<number, number>();
   #skew = 0;
+  #heard = 0;
+  #pings = 0;
+  #cancelWatchdog: Cancel | undefined;
 
   constructor(owner: LinkOwner, transport: Transport, clock: Clock) {
     this.#owner = owner;
@@ -175,6 +178,8 @@ export class Link implements Listener {
     const connection = this.#connection;
     this.#connection = undefined;
     this.#enter(phase, delay, then);
+    this.#pings = 0;
+    this.#watch(0);
     connection?.close();
   }
 
@@ -198,9 +203,29 @@ export class Link implements Listener {
     else this.#fail(this.#transport.timedOut);
   };
 
+  #watch(delay: number): void {
+    this.#cancelWatchdog?.();
+    this.#cancelWatchdog = delay ? this.#clock.callLater(delay, () => this.#supervise(this.#onQuiet)) : undefined;
+  }
+
+  /** A socket whose path has died looks open, and only this end can replace it. */
+  #onQuiet = (): void => {
+    const quiet = this.#clock.now() - this.#heard;
+    if (!this.#pings && quiet >= 0 && quiet < QUIET) this.#watch(QUIET - quiet);
+    else if (this.#pings++ * REPEAT < SILENCE) {
+      this.#watch(REPEAT);
+      this.send(pack({ t: "ping" }));
+    } else this.#fail(this.#transport.timedOut);
+  };
+
   #onHeartbeat = (): void => (this.#clock.now() < this.#opened + RENEW ? this.announce() : this.#dial());
 
   #onFrame(frame: string): void {
+    // On a slow link, an answer may be queued behind other frames.
+    this.#heard = this.#clock.now();
+    // A timer that a message sets runs on time in a hidden tab, where one that a timer sets may not.
+    if (this.#pings) this.#watch(QUIET);
+    this.#unanswered = this.#pings = 0;
     let header: Header | undefined;
     let payload: string;
     try {
@@ -236,10 +261,12 @@ export class Link implements Listener {
     const sent = this.#hellos.get(rev);
     this.#hellos.delete(rev);
     if (now && sent !== undefined) this.#skew = now - sent;
-    this.#unanswered = this.#pause = 0;
+    this.#pause = 0;
     this.#written = Math.max(this.#written, rev);
     if (this.phase === "syncing" && rev >= this.#wanted) {
       const shared = Object.keys(this.#owner.row().shares).length;
+      // A relay that does not tell the time does not answer pings.
+      this.#watch(shared && now ? QUIET : 0);
       this.#enter("ready", shared ? HEARTBEAT : 4 * HEARTBEAT, this.#onHeartbeat);
     }
     this.#report("connected");

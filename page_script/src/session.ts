@@ -88,7 +88,13 @@ export class RelaySession implements ShareOwner, LinkOwner {
     this.context.paused = !!saved?.paused;
     this.#expiries.reset(saved?.skew);
     this.#gate = new Gate(this.context, () => this.#sharesChanged());
-    this.#exchanges = new Exchanges(randomId(), this.link.send, (exchange, body) => this.#gate.serve(exchange, body));
+    this.#exchanges = new Exchanges(
+      randomId(),
+      this.link.send,
+      (exchange, body) => this.#gate.serve(exchange, body),
+      () => this.clock.now(),
+      this.link.relayNow,
+    );
     for (const terms of saved?.shares ?? []) {
       if (this.clock.now() < terms.expires) this.#gate.add(liveShare(terms, this), this.#backend, terms.channels);
     }
@@ -98,6 +104,7 @@ export class RelaySession implements ShareOwner, LinkOwner {
   /** Ends all that is open and stops the link. The shares live on, for a later load to `restore`. */
   suspend(reason: string): void {
     this.#gate.suspend(reason);
+    this.#exchanges.drain();
     this.link.stop(reason);
   }
 
@@ -123,7 +130,7 @@ export class RelaySession implements ShareOwner, LinkOwner {
   protected sweep(): void {
     this.#followClock();
     this.verify();
-    this.#exchanges.sweep(this.clock.now());
+    this.#exchanges.sweep();
     this.#gate.sweep();
   }
 
@@ -212,6 +219,9 @@ export class RelaySession implements ShareOwner, LinkOwner {
     for (const share of this.shares) this.#gate.end(share, reason);
   }
 
+  /** The page opens a dialog of the browser, or has closed it. */
+  protected blocked = (open: boolean): void => this.#exchanges.block(open);
+
   row(): ReturnType<LinkOwner["row"]> {
     return {
       resume: this.#resume,
@@ -227,7 +237,7 @@ export class RelaySession implements ShareOwner, LinkOwner {
 
   receive(header: ToApp, payload: string): void {
     this.#followClock();
-    this.#exchanges.receive(header, payload, this.clock.now());
+    this.#exchanges.receive(header, payload);
   }
 
   changed = (urgent?: boolean): void => {
@@ -268,6 +278,7 @@ export class RelaySession implements ShareOwner, LinkOwner {
 
   #sharesChanged(): void {
     this.save();
+    this.#exchanges.withdraw((token) => this.#gate.live(token));
     this.link.announce();
     this.changed();
   }

@@ -4,6 +4,7 @@ import type { ShareOptions, State } from "./api.ts";
 import { cameThroughSignIn, type Departure, wasReopened, watchDeparture } from "./arrival.ts";
 import type { Backend } from "./backend.ts";
 import { systemClock } from "./clock.ts";
+import { watchDialogs } from "./dialogs.ts";
 import { onLeave } from "./leaving.ts";
 import { currentLogin, currentUser, declareUser, isLoginOf } from "./login.ts";
 import { TabStore } from "./saved.ts";
@@ -82,6 +83,7 @@ export class TabSession extends RelaySession {
     }
     if (this.#ended.signal.aborted) return;
     if (this.#unconfirmed) return void link.reset("Waiting for the page to say who is logged in.");
+    watchDialogs(this.blocked, this.#ended.signal);
     link.start();
     this.changed();
     await link.until(() => link.state === "connected" || (link.state !== "closed" && link.problem), 2 ** 30);

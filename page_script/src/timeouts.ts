@@ -10,6 +10,8 @@ export const RENEW = 100 * 60_000;
 export const REPEAT = 2000;
 /** Before a socket that answers nothing is replaced. */
 export const SILENCE = 10_000;
+/** Before a socket that has brought nothing is pinged. With `SILENCE`, it is less than a front waits. */
+export const QUIET = 15_000;
 /** Before an attempt to connect, `share` or `code` gives up on the relay. */
 export const RELAY = 20_000;
 /** Before a question to the user becomes a refusal. Hosts give up and retry at 60 s. */

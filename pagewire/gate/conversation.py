@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import partial
 
 from pagewire.activity import Outcome
@@ -13,6 +14,7 @@ from pagewire.wire import jsonrpc
 from pagewire.wire.exchanges import End
 from pagewire.wire.failures import Failure, Fate, code_of, fate_of, is_failure
 from pagewire.wire.jsonrpc import Message, RequestId, member
+from pagewire.wire.lease import Lease
 from pagewire.wire.limits import MAX_RESULT, MIB
 
 logger = logging.getLogger("pagewire")
@@ -51,6 +53,12 @@ class Conversation(ABC):
         if not call.housekeeping:
             call.activity = self.context.activity.begin(self.guard.share.name, call.method, call.name)
         call.exchange.on_cancel = partial(self.cancel, call)
+        # The request may have been held up for so long that its host has had an answer.
+        call.exchange.lease.when(partial(self._screen, call))
+
+    def _screen(self, call: Call) -> None:
+        if self.calls.get(call.id) is not call:
+            return
         if self.guard.admits_at_once(call):
             self._pass_on(call, call.request)
         else:
@@ -69,9 +77,9 @@ class Conversation(ABC):
             if self.calls.get(call.id) is call:
                 self._pass_on(call, request)
 
-    def _pass_on(self, call: Call, request: Message) -> None:
+    def _pass_on(self, call: Call, request: Message, send: Callable[[Message], None] | None = None) -> None:
         try:
-            self.send(request)
+            (send or self.send)(request)
         except Exception:
             logger.exception("Could not hand a call to the server")
             if self.calls.get(call.id) is call:
@@ -90,9 +98,20 @@ class Conversation(ABC):
             except Failure as failure:
                 self.settle(call, call.failed(failure), "denied")
                 return
+            if not (lease := self.lease_of(call)).holds:
+                lease.when(partial(self._hand_over_late, call, message))
+                return
             call.sent = True
         if self.channel:
             self.channel.send(message)
+
+    def _hand_over_late(self, call: Call, request: Message) -> None:
+        if self.calls.get(call.id) is call:
+            self._pass_on(call, request, self.hand_over)
+
+    def lease_of(self, call: Call) -> Lease:
+        """The lease of the exchange on which the host waits for the call's response."""
+        return call.exchange.lease
 
     def deliver(self, message: Message, related: RequestId | None = None) -> None:
         if "method" in message:

@@ -14,6 +14,7 @@ from pagewire.wire.access import verdict
 from pagewire.wire.exchanges import MAX_EXCHANGES, End, Exchange
 from pagewire.wire.failures import Failure, Fate
 from pagewire.wire.jsonrpc import Message, RequestId, member
+from pagewire.wire.lease import Lease
 from pagewire.wire.limits import MIB
 from pagewire.wire.tokens import random_id
 
@@ -67,7 +68,11 @@ class LegacyConversation(Conversation):
         else:
             self.start(call)
         if on_stream:
-            exchange.finish("ok")
+            exchange.lease.when(lambda: exchange.finish("ok"))
+
+    def lease_of(self, call: Call) -> Lease:
+        lease = call.exchange.lease
+        return self.stream.lease if call.envelope.on_stream and self.stream and not lease.holds else lease
 
     def _turn_away(self, call: Call, failure: Failure) -> None:
         self.respond(call, "error", jsonrpc.dumps(call.failed(failure)), failure.rpc_code, call.fate)
@@ -201,6 +206,7 @@ class LegacyConversation(Conversation):
             # A response that the stream cannot take would leave the host waiting for ever.
             if response and not self._emit(response):
                 self.end_stream("error")
+            call.exchange.finish("ok")
             return
         # A notification turns the reply into a stream, and the official Python client refuses an event over 1 MiB.
         if call.emit and 0 < len(response) < MIB // 2:

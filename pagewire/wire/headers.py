@@ -45,12 +45,18 @@ class Req(ToApp):
     i: int
     of: int
     done: list[int] | None = None
+    mark: int | None = None
+    by: int | None = None
 
 
 @dataclass(slots=True)
 class Ack(ToApp):
     n: int
     probe: bool = False
+    echo: int | None = None
+    have: list[int] | None = None
+    mark: int | None = None
+    until: int | None = None
 
 
 @dataclass(slots=True)
@@ -72,6 +78,11 @@ class ToFront(Header):
 @dataclass(slots=True)
 class Got(ToFront):
     n: int
+    echo: int | None = None
+    have: list[int] | None = None
+    mark: int | None = None
+    since: int | None = None
+    blocked: bool | None = None
 
 
 @dataclass(slots=True)
@@ -84,6 +95,7 @@ class Res(ToFront):
     fate: str | None = None
     origin: str | None = None
     user: str | None = None
+    mark: int | None = None
 
 
 @dataclass(slots=True)

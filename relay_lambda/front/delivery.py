@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from pagewire.wire.envelope import Envelope
 from pagewire.wire.failures import Failure, Fate
 from pagewire.wire.frames import BadFrame
-from pagewire.wire.headers import Cancel, No, Res, ToApp
+from pagewire.wire.headers import Ack, Cancel, Got, No, Req, Res, ToApp
 from pagewire.wire.limits import MAX_RESULT, MIB
 from relay_lambda.addresses import write_address
 from relay_lambda.front.directory import CachedApp
 from relay_lambda.front.dispatcher import Dispatcher
 from relay_lambda.front.host_stream import HostStream
+from relay_lambda.front.leases import Leases
 from relay_lambda.front.mailbox import Mailbox
 from relay_lambda.front.probes import ProbeSchedule
 from relay_lambda.front.response import Response
@@ -107,6 +108,7 @@ class Delivery:
             response, timeouts.keep_alive, now, self._mailbox.wake if app_request.cancellable else None
         )
         self._probes = ProbeSchedule(timeouts, now, stream=app_request.stream)
+        self._leases = Leases(timeouts)
         self._connection = app.row.connection
         self._attempt = self._begin(now, _Active())
 
@@ -117,7 +119,7 @@ class Delivery:
             return await self._loop()
         except Failure:
             if self._attempt.transfer.may_have_run:
-                await self._send_cancel()
+                await self._call_off()
             raise
         finally:
             self._app.watchers.discard(self._mailbox.wake)
@@ -164,12 +166,16 @@ class Delivery:
         envelope.again = app_request.stream and self._host.opened
         x, done = self._app.next_exchange()
         self._dispatcher.mailboxes[x] = self._mailbox
-        return _Attempt(Transfer(x, self._app.row.load, envelope.pack(app_request.body), done), now, state)
+        request = envelope.pack(app_request.body)
+        return _Attempt(
+            Transfer(x, self._app.row.load, request, done, self._app.window, self._mailbox.wake), now, state
+        )
 
     def _retire(self) -> None:
         x = self._attempt.transfer.x
         del self._dispatcher.mailboxes[x]
         self._app.finished(x)
+        self._attempt.transfer.close()
         self._mailbox.frames.clear()
         self._release_slot()
 
@@ -206,8 +212,16 @@ class Delivery:
             if messages:
                 self._release_slot()
             self._probes.heard(time.monotonic(), progress=transfer.progress > before, settled=transfer.settled)
+            if isinstance(header, Got):
+                self._on_got(header)
             await self._react(transfer)
         return None
+
+    def _on_got(self, got: Got) -> None:
+        if got.since is not None:
+            self._attempt.transfer.grant(self._leases.renew(got.since, time.monotonic()))
+        if got.blocked is not None:
+            self._probes.blocked = got.blocked
 
     async def _react(self, transfer: Transfer) -> None:
         """Act on a frame that did not end the exchange."""
@@ -218,15 +232,27 @@ class Delivery:
             raise Failure("busy", "The app has too many requests open.", advice="Try again shortly.")
         elif transfer.refusal == "frame":
             raise Failure("invalid", "The app could not read the request.")
+        elif transfer.refusal == "share":
+            raise Failure("closed", "The share ended while the reply was on its way.", self._fate)
         elif transfer.refusal:
             if not self._may_start_over:
                 raise Failure("lost", "The app no longer holds the reply.", self._fate)
             await asyncio.sleep(self._dispatcher.timeouts.probe / 10)
             self._start_over(_Active())
         elif transfer.held > MIB and not self._attempt.has_slot:
-            # Unacknowledged, the app's window stays shut, so a few large replies at a time are all that is held.
-            await self._app.large_replies.acquire()
-            self._attempt.has_slot = True
+            await self._wait_for_slot(transfer)
+
+    async def _wait_for_slot(self, transfer: Transfer) -> None:
+        """Unacknowledged, the app sends no more, so a few large replies at a time are all that is held."""
+        while not self._host.left:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(self._dispatcher.timeouts.probe):
+                    self._attempt.has_slot = await self._app.large_replies.acquire()
+                    return
+            self._check_limits(time.monotonic())
+            # An app drops a reply that nobody asks for.
+            self._connection = self._app.row.connection
+            await self._send([(Ack(transfer.x, transfer.load, "", 0, echo=0), b"")])
 
     def _check_limits(self, now: float) -> None:
         if self._dispatcher.closing:
@@ -298,6 +324,8 @@ class Delivery:
         to = write_address(dispatcher.signing, front, connection, self._attempt.transfer.x)
         for header, _ in frames:
             header.to = to
+            if isinstance(header, Req) and not self._app_request.repeatable:
+                header.by = self._leases.grant(time.monotonic(), time.time())
         results = await dispatcher.gateway.post_all(connection, [header.pack(payload) for header, payload in frames])
         if "refused" in results or "unsure" in results:
             dispatcher.log.count("Throttles")
@@ -307,22 +335,40 @@ class Delivery:
         transfer = self._attempt.transfer
         await self._send([(Cancel(transfer.x, transfer.load, ""), b"")])
 
+    async def _call_off(self) -> None:
+        """Return once the call cannot start any more, so that its host may be told that it has ended."""
+        await self._send_cancel()
+        if not self._attempt.transfer.refusal:
+            last = await self._confirmation(self._leases.end)
+            if isinstance(last, No) and last.why == "load":
+                # Another load cannot speak for the one that has the request.
+                await asyncio.sleep(self._leases.end - time.monotonic())
+
     async def _cancel(self) -> Ending:
         """Repeat `cancel` until the app confirms it. The host has left, so only the audit log reads the ending."""
         if not self._attempt.transfer.may_have_run:
             await self._send_cancel()
             return Ending("cancelled", fate="not_run")
-        dispatcher, frames = self._dispatcher, self._mailbox.frames
+        dispatcher = self._dispatcher
         for _ in range(_CANCELS):
             self._connection = self._app.row.connection
             await self._send_cancel()
-            until = time.monotonic() + dispatcher.timeouts.probe
-            while time.monotonic() < until and not dispatcher.closing:
-                await self._mailbox.wait(until)
-                for header, _ in frames:
-                    if isinstance(header, No) or (isinstance(header, Res) and header.end is not None):
-                        return Ending("cancelled", fate=header.fate if isinstance(header, Res) else None)
-                frames.clear()
+            sent = time.monotonic()
+            if last := await self._confirmation(sent + dispatcher.timeouts.probe):
+                return Ending("cancelled", fate=last.fate if isinstance(last, Res) else None)
+            if dispatcher.closing:
+                break
             with contextlib.suppress(Failure):
-                await dispatcher.directory.read(self._app.row.session, until - dispatcher.timeouts.probe)
+                await dispatcher.directory.read(self._app.row.session, sent)
         return Ending("cancelled")
+
+    async def _confirmation(self, until: float) -> No | Res | None:
+        """The frame by which the app says that the exchange is over, if one comes in time."""
+        frames = self._mailbox.frames
+        while time.monotonic() < until:
+            await self._mailbox.wait(until)
+            for header, _ in frames:
+                if isinstance(header, No) or (isinstance(header, Res) and header.end is not None):
+                    return header
+            frames.clear()
+        return None

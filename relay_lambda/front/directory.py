@@ -10,7 +10,9 @@ from concurrent.futures import Executor
 from typing import ParamSpec, TypeVar
 
 from pagewire.wire.failures import Failure
+from pagewire.wire.window import Window
 from relay_lambda.audit import Log
+from relay_lambda.front.quota import Quota
 from relay_lambda.settings import RelayTimeouts
 from relay_lambda.store import SessionRow, Store, StoreError
 
@@ -32,7 +34,8 @@ class CachedApp:
         """The app refused a token that the row has, so the next request reads the row first."""
         self.watchers: set[Callable[[], None]] = set()
         """One for each open exchange, called when the app moves to another socket."""
-        self.requests = self.request_bytes = 0
+        self.requests, self.request_bytes, self.reply_bytes = Quota(), Quota(), Quota()
+        self.window = Window(time.monotonic)
         self.large_replies = asyncio.Semaphore(LARGE_REPLIES)
         self._sender = secrets.token_urlsafe(12)
         self._numbers = itertools.count()
@@ -48,6 +51,8 @@ class CachedApp:
 
     def update(self, row: SessionRow) -> None:
         moved = row.connection != self.row.connection
+        if row.load != self.row.load:
+            self.window = Window(time.monotonic)
         self.row, self.stale = row, False
         if moved:
             for wake in self.watchers:
@@ -124,7 +129,7 @@ class Directory:
             app.update(row or app.row)
         elif row:
             if len(self._apps) >= MAX_APPS:
-                self._apps.pop(next((name for name, old in self._apps.items() if not old.requests), ""), None)
+                self._apps.pop(next((name for name, old in self._apps.items() if not old.requests.total), ""), None)
             self._apps[session] = CachedApp(row)
 
     async def run_blocking(self, blocking: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T:

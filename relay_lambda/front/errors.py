@@ -5,6 +5,10 @@ from pagewire.wire.failures import CODE_KEY, FATE_KEY, Failure
 from pagewire.wire.jsonrpc import Message, RequestId
 from relay_lambda.front.response import JSON, TEXT, Response
 
+_NOT_FOUND = (
+    "Not found. The share has ended or this address is wrong: ask the app's user to make a new share. "
+    "If only the MCP session has ended, connect again."
+)
 _HEADERS = {405: [(b"allow", b"POST")], 408: [(b"connection", b"close")], 429: [(b"retry-after", b"1")]}
 
 
@@ -58,8 +62,8 @@ def invalid(reason: str, rpc_code: int = jsonrpc.INVALID_REQUEST, request_id: Re
 
 
 def not_found() -> HttpError:
-    """The same for an unknown path, token or session. Anything richer sends some hosts looking for OAuth."""
-    return HttpError(404, "Not found")
+    """The same for an unknown path, token or session. Anything but a plain 404 sends some hosts looking for OAuth."""
+    return HttpError(404, _NOT_FOUND)
 
 
 async def send_error(response: Response, error: HttpError) -> None:

@@ -22,7 +22,8 @@ from relay_lambda.front.transfer import Ending
 
 MAX_OPEN = 2000
 MAX_OPEN_BYTES = 128 * MIB
-"""Both are for one app."""
+MAX_UNREAD = 64 * MIB
+"""Of replies over 1 MiB that hosts have yet to read. All three are for one share."""
 
 _TOO_LARGE = f"The request is over the limit of {MAX_REQUEST // MIB} MiB."
 
@@ -34,21 +35,23 @@ class Forwarder:
     """
 
     def __init__(self, dispatcher: Dispatcher, credential: Credential, request: Request, response: Response) -> None:
-        """Raises `Failure` if the app has too many requests open."""
+        """Raises `Failure` if the share has too many requests open."""
         self._dispatcher, self.request, self.response = dispatcher, request, response
         self.token, self._digest, self._app = credential
-        if self._app.requests >= MAX_OPEN:
-            raise Failure("busy", f"The app has {MAX_OPEN} requests open, which is the limit.")
-        self._requests = self._size = 0
+        if not self._app.requests.allows(self._digest, 1, MAX_OPEN):
+            raise Failure("busy", f"Too many requests are open. The limit is {MAX_OPEN} for a share.")
+        self._requests = self._size = self._unread = 0
         self.count_requests(1)
 
     def count_requests(self, more: int) -> None:
         self._requests += more
-        self._app.requests += more
+        self._app.requests.add(self._digest, more)
 
     def close(self) -> None:
-        self._app.requests -= self._requests
-        self._app.request_bytes -= self._size
+        self._app.requests.add(self._digest, -self._requests)
+        self._app.request_bytes.add(self._digest, -self._size)
+        if self._unread:
+            self._app.reply_bytes.add(self._digest, -self._unread)
 
     async def read_body(self) -> tuple[Any, bytes]:
         """The body as JSON, and as it came."""
@@ -59,11 +62,20 @@ class Forwarder:
         # A body that is somewhat too large is still read, so that its call can fail with its own id.
         if size > 2 * MAX_REQUEST:
             raise _too_large()
-        if self._app.request_bytes - self._size + size > MAX_OPEN_BYTES:
-            reason = f"The app's open requests are at the limit of {MAX_OPEN_BYTES // MIB} MiB."
+        if not self._app.request_bytes.allows(self._digest, size - self._size, MAX_OPEN_BYTES):
+            reason = f"The open requests are too large. The limit is {MAX_OPEN_BYTES // MIB} MiB for a share."
             raise RpcError(429, Failure("busy", reason))
-        self._app.request_bytes += size - self._size
+        self._app.request_bytes.add(self._digest, size - self._size)
         self._size = size
+
+    def _hold(self, message: Message, ending: Ending) -> None:
+        """Count a large reply until its host has read it. Raises `Failure` if too much is unread."""
+        size = len(ending.message)
+        if not self._app.reply_bytes.allows(self._digest, size, MAX_UNREAD):
+            reason = f"Too many results wait for hosts to read them. The limit is {MAX_UNREAD // MIB} MiB for a share."
+            raise Failure("limit", reason, outcomes.fate_of_ending(message, ending), advice="Ask for less at a time.")
+        self._unread += size
+        self._app.reply_bytes.add(self._digest, size)
 
     async def send(self, message: Message, body: bytes, envelope: Envelope, *, stream: bool = False) -> Ending:
         """Take one message to the app. A request that fails on the way comes back with an answer all the same."""
@@ -82,6 +94,8 @@ class Forwarder:
             ending = await self._exchange(
                 AppRequest(self._digest, envelope, body, repeatable, stream, cancellable=modern)
             )
+            if len(ending.message) > MIB:
+                self._hold(message, ending)
         except Failure as failure:
             self._dispatcher.log.count("CallsFailed")
             if not is_request:

@@ -21,6 +21,8 @@ class ProbeSchedule:
         self.probe_at = now + timeouts.probe
         self.in_doubt = False
         """The app may be elsewhere, so the next probe needs a row that was read after `doubted_at`."""
+        self.blocked = False
+        """The page has said that it waits in a dialog of the browser, so its silence means nothing."""
 
     def heard(self, now: float, *, progress: bool, settled: bool) -> None:
         self._heard, self._unanswered, self.in_doubt = now, 0, False
@@ -38,7 +40,9 @@ class ProbeSchedule:
         # Silence may be overload, which probes at a fixed rate would feed.
         pause = self._timeouts.probe * min(self._unanswered, _SLOWEST)
         left = self._heard + self._timeouts.away - now
-        self.in_doubt, self.doubted_at, self.probe_at = True, now, now + min(pause, max(left, self._timeouts.probe))
+        if not self.blocked:
+            pause = min(pause, max(left, self._timeouts.probe))
+        self.in_doubt, self.doubted_at, self.probe_at = True, now, now + pause
 
     def undelivered(self, now: float) -> None:
         """A frame did not find the app. A reloading page is back within moments, so the first retries are quick."""
@@ -48,7 +52,8 @@ class ProbeSchedule:
     def found(self, now: float) -> None:
         """The app is on a new socket, and gets a few probes there however long it was silent."""
         self._unanswered, self.probe_at = min(self._unanswered, 1), now + self._timeouts.probe
+        self.blocked = False
 
     def exhausted(self, now: float) -> bool:
         # A front that was frozen has heard nothing because it has asked nothing.
-        return now >= self._heard + self._timeouts.away and self._unanswered >= _LEAST_PROBES
+        return not self.blocked and now >= self._heard + self._timeouts.away and self._unanswered >= _LEAST_PROBES

@@ -89,7 +89,7 @@ async def local_relay(
         directory = Directory(store, worker, settings.timeouts, json_log)
         dispatcher = Dispatcher(directory, gateway, gateway, signer, settings.timeouts, json_log)
         front = ingress.wrap(Front(settings, dispatcher))
-        config = configure(front, http=BoundedHttp, ws=partial(GatewaySocket, gateway), timeout_graceful_shutdown=2)
+        config = configure(front, http=BoundedHttp, ws=partial(GatewaySocket, gateway), timeout_graceful_shutdown=3)
         stack.callback(gateway.close)
         server = await stack.enter_async_context(serving(config, listener))
         stack.callback(dispatcher.close)
@@ -100,6 +100,7 @@ async def local_relay(
 
         for seconds, job in (
             (settings.timeouts.body, drop_stalled),
+            (settings.timeouts.away / 10, partial(server.drop_unread, settings.timeouts.away)),
             (_EXPIRY_SWEEP, partial(worker.submit, store.delete_expired)),
         ):
             stack.callback(asyncio.create_task(_every(seconds, job)).cancel)

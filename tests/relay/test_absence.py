@@ -7,7 +7,6 @@ import time
 
 import pytest
 
-from pagewire.wire.frames import unpack
 from tests.apps.kinds import python_app
 from tests.relay.conftest import embedded
 from tests.relay.puppet import Puppet, failed, marks, modern, said
@@ -238,15 +237,14 @@ async def test_a_new_relay_answers_404_once_its_apps_have_had_time(http, own_rel
 
 async def test_a_large_request_is_windowed_and_small_calls_pass_it(http, puppet):
     large = asyncio.create_task(http.post(puppet.url, **modern(arguments={"text": "x" * 2_000_000})))
-    window = [(await puppet.expect("req"))[0] for _ in range(32)]
+    window = [(await puppet.expect("req"))[0] for _ in range(4)]
     small = post(http, puppet)
     request = await puppet.request()
     await puppet.answer(request)
     assert (request["of"], said(await small)) == (1, "done")
 
-    await puppet.say(window[0], "got", n=8)
-    assert [(await puppet.expect("req"))[0]["i"] for _ in range(8)] == list(range(32, 40))
-    assert unpack(await puppet.socket.recv(decode=False))[0]["t"] == "ack"
+    await puppet.say(window[0], "got", n=2, echo=window[1]["mark"])
+    assert [(await puppet.expect("req"))[0]["i"] for _ in range(2)] == [4, 5]
     large.cancel()
 
 

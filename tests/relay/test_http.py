@@ -110,7 +110,7 @@ async def test_strangers_and_oauth_probes_get_a_plain_404_that_is_not_logged(htt
         f"/{token}/mcp/.well-known/openid-configuration",
     ]:
         for response in (await http.get(usual.url + path), await http.post(usual.url + path, **modern())):
-            assert (response.status_code, response.text) == (404, "Not found\n"), path
+            assert (response.status_code, response.text[:9]) == (404, "Not found"), path
             assert "www-authenticate" not in response.headers
     assert len(usual.lines) == logged
 
@@ -119,7 +119,8 @@ async def test_a_revoked_token_gets_404_on_the_very_next_request(http, app):
     share = await app.session.share(access="full")
     assert said(await http.post(share.url, **modern())) == "seen"
     app.session.end(share)
-    assert (await http.post(share.url, **modern())).status_code == 404
+    ended = await http.post(share.url, **modern())
+    assert (ended.status_code, "make a new share" in ended.text) == (404, True)
 
 
 @pytest.mark.parametrize("method", ["GET", "HEAD", "PUT", "DELETE"])

@@ -6,11 +6,13 @@ from hypothesis import strategies as st
 from pagewire.wire.exchanges import Exchanges
 from pagewire.wire.frames import unpack
 from pagewire.wire.headers import TO_APP, read
+from pagewire.wire.window import Window
 from relay_lambda.front.probes import ProbeSchedule
 from relay_lambda.front.transfer import Transfer
 from relay_lambda.headers import read_inbound
 from relay_lambda.settings import RelayTimeouts
 
+now = float
 SIZES = st.sampled_from([0, 1, 14_000, 14_001, 600_000])
 
 
@@ -27,8 +29,8 @@ def test_a_request_runs_once_and_its_reply_is_whole_over_a_path_that_loses_repea
         exchange.finish("ok", replies[-1])
 
     app, transfer = (
-        Exchanges("load", path.append, serve),
-        Transfer("a.0", "load", b'{"kind":"modern","ttl":1000}\n' + body),
+        Exchanges("load", path.append, serve, now, now),
+        Transfer("a.0", "load", b'{"kind":"modern","ttl":1000}\n' + body, [], Window(now), lambda: None),
     )
     for _ in range(20_000):
         frames = [header.pack(payload) for header, payload in transfer.due()]
@@ -41,7 +43,7 @@ def test_a_request_runs_once_and_its_reply_is_whole_over_a_path_that_loses_repea
         header, payload = unpack(path.pop(dice.randrange(len(path))))
         for _ in range(dice.choice([0, 1, 1, 1, 2])):
             if header["t"] in ("req", "ack"):
-                app.receive(read(TO_APP, header), payload, 0)
+                app.receive(read(TO_APP, header), payload)
             elif not transfer.ending:
                 heard += transfer.receive(read_inbound(header), payload)
         assert transfer.may_have_run or not served

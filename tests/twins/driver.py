@@ -19,6 +19,7 @@ class Exchange:
     chunks: dict = field(default_factory=dict)
     last: dict | None = None
     refusal: str | None = None
+    since: int | None = None
 
     @property
     def end(self):
@@ -39,7 +40,7 @@ class Driver:
     def __init__(self, processes):
         self._processes = processes
         self.exchanges, self.events, self.served, self.unanswered = {}, [], [], []
-        self.socket = self.hello = self.load = None
+        self.socket = self.hello = self.load = self.by = None
         self.do("begin")
         self.do("tools", TOOLS)
 
@@ -65,10 +66,11 @@ class Driver:
                 self.unanswered.append(details)
         elif kind == "frame" and details[0]["t"] == "hello":
             self.hello, self.row = details[0], details[1]
-            self.load = self.row["load"]
+            self.load, self.written = self.row["load"], details[0]["rev"]
         elif kind == "frame" and (exchange := self.exchanges.get(details[0].get("x"))):
             header, payload = details
             exchange.refusal = header.get("why")
+            exchange.since = header.get("since", exchange.since)
             if header["t"] == "res":
                 exchange.chunks[header["i"]] = payload if isinstance(payload, str) else json.dumps(payload)
                 exchange.last = header if "end" in header else exchange.last
@@ -112,7 +114,7 @@ class Driver:
         exchange = Exchange(f"front.{len(self.exchanges)}", self.load, body if isinstance(body, dict) else None)
         self.exchanges[exchange.x] = exchange
         text = json.dumps(body) if isinstance(body, dict) else body or ""
-        self.tell(exchange, "req", f"{json.dumps({'ttl': 600_000} | envelope)}\n{text}", i=0, of=1)
+        self.tell(exchange, "req", f"{json.dumps({'ttl': 600_000} | envelope)}\n{text}", i=0, of=1, by=self.by)
         return exchange
 
     def tell(self, exchange, kind, payload="", **fields):

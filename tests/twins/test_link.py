@@ -121,3 +121,40 @@ def test_a_code_is_asked_for_until_it_comes(app):
     assert app.wait(2) == [["frame", first, ""]]
     assert app.frame({"t": "coded", "id": first["id"], "code": "7GK2QX"}) == [["done", "code", "7GK2QX"]]
     assert app.wait(10) == []
+
+
+def pings(events):
+    return [event for event in events if event[0] == "frame" and event[1]["t"] == "ping"]
+
+
+def welcome_with_time(app):
+    app.do("wake")
+    app.frame({"t": "welcome", "rev": app.hello["rev"], "now": 1_900_000_000_000})
+
+
+def test_a_connection_that_died_without_a_sign_is_replaced_before_a_front_gives_up(app):
+    app.share()
+    welcome_with_time(app)
+    assert (len(pings(app.wait(24.5))), app.state) == (5, "connected")
+    app.wait(0.5)
+    assert app.state == "reconnecting"
+
+
+def test_any_frame_is_a_sign_of_life(app):
+    app.share()
+    welcome_with_time(app)
+    for _ in range(3):
+        assert len(pings(app.wait(15))) == 1
+        app.frame({"t": "pong"})
+    app.do("wake")
+    for _ in range(6):
+        assert not pings(app.wait(5))
+        app.frame({"t": "pong"})
+    assert app.state == "connected"
+
+
+def test_there_are_no_pings_without_shares_or_to_a_relay_that_cannot_answer_them(app):
+    welcome_with_time(app)
+    assert not pings(app.wait(50))
+    app.share()
+    assert not pings(app.wait(50))

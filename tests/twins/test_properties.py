@@ -38,6 +38,7 @@ def step(app, tokens, name, choice):
         return choice.choice(list(options))
 
     token, exchanges = pick(tokens), list(app.exchanges.values())
+    app.by = pick([None, None, 1, app.written + 20_000])
     if name == "call":
         app.call(token, pick(["write", "write", "look", "absent"]), pick(ERAS), _meta={"progressToken": 1})
     elif name == "request":
@@ -58,6 +59,8 @@ def step(app, tokens, name, choice):
     elif name == "front" and exchanges:
         kind, fields = pick([("cancel", {}), ("ack", {"n": 0, "probe": True}), ("req", {"i": 0, "of": 1})])
         app.tell(pick(exchanges), kind, **fields)
+    elif name == "lease" and (asking := [each for each in exchanges if each.since]):
+        app.tell(exchange := pick(asking), "ack", n=0, echo=0, until=exchange.since + 2000)
     elif name == "respond" and app.unanswered:
         app.respond(pick(range(len(app.unanswered))), **pick(REPLIES))
     elif name == "news" and app.unanswered:
@@ -76,7 +79,7 @@ def step(app, tokens, name, choice):
         pick([app.reload, app.connect, app.connect, lambda: app.socket and app.do("closed")])()
 
 
-COMMON = ["call", "request", "respond", "answer"]
+COMMON = ["call", "request", "respond", "answer", "lease"]
 RARE = ["stream", "end", "pair", "continue", "notify", "front", "news", "user", "tools", "time", "network"]
 
 

@@ -19,14 +19,18 @@ def play(steps):
         heard.append(f"serve {exchange.x} {body.decode()}")
         running[exchange.x] = exchange
 
-    app = Exchanges("L", lambda frame: heard.append(frame.decode()), serve)
+    app = Exchanges("L", lambda frame: heard.append(frame.decode()), serve, lambda: now, lambda: now + 5000)
     for step, first, *rest in steps:
         text = "".join(rest).encode()
         if step == "frame":
-            app.receive(headers.read(headers.TO_APP, {"load": "L", "to": "A", **first}), text, now)
+            app.receive(headers.read(headers.TO_APP, {"load": "L", "to": "A", **first}), text)
         elif step == "wait":
             now += first
-            app.sweep(now)
+            app.sweep()
+        elif step == "end share":
+            app.withdraw(lambda token, ended=first: token != ended)
+        elif step == "start" and first in running:
+            running[first].lease.when(lambda x=first: heard.append(f"start {x}"))
         elif step == "emit" and first in running:
             running[first].emit(text)
         elif first in running:

@@ -11,6 +11,7 @@ import { digest, sessionId } from "../../page_script/src/wire/tokens.ts";
 
 function play(steps) {
   const heard = [];
+  let now = 1;
   const running = new Map();
   const app = new Exchanges(
     "L",
@@ -19,15 +20,18 @@ function play(steps) {
       heard.push(`serve ${exchange.x} ${body}`);
       running.set(exchange.x, exchange);
     },
+    () => now * 1000,
+    () => (now + 5000) * 1000,
   );
-  let now = 1;
   for (const [step, first, second] of steps) {
-    if (step === "frame") app.receive({ load: "L", to: "A", ...first }, second ?? "", now * 1000);
+    if (step === "frame") app.receive({ load: "L", to: "A", ...first }, second ?? "");
+    if (step === "end share") app.withdraw((token) => token !== first);
+    if (step === "start") running.get(first)?.lease.when(() => heard.push(`start ${first}`));
     if (step === "emit") running.get(first)?.emit(split(second));
     if (step === "finish") running.get(first)?.finish("ok", split(second));
     if (step === "wait") {
       now += first;
-      app.sweep(now * 1000);
+      app.sweep();
     }
   }
   return heard;

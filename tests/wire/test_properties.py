@@ -6,8 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pagewire.wire.frames import BadFrame, pack, split, unpack
-from pagewire.wire.limits import MAX_CHUNK, WINDOW
-from pagewire.wire.order import Inbox, Outbox
+from pagewire.wire.limits import MAX_CHUNK
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 
@@ -23,6 +22,7 @@ def request_chunks(draw):
     index = draw(st.integers(0, chunks - 1))
     done = draw(st.lists(st.integers(0, 2), max_size=1))
     header = {"t": "req", "x": x, "to": draw(addresses), "i": index, "of": chunks, "done": done}
+    header |= draw(st.sampled_from([{}, {"by": 5_003_000, "mark": 7}]))
     return ["frame", header, ENVELOPE if index == 0 else str(index)]
 
 
@@ -36,7 +36,9 @@ steps = st.lists(
         request_chunks(),
         request_chunks(),
         frames_of("ack", n=st.integers(0, 3), probe=st.booleans()),
+        frames_of("ack", n=st.integers(0, 3), echo=st.integers(0, 900), until=st.sampled_from([None, 50_000])),
         frames_of("cancel"),
+        st.tuples(st.just("start"), ids),
         st.tuples(st.sampled_from(["emit", "finish"]), ids, st.sampled_from(["", "深圳"])),
         st.tuples(st.just("wait"), st.sampled_from([1, 40, 100])),
     ),
@@ -108,19 +110,30 @@ def test_any_bytes_give_a_typed_header_or_a_bad_frame(frame):
         assert isinstance(unpack(frame)[0]["t"], str)
 
 
-@seeded
-@given(st.integers(1, 150), st.randoms(use_true_random=False))
-def test_a_window_delivers_everything_once_over_a_path_that_drops_repeats_and_reorders(total, chance):
-    outbox, inbox, received = Outbox(), Inbox(), []
-    for number in range(total):
-        outbox.push(number)
-    for attempt in range(20):
-        flying = outbox.due()
-        assert len(flying) <= WINDOW
-        if attempt < 10 and flying:
-            flying = chance.choices(flying, k=min(len(flying), 20))
-        for index, chunk in flying:
-            received += inbox.add(index, chunk)
-        outbox.ack(inbox.count)
-        outbox.rewind()
-    assert received == list(range(total))
+traffic = st.one_of(
+    st.tuples(st.just("emit"), st.integers(0, 2), st.sampled_from([10, 5000, 30_000, 150_000])),
+    st.tuples(st.just("ack"), st.integers(0, 2), st.integers(0, 12), st.sampled_from([None, [], [1, 3]])),
+    st.tuples(st.just("ack"), st.integers(0, 2), st.integers(0, 12), st.none()),
+    st.tuples(st.sampled_from(["probe", "end share"]), st.integers(0, 2)),
+    st.tuples(st.just("wait"), st.sampled_from([0.125, 2, 40])),
+)
+
+
+@settings(seeded, max_examples=60)
+@given(st.lists(traffic, min_size=15, max_size=30))
+def test_both_ends_pace_large_replies_alike(python, page, events):
+    envelopes = [json.dumps({"kind": "modern", "ttl": 600_000, "token": str(n)}) + "\n" for n in range(3)]
+    steps = [["frame", {"t": "req", "x": f"s.{n}", "i": 0, "of": 1}, envelopes[n]] for n in range(3)]
+    for kind, n, *details in events:
+        if kind == "emit":
+            steps.append([kind, f"s.{n}", "a" * details[0]])
+        elif kind == "ack":
+            headers = [unpack(line.encode())[0] for line in python("play", steps) if f'"s.{n}"' in line[:30]]
+            seen = headers[: details[0] + 1] or [{}]
+            report = {"n": seen[-1].get("i", 0), "echo": seen[-1].get("mark", 0), "have": details[1]}
+            steps.append(["frame", {"t": "ack", "x": f"s.{n}", **report}])
+        elif kind == "probe":
+            steps.append(["frame", {"t": "ack", "x": f"s.{n}", "n": 0, "echo": 0, "probe": True}])
+        else:
+            steps.append([kind, n if kind == "wait" else str(n)])
+    assert [line[:150] for line in page("play", steps)] == [line[:150] for line in python("play", steps)]

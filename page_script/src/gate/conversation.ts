@@ -5,6 +5,7 @@ import { type End, NOTHING } from "../wire/exchanges.ts";
 import { codeOf, Failure, type Fate, fateOf, isFailure, resultNotJson, resultTooLarge } from "../wire/failures.ts";
 import type { Chunks } from "../wire/frames.ts";
 import { type Id, type Message, notification } from "../wire/jsonrpc.ts";
+import type { Lease } from "../wire/lease.ts";
 import { MAX_RESULT } from "../wire/limits.ts";
 import { type Call, encode } from "./call.ts";
 import type { GateContext } from "./context.ts";
@@ -39,6 +40,11 @@ export abstract class Conversation {
     this.calls.set(call.id, call);
     if (!call.housekeeping) call.activity = this.context.activity.begin(this.guard.share.name, call.method, call.name);
     call.exchange.onCancel = (expired) => this.cancel(call, expired);
+    // The request may have been held up for so long that its host has had an answer.
+    call.exchange.lease.when(() => call.settled || this.#screen(call));
+  }
+
+  #screen(call: Call): void {
     if (this.guard.admitsAtOnce(call)) this.#passOn(call, call.request);
     else void this.#admit(call);
   }
@@ -53,9 +59,9 @@ export abstract class Conversation {
     }
   }
 
-  #passOn(call: Call, request: Message): void {
+  #passOn(call: Call, request: Message, send = this.send): void {
     try {
-      this.send(request);
+      send.call(this, request);
     } catch (thrown) {
       this.#crash(call, "The app's server failed.", thrown);
     }
@@ -88,9 +94,16 @@ export abstract class Conversation {
         this.settle(call, call.failed(thrown), "denied");
       }
       if (call.settled) return;
+      const lease = this.leaseOf(call);
+      if (!lease.holds) return void lease.when(() => call.settled || this.#passOn(call, message, this.handOver));
       call.sent = true;
     }
     this.channel?.send(message);
+  }
+
+  /** The lease of the exchange on which the host waits for the call's response. */
+  leaseOf(call: Call): Lease {
+    return call.exchange.lease;
   }
 
   deliver(message: Message, related?: Id): void {

@@ -14,6 +14,7 @@ import {
   notification,
   object,
 } from "../wire/jsonrpc.ts";
+import type { Lease } from "../wire/lease.ts";
 import { MIB } from "../wire/limits.ts";
 import { randomId } from "../wire/tokens.ts";
 import { Call, type Emit, encode } from "./call.ts";
@@ -71,12 +72,17 @@ export class LegacyConversation extends Conversation {
         const reason = `This session has ${MAX_EXCHANGES} calls running, which is the limit.`;
         this.#turnAway(call, new Failure("busy", reason));
       } else this.start(call);
-      if (!onStream) return;
+      if (onStream) exchange.lease.when(() => exchange.finish("ok"));
+      return;
     } else if (method === "notifications/cancelled") {
       const call = this.calls.get(message.params?.requestId as Id);
       if (call) this.abort(call);
     } else if (verdict(this.guard.share.access, method) === "run") this.send(message);
     exchange.finish("ok");
+  }
+
+  override leaseOf({ exchange: { lease, envelope } }: Call): Lease {
+    return envelope.onStream && this.stream && !lease.holds ? this.stream.lease : lease;
   }
 
   #turnAway(call: Call, failure: Failure): void {
@@ -207,7 +213,7 @@ export class LegacyConversation extends Conversation {
     if (call.exchange.envelope.onStream) {
       // A response that the stream cannot take would leave the host waiting for ever.
       if (response.bytes && !this.#emit(response)) this.endStream("error");
-      return;
+      return void call.exchange.finish("ok");
     }
     // A notification turns the reply into a stream, and the official Python client refuses an event over 1 MiB.
     if (call.emit && response.bytes && response.bytes < MIB / 2) this.#catchUp(call.emit);

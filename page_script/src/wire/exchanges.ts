@@ -3,21 +3,25 @@
 import { type Envelope, unpackRequest } from "./envelope.ts";
 import type { Fate } from "./failures.ts";
 import { type Chunks, pack, split } from "./frames.ts";
-import type { ToApp } from "./headers.ts";
+import type { Ack, Req, ToApp } from "./headers.ts";
 import type { Json } from "./jsonrpc.ts";
+import { Lease } from "./lease.ts";
 import { MAX_CHUNK, MAX_ENVELOPE, MAX_REQUEST, MAX_RESULT, MIB } from "./limits.ts";
 import { Inbox, Outbox } from "./order.ts";
 import { Seen } from "./seen.ts";
+import { SendWindow } from "./window.ts";
 
 export type End = "ok" | "error" | "denied" | "cancelled" | "share" | "channel" | "reload" | "idle";
 
+/** Open for one share. */
 export const MAX_EXCHANGES = 1000;
+const MAX_OPEN = 4 * MAX_EXCHANGES;
+const MAX_FINISHED = 1000;
 const MAX_HELD = 64 * MIB;
 const MAX_SENDERS = 20_000;
 const MAX_CHUNKS = Math.floor((MAX_ENVELOPE + MAX_REQUEST) / (MAX_CHUNK - 3)) + 1;
 const SENDER_MEMORY = 3600_000;
 const UNPROBED = 90_000;
-const CHUNK_OVERHEAD = 200;
 
 export const NOTHING = split("");
 
@@ -33,9 +37,11 @@ export class Exchange {
   inbox = new Inbox<string>();
   /** The request so far, until it is whole. */
   parts: string[] | undefined = [];
-  outbox = new Outbox<[Json, string]>();
-  held = 0;
+  outbox: Outbox<[Json, string]>;
+  lease: Lease;
   finished = false;
+  /** Once the reply is dropped, the `why` that its front is told. */
+  dropped: string | undefined;
   envelope!: Envelope;
   isStream = false;
   /** `expired` is true when the deadline passed, and false when the host or its front went away, even after `finish`. */
@@ -46,11 +52,13 @@ export class Exchange {
     this.x = x;
     this.chunks = chunks;
     this.opened = now;
+    this.outbox = new Outbox(owner.window, () => this.flush());
+    this.lease = new Lease(owner.now, () => this.report());
   }
 
   /** Sends a message ahead of the last. False if it is too large, or the host is too far behind. */
   emit = (message: Chunks): boolean => {
-    if (this.finished || message.bytes > MAX_RESULT || this.held > MAX_RESULT) return false;
+    if (this.finished || this.dropped || message.bytes > MAX_RESULT || this.outbox.held > MAX_RESULT) return false;
     this.#queue(message, {});
     return true;
   };
@@ -58,54 +66,80 @@ export class Exchange {
   /** `code` is that of a JSON-RPC error in `message`, and `fate` that of the call which this ends. */
   finish(end: End, message = NOTHING, code?: number, fate?: Fate): void {
     if (this.finished) return;
-    this.#queue(message, { end, code, fate });
+    if (!this.dropped) this.#queue(message, { end, code, fate });
     this.finished = true;
-    this.parts = undefined;
+    this.lease.end();
     this.#owner.retire(this);
+    this.parts = undefined;
   }
 
-  #queue({ chunks }: Chunks, last: Json): void {
-    chunks.forEach((chunk, at) => {
-      this.outbox.push([at < chunks.length - 1 ? { more: true } : last, chunk]);
-      this.held += chunk.length + CHUNK_OVERHEAD;
-    });
+  #queue({ chunks, bytes }: Chunks, last: Json): void {
+    this.outbox.push(
+      chunks.map((chunk, at) => [at < chunks.length - 1 ? { more: true } : last, chunk]),
+      bytes,
+    );
     this.flush();
   }
 
   flush(): void {
-    for (const [i, [marks, chunk]] of this.outbox.due()) {
-      this.#owner.send(pack({ t: "res", x: this.x, to: this.to, i, ...marks }, chunk));
-    }
+    for (const [i, [fields, chunk], mark] of this.outbox.due()) this.#send("res", { i, ...fields, mark }, chunk);
   }
 
-  acknowledge(count: number): void {
-    for (const [, chunk] of this.outbox.ack(count)) this.held -= chunk.length + CHUNK_OVERHEAD;
+  /** Tells the front how far the request is, and asks it for what this end waits for. */
+  report(probed?: boolean, blocked?: boolean): void {
+    const { count: n, echo, early } = this.inbox;
+    const have = probed && this.parts ? early : undefined;
+    this.#send("got", { n, echo, have, mark: this.outbox.mark(), since: this.lease.since, blocked });
+  }
+
+  /** Sends no more of the reply. */
+  drop(why: string): void {
+    this.dropped = why;
+    this.outbox.close();
+    this.#send("no", { why });
+  }
+
+  #send(t: string, fields: Json, chunk?: string): void {
+    this.#owner.send(pack({ t, x: this.x, to: this.to, ...fields }, chunk));
   }
 }
 
-/** Turns frames into calls of `serve`. Times are milliseconds on any one clock. */
+/** Turns frames into calls of `serve`. `now` and `relayNow` give the page's and the relay's time in milliseconds. */
 export class Exchanges {
-  load: string;
-  send: (frame: string) => void;
+  readonly load: string;
+  readonly send: (frame: string) => void;
+  readonly now: () => number;
+  readonly window: SendWindow;
+  readonly #relayNow: () => number;
   #serve: (exchange: Exchange, body: string) => void;
   #open = new Map<string, Exchange>();
+  /** How many are being served, by their token. */
+  #served = new Map<string | undefined, number>();
   #finished = new Map<string, [Exchange, size: number]>();
   #stored = 0;
   #senders = new Map<string, { seen: Seen; heard: number }>();
 
-  constructor(load: string, send: (frame: string) => void, serve: (exchange: Exchange, body: string) => void) {
+  constructor(
+    load: string,
+    send: (frame: string) => void,
+    serve: (exchange: Exchange, body: string) => void,
+    now: () => number,
+    relayNow: () => number,
+  ) {
     this.load = load;
     this.send = send;
     this.#serve = serve;
+    this.now = now;
+    this.#relayNow = relayNow;
+    this.window = new SendWindow(now);
   }
 
-  receive(header: ToApp, payload: string, now: number): void {
+  receive(header: ToApp, payload: string): void {
     const { t, x, to } = header;
-    const answer = (kind: string, fields: Json) => this.send(pack({ t: kind, x, to, ...fields }));
-    const refuse = (why: string) => answer("no", { why });
+    const now = this.now();
     const [, name, digits] = /^(.{1,64})\.(\d{1,15})$/.exec(x) ?? [];
-    if (header.load !== this.load) return void refuse("load");
-    if (!name) return void refuse("frame");
+    if (header.load !== this.load) return void this.#refuse(header, "load");
+    if (!name) return void this.#refuse(header, "frame");
 
     const sender = this.#senders.get(name) ?? { seen: new Seen(), heard: 0 };
     if (!sender.heard && this.#senders.size >= MAX_SENDERS) return;
@@ -115,13 +149,13 @@ export class Exchanges {
 
     let exchange = this.#open.get(x) ?? this.#finished.get(x)?.[0];
     if (!exchange) {
-      if (sender.seen.has(Number(digits))) return void refuse("lost");
-      if (t === "ack") return void answer("got", { n: 0 });
+      if (sender.seen.has(Number(digits))) return void this.#refuse(header, "lost");
+      if (t === "ack") return void this.send(pack({ t: "got", x, to, n: 0, echo: header.mark ?? 0, have: [] }));
       sender.seen.add(Number(digits));
       const of = t === "req" ? header.of : 1;
-      if (!(of > 0 && of <= MAX_CHUNKS)) return void refuse("frame");
-      if (this.#open.size >= MAX_EXCHANGES || (of > 1 && (this.#arriving() + of) * MAX_CHUNK > MAX_HELD)) {
-        return void refuse("busy");
+      if (!(of > 0 && of <= MAX_CHUNKS)) return void this.#refuse(header, "frame");
+      if (this.#open.size >= MAX_OPEN || (of > 1 && (this.#arriving() + of) * MAX_CHUNK > MAX_HELD)) {
+        return void this.#refuse(header, "busy");
       }
       exchange = new Exchange(this, x, of, now);
       this.#open.set(x, exchange);
@@ -129,33 +163,67 @@ export class Exchanges {
     exchange.to = to;
     exchange.heard = now;
 
-    const { parts, inbox } = exchange;
-    if (t === "cancel" && !exchange.finished) return void exchange.onCancel(false);
-    // On the old SSE transport a call outlives its exchange.
-    if (t === "cancel") exchange.onCancel(false);
-    if (t === "req" && parts) {
-      let body: string;
-      try {
-        if (header.i >= exchange.chunks) throw new RangeError();
-        parts.push(...inbox.add(header.i, payload));
-        exchange.deadline = now + UNPROBED;
-        if (inbox.count < exchange.chunks) return void (inbox.ackDue() && answer("got", { n: inbox.count }));
-        [exchange.envelope, body] = unpackRequest(parts.join(""));
-      } catch {
-        this.#open.delete(x);
-        return void refuse("frame");
-      }
-      exchange.parts = undefined;
-      exchange.deadline = now + exchange.envelope.ttl;
-      return void this.#serve(exchange, body);
+    if (t !== "cancel" && header.mark) exchange.inbox.note(header.mark);
+    if (exchange.dropped) this.#refuse(header, exchange.dropped);
+    else if (t === "cancel") this.#cancel(exchange);
+    else if (t === "ack") this.#acknowledge(exchange, header);
+    else if (exchange.parts) this.#take(exchange, header, payload);
+    else if (header.i === exchange.chunks - 1) this.#repeat(exchange);
+  }
+
+  #take(exchange: Exchange, header: Req, chunk: string): void {
+    const { inbox, parts = [], heard } = exchange;
+    let body: string;
+    try {
+      if (header.i >= exchange.chunks) throw new RangeError();
+      parts.push(...inbox.add(header.i, chunk));
+      exchange.deadline = heard + UNPROBED;
+      if (header.by) exchange.lease.extend(heard + header.by - this.#relayNow());
+      const whole = inbox.count === exchange.chunks;
+      if ((!whole || header.mark) && inbox.ackDue()) exchange.report();
+      if (!whole) return;
+      [exchange.envelope, body] = unpackRequest(parts.join(""));
+    } catch {
+      this.#open.delete(exchange.x);
+      return void this.#refuse(header, "frame");
     }
-    if (t === "ack") exchange.acknowledge(header.n);
-    else if (t === "req" && header.i !== exchange.chunks - 1) return;
-    if (t !== "ack" || header.probe) {
-      answer("got", { n: inbox.count });
-      exchange.outbox.rewind();
+    const { token, ttl } = exchange.envelope;
+    const served = this.#served.get(token) ?? 0;
+    if (served >= MAX_EXCHANGES) {
+      this.#open.delete(exchange.x);
+      return void this.#refuse(header, "busy");
     }
+    this.#served.set(token, served + 1);
+    exchange.parts = undefined;
+    exchange.deadline = heard + ttl;
+    this.#serve(exchange, body);
+  }
+
+  #acknowledge(exchange: Exchange, { n, probe, echo, have, until }: Ack): void {
+    this.window.paced = echo != null;
+    exchange.outbox.ack(n, echo ?? 0, have);
+    if (probe && !this.window.paced) exchange.outbox.rewind();
+    if (probe) exchange.report(true);
     exchange.flush();
+    if (until) exchange.lease.extend(until);
+  }
+
+  #cancel(exchange: Exchange): void {
+    const { finished } = exchange;
+    // On the old SSE transport a call outlives its exchange.
+    exchange.onCancel(false);
+    if (!exchange.outbox.allSent && exchange.finished) exchange.drop("lost");
+    else if (finished) this.#repeat(exchange);
+  }
+
+  #repeat(exchange: Exchange): void {
+    exchange.report();
+    exchange.outbox.repeatLast();
+    exchange.flush();
+  }
+
+  #refuse({ x, to }: ToApp, why: string): void {
+    this.send(pack({ t: "no", x, to, why }));
   }
 
   #arriving(): number {
@@ -165,23 +233,56 @@ export class Exchanges {
   /** Keeps a finished exchange's reply for resends, dropping the oldest that were sent whole to make room. */
   retire(exchange: Exchange): void {
     this.#open.delete(exchange.x);
-    this.#stored += exchange.held;
+    if (!exchange.parts) {
+      const { token } = exchange.envelope;
+      const served = (this.#served.get(token) as number) - 1;
+      if (served) this.#served.set(token, served);
+      else this.#served.delete(token);
+    }
+    this.#stored += exchange.outbox.held;
     for (const [x, [old]] of this.#finished) {
-      if (this.#finished.size < MAX_EXCHANGES && this.#stored <= MAX_HELD) break;
+      if (this.#finished.size < MAX_FINISHED && this.#stored <= MAX_HELD) break;
       if (old.outbox.allSent) this.#forget(x);
     }
-    this.#finished.set(exchange.x, [exchange, exchange.held]);
+    this.#finished.set(exchange.x, [exchange, exchange.outbox.held]);
   }
 
   #forget(x: string): void {
-    this.#stored -= this.#finished.get(x)?.[1] ?? 0;
+    const [exchange, size = 0] = this.#finished.get(x) ?? [];
+    this.#stored -= size;
     this.#finished.delete(x);
+    exchange?.outbox.close();
   }
 
-  sweep(now: number): void {
+  /** Stops the replies that are on their way for shares which have ended. */
+  withdraw(isLive: (token: string) => unknown): void {
+    const all = [...this.#open.values(), ...[...this.#finished.values()].map(([exchange]) => exchange)];
+    const ended = all.filter(({ outbox, envelope }) => !outbox.allSent && envelope?.token && !isLive(envelope.token));
+    // First, so that none of them gets the room that another leaves.
+    for (const { outbox } of ended) this.window.waiting.delete(outbox);
+    for (const exchange of ended) exchange.drop("share");
+  }
+
+  /** Tells the fronts that the page waits in a dialog of the browser and can answer nothing, or that this is over. */
+  block(blocked: boolean): void {
     for (const exchange of this.#open.values()) {
+      exchange.heard = this.now();
+      exchange.report(false, blocked);
+    }
+  }
+
+  /** Sends all that waits for the window, because the socket is about to close. */
+  drain(): void {
+    this.window.paced = false;
+    this.window.release(0);
+  }
+
+  sweep(): void {
+    const now = this.now();
+    for (const exchange of this.#open.values()) {
+      const needsFront = exchange.isStream || exchange.lease.since !== undefined;
       if (now >= exchange.deadline) exchange.onCancel(true);
-      else if (exchange.isStream && now >= exchange.heard + UNPROBED) exchange.onCancel(false);
+      else if (needsFront && now >= exchange.heard + UNPROBED) exchange.onCancel(false);
     }
     for (const [x, [{ outbox, heard, deadline }]] of this.#finished) {
       // A reply stays for as long as the front asks for it, even past its deadline.

@@ -3,12 +3,22 @@
 import type { Json } from "./jsonrpc.ts";
 import { check, count, flag, optional, type Rule, text } from "./records.ts";
 
+type Address = { x: string; load: string; to: string };
+
+export type Req = Address & { t: "req"; i: number; of: number; done?: unknown[]; mark?: number; by?: number };
+
+export type Ack = Address & {
+  t: "ack";
+  n: number;
+  probe?: boolean;
+  echo?: number;
+  have?: unknown[];
+  mark?: number;
+  until?: number;
+};
+
 /** From the front, about exchange `x`. */
-export type ToApp = { x: string; load: string; to: string } & (
-  | { t: "req"; i: number; of: number; done?: unknown[] }
-  | { t: "ack"; n: number; probe?: boolean }
-  | { t: "cancel" }
-);
+export type ToApp = Req | Ack | (Address & { t: "cancel" });
 
 /** The relay's answer to a `code` frame, or its complaint about any frame. */
 export type ControlReply = { id?: unknown } & (
@@ -22,12 +32,13 @@ export type Welcome = { t: "welcome"; rev: number; now?: number };
 export type Header = ToApp | ControlReply | Welcome | { t: "stale" | "replaced"; rev: number };
 
 const ADDRESS = { x: text, load: text, to: text };
+const [number, list] = [optional(count), optional(Array.isArray)];
 
 const RULES: Record<Header["t"], Record<string, Rule>> = {
-  req: { ...ADDRESS, i: count, of: count, done: optional(Array.isArray) },
-  ack: { ...ADDRESS, n: count, probe: optional(flag) },
+  req: { ...ADDRESS, i: count, of: count, done: list, mark: number, by: number },
+  ack: { ...ADDRESS, n: count, probe: optional(flag), echo: number, have: list, mark: number, until: number },
   cancel: ADDRESS,
-  welcome: { rev: count, now: optional(count) },
+  welcome: { rev: count, now: number },
   stale: { rev: count },
   replaced: { rev: count },
   coded: { code: text },
