@@ -1,6 +1,7 @@
 """What a session serves: anything that opens plain JSON-RPC streams and can say what a tool call would reach."""
 
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from pagewire.wire.jsonrpc import Message, RequestId
@@ -42,6 +43,8 @@ class Target:
     """Whom that place has declared as logged in."""
     free: bool = False
     """The backend guards this call itself, so it runs at every access level."""
+    check: Callable[[], Awaitable[None]] | None = field(default=None, compare=False)
+    """Raises `Failure` if the tool would refuse or change the arguments, so that nobody is asked in vain."""
 
 
 class Backend(Protocol):

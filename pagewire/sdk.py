@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any, Self
 
 import anyio
@@ -18,6 +19,7 @@ from pydantic import ValidationError
 
 from pagewire.backend import Channel, Peer, Target
 from pagewire.sdk_internals import lowlevel_server
+from pagewire.validation import check_arguments
 from pagewire.wire import jsonrpc
 from pagewire.wire.failures import FATE_KEY, Failure, as_app_error, marks_of
 from pagewire.wire.jsonrpc import Message, RequestId
@@ -92,8 +94,9 @@ class _ListPeer:
 class SdkBackend:
     """The `Backend` of a Python program. Each channel is one run of the SDK's own message loop."""
 
-    def __init__(self, server: Server[Any], lifespan_state: object) -> None:
-        self._server, self._lifespan_state = server, lifespan_state
+    def __init__(self, server: Server[Any], lifespan_state: object, *, converts: bool = False) -> None:
+        """A server that `converts` gives each argument the type of its function's parameter."""
+        self._server, self._lifespan_state, self._converts = server, lifespan_state, converts
         self._serving: dict[asyncio.Task[None], _Channel] = {}
         self._tools: dict[str, Message] = {}
         self._listed = -math.inf
@@ -106,7 +109,7 @@ class SdkBackend:
         if not isinstance(inner, Server):
             raise TypeError(f"expected an MCPServer or a Server of the mcp package, not {type(server).__name__}")
         async with inner.lifespan(inner) as state:
-            backend = cls(inner, state)
+            backend = cls(inner, state, converts=inner is not server)
             try:
                 yield backend
             finally:
@@ -138,8 +141,9 @@ class SdkBackend:
         # A Python server can change its tools without a word, so a decision about access never rests on an old list.
         if fresh or name not in self._tools or time.monotonic() > self._listed + _LIST_AGE:
             self._tools, self._listed = await self._list_tools(), time.monotonic()
-        if name in self._tools:
-            return Target(self._tools[name], arguments)
+        if tool := self._tools.get(name):
+            check = partial(check_arguments, tool.get("inputSchema"), arguments, rounds=self._converts)
+            return Target(tool, arguments, check=check)
         names = ", ".join(list(self._tools)[:50]) or "none"
         raise Failure("no_tool", f"There is no tool named {name[:100]!r}. The tools are: {names}.")
 

@@ -1,7 +1,6 @@
 """One tool call, from the user's confirmation to its result."""
 
 import asyncio
-import json
 from collections.abc import Callable
 
 from mobile_shell.chat import fates
@@ -13,19 +12,22 @@ from mobile_shell.chat.sources import Offline, Source, first_cause
 from mobile_shell.words import t
 from pagewire.questions import AWAITING_APPROVAL
 from pagewire.wire.access import fingerprint
+from pagewire.wire.exact import parse, well_formed
 from pagewire.wire.failures import Failure, Fate
 from pagewire.wire.jsonrpc import Message
+from pagewire.wire.values import flaw_in
 
 
 def parse_arguments(written: str) -> Message:
     """Raises ValueError, in words for the model."""
     try:
-        arguments = json.loads(written.strip() or "{}")
-        json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
+        arguments = parse(written.strip() or "{}")
     except (ValueError, RecursionError) as mistake:
         raise ValueError(f"The arguments are not valid JSON ({mistake}): {clip(written, 500)}") from None
     if not isinstance(arguments, dict):
         raise ValueError(f"The arguments must be a JSON object, not: {clip(written, 500)}")
+    if flaw := flaw_in(arguments):
+        raise ValueError(f"The arguments cannot be sent: {well_formed(flaw[1:]).decode()}.")
     return arguments
 
 

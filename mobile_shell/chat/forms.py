@@ -10,6 +10,8 @@ from typing import Any, Literal
 
 from mobile_shell.chat.results import clip, plain
 from mobile_shell.words import t
+from pagewire.wire.exact import LongNumber, parse, read_float
+from pagewire.wire.values import flaw_in
 
 Kind = Literal[
     "text", "number", "integer", "boolean", "date", "time", "date-time", "choice", "choices", "group", "list", "json"
@@ -233,10 +235,11 @@ def _parse(field: Field, raw: Any) -> Any:
 
 def _json(field: Field, text: str) -> Any:
     try:
-        value = json.loads(text)
-        json.dumps(value, allow_nan=False)
+        value = parse(text)
     except (ValueError, RecursionError) as mistake:
         raise ValueError(t(f"This is not JSON: {mistake}", f"不是有效的 JSON：{mistake}")) from None
+    if flaw := flaw_in(value):
+        raise ValueError(t(f"The value{flaw}.", "其中有无法原样发送的数字或字符。"))
     if field.format == "object" and not isinstance(value, dict):
         raise ValueError(t("Write an object, in { }.", "请填写用 { } 括起的对象。"))
     return value
@@ -252,7 +255,9 @@ def _number(field: Field, text: str) -> int | float:
         raise ValueError(t("Write a whole number.", "请填写整数。"))
     if not re.fullmatch(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", text) or not math.isfinite(float(text)):
         raise ValueError(t("Write a number.", "请填写数字。"))
-    return float(text)
+    if isinstance(number := read_float(text), LongNumber):
+        raise ValueError(t("That has too many digits to be sent exactly.", "位数太多，无法准确发送。"))
+    return number
 
 
 def _moment(field: Field, text: str) -> str:

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -11,6 +10,8 @@ from PIL import Image
 
 from mobile_shell.chat.entries import Facts, LinkPart, Part, Picture, Table, TextPart
 from mobile_shell.words import t
+from pagewire.wire.exact import SPACED, parse, stringify
+from pagewire.wire.values import flaw_in
 
 MAX_TEXT = 20_000
 MAX_PARTS = 12
@@ -40,7 +41,7 @@ def plain(value: object) -> str:
         return value
     if isinstance(value, list) and value and all(isinstance(item, str) and "," not in item for item in value):
         return ", ".join(value)
-    return json.dumps(value, ensure_ascii=False)
+    return stringify(value, SPACED)
 
 
 def digest(content: Iterable[Content], structured: Any = None) -> tuple[str, list[Part]]:
@@ -62,7 +63,7 @@ def digest(content: Iterable[Content], structured: Any = None) -> tuple[str, lis
             others.append(picture or TextPart(text=left_out))
             notes.append("[A picture, which the user can see]" if picture else left_out)
     if structured is not None and not texts:
-        texts.append(json.dumps(structured, ensure_ascii=False))
+        texts.append(stringify(structured, SPACED))
     parts = [*_drawn(texts, structured), *others]
     if len(parts) > MAX_PARTS:
         parts[MAX_PARTS:] = [TextPart(text=f"[Shortened: the first {MAX_PARTS} of {len(parts):,} parts]")]
@@ -78,7 +79,8 @@ def _drawn(texts: list[str], structured: Any) -> Iterator[Part]:
     # The Python SDK wraps a value that is no object in {"result": …}, and sends a list as one block for each item.
     if isinstance(structured, dict) and list(structured) == ["result"]:
         structured = structured["result"]
-    if isinstance(structured, dict | list):
+    # The client has rounded any long decimal in the structured result, and the text still has it.
+    if isinstance(structured, dict | list) and not flaw_in(data):
         yield from _shaped(structured)
     elif data:
         yield from _shaped(data[0] if len(data) == 1 else data)
@@ -86,7 +88,7 @@ def _drawn(texts: list[str], structured: Any) -> Iterator[Part]:
 
 def _parsed(text: str) -> Any:
     try:
-        return json.loads(text) if text.lstrip()[:1] in ("{", "[") else None
+        return parse(text) if text.lstrip()[:1] in ("{", "[") else None
     except (ValueError, RecursionError):
         return None
 

@@ -261,6 +261,8 @@ class LocalSource(Source):
     async def origin_if_guarded(self, tool: str, arguments: Message) -> str | None:
         try:
             target = await self._backend.target(tool, arguments, fresh=True)
+            if target.check and not target.free:
+                await target.check()
         except Failure as failure:
             raise Offline(f"{failure.reason} {failure.advice}".strip()) from None
         return None if target.free else target.origin

@@ -1,6 +1,5 @@
 """The two ways in which the official client reaches a source: in this process, or over HTTP."""
 
-import json
 import logging
 import math
 from collections.abc import AsyncIterator
@@ -18,6 +17,7 @@ from pydantic import ValidationError
 
 from pagewire.backend import Backend, Channel
 from pagewire.wire import jsonrpc
+from pagewire.wire.exact import stringify, well_formed
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message, RequestId, member
 from pagewire.wire.limits import MAX_RESULT, MIB
@@ -70,7 +70,7 @@ class InProcess:
             self._parked.add(state)
         try:
             # A page that cuts a string may leave half an emoji, which nothing after this could encode.
-            text = json.dumps(message, ensure_ascii=False).encode(errors="replace")
+            text = well_formed(stringify(message))
             self._inbox.send_nowait(SessionMessage(jsonrpc_message_adapter.validate_json(text, by_name=False)))
         except ValidationError:
             if "method" not in message:

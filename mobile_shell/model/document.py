@@ -3,9 +3,11 @@
 Each message is a JSON array. The shell sends:
 
     ["hello"]                        drop every channel, and report the user, the page and the tools
-    ["message", channel, message]    the first one opens the channel
+    ["message", channel, message, t] the first one opens the channel; t is the time, in milliseconds
     ["close", channel]
     ["ask", number, name]            for a tool's current definition; with null for a name, for a sign of life
+    ["ask", number, name, arguments] the same, and whether the tool would take these arguments
+    ["sync", number]                 the echo of the page's own
 
 The page sends:
 
@@ -14,18 +16,23 @@ The page sends:
     ["page", url, title, loaded, asks for a password]
     ["tools", definitions, true]     without `true` the script is of 0.1.0, and a fate in a reply is a tool's own claim
     ["message", channel, message, related]
-    ["answer", number, value]        for a tool, its definition, or a sentence that says why there is none
+    ["answer", number, value]        for a tool, its definition, or a sentence that says why there is none,
+                                     or in a list, one that says why it would refuse the arguments
+    ["sync", number]                 a call came late, and waits for the echo in case it was cancelled since
     ["leave", reason]
 """
 
 import asyncio
 import itertools
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from pagewire.backend import Peer
+from pagewire.wire.access import READS
 from pagewire.wire.failures import FATE_KEY, Failure, as_app_error, marks_of
-from pagewire.wire.jsonrpc import Message, dumps
+from pagewire.wire.jsonrpc import Message, dumps, is_modern
+from pagewire.wire.values import checked_answer, refusal_of_values
 
 _numbers = itertools.count(1)
 
@@ -65,11 +72,11 @@ class Document:
         self._peers[number] = peer
         return DocumentChannel(self, number, self._peers)
 
-    async def ask(self, tool: str | None) -> object:
+    async def ask(self, tool: str | None, *arguments: Message) -> object:
         """Raises `Failure` if the document goes away before it answers."""
         number = next(_numbers)
         answer = self._asked[number] = asyncio.get_running_loop().create_future()
-        self.post("ask", number, tool)
+        self.post("ask", number, tool, *arguments)
         try:
             return await answer
         finally:
@@ -81,6 +88,14 @@ class Document:
         if not isinstance(answer, dict):
             raise Failure("no_tool", str(answer))
         return answer
+
+    async def check(self, name: str, arguments: Message) -> None:
+        """Raises `Failure` if the tool would refuse or change the arguments."""
+        if refusal := refusal_of_values({"method": "tools/call", "params": {"arguments": arguments}}, in_page=True):
+            raise refusal
+        match await self.ask(name, arguments):
+            case [str(reason)]:
+                raise Failure("invalid", reason)
 
     def deliver(self, channel: int, message: Message, related: object) -> None:
         well_formed = isinstance(message.get("method", ""), str) and isinstance(message.get("id", 0), str | int)
@@ -108,8 +123,16 @@ class DocumentChannel:
         self._document, self._number, self._peers = document, number, peers
 
     def send(self, message: Message) -> None:
-        if self._number in self._peers:
-            self._document.post("message", self._number, message)
+        if not (peer := self._peers.get(self._number)):
+            return
+        method = message.get("method")
+        # The page checks too, unless its script is of 0.1.0.
+        if method is None:
+            message = checked_answer(message, in_page=True)
+        elif "id" in message and method not in READS and (refusal := refusal_of_values(message, in_page=True)):
+            peer.deliver(refusal.response(message, modern=is_modern(message)))
+            return
+        self._document.post("message", self._number, message, round(time.time() * 1000))
 
     def close(self) -> None:
         if self._peers.pop(self._number, None):

@@ -1,7 +1,6 @@
 """A tab: one app's page, what state it is in, and the document that it holds now."""
 
 import asyncio
-import json
 import logging
 import time
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from typing import Any
 from mobile_shell.model.apps import App, origin_of
 from mobile_shell.model.document import Document, Wire
 from mobile_shell.model.views import Status, Views
+from pagewire.wire.exact import parse
 from pagewire.signals import Signal
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message
@@ -166,7 +166,7 @@ class Tab:
         if not self._wire:
             return
         try:
-            kind, *fields = json.loads(text)
+            kind, *fields = parse(text)
             if self.document:
                 self._hear(self.document, kind, fields)
             elif kind in ("join", "answer"):
@@ -179,6 +179,8 @@ class Tab:
             return document.deliver(*fields)
         if kind == "answer":
             return document.answered(*fields)
+        if kind == "sync":
+            return document.post("sync", *fields)
         if kind == "join":
             return document.post("hello") if not document.revision else None
         if kind == "leave":

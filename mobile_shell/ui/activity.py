@@ -41,7 +41,9 @@ def ActivityScreen(window: Window) -> ft.Control:
 
 def _shown_outcome(call: Activity) -> str:
     """A call that failed or was stopped may still have run, and the user must hear that first."""
-    if (call.outcome, call.fate) == ("error", "not_run"):
+    if call.fate == "not_run" and call.code in ("lapsed", "paused"):
+        return call.code
+    if call.fate == "not_run" and (call.outcome == "error" or call.code in ("invalid", "no_tool")):
         return "not_run"
     return "unknown" if call.fate == "unknown" else call.outcome
 
@@ -59,6 +61,8 @@ def _CallRow(window: Window, call: Activity, ending: str, *, key: str) -> ft.Con
         "error": (ft.Icons.PRIORITY_HIGH_ROUNDED, theme.BAD, t("Failed", "失败")),
         "not_run": (ft.Icons.PRIORITY_HIGH_ROUNDED, theme.BAD, t("Did not run", "未执行")),
         "denied": (ft.Icons.BLOCK_ROUNDED, theme.CAUTION, t("Denied", "已拒绝")),
+        "lapsed": (ft.Icons.TIMER_OFF_ROUNDED, theme.CAUTION, t("Not answered", "未作答")),
+        "paused": (ft.Icons.PAUSE_ROUNDED, theme.CAUTION, t("Paused", "已暂停")),
         "cancelled": (ft.Icons.STOP_ROUNDED, theme.MUTED, t("Stopped", "已停止")),
         "unknown": (ft.Icons.QUESTION_MARK_ROUNDED, theme.CAUTION, t("May have run", "可能已执行")),
     }[ending]

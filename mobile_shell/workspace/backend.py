@@ -1,5 +1,8 @@
 """The workspace as a `Backend`."""
 
+from dataclasses import replace
+from functools import partial
+
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.tabs import Tabs
 from mobile_shell.workspace.policy import Policy
@@ -7,6 +10,7 @@ from mobile_shell.workspace.router import Router
 from mobile_shell.workspace.tab_index import TabIndex
 from mobile_shell.workspace.tools import OwnTools
 from pagewire.backend import Channel, Peer, Target
+from pagewire.validation import check_arguments
 from pagewire.wire.jsonrpc import Message
 
 
@@ -24,10 +28,11 @@ class Workspace:
         index = self._index
         name, arguments = self._own.unwrap(name, arguments)
         if own := self._own.definitions.get(name):
-            return Target(own, arguments, free=name != "close_app" or self._own.opened(arguments.get("app")))
+            free = name != "close_app" or self._own.opened(arguments.get("app"))
+            return Target(own, arguments, free=free, check=partial(check_arguments, own["inputSchema"], arguments))
         await index.locate(name, "tools")[0].settled()
         tab, inner = index.locate(name, "tools")
         found = await index.backend(tab).target(inner, arguments, fresh=fresh)
         # An approval binds the definition, so with this in it none outlives the login that it was given under.
         login = {"name": name, "pagewire/login": index.policy.grant.epochs.get(found.origin, 0)}
-        return Target(found.tool | login, arguments, found.origin, found.user)
+        return replace(found, tool=found.tool | login)

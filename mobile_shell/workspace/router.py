@@ -8,14 +8,13 @@ from collections.abc import Awaitable, Callable
 from mobile_shell.model.tab import Tab
 from mobile_shell.workspace import names
 from mobile_shell.workspace.lists import LISTS, gather
-from mobile_shell.workspace.tab_backend import is_modern
 from mobile_shell.workspace.tab_channel import TabChannel
 from mobile_shell.workspace.tab_index import TabIndex
 from mobile_shell.workspace.tools import OwnTools
 from pagewire.backend import Peer
 from pagewire.wire import jsonrpc
 from pagewire.wire.failures import Failure
-from pagewire.wire.jsonrpc import Message, RequestId, member
+from pagewire.wire.jsonrpc import Message, RequestId, is_modern, member
 
 logger = logging.getLogger("pagewire")
 

@@ -1,16 +1,13 @@
 """One tab as a `Backend`. Messages pass through unchanged."""
 
+from functools import partial
+
 from mobile_shell.model.document import Document
 from mobile_shell.model.tab import Tab
 from mobile_shell.workspace.policy import Policy
 from pagewire.backend import Channel, Peer, Target
-from pagewire.wire import jsonrpc
 from pagewire.wire.failures import Failure
-from pagewire.wire.jsonrpc import Message, member
-
-
-def is_modern(request: Message) -> bool:
-    return str(member(member(request, "params"), "_meta").get(jsonrpc.VERSION_KEY, "")) >= jsonrpc.MODERN_VERSION
+from pagewire.wire.jsonrpc import Message, is_modern, member
 
 
 class TabBackend:
@@ -45,7 +42,7 @@ class TabBackend:
         await self.tab.settled()
         document = self.document()
         tool = (not fresh and document.tools.get(name)) or await document.tool(name)
-        return Target(tool, arguments, document.origin, document.user)
+        return Target(tool, arguments, document.origin, document.user, check=partial(document.check, name, arguments))
 
 
 class _PendingChannel:

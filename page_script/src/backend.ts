@@ -23,6 +23,8 @@ export interface Target {
   tool: Tool;
   /** Where the tool lives. "Always" binds it. */
   origin: string;
+  /** Throws a `Failure` if the tool would refuse these arguments, so that nobody is asked in vain. */
+  check?(input: Json): void;
 }
 
 /** What stands behind the gate. A failure that it makes itself carries its fate; any other error counts as `ran`. */

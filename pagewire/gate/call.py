@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pagewire.activity import Activity
 from pagewire.wire import jsonrpc
 from pagewire.wire.access import READS
+from pagewire.wire.exact import stringify, well_formed
 from pagewire.wire.exchanges import Exchange
 from pagewire.wire.failures import Failure, Fate, is_continuation
 from pagewire.wire.jsonrpc import Message, RequestId, member
@@ -13,6 +14,11 @@ from pagewire.wire.jsonrpc import Message, RequestId, member
 Emit = Callable[[bytes], bool]
 
 _HOUSEKEEPING = READS - {"prompts/get", "resources/read"}
+
+
+def encode(message: Message) -> bytes:
+    """A message for a host."""
+    return well_formed(stringify(message))
 
 
 class Call:
@@ -50,7 +56,7 @@ class Call:
         token = member(self.params, "_meta").get("progressToken")
         if token is not None and self.emit:
             progress = {"progressToken": token, "progress": 0, "message": text}
-            self.emit(jsonrpc.dumps(jsonrpc.notification("notifications/progress", progress)))
+            self.emit(encode(jsonrpc.notification("notifications/progress", progress)))
 
     def failed(self, failure: Failure) -> Message:
         """The response for a failure. One that would say `not_run` says `unknown` once the server has the request."""

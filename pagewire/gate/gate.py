@@ -1,6 +1,5 @@
 """The way in for every exchange."""
 
-import json
 import logging
 from collections.abc import Callable
 
@@ -11,6 +10,7 @@ from pagewire.gate.traffic import Memories, Traffic
 from pagewire.questions import Decision, Pairing
 from pagewire.shares import Share
 from pagewire.wire import jsonrpc
+from pagewire.wire.exact import parse
 from pagewire.wire.exchanges import Exchange
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message
@@ -109,7 +109,7 @@ class Gate:
 def _read(body: bytes) -> Message | None:
     """The JSON-RPC message in a body, an empty one if there is no body, or None if it is malformed."""
     try:
-        message = json.loads(body.decode() or "{}")
+        message = parse(body.decode() or "{}")
     except (ValueError, RecursionError):
         return None
     if not isinstance(message, dict) or not isinstance(message.get("method", ""), str):

@@ -14,6 +14,7 @@ from pagewire.wire import jsonrpc
 from pagewire.wire.access import READS, fingerprint, is_read_only, verdict
 from pagewire.wire.failures import FATE_KEY, Failure, as_app_error, is_failure, marks_of
 from pagewire.wire.jsonrpc import Message, RequestId
+from pagewire.wire.values import refusal_of_values, with_structure
 
 _LISTS = frozenset({"tools/list", "prompts/list", "resources/list", "resources/templates/list"})
 
@@ -36,12 +37,17 @@ class Guard:
     def admits_at_once(self, call: Call) -> bool:
         """True if `admit` would pass the request on as it is, without waiting for anything."""
         plain = call.params.get("requestState") is None and call.method != "tools/call"
-        return plain and not self._is_paused(call) and verdict(self.share.access, call.method) == "run"
+        runs = plain and not self._is_paused(call) and verdict(self.share.access, call.method) == "run"
+        return runs and (call.housekeeping or not refusal_of_values(call.request))
 
     async def admit(self, call: Call) -> Message:
         """The request to send to the server. Raises `Failure`."""
         self.check_open(call)
         request, approved = call.request, None
+        # What a page would change, such as a long id, only some other servers would.
+        is_delicate = refusal_of_values(request, in_page=True) is not None
+        if is_delicate and (refusal := refusal_of_values(request)):
+            raise refusal
         target = await self._target(call) if call.method == "tools/call" else None
         if target and call.activity:
             # The user wants to read which tool ran, even if it was reached through another.
@@ -63,6 +69,8 @@ class Guard:
         ruling = "run" if target and target.free else verdict(self.share.access, call.method, tool)
         if ruling == "refuse":
             raise Failure("read_only", "This share is read-only.", advice="Ask the user for a share that can write.")
+        if is_delicate and target and target.check:
+            await target.check()
         if ruling == "ask":
             call.approved = _fingerprint(call, target)
             if call.approved != approved and call.approved not in self.share.always:
@@ -95,6 +103,8 @@ class Guard:
 
     async def _ask(self, call: Call, target: Target | None) -> None:
         questions = self.context.questions
+        if target and target.check:
+            await target.check()
         if has_too_many(questions.waiting, self.share):
             raise Failure("busy", f"{MAX_WAITING} calls already wait for the user's approval.")
         call.say(AWAITING_APPROVAL)
@@ -126,6 +136,8 @@ class Guard:
         if result.get("resultType") == "input_required" and (call.approved or "requestState" in result):
             handle = self.handles.mint(call, result.get("requestState"), self.context.clock.now())
             return response | {"result": result | {"requestState": handle}}
+        if call.method == "tools/call":
+            return response | {"result": with_structure(result)}
         if call.method not in _LISTS:
             return response
         if self.share.access == "read" and isinstance(tools := result.get("tools"), list):

@@ -1,6 +1,6 @@
 """A 2026-07-28 request, on a channel of its own."""
 
-from collections.abc import Callable
+from collections.abc import Call, encodeable
 
 from pagewire.gate.call import Call
 from pagewire.gate.conversation import LISTS, REOPEN_DELAY, Conversation
@@ -25,7 +25,7 @@ class ModernConversation(Conversation):
 
     def relay(self, message: Message, related: RequestId | None) -> None:
         if self.call.emit and "id" not in message:
-            self.call.emit(jsonrpc.dumps(message))
+            self.call.emit(encode(message))
 
     def respond(self, call: Call, end: End, response: bytes, code: int | None, fate: Fate) -> None:
         call.exchange.finish(end, response, code, fate)

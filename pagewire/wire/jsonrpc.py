@@ -1,7 +1,8 @@
 """JSON as it crosses the wire, and the JSON-RPC messages that Pagewire writes itself."""
 
-import json
 from typing import Any
+
+from pagewire.wire.exact import stringify
 
 Message = dict[str, Any]
 RequestId = str | int
@@ -21,18 +22,21 @@ CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 CLIENT_KEY = "io.modelcontextprotocol/clientInfo"
 SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
 
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
 
 
 def dumps(value: object) -> bytes:
     """Compact UTF-8 JSON on one line. Half of a surrogate pair becomes an escape, as in `JSON.stringify`."""
-    return _encode(value).encode(errors="backslashreplace")
+    return stringify(value).encode(errors="backslashreplace")
 
 
 def member(parent: Message, key: str) -> Message:
     """`parent[key]` if that is a JSON object, else an empty one."""
     value = parent.get(key)
     return value if isinstance(value, dict) else {}
+
+
+def is_modern(request: Message) -> bool:
+    return str(member(member(request, "params"), "_meta").get(VERSION_KEY, "")) >= MODERN_VERSION
 
 
 def result(request_id: RequestId, value: Message) -> Message:

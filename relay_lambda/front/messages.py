@@ -1,9 +1,9 @@
 """Reads a request's body as JSON-RPC. The app is given the host's own bytes, so this only checks."""
 
-import json
 import math
-from typing import Any, NoReturn
+from typing import Any
 
+from pagewire.wire.exact import LongNumber, parser
 from pagewire.wire.jsonrpc import INVALID_REQUEST, PARSE_ERROR, Message, RequestId
 from pagewire.wire.limits import MAX_DEPTH
 from relay_lambda.front.errors import RpcError, invalid
@@ -11,17 +11,14 @@ from relay_lambda.front.errors import RpcError, invalid
 MAX_BATCH = 100
 
 
-def _no_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not a JSON value")
-
-
-def _finite(literal: str) -> float:
-    if math.isinf(number := float(literal)):
+def _check_finite(number: LongNumber) -> None:
+    """An app of 0.1.0 would run the call on infinity."""
+    if math.isinf(float(number.text)):
         raise ValueError("a number is too large")
-    return number
 
 
-_decode = json.JSONDecoder(parse_constant=_no_constant, parse_float=_finite).decode
+# A message of a batch is written out again, so its numbers must be kept.
+_decode = parser(_check_finite)
 
 
 def parse(body: bytes) -> Any:

@@ -1,12 +1,15 @@
-/** The page's end of the bridge. `mobile_shell/document.py` is the other, and lists the messages. */
+/** The page's end of the bridge. `mobile_shell/model/document.py` is the other, and lists the messages. */
 
 import type { Channel } from "../backend.ts";
 import { onLeave } from "../leaving.ts";
 import { currentLogin, declareUser } from "../login.ts";
 import type { Servers } from "../servers/index.ts";
+import { parse, stringify } from "../wire/exact.ts";
 import { Failure, resultNotJson, resultTooLarge } from "../wire/failures.ts";
-import type { Id, Message } from "../wire/jsonrpc.ts";
+import type { Id, Json, Message } from "../wire/jsonrpc.ts";
 import { MAX_RESULT, MIB } from "../wire/limits.ts";
+import { checkedAnswer, refusalOfValues } from "../wire/values.ts";
+import { Backlog } from "./backlog.ts";
 import { findShell } from "./wire.ts";
 
 export interface Bridge {
@@ -26,7 +29,7 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
   let listings = 0;
 
   const post = (...message: unknown[]) => {
-    const text = JSON.stringify(message);
+    const text = stringify(message);
     // The gate holds the exact limit. This one keeps the carrier from choking.
     if (text.length > MAX_RESULT + MIB) throw resultTooLarge();
     if (!closed.signal.aborted) send?.(text);
@@ -54,10 +57,17 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
     if (listing === listings) post("tools", tools, true);
   };
 
-  /** The tool, or the reason why there is none. */
-  const lookUp = (name: string) =>
+  /** The tool, or the reason why there is none, or in a list the reason why it would refuse `input`. */
+  const lookUp = (name: string, input?: Json) =>
     servers.target(name, true).then(
-      ({ tool }) => tool,
+      ({ tool, check }) => {
+        try {
+          if (input) check?.(input);
+          return tool;
+        } catch (thrown) {
+          return [(thrown as Failure).reason];
+        }
+      },
       (thrown) => {
         if (thrown instanceof Failure) return thrown.reason;
         console.error("Pagewire:", thrown);
@@ -65,8 +75,21 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
       },
     );
 
+  const serve = (id: number, message: Message) => {
+    checkLogin();
+    if (!serving) return;
+    // The shell of 0.1.0 passes on values that a page cannot hold.
+    const refusal = message.method === "tools/call" && refusalOfValues(message);
+    if (refusal) return deliver(id, { jsonrpc: "2.0", id: message.id, ...refusal.reply(message, true) });
+    const channel = channels.get(id) ?? servers.open((message, related) => deliver(id, message, related));
+    channels.set(id, channel);
+    channel.send(message.method ? message : checkedAnswer(message));
+  };
+  const backlog = new Backlog(serve, (round) => post("sync", round));
+
   const hangUp = () => {
     serving = false;
+    backlog.drop();
     for (const channel of channels.values()) channel.close();
     channels.clear();
   };
@@ -85,18 +108,19 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
   };
 
   const receive = async (text: string) => {
-    const [kind, id, body] = JSON.parse(text);
+    const [kind, id, body, more] = parse(text) as [string, number, never, never];
     if (closed.signal.aborted) return;
     checkLogin();
     if (kind === "message" && serving) {
-      const channel = channels.get(id) ?? servers.open((message, related) => deliver(id, message, related));
-      channels.set(id, channel);
-      channel.send(body);
+      backlog.receive(id, body, more);
+    } else if (kind === "sync") {
+      backlog.synced(id);
     } else if (kind === "close") {
+      backlog.drop(id);
       channels.get(id)?.close();
       channels.delete(id);
     } else if (kind === "ask") {
-      post("answer", id, body === null || (await lookUp(body)));
+      post("answer", id, body === null || (await lookUp(body, more)));
     } else if (kind === "hello") {
       hangUp();
       serving = true;

@@ -3,6 +3,7 @@
 import type { Entry } from "../activity.ts";
 import type { Question } from "../api.ts";
 import { READS } from "../wire/access.ts";
+import { stringify } from "../wire/exact.ts";
 import type { Exchange } from "../wire/exchanges.ts";
 import { Failure, type Fate, isContinuation } from "../wire/failures.ts";
 import { type Chunks, split } from "../wire/frames.ts";
@@ -10,7 +11,7 @@ import { type Id, type Json, type Message, notification, object } from "../wire/
 
 export type Emit = (message: Chunks) => boolean;
 
-export const encode = (message: Message | Json): Chunks => split(JSON.stringify(message));
+export const encode = (message: Message | Json): Chunks => split(stringify(message));
 
 /** A JSON-RPC request inside the gate. It is settled exactly once. */
 export class Call {

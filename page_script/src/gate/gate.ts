@@ -2,6 +2,7 @@
 
 import type { Backend } from "../backend.ts";
 import type { LiveShare } from "../shares.ts";
+import { parse } from "../wire/exact.ts";
 import type { Exchange } from "../wire/exchanges.ts";
 import { Failure } from "../wire/failures.ts";
 import { INTERNAL_ERROR, INVALID_REQUEST, isObject, type Message } from "../wire/jsonrpc.ts";
@@ -107,7 +108,7 @@ export class Gate {
 /** The JSON-RPC message in a body, an empty one if there is no body, or undefined if it is malformed. */
 function read(body: string): Message | undefined {
   try {
-    const message = JSON.parse(body || "{}");
+    const message = parse(body || "{}") as Message;
     const { method, id = 0 } = message;
     const sound =
       method === undefined || (typeof method === "string" && (typeof id === "string" || Number.isInteger(id)));

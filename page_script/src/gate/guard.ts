@@ -6,6 +6,7 @@ import type { LiveShare } from "../shares.ts";
 import { fingerprint, isReadOnly, READS, verdict } from "../wire/access.ts";
 import { asAppError, FATE_KEY, Failure, isFailure, marksOf } from "../wire/failures.ts";
 import { INVALID_PARAMS, isObject, type Message, notification, object } from "../wire/jsonrpc.ts";
+import { refusalOfValues, withStructure } from "../wire/values.ts";
 import type { Call } from "./call.ts";
 import type { GateContext } from "./context.ts";
 import { Handles } from "./handles.ts";
@@ -43,7 +44,8 @@ export class Guard {
   /** True if `admit` would pass the request on as it is, without waiting for anything. */
   admitsAtOnce(call: Call): boolean {
     const plain = call.params.requestState == null && call.method !== "tools/call";
-    return plain && !this.#isPaused(call) && verdict(this.share.access, call.method) === "run";
+    const runs = plain && !this.#isPaused(call) && verdict(this.share.access, call.method) === "run";
+    return runs && (call.housekeeping || !refusalOfValues(call.request));
   }
 
   /** The request to send to the server. Rejects with a `Failure`. */
@@ -52,6 +54,8 @@ export class Guard {
     let { request } = call;
     let approved: string | undefined;
     this.checkOpen(call);
+    const refusal = refusalOfValues(request);
+    if (refusal) throw refusal;
     const target = method === "tools/call" ? await this.#target(call) : undefined;
     // Nothing can cancel a promise, so a call that ended meanwhile must neither use up a handle nor ask.
     if (call.settled) return request;
@@ -106,6 +110,7 @@ export class Guard {
 
   async #ask(call: Call, target?: Target): Promise<void> {
     const { questions } = this.context;
+    target?.check?.(object(call.params.arguments));
     if (questions.waiting.filter(({ share }) => share === this.share).length >= MAX_WAITING) {
       throw new Failure("busy", `${MAX_WAITING} calls already wait for the user's approval.`);
     }
@@ -143,6 +148,7 @@ export class Guard {
       const requestState = this.handles.mint(call, result.requestState, this.context.clock.now());
       return { ...response, result: { ...result, requestState } };
     }
+    if (call.method === "tools/call") return { ...response, result: withStructure(result) };
     if (!/^(tools|prompts|resources(\/templates)?)\/list$/.test(call.method)) return response;
     const { tools } = result;
     if (this.share.access === "read" && Array.isArray(tools)) result = { ...result, tools: tools.filter(isReadOnly) };

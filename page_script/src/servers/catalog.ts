@@ -1,6 +1,8 @@
 /** The page's tools and attached servers as one server. Of two that have one name, the earlier keeps it. */
 
 import type { Tool } from "../backend.ts";
+import { soundResult } from "../schemas/results.ts";
+import { type CheckedTool, checked } from "../schemas/tools.ts";
 import type { PageTools } from "../webmcp/listing.ts";
 import { run } from "../webmcp/tools.ts";
 import { asAppError, Failure } from "../wire/failures.ts";
@@ -10,6 +12,7 @@ import { type Host, type HostRequest, refusal } from "./host.ts";
 import { LISTS, type Source } from "./source.ts";
 
 const TOOLS = "tools/list";
+const served = (tools: Json[]): Tool[] => tools.flatMap((tool) => checked(tool).definition ?? []);
 export const NOT_FOUND = [-32002, INVALID_PARAMS];
 
 /** Knows which source has each name, and takes each request there. */
@@ -60,14 +63,20 @@ export class Catalog {
   }
 
   async tools(): Promise<Tool[]> {
-    return [...(await this.#all(TOOLS)).values()] as Tool[];
+    return served([...(await this.#all(TOOLS)).values()]);
   }
 
   /** Rejects with a `Failure` if there is no such tool. */
-  async tool(name: string): Promise<Tool> {
+  async tool(name: string): Promise<CheckedTool> {
     const tool = (await this.#page.entries()).get(name)?.definition ?? (await this.#owner(TOOLS, name))?.[1];
     if (!tool) throw await this.#missing(name);
-    return tool as Tool;
+    return this.#usable(tool);
+  }
+
+  #usable(written: Json): CheckedTool {
+    const tool = checked(written);
+    if (!tool.definition) throw new Failure("no_tool", `The page has a fault: ${tool.problems.at(-1)}`);
+    return tool;
   }
 
   async #owner(method: string, name: unknown, host?: Host): Promise<[Source, Json] | undefined> {
@@ -83,7 +92,7 @@ export class Catalog {
     }
   }
 
-  /** Tells the page's developer, once each, of names that clash or that hosts reject. */
+  /** Tells the page's developer, once each, of names that clash or that hosts reject, and of faulty schemas. */
   async audit(): Promise<void> {
     const problems = new Map<string, (text: string) => void>();
     for (const [method, [items]] of Object.entries(LISTS)) {
@@ -93,24 +102,35 @@ export class Catalog {
           reportError(Error(text)),
         ),
       );
-      for (const name of method === TOOLS ? all.keys() : [])
+      for (const [name, tool] of method === TOOLS ? all : []) {
+        for (const problem of checked(tool).problems) problems.set(problem, console.warn);
         if (!/^[\w-]{1,64}$/.test(name))
           problems.set(`some hosts reject the tool name "${name}". Keep to [a-zA-Z0-9_-]{1,64}.`, console.warn);
+      }
     }
     for (const [text, report] of problems) if (!this.#reported.has(text)) report(`Pagewire: ${text}`);
     this.#reported = new Set(problems.keys());
   }
 
   async handle(call: HostRequest, method: string, params: Json): Promise<Reply> {
-    if (method === "tools/call") {
-      const name = params.name as string;
-      const entry = (await this.#page.entries()).get(name);
-      if (entry) return asAppError({ result: await run(entry, params.arguments ?? {}, call.signal) });
-      const [source] = (await this.#owner(TOOLS, name, call.host)) ?? [];
-      if (!source) throw await this.#missing(name);
-      return source.request(call, method, params);
-    }
+    if (method === "tools/call") return this.#call(call, params);
     return Object.hasOwn(LISTS, method) ? this.#list(call, method, params) : this.#forward(call, method, params);
+  }
+
+  async #call(call: HostRequest, params: Json): Promise<Reply> {
+    const name = params.name as string;
+    const entry = (await this.#page.entries()).get(name);
+    if (entry) {
+      const tool = this.#usable(entry.definition);
+      const result = await run(entry, tool.argumentsOf(params.arguments ?? {}), call.signal);
+      return asAppError({ result: soundResult(result, tool) });
+    }
+    const [source, written] = (await this.#owner(TOOLS, name, call.host)) ?? [];
+    if (!source || !written) throw await this.#missing(name);
+    const tool = this.#usable(written);
+    const input = params.arguments ? tool.argumentsOf(params.arguments, true) : undefined;
+    const reply = await source.request(call, "tools/call", { ...params, ...(input && { arguments: input }) });
+    return reply.error ? reply : { result: soundResult(object(reply.result), tool) };
   }
 
   async #missing(name: string): Promise<Failure> {
@@ -159,7 +179,7 @@ export class Catalog {
       const here = route();
       for (const tool of found) this.#listed.set(tool.name as string, here);
     }
-    return { result: { ...result, [items]: found } };
+    return { result: { ...result, [items]: page ? served(found) : found } };
   }
 
   /** Asks the server that lists the thing, or else each in turn until one knows it. */

@@ -109,7 +109,8 @@ export class Servers extends EventTarget implements Backend {
   async target(name: string, fresh: boolean): Promise<Target> {
     // A factory may make other tools each time, without a word.
     if (fresh) for (const source of this.#catalog.sources) source.forget();
-    return { tool: await this.#catalog.tool(name), origin: this.#origin };
+    const tool = await this.#catalog.tool(name);
+    return { tool: tool.definition as Tool, origin: this.#origin, check: (input) => tool.argumentsOf(input) };
   }
 
   /** Every tool of the page and of its servers. */

@@ -12,7 +12,6 @@ export class LongNumber {
 /** Any other number survives a double: it has at most 15 digits, and an exponent of at most two. */
 const SUSPECT = /-?\d[\d.]{15}[-+.\de]*|-?\d[\d.]{0,15}e[-+]?\d{3,}/i;
 const TOKENS = RegExp(`\\\\.|"|${SUSPECT.source}`, "gi");
-const MAX_DEPTH = 1000;
 
 export const HALF_CHARACTERS = /\p{Cs}/gu;
 
@@ -52,10 +51,10 @@ const quote = (text: string) => JSON.stringify(text.replace(HALF_CHARACTERS, "\u
  * As `JSON.stringify`, but it keeps BigInts, long numbers, -0, collections and errors, and writes U+FFFD for half a
  * character, which the official Python client cannot read. With `strict`, it throws at what JSON cannot hold.
  */
-export function stringify(root: unknown, strict = false): string {
+export function stringify(root: unknown, strict = false, maxDepth = 1000): string {
   // biome-ignore lint/suspicious/noExplicitAny: it may be anything that a tool returned
   const write = (given: any, key: string, depth: number): string | undefined => {
-    if (depth > MAX_DEPTH) throw TypeError("it is circular, or nested too deeply");
+    if (depth > maxDepth) throw TypeError("it is circular, or nested too deeply");
     // Old libraries give arrays and strings a `toJSON` that returns JSON text.
     const converts = typeof given === "object" && !Array.isArray(given) && typeof given?.toJSON === "function";
     const value = converts ? given.toJSON(key) : given;

@@ -1,5 +1,6 @@
 /** Why a request failed, and whether it ran. Programs read the code and the fate; the sentence is for people. */
 
+import { classOf, stringify } from "./exact.ts";
 import { INTERNAL_ERROR, isObject, type Json, type Message, object, type Reply, toolError } from "./jsonrpc.ts";
 import { MAX_RESULT, MIB } from "./limits.ts";
 
@@ -105,8 +106,15 @@ export function asAppError<Response extends Reply>(response: Response): Response
 }
 
 /** The message of whatever was thrown. */
-export const reasonOf = (thrown: unknown): string =>
-  String(object(thrown).message || (isObject(thrown) ? JSON.stringify(thrown) : thrown));
+export function reasonOf(thrown: unknown): string {
+  try {
+    const { message } = object(thrown);
+    if (message && typeof message === "string") return message;
+    return (typeof thrown === "object" ? thrown && stringify(thrown) : String(thrown ?? "")) || "No reason was given";
+  } catch {
+    return `An unreadable ${classOf(thrown)} was thrown`;
+  }
+}
 
 export const resultTooLarge = (): Failure =>
   new Failure("bad_result", `The result is over the limit of ${MAX_RESULT / MIB} MiB.`, {

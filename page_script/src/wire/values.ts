@@ -6,7 +6,7 @@ import { error, INVALID_PARAMS, isObject, type Json, type Message, object } from
 import { MIB } from "./limits.ts";
 
 /** The official Python client reads no deeper than 200 levels, with the message around the value. */
-const MAX_DEPTH = 190;
+export const MAX_DEPTH = 190;
 
 /** What in `value` would not arrive as it is, in words that follow its name. Undefined if all of it would. */
 export function flawIn(value: unknown, depth = 0): string | undefined {

@@ -10,7 +10,7 @@ document.modelContext.registerTool(
     name: "set_notice",
     description: "Set an out-of-office reply, for the user unless person is given.",
     required: { start: DATE, end: DATE, message: TEXT },
-    optional: { person: { enum: ["employee", "manager"] } },
+    optional: { person: { type: "string", enum: ["employee", "manager"] } },
     execute: notices.add,
   }),
 );

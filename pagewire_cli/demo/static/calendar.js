@@ -25,7 +25,7 @@ document.modelContext.registerTool(
     name: "add_event",
     description: "Add an all-day event.",
     required: { title: TEXT, start: DATE, end: DATE },
-    optional: { calendar: { enum: ["personal", "company"] } },
+    optional: { calendar: { type: "string", enum: ["personal", "company"] } },
     execute: events.add,
   }),
 );

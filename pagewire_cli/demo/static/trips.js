@@ -48,7 +48,7 @@ const ROUTES = {
       name: "request_trip",
       description: "File a business trip for approval.",
       required: { destination: TEXT, start: DATE, end: DATE, purpose: TEXT },
-      optional: { flight: TEXT, cabin: { enum: ["economy", "business"] } },
+      optional: { flight: TEXT, cabin: { type: "string", enum: ["economy", "business"] } },
       execute: trips.add,
     }),
   ],

@@ -1,0 +1,54 @@
+/**
+ * Holds back calls that reached the page late, as when it was busy or frozen. The shell may have cancelled one since,
+ * and the word of that would come after it.
+ */
+
+import { READS } from "../wire/access.ts";
+import type { Message } from "../wire/jsonrpc.ts";
+
+/** The age in milliseconds up to which a message counts as the shell's present will. */
+const FRESH = 100;
+
+export class Backlog {
+  #held: [channel: number, message: Message][] = [];
+  #round = 0;
+  #asked = 0;
+  #fresh = FRESH;
+  readonly #serve: (channel: number, message: Message) => void;
+  readonly #sync: (round: number) => void;
+
+  /** `sync` asks the shell for an echo, which comes after all that it has sent so far. */
+  constructor(serve: (channel: number, message: Message) => void, sync: (round: number) => void) {
+    this.#serve = serve;
+    this.#sync = sync;
+  }
+
+  /** `sent` is the shell's time. A shell of 0.1.0 gives none, and would give no echo. */
+  receive(channel: number, message: Message, sent = Date.now()): void {
+    const { id, method, params } = message;
+    if (method === "notifications/cancelled") this.drop(channel, params?.requestId);
+    const acts = id !== undefined && method && !READS.has(method);
+    const waiting = this.#held.length;
+    if (!acts || (!waiting && Math.abs(Date.now() - sent) <= FRESH)) return void this.#serve(channel, message);
+    this.#held.push([channel, message]);
+    if (!waiting) this.#ask(FRESH);
+  }
+
+  #ask(fresh: number): void {
+    this.#fresh = fresh;
+    this.#asked = Date.now();
+    this.#sync(++this.#round);
+  }
+
+  synced(round: number): void {
+    if (round !== this.#round) return;
+    // The echo may be late too. Allowing twice as long each time lets a slow device get there.
+    if (Date.now() - this.#asked > this.#fresh) this.#ask(2 * this.#fresh);
+    else for (const [channel, message] of this.#held.splice(0)) this.#serve(channel, message);
+  }
+
+  /** Forgets one request of a channel, or all of the channel's, or all. */
+  drop(channel?: number, request?: unknown): void {
+    this.#held = this.#held.filter(([own, { id }]) => own !== (channel ?? own) || id !== (request ?? id));
+  }
+}
