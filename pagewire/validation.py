@@ -17,7 +17,7 @@ async def check_arguments(schema: object, arguments: Message, *, rounds: bool = 
 
 def _problem(schema: Message, arguments: Message, rounds: bool) -> str | None:
     # Importing these takes a tenth of a second, and most calls are never checked here.
-    from jsonschema import Draft202012Validator, exceptions, validators
+    from jsonschema import Draft202012Validator, exceptions, validators  # type: ignore[import-untyped]
     from referencing import Registry
 
     dialect = _bounded(validators.validator_for(schema, Draft202012Validator), rounds)

@@ -10,8 +10,8 @@ from typing import Any
 from mobile_shell.model.apps import App, origin_of
 from mobile_shell.model.document import Document, Wire
 from mobile_shell.model.views import Status, Views
-from pagewire.wire.exact import parse
 from pagewire.signals import Signal
+from pagewire.wire.exact import parse
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message
 

@@ -1,8 +1,8 @@
 """A 2026-07-28 request, on a channel of its own."""
 
-from collections.abc import Call, encodeable
+from collections.abc import Callable
 
-from pagewire.gate.call import Call
+from pagewire.gate.call import Call, encode
 from pagewire.gate.conversation import LISTS, REOPEN_DELAY, Conversation
 from pagewire.gate.guard import Guard
 from pagewire.wire import jsonrpc

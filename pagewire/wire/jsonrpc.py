@@ -23,7 +23,6 @@ CLIENT_KEY = "io.modelcontextprotocol/clientInfo"
 SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
 
 
-
 def dumps(value: object) -> bytes:
     """Compact UTF-8 JSON on one line. Half of a surrogate pair becomes an escape, as in `JSON.stringify`."""
     return stringify(value).encode(errors="backslashreplace")

@@ -22,7 +22,8 @@ function note(schema: Schema, sentence: string): void {
 
 /** One schema for what fits both. Where they disagree, `b` stands. */
 function both(a: Schema, b: Schema): Schema {
-  const merged = { ...a, ...(b.if && { then: undefined, else: undefined }), ...b };
+  const { then, else: _, ...unconditional } = a;
+  const merged = { ...(b.if ? unconditional : a), ...b };
   if (a.required && b.required) merged.required = unique([...a.required, ...b.required]);
   if (a.properties && b.properties) {
     const own = mapValues(b.properties, (rule, name) => both(a.properties[name] ?? {}, rule));
@@ -55,7 +56,8 @@ export function flattened({ anyOf, oneOf, ...schema }: Schema, forResults: boole
   if (!options.length) return schema;
   const rules = new Map<string, Schema[]>();
   for (const option of options)
-    for (const [name, rule] of Object.entries(option.properties ?? {})) rules.set(name, [...(rules.get(name) ?? []), rule]);
+    for (const [name, rule] of Object.entries(option.properties ?? {}))
+      rules.set(name, [...(rules.get(name) ?? []), rule]);
   const properties = mapValues(Object.fromEntries(rules), (all) => {
     const forms: Schema[] = distinct(all);
     if (!forms[1]) return forms[0];

@@ -107,7 +107,8 @@ export function readSchema(root: unknown, name: string, warn: (problem: string) 
       else if (HOLDS_LIST.test(key)) schema[key] = all();
       else if (HOLDS_MAP.test(key)) schema[key] = mapValues(map(), (part, field) => read(part, `${at}.${field}`));
       else if (key === "required") {
-        if (typeof value !== "boolean") schema[key] = (isObject(value) ? Object.values(value) : [value].flat()).map(String);
+        if (typeof value !== "boolean")
+          schema[key] = (isObject(value) ? Object.values(value) : [value].flat()).map(String);
       } else if (key === "enum" || key === "examples") schema[key] = key === "enum" ? list() : [value].flat();
       else if (typeof value === "boolean" && key.startsWith("exclusiveM")) continue;
       else if (COUNT.test(key) || BOUND.test(key)) {

@@ -57,7 +57,8 @@ export class CheckedTool {
   #listInput(): Json {
     // OpenAI takes neither of the first two at the top.
     const { not, enum: _, type = "object", $schema, ...schema } = flattened(listed(this.#input, false), false);
-    if (![type].flat().includes("object")) throw TypeError(`inputSchema.type is "${type}", and arguments are an object`);
+    if (![type].flat().includes("object"))
+      throw TypeError(`inputSchema.type is "${type}", and arguments are an object`);
     const names = Object.keys(schema.properties ?? {});
     const safe = safeNames(names);
     const renamed = (name: string) => safe[names.indexOf(name)] ?? name;

@@ -7,7 +7,10 @@ import { isObject, type Json, object, toolError } from "../wire/jsonrpc.ts";
 import { MAX_RESULT } from "../wire/limits.ts";
 import { decode, refusalOf, startOf, textOf } from "./responses.ts";
 
+const BYTES = "application/octet-stream";
 const TEXTUAL = /^text\/|[/+](x-)?(nd)?(json|xml|yaml|javascript|csv|sql|www-form-urlencoded)\b|charset=/i;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what text lacks, unless it is UTF-16
+const BINARY = /^%PDF-|^(?!\xff\xfe|\xfe\xff).*[\0-\x06]/s;
 /** What Chromium, Firefox and WebKit say when a request fails, also by a redirect to another origin's sign-in. */
 const FETCH_FAILED = /^(Failed to fetch|NetworkError when attempting to fetch resource\.|Load failed)$/;
 
@@ -39,12 +42,13 @@ function ofBytes(bytes: Uint8Array, type: string, name = "result"): Json {
   const start = startOf(bytes);
   const picture = pictureType(start);
   // Some servers add a character set to every type, and some name no type.
-  const looksBinary = /^(%PDF-|PK\x03\x04)|^(?!\xff\xfe|\xfe\xff).*\0/s.test(start) && !/utf-16/i.test(type);
+  const looksBinary = BINARY.test(start) && !/utf-16/i.test(type);
   const text = !picture && !looksBinary && (!type || TEXTUAL.test(type)) ? decode(bytes, type) : undefined;
   if (text !== undefined) return textResult(text);
-  const mimeType = picture ?? (type.split(";")[0]?.trim().toLowerCase() || "application/octet-stream");
+  const mimeType = picture ?? (type.split(";")[0]?.trim().toLowerCase() || BYTES);
   const data = base64(bytes);
-  if (picture || mimeType.startsWith("audio/")) return { content: [{ type: picture ? "image" : "audio", data, mimeType }] };
+  if (picture || mimeType.startsWith("audio/"))
+    return { content: [{ type: picture ? "image" : "audio", data, mimeType }] };
   // The response's own address may hold a secret.
   const uri = `attachment:${encodeURIComponent(name.replace(/\p{Cs}/gu, ""))}`;
   return { content: [{ type: "resource", resource: { uri, mimeType, blob: data } }] };
@@ -82,7 +86,7 @@ export function resultOf(value: unknown): Json | Promise<Json> {
     const kind = classOf(value);
     if (/^(Response|Blob|File)$/.test(kind)) return ofBody(value as Blob);
     if (kind === "ReadableStream") return ofBody(new Response(value as ReadableStream));
-    if (/^(ArrayBuffer|Uint8Array|DataView)$/.test(kind)) return ofBytes(bytesOf(value as ArrayBuffer), "");
+    if (/^(ArrayBuffer|Uint8Array|DataView)$/.test(kind)) return ofBytes(bytesOf(value as ArrayBuffer), BYTES);
     if (/Error$|Exception$/.test(kind) || value instanceof Error) return toolError(reasonOf(value));
     if (isObject(value) && isResult(value)) return value;
     const result = textResult(stringify(value, true));
@@ -99,5 +103,7 @@ export async function errorOf(thrown: unknown): Promise<Json> {
     return toolError(refusalOf(response, text) ?? `HTTP ${response.status}: ${text}`);
   }
   const reason = reasonOf(thrown);
-  return toolError(FETCH_FAILED.test(reason) ? `${reason} (the network is down, or the user must sign in again)` : reason);
+  return toolError(
+    FETCH_FAILED.test(reason) ? `${reason} (the network is down, or the user must sign in again)` : reason,
+  );
 }
