@@ -42,6 +42,8 @@ class Approval(_Question):
     arguments: Message
     origin: str = ""
     can_always: bool = True
+    schema: Message | None = None
+    """The tool's input schema. A field that the call leaves out keeps its `default`."""
 
 
 @dataclass(eq=False)

@@ -27,7 +27,7 @@ def parse_arguments(written: str) -> Message:
     if not isinstance(arguments, dict):
         raise ValueError(f"The arguments must be a JSON object, not: {clip(written, 500)}")
     if flaw := flaw_in(arguments):
-        raise ValueError(f"The arguments cannot be sent: {well_formed(flaw[1:]).decode()}.")
+        raise ValueError(f"The arguments cannot be sent ({well_formed(flaw[1:]).decode()}): {clip(written, 500)}")
     return arguments
 
 

@@ -1,7 +1,5 @@
 """What one share may send to its backend, and what it may see of the answers."""
 
-import json
-
 from pagewire.activity import MAX_NAME
 from pagewire.backend import Backend, Target
 from pagewire.gate.call import Call
@@ -12,8 +10,9 @@ from pagewire.questions import AWAITING_APPROVAL, MAX_WAITING, Approval, has_too
 from pagewire.shares import Share
 from pagewire.wire import jsonrpc
 from pagewire.wire.access import READS, fingerprint, is_read_only, verdict
+from pagewire.wire.exact import parse, stringify
 from pagewire.wire.failures import FATE_KEY, Failure, as_app_error, is_failure, marks_of
-from pagewire.wire.jsonrpc import Message, RequestId
+from pagewire.wire.jsonrpc import Message, RequestId, member
 from pagewire.wire.values import refusal_of_values, with_structure
 
 _LISTS = frozenset({"tools/list", "prompts/list", "resources/list", "resources/templates/list"})
@@ -109,9 +108,10 @@ class Guard:
             raise Failure("busy", f"{MAX_WAITING} calls already wait for the user's approval.")
         call.say(AWAITING_APPROVAL)
         # The question gets a copy, so that whoever draws it cannot change what runs.
-        shown = json.loads(jsonrpc.dumps(target.arguments if target else call.params))
+        shown = parse(stringify(target.arguments if target else call.params))
+        schema = parse(stringify(member(target.tool, "inputSchema"))) if target else None
         decision = await questions.ask(
-            Approval(self.share, str(target.tool.get("name")), shown, target.origin)
+            Approval(self.share, str(target.tool.get("name")), shown, target.origin, schema=schema)
             if target
             else Approval(self.share, call.method, shown, can_always=False)
         )

@@ -14,7 +14,7 @@ MAX_BATCH = 100
 def _check_finite(number: LongNumber) -> None:
     """An app of 0.1.0 would run the call on infinity."""
     if math.isinf(float(number.text)):
-        raise ValueError("a number is too large")
+        raise ValueError("a number is too large, or has too many digits")
 
 
 # A message of a batch is written out again, so its numbers must be kept.

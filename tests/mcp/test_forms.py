@@ -42,7 +42,7 @@ async def test_a_form_is_listed_with_its_fields(either_page_with):
         fields["nights"].items() >= {"type": "number", "minimum": 1, "maximum": 9, "description": "How long."}.items()
     )
     assert (fields["hotel"]["type"], fields["meal"]["items"]["enum"]) == ("boolean", ["lunch", "dinner"])
-    assert [choice["title"] for choice in fields["cabin"]["anyOf"]] == ["Economy", "Business"]
+    assert all(title in fields["cabin"]["description"] for title in ("Economy", "Business"))
 
 
 async def test_a_call_fills_and_submits_the_form_and_returns_the_pages_answer(either_page_with):

@@ -24,7 +24,7 @@ FAILURES = {
     "Promise.reject('Just words.')": "Just words.",
     "Promise.reject({status: 403})": '{"status":403}',
     "new Response('Managers only.', {status: 403})": "HTTP 403: Managers only.",
-    "({big: 1n})": "The result is not JSON",
+    "({mean: 0 / 0})": "The result is not JSON: mean is NaN",
 }
 
 

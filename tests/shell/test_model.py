@@ -171,7 +171,7 @@ async def test_a_call_whose_page_goes_away_has_an_unknown_fate(shell, end):
 async def test_the_fate_that_a_page_names_passes_through(shell):
     page = await loaded(shell, TRIPS)
     response = start(shell.workspace(refuse), "trips__write")
-    channel, request = await page.hears("message")
+    channel, request, _ = await page.hears("message")
     answer = Failure("bad_result", "It is circular.", "ran").response(request, modern=True)
     page.say("message", channel, answer, None)
     assert await response == answer | {"id": 7}

@@ -89,6 +89,15 @@ export class Guard {
 
   /** Throws a `Failure` if the call may not start now. */
   checkOpen(call: Call): void {
+    if (this.share.waiting && !/^(initialize|ping|server\/discover|subscriptions\/listen)$/.test(call.method)) {
+      throw new Failure(
+        "paused",
+        "This share waits for its user to confirm it, since who is signed in may have changed.",
+        {
+          advice: "Ask them to open the app's tab and press Continue.",
+        },
+      );
+    }
     if (this.#isPaused(call)) {
       throw new Failure("paused", "The user has paused agents.", { advice: "Ask them to resume in the app." });
     }

@@ -126,6 +126,8 @@ export class Pattern {
     this.#start ??= this.#compile();
     const fold = (part: string) => (this.flags.includes("i") ? part.toLowerCase() : part);
 
+    const splitsCharacter = (at: number) => (text.codePointAt(at - 1) ?? 0) > 0xffff;
+
     /** The slots of a match from `from`, which must end at `to` if that is given. */
     const run = (start: State, from: number, noted: number[], tried: Map<number, number>, to?: number) => {
       const [states, positions, notes] = [[start], [from], [noted]];
@@ -175,14 +177,15 @@ export class Pattern {
     const behind = (start: State, end: number, slots: number[]): number[] | undefined => {
       const tried = new Map();
       for (let from = end; from >= 0; from--) {
-        const found = run(start, from, slots, tried, end);
+        const found = !splitsCharacter(from) && run(start, from, slots, tried, end);
         if (found) return found;
       }
     };
 
     const tried = new Map();
     const last = this.#start.atom?.source === "^" && !this.flags.includes("m") ? 0 : text.length;
-    for (let from = 0; from <= last; from++) if (run(this.#start, from, [], tried)) return true;
+    for (let from = 0; from <= last; from++)
+      if (!splitsCharacter(from) && run(this.#start, from, [], tried)) return true;
     return false;
   }
 }
