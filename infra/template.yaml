@@ -363,7 +363,10 @@ Outputs:
     Value: !GetAtt FrontUrl.FunctionUrl
   ScriptTag:
     Description: For each page. Put the join key in it.
-    Value: !Sub <script src="${FrontUrl.FunctionUrl}pagewire.js" data-connect data-key="JOIN_KEY"></script>
+    # The second script is pagewire/static/loader.js.
+    Value: !Sub >-
+      <script type="pagewire" src="${FrontUrl.FunctionUrl}pagewire.js" data-connect data-key="JOIN_KEY"></script>
+      <script>"use strict";(()=>{var n=document.defaultView,m=document.querySelector("script[type=pagewire]"),w=new Promise((u,b)=>{let a={tag:m,arrived:u},{src:i,integrity:y,crossOrigin:f,nonce:h}=m,d=()=>b(Error("Pagewire did not load")),l=(e,t)=>document.head.appendChild(Object.assign(document.createElement(e),{integrity:y,crossOrigin:f,nonce:h,onerror:d},t));if(l("link",{rel:"preload",as:"script",href:i,onload:()=>l("script",{src:i,onload:d})}),n.Pagewire)return;let c=(e,t)=>{let o=e,r=(...s)=>w.then(()=>o[t]!==r&&o[t]?.(...s));o[t]??=r},g=e=>{let t=e.document;t.modelContext||(Object.getPrototypeOf(t).modelContext=new EventTarget);let o=t.modelContext,r=o.registerTool,s=[];e._pagewire={context:o,register:r,calls:s},o.registerTool=async(...p)=>{s.push(p);try{await r.apply(o,p)}catch{}},c(o,"getTools"),c(o,"executeTool")};n.Pagewire={loading:a,navigationTool:e=>({navigation:e})},c(n.Pagewire,"connect"),g(n),a.observer=new MutationObserver(()=>{for(let e=0;e<n.length;e++)try{let t=n[e];t.document.modelContext||g(t)}catch{}}),a.observer.observe(n.document,{subtree:!0,childList:!0})});w.catch(()=>{});})();</script>
   ReadJoinKey:
     Description: Run this to read the join key.
     Value: !Sub aws secretsmanager get-secret-value --region ${AWS::Region} --secret-id ${JoinKey.Id} --query SecretString --output text

@@ -6,6 +6,7 @@
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type BuildOptions, build, type Plugin, transform } from "esbuild";
+import { shield } from "./shield.ts";
 import * as styles from "./src/badge/styles.ts";
 
 const here = import.meta.dirname;
@@ -27,10 +28,9 @@ const minifiedStyles: Plugin = {
   },
 };
 
-async function bundle(entry: string, options: BuildOptions): Promise<string> {
+async function compile(options: BuildOptions): Promise<string> {
   const { outputFiles } = await build({
     absWorkingDir: here,
-    entryPoints: [`src/${entry}`],
     bundle: true,
     target: "es2022",
     plugins: [minifiedStyles],
@@ -38,6 +38,15 @@ async function bundle(entry: string, options: BuildOptions): Promise<string> {
     write: false,
   });
   return outputFiles[0].text;
+}
+
+const bundle = (entry: string, options: BuildOptions) => compile({ entryPoints: [`src/${entry}`], ...options });
+
+/** For code that runs in other people's pages. */
+async function shielded(entry: string, options: BuildOptions): Promise<string> {
+  const contents = await shield(await bundle(entry, { format: "esm" }));
+  const tsconfigRaw = { compilerOptions: { alwaysStrict: true } };
+  return compile({ stdin: { contents, resolveDir: join(here, "src") }, tsconfigRaw, ...options });
 }
 
 async function save(folder: string, files: Record<string, string>): Promise<void> {
@@ -53,7 +62,7 @@ async function save(folder: string, files: Record<string, string>): Promise<void
 const [argument = join(here, "../pagewire/static")] = process.argv.slice(2);
 if (argument === "--package") {
   await save(join(here, "dist"), {
-    "index.js": await bundle("index.ts", { format: "esm" }),
+    "index.js": await shielded("index.ts", { format: "esm" }),
     LICENSE: await readFile(join(here, "../LICENSE"), "utf8"),
   });
 } else {
@@ -62,6 +71,7 @@ if (argument === "--package") {
     "pair.html": await source("pair/pair.html"),
     "pair.css": await minifyCss(styles.CONTROLS + (await source("pair/pair.css"))),
     "pair.js": await bundle("pair/index.ts", script),
+    "loader.js": await bundle("loader.ts", script),
   });
-  await save(argument, { "pagewire.js": await bundle("script.ts", script) });
+  await save(argument, { "pagewire.js": await shielded("script.ts", script) });
 }

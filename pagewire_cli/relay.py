@@ -4,7 +4,6 @@ import argparse
 import asyncio
 import contextlib
 import gc
-import html
 import os
 import signal
 import sys
@@ -14,6 +13,7 @@ import uvicorn
 from pagewire.files import data_folder
 from pagewire.wire.limits import MIB
 from pagewire_cli.relay_secrets import load_secrets
+from relay_lambda.front.pages import script_tag
 from relay_lambda.local.relay import default_timeouts, is_exposed, local_relay
 from relay_lambda.settings import BadSetting, split_list
 from relay_lambda.store import StoreError
@@ -112,7 +112,7 @@ async def _serve(arguments: argparse.Namespace) -> None:
         bytes(4 * MIB)
         key = ' data-key="…"' if keys else ""
         print(f"Relay: {relay.url}")
-        print(f'Script: <script src="{html.escape(relay.url)}/pagewire.js" data-connect{key}></script>')
+        print("Script:", script_tag(f"{relay.url}/pagewire.js", f"data-connect{key}"))
         if arguments.public_url:
             print(f"Listening: {arguments.host}:{relay.port}")
         if made_key:

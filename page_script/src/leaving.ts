@@ -8,7 +8,7 @@ interface NavigateEvent extends Event {
 }
 
 /** Calls `callback` as the page starts to load another. Without the Navigation API, a browser does not say so. */
-export function onNavigate(callback: (url: string, reload: boolean) => void, signal: AbortSignal): void {
+function onNavigate(callback: (url: string, reload: boolean) => void, signal: AbortSignal): void {
   (globalThis as { navigation?: EventTarget }).navigation?.addEventListener?.(
     "navigate",
     (event) => {
@@ -19,11 +19,19 @@ export function onNavigate(callback: (url: string, reload: boolean) => void, sig
   );
 }
 
+/** Resolves when the page starts to load another. It may yet stay, as for a download. */
+export function loadBegun(signal: AbortSignal): Promise<unknown> {
+  return new Promise((resolve) => {
+    onNavigate(resolve, signal);
+    addEventListener("beforeunload", resolve, { signal });
+  });
+}
+
 const waiting = new Set<() => void>();
 
 /**
- * Resolves as the page unloads, before `onLeave`'s callbacks. What follows from it in promise jobs alone still
- * reaches a host.
+ * Resolves as the page unloads, before `onLeave`'s callbacks. What follows from it in promise jobs alone is still
+ * sent, though the browser may drop it.
  */
 export function pageLeft(signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {

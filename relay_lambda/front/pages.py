@@ -3,6 +3,8 @@
 import base64
 import gzip
 import hashlib
+import html
+import re
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -16,6 +18,12 @@ from pagewire.wire.limits import VERSION
 from relay_lambda.settings import Settings
 
 STATIC = Path(pagewire.wire.__file__).parents[1] / "static"
+RELEASED = Path(__file__).with_name("released")
+"""The script of every release, under the name that it had in `/health`. Pages pin those addresses."""
+
+_PINNED = "public, max-age=31536000, immutable"
+# A browser runs its copy at once and asks for a newer one meanwhile, so a blocking tag does not wait for the relay.
+_LATEST = "public, max-age=300, stale-while-revalidate=2592000, stale-if-error=2592000"
 
 _PUBLIC = {"access-control-allow-origin": "*", "cross-origin-resource-policy": "cross-origin"}
 _PRIVATE = {
@@ -51,14 +59,20 @@ class _File:
         return Response(self.content, media_type=self.kind, headers=headers)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _load(path: Path, modified: int) -> _File:
     return _File(path)
 
 
-def _file(name: str) -> _File | None:
-    path = STATIC / name
+def _file(name: str, folder: Path = STATIC) -> _File | None:
+    path = folder / name
     return _load(path, path.stat().st_mtime_ns) if path.exists() else None
+
+
+def script_tag(source: str, attributes: str = "data-connect") -> str:
+    """The HTML that loads the script at `source` without ever delaying the page."""
+    loader = (STATIC / "loader.js").read_text("utf-8").strip()
+    return f'<script type="pagewire" src="{html.escape(source)}" {attributes}></script><script>{loader}</script>'
 
 
 def _missing(text: str = "Not found") -> Response:
@@ -81,10 +95,11 @@ def pages(settings: Settings) -> Router:
 
     async def script(request: Request) -> Response:
         file, version = _file("pagewire.js"), request.path_params.get("version")
-        if not file or version not in (None, file.version):
-            return _missing("This relay has no such version of the script. /health names the one that it has.")
-        pinned = {"cache-control": "public, max-age=31536000, immutable"} if version else {}
-        return file.response(request, _PUBLIC | pinned)
+        if version and not (file and version == file.version):
+            file = _file(f"pagewire.{version}.js", RELEASED) if re.fullmatch("[0-9a-f]{16}", version) else None
+        if not file:
+            return _missing("This relay has no such version of the script. /health names its newest.")
+        return file.response(request, _PUBLIC | {"cache-control": _PINNED if version else _LATEST})
 
     async def pair(request: Request) -> Response:
         file = _file(f"pair.{request.path_params.get('suffix', 'html')}")

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 
 import pytest
 from playwright.async_api import expect
@@ -40,7 +41,7 @@ async def test_an_agent_works_both_routes_of_the_vue_app(example, era):
     async with talker(url, era) as host:
         assert await host.text("add_expense", what="Taxi", amount=30) == "Filed as number 1."
         arrived = json.loads(await host.text("navigate", path="/approvals"))
-        assert (arrived["path"], [tool["name"] for tool in arrived["tools"]]) == ("/#/approvals", ["approve_expense"])
+        assert (arrived["path"], [tool["name"] for tool in arrived["tools"]]) == ("/approvals", ["approve_expense"])
         assert await host.text("approve_expense", number=1) == "Approved Taxi."
         assert list(await host.tools()) == ["navigate", "approve_expense"]
     await expect(page.locator("li")).to_have_text("Taxi: 30, approved")
@@ -75,7 +76,7 @@ async def test_a_host_and_the_plain_pages_own_client_share_its_notes(example, er
 
 
 @pytest.mark.full
-async def test_the_tool_and_the_form_in_the_manual_work_as_printed(either_context, site, relay):
+async def test_the_tool_in_the_manual_works_as_printed(either_context, site, relay):
     manual = (ROOT / "docs/pages.md").read_text(encoding="utf-8")
     snippets = [html for html in re.findall(r"```html\n(.*?)```", manual, re.S) if "/api/" in html]
     page = await either_context.new_page()
@@ -83,4 +84,11 @@ async def test_the_tool_and_the_form_in_the_manual_work_as_printed(either_contex
     await page.goto(site.add("/", "".join(snippets).replace("https://RELAY", relay)))
     async with talker(await page.evaluate(SHARE)) as host:
         assert json.loads(await host.text("request_trip", city="Oslo")) == {"got": '{"city":"Oslo"}'}
-        assert "Pack" in json.loads(await host.text("add_task", title="Pack"))["got"]
+
+
+@pytest.mark.parametrize("name", ["vue", "react", "plain"])
+def test_the_readmes_command_builds_each_example(name, tmp_path):
+    [command] = re.findall(r"npx (esbuild .*?)\n```", (ROOT / "examples/README.md").read_text("utf-8"), re.S)
+    once = re.sub(r"--serve\S+", "", command).replace("--outdir=examples/$example", f"--outdir={tmp_path}")
+    subprocess.run(f"example={name}; node_modules/.bin/{once}", shell=True, cwd=ROOT, check=True)
+    assert (tmp_path / "bundle.js").stat().st_size

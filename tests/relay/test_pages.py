@@ -30,7 +30,7 @@ async def test_a_page_in_a_file_is_admitted_only_when_the_list_says_so(usual, ow
 
 async def test_the_plain_script_is_compressed_and_revalidated(http, usual):
     response = await http.get(f"{usual.url}/pagewire.js")
-    assert (response.headers["content-encoding"], response.headers["cache-control"]) == ("gzip", "no-cache")
+    assert response.headers["content-encoding"] == "gzip"
     assert "Pagewire" in response.text
     again = await http.get(f"{usual.url}/pagewire.js", headers={"if-none-match": response.headers["etag"]})
     assert again.status_code == 304

@@ -3,13 +3,16 @@
 import { READS } from "../wire/access.ts";
 import { asAppError, Failure } from "../wire/failures.ts";
 import { type Id, isObject, type Json, META, type Message, notification, object, type Reply } from "../wire/jsonrpc.ts";
-import { CANCELLED, type Host, HostRequest, LIST_CHANGED, refusal, replyTo, UPDATED } from "./host.ts";
+import { CANCELLED, type Host, HostRequest, LIST_CHANGED, refusal, replyTo, SHARE_KEY, UPDATED } from "./host.ts";
 import { Turns } from "./turns.ts";
 
 export const LATEST_LEGACY = "2025-11-25";
 
 /** How long after a cancellation its handler is taken to be running still, in milliseconds. */
 const LATELY = 30_000;
+
+/** Requests that the SDK answers, or that start no work of the page's. */
+const INERT = /^(initialize|logging\/setLevel)$|\/list$/;
 
 /** Both objects' keys, at every depth. */
 export function merge(a: Json, b: unknown): Json {
@@ -39,6 +42,8 @@ export class ServerConnection {
   readonly #pending = new Map<unknown, { call: HostRequest; method: string; done(reply: Reply): void }>();
   /** The server's questions to which it has been given no answer. */
   readonly #questions = new Map<unknown, { call?: HostRequest; withdraw(): void }>();
+  /** The shares whose handlers have run. Any of them may have left a timer or a request behind. */
+  readonly #shares = new Set<unknown>();
   readonly #cancelled = new Map<Id, { host: number; until: number }>();
 
   readonly transport: { sessionId?: string; onmessage?(message: Message): void; onclose?(): void } & Json = {
@@ -83,6 +88,7 @@ export class ServerConnection {
 
   #start(call: HostRequest, id: Id, method: string, { _meta, ...params }: Json): void {
     const { host } = call;
+    if (this.shared && !INERT.test(method)) this.#shares.add(host.share);
     if (this.modern)
       return void this.send({ id, method, params: { ...params, _meta: this.#meta(call, id, host.envelope) } });
     // SDKs keep tasks and log levels apart by this.
@@ -108,9 +114,13 @@ export class ServerConnection {
   #handOver(call: HostRequest, work: () => void): void {
     for (const [id, { until }] of this.#cancelled)
       if (!this.handlers?.has(id) && until < Date.now()) this.#cancelled.delete(id);
-    const contested = this.#turns.busy || this.#questions.size || this.#cancelled.size;
+    const contested = this.#turns.busy || this.#questions.size || this.#cancelled.size || this.#servedOthers(call);
     if (this.shared && contested) this.#turns.take(call, work);
     else work();
+  }
+
+  #servedOthers({ host }: HostRequest): boolean {
+    return this.#shares.size > +this.#shares.has(host.share);
   }
 
   #waitsForHost(call: HostRequest): boolean {
@@ -119,7 +129,7 @@ export class ServerConnection {
 
   /** Hosts may all use the same progress token, so the server gets the request's id as one. */
   #meta(call: HostRequest, id: Id, meta: unknown): Json {
-    const { progressToken, ...rest } = object(meta);
+    const { progressToken, [SHARE_KEY]: _, ...rest } = object(meta);
     return call.progressToken === undefined ? rest : { ...rest, progressToken: id };
   }
 
@@ -213,7 +223,9 @@ export class ServerConnection {
       const running = this.handlers?.has(id);
       if (running || (until >= Date.now() && (!turn || running === undefined))) suspects.add(host);
     }
-    return suspects.size === 1 ? calls.at(-1) : undefined;
+    const call = suspects.size === 1 ? calls.at(-1) : undefined;
+    // No script can tell whose timer is running. Only the call's own turn is sure not to be another share's.
+    return call && (turn?.host === call.host || !this.#servedOthers(call)) ? call : undefined;
   }
 
   /** Subscribes or unsubscribes for `host`, unless another host still needs the subscription. */

@@ -23,6 +23,12 @@ export const replyTo = (request: Message, thrown: unknown): Reply =>
     request,
   );
 
+/** The key in a request's `_meta` under which the gate names its share. */
+export const SHARE_KEY = "pagewire/share";
+
+/** The signals of the requests that came through a read-only share. */
+export const readOnlyCalls = new WeakSet<AbortSignal>();
+
 /** One request of a host. */
 export class HostRequest extends AbortController {
   host: Host;
@@ -40,7 +46,11 @@ export class HostRequest extends AbortController {
   /** From now on, what the call says belongs to `request`. */
   answers(request: Message): void {
     this.id = request.id;
-    this.progressToken = object(request.params?._meta).progressToken;
+    const meta = object(request.params?._meta);
+    const share = object(meta[SHARE_KEY]);
+    this.progressToken = meta.progressToken;
+    this.host.share = share.id ?? this.host.share;
+    if (share.access === "read") readOnlyCalls.add(this.signal);
   }
 }
 
@@ -65,6 +75,8 @@ let serial = 0;
 /** A legacy host. It is also what a server talks to when Pagewire itself reads its lists. */
 export class Host {
   readonly id = ++serial;
+  /** The id of its share. Pagewire's own reader has none. */
+  share?: unknown;
   /** The `params` of its `initialize`. */
   hello: Json = {};
   /** Its request's `_meta`, if it is a 2026-07-28 host. */

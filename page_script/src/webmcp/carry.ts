@@ -1,9 +1,9 @@
 /** A call that loads another page, and that the next page answers. `relay_lambda/front/next_page.py` asks it to. */
 
-import { pageLeft } from "../leaving.ts";
+import { loadBegun, pageLeft } from "../leaving.ts";
 import { recall, store } from "../storage.ts";
 import { Failure } from "../wire/failures.ts";
-import type { Json } from "../wire/jsonrpc.ts";
+import { type Json, object } from "../wire/jsonrpc.ts";
 import { randomId } from "../wire/tokens.ts";
 import type { PageTool } from "./types.ts";
 
@@ -11,6 +11,8 @@ export { pageLeft };
 
 const SLOT = "pagewire:carried";
 const SUFFIX = "__next_page";
+/** How long a page that has begun to load another may take to go. A download or a 204 leaves it where it is. */
+const LOADING = 15_000;
 
 type Tickets = Record<string, [kind: string, state: Json]>;
 
@@ -18,36 +20,49 @@ const answerers = new Map<string, PageTool["execute"]>();
 /** What this load leaves for the next. */
 const issued: Tickets = {};
 
+const withTicket = (result: unknown, ticket: unknown): Json => {
+  const { _meta, ...rest } = object(result);
+  return { ...rest, _meta: { ...object(_meta), "pagewire/next": ticket } };
+};
+
 /** Says how a page answers the calls of one kind that the page before it carried. */
 export function onCarried(kind: string, answer: PageTool["execute"]): void {
   answerers.set(kind, answer);
 }
 
 /**
- * Resolves as the page unloads, to the result that `execute` must return at once. The host gets `fallback`, an MCP
- * result, if no page answers in its place.
+ * Call it before the load begins. It then settles as `execute` must, without waiting for the unload, when a browser may
+ * drop what a page sends. The host gets `fallback`, an MCP result or a failure, unless the next page answers `kind`.
  */
-export async function carry(signal: AbortSignal, kind: string, state: Json, fallback: Json): Promise<Json> {
-  await pageLeft(signal);
+export async function carry(signal: AbortSignal, kind: string, state: Json, fallback: Json | Failure): Promise<Json> {
+  await Promise.race([loadBegun(signal), pageLeft(signal)]);
   const ticket = randomId();
   issued[ticket] = [kind, state];
   store("sessionStorage", SLOT, JSON.stringify(issued));
-  return { ...fallback, _meta: { "pagewire/next": ticket } };
+  if (!(fallback instanceof Failure)) return withTicket(fallback, ticket);
+  const reply = fallback.reply.bind(fallback);
+  fallback.reply = (...request) => ({ result: withTicket(reply(...request).result, ticket) });
+  throw fallback;
 }
 
 /** The unlisted tool that redeems a ticket, if `name` is one for it. It only reports on a call that was allowed. */
 export function redeemer(name: string): PageTool | undefined {
-  const stored = name.endsWith(SUFFIX) && recall("sessionStorage", SLOT);
-  if (!stored) return;
-  const tickets: Tickets = JSON.parse(stored);
+  if (!name.endsWith(SUFFIX)) return;
+  const unknown = new Failure("no_tool", "No call waits for this page.");
   return {
     name,
     description: "Answers a call that loaded this page.",
     annotations: { readOnlyHint: true },
-    execute({ ticket }, options) {
-      const [kind, state] = Object.hasOwn(tickets, ticket as string) ? (tickets[ticket as string] ?? []) : [];
+    async execute({ ticket }, options) {
+      if (Object.hasOwn(issued, ticket as string)) {
+        const stayed = new Promise((_, reject) => setTimeout(reject, LOADING, unknown));
+        await Promise.race([pageLeft(options.signal), stayed]);
+        return withTicket({ content: [] }, ticket);
+      }
+      const tickets = new Map(Object.entries<Tickets[string]>(JSON.parse(recall("sessionStorage", SLOT) ?? "{}")));
+      const [kind, state] = tickets.get(ticket as string) ?? [];
       const answer = answerers.get(kind as string);
-      if (!answer) throw new Failure("no_tool", "No call waits for this page.");
+      if (!answer) throw unknown;
       return answer(state as Json, options);
     },
   };

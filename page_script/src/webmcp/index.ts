@@ -1,60 +1,122 @@
-/** Finds or supplies `document.modelContext`, and watches what the page registers on it. */
+/** Finds or supplies `document.modelContext` in the page and its frames, and watches what is registered there. */
 
+import type { StandIn } from "../early.ts";
 import { watchForms } from "./forms.ts";
 import { polyfill } from "./polyfill.ts";
+import { watchRoots } from "./roots.ts";
 import type { ModelContext, PageTool } from "./types.ts";
 
 /** The event on `document` that says its tools changed. */
 export const CHANGED = "pagewire:tools";
 
-// Kept on the context itself, so that a second copy of this script finds what the first one saw.
+// On a window, its tools. On a context, the sign that it is watched. A frame's own copy of this script shares both.
 const REGISTERED = Symbol.for("pagewire.tools");
 
-export type Watched = ModelContext & { [REGISTERED]?: Map<string, PageTool> };
+type Marked<Base> = Base & { [REGISTERED]?: Map<string, PageTool> };
+type View = Marked<Window> & { _pagewire?: StandIn; ModelContext?: { prototype: ModelContext } };
 
-const page = () => document as { modelContext?: Watched };
+/** The page and its frames, each with the signal that aborts when it is gone. */
+export const documents = new Map<Document, AbortSignal>();
 
-/** The page's context, and the tools that were registered on it since Pagewire loaded. */
-export function modelContext(): [ModelContext, Map<string, PageTool>] {
-  page().modelContext ??= polyfill();
-  const context = page().modelContext as Watched;
-  return [context, context[REGISTERED] ?? watch(context)];
+/** Turns what the loader's `navigationTool` returned into a tool. */
+let complete = (tool: PageTool) => tool;
+const heard = new WeakSet<ModelContext>();
+/** The contexts that this script made. */
+const supplied = new WeakSet<ModelContext>();
+
+/** Tells a page, and each around it that has its origin. */
+function announce(view: Window): void {
+  view.document.dispatchEvent(new Event(CHANGED));
+  if (view.frameElement) announce(view.parent);
 }
 
-export function supplyModelContext(): void {
-  modelContext();
-}
-
-/** Keeps each tool as the page wrote it: `executeTool` loses an error's message, and `getTools` most annotations. */
-function watch(context: Watched): Map<string, PageTool> {
-  const tools = new Map<string, PageTool>();
-  const register = context.registerTool.bind(context);
-  const changed = () => document.dispatchEvent(new Event(CHANGED));
-  context[REGISTERED] = tools;
-  context.addEventListener?.("toolchange", changed);
-  context.registerTool = (tool, options) => {
-    const keep = () => {
-      if (options?.signal?.aborted) return;
-      options?.signal?.addEventListener("abort", () => {
-        if (tools.get(tool.name) === tool) tools.delete(tool.name);
-        changed();
-      });
-      tools.set(tool.name, tool);
-      changed();
-    };
-    const outcome = register(tool, options);
-    if (!outcome?.then) {
-      keep();
-      return outcome;
-    }
-    return outcome.then(keep, (reason) => {
-      // The browser keeps its own agent out of a frame from another origin, which is how the shell may show a page.
-      if (!/NotAllowed|Security/.test(reason?.name)) throw reason;
-      keep();
+export function supplyModelContext(completion: typeof complete): void {
+  complete = completion;
+  watchRoots((root, gone) => {
+    if (root.nodeType !== 9) return;
+    documents.set(root as Document, gone);
+    modelContext(root as Document);
+    if (root === document) return;
+    gone.addEventListener("abort", () => {
+      documents.delete(root as Document);
+      announce(window);
     });
-  };
+    announce(window);
+  });
+  const [context] = modelContext();
   if (!("respondWith" in SubmitEvent.prototype)) watchForms(context);
   // Where the browser refuses a frame's tools, it ignores its forms too.
   else context.getTools?.().catch(() => watchForms(context));
-  return tools;
+}
+
+/** A document's context, and the tools that were registered in it since Pagewire or its loader ran. */
+export function modelContext(page = document): [ModelContext, Map<string, PageTool>] {
+  const view = page.defaultView as View;
+  const holder = page as { modelContext?: ModelContext };
+  view[REGISTERED] ??= new Map();
+  if (view._pagewire) takeOver(view, view._pagewire);
+  if (!holder.modelContext) {
+    // A frame's first real document keeps the window of its empty one, and so finds what is on the prototypes.
+    const context = polyfill(view);
+    supplied.add(context);
+    Object.getPrototypeOf(page).modelContext = context;
+  }
+  const context = holder.modelContext as ModelContext;
+  if (!heard.has(context)) {
+    heard.add(context);
+    context.addEventListener?.("toolchange", () => announce(view));
+    const inherited = view.ModelContext?.prototype;
+    watch(view, inherited?.registerTool === context.registerTool ? (inherited as ModelContext) : context);
+  }
+  return [context, view[REGISTERED]];
+}
+
+/** Puts the real functions in the place of the loader's, and registers what those were given. */
+function takeOver(view: View, { context, register, calls }: StandIn): void {
+  view._pagewire = undefined;
+  if (register) context.registerTool = register;
+  else supplied.add(polyfill(view, context));
+  watch(view, context);
+  const take = (...[given, options]: StandIn["calls"][0]) => {
+    if (options?.signal?.aborted) return 0;
+    if (register && complete(given) === given && !view[REGISTERED]?.has(given.name)) keep(view, given, options?.signal);
+    else Promise.resolve(context.registerTool(given, options)).catch(report);
+    return 0;
+  };
+  const report = (problem: Error) => problem?.name === "AbortError" || console.error("Pagewire:", problem);
+  for (const call of calls) take(...call);
+  // The page may have kept the stand-in's function.
+  calls.push = (call) => take(...call);
+}
+
+/** Keeps each tool as the page wrote it: `executeTool` loses an error's message, and `getTools` most annotations. */
+function watch(view: View, context: Marked<ModelContext>): void {
+  if (Object.hasOwn(context, REGISTERED)) return;
+  const register = context.registerTool;
+  context[REGISTERED] = view[REGISTERED];
+  context.registerTool = function (given, options) {
+    const tool = complete(given);
+    const kept = () => keep(view, tool, options?.signal);
+    const outcome = register.call(context === view.ModelContext?.prototype ? this : context, tool, options);
+    if (!outcome?.then) {
+      kept();
+      return outcome;
+    }
+    return outcome.then(kept, (reason) => {
+      // The browser keeps its own agent out of a frame from another origin, which is how the shell may show a page.
+      if (!/NotAllowed|Security/.test(reason?.name)) throw reason;
+      kept();
+    });
+  };
+}
+
+function keep(view: View, tool: PageTool, signal?: AbortSignal): void {
+  const tools = view[REGISTERED];
+  if (signal?.aborted) return;
+  signal?.addEventListener("abort", () => {
+    if (tools?.get(tool.name) === tool) tools.delete(tool.name);
+    announce(view);
+  });
+  tools?.set(tool.name, tool);
+  announce(view);
 }

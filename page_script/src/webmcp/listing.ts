@@ -1,9 +1,21 @@
-/** Finds the tools of `document.modelContext`. */
+/** Finds the tools of `document.modelContext`, in the page and in its frames. */
 
-import { SUBMITTED } from "./forms.ts";
-import { CHANGED, modelContext } from "./index.ts";
-import { type Entry, entryOf, parsed } from "./tools.ts";
-import type { ModelContext, PageTool, ToolDescription } from "./types.ts";
+import { Failure } from "../wire/failures.ts";
+import { redeemer } from "./carry.ts";
+import { foreignTool, PROBE } from "./foreign.ts";
+import { CHANGED, documents, modelContext } from "./index.ts";
+import { listen } from "./roots.ts";
+import { type Entry, entryOf } from "./tools.ts";
+import type { ModelContext, PageTool } from "./types.ts";
+
+/** Tools by name. It also answers for the unlisted one that takes over a call from the page before. */
+class Entries extends Map<string, Entry> {
+  override get(name: string): Entry | undefined {
+    const entry = super.get(name);
+    const tool = entry ? undefined : redeemer(name);
+    return tool ? entryOf(tool) : entry;
+  }
+}
 
 /** The registered tools by name, read again after each change. */
 export class PageTools {
@@ -11,21 +23,20 @@ export class PageTools {
   #entries?: Map<string, Entry> | Promise<Map<string, Entry>>;
 
   constructor(changed: () => void, signal: AbortSignal) {
-    modelContext();
     const forget = () => {
       this.#entries = undefined;
       changed();
     };
-    document.addEventListener(CHANGED, forget, { signal });
+    listen(document, CHANGED, forget, { signal });
   }
 
   /** By name. A promise only after a change. */
   entries(): Map<string, Entry> | Promise<Map<string, Entry>> {
-    const [context, registered] = modelContext();
+    const [context] = modelContext();
     // A polyfill that the page loads late replaces the context.
     if (this.#entries && context === this.#context) return this.#entries;
     this.#context = context;
-    const reading: Promise<Map<string, Entry>> = read(context, registered).then((entries) => {
+    const reading: Promise<Map<string, Entry>> = read().then((entries) => {
       if (this.#entries !== reading) return this.entries();
       this.#entries = entries;
       return entries;
@@ -35,23 +46,44 @@ export class PageTools {
   }
 }
 
-async function read(context: ModelContext, registered: Map<string, PageTool>): Promise<Map<string, Entry>> {
-  let listed: (ToolDescription & { window?: Window })[];
-  try {
-    listed = await context.getTools();
-  } catch {
-    listed = [...registered.values()];
-  }
-  const entries = new Map<string, Entry>();
-  for (const tool of listed) {
-    // The browser also lists the tools of frames, which are pages of their own.
-    if (tool.window && tool.window !== window) continue;
-    const page = registered.get(tool.name) ?? {
-      ...tool,
-      // The browser answers null for a form that loads another page.
-      execute: async (input, options) => parsed(await context.executeTool(tool, input, options)) ?? SUBMITTED,
-    };
-    entries.set(page.name, entryOf(page));
+/** Of two tools with one name, the page's comes before a frame's. */
+async function read(): Promise<Entries> {
+  const entries = new Entries();
+  for (const [page, gone] of [...documents]) {
+    for (const tool of await whilePresent(gone, () => toolsOf(page)).catch(() => [])) {
+      if (entries.has(tool.name) || tool.name === PROBE) continue;
+      const execute: PageTool["execute"] = (...call) => whilePresent(gone, () => tool.execute(...call));
+      entries.set(tool.name, entryOf(page === document ? tool : { ...tool, execute }));
+    }
   }
   return entries;
+}
+
+async function toolsOf(page: Document): Promise<PageTool[]> {
+  const [context, registered] = modelContext(page);
+  try {
+    return (await context.getTools()).flatMap((tool) => {
+      // The browser lists other frames' tools too. Windows cannot be compared, as a sandbox's is a proxy.
+      const elsewhere = tool.window && tool.window.location !== page.location;
+      return registered.get(tool.name) ?? (elsewhere ? [] : foreignTool(context, tool));
+    });
+  } catch {
+    return [...registered.values()];
+  }
+}
+
+/** The promises of a frame that has gone never settle. */
+async function whilePresent<Value>(gone: AbortSignal, work: () => Value): Promise<Awaited<Value>> {
+  let lose = () => {};
+  const lost = new Promise<never>((_, reject) => {
+    lose = () =>
+      reject(new Failure("lost", "The tool's frame was removed or loaded another page.", { fate: "unknown" }));
+  });
+  if (gone.aborted) throw new Failure("no_tool", "The tool's frame is gone.");
+  gone.addEventListener("abort", lose);
+  try {
+    return await Promise.race([work(), lost]);
+  } finally {
+    gone.removeEventListener("abort", lose);
+  }
 }

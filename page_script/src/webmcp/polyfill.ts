@@ -1,8 +1,10 @@
 /** `document.modelContext` for browsers that have none. It refuses what Chromium's refuses, so pages stay portable. */
 
+import { isObject } from "../wire/jsonrpc.ts";
 import type { ModelContext, PageTool } from "./types.ts";
 
-export function polyfill(): ModelContext {
+/** Makes `target` the context of the page in `view`. */
+export function polyfill(view: Window, target = new EventTarget()): ModelContext {
   const tools = new Map<string, PageTool>();
   const refuse = (text: string): never => {
     throw new DOMException(text, "InvalidStateError");
@@ -13,7 +15,7 @@ export function polyfill(): ModelContext {
       context.dispatchEvent(event);
       context.ontoolchange?.(event);
     });
-  const context: ModelContext & { ontoolchange?(event: Event): void } = Object.assign(new EventTarget(), {
+  const context: ModelContext & { ontoolchange?(event: Event): void } = Object.assign(target, {
     async registerTool(tool, { signal } = {}) {
       const { name } = tool;
       if (!/^[\w.-]{1,128}$/.test(name ?? "")) refuse(`Invalid tool name: ${name}`);
@@ -29,9 +31,12 @@ export function polyfill(): ModelContext {
       tools.set(name, tool);
       changed();
     },
-    getTools: async () => [...tools.values()].map(({ execute, ...tool }) => ({ ...tool, window, origin })),
+    getTools: async () => [...tools.values()].map(({ execute, ...tool }) => ({ ...tool, window: view, origin })),
     async executeTool({ name }, input, { signal = new AbortController().signal } = {}) {
-      const value = await (tools.get(name) ?? refuse(`Unknown tool: ${name}`)).execute(input, { signal });
+      // Agents and polyfills written for Chrome before 155 pass JSON text.
+      const given: unknown = typeof input === "string" ? JSON.parse(input) : (input ?? {});
+      if (!isObject(given)) throw TypeError("A tool's arguments must be an object");
+      const value = await (tools.get(name) ?? refuse(`Unknown tool: ${name}`)).execute(given, { signal });
       return typeof value === "string" ? value : JSON.stringify(value);
     },
   } satisfies Omit<ModelContext, keyof EventTarget>);

@@ -37,6 +37,14 @@ function start(): void {
     for (const node of added) if (node?.nodeType === 1 && !added.has(node.parentNode)) search(node);
   });
   enter(document);
+  // A sandbox may run scripts in a hidden frame, and show their `document.body` in a shadow root of its parent.
+  const outer = frameElement?.getRootNode;
+  if (outer && document.body) enter(outer.call(document.body) as Root);
+}
+
+/** As `target.addEventListener`, which a sandbox may have redirected to another node. */
+export function listen(target: EventTarget, ...how: Parameters<EventTarget["addEventListener"]>): void {
+  EventTarget.prototype.addEventListener.apply(target, how);
 }
 
 /** A document that its frame has left, or whose frame was removed, has no window. */
@@ -68,17 +76,31 @@ function enter(root: Root | null | undefined): void {
   const options = { capture: true, signal: presence.signal };
   present.set(root, presence);
   observer?.observe(root, { subtree: true, childList: true });
-  root.addEventListener("load", onLoad, options);
+  listen(root, "load", onLoad, options);
   if (root.nodeType === 9) {
-    hookShadows((root as Document).defaultView as typeof window);
+    const view = (root as Document).defaultView as typeof window;
+    hookShadows(view);
+    // No event tells of a frame's next document before its scripts run. The next task usually comes in time.
+    const frame = root !== document && view.frameElement;
+    if (frame) listen(view, "pagehide", () => soon(() => onLoad({ target: frame })), options);
     // The parser attaches a declarative shadow root with no mutation and no call.
-    root.addEventListener("DOMContentLoaded", () => search(root), options);
+    listen(root, "DOMContentLoaded", () => search(root), options);
   }
   for (const found of watchers) found(root, presence.signal);
   search(root);
 }
 
-function onLoad({ target }: Event): void {
+/** Sooner than a timer, which a hidden tab delays. */
+function soon(callback: () => void): void {
+  const { port1, port2 } = new MessageChannel();
+  port1.onmessage = () => {
+    port1.close();
+    callback();
+  };
+  port2.postMessage(0);
+}
+
+function onLoad({ target }: Pick<Event, "target">): void {
   if (!(target && "contentDocument" in target)) return;
   prune();
   inspect(target as HTMLIFrameElement);

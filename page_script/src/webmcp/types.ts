@@ -20,5 +20,5 @@ export interface ModelContext extends EventTarget {
   /** Aborting the signal unregisters the tool. */
   registerTool(tool: PageTool, options?: { signal?: AbortSignal }): Promise<void>;
   getTools(): Promise<(ToolDescription & { window?: Window })[]>;
-  executeTool(tool: ToolDescription, input: Json, options?: { signal?: AbortSignal }): Promise<string>;
+  executeTool(tool: ToolDescription, input: Json | string, options?: { signal?: AbortSignal }): Promise<string>;
 }

@@ -1,0 +1,65 @@
+/**
+ * The inline half of the script tag. It fetches the script in a way that no event of the page waits for, and until
+ * then stands in for `Pagewire` and `document.modelContext`. Pages hold copies of this text, so `early.ts` must go on
+ * understanding every released one.
+ */
+
+import type { Loading, StandIn } from "./early.ts";
+import type { ModelContext } from "./webmcp/types.ts";
+
+type Page = Document & { modelContext?: ModelContext };
+type Members = Record<string, (...parts: unknown[]) => unknown>;
+
+// Not `window`, which a sandbox replaces.
+const view = document.defaultView as Window & { Pagewire?: object };
+const tag = document.querySelector("script[type=pagewire]") as HTMLScriptElement;
+
+const arrival = new Promise((arrived, failed) => {
+  const loading: Loading = { tag, arrived };
+  const { src, integrity, crossOrigin, nonce } = tag;
+  const onerror = () => failed(Error("Pagewire did not load"));
+  const add = (name: string, more: object) =>
+    document.head.appendChild(
+      Object.assign(document.createElement(name), { integrity, crossOrigin, nonce, onerror }, more),
+    );
+  // Any script element would hold up `load` for as long as the relay hangs. A preload does not.
+  add("link", { rel: "preload", as: "script", href: src, onload: () => add("script", { src, onload: onerror }) });
+  if (view.Pagewire) return;
+
+  const defer = (holder: object, name: string) => {
+    const members = holder as Members;
+    const waiting = (...parts: unknown[]) => arrival.then(() => members[name] !== waiting && members[name]?.(...parts));
+    members[name] ??= waiting;
+  };
+  const standIn = (frame: Window & { _pagewire?: StandIn }) => {
+    const page: Page = frame.document;
+    if (!page.modelContext) Object.getPrototypeOf(page).modelContext = new EventTarget();
+    const context = page.modelContext as ModelContext;
+    const register = context.registerTool;
+    const calls: StandIn["calls"] = [];
+    frame._pagewire = { context, register, calls };
+    context.registerTool = async (...call) => {
+      calls.push(call);
+      // The browser's own agent must not depend on the relay. Where there is no such function, this throws.
+      try {
+        await register.apply(context, call);
+      } catch {}
+    };
+    defer(context, "getTools");
+    defer(context, "executeTool");
+  };
+
+  view.Pagewire = { loading, navigationTool: (options: unknown) => ({ navigation: options }) };
+  defer(view.Pagewire, "connect");
+  standIn(view);
+  loading.observer = new MutationObserver(() => {
+    for (let at = 0; at < view.length; at++) {
+      try {
+        const frame = view[at] as Window;
+        if (!(frame.document as Page).modelContext) standIn(frame);
+      } catch {}
+    }
+  });
+  loading.observer.observe(view.document, { subtree: true, childList: true });
+});
+arrival.catch(() => {});
