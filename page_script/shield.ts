@@ -16,8 +16,8 @@ type Node = any;
 
 const NAMESPACES = ["Object", "Array", "JSON", "Number", "String", "Reflect"];
 const KEYWORDS = ["undefined", "NaN", "Infinity", "arguments"];
-/** These stay the page's: it wraps them to watch errors and traffic, or its tests replace them. */
-const WRAPPED = /^(\w*Error|Date|WebSocket|Array|Object|Promise)$/;
+/** Names that old pages take for their own classes. Others that do I/O or call back would not work from another frame. */
+const CLASSES = /^((Weak)?(Map|Set)|URL|URLSearchParams|Event)$/;
 /** Every library builds on these, so none changes them, and some are called for each character of a result. */
 const UNTOUCHED =
   /^(constructor|toString|valueOf|push|pop|(un)?shift|sp?lice|join|concat|sort|char\w+|codePointAt|to\w+Case|substring)$/;
@@ -49,12 +49,10 @@ export async function shield(code: string): Promise<string> {
   };
 
   for (const node of walk(parse(code, { sourceType: "module", attachComment: false }).program)) {
-    const { type, name, object, property, callee, superClass } = node;
+    const { type, name, object, property, callee } = node;
     // esbuild defines only the names that the bundle does not declare.
     if (type === "Identifier" && !KEYWORDS.includes(name)) define[name] ??= `$builtins.page.${name}`;
-
-    const made = type === "NewExpression" ? callee.name : superClass?.name;
-    if (made && !WRAPPED.test(made)) define[made] = constant(`$${made}`, "constructorOf", made);
+    if (type === "Identifier" && CLASSES.test(name)) define[name] = constant(`$${name}`, "constructorOf", name);
 
     if (type === "MemberExpression" && !node.computed && NAMESPACES.includes(object.name)) {
       const isFunction = typeof Reflect.get(globalThis, object.name)[property.name] === "function";

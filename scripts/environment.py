@@ -1,6 +1,6 @@
 """Installs what the project's scripts and tests need, unless it is there. Uses only the standard library.
 
-Programs and packages go into `.venv/`, `.tools/` and `node_modules/`. Only the browser and the system's libraries go
+Programs and packages go into `.venv/`, `.tools/` and `node_modules/`. Only the browsers and the system's libraries go
 elsewhere. A script in this folder begins with `environment.enter()`, and imports other packages after that.
 """
 
@@ -22,7 +22,7 @@ PINS = ROOT / "scripts/pins"
 BIN = "Scripts" if os.name == "nt" else "bin"
 NODE = 24
 DEBIAN_PACKAGES = [
-    "chromium",
+    *("chromium", "firefox-esr", "webkit2gtk-driver"),
     "libatomic1",  # for Playwright's own Node
     *("git", "make"),  # for pip and `sam build`
     *("xvfb", "xdotool"),
@@ -151,9 +151,10 @@ def debian_packages(*wanted: str) -> None:
         return
     listing = _output("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Provides}\n")
     present = {word for line in listing.splitlines() if line.startswith("installed") for word in re.split("[ ,]", line)}
-    # Ubuntu's `chromium` is a snap, which cannot reach a profile in the temporary folder.
+    # Ubuntu's `chromium` is a snap, which cannot reach a profile in the temporary folder. It has no `firefox-esr`, so
+    # there the tests use the `firefox` on the PATH.
     if platform.freedesktop_os_release()["ID"] != "debian":
-        present.add("chromium")
+        present |= {"chromium", "firefox-esr"}
     if missing := [name for name in wanted if name not in present]:
         apt = [*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
         _run("the list of system packages", *apt, "update")

@@ -10,6 +10,7 @@ class Site(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.files = {}
+        self.asked = []
         self.url = f"http://127.0.0.1:{self.server_port}"
 
     def add(self, path, text, headers=None):
@@ -21,6 +22,7 @@ class Site(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
+        self.server.asked.append(self.path)
         found = self.server.files.get(self.path.partition("?")[0])
         body, headers = found or (b"", {})
         self.send_response(200 if found else 404)
