@@ -3,11 +3,11 @@
 Each message is a JSON array. The shell sends:
 
     ["hello"]                        drop every channel, and report the user, the page and the tools
-    ["message", channel, message, t] the first one opens the channel; t is the time, in milliseconds
+    ["message", channel, message, t] the first one opens the channel; t is when the shell took it, in milliseconds
     ["close", channel]
     ["ask", number, name]            for a tool's current definition; with null for a name, for a sign of life
     ["ask", number, name, arguments] the same, and whether the tool would take these arguments
-    ["sync", number]                 the echo of the page's own
+    ["sync", number, t]              the echo of the page's own; a call from before t may not start
 
 The page sends:
 
@@ -34,7 +34,19 @@ from pagewire.wire.failures import FATE_KEY, Failure, as_app_error, marks_of
 from pagewire.wire.jsonrpc import Message, dumps, is_modern
 from pagewire.wire.values import checked_answer, refusal_of_values
 
+MAX_QUEUED = 20
+"""Seconds. While the link is down no cancellation can arrive, and after longer the relay may have answered the host."""
+
+QUEUED = "pagewire/queued"
+"""The key under which a message carries, from queue to queue, the time at which it entered the first."""
+
 _numbers = itertools.count(1)
+
+
+def stamped(message: Message) -> Message:
+    """A message as it enters the shell's queues. A time that a host wrote can only make it older."""
+    now, given = time.time(), message.get(QUEUED)
+    return message | {QUEUED: given if isinstance(given, float) and 0 < given < now else now}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +78,9 @@ class Document:
 
     def post(self, *message: object) -> None:
         self.wire.send(dumps(message).decode())
+
+    def sync(self, number: int) -> None:
+        self.post("sync", number, (time.time() - MAX_QUEUED) * 1000)
 
     def open(self, peer: Peer) -> "DocumentChannel":
         number = next(_numbers)
@@ -125,15 +140,22 @@ class DocumentChannel:
     def send(self, message: Message) -> None:
         if not (peer := self._peers.get(self._number)):
             return
-        method = message.get("method")
-        # The page checks too, unless its script is of 0.1.0.
-        if method is None:
+        message = stamped(message)
+        queued = message.pop(QUEUED)
+        # The page checks all this too, unless its script is of 0.1.0.
+        if "method" not in message:
             message = checked_answer(message, in_page=True)
-        elif "id" in message and method not in READS and (refusal := refusal_of_values(message, in_page=True)):
+        elif "id" in message and message["method"] not in READS and (refusal := _refusal(message, queued)):
             peer.deliver(refusal.response(message, modern=is_modern(message)))
             return
-        self._document.post("message", self._number, message, round(time.time() * 1000))
+        self._document.post("message", self._number, message, round(queued * 1000))
 
     def close(self) -> None:
         if self._peers.pop(self._number, None):
             self._document.post("close", self._number)
+
+
+def _refusal(request: Message, queued: float) -> Failure | None:
+    if time.time() > queued + MAX_QUEUED:
+        return Failure("busy", "The page did not take the call in time.", advice="Try again.")
+    return refusal_of_values(request, in_page=True)

@@ -180,7 +180,7 @@ class Tab:
         if kind == "answer":
             return document.answered(*fields)
         if kind == "sync":
-            return document.post("sync", *fields)
+            return document.sync(*fields)
         if kind == "join":
             return document.post("hello") if not document.revision else None
         if kind == "leave":

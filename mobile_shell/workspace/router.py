@@ -5,6 +5,7 @@ import itertools
 import logging
 from collections.abc import Awaitable, Callable
 
+from mobile_shell.model.document import stamped
 from mobile_shell.model.tab import Tab
 from mobile_shell.workspace import names
 from mobile_shell.workspace.lists import LISTS, gather
@@ -62,7 +63,7 @@ class Router:
         else:
             self._modern = self._initialize is None and is_modern(message)
             try:
-                self._serve(message, method, params)
+                self._serve(stamped(message), method, params)
             except Failure as failure:
                 self._refuse(message, failure)
 
@@ -247,7 +248,7 @@ class Router:
                 response = response | {"result": names.outer_result(tab.id, result)}
             self._peer.deliver(response | {"id": request["id"]})
 
-        self._channel_to(tab).request(request["method"], params, done, request["id"])
+        self._channel_to(tab).request(request["method"], params, done, request)
 
     def _channel_to(self, tab: Tab) -> TabChannel:
         if channel := self._channels.get(tab):

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from mobile_shell.model.document import Document
+from mobile_shell.model.document import Document, stamped
 from mobile_shell.model.tab import Tab
 from mobile_shell.workspace.policy import Policy
 from pagewire.backend import Channel, Peer, Target
@@ -62,7 +62,7 @@ class _PendingChannel:
             cancelled = member(message, "params").get("requestId")
             self._held = [held for held in self._held if held.get("id") != cancelled]
         else:
-            self._held.append(message)
+            self._held.append(stamped(message))
             self._review()
 
     def close(self) -> None:

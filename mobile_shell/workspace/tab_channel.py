@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable
 from typing import Protocol
 
+from mobile_shell.model.document import QUEUED
 from mobile_shell.workspace.tab_backend import TabBackend
 from pagewire.wire import jsonrpc
 from pagewire.wire.failures import Code, Failure
@@ -50,11 +51,12 @@ class TabChannel:
         else:
             self._backlog.append(message)
 
-    def request(self, method: str, params: Message, done: OnResponse, outer: RequestId | None = None) -> int:
+    def request(self, method: str, params: Message, done: OnResponse, outer: Message | None = None) -> int:
         """`outer` is the host's request that this one serves."""
         inner = next(_ids)
-        self._calls[inner] = (outer, done)
-        self.send({"jsonrpc": "2.0", "id": inner, "method": method, "params": params})
+        self._calls[inner] = (outer["id"] if outer else None, done)
+        queued = {QUEUED: outer.get(QUEUED)} if outer else {}
+        self.send({"jsonrpc": "2.0", "id": inner, "method": method, "params": params} | queued)
         return inner
 
     async def fetch(self, method: str, params: Message) -> Message:

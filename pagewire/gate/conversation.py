@@ -8,7 +8,7 @@ from functools import partial
 
 from pagewire.activity import Outcome
 from pagewire.backend import Channel
-from pagewire.gate.call import Call
+from pagewire.gate.call import Call, encode
 from pagewire.gate.guard import Guard
 from pagewire.wire import jsonrpc
 from pagewire.wire.exchanges import End
@@ -150,7 +150,7 @@ class Conversation(ABC):
         self.used = self.context.clock.now()
         if call.admitting:
             call.admitting.cancel()
-        response, encoded = _encode(call, response) if response else ({}, b"")
+        response, encoded = _encode_response(call, response) if response else ({}, b"")
         outcome = outcome or ("error" if is_failure(response) else "ok")
         fate = fate_of(response) if response else call.fate
         if call.activity:
@@ -163,14 +163,14 @@ class Conversation(ABC):
             channel.close()
 
 
-def _encode(call: Call, response: Message) -> tuple[Message, bytes]:
+def _encode_response(call: Call, response: Message) -> tuple[Message, bytes]:
     """The response with its bytes, or a failure in its place if it cannot be sent."""
     try:
-        encoded = jsonrpc.dumps(response)
+        encoded = encode(response)
         if len(encoded) <= MAX_RESULT:
             return response, encoded
         reason = f"The result is over the limit of {MAX_RESULT // MIB} MiB."
         failure = Failure("bad_result", reason, "ran", advice="Ask for less at a time.")
     except (ValueError, TypeError, RecursionError) as problem:
         failure = Failure("bad_result", f"The result is not JSON: {problem}.", "ran")
-    return call.failed(failure), jsonrpc.dumps(call.failed(failure))
+    return call.failed(failure), encode(call.failed(failure))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pagewire.activity import Outcome
-from pagewire.gate.call import Call
+from pagewire.gate.call import Call, encode
 from pagewire.gate.conversation import LISTS, REOPEN_DELAY, Conversation
 from pagewire.gate.guard import Guard
 from pagewire.wire import jsonrpc
@@ -17,6 +17,7 @@ from pagewire.wire.jsonrpc import Message, RequestId, member
 from pagewire.wire.lease import Lease
 from pagewire.wire.limits import MIB
 from pagewire.wire.tokens import random_id
+from pagewire.wire.values import checked_answer
 
 MAX_MISSED = 100
 MAX_SUBSCRIPTIONS = 1000
@@ -45,7 +46,7 @@ class LegacyConversation(Conversation):
             return self._request(message, exchange)
         if method is None:
             if asked := self._asked.pop(message.get("id"), None):  # type: ignore[arg-type]
-                self.send(message | {"id": asked[0]})
+                self.send(checked_answer(message | {"id": asked[0]}))
         elif method == "notifications/cancelled":
             request_id = member(message, "params").get("requestId")
             if isinstance(request_id, str | int) and (call := self.calls.get(request_id)):
@@ -75,7 +76,7 @@ class LegacyConversation(Conversation):
         return self.stream.lease if call.envelope.on_stream and self.stream and not lease.holds else lease
 
     def _turn_away(self, call: Call, failure: Failure) -> None:
-        self.respond(call, "error", jsonrpc.dumps(call.failed(failure)), failure.rpc_code, call.fate)
+        self.respond(call, "error", encode(call.failed(failure)), failure.rpc_code, call.fate)
 
     def listen(self, exchange: Exchange) -> None:
         self.end_stream("ok")
@@ -155,7 +156,7 @@ class LegacyConversation(Conversation):
     def relay(self, message: Message, related: RequestId | None) -> None:
         method = message["method"]
         if method.endswith("/list_changed") or method == "notifications/resources/updated":
-            encoded = jsonrpc.dumps(message)
+            encoded = encode(message)
             if not self._emit(encoded) and len(self._missed) < MAX_MISSED:
                 self._missed[encoded] = None
             return
@@ -165,16 +166,16 @@ class LegacyConversation(Conversation):
         if "id" in message:
             outer = next(self._question_ids)
             self._asked[outer] = (message["id"], related)
-            if not emit(jsonrpc.dumps(message | {"id": outer})):
+            if not emit(encode(message | {"id": outer})):
                 self._fail_question(outer, "The host has no stream open on which to ask it.")
         elif method == "notifications/cancelled":
             params = member(message, "params")
             for outer_id, (inner, _) in list(self._asked.items()):
                 if inner == params.get("requestId"):
                     del self._asked[outer_id]
-                    emit(jsonrpc.dumps(message | {"params": params | {"requestId": outer_id}}))
+                    emit(encode(message | {"params": params | {"requestId": outer_id}}))
         else:
-            emit(jsonrpc.dumps(message))
+            emit(encode(message))
 
     def _fail_question(self, outer: RequestId, text: str) -> None:
         self.hand_over(jsonrpc.error(self._asked.pop(outer)[0], jsonrpc.INTERNAL_ERROR, text))

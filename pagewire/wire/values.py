@@ -73,16 +73,19 @@ def with_structure(result: Message) -> Message:
 
     Gemini CLI would make that field from the text, and then reject it.
     """
-    match result:
-        case {"content": [{"text": str(text)}, *_]} if result.get("structuredContent") is None:
-            try:
-                if not _JSON_BUT_NO_OBJECT.match(text):
-                    return result
-                value = parse(text)
-            except (ValueError, RecursionError):
-                return result
-            if len(text) > MIB:
-                return result | {"structuredContent": {"note": "The result is in content."}}
-            # A host's own parser would round a long number, which as text it leaves alone.
-            return result | {"structuredContent": {"result": text if flaw_in(value, in_page=True) else value}}
-    return result
+    content = result.get("content")
+    blocks = [block.get("text") for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    text = blocks[0] if blocks else None
+    if result.get("structuredContent") is not None or not isinstance(text, str) or not _JSON_BUT_NO_OBJECT.match(text):
+        return result
+    try:
+        value = parse(text)
+    except (ValueError, RecursionError):
+        return result
+    # Some hosts show the model this field alone, so it must hold every text.
+    texts = [other for other in blocks if isinstance(other, str)]
+    if sum(map(len, texts)) > MIB:
+        return result | {"structuredContent": {"note": "The result is in content."}}
+    # A host's own parser would round a long number, which as text it leaves alone.
+    whole = texts if len(texts) > 1 else text if flaw_in(value, in_page=True) else value
+    return result | {"structuredContent": {"result": whole}}

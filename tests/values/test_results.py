@@ -140,11 +140,12 @@ async def test_a_fetch_that_ended_at_a_sign_in_page_says_to_sign_in(either_page_
     class Redirecting(site.RequestHandlerClass):
         def do_POST(self):
             self.send_response(303)
-            self.send_header("Location", self.path)
+            self.send_header("Location", list(pages)[int(self.path[1:])])
             self.end_headers()
 
     site.RequestHandlerClass = Redirecting
-    page = await either_page_with("await add('send', ({path, method}) => fetch(path, {method}))")
+    page = await either_page_with(f"""await add("send", ({{path, method}}) =>
+        fetch(method === "GET" ? path : "/" + {json.dumps(list(pages))}.indexOf(path), {{method}}))""")
     async with plain_host(page.url_for_hosts) as host:
         for path, method in [("/welcome", "POST"), ("/accounts/login/", "POST"), ("/in-place", "GET")]:
             result = await host.call("send", path=path, method=method)

@@ -156,14 +156,19 @@ async def test_no_pattern_hangs_the_tab(either_page_with):
         for (const [n, pattern] of {json.dumps(list(patterns))}.entries())
             await add("t" + n, () => "ran", {{inputSchema: {{properties: {{x: {{pattern}}}}}}}});
         const server = new McpServer({{name: "inline", version: "1"}});
-        server.registerTool("sdk", {{inputSchema: {{x: z.string().regex(/{HANGS}/)}}}}, () => text("ran"));
+        server.registerTool("sdk", {{inputSchema: {{n: z.number(), x: z.string().regex(/{HANGS}/)}}}},
+            () => text("ran"));
+        const slug = {{a: z.coerce.number(), x: z.string().regex(/^[a-z]+(-[a-z]+)*$/i)}};
+        server.registerTool("slug", {{inputSchema: slug}}, () => text("ran"));
         session.attach(server);
     """
     page = await either_page_with(script, sdk=True)
     async with plain_host(page.url_for_hosts) as host:
         results = [await host.call(f"t{n}", x=text) for n, text in enumerate(patterns.values())]
         assert [result["_meta"][CODE_KEY] for result in results] == ["invalid"] * 3 + ["limit", "invalid"]
-        assert "x must match" in text_of(await host.call("sdk", x=SENTENCE))
+        assert "x must match" in text_of(await host.call("sdk", n="one", x=SENTENCE))
+        # The schema tells of neither the conversion nor the flag.
+        assert text_of(await host.call("slug", a="1", x="A-B")) == "ran"
         assert text_of(await host.call("t0", x="word " * 100_000)) == "ran"
 
 

@@ -4,33 +4,37 @@
  */
 
 import { READS } from "../wire/access.ts";
+import { Failure } from "../wire/failures.ts";
 import type { Message } from "../wire/jsonrpc.ts";
 
 /** The age in milliseconds up to which a message counts as the shell's present will. */
 const FRESH = 100;
 
+/** Takes a message to its channel, or with a `refusal` answers it. */
+type Serve = (channel: number, message: Message, refusal?: Failure) => void;
+
 export class Backlog {
-  #held: [channel: number, message: Message][] = [];
+  #held: [channel: number, message: Message, queued: number][] = [];
   #round = 0;
   #asked = 0;
   #fresh = FRESH;
-  readonly #serve: (channel: number, message: Message) => void;
+  readonly #serve: Serve;
   readonly #sync: (round: number) => void;
 
   /** `sync` asks the shell for an echo, which comes after all that it has sent so far. */
-  constructor(serve: (channel: number, message: Message) => void, sync: (round: number) => void) {
+  constructor(serve: Serve, sync: (round: number) => void) {
     this.#serve = serve;
     this.#sync = sync;
   }
 
-  /** `sent` is the shell's time. A shell of 0.1.0 gives none, and would give no echo. */
-  receive(channel: number, message: Message, sent = Date.now()): void {
+  /** `queued` is when the shell took the message. A shell of 0.1.0 gives no time, and would give no echo. */
+  receive(channel: number, message: Message, queued = Date.now()): void {
     const { id, method, params } = message;
     if (method === "notifications/cancelled") this.drop(channel, params?.requestId);
     const acts = id !== undefined && method && !READS.has(method);
     const waiting = this.#held.length;
-    if (!acts || (!waiting && Math.abs(Date.now() - sent) <= FRESH)) return void this.#serve(channel, message);
-    this.#held.push([channel, message]);
+    if (!acts || (!waiting && Math.abs(Date.now() - queued) <= FRESH)) return void this.#serve(channel, message);
+    this.#held.push([channel, message, queued]);
     if (!waiting) this.#ask(FRESH);
   }
 
@@ -40,11 +44,14 @@ export class Backlog {
     this.#sync(++this.#round);
   }
 
-  synced(round: number): void {
+  /** The echo. A call that was queued before `oldest` may not start. */
+  synced(round: number, oldest: number): void {
     if (round !== this.#round) return;
     // The echo may be late too. Allowing twice as long each time lets a slow device get there.
-    if (Date.now() - this.#asked > this.#fresh) this.#ask(2 * this.#fresh);
-    else for (const [channel, message] of this.#held.splice(0)) this.#serve(channel, message);
+    if (Date.now() - this.#asked > this.#fresh) return void this.#ask(2 * this.#fresh);
+    const refusal = new Failure("busy", "The page did not take the call in time.", { advice: "Try again." });
+    for (const [channel, message, queued] of this.#held.splice(0))
+      this.#serve(channel, message, queued < oldest ? refusal : undefined);
   }
 
   /** Forgets one request of a channel, or all of the channel's, or all. */

@@ -75,11 +75,11 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
       },
     );
 
-  const serve = (id: number, message: Message) => {
+  const serve = (id: number, message: Message, late?: Failure) => {
     checkLogin();
     if (!serving) return;
     // The shell of 0.1.0 passes on values that a page cannot hold.
-    const refusal = message.method === "tools/call" && refusalOfValues(message);
+    const refusal = late ?? (message.method === "tools/call" && refusalOfValues(message));
     if (refusal) return deliver(id, { jsonrpc: "2.0", id: message.id, ...refusal.reply(message, true) });
     const channel = channels.get(id) ?? servers.open((message, related) => deliver(id, message, related));
     channels.set(id, channel);
@@ -114,7 +114,7 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
     if (kind === "message" && serving) {
       backlog.receive(id, body, more);
     } else if (kind === "sync") {
-      backlog.synced(id);
+      backlog.synced(id, body);
     } else if (kind === "close") {
       backlog.drop(id);
       channels.get(id)?.close();

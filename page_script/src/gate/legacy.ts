@@ -1,6 +1,7 @@
 /** A legacy MCP session. It outlives its channel, which it rebuilds from what the host said earlier. */
 
 import { verdict } from "../wire/access.ts";
+import { stringify } from "../wire/exact.ts";
 import { type End, type Exchange, MAX_EXCHANGES, NOTHING } from "../wire/exchanges.ts";
 import { Failure, type Fate } from "../wire/failures.ts";
 import { type Chunks, split } from "../wire/frames.ts";
@@ -17,6 +18,7 @@ import {
 import type { Lease } from "../wire/lease.ts";
 import { MIB } from "../wire/limits.ts";
 import { randomId } from "../wire/tokens.ts";
+import { checkedAnswer } from "../wire/values.ts";
 import { Call, type Emit, encode } from "./call.ts";
 import { Conversation, LISTS } from "./conversation.ts";
 import type { Guard } from "./guard.ts";
@@ -61,7 +63,7 @@ export class LegacyConversation extends Conversation {
     if (!method) {
       const asked = this.#asked.get(id);
       this.#asked.delete(id);
-      if (asked) this.send({ ...message, id: asked[0] });
+      if (asked) this.send(checkedAnswer({ ...message, id: asked[0] }));
     } else if (id !== undefined) {
       const call = new Call(message, exchange, onStream ? this.#emit : undefined);
       if (this.calls.has(id)) {
@@ -162,7 +164,7 @@ export class LegacyConversation extends Conversation {
   relay(message: Message, related?: Id): void {
     const { id, method = "", params } = message;
     if (/\/list_changed$|^notifications\/resources\/updated$/.test(method)) {
-      if (!this.#emit(encode(message)) && this.#missed.size < MAX_MISSED) this.#missed.add(JSON.stringify(message));
+      if (!this.#emit(encode(message)) && this.#missed.size < MAX_MISSED) this.#missed.add(stringify(message));
       return;
     }
     // Every call here is the same host's, so a message that names none may ride on any.

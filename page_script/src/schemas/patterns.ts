@@ -121,8 +121,21 @@ export class Pattern {
     return choice()({});
   }
 
-  /** Whether it matches anywhere in `text`. */
-  test(text: string, budget: Budget): boolean {
+  /** Whether the browser's own matcher would take long over `text`. */
+  isSlowOn(text: string, budget: Budget): boolean {
+    const allowed = Math.min(budget.steps, 200_000 + 10 * text.length);
+    const left = { steps: allowed };
+    try {
+      this.test(text, left, true);
+    } catch {
+      return true;
+    }
+    budget.steps -= allowed - left.steps;
+    return false;
+  }
+
+  /** Whether it matches anywhere in `text`. A `naive` match tries everything again, as the browser's does. */
+  test(text: string, budget: Budget, naive = false): boolean {
     this.#start ??= this.#compile();
     const fold = (part: string) => (this.flags.includes("i") ? part.toLowerCase() : part);
 
@@ -149,8 +162,7 @@ export class Pattern {
             const key = (at >> 5) * 2 * MAX_STATES + (state.id as number);
             const bits = tried.get(key) ?? 0;
             if (bits & (1 << at)) break;
-            if (this.#refers) spend(budget, 4);
-            else tried.set(key, bits | (1 << at));
+            if (!this.#refers && !naive) tried.set(key, bits | (1 << at));
             if (!bits) spend(budget, 4);
             states.push(state.other);
             positions.push(at);

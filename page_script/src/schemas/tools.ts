@@ -98,14 +98,14 @@ export class CheckedTool {
       if (Object.keys(input).length < Object.keys(given).length) throw invalid("a field is given under two names");
     }
     if (trusted && !this.#repeatsGroups) return input;
-    const validation = new Validation("the input");
+    const validation = new Validation("the input", trusted);
     let problem: string | undefined;
     try {
       problem = validation.problem(this.#input, input);
     } catch (thrown) {
       throw new Failure("limit", `The arguments cannot be checked against the tool's schema: ${reasonOf(thrown)}.`);
     }
-    if (problem && (!trusted || validation.backtracks)) throw invalid(problem);
+    if (problem && (!trusted || validation.wouldHang)) throw invalid(problem);
     return input;
   }
 

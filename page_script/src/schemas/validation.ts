@@ -26,13 +26,15 @@ export const choicesOf = (schema: Schema): unknown[] | undefined => ("const" in 
 /** One check of a value against a schema from `readSchema`. It throws if it would take too long. */
 export class Validation implements Budget {
   steps = MAX_STEPS;
-  /** Whether a pattern failed that repeats a group, which is where a backtracking matcher takes for ever. */
-  backtracks = false;
+  /** Whether a pattern failed on a text over which the browser's own matcher would take long. */
+  wouldHang = false;
+  readonly #watchesTime: boolean;
   readonly #name: string;
   readonly #choices = new Map<Schema, Set<string>>();
 
-  /** `name` is what the whole value is called. */
-  constructor(name: string) {
+  /** `name` is what the whole value is called. `wouldHang` is set only if the check `watchesTime`. */
+  constructor(name: string, watchesTime = false) {
+    this.#watchesTime = watchesTime;
     this.#name = name;
   }
 
@@ -53,9 +55,12 @@ export class Validation implements Budget {
     spend(this, 5);
 
     let found: string | undefined;
+    // A server's own check goes on past the first fault, to a text that would hang it.
+    const goesOn = () => !found || (this.#watchesTime && !this.wouldHang);
     const against = (other: Schema, part = value, at = path) => this.problem(other, part, at);
     const also = (other: Schema, part?: unknown, at?: string) => {
-      found ||= against(other, part, at);
+      const problem = goesOn() && against(other, part, at);
+      if (problem) found = this.wouldHang ? problem : (found ?? problem);
     };
     const must = (rule: string, at = field) => {
       found ||= `${at} must ${rule}`.slice(0, MAX_PROBLEM);
@@ -84,7 +89,7 @@ export class Validation implements Budget {
       const pattern: Pattern | undefined = schema.pattern;
       if (schema.minLength || schema.maxLength >= 0) count([...value].length, "Length", "characters");
       if (pattern && !pattern.test(value, this)) {
-        this.backtracks ||= /\)[*+{]/.test(pattern.source);
+        this.wouldHang ||= this.#watchesTime && pattern.isSlowOn(value, this);
         must(`match ${pattern.written}`);
       }
       if (FORMATS.get(schema.format)?.test(value) === false) must(`have the format ${schema.format}`);
@@ -101,7 +106,7 @@ export class Validation implements Budget {
       count(value.length, "Items", "items");
       if (schema.uniqueItems && unique(value.map(this.#canonical)).length < value.length) must("not repeat an item");
       if (schema.contains && value.every((item) => against(schema.contains, item))) must("contain a matching item");
-      for (let at = 0; at < value.length && !found; at++)
+      for (let at = 0; at < value.length && goesOn(); at++)
         also(schema.prefixItems?.[at] ?? schema.items, value[at], `${path}[${at}]`);
     } else if (isObject(value)) {
       const keys = Object.keys(value);
@@ -114,7 +119,7 @@ export class Validation implements Budget {
       count(keys.length, "Properties", "fields");
       need(schema.required);
       for (const key of keys) {
-        if (found) break;
+        if (!goesOn()) break;
         const rules = [own(schema.properties, key)].filter((rule) => rule !== undefined);
         // A name may be one that an unreadable pattern allows.
         for (const [pattern, rule] of schema.patternProperties ?? [])
@@ -129,7 +134,7 @@ export class Validation implements Budget {
     also(schema.$ref);
     for (const part of schema.allOf ?? []) also(part);
     for (const options of [schema.anyOf, schema.oneOf]) {
-      if (!options || found) continue;
+      if (!options || !goesOn()) continue;
       const problems: string[] = [];
       let fits = 0;
       for (const option of options) {

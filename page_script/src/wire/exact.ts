@@ -10,7 +10,7 @@ export class LongNumber {
 }
 
 /** Any other number survives a double: it has at most 15 digits, and an exponent of at most two. */
-const SUSPECT = /-?\d[\d.]{15}[-+.\de]*|-?\d[\d.]{0,15}e[-+]?\d{3,}/i;
+const SUSPECT = /-?\d[\d.]{15}[-+.\de]*|-?\d[\d.]{0,15}e[-+]?\d{3,}/gi;
 const TOKENS = RegExp(`\\\\.|"|${SUSPECT.source}`, "gi");
 
 export const HALF_CHARACTERS = /\p{Cs}/gu;
@@ -23,13 +23,16 @@ function spelling(text: string): string {
 }
 
 /** Past 2^53 a whole number stands for its neighbours too, even if it is written back the same. */
-const survives = (text: string): boolean =>
-  /[.e]/i.test(text) ? spelling(text) === spelling(`${+text}`) : Number.isSafeInteger(+text);
+function survives(text: string): boolean {
+  if (!/[.e]/i.test(text)) return Number.isSafeInteger(+text);
+  const back = `${+text}`;
+  return back === text || spelling(back) === spelling(text);
+}
 
 /** As `JSON.parse`, but with a `LongNumber` for each number that it would change. */
 export function parse(text: string): unknown {
   const value = JSON.parse(text);
-  if (!SUSPECT.test(text)) return value;
+  if (text.match(SUSPECT)?.every(survives) ?? true) return value;
   const mark = `${Math.random()}:`;
   let quoted = false;
   const marked = text.replace(TOKENS, (token) => {
@@ -45,6 +48,16 @@ export function parse(text: string): unknown {
 /** The built-in class of a value, such as "Map". Unlike `instanceof`, it holds for another frame's values. */
 export const classOf = (value: unknown): string => Object.prototype.toString.call(value).slice(8, -1);
 
+/** Whether `JSON.stringify` writes all of `value` as it is, halves of characters aside. */
+function isPlain(value: unknown, levels: number): boolean {
+  if (typeof value === "number") return Number.isFinite(value) && !Object.is(value, -0);
+  if (typeof value !== "object" || !value) return typeof value !== "bigint";
+  const isList = Array.isArray(value);
+  if (!levels || "toJSON" in value || !(isList || Object.getPrototypeOf(value) === Object.prototype)) return false;
+  for (const member of isList ? value : Object.values(value)) if (!isPlain(member, levels - 1)) return false;
+  return true;
+}
+
 const quote = (text: string) => JSON.stringify(text.replace(HALF_CHARACTERS, "\ufffd"));
 
 /**
@@ -52,6 +65,9 @@ const quote = (text: string) => JSON.stringify(text.replace(HALF_CHARACTERS, "\u
  * character, which the official Python client cannot read. With `strict`, it throws at what JSON cannot hold.
  */
 export function stringify(root: unknown, strict = false, maxDepth = 1000): string {
+  // The browser's own is ten times as fast.
+  const quick = isPlain(root, maxDepth) && JSON.stringify(root);
+  if (quick && !quick.includes("\\ud")) return quick;
   // biome-ignore lint/suspicious/noExplicitAny: it may be anything that a tool returned
   const write = (given: any, key: string, depth: number): string | undefined => {
     if (depth > maxDepth) throw TypeError("it is circular, or nested too deeply");

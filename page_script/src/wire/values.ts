@@ -58,14 +58,18 @@ export function checkedAnswer(answer: Message): Message {
  * the text, and then reject it.
  */
 export function withStructure(result: Json): Json {
-  const { text } = object(Array.isArray(result.content) && result.content[0]);
+  const blocks = Array.isArray(result.content) ? result.content : [];
+  const { text } = object(blocks[0]);
   if (result.structuredContent != null || typeof text !== "string") return result;
   if (!/^\s*([-\d["]|(true|false|null)\s*$)/.test(text)) return result;
   try {
     const value = parse(text);
-    if (text.length > MIB) return { ...result, structuredContent: { note: "The result is in content." } };
+    // Some hosts show the model this field alone, so it must hold every text.
+    const texts = blocks.map((block) => object(block).text).filter((other) => typeof other === "string");
+    if (texts.reduce((size, other) => size + other.length, 0) > MIB)
+      return { ...result, structuredContent: { note: "The result is in content." } };
     // A host's own parser would round a long number, which as text it leaves alone.
-    return { ...result, structuredContent: { result: flawIn(value) ? text : value } };
+    return { ...result, structuredContent: { result: texts.length > 1 ? texts : flawIn(value) ? text : value } };
   } catch {
     return result;
   }
