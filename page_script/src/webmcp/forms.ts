@@ -1,136 +1,197 @@
-/** Declarative `<form toolname>` tools, for browsers that lack them. */
+/** Finds the page's `<form toolname>` elements, and keeps a tool for each. */
 
+import { FormCall } from "../forms/call.ts";
+import { attribute, controlsOf, type Form, member } from "../forms/controls.ts";
+import { keptState, notice, watchDrafts } from "../forms/drafts.ts";
+import { fieldsOf, isRenewed } from "../forms/fields.ts";
+import { isLeaving } from "../forms/next-page.ts";
+import { schemaOf } from "../forms/schema.ts";
+import { fingerprint } from "../wire/access.ts";
+import { Failure } from "../wire/failures.ts";
 import type { Json } from "../wire/jsonrpc.ts";
-import type { ModelContext } from "./types.ts";
+import { roots, watchRoots } from "./roots.ts";
+import type { ModelContext, PageTool } from "./types.ts";
 
-export const SUBMITTED = "The form was submitted.";
+interface Listed {
+  form: Form;
+  tool: PageTool;
+  /** The tool's definition as JSON. */
+  text: string;
+  removed: AbortController;
+}
 
-/** Also a select or a textarea, which lack only properties that may be empty here. */
-type Control = HTMLInputElement & { options?: HTMLOptionsCollection };
+const SELECTOR = "form[toolname]";
+const ATTRIBUTES =
+  "toolname tooltitle tooldescription toolparamdescription name type form required disabled readonly multiple min max step pattern minlength maxlength";
 
-// A control named "elements" or "reset" hides the form's own member of that name.
-const member = <Key extends keyof HTMLFormElement>(form: HTMLFormElement, key: Key): HTMLFormElement[Key] =>
-  Reflect.get(HTMLFormElement.prototype, key, form);
+const listed = new Map<string, Listed>();
+/** The last call in line for each tool. */
+const lines = new Map<string, Promise<unknown>>();
+/** Forms that hold a call's values, which are no part of their definition. */
+const lent = new Set<Form>();
+/** Drafts that wait for their form to come back, by its name and action. */
+const homeless = new Map<string, (form: Form) => Promise<void>>();
+const warned = new Set<string>();
+let calls = 0;
+let onChange: (name: string) => void = () => {};
 
-/** The controls that an agent may fill, by name. */
-function fields(form: HTMLFormElement): Map<string, [Control, ...Control[]]> {
-  const found = new Map();
-  for (const control of member(form, "elements") as Iterable<Control>) {
-    if (control.name && control.willValidate && !/submit|image|file/.test(control.type))
-      found.set(control.name, [...(found.get(control.name) ?? []), control]);
+const identityOf = (form: Form) => `${attribute(form, "toolname")} ${attribute(form, "action")}`;
+
+const hiddenValues = (form: Form) =>
+  controlsOf(form).flatMap((control) => (control.type === "hidden" && !isRenewed(control) ? control.value : []));
+
+export const formTools = (): Map<string, PageTool> => new Map([...listed].map(([name, { tool }]) => [name, tool]));
+
+export const isFormTool = (name: string): boolean => listed.has(name);
+
+/** The first form of each name, as when a transition shows the old and the new copy for a moment. */
+function findForms(): Map<string, Form> {
+  const found = new Map<string, Form>();
+  for (const form of roots().flatMap((root) => [...root.querySelectorAll<Form>(SELECTOR)])) {
+    const name = attribute(form, "toolname") as string;
+    if (/^[\w.-]{1,128}$/.test(name) && attribute(form, "tooldescription") !== null) {
+      if (!found.has(name)) found.set(name, form);
+    } else if (warned.size < warned.add(name).size)
+      console.warn(`Pagewire: the form "${name}" needs a tooldescription, and a toolname of [a-zA-Z0-9_.-]{1,128}.`);
   }
   return found;
 }
 
-function property(group: [Control, ...Control[]]): Json {
-  const [control] = group;
-  const { type, min, max, pattern } = control;
-  const label = (part: Control) => part.labels?.[0]?.textContent?.trim();
-  const choices = control.options ? [...control.options] : /radio|checkbox/.test(type) && group;
-  const description = control.getAttribute("toolparamdescription") ?? (group[1] ? undefined : label(control));
-  if (type === "checkbox" && !group[1]) return { type: "boolean", description };
-  if (choices) {
-    const open = choices.filter((choice) => !choice.disabled);
-    const one = {
-      type: "string",
-      enum: open.map((choice) => choice.value),
-      anyOf: open.map((choice) => ({ const: choice.value, title: "text" in choice ? choice.text : label(choice) })),
-    };
-    return /checkbox|multiple/.test(type) ? { type: "array", items: one, description } : { ...one, description };
-  }
-  if (/number|range/.test(type))
-    return { type: "number", minimum: min ? +min : undefined, maximum: max ? +max : undefined, description };
-  return { type: "string", format: type === "date" ? type : undefined, pattern: pattern || undefined, description };
-}
-
-function fill(control: Control, value: unknown, alone: boolean): void {
-  const chosen = (choice: { value: string }) => [value].flat().includes(choice.value);
-  if (control.options) for (const option of control.options) option.selected = chosen(option);
-  else if (/radio|checkbox/.test(control.type)) {
-    // React notices a click, and not an assignment.
-    const wanted = alone && control.type === "checkbox" ? value : chosen(control);
-    if (wanted !== control.checked && (wanted || control.type === "checkbox")) control.click();
-    return;
-  } else {
-    // The prototype's setter gets past React's, which would hide the change from React itself.
-    Reflect.set(Object.getPrototypeOf(control), "value", value, control);
-    if (value && !control.value) throw Error(`${control.name} is not a valid ${control.type}.`);
-  }
-  for (const type of ["input", "change"]) control.dispatchEvent(new Event(type, { bubbles: true }));
-}
-
-async function submit(form: HTMLFormElement, input: Json, signals: AbortSignal[]): Promise<unknown> {
-  for (const [name, group] of fields(form))
-    if (Object.hasOwn(input, name)) for (const control of group) fill(control, input[name], !group[1]);
-  // Lets the page's framework take the values in before its submit handler reads them.
-  await Promise.resolve();
-  const controls = [...member(form, "elements")] as Control[];
-  const invalid = controls.find((control) => control.willValidate && !control.validity.valid);
-  if (invalid && !form.noValidate) throw Error(`${invalid.name}: ${invalid.validationMessage}`);
-  const button = controls.find((control) => control.type === "submit");
-  const done = new AbortController();
-  const options = { capture: true, signal: done.signal };
-  return new Promise((resolve, reject) => {
-    const onSubmit = (event: Event) => {
-      if (event.target !== form) return;
-      done.abort();
-      const unanswered = setTimeout(resolve, 0, SUBMITTED);
-      const respondWith = (answer: unknown) => {
-        clearTimeout(unanswered);
-        resolve(answer);
-      };
-      Object.defineProperties(event, { agentInvoked: { value: true }, respondWith: { value: respondWith } });
-    };
-    addEventListener("submit", onSubmit, options);
-    form.addEventListener("reset", () => reject(Error("The user reset the form.")), options);
-    for (const signal of signals)
-      signal.addEventListener("abort", () => reject(Error("The form went away before it was submitted.")), options);
-    if (!form.hasAttribute("toolautosubmit")) return button?.focus();
-    if (!button?.disabled) member(form, "requestSubmit").call(form, button);
-    if (!done.signal.aborted) reject(Error("The form cannot be submitted as it is filled in."));
-  }).finally(() => done.abort());
-}
-
-export function watchForms(context: ModelContext): void {
-  const known = new Map<HTMLFormElement, { text: string; listed: AbortController; present: AbortController }>();
-  const filling = new Set<HTMLFormElement>();
-  const scan = () => {
-    const forms = [...document.forms].filter((form) => form.hasAttribute("toolname"));
-    for (const [form, { listed, present }] of known) {
-      if (forms.includes(form)) continue;
-      known.delete(form);
-      listed.abort();
-      present.abort();
-    }
-    for (const form of forms) {
-      const groups = [...fields(form)];
-      const tool = {
-        name: form.getAttribute("toolname") as string,
-        title: form.getAttribute("tooltitle") ?? undefined,
-        description: form.getAttribute("tooldescription") as string,
-        inputSchema: {
-          type: "object",
-          properties: Object.fromEntries(groups.map(([name, group]) => [name, property(group)])),
-          required: groups.filter(([, group]) => group.some((control) => control.required)).map(([name]) => name),
-          additionalProperties: false,
-        },
-      };
-      const text = JSON.stringify(tool);
-      const { present = new AbortController(), ...old } = known.get(form) ?? ({} as Record<string, undefined>);
-      if (old.text === text) continue;
-      old.listed?.abort();
-      const listed = new AbortController();
-      known.set(form, { text, listed, present });
-      const execute = async (input: Json, { signal }: { signal: AbortSignal }) => {
-        if (filling.has(form)) throw Error("Another call is using this form. Try again when it has ended.");
-        filling.add(form);
-        return submit(form, input, [signal, present.signal]).finally(() => filling.delete(form));
-      };
-      context.registerTool({ ...tool, execute }, listed);
-    }
+function describe(name: string, form: Form): void {
+  const old = listed.get(name);
+  if (old?.form !== form) {
+    old?.removed.abort();
+    homeless.get(identityOf(form))?.(form);
+    homeless.delete(identityOf(form));
+  } else if (lent.has(form)) return;
+  notice(controlsOf(form));
+  const definition = {
+    name,
+    title: attribute(form, "tooltitle") ?? undefined,
+    description: attribute(form, "tooldescription") || name,
+    inputSchema: schemaOf(fieldsOf(form), keptState),
+    // An approval binds the whole definition, and so cannot be used for another record that looks the same.
+    _meta: { "pagewire/form": fingerprint([attribute(form, "action"), hiddenValues(form)]) },
   };
-  const attributeFilter =
-    "toolname tooldescription toolparamdescription name type required disabled readonly min max".split(" ");
-  new MutationObserver(scan).observe(document, { subtree: true, childList: true, attributeFilter });
-  scan();
+  const text = JSON.stringify(definition);
+  const tool: PageTool =
+    old?.text === text ? old.tool : { ...definition, execute: (input, options) => call(name, input, options?.signal) };
+  listed.set(name, { form, tool, text, removed: old?.form === form ? old.removed : new AbortController() });
+  if (old?.text !== text) onChange(name);
+}
+
+/** Reads the forms again. A script changes a value with no event, so do it before a definition is relied on. */
+export function refreshForms(): void {
+  const found = findForms();
+  for (const [name, { removed }] of listed) {
+    if (found.has(name)) continue;
+    listed.delete(name);
+    removed.abort();
+    onChange(name);
+  }
+  for (const [name, form] of found) describe(name, form);
+}
+
+function listedAs(name: string): Listed {
+  const found = listed.get(name);
+  if (!found) throw new Failure("no_tool", `The form "${name}" has left the page.`);
+  return found;
+}
+
+/** Calls of one form take turns. */
+async function call(name: string, input: Json, signal = new AbortController().signal): Promise<unknown> {
+  refreshForms();
+  const { form, text: approved } = listedAs(name);
+  const before = lines.get(name);
+  if (before && attribute(form, "toolautosubmit") === null)
+    throw new Failure("busy", "Another call waits for the user to submit this form.");
+  const turn = Promise.allSettled([before]).then(async () => {
+    if (isLeaving()) throw new Failure("busy", "The page is loading another.", { advice: "Call again." });
+    if (signal.aborted) throw new Failure("cancelled", "The call was cancelled.");
+    const { form, removed, text } = listedAs(name);
+    if (text !== approved && !keepsAlike(approved, text, input))
+      throw new Failure("tool_changed", "The form's other values changed while the call waited.", {
+        advice: "List the tools again.",
+      });
+    const identity = identityOf(form);
+    lent.add(form);
+    try {
+      return await new FormCall(form, input, signal, {
+        removed: removed.signal,
+        isAlone: () => calls === 1,
+        async onSuccessor(work) {
+          const next = member(form, "isConnected") ? form : listed.get(name)?.form;
+          if (next && identityOf(next) === identity) await work(next);
+          else homeless.set(identity, work);
+        },
+      }).run();
+    } finally {
+      lent.delete(form);
+      refreshForms();
+    }
+  });
+  lines.set(name, turn);
+  calls++;
+  return turn.finally(() => {
+    calls--;
+    if (lines.get(name) === turn) lines.delete(name);
+  });
+}
+
+/** Whether two definitions have the same fields, and send the same for those that `input` leaves out. */
+function keepsAlike(one: string, other: string, input: Json): boolean {
+  const kept = (text: string) => {
+    const { inputSchema, _meta } = JSON.parse(text);
+    const properties = Object.entries<Json>(inputSchema.properties);
+    return JSON.stringify([
+      _meta,
+      properties.map(([key, one]) => (Object.hasOwn(input, key) ? key : [key, one.default])),
+    ]);
+  };
+  return kept(one) === kept(other);
+}
+
+/** Most changes of a page are far from any tool form, and cost only this. */
+function concernsForms({ target, addedNodes, removedNodes, attributeName }: MutationRecord): boolean {
+  const { closest, querySelector } = Element.prototype;
+  const near = `${SELECTOR},[form]`;
+  const isElement = (node: Node) => node.nodeType === 1;
+  return (
+    attributeName === "toolname" ||
+    (isElement(target) && !!closest.call(target, near)) ||
+    [...addedNodes, ...removedNodes].some(
+      (node) => isElement(node) && (closest.call(node, near) || querySelector.call(node, near)),
+    )
+  );
+}
+
+/** Calls `changed` whenever `formTools` does. With `context`, the tools are also registered there. */
+export function watchForms(changed: () => void, context?: ModelContext): void {
+  const registered = new Map<string, AbortController>();
+  onChange = (name) => {
+    const tool = listed.get(name)?.tool;
+    const registration = new AbortController();
+    registered.get(name)?.abort();
+    registered.set(name, registration);
+    // A tool that a script registered keeps its name.
+    if (tool) context?.registerTool(tool, registration)?.catch(() => {});
+    changed();
+  };
+  const observer = new MutationObserver((records) => records.some(concernsForms) && refreshForms());
+  let due = false;
+  // A page may have thousands of roots, which come and go together.
+  const refreshSoon = () => {
+    if (due) return;
+    due = true;
+    queueMicrotask(() => {
+      due = false;
+      refreshForms();
+    });
+  };
+  watchRoots((root, gone) => {
+    observer.observe(root, { subtree: true, childList: true, attributeFilter: ATTRIBUTES.split(" ") });
+    watchDrafts(root, gone);
+    gone.addEventListener("abort", () => listed.size && refreshSoon());
+    if (root.querySelector(SELECTOR)) refreshSoon();
+  });
 }

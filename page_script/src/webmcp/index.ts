@@ -44,9 +44,7 @@ export function supplyModelContext(completion: typeof complete): void {
     announce(window);
   });
   const [context] = modelContext();
-  if (!("respondWith" in SubmitEvent.prototype)) watchForms(context);
-  // Where the browser refuses a frame's tools, it ignores its forms too.
-  else context.getTools?.().catch(() => watchForms(context));
+  watchForms(() => announce(window), supplied.has(context) ? context : undefined);
 }
 
 /** A document's context, and the tools that were registered in it since Pagewire or its loader ran. */

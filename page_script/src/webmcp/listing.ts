@@ -3,6 +3,7 @@
 import { Failure } from "../wire/failures.ts";
 import { redeemer } from "./carry.ts";
 import { foreignTool, PROBE } from "./foreign.ts";
+import { formTools, isFormTool, refreshForms } from "./forms.ts";
 import { CHANGED, documents, modelContext } from "./index.ts";
 import { listen } from "./roots.ts";
 import { type Entry, entryOf } from "./tools.ts";
@@ -28,6 +29,11 @@ export class PageTools {
       changed();
     };
     listen(document, CHANGED, forget, { signal });
+  }
+
+  /** Takes in changes that fire no event: the values in a form. With `name`, only if that tool is a form. */
+  refresh(name?: string): void {
+    if (name === undefined || isFormTool(name)) refreshForms();
   }
 
   /** By name. A promise only after a change. */
@@ -56,6 +62,9 @@ async function read(): Promise<Entries> {
       entries.set(tool.name, entryOf(page === document ? tool : { ...tool, execute }));
     }
   }
+  // The browser's own tool for a form cannot keep a draft or read an answer. A script's tool keeps its name.
+  const [, registered] = modelContext();
+  for (const [name, tool] of formTools()) entries.set(name, entryOf(registered.get(name) ?? tool));
   return entries;
 }
 

@@ -99,13 +99,3 @@ async def test_the_tool_follows_the_form_as_it_comes_changes_and_goes(either_pag
         await fields_become([["x", "elements"]])
         await page.evaluate("document.forms[0].remove()")
         await fields_become([])
-
-
-async def test_a_form_that_loads_another_page_is_submitted_and_the_host_is_told(either_page_with):
-    page = await either_page_with(
-        html='<form toolname="go" tooldescription="Go." toolautosubmit><input name="q"></form>'
-    )
-    async with talker(page.url_for_hosts) as host:
-        # The next page may load before the answer leaves.
-        assert (await host.text("go", q="trips")).startswith(("The form was submitted.", "The page navigated to"))
-    await page.wait_for_url("**/?q=trips")

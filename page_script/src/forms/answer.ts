@@ -1,0 +1,166 @@
+/** Judges what a server answered to a form: many say 200 to a refusal, and tell it only in their markup. */
+
+import { asksToSignIn, SIGN_IN, textOf } from "../webmcp/responses.ts";
+import { Failure } from "../wire/failures.ts";
+import { type Json, object, toolError } from "../wire/jsonrpc.ts";
+import { controlsOf, type Form, member } from "./controls.ts";
+import { messagesOf, SOUNDS_BAD, SOUNDS_GOOD } from "./messages.ts";
+import { clip, linesOf, mainOf, parse } from "./text.ts";
+
+/** An HTTP answer, after redirects. */
+export interface Answer {
+  status: number;
+  redirected: boolean;
+  url: string;
+  text: string;
+  /** The parsed text, if that is HTML. */
+  page?: ParentNode;
+}
+
+/** What an answer is compared with. It is plain JSON, so that it can outlast the page. */
+export interface Sent {
+  /** A GET, whose answer is what it found. */
+  reads: boolean;
+  /** The names of the form's visible controls, by which it is known when it comes back. */
+  names: string[];
+  /** The text that was sent. */
+  values: string[];
+  /** What the form's page said before, which is no news when the answer says it too. */
+  standing: string[];
+  /** The errors in that page's markup, those included that only a style sheet hides. */
+  dormant: string[];
+}
+
+export interface Verdict {
+  outcome: "accepted" | "refused" | "unknown";
+  text: string;
+}
+
+const ACCEPTED = "The server accepted the form.";
+const MAX_TEXT = 50_000;
+/** Of a page that only accompanies a message. */
+const MAX_ASIDE = 2000;
+
+const namesOf = (form: Form) => controlsOf(form).flatMap(({ name, type }) => (name && type !== "hidden" ? name : []));
+
+/** What to remember of a form and its page as the form is sent. */
+export function sentOf(form: Form, values: unknown[], reads: boolean): Sent {
+  const page = member(form, "getRootNode").call(form) as Document;
+  const { good, doubtful, errors } = messagesOf(page);
+  const texts = values.flat(2).filter((value) => value && typeof value !== "boolean");
+  const unstyled = document.implementation.createHTMLDocument().importNode(member(form, "ownerDocument").body, true);
+  return {
+    reads,
+    names: namesOf(form),
+    values: texts.map(String),
+    standing: [...good, ...doubtful, ...errors, ...linesOf(page)],
+    dormant: messagesOf(unstyled).errors,
+  };
+}
+
+/** The form in `page` that has most of these names. */
+export function copyIn(page: ParentNode, names: string[]): Form | undefined {
+  const wanted = new Set(names);
+  return [...page.querySelectorAll("form")].find(
+    (form) => new Set(namesOf(form).filter((name) => wanted.has(name))).size > wanted.size / 2,
+  );
+}
+
+/** Errors that were news once. A page that still shows one is not excused by that when it is sent again. */
+const seen = new Set<string>();
+
+const verdict = (outcome: Verdict["outcome"], ...lines: string[]): Verdict => ({
+  outcome,
+  text: clip([...new Set(lines)].filter(Boolean).join("\n"), MAX_TEXT),
+});
+
+/** Judges a page that came with a status of success, or the live page after its script took the form. */
+export function judgePage(page: ParentNode, sent: Sent, redirected: boolean): Verdict {
+  const isLive = !!(page.ownerDocument ?? (page as Document)).defaultView;
+  const standing = new Set([...sent.standing, ...(isLive ? [] : sent.dormant)]);
+  const isNew = (text: string) => !standing.has(text) || seen.has(text);
+  const { good, doubtful, alerts, errors } = messagesOf(page);
+  const praise = good.filter(isNew);
+  const copy = copyIn(page, sent.names);
+  const lines = linesOf(mainOf(page));
+  const news = lines.filter((line) => !standing.has(line) && !praise.includes(line));
+  const said = clip(news.join("\n"), MAX_ASIDE);
+  // A form that comes straight back is, more often than not, a form to correct.
+  const cameBack = copy && !redirected;
+  const isAboutForm = !sent.reads && (cameBack || (page.nodeType === 11 && !redirected));
+  const refusals = (isAboutForm ? errors : [...alerts, ...(copy ? messagesOf(copy).errors : [])]).filter(isNew);
+  if (refusals.length) {
+    const mayBeLeftOver = isLive && said && refusals.every((text) => standing.has(text));
+    // On another page, an error may be that page's own.
+    const isSure = !praise.length && !mayBeLeftOver && (copy || !redirected);
+    if (seen.size > 1000) seen.clear();
+    if (isSure) for (const text of refusals) seen.add(text);
+    return verdict(isSure ? "refused" : "unknown", ...praise, ...refusals);
+  }
+  const body = lines.join("\n");
+  if (sent.reads) return verdict("accepted", body || "The answer has no text.");
+  if (praise.length) return verdict("accepted", ...praise, said);
+  const prose = proseOf(said, sent);
+  const echoes = (text: string) => sent.values.some((value) => text.includes(value));
+  const isCleared = copy && !controlsOf(copy).some(({ type, value }) => /text|email/.test(type) && echoes(value));
+  const showsSuccess = (!isLive && good.length) || SOUNDS_GOOD.test(prose) || ((isCleared || isLive) && echoes(said));
+  const doubts = doubtful.filter(isNew);
+  if (doubts.length || (cameBack && !showsSuccess) || ((!redirected || copy) && SOUNDS_BAD.test(prose)))
+    return verdict("unknown", ...(doubts.length ? doubts : [said]));
+  return verdict("accepted", (copy && said) || body || ACCEPTED);
+}
+
+/** The app's own words in `text`, without the values that it quotes. */
+const proseOf = (text: string, { values }: Sent) =>
+  values.reduce((rest, value) => (value.length > 2 ? rest.replaceAll(value, " ") : rest), text);
+
+/** Judges what is not a page, and came with a status of success. */
+function judgeData(text: string, sent: Sent): Verdict["outcome"] {
+  try {
+    const { ok, success, status, error, errors } = object(JSON.parse(text));
+    const hasContent = (part: unknown) => !!part && (typeof part !== "object" || Object.keys(part).length > 0);
+    const denies = ok === false || success === false || [error, errors].some(hasContent);
+    return denies || /^(error|fail)/.test(`${status}`) ? "refused" : "accepted";
+  } catch {
+    return !sent.reads && text.length < MAX_ASIDE && SOUNDS_BAD.test(proseOf(text, sent)) ? "unknown" : "accepted";
+  }
+}
+
+export function judge(answer: Answer, sent: Sent): Verdict {
+  const { status, redirected, text, page } = answer;
+  const hasCopy = page && copyIn(page, sent.names)?.querySelector("[type=password]");
+  // A form that has a password field of its own is no sign-in page when it comes back.
+  if (!hasCopy && asksToSignIn(answer as unknown as Response, text)) return verdict("refused", SIGN_IN);
+  if (status >= 400) {
+    const errors = page ? messagesOf(page).errors.filter((error) => !sent.dormant.includes(error)) : [];
+    const words = errors.length ? errors : [clip(page ? linesOf(mainOf(page)).join("\n") : text, MAX_ASIDE)];
+    // A server that broke, or a gateway that gave up, may have done the work first.
+    return verdict(status >= 500 && !sent.reads ? "unknown" : "refused", `HTTP ${status}`, ...words);
+  }
+  if (page) return judgePage(page, sent, redirected);
+  return { outcome: judgeData(text, sent), text: text || ACCEPTED };
+}
+
+/** Scripts often send JSON under the type of HTML. */
+export const pageIn = (text: string, type: string | null): ParentNode | undefined =>
+  /html/.test(type ?? "") && !/^\s*[[{]/.test(text) ? parse(text) : undefined;
+
+/** Reads a response whole. A file has no text. */
+export async function answerOf(response: Response): Promise<Answer> {
+  const { status, redirected, url, headers } = response;
+  const type = headers.get("content-type");
+  const text = /^$|^text|html|json|xml$|xml;|script/.test(type ?? "") ? await textOf(response) : "";
+  return { status, redirected, url, text, page: pageIn(text, type) };
+}
+
+/** What a tool's `execute` returns or throws for a verdict. */
+export function resultOf({ outcome, text }: Verdict): Json {
+  if (outcome === "unknown")
+    throw unanswered(`The app did not say whether it accepted the form.${text && ` It shows:\n${text}\n`}`);
+  return outcome === "refused"
+    ? toolError(`The app refused the form.\n${text}`)
+    : { content: [{ type: "text", text }] };
+}
+
+export const unanswered = (reason: string): Failure =>
+  new Failure("lost", `The form may have been sent. ${reason}`, { fate: "unknown" });

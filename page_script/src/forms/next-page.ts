@@ -1,0 +1,104 @@
+/** What becomes of the screen when a form's answer is a page. */
+
+import { carry, onCarried } from "../webmcp/carry.ts";
+import { Failure } from "../wire/failures.ts";
+import type { Json } from "../wire/jsonrpc.ts";
+import { type Answer, answerOf, copyIn, judge, resultOf, type Sent, unanswered } from "./answer.ts";
+import { attribute, controlsByKey, type Form, member } from "./controls.ts";
+import { isRenewed } from "./fields.ts";
+import { actionOf } from "./request.ts";
+import { delay } from "./waiting.ts";
+
+const KIND = "form";
+/** Lines of this page that the next is compared with. They travel in the tab's storage. */
+const MAX_CARRIED = 1000;
+/** How long a page may take to go, in milliseconds. A download, or "Stay on this page", leaves it where it is. */
+const LOADING = 15_000;
+
+let leavingUntil = 0;
+
+/** Whether a form has made the page load another, which would cut a call short. */
+export const isLeaving = (): boolean => Date.now() < leavingUntil;
+
+/** A shell, which shows a page in a frame or through a carrier, does not take a call over to the next page. */
+export const canCarry = (): boolean => top === self && !(Symbol.for("pagewire.shell") in self);
+
+/** A page that the browser loaded, as the answer that it is. */
+async function loadedResult(view: Window, sent: Sent): Promise<Json> {
+  const page = view.document;
+  if (page.readyState === "loading") await new Promise((resolve) => page.addEventListener("DOMContentLoaded", resolve));
+  const [timing] = view.performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+  const text = page.contentType === "text/html" ? page.documentElement.outerHTML : (page.body?.textContent ?? "");
+  const answer = { status: timing?.responseStatus || 200, redirected: !!timing?.redirectCount, url: page.URL, text };
+  return resultOf(judge({ ...answer, page: page.contentType === "text/html" ? page : undefined }, sent));
+}
+
+onCarried(KIND, (sent) => loadedResult(window, sent as unknown as Sent));
+
+/** Call it before `view` begins to load. Settles with `fallback` unless the next page answers as `sent` asks. */
+async function acrossLoad(view: Window, signal: AbortSignal, fallback: Json | Failure, sent?: Sent): Promise<Json> {
+  const settle = () => (fallback instanceof Failure ? Promise.reject(fallback) : fallback);
+  const stayed = delay(LOADING);
+  if (view !== window) {
+    const loaded = new Promise((resolve) => view.frameElement?.addEventListener("load", resolve, { once: true }));
+    // A frame that went to another origin keeps its page to itself, and has no prototype.
+    const isReadable = (await Promise.race([loaded, stayed])) && Object.getPrototypeOf(view);
+    return isReadable && sent ? loadedResult(view, sent) : settle();
+  }
+  leavingUntil = Date.now() + LOADING;
+  // The Back button may bring this very page back.
+  addEventListener("pageshow", () => (leavingUntil = 0), { once: true });
+  const state = { ...sent, standing: sent?.standing.slice(0, MAX_CARRIED) };
+  const outcome = await Promise.race([carry(signal, sent ? KIND : "", state, fallback), stayed]);
+  return outcome ?? settle();
+}
+
+/** The result of a form that the browser is about to send itself, read from the page that it loads. */
+export const resultAfterLoad = (view: Window, sent: Sent, signal: AbortSignal): Promise<Json> =>
+  acrossLoad(view, signal, unanswered("Its answer is a page that could not be read."), sent);
+
+/** Whether the page that the server sent the form on to would go on serving the share. */
+export const servesShare = ({ url, page }: Answer, view: Window): boolean =>
+  !!page &&
+  (view !== window ||
+    new URL(url).pathname === location.pathname ||
+    !!page.querySelector("form[toolname],script[src*=pagewire]"));
+
+/** Loads `url`. The host gets `outcome` once that page is there for its next call. */
+export function goTo(view: Window, url: string, signal: AbortSignal, outcome: Json | Failure): Promise<Json> {
+  const result = acrossLoad(view, signal, outcome);
+  view.location.assign(url);
+  return result;
+}
+
+/** Keeps a form that stays on screen fit to be sent again. */
+export async function renew(form: Form, { page }: Answer, names: string[]): Promise<void> {
+  const stale = [...controlsByKey(form)].filter(([, control]) => isRenewed(control));
+  if (!stale.length) return;
+  const fetched = async () => (await answerOf(await fetch(member(form, "ownerDocument").URL))).page;
+  const copyOf = (found?: ParentNode) => found && copyIn(found, names);
+  const copy = copyOf(page) ?? copyOf(await fetched().catch(() => undefined));
+  const fresh = copy && controlsByKey(copy);
+  for (const [key, control] of stale) control.value = fresh?.get(key)?.value || control.value;
+}
+
+const brought = new WeakMap<Form, Form[]>();
+
+/**
+ * An answer with no address of its own cannot be loaded without sending the form again. So the tool forms that it
+ * adds, such as a next step or a confirmation, are brought to this page.
+ */
+export function bringForms(form: Form, { page, url }: Answer, names: string[]): void {
+  if (!page) return;
+  for (const old of brought.get(form) ?? []) member(old, "remove").call(old);
+  const nameOf = (one: Element) => attribute(one, "toolname");
+  const here = new Set([...member(form, "ownerDocument").querySelectorAll("form")].map(nameOf));
+  const isNextStep = (one: Form) => nameOf(one) === nameOf(form) && !copyIn(page, names);
+  const added = [...page.querySelectorAll<Form>("form[toolname][method=post i]")].filter(
+    (one) => isNextStep(one) || here.size < here.add(nameOf(one)).size,
+  );
+  const replaces = added.some(isNextStep);
+  for (const one of added) one.setAttribute("action", actionOf(one, undefined, url).href);
+  brought.set(form, added);
+  member(form, replaces ? "replaceWith" : "after").apply(form, added);
+}
