@@ -21,7 +21,9 @@ HABITS = {
     """,
     "object-prototype": """
         Object.prototype.extend = function (other) { for (var key in other) this[key] = other[key]; return this; };
-        Object.prototype.toJSONString = Object.prototype.clone = function () {};
+        "toJSONString clone contains size each keys remove map filter".split(" ").forEach(function (name) {
+            Object.prototype[name] = function () { return 1; };
+        });
     """,
     "globals": """
         window.JSON = {encode: function () {}, decode: function () {}};
@@ -29,6 +31,8 @@ HABITS = {
         window.Map = window.Set = function () { this.put = function () {}; };
         window.Event = function (event) { this.target = event.target; };
         window.URL = "/api/";
+        window.Request = window.Document = window.Window = window.Node = window.Text = function () {};
+        const WeakMap = null;
         Date.now = function () { return new Date(); };
     """,
     "methods": """
