@@ -7,25 +7,9 @@ interface NavigateEvent extends Event {
   destination: { url: string; sameDocument: boolean };
 }
 
-/** Calls `callback` as the page starts to load another. Without the Navigation API, a browser does not say so. */
-function onNavigate(callback: (url: string, reload: boolean) => void, signal: AbortSignal): void {
-  (globalThis as { navigation?: EventTarget }).navigation?.addEventListener?.(
-    "navigate",
-    (event) => {
-      const { navigationType, destination } = event as NavigateEvent;
-      if (!destination.sameDocument) callback(destination.url, navigationType === "reload");
-    },
-    { signal },
-  );
-}
-
-/** Resolves when the page starts to load another. It may yet stay, as for a download. */
-export function loadBegun(signal: AbortSignal): Promise<unknown> {
-  return new Promise((resolve) => {
-    onNavigate(resolve, signal);
-    addEventListener("beforeunload", resolve, { signal });
-  });
-}
+/** Resolves when the page starts to load another. It may yet stay, as for a download. iOS does not tell. */
+export const loadBegun = (signal: AbortSignal): Promise<unknown> =>
+  new Promise((resolve) => addEventListener("beforeunload", resolve, { signal }));
 
 const waiting = new Set<() => void>();
 
@@ -44,9 +28,16 @@ export function pageLeft(signal: AbortSignal): Promise<void> {
 export function onLeave(callback: (reason: string) => void): () => void {
   const stop = new AbortController();
   let going: string | undefined;
-  onNavigate((url, reload) => {
-    going = reload ? "reloaded" : `navigated to ${publicAddress(url)}`;
-  }, stop.signal);
+  // Without the Navigation API, and for the address bar, a browser does not say where it goes.
+  (globalThis as { navigation?: EventTarget }).navigation?.addEventListener?.(
+    "navigate",
+    (event) => {
+      const { navigationType, destination } = event as NavigateEvent;
+      if (destination.sameDocument) return;
+      going = navigationType === "reload" ? "reloaded" : `navigated to ${publicAddress(destination.url)}`;
+    },
+    stop,
+  );
   // Promise jobs run between two listeners. This one captures, because zone.js merges the listeners of one phase.
   addEventListener(
     "pagehide",

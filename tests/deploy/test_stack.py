@@ -6,10 +6,12 @@ import secrets
 from contextlib import AsyncExitStack
 from typing import get_args
 
+import httpx2
 import pytest
 from botocore.exceptions import ClientError
 
 from relay_lambda.audit import Metric
+from relay_lambda.front.pages import RELEASED
 from tests.deploy.stack import Stack, copy_of_the_clone, deployed, doctor, free_port, sam
 from tests.support.host import ERAS, eventually, plain_host, text_of
 
@@ -89,6 +91,13 @@ def test_the_table_logs_throttles_and_dashboard_are_set_for_production(stack):
 async def test_doctor_passes_against_the_built_front(stack, front):
     status, report = await doctor(front, "--key", stack.secret("JoinKeySecret"), "--timeout", "120")
     assert status == 0, report + stack.logs()
+
+
+async def test_the_built_front_serves_each_released_script(front):
+    assert (scripts := list(RELEASED.iterdir()))
+    async with httpx2.AsyncClient(timeout=120) as http:
+        for script in scripts:
+            assert (await http.get(f"{front}/{script.name}")).content == script.read_bytes()
 
 
 async def test_an_app_without_the_join_key_is_turned_away(front):

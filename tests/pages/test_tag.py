@@ -74,7 +74,7 @@ async def test_the_tag_works_pinned_and_under_the_manuals_policy(visit, relay):
     assert not [line for line in page.logged if "favicon" not in line]
 
 
-@pytest.mark.parametrize("path", ["docs/pages.md", "infra/template.yaml"])
+@pytest.mark.parametrize("path", ["docs/pages.md", "infra/template.yaml", "examples/plain/index.html"])
 def test_the_manual_and_the_stack_give_todays_loader(path):
     assert f"<script>{LOADER}</script>" in (ROOT / path).read_text("utf-8")
 
