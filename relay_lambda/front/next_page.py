@@ -12,7 +12,7 @@ from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message
 from relay_lambda.front.transfer import Ending
 
-SUFFIX = "__next_page"
+SUFFIX = " (next page)"
 _TICKET = re.compile(rb'"pagewire/next":"([\w-]{22})"')
 _TAIL = 1024
 """`_meta` comes last, so a large result is not searched."""

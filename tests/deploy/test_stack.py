@@ -94,7 +94,8 @@ async def test_doctor_passes_against_the_built_front(stack, front):
 
 
 async def test_the_built_front_serves_each_released_script(front):
-    assert (scripts := list(RELEASED.iterdir()))
+    scripts = list(RELEASED.iterdir())
+    assert scripts
     async with httpx2.AsyncClient(timeout=120) as http:
         for script in scripts:
             assert (await http.get(f"{front}/{script.name}")).content == script.read_bytes()

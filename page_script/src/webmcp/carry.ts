@@ -10,7 +10,7 @@ import type { PageTool } from "./types.ts";
 export { pageLeft };
 
 const SLOT = "pagewire:carried";
-const SUFFIX = "__next_page";
+const SUFFIX = " (next page)";
 /** How long a page that has begun to load another may take to go. A download or a 204 leaves it where it is. */
 const LOADING = 15_000;
 
