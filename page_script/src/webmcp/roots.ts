@@ -38,9 +38,11 @@ function start(): void {
   });
   enter(document);
   // A sandbox may run scripts in a hidden frame, and show their `document.body` in a shadow root of its parent.
-  const outer = frameElement?.getRootNode;
-  if (outer && document.body) enter(outer.call(document.body) as Root);
+  if (document.body) enter(rootOf(document.body));
 }
+
+/** As `node.getRootNode()`, which such a sandbox makes lie. Its parent's function is the browser's. */
+export const rootOf = (node: Node): Root => (frameElement ?? document).getRootNode.call(node) as Root;
 
 /** As `target.addEventListener`, which a sandbox may have redirected to another node. */
 export function listen(target: EventTarget, ...how: Parameters<EventTarget["addEventListener"]>): void {
