@@ -65,7 +65,9 @@ class ConsoleView(View):
         carrier, script = _scripts()
         return (
             f'(()=>{{"use strict";const invitation=top!==window?0:{choice}0;if(!invitation)return;\n{carrier}\n'
-            f"carry(invitation,{self.chunk_size});if(!window.Pagewire?.connect){{{script}\n}}"
+            f"carry(invitation,{self.chunk_size});"
+            # The tag defines a stand-in until the relay's script arrives.
+            f"if(!window.Pagewire?.connect||window.Pagewire.loading){{{script}\n}}"
             "window.Pagewire.connect().catch(()=>{})})();void 0"
         )
 

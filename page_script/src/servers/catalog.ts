@@ -1,5 +1,6 @@
 /** The page's tools and attached servers as one server. Of two that have one name, the earlier keeps it. */
 
+import { route } from "../addresses.ts";
 import type { Tool } from "../backend.ts";
 import { soundResult } from "../schemas/results.ts";
 import { type CheckedTool, checked } from "../schemas/tools.ts";
@@ -25,6 +26,11 @@ export class Catalog {
 
   constructor(page: PageTools) {
     this.#page = page;
+  }
+
+  /** Takes in changes that the page does not announce, to one tool or to all. */
+  refresh(name?: string): void {
+    this.#page.refresh(name);
   }
 
   /** What `initialize` and `server/discover` have in common. */
@@ -149,6 +155,7 @@ export class Catalog {
     const [, start = 0, inner] = /^(\d+):(.*)/s.exec(cursor as string) ?? [];
     if (cursor && !this.sources.some((source) => source.id === +start))
       return refusal("The cursor is unknown, or the list has changed. List again from the start.", INVALID_PARAMS);
+    if (method === TOOLS) this.refresh();
     const page = method === TOOLS ? await this.#page.entries() : undefined;
     const taken = new Set<unknown>(page?.keys());
     const found: Json[] = page && !cursor ? [...page.values()].map((entry) => entry.definition) : [];
@@ -214,6 +221,3 @@ export class Catalog {
       : refusal(`Method not found: ${method}`, METHOD_NOT_FOUND);
   }
 }
-
-/** Where the page is. A fragment counts only if a router wrote it, since others may hold a credential. */
-export const route = (): string => location.pathname + (/^#!?\/[^?]*/.exec(location.hash) ?? "");

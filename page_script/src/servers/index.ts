@@ -107,6 +107,7 @@ export class Servers extends EventTarget implements Backend {
   }
 
   async target(name: string, fresh: boolean): Promise<Target> {
+    this.#catalog.refresh(name);
     // A factory may make other tools each time, without a word.
     if (fresh) for (const source of this.#catalog.sources) source.forget();
     const tool = await this.#catalog.tool(name);

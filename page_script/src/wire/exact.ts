@@ -71,8 +71,9 @@ export function stringify(root: unknown, strict = false, maxDepth = 1000): strin
   // biome-ignore lint/suspicious/noExplicitAny: it may be anything that a tool returned
   const write = (given: any, key: string, depth: number): string | undefined => {
     if (depth > maxDepth) throw TypeError("it is circular, or nested too deeply");
-    // Old libraries give arrays and strings a `toJSON` that returns JSON text.
-    const converts = typeof given === "object" && !Array.isArray(given) && typeof given?.toJSON === "function";
+    // Old libraries give arrays, strings and even all objects a `toJSON` that returns JSON text.
+    const toJSON = typeof given === "object" && !Array.isArray(given) && given?.toJSON;
+    const converts = typeof toJSON === "function" && toJSON !== ({} as typeof given).toJSON;
     const value = converts ? given.toJSON(key) : given;
     const type = typeof value;
     if (type === "string") return quote(value);
