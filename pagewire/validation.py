@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from pagewire.wire.access import fingerprint
-from pagewire.wire.jsonrpc import Message
+from pagewire.wire.jsonrpc import Message, member
 from pagewire.wire.values import inexact, invalid_arguments
 
 
@@ -13,6 +13,13 @@ async def check_arguments(schema: object, arguments: Message, *, rounds: bool = 
     """Raises `Failure` if they break the schema. A server that `rounds` makes a `float` of every "number"."""
     if isinstance(schema, dict) and (problem := _problem(schema, arguments, rounds)):
         raise invalid_arguments(problem)
+
+
+def defaults_left(schema: Message, arguments: Message) -> Message:
+    """What a tool takes for the fields that a call leaves out, such as a form's present values."""
+    fields = member(schema, "properties")
+    defaults = {name: member(fields, name).get("default") for name in fields if name not in arguments}
+    return {name: value for name, value in defaults.items() if value is not None}
 
 
 def _problem(schema: Message, arguments: Message, rounds: bool) -> str | None:

@@ -11,6 +11,7 @@ from mobile_shell.chat.results import clip, digest
 from mobile_shell.chat.sources import Offline, Source, first_cause
 from mobile_shell.words import t
 from pagewire.questions import AWAITING_APPROVAL
+from pagewire.validation import defaults_left
 from pagewire.wire.access import fingerprint
 from pagewire.wire.exact import parse, well_formed
 from pagewire.wire.failures import Failure, Fate
@@ -83,7 +84,7 @@ class CallRunner:
             return False
         mark = tool.mark(origin)
         if call.reply and self._confirm_writes() and source.choices.always.get(name) != mark:
-            call.state = "confirming"
+            call.state, call.kept = "confirming", defaults_left(tool.definition.input_schema, call.arguments)
             decision = await self._conversation.decision(call)
             if decision not in ("once", "always"):
                 refused = Failure("denied", "The user did not allow this call.", advice="Do not try it another way.")

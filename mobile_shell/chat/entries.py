@@ -98,6 +98,8 @@ class ToolCall(_Entry):
     title: str = ""
     app: str = ""
     arguments: dict[str, Any] = {}
+    kept: dict[str, Any] = Field(default={}, exclude=True)
+    """While the user is asked, what the tool takes for the fields that the call leaves out."""
     write: str = ""
     """If the tool may write, a digest of the tool and the arguments."""
     progress: float | None = None

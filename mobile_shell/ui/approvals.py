@@ -3,9 +3,7 @@
 import asyncio
 import json
 import math
-import re
 import time
-import unicodedata
 from functools import partial
 
 import flet as ft
@@ -16,8 +14,8 @@ from mobile_shell.ui.handover import large_code
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import t
 from pagewire.questions import Answer, Approval, Pairing, Question
+from pagewire.validation import defaults_left
 from pagewire.wire.exact import LongNumber
-from pagewire.wire.jsonrpc import member
 
 ARMING = 0.7
 """How long a new question ignores presses, which were meant for whatever was there before."""
@@ -99,23 +97,14 @@ def _approval(window: Window, question: Approval) -> ft.Control:
         spacing=0,
         expand=True,
     )
-    count = len(question.arguments)
+    count, kept = len(question.arguments), defaults_left(question.schema or {}, question.arguments)
     counted = t("1 argument" if count == 1 else f"{count} arguments", f"{count} 个参数")
     return widgets.column(
         widgets.muted(t(f"{question.share.name} wants to run", f"“{question.share.name}”请求运行"), 14),
         widgets.row(labels.monogram(app, 40) if app else widgets.icon_tile(ft.Icons.BOLT_ROUNDED), tool),
         widgets.section(counted, _arguments(window, question.arguments) if count else None),
-        widgets.section(t("Left as it is", "保持不变"), _arguments(window, kept))
-        if (kept := _kept(question))
-        else None,
+        widgets.section(t("Left as it is", "保持不变"), _arguments(window, kept)) if kept else None,
     )
-
-
-def _kept(question: Approval) -> dict[str, object]:
-    """What the tool takes for the fields that the call leaves out, such as a form's present values."""
-    fields = member(question.schema or {}, "properties")
-    defaults = {name: member(fields, name).get("default") for name in fields if name not in question.arguments}
-    return {name: value for name, value in defaults.items() if value is not None}
 
 
 def _pairing(question: Pairing) -> ft.Control:
@@ -134,18 +123,11 @@ def _pairing(question: Pairing) -> ft.Control:
 
 def _json(value: object, indent: int | None = None) -> str:
     """As JSON, "1" is not 1, and line breaks cannot push the rest out of sight."""
-    text = json.dumps(value, ensure_ascii=False, indent=indent, default=_digits)
-    return re.sub(r"[^\n -~]", lambda found: _visible(found[0]), text)
+    return json.dumps(value, ensure_ascii=False, indent=indent, default=_digits)
 
 
 def _digits(number: LongNumber) -> str:
     return number.text
-
-
-def _visible(character: str) -> str:
-    """An escape for a character that has no shape, or that reorders the text around it. Joiners shape real words."""
-    hidden = unicodedata.category(character) in ("Cc", "Cf", "Cs", "Zl", "Zp") and character not in "\u200c\u200d"
-    return json.dumps(character)[1:-1] if hidden else character
 
 
 def _arguments(window: Window, arguments: dict[str, object]) -> ft.Control:

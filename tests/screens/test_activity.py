@@ -25,3 +25,14 @@ async def test_a_call_whose_fate_is_unknown_may_have_run_whatever_its_outcome(de
     rows = (await desk.ui.page.locator("flt-semantics-host").aria_snapshot()).split("tool")
     for number, (_, _, words) in enumerate(ENDINGS):
         assert words in next(row for row in reversed(rows) if row.startswith(str(number)))
+
+
+async def test_a_call_that_the_user_did_not_deny_is_not_shown_as_denied(desk):
+    endings = {"lapsed": "Not answered", "paused": "Paused", "invalid": "Did not run"}
+    for code in endings:
+        desk.shell.session.activity.append(
+            Activity(time.time(), "Cursor", "tools/call", "a", "denied", "not_run", code)
+        )
+    await desk.ui.click("Activity")
+    for words in endings.values():
+        await desk.ui.see(words)

@@ -152,3 +152,18 @@ async def test_a_hidden_browser_tab_counts_waiting_questions_in_its_title(desk):
     await desk.ui.click("Deny")
     assert await asking == "deny"
     await expect(page).to_have_title("Pagewire", timeout=PATIENCE)
+
+
+@pytest.mark.full
+async def test_an_approval_shows_a_long_id_whole_and_what_the_call_leaves_as_it_is(desk):
+    await desk.trips_frame.evaluate("""() => { document.modelContext.registerTool({
+        name: "edit", description: "Edit.", execute() {},
+        inputSchema: {properties: {id: {default: 1}, owner: {default: "Ada Lovelace"}}},
+    }) }""")
+    await eventually(lambda: any("edit" in tab.tools for tab in desk.shell.tabs))
+    async with plain_host((await desk.shell.grants.share_workspace()).url) as host:
+        call = asyncio.create_task(host.call("trips__edit", id=2**53 - 1))
+        for shown in (str(2**53 - 1), "Left as it is", '"Ada Lovelace"'):
+            await desk.ui.see(shown)
+        await desk.ui.click("Deny")
+        await call

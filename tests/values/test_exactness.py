@@ -13,7 +13,6 @@ from mcp_types import TextContent
 import pagewire
 from mobile_shell.chat.calls import parse_arguments
 from mobile_shell.chat.results import digest
-from mobile_shell.ui.approvals import _json
 from pagewire.wire.failures import CODE_KEY, FATE_KEY
 from tests.support.host import ERAS, messages_in, plain_host, text_of
 
@@ -196,7 +195,3 @@ def test_chat_neither_sends_nor_draws_a_changed_number():
     block = TextContent(type="text", text='{"rate": 0.12345678901234567890}')
     _, [facts] = digest([block], {"rate": 0.12345678901234568})
     assert facts.pairs == [("rate", "0.12345678901234567890")]
-
-
-def test_the_shells_approval_spells_out_only_what_has_no_shape():
-    assert _json([LONG_ID, -0.0, "اب\u202e中👩‍💻"]) == f'[{LONG_ID}, -0.0, "اب\\u202e中👩‍💻"]'

@@ -56,6 +56,9 @@ def use_call_card(window: Window, chat: Chat, call: ToolCall, on_resize: Callabl
         body.append(widgets.line(brief, 13, color=theme.MUTED))
     elif whole and call.written.strip("{} "):
         body.append(widgets.text_box(clip(call.written, 2000)))
+    if asks and call.kept:
+        kept = facts([(forms.label(name), plain(value)) for name, value in call.kept.items()])
+        body.append(widgets.column(widgets.muted(t("Left as it is", "保持不变")), kept, spacing=4))
     body.append(_status(call))
     if call.parts and (whole or call.state != "done" or call.name not in _LISTING_TOOLS or not call.reply):
         results = [draw_part(window, part, whole=whole) for part in call.parts]
