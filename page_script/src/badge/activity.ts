@@ -1,8 +1,9 @@
 /** What agents did, newest first. */
 
-import type { Activity, Outcome, Session } from "../api.ts";
+import type { Activity, Code, Outcome, Session } from "../api.ts";
 import { element, note, write } from "./dom.ts";
-import { clock, say, visible } from "./words.ts";
+import { visible } from "./visible.ts";
+import { clock, say } from "./words.ts";
 
 export function activityView(session: Session): { node: HTMLElement; draw(): void } {
   const time = clock({ timeStyle: "medium" });
@@ -13,13 +14,21 @@ export function activityView(session: Session): { node: HTMLElement; draw(): voi
     denied: say("denied", "已拒绝"),
     cancelled: say("cancelled", "已取消"),
   };
-  const label = ({ outcome, fate }: Activity) => {
+  const refusals: Partial<Record<Code, string>> = {
+    denied: outcomes.denied,
+    read_only: say("denied: read only", "已拒绝：只读"),
+    lapsed: say("not answered in time", "未及时回应"),
+    paused: say("paused, did not run", "已暂停，未执行"),
+  };
+  const label = ({ outcome, fate, code }: Activity) => {
     if (fate === "unknown") return say("may have run", "可能已执行");
-    return outcome === "error" && fate === "not_run" ? say("did not run", "未执行") : outcomes[outcome];
+    // An earlier release saved no code.
+    const refused = fate === "not_run" && (outcome === "error" || (outcome === "denied" && code));
+    return refused ? (refusals[code as Code] ?? say("did not run", "未执行")) : outcomes[outcome];
   };
   const title = say("Activity", "活动记录");
   const list = element("ol", { tabindex: 0, "aria-label": title, "data-empty": say("Nothing yet.", "暂无记录。") });
-  const node = element("details", {}, element("summary", {}, title), list);
+  const node = element("details", { class: "part" }, element("summary", {}, title), list);
   let drawn = 0;
   const draw = () => {
     if (!node.open || Math.abs(Date.now() - drawn) < 500) return;

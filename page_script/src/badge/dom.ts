@@ -23,3 +23,6 @@ export const row = (...children: (Node | string)[]) => element("div", { class: "
 export function write(node: Node, text: string): void {
   if (node.textContent !== text) node.textContent = text;
 }
+
+/** A click made by a script, such as a tool that works the page, is nobody's consent. */
+export const consent = (action: () => unknown) => (event: Event) => event.isTrusted && action();

@@ -2,6 +2,7 @@
 
 import type { Session } from "../api.ts";
 import { button, element, write } from "./dom.ts";
+import { Layer } from "./layer.ts";
 import { type Panel, sharePanel } from "./panel.ts";
 import { type QuestionCard, questionCard } from "./question.ts";
 import { BADGE, CONTROLS } from "./styles.ts";
@@ -10,15 +11,31 @@ import { say } from "./words.ts";
 /** Most calls are over before anyone could see them, so "at work" lingers for this many milliseconds. */
 const LINGER = 2000;
 
+function stateOf(session: Session) {
+  const { state, shares } = session;
+  if (session.questions[0]) return "asking";
+  if (shares.some((share) => share.waiting)) return "waiting";
+  // With nothing shared, the relay's troubles are nobody's concern until they open the panel.
+  if (!shares[0]) return "resting";
+  // Every page load passes through "connecting", which must not flash a label.
+  if (state === "closed" || state === "reconnecting" || session.problem) return state === "closed" ? state : "away";
+  if (session.paused) return "paused";
+  return session.working > 0 || Date.now() - (session.activity.at(-1)?.time ?? 0) < LINGER ? "working" : "shared";
+}
+
+const labels = () => ({
+  resting: say("Share with AI", "共享给 AI"),
+  shared: say("Shared", "共享中"),
+  working: say("Agent at work", "智能体工作中"),
+  asking: say("Approval needed", "等待批准"),
+  waiting: say("Keep sharing?", "继续共享吗？"),
+  paused: say("Agents paused", "智能体已暂停"),
+  away: say("Reconnecting", "重新连接中"),
+  closed: say("Disconnected", "已断开"),
+});
+
 /** Shows the badge. Returns a function that removes it. */
 export function showBadge(session: Session): () => void {
-  const host = document.createElement("pagewire-badge");
-  const root = host.attachShadow({ mode: "open" });
-  // A strict CSP allows a constructed sheet, and no style element.
-  const sheet = new CSSStyleSheet();
-  sheet.replaceSync(CONTROLS + BADGE);
-  root.adoptedStyleSheets = [sheet];
-
   let panel: Panel | undefined;
   let card: QuestionCard | undefined;
   let timer: number;
@@ -39,37 +56,44 @@ export function showBadge(session: Session): () => void {
   const opener = button("", toggle, "badge");
   opener.setAttribute("aria-expanded", "false");
   const spoken = element("p", { class: "spoken", role: "status" });
-  const frame = element("div", { class: "frame", popover: "manual", lang: say("en", "zh") }, opener, spoken);
-  root.append(frame);
-  // Typing here must not set off the page's shortcuts.
-  frame.onkeydown =
-    frame.onkeyup =
-    frame.onkeypress =
-      (event) => {
-        event.stopPropagation();
-        if (panel && event.type === "keydown" && event.key === "Escape" && !event.isComposing) toggle();
-      };
+  // After the page's own handlers, and once for a burst of changes.
+  let placing = false;
+  const placeSoon = () => {
+    if (placing) return;
+    placing = true;
+    queueMicrotask(() => {
+      placing = false;
+      if (!signal.aborted) place();
+    });
+  };
+  const layer = new Layer(CONTROLS + BADGE, opener, placeSoon, signal);
+  const { frame } = layer;
+  frame.className = "frame";
+  frame.lang = say("en", "zh");
+  frame.append(opener, spoken);
+  frame.onkeydown = (event) => {
+    if (event.key !== "Escape" || event.isComposing) return;
+    // Or it would close the page's own dialog.
+    event.preventDefault();
+    if (panel) toggle();
+    else layer.returnFocus();
+  };
 
-  /** Outside the body, which pages replace; but a modal dialog makes all that is outside it dead to clicks. */
   const place = () => {
-    const modal = session.questions[0] && [...document.querySelectorAll("dialog:modal")].pop();
-    const parent = modal ?? document.documentElement;
-    if (host.parentNode === parent) return;
-    parent.append(host);
-    frame.showPopover?.();
-    card?.settle();
+    if (layer.place({ panel: !!panel, question: !!card, shared: !!session.shares[0] })) card?.settle();
   };
 
   const drawQuestion = () => {
     const [question] = session.questions;
     const changed = question !== card?.question;
+    const focused = changed && card?.node.matches(":focus-within");
     if (changed) {
-      const focused = card?.node.matches(":focus-within");
       card?.node.remove();
       card = question && questionCard(question, draw);
       if (card) opener.after(card.node);
-      if (focused) (card?.node ?? opener).focus();
     }
+    place();
+    if (focused && (card || !layer.returnFocus())) (card?.node ?? opener).focus();
     card?.draw(session.questions.length);
     // After drawing, which for huge arguments can take longer than the pause itself.
     if (changed) card?.settle();
@@ -86,47 +110,36 @@ export function showBadge(session: Session): () => void {
   function draw() {
     // A share that was still being made draws again when it fails.
     if (signal.aborted) return;
-    place();
-    drawQuestion();
-    const busy = session.working > 0 || Date.now() - (session.activity.at(-1)?.time ?? 0) < LINGER;
-    const online = session.paused ? "paused" : busy ? "working" : "connected";
-    const state = card ? "asking" : session.state === "connected" ? online : session.state;
-    const status = {
-      idle: "",
-      asking: say("Approval needed", "等待批准"),
-      paused: say("Agents paused", "智能体已暂停"),
-      working: say("Agent at work", "智能体工作中"),
-      connected: session.shares[0] ? say("Connected, shared", "已连接，共享中") : say("Connected", "已连接"),
-      connecting: say("Connecting", "连接中"),
-      reconnecting: say("Reconnecting", "重新连接中"),
-      closed: say("Disconnected", "已断开"),
-    }[state];
+    const state = stateOf(session);
+    const status = labels()[state];
     if (opener.title !== `Pagewire: ${status}`) {
       opener.ariaLabel = opener.title = `Pagewire: ${status}`;
       opener.dataset.state = state;
     }
-    // Every page load passes through "connecting", which must not flash a label.
-    const calm = state === "connected" || (state === "connecting" && !session.problem);
-    write(opener, calm ? (session.shares[0] ? say("Shared", "共享中") : "") : status);
-    write(spoken, card ? `${status}: ${card.summary}` : "");
+    write(opener, status);
+    drawQuestion();
+    const urgent = card || state === "waiting";
+    write(spoken, card ? `${status}: ${card.summary}` : urgent ? status : "");
     markTitle(card && document.hidden ? `${Date.now() % 2000 < 1000 ? "🔔" : "❗"} ${status} ·` : "");
-    panel?.draw(status);
+    panel?.draw(state === "resting" ? "" : status);
     clearTimeout(timer);
-    if (busy || card || panel) timer = setTimeout(draw, 1000);
+    // No event tells of a dialog that opens or goes in a shadow root.
+    if (card || panel || session.shares[0]) timer = setTimeout(draw, 1000);
   }
 
   const onShown = () => {
     card?.settle();
     draw();
   };
-  // A question never takes the focus, and may be a whole page of tab stops away.
+  // A question never takes the focus, and the badge may be a whole page of tab stops away, or outside a focus trap.
   const onKey = (event: KeyboardEvent) => {
-    if (!card || !event.altKey || event.ctrlKey || event.code !== "KeyW") return;
+    if (!event.altKey || event.ctrlKey || event.code !== "KeyW" || !(card || session.shares[0])) return;
     event.preventDefault();
-    card.node.focus();
+    if (card || panel) (card ?? panel)?.node.focus();
+    else toggle();
   };
   document.addEventListener("visibilitychange", onShown, { signal });
-  document.addEventListener("keydown", onKey, { signal, capture: true });
+  addEventListener("keydown", onKey, { signal, capture: true });
   const unsubscribe = session.subscribe(draw);
   draw();
   return () => {
@@ -134,6 +147,5 @@ export function showBadge(session: Session): () => void {
     removal.abort();
     clearTimeout(timer);
     markTitle("");
-    host.remove();
   };
 }

@@ -3,8 +3,9 @@
 import type { Access, Session } from "../api.ts";
 import { activityView } from "./activity.ts";
 import { button, element, note, row, write } from "./dom.ts";
-import { type Attempt, accessNames, type ShareCard, shareCard } from "./share.ts";
-import { say } from "./words.ts";
+import { type Attempt, type ShareCard, shareCard } from "./share.ts";
+import { toolsView } from "./tools.ts";
+import { accessNames, say } from "./words.ts";
 
 export interface Panel {
   node: HTMLElement;
@@ -36,7 +37,9 @@ export function sharePanel(session: Session, redraw: () => void, close: () => vo
   shut.setAttribute("aria-label", say("Close", "关闭"));
   const list = element("div");
   const activity = activityView(session);
+  const tools = toolsView(session);
   let failure = "";
+  let linked = session.state;
   const attempt: Attempt = async (action) => {
     failure = "";
     try {
@@ -45,7 +48,7 @@ export function sharePanel(session: Session, redraw: () => void, close: () => vo
       failure = (error as Error).message;
     }
     redraw();
-    if (failure) node.scrollTop = 0;
+    if (failure) body.scrollTop = 0;
   };
 
   const name = element("input", { maxlength: 60, placeholder: say("My agent", "我的智能体") });
@@ -58,15 +61,22 @@ export function sharePanel(session: Session, redraw: () => void, close: () => vo
   const form = element(
     "form",
     {},
-    note(say("Let an AI agent use this page as you.", "让 AI 智能体以你的身份使用此页面。")),
+    note(
+      say(
+        "Let an AI agent, such as Claude or ChatGPT, work on this page as you. You get a link to give it, and can end it at any time.",
+        "让 AI 智能体以你的身份操作此页面。你会得到一个交给它的链接，并可随时终止。",
+      ),
+    ),
+    tools.node,
     field(say("Name", "名称"), name),
     row(field(say("Access", "权限"), access), field(say("Expires in", "有效期"), hours)),
     submit,
   );
-  const fresh = element("details", { open: "" }, element("summary", {}, say("New share", "新建共享")), form);
+  const fresh = element("details", { class: "part" }, element("summary", {}, say("New share", "新建共享")), form);
   form.onsubmit = async (event) => {
     event.preventDefault();
     submit.disabled = true;
+    write(submit, say("Connecting…", "连接中…"));
     await attempt(async () => {
       const share = await session.share({
         name: name.value.trim() || name.placeholder,
@@ -80,28 +90,34 @@ export function sharePanel(session: Session, redraw: () => void, close: () => vo
       fresh.open = false;
     });
     submit.disabled = false;
+    write(submit, say("Share", "共享"));
   };
   fresh.open = !session.shares.length;
+  fresh.ontoggle = access.onchange = redraw;
 
+  const body = element("div", { class: "body" }, trouble, list, fresh, activity.node);
   const node = element(
     "section",
     { class: "panel", role: "dialog", "aria-label": "Pagewire", tabindex: -1 },
-    row(element("div", {}, element("h2", {}, "Pagewire"), state), stop, shut),
-    trouble,
-    list,
-    fresh,
-    activity.node,
+    row(element("div", {}, element("h2", {}, say("Share with an AI agent", "共享给 AI 智能体")), state), stop, shut),
+    body,
   );
   return {
     node,
     draw(status) {
-      write(state, status);
-      write(trouble, failure || (session.problem ?? ""));
+      write(state, `Pagewire${status && ` · ${status}`}`);
+      // What failed for want of the relay is over once that is back.
+      if (session.state === "connected" && linked !== "connected") failure = "";
+      linked = session.state;
+      const problem = failure || (session.problem ?? "");
+      write(trouble, problem && say("", "出现问题：") + problem);
+      if (fresh.open) void tools.draw(access.value as Access);
       write(stop, session.paused ? say("Resume", "恢复") : say("Stop", "停止"));
       stop.className = session.paused ? "main" : "bad";
       stop.hidden = !session.paused && !session.shares[0];
       for (const [id, card] of cards) {
-        if (session.shares.some((share) => share.id === id)) continue;
+        // A page that comes back from the browser's cache has new objects for its shares.
+        if (session.shares.includes(card.share)) continue;
         if (card.node.matches(":focus-within")) node.focus();
         card.node.remove();
         cards.delete(id);

@@ -1,13 +1,15 @@
 /** The card that asks about a call or a typed code. */
 
 import type { Answer, Question } from "../api.ts";
-import { button, element, note, row, write } from "./dom.ts";
-import { countdown, say, visible } from "./words.ts";
+import { argumentsView } from "./arguments.ts";
+import { button, consent, element, note, row, write } from "./dom.ts";
+import { visible } from "./visible.ts";
+import { countdown, say } from "./words.ts";
 
 /** A click sooner than this, in milliseconds, was aimed at whatever was there before. */
 const SETTLE = 700;
-/** Indentation multiplies the size of deep JSON, so longer arguments go without. */
-const INDENT_UP_TO = 20_000;
+/** Descriptions are written for models, and a long one would push the arguments out of sight. */
+const BRIEF = 200;
 
 export interface QuestionCard {
   question: Question;
@@ -19,46 +21,35 @@ export interface QuestionCard {
   settle(): void;
 }
 
-function argumentsView(value: unknown): HTMLElement {
-  // A host's 1e999 arrives as Infinity, which JSON would show as null.
-  const honest = (_: string, part: unknown) => (part === Infinity || part === -Infinity ? `${part}` : part);
-  const json = JSON.stringify(value, honest, JSON.stringify(value).length > INDENT_UP_TO ? 0 : 2);
-  // In pieces, so that the browser lays out only those in sight.
-  const pieces =
-    json
-      .split("\n")
-      .map(visible)
-      .join("\n")
-      .match(/.{1,9999}/gsu) ?? [];
-  return element(
-    "pre",
-    { tabindex: 0, role: "group", "aria-label": say("Arguments", "参数") },
-    ...pieces.map((piece, i) => element("span", { class: i ? "later" : "" }, piece)),
-  );
+function descriptionView(description: string): HTMLElement {
+  const text = visible(description.replace(/\s+/g, " ").trim());
+  if (text.length <= BRIEF) return element("p", { dir: "auto" }, text);
+  const cut = text.lastIndexOf(" ", BRIEF) + 1 || BRIEF;
+  const summary = element("summary", {}, text.slice(0, cut));
+  return element("details", { class: "long", dir: "auto" }, summary, text.slice(cut));
 }
 
 export function questionCard(question: Question, redraw: () => void): QuestionCard {
   const name = visible(question.share.name);
   const timer = note();
   const more = element("p", { class: "warn" });
-  // A click made by a script, such as a tool that works the page, is nobody's consent.
   const answer = (label: string, given: Answer, look?: string) =>
     button(
       label,
-      (event) => {
-        if (event.isTrusted) question.answer(given);
+      consent(() => {
+        question.answer(given);
         redraw();
-      },
+      }),
       look,
     );
   const buttons = [answer(say("Deny", "拒绝"), "deny")];
+  const body = element("div", { class: "body", tabindex: 0, role: "group", "aria-label": say("Details", "详情") });
   let title: string;
-  let tool = "";
-  let body: HTMLElement[];
+  let summary: string;
   if (question.kind === "pair") {
     const source = visible(question.source);
-    title = say(`Someone typed the code for “${name}”`, `有人输入了“${name}”的配对码`);
-    body = [
+    summary = title = say(`Someone typed the code for “${name}”`, `有人输入了“${name}”的配对码`);
+    body.append(
       element("p", { class: "code" }, question.check),
       note(
         say(
@@ -66,23 +57,29 @@ export function questionCard(question: Question, redraw: () => void): QuestionCa
           `仅当对方屏幕显示此数字时才确认。对方地址：${source}。`,
         ),
       ),
-    ];
+    );
     buttons.push(answer(say("Confirm", "确认"), "once", "main"));
   } else {
-    tool = visible(question.tool);
-    title = say(`“${name}” wants to run`, `“${name}”请求运行`);
-    body = [element("p", { class: "tool" }, tool), argumentsView(question.arguments ?? {})];
+    const tool = visible(question.tool);
+    const asks = say(`“${name}” wants to run `, `“${name}”请求运行 `);
+    title = visible(question.title ?? "").trim() || tool;
+    summary = asks + title;
+    if (question.description && question.description !== title) body.append(descriptionView(question.description));
+    body.append(note(asks, element("code", {}, tool)), argumentsView(question.arguments ?? {}, question.schema));
     if (question.canAlways) buttons.push(answer(say("Always for this tool", "始终允许此工具"), "always"));
     buttons.push(answer(say("Allow once", "允许一次"), "once", "main"));
   }
 
+  const answers = element("div", { class: "answers" }, ...buttons);
+  // The keyboard stays where the user was typing.
+  answers.onmousedown = (event) => event.preventDefault();
   const node = element(
     "section",
     { class: "question", role: "alertdialog", "aria-label": title, tabindex: -1, "aria-keyshortcuts": "Alt+W" },
-    row(element("h2", {}, title), timer),
-    ...body,
+    row(element("h2", { dir: "auto" }, title), timer),
+    body,
     more,
-    element("div", { class: "answers" }, ...buttons),
+    answers,
   );
 
   let settling: number;
@@ -91,12 +88,11 @@ export function questionCard(question: Question, redraw: () => void): QuestionCa
   };
   return {
     question,
-    summary: `${title} ${tool}`,
+    summary,
     node,
     draw(waiting) {
       write(timer, `${waiting > 1 ? `1/${waiting} · ` : ""}${countdown(question.lapses)}`);
-      const box = body[1] as HTMLElement;
-      if (box.scrollHeight > box.clientHeight + 2)
+      if (body.scrollHeight > body.clientHeight + 2)
         write(more, say("There is more: scroll to read it all.", "还有更多内容，请滚动查看。"));
     },
     settle() {

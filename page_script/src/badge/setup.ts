@@ -6,7 +6,12 @@ import { say } from "./words.ts";
 
 export function setupView(url: string, name: string): HTMLElement {
   const choices: Setup[] = [
-    { host: "MCP URL", en: "For any MCP host.", zh: "适用于任何 MCP 客户端。", text: url },
+    {
+      host: "MCP URL",
+      en: "Add this to your AI app as a connector or MCP server.",
+      zh: "在你的 AI 应用中将它添加为连接器或 MCP 服务器。",
+      text: url,
+    },
     ...setups(url, name),
   ];
   const picker = element(

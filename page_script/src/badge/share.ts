@@ -1,10 +1,11 @@
 /** One share in the panel: what it allows, the three ways to hand it over, extend and revoke. */
 
-import type { Access, Session, Share } from "../api.ts";
-import { button, element, note, row, write } from "./dom.ts";
+import type { Doubt, Session, Share } from "../api.ts";
+import { button, consent, element, note, row, write } from "./dom.ts";
 import { qr } from "./qr.ts";
 import { setupView } from "./setup.ts";
-import { clock, countdown, say, visible } from "./words.ts";
+import { visible } from "./visible.ts";
+import { accessNames, countdown, dateAndTime, say } from "./words.ts";
 
 const CODE_LIFE = 300_000;
 const EXTENSION = 8 * 3600;
@@ -13,16 +14,11 @@ const EXTENSION = 8 * 3600;
 export type Attempt = (action: () => unknown) => Promise<void>;
 
 export interface ShareCard {
+  share: Share;
   node: HTMLElement;
   draw(): void;
   showUrl(): void;
 }
-
-export const accessNames = (): Record<Access, string> => ({
-  read: say("Read only", "只读"),
-  ask: say("Ask before changes", "修改前询问"),
-  full: say("Full access", "完全访问"),
-});
 
 function qrView(address: string): HTMLElement {
   const grid = qr(address);
@@ -40,17 +36,32 @@ function qrView(address: string): HTMLElement {
   return element("div", {}, canvas, note(advice));
 }
 
+const doubts = (): Record<Doubt, string> => ({
+  login: say(
+    "Someone may have signed in or out. If you continue, the agent acts as whoever is signed in now.",
+    "可能有人登录或退出了。如果继续，智能体将以当前登录者的身份操作。",
+  ),
+  reopened: say("This tab was closed, so the agent is on hold.", "此标签页曾被关闭，智能体已暂停。"),
+  storage: say(
+    "This site's data was erased, so the agent is on hold. Continue only if you did not end this share.",
+    "此网站的数据已被清除，智能体已暂停。仅当你未终止过此共享时才继续。",
+  ),
+});
+
 export function shareCard(session: Session, share: Share, attempt: Attempt): ShareCard {
-  const date = clock({ month: "short", day: "numeric", hour: "numeric", minute: "numeric" });
+  const date = dateAndTime();
   const terms = note();
   const timer = element("span", { "aria-live": "off" });
   const shown = element("div");
   let codeEnds = 0;
+  /** The code was taken down with the link, since a relay that restarts may forget it. */
+  let codeLost = false;
 
   const codeView = async () => {
+    const asked = Date.now();
     const code = await share.code();
     const where = element("b", {}, share.pairUrl.replace(/#.*/, ""));
-    codeEnds = Date.now() + CODE_LIFE;
+    codeEnds = asked + CODE_LIFE;
     return element(
       "div",
       {},
@@ -58,56 +69,86 @@ export function shareCard(session: Session, share: Share, attempt: Attempt): Sha
       note(say("Type it at ", "在此输入："), where, say(". It works once. ", "，仅可使用一次。"), timer),
     );
   };
+  const views = new Map<HTMLElement, () => Node | Promise<Node>>();
   let chosen: HTMLElement | undefined;
+  let turn = 0;
   const choose = (way?: HTMLElement) => {
     chosen = way;
     codeEnds = 0;
+    codeLost = false;
+    turn++;
     shown.replaceChildren();
-    for (const other of ways) other.setAttribute("aria-expanded", `${other === way}`);
+    for (const other of views.keys()) other.setAttribute("aria-expanded", `${other === way}`);
   };
+  const show = (way?: HTMLElement) =>
+    attempt(async () => {
+      choose(way);
+      const mine = turn;
+      try {
+        const node = way && (await views.get(way)?.());
+        if (node && mine === turn) shown.replaceChildren(node);
+      } catch (problem) {
+        if (mine !== turn) return;
+        choose();
+        throw problem;
+      }
+    });
   const wayButton = (label: string, view: () => Node | Promise<Node>) => {
-    const way = button(label, () =>
-      attempt(async () => {
-        choose(way === chosen ? undefined : way);
-        const node = chosen && (await view());
-        if (node && way === chosen) shown.replaceChildren(node);
-      }),
-    );
+    const way = button(label, () => show(way === chosen ? undefined : way));
+    views.set(way, view);
     return way;
   };
-  const ways = [
-    wayButton("URL", () => setupView(share.url, location.hostname)),
-    wayButton(say("QR code", "二维码"), () => qrView(share.pairUrl)),
-    wayButton(say("Code", "配对码"), codeView),
-  ] as const;
+  const url = wayButton("URL", () => setupView(share.url, location.hostname));
+  const picture = wayButton(say("QR code", "二维码"), () => qrView(share.pairUrl));
+  const code = wayButton(say("Code", "配对码"), codeView);
   choose();
   shown.setAttribute("aria-live", "polite");
 
+  const drawCode = () => {
+    const online = session.state === "connected";
+    if (codeLost && online) void show(code);
+    if (!codeEnds || chosen !== code) return;
+    if (session.questions.some((question) => question.kind === "pair" && question.share.id === share.id)) choose();
+    else if (codeEnds < Date.now()) {
+      choose();
+      shown.append(note(say("The code has expired. Press Code for a new one.", "配对码已过期，请重新获取。")));
+    } else if (!online) {
+      choose(code);
+      codeLost = true;
+      shown.append(note(say("A new code will show once the connection is back.", "连接恢复后将显示新的配对码。")));
+    } else write(timer, countdown(codeEnds));
+  };
+
   const name = visible(share.name);
   const extend = () => share.extend((share.expires - Date.now()) / 1000 + EXTENSION);
+  const doubt = element("p");
+  const goOn = consent(() => attempt(share.confirm));
+  const held = element("div", { class: "held" }, doubt, button(say("Continue", "继续"), goOn, "main"));
+  const handOver = element("div", {}, element("div", { class: "ways" }, url, picture, code), shown);
   return {
+    share,
     node: element(
       "div",
-      { class: "card", role: "group", "aria-label": name },
+      { class: "part", role: "group", "aria-label": name },
       row(
         element("h3", {}, name),
         button(say("Extend 8 h", "延长 8 小时"), () => attempt(extend), "plain"),
         button(say("Revoke", "撤销"), () => attempt(() => share.revoke()), "plain bad"),
       ),
       terms,
-      element("div", { class: "ways" }, ...ways),
-      shown,
+      held,
+      handOver,
     ),
     showUrl() {
-      ways[0].click();
-      ways[0].focus();
+      void show(url);
+      url.focus();
     },
     draw() {
       write(terms, `${accessNames()[share.access]} · ${say("until", "有效期至")} ${date(share.expires)}`);
-      if (!codeEnds || chosen !== ways[2]) return;
-      const used = session.questions.some((question) => question.kind === "pair" && question.share.id === share.id);
-      if (used || codeEnds < Date.now()) choose();
-      write(timer, countdown(codeEnds));
+      write(doubt, share.waiting ? doubts()[share.waiting] : "");
+      held.hidden = !share.waiting;
+      handOver.hidden = !held.hidden;
+      drawCode();
     },
   };
 }

@@ -18,7 +18,8 @@ export const CONTROLS = /* css */ `
 }
 * { box-sizing: border-box; margin: 0; min-width: 0; }
 :focus-visible { outline: 2px solid var(--main); outline-offset: 1px; }
-button, input, select, textarea, pre {
+[hidden] { display: none !important; }
+button, input, select, textarea {
   font: inherit;
   color: inherit;
   background: var(--paper);
@@ -30,7 +31,7 @@ button, summary { cursor: pointer; font-weight: 600; }
 button:hover { filter: brightness(.95); }
 :disabled { opacity: .5; }
 input, select, textarea, form > button { width: 100%; }
-textarea, pre {
+textarea {
   display: block;
   margin: 8px 0;
   max-height: min(230px, 30vh);
@@ -63,6 +64,8 @@ export const BADGE = /* css */ `
   flex-direction: column-reverse;
   align-items: flex-end;
   gap: 8px;
+  width: auto;
+  max-width: none;
   max-height: calc(100% - 12px - var(--pagewire-bottom, 12px));
   padding: 0;
   border: 0;
@@ -71,6 +74,7 @@ export const BADGE = /* css */ `
   direction: ltr;
   pointer-events: none;
 }
+.frame::backdrop { background: none; }
 @media print { .frame { display: none; } }
 @media (pointer: coarse) { input { font-size: 16px !important; } }
 section, .badge {
@@ -80,35 +84,73 @@ section, .badge {
   border-radius: 18px;
   box-shadow: 0 6px 24px #0003;
 }
-section { width: min(380px, 100vw - 24px); padding: 16px; overflow: auto; overscroll-behavior: contain; }
-.panel { order: 1; flex-shrink: 9999; outline: 0; }
-.question { border-color: var(--warn); }
-.badge { flex: none; display: flex; align-items: center; gap: 8px; height: 36px; padding: 0 10px; --dot: var(--dim); }
+section { display: flex; flex-direction: column; width: min(390px, 100vw - 24px); min-height: 0; padding: 14px 16px; }
+section > * { flex: none; }
+/* Only this part scrolls, so the heading and the buttons stay. */
+.body { flex: 0 1 auto; min-height: 0; margin: 0 -16px; padding: 0 16px 2px; overflow: auto; overscroll-behavior: contain; outline-offset: -2px; }
+.panel { order: 1; flex-shrink: 9999; min-height: 70px; outline: 0; }
+.question { max-height: 560px; border-color: var(--warn); }
+.question > .row { align-items: baseline; }
+.question h2 { max-height: 3em; overflow: auto; font-size: 17px; }
+.question .warn { font-size: 12px; }
+.question .body > * { margin-top: 4px; }
+@media (max-height: 480px) {
+  section { width: min(560px, 100vw - 24px); padding-block: 10px; }
+  .panel:has(~ .question), .question ~ .panel { display: none; }
+}
+.badge { flex: none; display: flex; align-items: center; gap: 7px; height: 36px; padding: 0 12px 0 10px; font-size: 13px; --dot: var(--dim); }
 .badge::before { content: ""; width: 14px; height: 14px; border: 4px solid var(--dot); border-radius: 8px; box-sizing: border-box; }
-[data-state=connected] { --dot: var(--good); }
-[data-state=working] { --dot: var(--main); }
-[data-state=asking], [data-state=reconnecting] { --dot: var(--warn); }
+[data-state=shared] { --dot: var(--good); }
+[data-state=working], [data-state=resting] { --dot: var(--main); }
+[data-state=asking], [data-state=away], [data-state=waiting] { --dot: var(--warn); border-color: var(--warn); }
 @media (prefers-reduced-motion: no-preference) {
   [data-state$=king]::before { animation: pulse .7s infinite alternate; }
 }
 @keyframes pulse { to { opacity: .3; } }
 .spoken { position: absolute; width: 1px; height: 1px; overflow: hidden; opacity: 0; }
 h2, h3 { font-size: 15px; }
+small { color: var(--dim); font-size: 12px; }
+code { font: 12px ui-monospace, monospace; }
 .plain { padding: 4px; border: 0; background: none; color: var(--main); font-size: 13px; }
 .shut { width: 32px; color: var(--dim); font: 22px/24px system-ui; }
 .bad, .error, .denied { color: var(--bad); }
 .ok { color: var(--good); }
-.card, details { margin-top: 12px; padding-top: 12px; border-top: 1px solid var(--line); }
-form > p { margin: 4px 0 10px; }
+.part { margin-top: 12px; padding-top: 12px; border-top: 1px solid var(--line); }
+.body > .warn:not(:empty) { margin-top: 8px; }
+form > p { margin-top: 4px; }
+form > button { position: sticky; bottom: 0; }
+.tools, .arguments, .held { margin: 10px 0; padding: 10px 12px; border-radius: 10px; background: var(--well); }
+:is(.tools, .arguments) h3 { color: var(--dim); font-size: 12px; }
+.tool { display: grid; grid-template-columns: 1fr auto; gap: 0 8px; align-items: baseline; margin-top: 6px; }
+.tool p { grid-column: span 2; display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 2; overflow: hidden; }
+.tool.read b { color: var(--dim); text-decoration: line-through; }
+.tool.full small { color: var(--warn); }
+.tools summary { margin-top: 6px; color: var(--main); }
+.held { margin-bottom: 0; border: 1px solid var(--warn); }
+.held button { width: 100%; margin-top: 8px; }
 .ways, .answers { display: flex; flex-wrap: wrap; gap: 6px; margin-top: 8px; }
-.ways > *, .answers > * { flex: auto; }
+.answers > * { flex: auto; }
 .ways > * { flex: 1; background: var(--well); border-color: #0000; }
 .ways > [aria-expanded=true] { border-color: var(--main); color: var(--main); }
 .ways + * > * { margin-top: 10px; }
 canvas { display: block; width: 228px; margin: 0 auto 8px; border-radius: 8px; image-rendering: pixelated; }
-.tool { color: var(--main); font: 600 15px/1.45 ui-monospace, monospace; }
+.long summary { display: inline; font-weight: inherit; }
+.long:not([open]) summary::after { content: "…"; padding: 0 6px; border-radius: 6px; background: var(--well); color: var(--main); }
+.question .arguments { margin: 8px 0 0; }
+.arguments h3 { margin: 10px 0 6px; padding-top: 8px; border-top: 1px solid var(--line); }
+dt { color: var(--dim); font-size: 13px; }
+dt b { display: inline-block; max-width: 100%; }
+dt b::first-letter { text-transform: uppercase; }
+dd + dt { margin-top: 8px; }
+dd { white-space: break-spaces; }
+dd dl { padding-left: 10px; border-left: 2px solid var(--line); }
+dd ol { padding-left: 26px; }
+dd li + li { margin-top: 4px; }
+li::marker { color: var(--dim); font-size: 12px; }
+i { color: var(--main); font-style: normal; font-weight: 600; }
+mark { padding: 0 2px; border-radius: 4px; background: var(--warn); color: var(--paper); font: 12px ui-monospace, monospace; direction: ltr; unicode-bidi: isolate; }
 .later { display: block; content-visibility: auto; contain-intrinsic-height: auto 3000px; }
-ol { max-height: 230px; padding: 0; overflow: auto; }
+.part > ol { max-height: 230px; padding: 0; overflow: auto; }
 ol:empty::before { content: attr(data-empty); color: var(--dim); }
-li { display: grid; grid-template-columns: 1fr auto; gap: 0 8px; margin-top: 8px; }
+.part li { display: grid; grid-template-columns: 1fr auto; gap: 0 8px; margin-top: 8px; }
 `;

@@ -1,15 +1,16 @@
 /** Text for people. Each phrase stands where it is used, in both languages. */
 
+import type { Access } from "../api.ts";
+
 /** Chinese if the page or the browser is. */
 export const say = <Words>(english: Words, chinese: Words): Words =>
   [document.documentElement.lang, navigator.language].some((tag) => /^zh/i.test(tag)) ? chinese : english;
 
-/** What draws nothing, passes for a space, reorders its neighbours, or piles accents over them. */
-const UNSEEN = /(?! )[\p{C}\p{Z}\p{DI}\u2800]|(?<=\p{M}{3})\p{M}/gu;
-
-/** Someone else's text, with each character that could hide something spelled out. */
-export const visible = (text: string): string =>
-  text.replace(UNSEEN, (unseen) => `\\u{${unseen.codePointAt(0)?.toString(16)}}`);
+export const accessNames = (): Record<Access, string> => ({
+  read: say("Read only", "只读"),
+  ask: say("Ask before changes", "修改前询问"),
+  full: say("Full access", "完全访问"),
+});
 
 /** The time left until `moment`, as 4:59. */
 export const countdown = (moment: number): string =>
@@ -18,3 +19,5 @@ export const countdown = (moment: number): string =>
 /** Formats times for the reader. Making a formatter is slow, so keep it. */
 export const clock = (options: Intl.DateTimeFormatOptions): ((time: number) => string) =>
   new Intl.DateTimeFormat(say(undefined, "zh"), options).format;
+
+export const dateAndTime = () => clock({ dateStyle: "medium", timeStyle: "short" });

@@ -1,9 +1,14 @@
 /** The relay's `/pair` page: where a QR code leads, and where a code is typed. */
 
-import { element, note } from "../badge/dom.ts";
+import { button, element, note } from "../badge/dom.ts";
 import { setupView } from "../badge/setup.ts";
-import { say } from "../badge/words.ts";
+import { visible } from "../badge/visible.ts";
+import { accessNames, dateAndTime, say } from "../badge/words.ts";
+import { recall, store } from "../storage.ts";
+import { type About, describe } from "./describe.ts";
 import { redeem } from "./redeem.ts";
+
+const KEPT = "pagewire:pair:1";
 
 const main = document.querySelector("main") as HTMLElement;
 
@@ -13,10 +18,34 @@ function show(title: string, ...content: Node[]): void {
   heading.focus();
 }
 
-function showShare(url: string): void {
+function showShare(token: string, about?: About): void {
+  const url = new URL(`./${token}/mcp`, location.href).href;
+  const site = about?.origin?.replace(/^https?:\/\//, "");
+  const name = visible(about?.name ?? site ?? "");
+  const facts = [
+    [say("Site", "网站"), site && visible(site)],
+    [say("Access", "权限"), about?.access && accessNames()[about.access]],
+    [
+      say("Until", "有效期至"),
+      about && (about.expires ? dateAndTime()(about.expires * 1000) : say("It is revoked", "撤销为止")),
+    ],
+  ].flatMap(([label, value]) => (value ? [element("dt", {}, label as string), element("dd", {}, value)] : []));
+  const offline = say(
+    "The app is not online now. The link works once its owner opens it.",
+    "该应用目前不在线。对方打开后链接即可使用。",
+  );
+  const unchecked = say(
+    "The relay did not answer, so this link could not be checked. Reload to try again.",
+    "中继没有响应，无法核实此链接。请刷新重试。",
+  );
   show(
-    say("An app was shared with you", "有应用共享给你"),
-    note(say("Your agent can use it for as long as its owner allows.", "在对方允许的期间内，你的智能体可以使用它。")),
+    name
+      ? say(`${name} was shared with you`, `“${name}”已共享给你`)
+      : about
+        ? say("An app was shared with you", "有应用共享给你")
+        : say("A link to a shared app", "共享应用的链接"),
+    element("dl", {}, ...facts),
+    element("p", { class: "warn" }, about?.online ? "" : about ? offline : unchecked),
     element(
       "a",
       { class: "main", href: `pagewire://chat?url=${encodeURIComponent(url)}` },
@@ -24,6 +53,42 @@ function showShare(url: string): void {
     ),
     element("h2", {}, say("Or add it to your own agent", "或添加到你自己的智能体")),
     setupView(url, "pagewire"),
+    startOver(),
+  );
+}
+
+function startOver(): HTMLElement {
+  const forget = () => {
+    keep();
+    showForm();
+  };
+  return button(say("Type another code", "输入其他配对码"), forget, "again");
+}
+
+/** The token leaves the address, and so the history. This tab keeps it for a reload. */
+function keep(token?: string): void {
+  store("sessionStorage", KEPT, token);
+  history.replaceState(token ? KEPT : null, "", location.pathname);
+}
+
+let opening: string | undefined;
+
+async function openShare(token: string): Promise<void> {
+  keep(token);
+  opening = token;
+  show(say("Checking the link…", "正在核实链接…"));
+  const about = await describe(token);
+  if (opening !== token) return;
+  if (about !== "ended") return showShare(token, about);
+  show(
+    say("This share has ended", "此共享已结束"),
+    note(
+      say(
+        "It was revoked or has expired, or the link is wrong. Ask its owner for a new one.",
+        "它已被撤销或已过期，也可能是链接有误。请向对方索取新的链接。",
+      ),
+    ),
+    startOver(),
   );
 }
 
@@ -41,6 +106,7 @@ function showCheck(check: string): void {
 }
 
 function showForm(trouble = "", typed = ""): void {
+  opening = undefined;
   const input = element("input", {
     class: "code",
     value: typed,
@@ -60,7 +126,10 @@ function showForm(trouble = "", typed = ""): void {
   form.onsubmit = (event) => {
     event.preventDefault();
     submit.disabled = true;
-    redeem(input.value, showCheck).then(showShare, (error: Error) => showForm(error.message, input.value));
+    redeem(input.value, showCheck).then(
+      (url) => openShare(url.split("/").at(-2) as string),
+      (error: Error) => showForm(error.message, input.value),
+    );
   };
   show(
     say("Type the code", "输入配对码"),
@@ -75,8 +144,10 @@ function start(): void {
   const fragment = location.hash.slice(1);
   // Messengers append their own parameters to links, and take in the punctuation after them.
   const token = /^[\w-]{44}(?![\w-])/.exec(fragment)?.[0];
-  if (token) showShare(new URL(`./${token}/mcp`, location.href).href);
-  else if (fragment)
+  const kept = !fragment && history.state === KEPT && recall("sessionStorage", KEPT);
+  if (token || kept) return void openShare(token ?? (kept as string));
+  history.replaceState(null, "", location.pathname);
+  if (fragment)
     showForm(say("This link is cut short. Scan it again, or type a code.", "链接不完整。请重新扫码，或输入配对码。"));
   else showForm();
 }

@@ -1,0 +1,101 @@
+/** A call's arguments as labelled text. Nothing is left out or cut short. */
+
+import { stringify } from "../wire/exact.ts";
+import { isObject, type Json, object } from "../wire/jsonrpc.ts";
+import { element } from "./dom.ts";
+import { visible, visiblePieces } from "./visible.ts";
+import { say } from "./words.ts";
+
+/** What is nested deeper, or comes after this many elements, shows as JSON, which costs the page less. */
+const MAX_DEPTH = 5;
+const MAX_ELEMENTS = 2000;
+
+const words = (value: unknown): string => (typeof value === "string" ? visible(value) : "");
+
+/** What is no text looks different from text that spells the same. */
+const literal = (text: string) => element("i", {}, text);
+
+class ArgumentsView {
+  #elements = 0;
+  readonly #root: Json;
+
+  constructor(root: Json) {
+    this.#root = root;
+  }
+
+  fields(values: Json, schema: Json, depth: number): HTMLElement {
+    const list = element("dl");
+    const properties = object(schema.properties);
+    for (const key of Object.keys(values)) {
+      const property = this.#resolve(Object.hasOwn(properties, key) && properties[key]);
+      const [name, title] = [visible(key) || '""', words(property.title)];
+      const label = element("dt", {}, element("b", {}, title || name));
+      // Two fields may have one title, but not one name.
+      const hints = [title && title.toLowerCase() !== name.toLowerCase() && name, words(property.description)];
+      const hint = hints.filter(Boolean).join(" · ");
+      if (hint) label.append(" ", element("small", {}, hint));
+      list.append(label, element("dd", {}, ...this.#value(values[key], property, depth + 1)));
+    }
+    return list;
+  }
+
+  #resolve(schema: unknown): Json {
+    const { $ref, ...own } = object(schema);
+    const [, group = "", name = ""] = /^#\/([^/]+)\/([^/]+)$/.exec(`${$ref}`) ?? [];
+    return { ...object(object(this.#root[group])[name]), ...own };
+  }
+
+  #value(value: unknown, schema: Json, depth: number): (Node | string)[] {
+    this.#elements++;
+    if (Array.isArray(value) || isObject(value)) {
+      const size = Object.keys(value).length;
+      if (!size) return [literal(Array.isArray(value) ? say("empty list", "空列表") : say("no fields", "无字段"))];
+      if (depth > MAX_DEPTH || this.#elements + size > MAX_ELEMENTS) return [this.json(value)];
+      if (isObject(value)) return [this.fields(value, schema, depth)];
+      const item = this.#resolve(schema.items);
+      return [element("ol", {}, ...value.map((each) => element("li", {}, ...this.#value(each, item, depth + 1))))];
+    }
+    const choices = schema.anyOf ?? schema.oneOf;
+    const choice = Array.isArray(choices) && words(object(choices.find((each) => each?.const === value)).title);
+    const shown = this.#scalar(value);
+    return choice && choice !== value ? [`${choice} (`, shown, ")"] : [shown];
+  }
+
+  #scalar(value: unknown): HTMLElement {
+    if (typeof value === "string") return value ? this.#text(value) : literal(say("empty", "空"));
+    if (typeof value === "boolean") return literal(value ? say("Yes", "是") : say("No", "否"));
+    return literal(value === null ? say("none", "无") : stringify(value));
+  }
+
+  json(value: unknown): HTMLElement {
+    return element("code", {}, this.#text(stringify(value)));
+  }
+
+  #text(text: string): HTMLElement {
+    const node = element("bdi");
+    const pieces = visiblePieces(text);
+    this.#elements += pieces.length;
+    if (text.length < 9999 && this.#elements < 2 * MAX_ELEMENTS) {
+      node.append(...pieces.map((piece, i) => (i % 2 ? element("mark", {}, piece) : piece)));
+    } else {
+      // In parts, so that the browser lays out only those in sight.
+      const parts = pieces.join("").match(/.{1,9999}/gsu) ?? [];
+      node.append(...parts.map((part, i) => element("span", { class: i ? "later" : "" }, part)));
+    }
+    return node;
+  }
+}
+
+export function argumentsView(values: Json, schema: Json = {}): HTMLElement {
+  const view = new ArgumentsView(schema);
+  const show = (fields: Json) =>
+    Object.keys(fields).length > MAX_ELEMENTS ? view.json(fields) : view.fields(fields, schema, 0);
+  const node = element("div", { class: "arguments", role: "group", "aria-label": say("Arguments", "参数") });
+  node.append(Object.keys(values).length ? show(values) : literal(say("No details are sent.", "不附带任何内容。")));
+  // A form also sends the fields that the call leaves out, and any other tool falls back on its defaults.
+  const kept = Object.entries(object(schema.properties)).flatMap(([key, property]) =>
+    Object.hasOwn(values, key) || object(property).default === undefined ? [] : [[key, object(property).default]],
+  );
+  if (kept.length) node.append(element("h3", {}, say("Left as it is", "保持不变")), show(Object.fromEntries(kept)));
+  return node;
+}

@@ -1,0 +1,152 @@
+/** Keeps the badge within its user's reach on any page, without disturbing that page. */
+
+/** What pages watch to close a dialog, trap the focus, lock scrolling or run a shortcut. */
+const PRIVATE =
+  "pointerdown pointerup mousedown mouseup touchstart touchmove touchend click dblclick auxclick contextmenu wheel keydown keyup keypress beforeinput input copy paste focus focusin focusout";
+
+/** The modal dialog or fullscreen element that makes all outside it inert, also if it is in a shadow root. */
+function blocker(): Element | undefined {
+  // The backdrop of the topmost one covers the corner.
+  let hit = document.elementFromPoint(0, 0);
+  let found = hit?.closest(":modal");
+  while (hit?.shadowRoot) {
+    const inner = hit.shadowRoot.elementFromPoint(0, 0);
+    if (inner === hit) break;
+    hit = inner;
+    found = hit?.closest(":modal") ?? found;
+  }
+  return found ?? [...document.querySelectorAll(":modal")].pop();
+}
+
+/** A shadow root in the browser's top layer. `frame` holds what is shown. */
+export class Layer {
+  readonly frame = document.createElement("dialog");
+  readonly #host = document.createElement("pagewire-badge");
+  readonly #root = this.#host.attachShadow({ mode: "open" });
+  readonly #handle: HTMLElement;
+  readonly #observer: MutationObserver;
+  /** Whether the badge has left the body for `<html>`. */
+  #outside = false;
+  #parent: Element | undefined;
+  #blocker: Element | undefined;
+  /** The blocker has no room for the badge, as a video has none. */
+  #shutOut = false;
+  /** It has left the top layer since it was last moved. */
+  #lowered = false;
+  /** Where the keyboard was before it came to the badge. */
+  #lastFocus: HTMLElement | undefined;
+
+  /** `handle` is the part that always shows. `onChange` hears when `place` may have work to do. */
+  constructor(css: string, handle: HTMLElement, onChange: () => void, signal: AbortSignal) {
+    this.#handle = handle;
+    // A strict CSP allows a constructed sheet, and no style element.
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync(css);
+    this.#root.adoptedStyleSheets = [sheet];
+    this.#root.append(this.frame);
+    this.frame.setAttribute("popover", "manual");
+    this.frame.setAttribute("role", "none");
+    this.frame.oncancel = (event) => event.preventDefault();
+
+    const options = { signal, capture: true };
+    for (const type of PRIVATE.split(" ")) {
+      addEventListener(type, this.#keepPrivate, { ...options, passive: /wheel|touch/.test(type) });
+    }
+    for (const type of ["readystatechange", "fullscreenchange", "toggle", "close", "focusin"]) {
+      document.addEventListener(type, onChange, options);
+    }
+    this.#observer = new MutationObserver(onChange);
+    this.#observer.observe(this.#host, { attributes: true });
+    signal.addEventListener("abort", () => {
+      this.#observer.disconnect();
+      this.#host.remove();
+    });
+  }
+
+  /** Takes the badge's events before the page's listeners can, and so calls the badge's own handlers itself. */
+  #keepPrivate = (event: Event): void => {
+    const path = event.composedPath() as HTMLElement[];
+    const inside = path.indexOf(this.#host);
+    if (inside >= 0) {
+      event.stopPropagation();
+      for (const node of path.slice(0, inside)) node[`on${event.type}` as "onclick"]?.(event as PointerEvent);
+    } else if (event.type === "focusout") {
+      if ((event as FocusEvent).relatedTarget !== this.#host) return;
+      this.#lastFocus = path[0];
+      event.stopPropagation();
+    } else if (this.#shutOut && event.type === "click" && !this.frame.open) {
+      const { clientX: x, clientY: y } = event as MouseEvent;
+      const { left, right, top, bottom } = this.#handle.getBoundingClientRect();
+      if (x < left || x > right || y < top || y > bottom) return;
+      event.preventDefault();
+      event.stopPropagation();
+      this.#handle.onclick?.(event as PointerEvent);
+    }
+  };
+
+  /** Gives the keyboard back to the page. False if it did not come from there. */
+  returnFocus(): boolean {
+    const target = this.#lastFocus;
+    this.#lastFocus = undefined;
+    target?.focus();
+    return !!target?.matches(":focus");
+  }
+
+  /**
+   * Moves the badge to where it can be used, and returns true if it did move.
+   *
+   * It starts at the end of the body, the one place where React's hydration allows a stranger. Outside the body it
+   * matches none of the page's selectors, and survives the page's treatment of the body's children. So it goes there
+   * once its user has opened it, or the page has removed, hidden or disabled it.
+   */
+  place(needs: { panel: boolean; question: boolean; shared: boolean }): boolean {
+    const { documentElement: html, body } = document;
+    if (document.readyState === "loading" || !html) return false;
+    const [host, frame] = [this.#host, this.frame];
+    const open = needs.panel || needs.question;
+    const marks = ["aria-hidden", "inert"].filter((name) => host.hasAttribute(name));
+    for (const name of marks) host.removeAttribute(name);
+    this.#outside ||= needs.panel || !body || body.inert || !!marks[0] || (!!this.#parent && !host.isConnected);
+
+    // While the badge is modal itself, it is what would be found.
+    if (frame.open && !(open && this.#blocker?.matches(":modal"))) this.#hide();
+    if (frame.open && host.isConnected) return false;
+    const above = open || needs.shared ? blocker() : undefined;
+    const home = this.#outside ? html : body;
+    const same = above === this.#blocker && host.isConnected && host.parentNode === this.#parent;
+    const settled = same && (above || home === this.#parent) && !this.#lowered;
+    if (settled && !(open && this.#shutOut)) return false;
+
+    if (!settled) {
+      this.#blocker = above;
+      this.#moveTo(above ?? home);
+      this.#shutOut = !!above && !this.#handle.getClientRects().length;
+      if (this.#shutOut) this.#moveTo(html);
+    }
+    if (open && this.#shutOut) {
+      this.#hide();
+      frame.showModal();
+      // Not a button, which a key that was meant for the page would press.
+      frame.querySelector("section")?.focus();
+    }
+    return true;
+  }
+
+  #hide(): void {
+    this.#lowered = true;
+    if (this.frame.open) this.frame.close();
+    else this.frame.hidePopover?.();
+  }
+
+  #moveTo(parent: Element): void {
+    const focused = this.#root.activeElement as HTMLElement | null;
+    // Routers keep copies of the body, in which the badge is an empty shell.
+    for (const copy of document.querySelectorAll("pagewire-badge")) if (!copy.shadowRoot) copy.remove();
+    this.#parent = parent;
+    this.#lowered = false;
+    parent.append(this.#host);
+    this.frame.showPopover?.();
+    focused?.focus();
+    for (const node of [document, document.documentElement, parent]) this.#observer.observe(node, { childList: true });
+  }
+}

@@ -1,0 +1,52 @@
+/** What an agent could do on this page, and what the chosen access level makes of each tool. */
+
+import type { Access, Session, ToolSummary } from "../api.ts";
+import { element, note } from "./dom.ts";
+import { visible } from "./visible.ts";
+import { say } from "./words.ts";
+
+const SHOWN = 5;
+
+function toolView({ name, title, description = "", readOnly }: ToolSummary, access: Access): HTMLElement {
+  const writing = {
+    read: say("not shared", "不共享"),
+    ask: say("asks you first", "先询问你"),
+    full: say("runs unasked", "直接执行"),
+  };
+  return element(
+    "div",
+    { class: `tool ${readOnly ? "" : access}` },
+    element("b", { dir: "auto" }, visible(title || name)),
+    element("small", {}, readOnly ? say("only reads", "仅读取") : writing[access]),
+    element("p", { class: "note", dir: "auto" }, visible(description.replace(/\s+/g, " "))),
+  );
+}
+
+export function toolsView(session: Session): { node: HTMLElement; draw(access: Access): Promise<void> } {
+  const heading = say("What the agent can do here", "智能体在此能做什么");
+  const list = element("div");
+  const rest = element("details");
+  let drawn = "";
+  let asking = false;
+  let wanted: Access;
+  return {
+    node: element("div", { class: "tools", role: "group", "aria-label": heading }, element("h3", {}, heading), list),
+    async draw(access) {
+      wanted = access;
+      if (asking) return;
+      asking = true;
+      const tools = await session.tools().catch(() => undefined);
+      asking = false;
+      const state = JSON.stringify([tools, wanted]);
+      if (state === drawn) return;
+      drawn = state;
+      const views = tools?.map((tool) => toolView(tool, wanted)) ?? [];
+      const others = views.splice(views.length > SHOWN + 1 ? SHOWN : views.length);
+      rest.replaceChildren(element("summary", {}, say(`${others.length} more`, `另外 ${others.length} 项`)), ...others);
+      const none = tools
+        ? say("This page offers no tools at the moment.", "此页面目前没有提供工具。")
+        : say("The page could not list its tools.", "页面无法列出它的工具。");
+      list.replaceChildren(...views, others[0] ? rest : views[0] ? "" : note(none));
+    },
+  };
+}
