@@ -156,6 +156,13 @@ def test_the_rows_of_the_first_release_are_read_whole(dynamo, table, clock):
     assert (dynamo.count("guesses 192.0.2.1", 300), dynamo.age()) == (2, 5)
 
 
+def test_a_shares_new_code_voids_those_of_earlier_requests_but_not_of_a_repeat(store, clock):
+    for name, digest, request in (("old", "a", "1"), ("new", "a", "2"), ("repeat", "a", "2"), ("other", "b", "3")):
+        store.write_code(name, "session", digest, clock.now + 300, request)
+    found = [store.take_code(name) for name in ("old", "new", "repeat", "other")]
+    assert found == [None, ("session", "a"), ("session", "a"), ("session", "b")]
+
+
 def test_rows_are_written_as_the_first_release_wrote_them(dynamo, table, clock):
     dynamo.write_session(ROW, may_open=True)
     dynamo.write_connection_row("socket", ConnectionRow("https://a.example", "session"))

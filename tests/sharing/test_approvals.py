@@ -1,6 +1,5 @@
 """The question that an `ask` share puts to its user."""
 
-import json
 import re
 
 import pytest
@@ -18,7 +17,8 @@ async def test_what_the_user_allows_once_is_what_runs_and_the_next_call_asks_aga
     call = agent.call(url, "book", arguments)
     await expect(tab.question).to_contain_text(re.compile("Planner.*book"))
     await expect(tab.badge).to_have_accessible_name("Pagewire: Approval needed")
-    assert json.loads(await tab.question.get_by_label("Arguments").inner_text()) == arguments
+    shown = await tab.question.get_by_label("Arguments").inner_text()
+    assert shown.split() == ["To", "深圳", "Legs", "Flight", "PW210", "Price", "410.5", "Note", "none"]
     assert await tab.ran() == []
     await tab.press("Allow once")
     assert text_of(await call) == "booked"
@@ -117,13 +117,54 @@ async def test_a_tool_that_clicks_in_the_page_cannot_approve_a_call(tab, agent):
     assert "did not run" in text_of(await call)
 
 
+async def test_a_question_leads_with_the_tools_own_words_and_shows_all_that_will_be_sent(tab, agent):
+    properties = {
+        "to": {"type": "string", "title": "Destination", "description": "A city."},
+        "cabin": {"type": "string", "anyOf": [{"const": "c", "title": "Business"}]},
+        "urgent": {"type": "boolean", "default": True},
+    }
+    details = {"title": "Book a trip", "description": "Reserves a seat."}
+    details["inputSchema"] = {"type": "object", "properties": properties}
+    await tab.page.evaluate("(details) => register('book', book, details)", details)
+    deep = {"a": [[[[[[{"b": -0.0}]]]]]]}
+    call = agent.call(await tab.share(), "book", {"to": "Łódź", "cabin": "c", "x": "", "y": [], "z": deep})
+    await expect(tab.question.get_by_role("heading", level=2)).to_have_text("Book a trip")
+    await expect(tab.question).to_contain_text(re.compile(r"^Book a trip[\d:]+Reserves a seat"))
+    assert " ".join((await tab.question.get_by_label("Arguments").inner_text()).split()) == (
+        'Destination to · A city. Łódź Cabin Business (c) X empty Y empty list Z A [[[{"b":-0}]]] '
+        "Left as it is Urgent Yes"
+    )
+    await tab.press("Deny")
+    await call
+
+
+def test_every_script_stays_legible_and_only_what_deceives_is_spelled_out(badge_function):
+    legible = [
+        *("서울", "دبي", "กรุงเทพฯ น้ำ", "Łódź", "Αθήνα", "Москва", "Tiếng Việt", "ကျော်", "क्\u200dष", "می\u200cخواهم"),
+        *("👍🏽", "❤️", "👨‍👩‍👧", "🏳️‍🌈", "🏃🏽‍♀️", "1️⃣", "🇰🇷", "山田\u3000太郎", "10\u202f000\u00a0€", "5 μs"),
+        "🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f",
+        "two\r\n\r\nparagraphs\n\tindented",
+    ]
+    assert badge_function("visible", "visiblePieces", [[text] for text in legible]) == [[text] for text in legible]
+    deceptive = {
+        "p\u0430ypal": ["p", "\\u{430}", "ypal"],
+        "a\u200db": ["a", "\\u{200d}", "b"],
+        "👍\ufe0f\ufe0f\U000e0041": ["👍\ufe0f", "\\u{fe0f}\\u{e0041}", ""],
+        "a" + "\u0301" * 5: ["a" + "\u0301" * 4, "\\u{301}", ""],
+        "a\n\n\n\nb": ["a\n\n", "\\u{a}\\u{a}", "b"],
+        "admin ": ["admin", "\\u{20}", ""],
+    }
+    assert badge_function("visible", "visiblePieces", [[text] for text in deceptive]) == list(deceptive.values())
+
+
 async def test_characters_that_hide_or_reorder_text_are_spelled_out(tab, agent):
     hidden = "\u202e\u2066\u200b\u00ad\u3164\u2800\u2028\u00a0\ufe0f\U000e0041"
     call = agent.call(await tab.share(name="a\u202eb\nc"), "book", {"to\u200d": f"x{hidden}\n\\u{{41}}"})
     spelled = "".join(f"\\u{{{ord(character):x}}}" for character in hidden)
     shown = await tab.question.get_by_label("Arguments").text_content()
-    assert shown == f'{{\n  "to\\u{{200d}}": "x{spelled}\\n\\\\u{{41}}"\n}}'
-    await expect(tab.question.get_by_role("heading")).to_contain_text("a\\u{202e}b\\u{a}c")
+    assert shown == f"to\\u{{200d}}x{spelled}\n\\u{{41}}"
+    await expect(tab.question.locator("mark")).to_have_text([spelled])
+    await expect(tab.question).to_contain_text("a\\u{202e}b\\u{a}c")
     await tab.page.evaluate("session.stop()")
     await call
 
@@ -132,10 +173,11 @@ async def test_characters_that_hide_or_reorder_text_are_spelled_out(tab, agent):
 async def test_long_arguments_are_all_there_and_the_card_says_that_there_is_more(tab, agent):
     await tab.page.set_viewport_size({"width": 320, "height": 480})
     arguments = {"note": " " * 5000 + "word " * 600_000, "amount": 9999}
+    shown = f"\\u{{20}}{arguments['note'][1:-1]}\\u{{20}}"
     call = agent.call(await tab.share(), "book", arguments)
     await expect(tab.question.get_by_text("scroll to read it all")).to_be_in_viewport()
     await expect(tab.question.get_by_role("button", name="Deny")).to_be_in_viewport(ratio=1)
-    assert json.loads(await tab.question.get_by_label("Arguments").text_content()) == arguments
+    assert await tab.question.get_by_label("Arguments").text_content() == f"note{shown}amount9999"
     await tab.press("Deny")
     await call
 
@@ -161,4 +203,5 @@ async def test_a_question_can_be_answered_over_a_modal_dialog_and_takes_no_keyst
     await expect(tab.page.locator("dialog > input")).to_be_focused()
     await tab.press("Allow once")
     assert text_of(await call) == "booked"
-    await expect(tab.page.locator("dialog > *")).to_have_count(1)
+    await tab.page.evaluate("document.querySelector('dialog').close()")
+    await expect(tab.page.locator("body > dialog > *")).to_have_count(1)

@@ -32,7 +32,7 @@ async def accessibility_faults(page):
 
 
 @pytest.mark.full
-async def test_the_button_says_connected_at_work_and_reconnecting(context, open_tab, agent):
+async def test_the_button_says_what_it_is_for_at_work_and_reconnecting(context, open_tab, agent):
     sockets, reachable = [], True
 
     def route(socket):
@@ -41,7 +41,7 @@ async def test_the_button_says_connected_at_work_and_reconnecting(context, open_
 
     await context.route_web_socket(re.compile(""), route)
     tab = await open_tab()
-    await expect(tab.badge).to_have_accessible_name("Pagewire: Connected")
+    await expect(tab.badge).to_have_accessible_name("Pagewire: Share with AI")
     call = agent.call(await tab.share(), "wait")
     await expect(tab.badge).to_have_text("Agent at work")
     await tab.page.evaluate("session.stop()")
@@ -66,7 +66,7 @@ async def test_activity_lists_what_agents_did_newest_first(tab, agent):
 
 async def test_markup_in_share_names_tool_names_and_arguments_shows_as_text(tab, agent, relay):
     url = await tab.share_by_hand(MARKUP)
-    await expect(tab.panel.get_by_role("heading", level=3)).to_have_text(MARKUP)
+    await expect(tab.panel.get_by_role("heading", level=3).first).to_have_text(MARKUP)
     await tab.panel.get_by_text("Activity").click()
     await tab.page.evaluate(
         """(name) => void session.attach({ connect(transport) {
@@ -80,7 +80,7 @@ async def test_markup_in_share_names_tool_names_and_arguments_shows_as_text(tab,
     )
     call = agent.call(url, MARKUP, {MARKUP: MARKUP})
     await expect(tab.question).to_be_visible()
-    assert (await tab.question.inner_text()).count(MARKUP) == 4
+    assert (await tab.question.inner_text()).lower().count(MARKUP) == 5
     await expect(tab.page.get_by_role("status")).to_contain_text(MARKUP)
     await expect(tab.panel.get_by_role("listitem")).to_contain_text(re.compile(f"({re.escape(MARKUP)}.*){{2}}"))
     await tab.press("Deny")
@@ -99,7 +99,7 @@ async def test_it_takes_on_none_of_the_pages_styles(open_tab):
     looks = []
     for css in ("", HOSTILE_CSS):
         tab = await open_tab(body="<div></div>", css=css)
-        await expect(tab.badge).to_have_accessible_name("Pagewire: Connected")
+        await expect(tab.badge).to_have_accessible_name("Pagewire: Share with AI")
         await tab.open_panel()
         looks.append(await tab.panel.evaluate(LOOKS))
     assert looks[0] == looks[1]

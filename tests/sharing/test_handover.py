@@ -69,12 +69,13 @@ async def test_a_qr_code_read_off_the_screen_opens_a_page_that_uses_nothing_up(t
     assert await look_through(url) == "seen"
 
 
-async def test_a_link_that_was_cut_short_says_so_and_one_with_additions_still_works(context, relay):
+async def test_a_link_that_was_cut_short_says_so_and_one_with_additions_still_works(tab, context, relay):
+    url = await tab.share()
     phone = await context.new_page()
     await phone.goto(f"{relay}/pair#{'a' * 43}")
     await expect(phone.get_by_role("alert")).to_contain_text("cut short")
-    await phone.goto(f"{relay}/pair?from=chat#{'a' * 44}?from=chat")
-    await expect(phone.get_by_label("Set-up")).to_have_value(f"{relay}/{'a' * 44}/mcp")
+    await phone.goto(f"{relay}/pair?from=chat#{url.split('/')[-2]}?from=chat")
+    await expect(phone.get_by_label("Set-up")).to_have_value(url)
 
 
 async def test_a_sloppily_typed_code_gives_the_url_once_and_only_after_the_user_confirms(tab, context, relay):

@@ -62,5 +62,5 @@ async def test_a_bundled_consumer_serves_a_host(project, site, context, relay, a
     page = await context.new_page()
     await page.goto(site.add("/", "<!doctype html>"))
     url = await page.evaluate("async (relay) => (await import('/main.js')).start(relay)", relay)
-    await page.get_by_role("button", name="Pagewire: Connected, shared").wait_for()
+    await page.get_by_role("button", name="Pagewire: Shared").wait_for()
     assert "/trips" in text_of(await agent.call(url, "navigate", {"path": "/trips"}))

@@ -1,0 +1,167 @@
+"""A page that declares no user: after any sign of a sign-in, its shares wait for their user's word."""
+
+import base64
+import json
+
+import pytest
+from playwright.async_api import expect
+
+from tests.apps.kinds import PageApp, page_with_tools
+from tests.sharing.tab import Tab
+from tests.support.host import ERAS, eventually, plain_host, text_of
+
+
+def jwt(**claims):
+    return f"eyJhbGciOiJub25lIn0.{base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip('=')}.x"
+
+
+@pytest.fixture
+def context(either_context):
+    return either_context
+
+
+@pytest.fixture
+async def app(context, site, relay):
+    site.add("/plain", "<a href='/'>Back</a>")
+    site.add("/login", "<a href='/'>Enter</a>")
+    app = await PageApp.at(context, page_with_tools(site, relay))
+    await app.page.evaluate(
+        "(token) => { document.cookie = 'sessionid=ann'; localStorage.token = token }", jwt(sub="ann", exp=1)
+    )
+    return app
+
+
+async def add(page, html):
+    await page.evaluate("(html) => document.body.insertAdjacentHTML('afterbegin', html)", html)
+
+
+async def a_cookie_changes(page):
+    await page.evaluate("document.cookie = 'sessionid=bob'")
+
+
+async def a_token_names_someone_else(page):
+    await page.evaluate("(token) => (localStorage.token = token)", jwt(sub="bob", exp=1))
+
+
+async def a_password_is_typed(page):
+    await add(page, "<input type=password>")
+    await page.fill("[type=password]", "secret")
+
+
+async def a_password_is_typed_in_another_tab(page):
+    other = await page.context.new_page()
+    await other.goto(page.url)
+    await a_password_is_typed(other)
+    await other.close()
+
+
+async def sign_out_is_pressed(page):
+    await add(page, "<button><b>Sign out</b></button>")
+    await page.get_by_text("Sign out").click()
+
+
+async def a_script_logs_in(page):
+    await page.evaluate("fetch('/api/login?as=bob').then((response) => response.text())")
+
+
+async def the_tab_passes_a_login_page_with_no_script(page):
+    await page.goto(f"{page.url}login")
+    await page.click("a")
+
+
+async def the_tab_returns_from_another_site(page):
+    home = page.url
+    await page.goto(f"{home.replace('127.0.0.1', 'provider.test')}plain")
+    await page.evaluate("(home) => (document.links[0].href = home)", home)
+    await page.click("a")
+
+
+async def a_cookie_changes_between_loads(page):
+    await page.goto(f"{page.url}plain")
+    await a_cookie_changes(page)
+    await page.click("a")
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        a_cookie_changes,
+        a_token_names_someone_else,
+        a_password_is_typed,
+        a_password_is_typed_in_another_tab,
+        sign_out_is_pressed,
+        a_script_logs_in,
+        the_tab_passes_a_login_page_with_no_script,
+        the_tab_returns_from_another_site,
+        a_cookie_changes_between_loads,
+    ],
+)
+async def test_a_sign_of_a_sign_in_holds_the_share(app, agent, sign):
+    url = await app.share()
+    await sign(app.page)
+    await expect(Tab(app.page).badge).to_have_text("Keep sharing?")
+    result = await agent.call(url, "write", {"note": "no"})
+    assert result["_meta"] == {"pagewire/code": "paused", "pagewire/fate": "not_run"}
+    assert await app.log() == []
+
+
+@pytest.mark.parametrize("era", ERAS)
+async def test_a_held_share_serves_nothing_even_after_a_reload_until_its_user_continues(app, era):
+    async with plain_host(await app.share(), era) as host:
+        await a_cookie_changes(app.page)
+        assert "confirm" in text_of(await host.call("look"))
+        await app.page.reload()
+        assert "confirm" in (await host.request("tools/list"))["error"]["message"]
+        async with plain_host(await app.share()) as newer:
+            assert text_of(await newer.call("look")) == "seen"
+        tab = Tab(app.page)
+        await tab.open_panel()
+        await tab.panel.get_by_role("button", name="Continue").evaluate("(button) => button.click()")
+        assert "confirm" in text_of(await host.call("look"))
+        await tab.press("Continue")
+        assert text_of(await host.call("look")) == "seen"
+        await app.page.evaluate("document.cookie = 'sessionid=carol'")
+        assert "confirm" in text_of(await host.call("look"))
+
+
+async def test_an_approval_does_not_outlive_a_sign_in(app, agent):
+    call = agent.call(await app.share("ask"), "write", {"note": "no"})
+    await eventually(app.questions)
+    await app.session("{ document.cookie = 'sessionid=bob'; session.questions[0].answer('once') }")
+    assert (await call)["_meta"]["pagewire/fate"] == "not_run"
+    assert await app.log() == []
+
+
+async def test_ordinary_use_is_no_sign(app, agent, site, relay):
+    url, page = await app.share(), app.page
+    await page.evaluate("document.cookie = 'theme=dark'; document.cookie = '_hjSession=1'; localStorage.draft = 'a'")
+    await page.evaluate("(token) => (localStorage.token = token)", jwt(sub="ann", exp=2))
+    await page.evaluate("fetch('/auth/refresh').then((response) => response.text())")
+    page_with_tools(site, relay, "/admin/auth/user/")
+    await add(page, "<input type=password autocomplete=new-password><a href=/admin/auth/user/>Login history</a>")
+    await page.fill("[type=password]", "for someone else")
+    await page.click("a")
+    await page.reload()
+    await page.goto(f"{site.url}/plain")
+    await page.click("a")
+    await page.wait_for_url(f"{site.url}/")
+    assert text_of(await agent.call(url, "look")) == "seen"
+
+
+async def test_a_page_that_declares_its_user_is_taken_at_its_word(app, agent):
+    await app.session("session.setUser('ann')")
+    url = await app.share()
+    await a_cookie_changes(app.page)
+    await a_password_is_typed(app.page)
+    assert text_of(await agent.call(url, "look")) == "seen"
+
+
+async def test_activity_outlasts_a_logout_and_is_kept_only_from_another_user(app, agent):
+    await app.session("session.setUser('ann')")
+    await agent.call(await app.share(), "look")
+    await app.session("session.setUser(null)")
+    await app.page.reload()
+    await app.session("session.setUser('ann')")
+    assert await app.activity() == [["look", "ok"]]
+    await app.session("{ session.setUser(null); session.setUser('bob') }")
+    assert await app.activity() == []
