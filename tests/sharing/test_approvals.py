@@ -131,7 +131,7 @@ async def test_a_question_leads_with_the_tools_own_words_and_shows_all_that_will
     await expect(tab.question.get_by_role("heading", level=2)).to_have_text("Book a trip")
     await expect(tab.question).to_contain_text(re.compile(r"^Book a trip[\d:]+Reserves a seat"))
     assert " ".join((await tab.question.get_by_label("Arguments").inner_text()).split()) == (
-        'Destination to · A city. Łódź Cabin Business (c) X empty Y empty list Z A [[[{"b":-0}]]] '
+        'Destination to · A city. Łódź Cabin Business (c) X empty Y empty list Z A [[{"b":-0.0}]] '
         "Left as it is Urgent Yes"
     )
     await tab.press("Deny")

@@ -51,6 +51,8 @@ async def test_the_badge_works_above_a_modal_and_leaves_it_open(either_context, 
     await click(page, tab.panel.get_by_role("button", name="Stop"))
     await expect(tab.badge).to_have_text("Agents paused")
     await click(page, tab.panel.get_by_text("New share"))
+    await expect(tab.panel.get_by_text("only reads")).to_be_visible()
+    await tab.panel.get_by_label("Name").scroll_into_view_if_needed()
     await click(page, tab.panel.get_by_label("Name"))
     await page.keyboard.type("Second")
     await expect(tab.panel.get_by_label("Name")).to_have_value("Second")

@@ -68,7 +68,6 @@ export function showBadge(session: Session): () => void {
   };
   const layer = new Layer(CONTROLS + BADGE, opener, placeSoon, signal);
   const { frame } = layer;
-  frame.className = "frame";
   frame.lang = say("en", "zh");
   frame.append(opener, spoken);
   frame.onkeydown = (event) => {

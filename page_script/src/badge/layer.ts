@@ -1,5 +1,7 @@
 /** Keeps the badge within its user's reach on any page, without disturbing that page. */
 
+import { element } from "./dom.ts";
+
 /** What pages watch to close a dialog, trap the focus, lock scrolling or run a shortcut. */
 const PRIVATE =
   "pointerdown pointerup mousedown mouseup touchstart touchmove touchend click dblclick auxclick contextmenu wheel keydown keyup keypress beforeinput input copy paste focus focusin focusout";
@@ -20,7 +22,9 @@ function blocker(): Element | undefined {
 
 /** A shadow root in the browser's top layer. `frame` holds what is shown. */
 export class Layer {
-  readonly frame = document.createElement("dialog");
+  readonly frame = element("div", { class: "frame", popover: "manual" });
+  /** Opened only where nothing else can be reached. */
+  readonly #modal = element("dialog", { role: "none" }, this.frame);
   readonly #host = document.createElement("pagewire-badge");
   readonly #root = this.#host.attachShadow({ mode: "open" });
   readonly #handle: HTMLElement;
@@ -31,8 +35,6 @@ export class Layer {
   #blocker: Element | undefined;
   /** The blocker has no room for the badge, as a video has none. */
   #shutOut = false;
-  /** It has left the top layer since it was last moved. */
-  #lowered = false;
   /** Where the keyboard was before it came to the badge. */
   #lastFocus: HTMLElement | undefined;
 
@@ -43,10 +45,8 @@ export class Layer {
     const sheet = new CSSStyleSheet();
     sheet.replaceSync(css);
     this.#root.adoptedStyleSheets = [sheet];
-    this.#root.append(this.frame);
-    this.frame.setAttribute("popover", "manual");
-    this.frame.setAttribute("role", "none");
-    this.frame.oncancel = (event) => event.preventDefault();
+    this.#root.append(this.#modal);
+    this.#modal.oncancel = (event) => event.preventDefault();
 
     const options = { signal, capture: true };
     for (const type of PRIVATE.split(" ")) {
@@ -74,7 +74,7 @@ export class Layer {
       if ((event as FocusEvent).relatedTarget !== this.#host) return;
       this.#lastFocus = path[0];
       event.stopPropagation();
-    } else if (this.#shutOut && event.type === "click" && !this.frame.open) {
+    } else if (this.#shutOut && event.type === "click" && !this.#modal.open) {
       const { clientX: x, clientY: y } = event as MouseEvent;
       const { left, right, top, bottom } = this.#handle.getBoundingClientRect();
       if (x < left || x > right || y < top || y > bottom) return;
@@ -102,19 +102,19 @@ export class Layer {
   place(needs: { panel: boolean; question: boolean; shared: boolean }): boolean {
     const { documentElement: html, body } = document;
     if (document.readyState === "loading" || !html) return false;
-    const [host, frame] = [this.#host, this.frame];
+    const [host, modal] = [this.#host, this.#modal];
     const open = needs.panel || needs.question;
     const marks = ["aria-hidden", "inert"].filter((name) => host.hasAttribute(name));
     for (const name of marks) host.removeAttribute(name);
     this.#outside ||= needs.panel || !body || body.inert || !!marks[0] || (!!this.#parent && !host.isConnected);
 
     // While the badge is modal itself, it is what would be found.
-    if (frame.open && !(open && this.#blocker?.matches(":modal"))) this.#hide();
-    if (frame.open && host.isConnected) return false;
+    if (modal.open && open && host.isConnected && this.#blocker?.matches(":modal")) return false;
+    modal.close();
     const above = open || needs.shared ? blocker() : undefined;
     const home = this.#outside ? html : body;
     const same = above === this.#blocker && host.isConnected && host.parentNode === this.#parent;
-    const settled = same && (above || home === this.#parent) && !this.#lowered;
+    const settled = same && (above || home === this.#parent);
     if (settled && !(open && this.#shutOut)) return false;
 
     if (!settled) {
@@ -124,18 +124,13 @@ export class Layer {
       if (this.#shutOut) this.#moveTo(html);
     }
     if (open && this.#shutOut) {
-      this.#hide();
-      frame.showModal();
+      this.frame.hidePopover?.();
+      modal.showModal();
+      this.frame.showPopover?.();
       // Not a button, which a key that was meant for the page would press.
-      frame.querySelector("section")?.focus();
+      this.frame.querySelector("section")?.focus();
     }
     return true;
-  }
-
-  #hide(): void {
-    this.#lowered = true;
-    if (this.frame.open) this.frame.close();
-    else this.frame.hidePopover?.();
   }
 
   #moveTo(parent: Element): void {
@@ -143,7 +138,6 @@ export class Layer {
     // Routers keep copies of the body, in which the badge is an empty shell.
     for (const copy of document.querySelectorAll("pagewire-badge")) if (!copy.shadowRoot) copy.remove();
     this.#parent = parent;
-    this.#lowered = false;
     parent.append(this.#host);
     this.frame.showPopover?.();
     focused?.focus();

@@ -64,8 +64,6 @@ export const BADGE = /* css */ `
   flex-direction: column-reverse;
   align-items: flex-end;
   gap: 8px;
-  width: auto;
-  max-width: none;
   max-height: calc(100% - 12px - var(--pagewire-bottom, 12px));
   padding: 0;
   border: 0;
@@ -74,7 +72,9 @@ export const BADGE = /* css */ `
   direction: ltr;
   pointer-events: none;
 }
-.frame::backdrop { background: none; }
+dialog { display: contents; visibility: visible; }
+dialog[open] { display: block; padding: 0; border: 0; }
+::backdrop { background: none; }
 @media print { .frame { display: none; } }
 @media (pointer: coarse) { input { font-size: 16px !important; } }
 section, .badge {

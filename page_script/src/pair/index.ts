@@ -144,7 +144,9 @@ function start(): void {
   const fragment = location.hash.slice(1);
   // Messengers append their own parameters to links, and take in the punctuation after them.
   const token = /^[\w-]{44}(?![\w-])/.exec(fragment)?.[0];
-  const kept = !fragment && history.state === KEPT && recall("sessionStorage", KEPT);
+  const [load] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+  const returned = load?.type !== "navigate";
+  const kept = !fragment && returned && history.state === KEPT && recall("sessionStorage", KEPT);
   if (token || kept) return void openShare(token ?? (kept as string));
   history.replaceState(null, "", location.pathname);
   if (fragment)
