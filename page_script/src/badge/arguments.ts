@@ -10,10 +10,28 @@ import { say } from "./words.ts";
 const MAX_DEPTH = 5;
 const MAX_ELEMENTS = 2000;
 
+const TITLED = /("(?:[^"\\]|\\.){0,200}"|(?<!\S)-?[\d.]{1,20}): (.{1,200}?)(?=; ["\d-]|$)/gm;
+
 const words = (value: unknown): string => (typeof value === "string" ? visible(value) : "");
 
 /** What is no text looks different from text that spells the same. */
 const literal = (text: string) => element("i", {}, text);
+
+/** The words for each choice, by its JSON, and the description without them. Hosts get those words in the description. */
+function choicesOf(schema: Json): { titles: Map<string, unknown>; description: unknown } {
+  const { description, anyOf = schema.oneOf } = schema;
+  const options = Array.isArray(anyOf) ? anyOf.map(object).filter((option) => "const" in option) : [];
+  const titles = new Map(options.map((option) => [stringify(option.const), option.title]));
+  if (!Array.isArray(schema.enum) || typeof description !== "string") return { titles, description };
+  const allowed = new Set(schema.enum.map((value) => stringify(value)));
+  let start = description.length;
+  for (const { 1: value = "", 2: title, index } of description.matchAll(TITLED)) {
+    if (!allowed.has(value)) continue;
+    titles.set(value, title);
+    start = Math.min(start, index);
+  }
+  return { titles, description: description.slice(0, start).trim() };
+}
 
 class ArgumentsView {
   #elements = 0;
@@ -31,7 +49,10 @@ class ArgumentsView {
       const [name, title] = [visible(key) || '""', words(property.title)];
       const label = element("dt", {}, element("b", {}, title || name));
       // Two fields may have one title, but not one name.
-      const hints = [title && title.toLowerCase() !== name.toLowerCase() && name, words(property.description)];
+      const hints = [
+        title && title.toLowerCase() !== name.toLowerCase() && name,
+        words(choicesOf(property).description),
+      ];
       const hint = hints.filter(Boolean).join(" · ");
       if (hint) label.append(" ", element("small", {}, hint));
       list.append(label, element("dd", {}, ...this.#value(values[key], property, depth + 1)));
@@ -55,8 +76,8 @@ class ArgumentsView {
       const item = this.#resolve(schema.items);
       return [element("ol", {}, ...value.map((each) => element("li", {}, ...this.#value(each, item, depth + 1))))];
     }
-    const choices = schema.anyOf ?? schema.oneOf;
-    const choice = Array.isArray(choices) && words(object(choices.find((each) => each?.const === value)).title);
+    const choice =
+      (schema.enum || schema.anyOf || schema.oneOf) && words(choicesOf(schema).titles.get(stringify(value)));
     const shown = this.#scalar(value);
     return choice && choice !== value ? [`${choice} (`, shown, ")"] : [shown];
   }

@@ -51,7 +51,8 @@ export function showBadge(session: Session): () => void {
     opener.setAttribute("aria-expanded", `${!closing}`);
     card?.settle();
     draw();
-    (panel?.node ?? opener).focus();
+    if (panel) layer.takeFocus(panel.node);
+    else if (!layer.returnFocus()) opener.focus();
   };
   const opener = button("", toggle, "badge");
   opener.setAttribute("aria-expanded", "false");
@@ -134,7 +135,8 @@ export function showBadge(session: Session): () => void {
   const onKey = (event: KeyboardEvent) => {
     if (!event.altKey || event.ctrlKey || event.code !== "KeyW" || !(card || session.shares[0])) return;
     event.preventDefault();
-    if (card || panel) (card ?? panel)?.node.focus();
+    const open = card ?? panel;
+    if (open) layer.takeFocus(open.node);
     else toggle();
   };
   document.addEventListener("visibilitychange", onShown, { signal });

@@ -72,7 +72,6 @@ export class Layer {
       for (const node of path.slice(0, inside)) node[`on${event.type}` as "onclick"]?.(event as PointerEvent);
     } else if (event.type === "focusout") {
       if ((event as FocusEvent).relatedTarget !== this.#host) return;
-      this.#lastFocus = path[0];
       event.stopPropagation();
     } else if (this.#shutOut && event.type === "click" && !this.#modal.open) {
       const { clientX: x, clientY: y } = event as MouseEvent;
@@ -83,6 +82,13 @@ export class Layer {
       this.#handle.onclick?.(event as PointerEvent);
     }
   };
+
+  takeFocus(target: HTMLElement): void {
+    let active = document.activeElement;
+    while (active?.shadowRoot?.activeElement) active = active.shadowRoot.activeElement;
+    if (!this.#root.activeElement) this.#lastFocus = active as HTMLElement;
+    target.focus();
+  }
 
   /** Gives the keyboard back to the page. False if it did not come from there. */
   returnFocus(): boolean {
@@ -122,6 +128,8 @@ export class Layer {
       this.#moveTo(above ?? home);
       this.#shutOut = !!above && !this.#handle.getClientRects().length;
       if (this.#shutOut) this.#moveTo(html);
+      // A video's own controls, along its foot, keep their clicks from the page.
+      this.frame.classList.toggle("raised", this.#shutOut);
     }
     if (open && this.#shutOut) {
       this.frame.hidePopover?.();

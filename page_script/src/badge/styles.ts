@@ -72,6 +72,7 @@ export const BADGE = /* css */ `
   direction: ltr;
   pointer-events: none;
 }
+.raised { --pagewire-bottom: 96px; }
 dialog { display: contents; visibility: visible; }
 dialog[open] { display: block; padding: 0; border: 0; }
 ::backdrop { background: none; }
@@ -118,7 +119,6 @@ code { font: 12px ui-monospace, monospace; }
 .part { margin-top: 12px; padding-top: 12px; border-top: 1px solid var(--line); }
 .body > .warn:not(:empty) { margin-top: 8px; }
 form > p { margin-top: 4px; }
-form > button { position: sticky; bottom: 0; }
 .tools, .arguments, .held { margin: 10px 0; padding: 10px 12px; border-radius: 10px; background: var(--well); }
 :is(.tools, .arguments) h3 { color: var(--dim); font-size: 12px; }
 .tool { display: grid; grid-template-columns: 1fr auto; gap: 0 8px; align-items: baseline; margin-top: 6px; }
