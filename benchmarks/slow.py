@@ -68,6 +68,7 @@ async def run() -> None:
     title = f"150 ms each way, 200 kB/s, and a stall of {STALL} s after every {BETWEEN_STALLS}"
     heading(title, "load", "bytes, ≤ 1.1×", "time", "of the link's own, ≤ 1.2×", "slowest small call, < 1.5 s", "holds")
     async with relay() as (address, _), SlowLink(urlsplit(address).port or 80) as link:
+        link.make_slow()
         async with tab_on(link.url) as tab:
             for name, load in LOADS.items():
                 await carry(f"page, {name}", tab.url.replace(link.url, address), link, *load)

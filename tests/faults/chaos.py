@@ -6,11 +6,13 @@ The seed fixes the odds' dice and the order of the upsets. Scheduling is the mac
 import argparse
 import asyncio
 import contextlib
+import json
 import logging
 import random
 import sys
 import time
 from collections import Counter
+from urllib.parse import urlsplit
 
 import httpx2
 from mcp.server.mcpserver import Context, MCPServer
@@ -22,6 +24,7 @@ from pagewire.wire.failures import FATE_KEY, marks_of
 from relay_lambda.front.pages import STATIC
 from tests.faults.cloud import DEAD_PEER, Faults
 from tests.faults.ledger import Ledger, Write
+from tests.faults.slow_link import SlowLink
 from tests.faults.stack import faulty_relay
 from tests.support.browser import launch
 from tests.support.host import ERAS, eventually, messages_in, plain_host, text_of
@@ -45,6 +48,8 @@ STORM = Faults(
 TIMEOUTS = "keep_alive=2,grace=60"
 HOSTS_PER_APP = 8
 HUNG = 120
+OUTAGE = 36
+"""Longer than a front waits."""
 
 PAGE = """
 document.modelContext.registerTool({
@@ -52,6 +57,7 @@ document.modelContext.registerTool({
   description: "Counts a write, where a reload cannot lose it.",
   async execute({ note, filler, wait }) {
     sessionStorage.setItem(`ran ${note}`, Number(sessionStorage.getItem(`ran ${note}`)) + 1);
+    sessionStorage.setItem(`started ${note}`, Date.now() / 1000);
     if (wait) await new Promise((done) => setTimeout(done, wait * 1000));
     return note + filler;
   },
@@ -59,12 +65,13 @@ document.modelContext.registerTool({
 """
 
 
-def python_server(ran):
+def python_server(ledger):
     server = MCPServer("chaos")
 
     @server.tool(structured_output=False)
     async def write(note: str, filler: str, wait: float, context: Context) -> str:
-        ran[note] += 1
+        ledger.ran[note] += 1
+        ledger.started[note] = time.time()
         await context.report_progress(1, message=note)
         await asyncio.sleep(wait)
         return note + filler
@@ -73,16 +80,17 @@ def python_server(ran):
 
 
 class Chaos:
-    def __init__(self, stack, page, writes, seed):
+    def __init__(self, stack, link, page, writes, seed):
+        self.link = link
         self.stack, self.page, self.writes, self.random = stack, page, writes, random.Random(seed)
         self.ledger = Ledger()
 
     async def keep_writing(self, host, app):
         while len(self.ledger.writes) < self.writes:
-            write = Write(f"{app}-{len(self.ledger.writes)}", app, time.monotonic())
+            write = Write(f"{app}-{len(self.ledger.writes)}", app, time.time())
             self.ledger.writes.append(write)
             await self._write(host, write)
-            write.ended = time.monotonic()
+            write.ended = time.time()
 
     async def _write(self, host, write):
         dice = self.random.random
@@ -115,16 +123,17 @@ class Chaos:
 
     async def keep_upsetting(self):
         often, sometimes = max(2, self.writes // 250), max(1, self.writes // 1000)
-        plan = ["reload", "freeze"] * often + ["kill"] * sometimes + ["restart", "empty"]
+        plan = ["reload", "freeze"] * often + ["kill", "slow", "stall"] * sometimes + ["restart", "empty"]
+        plan += ["outage"] * max(1, self.writes // 5000)
         self.random.shuffle(plan)
         for step, name in enumerate(plan, 1):
             await eventually(
                 lambda step=step: len(self.ledger.writes) >= self.writes * step / (len(plan) + 1), 2 * HUNG
             )
-            began = time.monotonic()
+            began = time.time()
             await getattr(self, name)()
-            self.ledger.upsets.append((name, began, time.monotonic()))
-            print(f"{len(self.ledger.writes):6} writes: {name}, {time.monotonic() - began:.1f} s", file=sys.stderr)
+            self.ledger.upsets.append((name, began, time.time()))
+            print(f"{len(self.ledger.writes):6} writes: {name}, {time.time() - began:.1f} s", file=sys.stderr)
 
     async def reload(self):
         await self.page.reload()
@@ -139,6 +148,42 @@ class Chaos:
         with self.stack.frozen(self.random.choice(list(self.stack.fronts))):
             await asyncio.sleep(self.random.uniform(0.2, 1.5 * STORM.idle))
 
+    @contextlib.contextmanager
+    def _slowed(self):
+        self.link.make_slow()
+        try:
+            yield
+        finally:
+            self.link.make_fast()
+
+    async def slow(self):
+        with self._slowed():
+            await asyncio.sleep(self.random.uniform(3, 6))
+
+    async def stall(self):
+        """Longer than a lease, so that the requests in the queue arrive too late to start unasked."""
+        with self._slowed():
+            self.link.stall(seconds := self.random.uniform(2, 5))
+            await asyncio.sleep(seconds + 1)
+
+    async def outage(self):
+        """Nothing reaches the Python app, and the page stands still with requests in its queue."""
+        debugger = await self.page.context.new_cdp_session(self.page)
+        await debugger.send("Debugger.enable")
+        await debugger.send("Debugger.pause")
+        await asyncio.sleep(0.5)
+        self.link.stall(OUTAGE)
+        await asyncio.sleep(OUTAGE)
+        await debugger.detach()
+        # Until the apps are back, the fronts know them to be long gone.
+        writes, mark = self.ledger.writes, len(self.ledger.writes)
+        await eventually(
+            lambda: (
+                len(writes) >= self.writes or len({each.app for each in writes[mark:] if each.told == "succeeded"}) == 2
+            ),
+            90,
+        )
+
     async def kill(self):
         await self.stack.kill(self.random.choice(list(self.stack.fronts)))
         await self.stack.start_front()
@@ -150,9 +195,9 @@ class Chaos:
     async def empty(self):
         self.stack.cloud.table.empty()
         # A warm front would not notice.
-        began = time.monotonic()
+        began = time.time()
         await self.kill()
-        self.ledger.upsets.append(("kill", began, time.monotonic()))
+        self.ledger.upsets.append(("kill", began, time.time()))
 
 
 async def run(browser, writes, seed):
@@ -161,16 +206,17 @@ async def run(browser, writes, seed):
         enter = open_things.enter_async_context
         stack = await enter(faulty_relay(STORM, seed=seed, fronts=3, timeouts=TIMEOUTS))
         site = open_things.enter_context(serve_site())
+        link = await enter(SlowLink(urlsplit(stack.environment["PAGEWIRE_SOCKET_URL"]).port))
+        # The apps find their socket through the site, so that the link carries none of the fronts' sockets.
+        relay = site.add("/health", json.dumps({"socket": f"ws://127.0.0.1:{link.port}/live"})).removesuffix("/health")
         # From the site, so that the page can reload while the relay is down.
         site.add("/pagewire.js", (STATIC / "pagewire.js").read_text())
-        tag = f'<script src="/pagewire.js" data-connect data-relay="{stack.url}" data-key="{stack.key}"></script>'
+        tag = f'<script src="/pagewire.js" data-connect data-relay="{relay}" data-key="{stack.key}"></script>'
         page = await (await enter(await browser.new_context())).new_page()
         await page.goto(site.add("/", f"<!doctype html>{tag}<script>{PAGE}</script>"))
-        chaos = Chaos(stack, page, writes, seed)
+        chaos = Chaos(stack, link, page, writes, seed)
         timeouts = Timeouts(heartbeat=15, relay=60)
-        program = await enter(
-            pagewire.connect(python_server(chaos.ledger.ran), stack.url, stack.key, timeouts=timeouts)
-        )
+        program = await enter(pagewire.connect(python_server(chaos.ledger), relay, stack.key, timeouts=timeouts))
         urls = {
             "page": await page.evaluate(
                 "Pagewire.connect().then(async (s) => (await s.share({ access: 'full' })).url)"
@@ -178,7 +224,9 @@ async def run(browser, writes, seed):
             "python": (await program.share(access="full")).url,
         }
         hosts = [(app, ERAS[number % 2]) for app in urls for number in range(HOSTS_PER_APP)]
-        ready = await asyncio.gather(*(enter(plain_host(urls[app], era)) for app, era in hosts))
+        ready = await asyncio.gather(
+            *(enter(plain_host(urls[app].replace(relay, stack.url), era)) for app, era in hosts)
+        )
         async with asyncio.TaskGroup() as group:
             group.create_task(chaos.keep_upsetting())
             for host, (app, _) in zip(ready, hosts, strict=True):
@@ -186,9 +234,10 @@ async def run(browser, writes, seed):
 
         # A frame that is still astray could yet run a write.
         await asyncio.sleep(100 * STORM.longest_delay)
-        for name, times in await page.evaluate("Object.entries(sessionStorage)"):
-            if name.startswith("ran "):
-                chaos.ledger.ran[name.removeprefix("ran ")] = int(times)
+        for name, value in await page.evaluate("Object.entries(sessionStorage)"):
+            kind, _, note = name.partition(" ")
+            if kind in ("ran", "started"):
+                getattr(chaos.ledger, kind)[note] = float(value)
         assert not [line for line in stack.log if "Traceback" in line], "".join(stack.log[-200:])
         return chaos.ledger, +stack.cloud.done
 
@@ -199,14 +248,14 @@ async def main():
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     logging.disable(logging.INFO)
-    began = time.monotonic()
+    began = time.time()
     async with async_playwright() as playwright, await launch(playwright) as browser:
         ledger, struck = await run(browser, arguments.writes, arguments.seed)
 
     def totals(counts):
         return ", ".join(f"{name} {times:,}" for name, times in counts.most_common())
 
-    print(f"{len(ledger.writes):,} writes in {time.monotonic() - began:.0f} s, seed {arguments.seed}")
+    print(f"{len(ledger.writes):,} writes in {time.time() - began:.0f} s, seed {arguments.seed}")
     print("Transport faults:", totals(struck))
     print("Upsets:", totals(Counter(name for name, *_ in ledger.upsets)))
     for app in ("page", "python"):

@@ -20,16 +20,20 @@ class Write:
 class Ledger:
     writes: list[Write] = field(default_factory=list)
     ran: Counter = field(default_factory=Counter)
+    started: dict[str, float] = field(default_factory=dict)
+    """When each write last began to run. All times are the wall clock's."""
     upsets: list[tuple[str, float, float]] = field(default_factory=list)
     """Faults that are not the transport's, each with its start and end."""
 
     def _excused(self, write):
-        """Only a reload can leave a page's call in doubt, and only a front's death can cut a host off."""
-        causes = {"cut off": {"kill", "restart"}}
-        if write.app == "page":
-            causes |= {"unknown": {"reload"}, "not_run": {"reload"}}
+        """Only an outage or a page's reload can fail a call, and only a front's death can cut a host off."""
+        failing = {"outage", "reload"} if write.app == "page" else {"outage"}
+        causes = {"cut off": {"kill", "restart"}, "unknown": failing, "not_run": failing}
         met = {name for name, began, ended in self.upsets if began <= write.ended and write.began <= ended}
         return write.told in ("succeeded", "abandoned") or bool(met & causes.get(write.told, set()))
+
+    def _started_late(self, write):
+        return write.told in ("succeeded", "not_run", "unknown") and self.started.get(write.note, 0) > write.ended
 
     def breaches(self):
         """Each promise, with the writes that broke it."""
@@ -39,6 +43,7 @@ class Ledger:
             "hung": lambda write: write.told == "hung",
             "succeeded without running": lambda write: write.told == "succeeded" and not self.ran[write.note],
             'ran after "not_run"': lambda write: write.told == "not_run" and self.ran[write.note],
+            "started after its host was answered": self._started_late,
             "failed on transport faults alone": lambda write: not self._excused(write),
         }
         return {name: [write for write in self.writes if broke(write)] for name, broke in rules.items()}

@@ -19,10 +19,11 @@ class Direction:
 
 
 class SlowLink:
-    """`delay` is seconds each way, and `rate` bytes a second each way, over all connections."""
+    """`delay` is seconds each way, and `rate` bytes a second each way, over all connections. It begins fast."""
 
-    def __init__(self, port: int, delay: float = 0.15, rate: float = 200_000) -> None:
-        self._port, self.delay, self.rate = port, delay, rate
+    def __init__(self, port: int) -> None:
+        self._port = port
+        self.make_fast()
         self.up, self.down = Direction(), Direction()
         self._stalled_until = 0.0
         self._generation = 0
@@ -42,7 +43,10 @@ class SlowLink:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def make_fast(self) -> None:
-        self.delay, self.rate = 0, math.inf
+        self.delay, self.rate = 0.0, math.inf
+
+    def make_slow(self) -> None:
+        self.delay, self.rate = 0.15, 200_000
 
     def stall(self, seconds: float) -> None:
         """Nothing arrives for this long, and nothing is lost. A later call replaces an earlier one."""

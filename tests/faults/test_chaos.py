@@ -10,8 +10,17 @@ async def test_the_promises_hold_in_a_short_storm(browser):
     ledger, struck = await chaos.run(browser, writes=400, seed=7)
 
     assert {name: culprits for name, culprits in ledger.breaches().items() if culprits} == {}
-    assert sum(write.told == "succeeded" for write in ledger.writes) > 300
-    assert {name for name, *_ in ledger.upsets} == {"reload", "freeze", "kill", "restart", "empty"}
+    assert sum(write.told == "succeeded" for write in ledger.writes) > 280
+    assert {name for name, *_ in ledger.upsets} == {
+        "reload",
+        "freeze",
+        "kill",
+        "restart",
+        "empty",
+        "slow",
+        "stall",
+        "outage",
+    }
     assert {"delay", "duplicate", "drop", "throttle", "unsure"} <= set(struck)
 
 
@@ -23,10 +32,11 @@ async def test_the_promises_hold_in_a_short_storm(browser):
         (Write("a", "page", 1, 2, "hung"), 0, "hung"),
         (Write("a", "page", 1, 2, "succeeded"), 0, "succeeded without running"),
         (Write("a", "page", 1, 2, "not_run"), 1, 'ran after "not_run"'),
+        (Write("a", "page", 1, 1.2, "unknown"), 1, "started after its host was answered"),
         (Write("a", "page", 3, 4, "unknown"), 1, "failed on transport faults alone"),
         (Write("a", "python", 1, 2, "unknown"), 1, "failed on transport faults alone"),
         (Write("a", "page", 1, 2, "cut off"), 1, "failed on transport faults alone"),
     ],
 )
 def test_the_ledger_notices_each_broken_promise(write, runs, breach):
-    assert Ledger([write], {"a": runs}, [("reload", 0, 2)]).breaches()[breach] == [write]
+    assert Ledger([write], {"a": runs}, {"a": 1.5}, [("reload", 0, 2)]).breaches()[breach] == [write]

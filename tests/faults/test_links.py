@@ -33,7 +33,6 @@ def behind_link(start, context, site):
     async def opened(kind, timeouts=None, access="full"):
         relay = await start(embedded(timeouts=timeouts))
         link = await start(SlowLink(relay.port))
-        link.make_fast()
         app = await start(app_of(kind, link.url, context, site))
         return app, link, (await app.share(access)).replace(link.url, relay.url)
 
@@ -169,7 +168,6 @@ async def test_a_share_that_is_full_of_streams_leaves_other_shares_alone(start, 
 async def test_an_app_that_stays_offline_through_a_restart_is_away_and_not_gone(start, tmp_path):
     async with embedded(folder=tmp_path) as relay:
         link = await start(SlowLink(relay.port))
-        link.make_fast()
         app = await start(python_app(link.url))
         url = (await app.share()).replace(link.url, relay.url)
         link.stall(60)
