@@ -11,7 +11,7 @@ from pagewire.wire.failures import Failure, Fate
 from pagewire.wire.jsonrpc import INVALID_REQUEST, Message
 from pagewire.wire.limits import MAX_REQUEST, MIB
 from relay_lambda.audit import AuditedCall, PageClaim, audit
-from relay_lambda.front import messages, outcomes
+from relay_lambda.front import messages, next_page, outcomes
 from relay_lambda.front.authentication import Credential
 from relay_lambda.front.delivery import AppRequest, Delivery
 from relay_lambda.front.dispatcher import Dispatcher
@@ -93,6 +93,11 @@ class Forwarder:
             repeatable = method is None or method in READS
             ending = await self._exchange(
                 AppRequest(self._digest, envelope, body, repeatable, stream, cancellable=modern)
+            )
+            ending = await next_page.follow(
+                message,
+                ending,
+                lambda body: self._exchange(AppRequest(self._digest, envelope, body, True, False, modern)),
             )
             if len(ending.message) > MIB:
                 self._hold(message, ending)
