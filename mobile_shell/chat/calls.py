@@ -86,6 +86,7 @@ class CallRunner:
         if call.reply and self._confirm_writes() and source.choices.always.get(name) != mark:
             call.state, call.kept = "confirming", defaults_left(tool.definition.input_schema, call.arguments)
             decision = await self._conversation.decision(call)
+            call.kept = {}
             if decision not in ("once", "always"):
                 refused = Failure("denied", "The user did not allow this call.", advice="Do not try it another way.")
                 self.skip(call, refused, t("You did not allow it.", "你没有允许此操作。"))
