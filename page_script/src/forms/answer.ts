@@ -1,6 +1,7 @@
 /** Judges what a server answered to a form: many say 200 to a refusal, and tell it only in their markup. */
 
 import { asksToSignIn, SIGN_IN, textOf } from "../webmcp/responses.ts";
+import { rootOf } from "../webmcp/roots.ts";
 import { Failure } from "../wire/failures.ts";
 import { type Json, object, toolError } from "../wire/jsonrpc.ts";
 import { controlsOf, type Form, member } from "./controls.ts";
@@ -43,18 +44,29 @@ const MAX_ASIDE = 2000;
 
 const namesOf = (form: Form) => controlsOf(form).flatMap(({ name, type }) => (name && type !== "hidden" ? name : []));
 
-/** What to remember of a form and its page as the form is sent. */
-export function sentOf(form: Form, values: unknown[], reads: boolean): Sent {
-  const page = member(form, "getRootNode").call(form) as Document;
-  const { good, doubtful, errors } = messagesOf(page);
+/** What to remember of a form and its page as the form is sent. With `lazily`, the page is read only if it is needed. */
+export function sentOf(form: Form, values: unknown[], reads: boolean, lazily = false): Sent {
+  const page = rootOf(form) as Document;
+  const read = () => {
+    const { good, doubtful, errors } = messagesOf(page);
+    const { body } = member(form, "ownerDocument");
+    const unstyled = document.implementation.createHTMLDocument().importNode(body, true);
+    return { standing: [...good, ...doubtful, ...errors, ...linesOf(page)], dormant: messagesOf(unstyled).errors };
+  };
+  let before = lazily ? undefined : read();
   const texts = values.flat(2).filter((value) => value && typeof value !== "boolean");
-  const unstyled = document.implementation.createHTMLDocument().importNode(member(form, "ownerDocument").body, true);
   return {
     reads,
     names: namesOf(form),
     values: texts.map(String),
-    standing: [...good, ...doubtful, ...errors, ...linesOf(page)],
-    dormant: messagesOf(unstyled).errors,
+    get standing() {
+      before ??= read();
+      return before.standing;
+    },
+    get dormant() {
+      before ??= read();
+      return before.dormant;
+    },
   };
 }
 

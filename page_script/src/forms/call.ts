@@ -42,6 +42,9 @@ function drifted(fields: Field[], input: Json, kept: Map<string, string>): Field
 /** Forms that were once left to the browser to send, on a page that has stayed since. */
 const sentByBrowser = new WeakSet<Form>();
 
+/** Forms whose page has answered a call itself, and so is unlikely to need reading. */
+const responding = new WeakSet<Form>();
+
 export class FormCall {
   readonly #form: Form;
   readonly #view: typeof window;
@@ -141,7 +144,7 @@ export class FormCall {
         const values = fields.flatMap((field) =>
           isSwitch(field.groups[0]) || field.groups[0][0].type === "password" ? [] : [fieldValue(field)],
         );
-        this.#sent = sentOf(form, values, false);
+        this.#sent = sentOf(form, values, false, responding.has(form));
         this.#locks = new Locks(this.#view, form, defaultButton(form));
         scriptedAnswer(form, this.#sent, watching.signal).then(
           (verdict) => claim(() => this.#scriptedResult(verdict)),
@@ -203,8 +206,8 @@ export class FormCall {
 
   #scriptedResult({ outcome, text, silent }: ScriptedVerdict): Json {
     const said = [...this.#alerts, text].join("\n").trim();
-    this.#unheard = !!silent && outcome === "unknown";
-    if (!this.#unheard || !sentByBrowser.has(this.#form))
+    this.#unheard = !!silent && outcome !== "accepted";
+    if (!silent || outcome !== "unknown" || !sentByBrowser.has(this.#form))
       return this.#resultOf({ outcome, text: outcome === "unknown" ? said : text });
     // This page sends nothing itself. It may hold a lock that only a new load opens.
     this.#next = this.#view.location.href.replace(/#.*/, "");
@@ -220,6 +223,7 @@ export class FormCall {
   }
 
   async #pageAnswer(promised: unknown): Promise<unknown> {
+    responding.add(this.#form);
     const answer = await promised;
     const { ok, isError } = Object(answer);
     this.#accepted = ok !== false && !isError;

@@ -3,7 +3,7 @@
 export type Form = HTMLFormElement;
 
 /** Also a select, a textarea or a button, which lack only properties that may be empty here. */
-export type Control = HTMLInputElement & { options?: HTMLOptionsCollection };
+export type Control = HTMLInputElement & Partial<Pick<HTMLSelectElement, "options" | "selectedOptions">>;
 
 /** What a control holds: its text, whether it is checked, its selected values, or its files. */
 export type State = string | boolean | string[] | File[];
@@ -47,7 +47,7 @@ export function controlsByKey(form: Form): Map<string, Control> {
 }
 
 export function stateOf(control: Control): State {
-  if (control.options) return [...control.options].filter(({ selected }) => selected).map(({ value }) => value);
+  if (control.selectedOptions) return [...control.selectedOptions].map(({ value }) => value);
   if (control.files) return [...control.files];
   return isCheckable(control) ? control.checked : control.value;
 }

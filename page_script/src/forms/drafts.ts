@@ -3,7 +3,7 @@
  * scripts fill a form without setting it, and React sets it on every keystroke.
  */
 
-import { type Root, roots } from "../webmcp/roots.ts";
+import { listen, type Root, roots } from "../webmcp/roots.ts";
 import { type Control, controlsOf, isControl, isSame, type State, stateOf } from "./controls.ts";
 
 interface Draft {
@@ -95,5 +95,5 @@ function onEvent(event: Event): void {
 
 export function watchDrafts(root: Root, signal: AbortSignal): void {
   for (const type of ["pointerdown", "focusin", "beforeinput", "input", "focusout", "submit", "reset"])
-    root.addEventListener(type, onEvent, { capture: true, passive: true, signal });
+    listen(root, type, onEvent, { capture: true, passive: true, signal });
 }

@@ -1,6 +1,7 @@
 /** A form's controls as named fields, and their values as JSON. */
 
 import { safeNames } from "../schemas/names.ts";
+import { rootOf } from "../webmcp/roots.ts";
 import {
   attribute,
   type Control,
@@ -44,15 +45,23 @@ export function choicesOf(group: Group): (Control | HTMLOptionElement)[] | undef
   if (isCheckable(group[0])) return group;
 }
 
+/** Each root's labels by their control, for the length of one job. `control.labels` searches the page each time. */
+const labels = new Map<Node, Map<Element | null, Element>>();
+
 export function labelOf(control: Control): string | undefined {
-  const label = control.labels?.[0];
+  const root = rootOf(control) as Document;
+  if (!labels.has(root)) {
+    labels.set(root, new Map([...root.querySelectorAll("label")].reverse().map((label) => [label.control, label])));
+    queueMicrotask(() => labels.delete(root));
+  }
+  const label = labels.get(root)?.get(control);
   return (label && lineOf(label)) || attribute(control, "aria-label") || undefined;
 }
 
 function isFillable(control: Control): boolean {
   if (!control.name.trim() || !isEnabled(control) || control.type === "file") return false;
   if (control.type === "hidden") return control.hasAttribute(DESCRIPTION);
-  return !control.readOnly && choicesOf([control])?.length !== 0;
+  return !control.readOnly && (!control.options || [...control.options].some(isEnabled));
 }
 
 function groupsOf(controls: Group): Field["groups"] {

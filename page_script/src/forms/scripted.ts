@@ -1,6 +1,7 @@
 /** The answer to a form that the page's script took without `respondWith`, as Turbo, htmx and jQuery do. */
 
 import { pageLeft } from "../leaving.ts";
+import { rootOf } from "../webmcp/roots.ts";
 import { type Answer, judge, judgePage, type Sent, unanswered, type Verdict } from "./answer.ts";
 import { attribute, defaultButton, type Form, member } from "./controls.ts";
 import { messagesOf } from "./messages.ts";
@@ -20,7 +21,7 @@ export interface ScriptedVerdict extends Verdict {
 
 /** Call it before the page's handlers run. It watches until `signal` aborts. */
 export async function scriptedAnswer(form: Form, sent: Sent, signal: AbortSignal): Promise<ScriptedVerdict> {
-  const root = member(form, "getRootNode").call(form) as Document;
+  const root = rootOf(form) as Document;
   const action = attribute(form, "action") ? actionOf(form) : undefined;
   const posts = /post/i.test(attribute(form, "method") ?? "");
   let best: { rank: number; reads: boolean; answer: Promise<Answer | undefined> } | undefined;

@@ -1,5 +1,6 @@
 /** Stands between a live form and the browser for the length of a call. */
 
+import { listen, rootOf } from "../webmcp/roots.ts";
 import { type Control, type Form, member } from "./controls.ts";
 import { nextTask } from "./waiting.ts";
 
@@ -37,13 +38,13 @@ export class Submission {
 
   constructor(form: Form) {
     const view = member(form, "ownerDocument").defaultView as typeof window;
-    const root = member(form, "getRootNode").call(form);
+    const root = rootOf(form);
     this.#form = form;
     held.get(form)?.end();
     held.set(form, this);
     hookSubmit(view.HTMLFormElement.prototype);
     // The event does not leave a shadow root.
-    (root.nodeType === 9 ? view : root).addEventListener("submit", (event) => this.#onSubmit(event as SubmitEvent), {
+    listen(root.nodeType === 9 ? view : root, "submit", (event) => this.#onSubmit(event as SubmitEvent), {
       capture: true,
       signal: this.#ended.signal,
     });
@@ -65,7 +66,7 @@ export class Submission {
     const { signal } = this.#ended;
     if (linger) {
       for (const type of ["pointerdown", "keydown"])
-        member(this.#form, "ownerDocument").addEventListener(type, () => this.end(), { capture: true, signal });
+        listen(member(this.#form, "ownerDocument"), type, () => this.end(), { capture: true, signal });
       setTimeout(() => this.end(), LINGER);
     } else if (!signal.aborted) {
       held.delete(this.#form);
@@ -92,7 +93,8 @@ export class Submission {
     // Added now, these come after the page's own listeners, wherever one of them stops the event.
     for (const node of path)
       for (const capture of [true, false])
-        node.addEventListener(
+        listen(
+          node,
           "submit",
           (heard) => heard === event && (event.cancelBubble || (!capture && node === path.at(-1))) && finish(),
           { capture, signal: passed.signal },
