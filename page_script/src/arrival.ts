@@ -1,6 +1,6 @@
 /** How this load came about, as far as a browser tells. */
 
-import { isSignInAction, isSignInPlace } from "./signin.ts";
+import { asksForPassword, isSignInAction, isSignInPlace } from "./signin.ts";
 import { digest } from "./wire/tokens.ts";
 
 /** A browser without `pageswap` that shows the same address again after this long may have reopened the tab. */
@@ -11,6 +11,7 @@ export interface Departure {
   /** A digest of its address, which may hold a secret. */
   from: string;
   time: number;
+  password: boolean;
   /** Undefined if the browser does not tell closing from navigating. */
   closed?: boolean;
 }
@@ -27,6 +28,7 @@ export function watchDeparture(signal: AbortSignal): () => Departure {
   return () => ({
     from: here(),
     time: Date.now(),
+    password: asksForPassword(),
     closed: "onpageswap" in window && window === top ? !swapped : undefined,
   });
 }

@@ -103,6 +103,7 @@ export class RelaySession implements ShareOwner, LinkOwner {
 
   /** Ends all that is open and stops the link. The shares live on, for a later load to `restore`. */
   suspend(reason: string): void {
+    this.#expiries.noticeJump();
     this.#gate.suspend(reason);
     this.#exchanges.drain();
     this.link.stop(reason);

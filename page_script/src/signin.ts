@@ -64,8 +64,15 @@ export const reportSign = (): void => store("localStorage", KEY);
 const isSecret = (field: Partial<HTMLInputElement>): boolean =>
   !!field.matches?.("[type=password]:not([autocomplete=new-password], [toolname] *), [autocomplete=one-time-code]");
 
-/** Reports the signs that this page shows, and calls `onSign` after each. */
-export function watchForSigns(signal: AbortSignal, onSign: () => void): void {
+const secretFields = () => [...document.querySelectorAll("input")].filter(isSecret);
+
+export const asksForPassword = (): boolean => secretFields().some((field) => field.offsetWidth);
+
+/**
+ * Reports the signs that this page shows, and calls `onSign` after each.
+ * If the page before it `asked` for a password too, that is part of the site's design and no sign.
+ */
+export function watchForSigns(signal: AbortSignal, asked: boolean, onSign: () => void): void {
   const report = () => {
     reportSign();
     onSign();
@@ -76,7 +83,10 @@ export function watchForSigns(signal: AbortSignal, onSign: () => void): void {
   on("click", (target) => LABEL.test(target.closest?.("a, button, [role=menuitem]")?.textContent ?? ""));
   on("submit", (form) => isSignInAction(form.getAttribute("action")));
   // A password manager or a script may fill a field without an event.
-  on("pagehide", () => [...document.querySelectorAll("input")].some((field) => field.value && isSecret(field)));
+  on("pagehide", () => secretFields().some((field) => field.value));
+  const onLoad = () => !asked && asksForPassword() && report();
+  if (document.readyState === "complete") onLoad();
+  else addEventListener("load", onLoad, { signal });
   const requests = new PerformanceObserver((list) => {
     const isCall = (entry: PerformanceEntry) =>
       /fetch|xml|beacon/.test((entry as PerformanceResourceTiming).initiatorType);

@@ -45,13 +45,13 @@ export class TabSession extends RelaySession {
     if (user !== undefined) declareUser(user);
     this.user = user;
     this.#store = new TabStore(relay);
-    this.#restore(true);
+    const before = this.#restore(true);
     this.tick();
 
     const { signal } = this.#ended;
     const on = (type: string, listener: (event: Event) => void) => addEventListener(type, listener, { signal });
     const departure = watchDeparture(signal);
-    watchForSigns(signal, () => this.verify());
+    watchForSigns(signal, !!before?.password, () => this.verify());
     signal.onabort = onLeave((reason) => this.#leave(reason, departure()));
     on("storage", () => this.sweep());
     on("online", () => this.link.announce());
@@ -179,7 +179,8 @@ export class TabSession extends RelaySession {
     if (this.#wanted || this.needsRelay) this.start().catch(console.error);
   }
 
-  #restore(fresh: boolean): void {
+  /** Returns what the page before this one knew as it left. */
+  #restore(fresh: boolean): Departure | undefined {
     const found = this.#store.take(fresh);
     const standing = found && this.#store.standing(sessionId(found.resume));
     const saved = standing === "stale" ? undefined : found;
@@ -201,6 +202,7 @@ export class TabSession extends RelaySession {
     this.#unconfirmed = !!saved?.declared && this.shares.length > 0 && this.user === undefined;
     this.#saving = true;
     this.save();
+    return saved?.departure;
   }
 
   protected override save(): void {

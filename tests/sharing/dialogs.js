@@ -54,6 +54,7 @@ const modals = {
     return () => trap.active;
   },
   fullscreen: () => fullscreen(`<div>${FIELD}</div>`),
+  "fullscreen frame": () => fullscreen("<iframe></iframe>"),
   "fullscreen video": () => fullscreen("<video></video>"),
 };
 

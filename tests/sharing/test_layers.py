@@ -61,6 +61,18 @@ async def test_the_badge_works_above_a_modal_and_leaves_it_open(either_context, 
     assert await page.evaluate("isOpen()")
 
 
+@pytest.mark.full
+async def test_a_question_can_be_answered_above_a_fullscreen_frame(either_context, site, relay, agent):
+    app = await PageApp.at(either_context, page_with_tools(site, relay))
+    await app.page.add_script_tag(url=site.add("/dialogs.js", bundle(HERE / "dialogs.js", "--minify")))
+    await app.page.evaluate("openModal('fullscreen frame')")
+    call = agent.call(await app.share("ask"), "write", {"note": "above"})
+    await click(app.page, Tab(app.page).question.get_by_role("button", name="Allow once"))
+    assert text_of(await call) == "wrote above"
+    assert await app.page.evaluate("isOpen()")
+
+
+@pytest.mark.full
 async def test_the_badge_comes_back_when_the_dialog_that_it_was_in_is_removed(open_tab):
     tab = await open_tab(body="<dialog><input></dialog>")
     await tab.share()

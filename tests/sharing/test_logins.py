@@ -55,6 +55,15 @@ async def a_password_is_typed_in_another_tab(page):
     await other.close()
 
 
+async def a_login_form_shows_in_another_tab(page):
+    other = await page.context.new_page()
+    await other.add_init_script(
+        "document.onreadystatechange = () => (document.body.innerHTML = '<input type=password>')"
+    )
+    await other.goto(page.url)
+    await other.close()
+
+
 async def sign_out_is_pressed(page):
     await add(page, "<button><b>Sign out</b></button>")
     await page.get_by_text("Sign out").click()
@@ -82,20 +91,20 @@ async def a_cookie_changes_between_loads(page):
     await page.click("a")
 
 
-@pytest.mark.parametrize(
-    "sign",
-    [
-        a_cookie_changes,
-        a_token_names_someone_else,
-        a_password_is_typed,
-        a_password_is_typed_in_another_tab,
-        sign_out_is_pressed,
-        a_script_logs_in,
-        the_tab_passes_a_login_page_with_no_script,
-        the_tab_returns_from_another_site,
-        a_cookie_changes_between_loads,
-    ],
-)
+OTHER_SIGNS = [
+    a_cookie_changes,
+    a_token_names_someone_else,
+    a_password_is_typed_in_another_tab,
+    a_login_form_shows_in_another_tab,
+    sign_out_is_pressed,
+    a_script_logs_in,
+    the_tab_passes_a_login_page_with_no_script,
+    the_tab_returns_from_another_site,
+    a_cookie_changes_between_loads,
+]
+
+
+@pytest.mark.parametrize("sign", [a_password_is_typed, *(pytest.param(s, marks=pytest.mark.full) for s in OTHER_SIGNS)])
 async def test_a_sign_of_a_sign_in_holds_the_share(app, agent, sign):
     url = await app.share()
     await sign(app.page)
@@ -106,6 +115,7 @@ async def test_a_sign_of_a_sign_in_holds_the_share(app, agent, sign):
 
 
 @pytest.mark.parametrize("era", ERAS)
+@pytest.mark.full
 async def test_a_held_share_serves_nothing_even_after_a_reload_until_its_user_continues(app, era):
     async with plain_host(await app.share(), era) as host:
         await a_cookie_changes(app.page)
@@ -141,6 +151,7 @@ async def test_ordinary_use_is_no_sign(app, agent, site, relay):
     await add(page, "<input type=password autocomplete=new-password><a href=/admin/auth/user/>Login history</a>")
     await page.fill("[type=password]", "for someone else")
     await page.click("a")
+    await page.wait_for_url("**/user/")
     await page.reload()
     await page.goto(f"{site.url}/plain")
     await page.click("a")
@@ -148,6 +159,7 @@ async def test_ordinary_use_is_no_sign(app, agent, site, relay):
     assert text_of(await agent.call(url, "look")) == "seen"
 
 
+@pytest.mark.full
 async def test_a_page_that_declares_its_user_is_taken_at_its_word(app, agent):
     await app.session("session.setUser('ann')")
     url = await app.share()
@@ -156,6 +168,7 @@ async def test_a_page_that_declares_its_user_is_taken_at_its_word(app, agent):
     assert text_of(await agent.call(url, "look")) == "seen"
 
 
+@pytest.mark.full
 async def test_activity_outlasts_a_logout_and_is_kept_only_from_another_user(app, agent):
     await app.session("session.setUser('ann')")
     await agent.call(await app.share(), "look")

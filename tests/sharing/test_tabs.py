@@ -115,6 +115,7 @@ async def test_a_copy_of_a_tabs_storage_does_not_bring_a_revoked_share_back(cont
     assert await agent.status(url) == 404
 
 
+@pytest.mark.full
 async def test_a_share_whose_record_was_erased_waits_for_its_user(context, site, relay, agent):
     address = page_with_tools(site, relay, attributes=EMPLOYEE)
     app = await PageApp.at(context, address)
@@ -127,6 +128,7 @@ async def test_a_share_whose_record_was_erased_waits_for_its_user(context, site,
 
 
 @pytest.mark.parametrize("meanwhile", ["open", "on a page with no script"])
+@pytest.mark.full
 async def test_a_logout_in_another_tab_ends_a_share_although_storage_is_full(context, site, relay, agent, meanwhile):
     app = await PageApp.at(context, plain := site.add("/plain", "<p>No script</p>"))
     await app.page.evaluate(FILL)
@@ -143,6 +145,7 @@ async def test_a_logout_in_another_tab_ends_a_share_although_storage_is_full(con
     assert await agent.status(url) == 404
 
 
+@pytest.mark.full
 async def test_a_share_that_was_revoked_offline_is_ended_on_the_relay_by_the_next_load(context, site, relay, agent):
     sockets = []
     await context.route_web_socket("**", lambda socket: sockets.append(socket) or socket.connect_to_server())
@@ -160,6 +163,7 @@ async def test_a_share_that_was_revoked_offline_is_ended_on_the_relay_by_the_nex
 @pytest.mark.parametrize(
     "damage", ["saved.slice(0, 50)", "'7'", "saved.replace('\"shares\":[', '\"shares\":[null,')", "'{\"format\":1}'"]
 )
+@pytest.mark.full
 async def test_a_damaged_saved_session_gives_way_to_a_new_one(context, site, relay, agent, damage):
     app = await PageApp.at(context, address := page_with_tools(site, relay))
     await app.share()

@@ -54,6 +54,7 @@ async def test_a_live_link_names_its_app_level_and_expiry_and_leaves_no_token_in
         await expect(phone.get_by_role("heading")).to_have_text("This share has ended")
 
 
+@pytest.mark.full
 async def test_a_link_to_a_program_names_it_and_says_when_it_is_away(context):
     async with local_relay(**QUIET) as relay, python_app(relay.url) as app:
         share = await app.session.share(access="full", expires_in=None)
@@ -67,6 +68,7 @@ async def test_a_link_to_a_program_names_it_and_says_when_it_is_away(context):
         await expect(phone.get_by_text("not online now")).to_be_visible()
 
 
+@pytest.mark.full
 async def test_a_new_code_voids_the_last_and_its_url_outlasts_a_reload(tab, context, relay):
     url = await tab.share()
     old, new = [await tab.page.evaluate("session.shares[0].code()") for _ in range(2)]
@@ -117,6 +119,7 @@ async def test_sharing_offline_shows_no_url_and_its_error_goes_once_the_relay_is
         await expect(tab.panel.get_by_role("alert", include_hidden=True)).to_have_text("")
 
 
+@pytest.mark.full
 async def test_activity_tells_a_lapse_and_a_pause_from_a_refusal(context, open_tab, agent):
     await context.clock.install()
     tab = await open_tab()
@@ -132,6 +135,7 @@ async def test_activity_tells_a_lapse_and_a_pause_from_a_refusal(context, open_t
     await expect(tab.panel.get_by_role("listitem")).to_contain_text(["paused, did not run", "not answered in time"])
 
 
+@pytest.mark.full
 async def test_a_long_question_on_a_phone_held_sideways_keeps_its_buttons(tab, agent):
     await tab.page.set_viewport_size({"width": 667, "height": 331})
     await tab.page.evaluate("register('book', book, { title: 'Book '.repeat(99), description: 'Why. '.repeat(999) })")

@@ -6,6 +6,9 @@ import { element } from "./dom.ts";
 const PRIVATE =
   "pointerdown pointerup mousedown mouseup touchstart touchmove touchend click dblclick auxclick contextmenu wheel keydown keyup keypress beforeinput input copy paste focus focusin focusout";
 
+/** A page's own observer may undo each move, and an answer at once would hang the tab. */
+const REACTION = 20;
+
 /** The modal dialog or fullscreen element that makes all outside it inert, also if it is in a shadow root. */
 function blocker(): Element | undefined {
   // The backdrop of the topmost one covers the corner.
@@ -55,7 +58,7 @@ export class Layer {
     for (const type of ["readystatechange", "fullscreenchange", "toggle", "close", "focusin"]) {
       document.addEventListener(type, onChange, options);
     }
-    this.#observer = new MutationObserver(onChange);
+    this.#observer = new MutationObserver(() => setTimeout(onChange, REACTION));
     this.#observer.observe(this.#host, { attributes: true });
     signal.addEventListener("abort", () => {
       this.#observer.disconnect();

@@ -63,8 +63,8 @@ export function sharePanel(session: Session, redraw: () => void, close: () => vo
     {},
     note(
       say(
-        "Let an AI agent, such as Claude or ChatGPT, work on this page as you. You get a link to give it, and can end it at any time.",
-        "让 AI 智能体以你的身份操作此页面。你会得到一个交给它的链接，并可随时终止。",
+        "Get a link that lets an AI agent use this page as you. You can end it at any time.",
+        "生成一个链接，让 AI 智能体以你的身份使用此页面。你可以随时终止。",
       ),
     ),
     tools.node,

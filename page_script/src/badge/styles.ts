@@ -125,7 +125,7 @@ form > p { margin-top: 4px; }
 .tool p { grid-column: span 2; display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 2; overflow: hidden; }
 .tool.read b { color: var(--dim); text-decoration: line-through; }
 .tool.full small { color: var(--warn); }
-.tools summary { margin-top: 6px; color: var(--main); }
+.tools > div { max-height: clamp(110px, 100vh - 520px, 300px); margin-right: -8px; padding-right: 8px; overflow: auto; }
 .held { margin-bottom: 0; border: 1px solid var(--warn); }
 .held button { width: 100%; margin-top: 8px; }
 .ways, .answers { display: flex; flex-wrap: wrap; gap: 6px; margin-top: 8px; }

@@ -1,11 +1,9 @@
 /** What an agent could do on this page, and what the chosen access level makes of each tool. */
 
 import type { Access, Session, ToolSummary } from "../api.ts";
-import { element, note } from "./dom.ts";
+import { element, note, write } from "./dom.ts";
 import { visible } from "./visible.ts";
 import { say } from "./words.ts";
-
-const SHOWN = 5;
 
 function toolView({ name, title, description = "", readOnly }: ToolSummary, access: Access): HTMLElement {
   const writing = {
@@ -24,13 +22,13 @@ function toolView({ name, title, description = "", readOnly }: ToolSummary, acce
 
 export function toolsView(session: Session): { node: HTMLElement; draw(access: Access): Promise<void> } {
   const heading = say("What the agent can do here", "智能体在此能做什么");
+  const title = element("h3", {}, heading);
   const list = element("div");
-  const rest = element("details");
   let drawn = "";
   let asking = false;
   let wanted: Access;
   return {
-    node: element("div", { class: "tools", role: "group", "aria-label": heading }, element("h3", {}, heading), list),
+    node: element("div", { class: "tools", role: "group", "aria-label": heading }, title, list),
     async draw(access) {
       wanted = access;
       if (asking) return;
@@ -40,13 +38,14 @@ export function toolsView(session: Session): { node: HTMLElement; draw(access: A
       const state = JSON.stringify([tools, wanted]);
       if (state === drawn) return;
       drawn = state;
-      const views = tools?.map((tool) => toolView(tool, wanted)) ?? [];
-      const others = views.splice(views.length > SHOWN + 1 ? SHOWN : views.length);
-      rest.replaceChildren(element("summary", {}, say(`${others.length} more`, `另外 ${others.length} 项`)), ...others);
+      // What can change something matters most.
+      const sorted = [...(tools ?? [])].sort((a, b) => +a.readOnly - +b.readOnly);
       const none = tools
         ? say("This page offers no tools at the moment.", "此页面目前没有提供工具。")
         : say("The page could not list its tools.", "页面无法列出它的工具。");
-      list.replaceChildren(...views, others[0] ? rest : views[0] ? "" : note(none));
+      write(title, sorted[0] ? `${heading} (${sorted.length})` : heading);
+      list.replaceChildren(...sorted.map((tool) => toolView(tool, wanted)), sorted[0] ? "" : note(none));
+      if (list.scrollHeight > list.clientHeight) list.tabIndex = 0;
     },
   };
 }
