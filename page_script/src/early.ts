@@ -12,6 +12,7 @@ export interface Loading {
 
 /** A window's `_pagewire`. */
 export interface StandIn {
+  /** The context, or the prototype of the browser's. */
   context: ModelContext;
   /** The context's own function, if the browser or a polyfill has one. It has had `calls` already. */
   register?: ModelContext["registerTool"];

@@ -31,18 +31,20 @@ const arrival = new Promise((arrived, failed) => {
     const waiting = (...parts: unknown[]) => arrival.then(() => members[name] !== waiting && members[name]?.(...parts));
     members[name] ??= waiting;
   };
-  const standIn = (frame: Window & { _pagewire?: StandIn }) => {
+  const standIn = (frame: Window & { _pagewire?: StandIn; ModelContext?: { prototype: ModelContext } }) => {
+    if ("_pagewire" in (frame as object)) return;
+    // A frame's first real document keeps the window of its empty one, and so finds what is on the prototypes.
     const page: Page = frame.document;
-    if (!page.modelContext) Object.getPrototypeOf(page).modelContext = new EventTarget();
-    const context = page.modelContext as ModelContext;
+    if (!("modelContext" in (page as object))) Object.getPrototypeOf(page).modelContext = new EventTarget();
+    const context = (frame.ModelContext?.prototype ?? page.modelContext) as ModelContext;
     const register = context.registerTool;
     const calls: StandIn["calls"] = [];
     frame._pagewire = { context, register, calls };
-    context.registerTool = async (...call) => {
+    context.registerTool = async function (...call) {
       calls.push(call);
       // The browser's own agent must not depend on the relay. Where there is no such function, this throws.
       try {
-        await register.apply(context, call);
+        await register.apply(this, call);
       } catch {}
     };
     defer(context, "getTools");
@@ -55,8 +57,7 @@ const arrival = new Promise((arrived, failed) => {
   loading.observer = new MutationObserver(() => {
     for (let at = 0; at < view.length; at++) {
       try {
-        const frame = view[at] as Window;
-        if (!(frame.document as Page).modelContext) standIn(frame);
+        standIn(view[at] as Window);
       } catch {}
     }
   });

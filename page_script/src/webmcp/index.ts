@@ -78,7 +78,7 @@ function takeOver(view: View, { context, register, calls }: StandIn): void {
   const take = (...[given, options]: StandIn["calls"][0]) => {
     if (options?.signal?.aborted) return 0;
     if (register && complete(given) === given && !view[REGISTERED]?.has(given.name)) keep(view, given, options?.signal);
-    else Promise.resolve(context.registerTool(given, options)).catch(report);
+    else Promise.resolve(modelContext(view.document)[0].registerTool(given, options)).catch(report);
     return 0;
   };
   const report = (problem: Error) => problem?.name === "AbortError" || console.error("Pagewire:", problem);
