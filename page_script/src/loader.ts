@@ -36,6 +36,7 @@ const arrival = new Promise((arrived, failed) => {
     // A frame's first real document keeps the window of its empty one, and so finds what is on the prototypes.
     const page: Page = frame.document;
     if (!("modelContext" in (page as object))) Object.getPrototypeOf(page).modelContext = new EventTarget();
+    // Reading the browser's own context in an empty frame can crash the tab.
     const context = (frame.ModelContext?.prototype ?? page.modelContext) as ModelContext;
     const register = context.registerTool;
     const calls: StandIn["calls"] = [];

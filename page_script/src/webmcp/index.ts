@@ -13,6 +13,7 @@ export const CHANGED = "pagewire:tools";
 const REGISTERED = Symbol.for("pagewire.tools");
 
 type Marked<Base> = Base & { [REGISTERED]?: Map<string, PageTool> };
+type Holder = { modelContext?: ModelContext };
 type View = Marked<Window> & { _pagewire?: StandIn; ModelContext?: { prototype: ModelContext } };
 
 /** The page and its frames, each with the signal that aborts when it is gone. */
@@ -44,15 +45,21 @@ export function supplyModelContext(completion: typeof complete): void {
     announce(window);
   });
   const [context] = modelContext();
-  watchForms(() => announce(window), supplied.has(context) ? context : undefined);
+  watchForms(() => announce(window), context && supplied.has(context) ? context : undefined);
 }
 
 /** A document's context, and the tools that were registered in it since Pagewire or its loader ran. */
-export function modelContext(page = document): [ModelContext, Map<string, PageTool>] {
+export function modelContext(page = document): [ModelContext | undefined, Map<string, PageTool>] {
   const view = page.defaultView as View;
-  const holder = page as { modelContext?: ModelContext };
+  const holder = page as Holder;
   view[REGISTERED] ??= new Map();
   if (view._pagewire) takeOver(view, view._pagewire);
+  const inherited = view.ModelContext?.prototype;
+  // Chromium 156 may kill the whole tab if the context of a frame's empty document is read, and then that of the next.
+  if (inherited && page !== document && page.URL === "about:blank") {
+    watch(view, inherited);
+    return [undefined, view[REGISTERED]];
+  }
   if (!holder.modelContext) {
     // A frame's first real document keeps the window of its empty one, and so finds what is on the prototypes.
     const context = polyfill(view);
@@ -63,7 +70,6 @@ export function modelContext(page = document): [ModelContext, Map<string, PageTo
   if (!heard.has(context)) {
     heard.add(context);
     context.addEventListener?.("toolchange", () => announce(view));
-    const inherited = view.ModelContext?.prototype;
     watch(view, inherited?.registerTool === context.registerTool ? (inherited as ModelContext) : context);
   }
   return [context, view[REGISTERED]];
@@ -78,7 +84,7 @@ function takeOver(view: View, { context, register, calls }: StandIn): void {
   const take = (...[given, options]: StandIn["calls"][0]) => {
     if (options?.signal?.aborted) return 0;
     if (register && complete(given) === given && !view[REGISTERED]?.has(given.name)) keep(view, given, options?.signal);
-    else Promise.resolve(modelContext(view.document)[0].registerTool(given, options)).catch(report);
+    else Promise.resolve((view.document as Holder).modelContext?.registerTool(given, options)).catch(report);
     return 0;
   };
   const report = (problem: Error) => problem?.name === "AbortError" || console.error("Pagewire:", problem);

@@ -70,6 +70,7 @@ async function read(): Promise<Entries> {
 
 async function toolsOf(page: Document): Promise<PageTool[]> {
   const [context, registered] = modelContext(page);
+  if (!context) return [...registered.values()];
   try {
     return (await context.getTools()).flatMap((tool) => {
       // The browser lists other frames' tools too. Windows cannot be compared, as a sandbox's is a proxy.
