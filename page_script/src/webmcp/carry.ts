@@ -36,6 +36,11 @@ export function onCarried(kind: string, answer: PageTool["execute"]): void {
  */
 export async function carry(signal: AbortSignal, kind: string, state: Json, fallback: Json | Failure): Promise<Json> {
   await Promise.race([loadBegun(signal), pageLeft(signal)]);
+  return carryNow(kind, state, fallback);
+}
+
+/** As `carry`, for a caller that is about to begin the load itself. Firefox closes a page's sockets as soon as it does. */
+export function carryNow(kind: string, state: Json, fallback: Json | Failure): Json {
   const ticket = randomId();
   issued[ticket] = [kind, state];
   store("sessionStorage", SLOT, JSON.stringify(issued));
