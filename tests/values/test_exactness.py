@@ -109,6 +109,7 @@ async def test_generated_json_arrives_exactly_or_is_refused_unasked(open_kind, e
 
 
 @pytest.mark.parametrize("kind", ["page", "shell"])
+@pytest.mark.full
 async def test_generated_json_from_a_back_end_reaches_the_host_exactly(open_kind, either_context, kind):
     chance = random.Random(1)
     async with open_kind(kind, either_context) as app, plain_host(await app.share("read")) as host:
@@ -122,6 +123,7 @@ async def test_generated_json_from_a_back_end_reaches_the_host_exactly(open_kind
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.full
 async def test_a_long_id_never_runs_as_its_neighbour(open_kind, either_context, kind):
     async with open_kind(kind, either_context) as app, Client(await app.share("full")) as client:
         result = await client.call_tool(f"{app.prefix}keep", {"price": LONG_ID})
@@ -141,6 +143,7 @@ async def test_arguments_that_break_the_schema_are_refused_unasked(open_kind, ei
 
 
 @pytest.mark.parametrize("era", ERAS)
+@pytest.mark.full
 async def test_a_long_progress_token_comes_back_as_it_was(page_with, era):
     script = """session.attach(serverWith({work: (_, {sendNotification, _meta: {progressToken}}) =>
         sendNotification({method: "notifications/progress", params: {progressToken, progress: 1}})}))"""
@@ -151,6 +154,7 @@ async def test_a_long_progress_token_comes_back_as_it_was(page_with, era):
 
 
 @pytest.mark.parametrize("era", ERAS)
+@pytest.mark.full
 async def test_a_long_number_in_a_hosts_answer_never_reaches_the_handler(page_with, era):
     script = """window.answers = [];
         const requestedSchema = {type: "object", properties: {id: {type: "number"}}};

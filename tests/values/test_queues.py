@@ -43,6 +43,7 @@ async def test_a_call_that_was_stopped_meanwhile_never_starts_and_the_next_does(
 
 
 @pytest.mark.parametrize("era", ERAS)
+@pytest.mark.full
 async def test_a_call_that_waited_too_long_is_refused(open_kind, context, monkeypatch, era):
     async with open_kind("shell", context) as app, plain_host(await app.share("full"), era) as host:
         # A modern call waits in the page, and a legacy one in the shell, behind its handshake.

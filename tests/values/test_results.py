@@ -222,6 +222,7 @@ async def test_an_output_schema_never_costs_a_typescript_client_its_answer(page_
         assert (await client.call(f"t{len(OUTPUTS)}"))["isError"]
 
 
+@pytest.mark.full
 async def test_an_sdk_servers_result_is_as_exact(page_with):
     script = """
         const server = new McpServer({name: "inline", version: "1"});

@@ -135,6 +135,7 @@ async def test_a_union_keeps_its_forms_in_words_and_a_plain_schema_stays_as_it_i
     }
 
 
+@pytest.mark.full
 async def test_references_that_multiply_are_cut_short(page_with):
     levels = {f"d{n}": {"properties": {key: {"$ref": f"#/$defs/d{n + 1}"} for key in "abcd"}} for n in range(30)}
     schema = {"$ref": "#/$defs/d0", "$defs": levels | {"d30": TEXT}}
@@ -144,6 +145,7 @@ async def test_references_that_multiply_are_cut_short(page_with):
         assert text_of(await host.call("wide", a={"b": {}})) == "ran"
 
 
+@pytest.mark.full
 async def test_no_pattern_hangs_the_tab(either_page_with):
     patterns = {
         HANGS: SENTENCE * 100,

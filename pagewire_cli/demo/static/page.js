@@ -91,7 +91,8 @@ export function tool({ name, description, required = {}, optional = {}, readOnly
   const names = Object.keys(required);
   const inputSchema = { type: "object" };
   if (names.length) Object.assign(inputSchema, { properties: { ...required, ...optional }, required: names });
-  return { name, description, inputSchema, execute, ...(readOnly && { annotations: { readOnlyHint: true } }) };
+  const title = name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+  return { name, title, description, inputSchema, execute, ...(readOnly && { annotations: { readOnlyHint: true } }) };
 }
 
 for (const button of document.querySelectorAll("[data-login]")) {
