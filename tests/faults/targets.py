@@ -13,6 +13,7 @@ from pagewire.wire.headers import TO_APP, read
 from pagewire.wire.jsonrpc import CAPABILITIES_KEY, MODERN_VERSION, VERSION_KEY, dumps
 from pagewire.wire.limits import MAX_FRAME
 from relay_lambda import codes
+from pagewire.wire.window import Window
 from relay_lambda.addresses import read_address, write_address
 from relay_lambda.front import messages, modern_checks, session_ids
 from relay_lambda.front.errors import HttpError
@@ -53,8 +54,11 @@ def frames():
     sockets = SocketHandlers(settings, store, SimpleNamespace(post=post), SIGNING, Secret.fixed(["key"]), log)
 
     def check(data):
-        transfer = Transfer("a.1", "load", b"x" * 60_000)
-        app = Exchanges("load", lambda frame: None, lambda exchange, body: exchange.finish("ok", b"{}"))
+        now = 0
+        transfer = Transfer("a.1", "load", b"x" * 160_000, [], Window(lambda: now), lambda: None)
+        app = Exchanges(
+            "load", lambda frame: None, lambda exchange, body: exchange.finish("ok", b"{}"), lambda: now, lambda: now
+        )
         for frame in data.split(b"\f")[:20]:
             if chore := sockets.receive("app", "127.0.0.1", frame):
                 chore()
@@ -64,14 +68,17 @@ def frames():
                 if (header := read_inbound(raw)) and not isinstance(header, Moved):
                     transfer.receive(header, payload)
                 if header := read(TO_APP, raw):
-                    app.receive(header, payload, 0)
-        app.sweep(1000)
+                    app.receive(header, payload)
+        now = 1000
+        app.sweep()
 
     route = {"x": "a.1", "to": write_address(SIGNING, "front", "app", "a.1"), "load": "load"}
     hello = {"resume": RESUME, "load": "load", "key": "key", "kind": "page", "user": "a", "shares": {DIGEST: 9}}
     runs = [
         [pack({"t": "hello", "v": 1, "rev": 2}, dumps(hello))],
         [pack({"t": "code", "id": "1", "resume": RESUME, "share": DIGEST}), pack({"t": "who"})],
+        [pack({"t": "got", "n": 1, "echo": 28_200, "have": [2], "mark": 5, "since": 1} | route)],
+        [pack({"t": "ack", "n": 0, "probe": True, "echo": 0, "have": [], "mark": 5, "until": 9} | route)],
         [pack({"t": "got", "n": 1} | route), pack({"t": "no", "why": "busy"} | route)],
         [pack({"t": "res", "i": 1, "end": "ok", "code": 1} | route), pack({"t": "res", "i": 0, "more": True} | route)],
         [
