@@ -9,7 +9,7 @@ import { type Field, fieldsOf, fieldValue, isSwitch, showsRecord } from "./field
 import { changedByPage, checkFilled, differing, invalid, statesFor } from "./fill.ts";
 import { Loan } from "./loan.ts";
 import { Locks } from "./locks.ts";
-import { bringForms, canCarry, goTo, renew, resultAfterLoad, servesShare } from "./next-page.ts";
+import { bringForms, canCarry, goTo, isLeaving, renew, resultAfterLoad, servesShare } from "./next-page.ts";
 import { actionOf, type FormRequest, forbidsFetch, requestOf, setting } from "./request.ts";
 import { type ScriptedVerdict, scriptedAnswer } from "./scripted.ts";
 import { Submission } from "./submission.ts";
@@ -78,7 +78,7 @@ export class FormCall {
   async run(): Promise<unknown> {
     const outcome = this.#borrow();
     const settled = (await outcome.catch((failure) => failure)) as Json | Failure;
-    return this.#next && this.#mayLeave ? goTo(this.#view, this.#next, this.#signal, settled) : outcome;
+    return this.#next && this.#mayLeave ? goTo(this.#view, this.#next, settled) : outcome;
   }
 
   async #borrow(): Promise<unknown> {
@@ -98,10 +98,9 @@ export class FormCall {
       if (changed) throw changedByPage(changed);
       return await this.#submit(filled);
     } finally {
-      this.#submission.listener = undefined;
-      await this.#giveBack(isRecord && this.#accepted && !this.#sent.reads);
-      this.#submission.end(this.#unheard);
-      this.#ended.abort();
+      const returned = this.#giveBack(isRecord && this.#accepted && !this.#sent.reads);
+      // The answer must be out before the page is.
+      if (!isLeaving()) await returned;
     }
   }
 
@@ -111,10 +110,13 @@ export class FormCall {
 
   async #giveBack(saved: boolean): Promise<void> {
     const loan = this.#loan;
+    this.#submission.listener = undefined;
     // The page's handlers finish first: many clear the form once they have answered.
     await nextTask();
     await loan.clear(saved);
     if (loan.holdsDraft) await this.#around.onSuccessor((form) => loan.returnDraft(form));
+    this.#submission.end(this.#unheard);
+    this.#ended.abort();
   }
 
   #announce(type: string): void {
@@ -255,7 +257,7 @@ export class FormCall {
       await nextTask();
       throw unanswered("Its answer opens in another window.");
     }
-    return resultAfterLoad(this.#view, this.#sent, this.#signal);
+    return resultAfterLoad(this.#view, this.#sent);
   }
 
   async #fetch({ url, ...init }: FormRequest, button?: Control): Promise<unknown> {

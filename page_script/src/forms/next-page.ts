@@ -1,13 +1,13 @@
 /** What becomes of the screen when a form's answer is a page. */
 
-import { carry, onCarried } from "../webmcp/carry.ts";
+import { carryNow, onCarried } from "../webmcp/carry.ts";
 import { Failure } from "../wire/failures.ts";
 import type { Json } from "../wire/jsonrpc.ts";
 import { type Answer, answerOf, copyIn, judge, resultOf, type Sent, unanswered } from "./answer.ts";
 import { attribute, controlsByKey, type Form, member } from "./controls.ts";
 import { isRenewed } from "./fields.ts";
 import { actionOf } from "./request.ts";
-import { delay } from "./waiting.ts";
+import { delay, nextTask } from "./waiting.ts";
 
 const KIND = "form";
 /** Lines of this page that the next is compared with. They travel in the tab's storage. */
@@ -35,27 +35,28 @@ async function loadedResult(view: Window, sent: Sent): Promise<Json> {
 
 onCarried(KIND, (sent) => loadedResult(window, sent as unknown as Sent));
 
-/** Call it before `view` begins to load. Settles with `fallback` unless the next page answers as `sent` asks. */
-async function acrossLoad(view: Window, signal: AbortSignal, fallback: Json | Failure, sent?: Sent): Promise<Json> {
-  const settle = () => (fallback instanceof Failure ? Promise.reject(fallback) : fallback);
-  const stayed = delay(LOADING);
-  if (view !== window) {
-    const loaded = new Promise((resolve) => view.frameElement?.addEventListener("load", resolve, { once: true }));
-    // A frame that went to another origin keeps its page to itself, and has no prototype.
-    const isReadable = (await Promise.race([loaded, stayed])) && Object.getPrototypeOf(view);
-    return isReadable && sent ? loadedResult(view, sent) : settle();
+/**
+ * Call it before `view` begins to load. Settles with `fallback` unless the next page answers as `sent` asks. For the
+ * page itself it settles at once, since a browser may close a page's sockets as soon as it begins to leave.
+ */
+async function acrossLoad(view: Window, fallback: Json | Failure, sent?: Sent): Promise<Json> {
+  if (view === window) {
+    leavingUntil = Date.now() + LOADING;
+    // The Back button may bring this very page back.
+    addEventListener("pageshow", () => (leavingUntil = 0), { once: true });
+    return carryNow(sent ? KIND : "", { ...sent, standing: sent?.standing.slice(0, MAX_CARRIED) }, fallback);
   }
-  leavingUntil = Date.now() + LOADING;
-  // The Back button may bring this very page back.
-  addEventListener("pageshow", () => (leavingUntil = 0), { once: true });
-  const state = { ...sent, standing: sent?.standing.slice(0, MAX_CARRIED) };
-  const outcome = await Promise.race([carry(signal, sent ? KIND : "", state, fallback), stayed]);
-  return outcome ?? settle();
+  const loaded = new Promise((resolve) => view.frameElement?.addEventListener("load", resolve, { once: true }));
+  // A frame that went to another origin keeps its page to itself, and has no prototype.
+  const isReadable = (await Promise.race([loaded, delay(LOADING)])) && Object.getPrototypeOf(view);
+  if (isReadable && sent) return loadedResult(view, sent);
+  if (fallback instanceof Failure) throw fallback;
+  return fallback;
 }
 
 /** The result of a form that the browser is about to send itself, read from the page that it loads. */
-export const resultAfterLoad = (view: Window, sent: Sent, signal: AbortSignal): Promise<Json> =>
-  acrossLoad(view, signal, unanswered("Its answer is a page that could not be read."), sent);
+export const resultAfterLoad = (view: Window, sent: Sent): Promise<Json> =>
+  acrossLoad(view, unanswered("Its answer is a page that could not be read."), sent);
 
 /** Whether the page that the server sent the form on to would go on serving the share. */
 export const servesShare = ({ url, page }: Answer, view: Window): boolean =>
@@ -65,10 +66,9 @@ export const servesShare = ({ url, page }: Answer, view: Window): boolean =>
     !!page.querySelector("form[toolname],script[src*=pagewire]"));
 
 /** Loads `url`. The host gets `outcome` once that page is there for its next call. */
-export function goTo(view: Window, url: string, signal: AbortSignal, outcome: Json | Failure): Promise<Json> {
-  const result = acrossLoad(view, signal, outcome);
-  view.location.assign(url);
-  return result;
+export function goTo(view: Window, url: string, outcome: Json | Failure): Promise<Json> {
+  nextTask().then(() => view.location.assign(url));
+  return acrossLoad(view, outcome);
 }
 
 /** Keeps a form that stays on screen fit to be sent again. */
