@@ -1,6 +1,6 @@
 /** Signs that someone signed in or out, for a page that does not say who is logged in. */
 
-import { cookies, keys, recall, store, stored } from "./storage.ts";
+import { type Area, cookies, keys, recall, size, store, stored } from "./storage.ts";
 import { randomId } from "./wire/tokens.ts";
 
 /** Any tab that sees a sign removes this key, which works even when storage is full. */
@@ -37,18 +37,28 @@ function essence(value: string): string {
   return value.replace(/(?<!\d)1[7-9]\d{8}(\d{3})?(?!\d)/g, "");
 }
 
-let seen = "";
+const isCredential = (name = "") => CREDENTIAL.test(name) && !NOISE.test(name);
+
+/** The trace is read before every call, and listing a large storage takes longer than the call. */
+const listings: Partial<Record<Area, { stamp: string; names: string[] }>> = {};
+
+function credentialsIn(area: Area): string[] {
+  const stamp = `${size(area)} ${Math.floor(Date.now() / 1000)}`;
+  if (listings[area]?.stamp !== stamp) listings[area] = { stamp, names: keys(area).filter(isCredential) };
+  return listings[area].names.map((name) => `${name}=${stored(area, name)}`);
+}
+
+let seen: string | undefined;
 let meaning = "";
 
 /** Differs after any sign, in any tab of the origin. It holds credentials, so only its digest may be stored. */
 export function signInTrace(): string {
-  const isCredential = (name: string) => CREDENTIAL.test(name) && !NOISE.test(name);
-  const found = cookies().filter((cookie) => isCredential(cookie.split("=")[0] as string));
-  for (const area of ["localStorage", "sessionStorage"] as const) {
-    for (const key of keys(area)) if (isCredential(key)) found.push(`${key}=${stored(area, key)}`);
+  const [jar, kept] = [cookies(), [...credentialsIn("localStorage"), ...credentialsIn("sessionStorage")]];
+  if (seen !== jar + kept) {
+    seen = jar + kept;
+    const found = jar.split("; ").filter((cookie) => isCredential(cookie.split("=")[0]));
+    meaning = [...found, ...kept].sort().map(essence).join();
   }
-  const raw = found.sort().join();
-  if (raw !== seen) [seen, meaning] = [raw, found.map(essence).join()];
   return recall("localStorage", KEY) + meaning;
 }
 

@@ -2,7 +2,7 @@
 
 import { digest } from "./wire/tokens.ts";
 
-type Area = "localStorage" | "sessionStorage";
+export type Area = "localStorage" | "sessionStorage";
 
 /** What could be stored nowhere. It does not outlive the page. */
 const fallback = new Map<string, string>();
@@ -18,14 +18,15 @@ function attempt<Result>(action: () => Result): Result | undefined {
 /** Cookies ignore ports, and storage does not. */
 const cookieName = (key: string): string => `pagewire-${digest(location.origin + key)}`;
 
-export const cookies = (): string[] => attempt(() => document.cookie.split("; ")) ?? [];
+export const cookies = (): string => attempt(() => document.cookie) ?? "";
 
 export const keys = (area: Area): string[] => attempt(() => Object.keys(window[area])) ?? [];
 
+export const size = (area: Area): number => attempt(() => window[area].length) ?? 0;
+
 function fromCookie(key: string): string | undefined {
-  const ours = cookies().filter((cookie) => cookie.startsWith("pagewire-"));
-  const name = ours[0] && cookieName(key);
-  return name && ours.find((cookie) => cookie.startsWith(name))?.slice(name.length + 1);
+  const all = cookies();
+  return all.includes("pagewire-") ? all.split(`${cookieName(key)}=`)[1]?.split(";")[0] : undefined;
 }
 
 function toCookie(key: string, value?: string): void {
