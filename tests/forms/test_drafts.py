@@ -20,6 +20,14 @@ async def test_a_call_leaves_nothing_for_the_next(visit):
     assert echoed(await host.call("save", title="b")) == [("title", "b"), *PLAIN]
 
 
+async def test_what_the_person_left_after_submitting_is_not_sent_again(visit):
+    page, host = await visit(form(TASK) + ECHO)
+    await page.fill("[name=title]", "mine")
+    await page.check("[name=urgent]")
+    await page.click("button")
+    assert echoed(await host.call("save", title="b")) == [("title", "b"), *PLAIN]
+
+
 async def test_a_draft_is_neither_listed_nor_sent_and_survives(visit):
     page, host = await visit(form(TASK) + ECHO + "<script>addEventListener('submit', (e) => e.target.reset())</script>")
     listed = await host.tools()

@@ -70,8 +70,8 @@ async def test_a_framework_sends_the_calls_values_and_gets_the_draft_back(visit,
     )
     page, host = await visit(f'<div id="app"></div><script>mount.{framework}(app)</script>')
     await page.wait_for_selector("form")
-    full = {"name": "a", "urgent": True, "list": "work"}
-    plain = {"name": "b", "urgent": False, "list": "home"}
+    full = {"name": "a", "urgent": True, "list": "work", "size": "l"}
+    plain = {"name": "b", "urgent": False, "list": "home", "size": ""}
     assert "disabled" in failed(await host.call("save", urgent=True), "not_run")
     assert json.loads(accepted(await host.call("save", **full))) == full
     assert json.loads(accepted(await host.call("save", name="b"))) == plain
@@ -81,7 +81,7 @@ async def test_a_framework_sends_the_calls_values_and_gets_the_draft_back(visit,
     assert "HTTP 409" in failed(await host.call("save", name="old"), "ran")
     async with page.expect_request("**/api") as request:
         await page.click("button")
-    assert (await request.value).post_data_json == {"name": "mine", "urgent": True, "list": "home"}
+    assert (await request.value).post_data_json == {"name": "mine", "urgent": True, "list": "home", "size": ""}
 
 
 @pytest.mark.full

@@ -86,7 +86,7 @@ export class FormCall {
     const fields = fieldsOf(form);
     for (const field of fields) if (Object.hasOwn(input, field.key)) statesFor(field, input[field.key]);
     const kept = keptValues(fields, input);
-    const isRecord = showsRecord(fields, keptState) && !/^get$/i.test(attribute(form, "method") ?? "");
+    const isRecord = showsRecord(form, keptState);
     const button = defaultButton(form);
     this.#loan = new Loan(form);
     this.#submission = new Submission(form);

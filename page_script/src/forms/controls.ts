@@ -60,6 +60,22 @@ export function isSame(one: State | undefined, other: State | undefined): boolea
   return items.size === new Set<unknown>(other).size && other.every((item) => items.has(item));
 }
 
+/**
+ * No person can do this, so no event means it. A framework would keep the choice and send it later, unless it hears
+ * of a choice whose value is empty. Vue reads that from `_value`.
+ */
+function clearRadio(control: Control): void {
+  const names = ["value", "_value"];
+  const own = names.map((name) => Object.getOwnPropertyDescriptor(control, name));
+  Reflect.set(Object.getPrototypeOf(control), "checked", false, control);
+  for (const name of names) Object.defineProperty(control, name, { value: "", configurable: true, writable: true });
+  for (const type of ["click", "change"]) control.dispatchEvent(new Event(type, { bubbles: true }));
+  names.forEach((name, at) => {
+    if (own[at]) Object.defineProperty(control, name, own[at]);
+    else Reflect.deleteProperty(control, name);
+  });
+}
+
 /** Changes a control as a person would, so that the page's framework hears of it. Returns whether it had to. */
 export function write(control: Control, state: State): boolean {
   if (isSame(stateOf(control), state)) return false;
@@ -75,9 +91,9 @@ export function write(control: Control, state: State): boolean {
     for (const file of state as File[]) transfer.items.add(file);
     control.files = transfer.files;
   } else if (isCheckable(control)) {
-    // React notices a click, and not an assignment. No click clears a radio button.
+    // React notices a click, and not an assignment.
     if (state || control.type === "checkbox") control.click();
-    else control.checked = false;
+    else clearRadio(control);
     return true;
   } else {
     // The prototype's setter gets past React's, which would hide the change from React itself.

@@ -4,7 +4,8 @@
  */
 
 import { listen, type Root, roots } from "../webmcp/roots.ts";
-import { type Control, controlsOf, isControl, isSame, type State, stateOf } from "./controls.ts";
+import { attribute, type Control, controlsOf, type Form, isControl, isSame, type State, stateOf } from "./controls.ts";
+import { showsRecord } from "./fields.ts";
 
 interface Draft {
   before: State;
@@ -72,7 +73,13 @@ function onEvent(event: Event): void {
   const target = event.target as Control;
   if (writing || !target.localName) return;
   if (type === "submit" || type === "reset") {
-    if (target.localName === "form") controlsOf(event.target as HTMLFormElement).forEach(forgetDraft);
+    const form = event.target as Form;
+    // What is left in a form for new records is still the person's, and not for a call to send again.
+    if (
+      form.localName === "form" &&
+      (type === "reset" || attribute(form, "toolname") === null || showsRecord(form, keptState))
+    )
+      controlsOf(form).forEach(forgetDraft);
     return;
   }
   if (type === "input" && target.isContentEditable) edited.add(target);

@@ -103,7 +103,9 @@ export const isBlank = (value: unknown): boolean => (Array.isArray(value) ? valu
  * Whether a form shows a record to change, and not a blank for a new one. Markup does not say. A blank begins with
  * an empty text field or lacks something required, and a form of nothing but choices holds settings.
  */
-export function showsRecord(fields: Field[], read: Reader): boolean {
+export function showsRecord(form: Form, read: Reader): boolean {
+  if (/^get$/i.test(attribute(form, "method") ?? "")) return false;
+  const fields = fieldsOf(form);
   const first = ({ groups }: Field) => groups[0][0];
   const typed = fields.filter((field) => !choicesOf(field.groups[0]) && first(field).type !== "hidden");
   const leading = typed.find((field) => !isNumeric(first(field)));

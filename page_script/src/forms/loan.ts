@@ -18,9 +18,13 @@ import { fieldsOf } from "./fields.ts";
 import { differing, statesFor } from "./fill.ts";
 import { nextTask } from "./waiting.ts";
 
-async function put(control: Control, state: State): Promise<void> {
-  // A framework takes one change in before it can be given the next.
-  if (asAgent(() => write(control, state))) await Promise.resolve();
+async function put(changes: [Control, State][]): Promise<void> {
+  // A radio button is cleared last, since checking another of its group does that better.
+  const clears = ([{ type }, state]: [Control, State]) => +(type === "radio" && !state);
+  for (const [control, state] of changes.sort((one, other) => clears(one) - clears(other))) {
+    // A framework takes one change in before it can be given the next.
+    if (asAgent(() => write(control, state))) await Promise.resolve();
+  }
 }
 
 export class Loan {
@@ -44,20 +48,20 @@ export class Loan {
     return this.#drafts.size > 0;
   }
 
+  #drafted(form: Form): [string, Control][] {
+    return [...controlsByKey(form)].filter(([key]) => this.#drafts.has(key));
+  }
+
   async fill(input: Json): Promise<void> {
     const form = this.#form;
     try {
-      for (const [key, control] of controlsByKey(form))
-        if (this.#drafts.has(key)) await put(control, this.#kept.get(key) as State);
+      await put(this.#drafted(form).map(([key, control]) => [control, this.#kept.get(key) as State]));
       // The page may answer one change by replacing or clearing a field that was filled before it.
       for (let pass = 0; pass < 2; pass++) {
         const fields = differing(fieldsOf(form), input);
-        for (const field of fields) {
-          for (const [control, state] of statesFor(field, input[field.key])) {
-            this.#written.add(control);
-            await put(control, state);
-          }
-        }
+        const changes = fields.flatMap((field) => [...statesFor(field, input[field.key])]);
+        for (const [control] of changes) this.#written.add(control);
+        await put(changes);
         if (fields.length || !pass) await nextTask();
       }
     } finally {
@@ -67,21 +71,23 @@ export class Loan {
 
   /** Takes the call's values out, except where the page has put others. With `saved`, they are the record's now. */
   async clear(saved: boolean): Promise<void> {
-    if (!member(this.#form, "isConnected")) return;
+    if (!member(this.#form, "isConnected") || saved) return;
+    const changes: [Control, State][] = [];
     for (const [key, control] of controlsByKey(this.#form)) {
       const kept = this.#kept.get(key);
-      if (saved || kept === undefined || (control.type === "hidden" && !this.#written.has(control))) continue;
+      if (kept === undefined || (control.type === "hidden" && !this.#written.has(control))) continue;
       // The person may have typed meanwhile.
       if (hasDraft(control)) markDraft(control, kept);
-      else if (isSame(stateOf(control), this.#filled.get(control))) await put(control, kept);
+      else if (isSame(stateOf(control), this.#filled.get(control))) changes.push([control, kept]);
     }
+    await put(changes);
   }
 
   /** Puts the draft into the form, or into the copy that took its place. */
   async returnDraft(form: Form): Promise<void> {
     const before = statesOf(form);
-    const drafted = [...controlsByKey(form)].filter(([key, control]) => this.#drafts.has(key) && !hasDraft(control));
-    for (const [key, control] of drafted) await put(control, this.#drafts.get(key) as State);
+    const drafted = this.#drafted(form).filter(([, control]) => !hasDraft(control));
+    await put(drafted.map(([key, control]) => [control, this.#drafts.get(key) as State]));
     for (const [, control] of drafted) markDraft(control, before.get(control) as State);
   }
 }
