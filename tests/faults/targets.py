@@ -12,8 +12,8 @@ from pagewire.wire.frames import BadFrame, pack, unpack
 from pagewire.wire.headers import TO_APP, read
 from pagewire.wire.jsonrpc import CAPABILITIES_KEY, MODERN_VERSION, VERSION_KEY, dumps
 from pagewire.wire.limits import MAX_FRAME
-from relay_lambda import codes
 from pagewire.wire.window import Window
+from relay_lambda import codes
 from relay_lambda.addresses import read_address, write_address
 from relay_lambda.front import messages, modern_checks, session_ids
 from relay_lambda.front.errors import HttpError
