@@ -94,6 +94,7 @@ async def test_a_script_that_sends_nothing_to_be_seen_is_judged_by_what_it_shows
 
     assert "may have been sent" in failed(await call(""), "unknown")
     assert accepted(await call("<li>milk</li>")) == "milk"
+    assert accepted(await call("<li>milk</li>" * 2)) == "milk"
     assert "That name is taken." in failed(await call(TAKEN), "ran")
 
 

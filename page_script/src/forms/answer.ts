@@ -86,16 +86,25 @@ const verdict = (outcome: Verdict["outcome"], ...lines: string[]): Verdict => ({
   text: clip([...new Set(lines)].filter(Boolean).join("\n"), MAX_TEXT),
 });
 
+/** The lines that `after` has more of than `before`. */
+function added(before: string[], after: string[]): string[] {
+  const counts = new Map<string, number>();
+  const count = (line: string, step: number) => counts.set(line, (counts.get(line) ?? 0) + step).get(line) as number;
+  for (const line of before) count(line, 1);
+  return after.filter((line) => count(line, -1) < 0);
+}
+
 /** Judges a page that came with a status of success, or the live page after its script took the form. */
 export function judgePage(page: ParentNode, sent: Sent, redirected: boolean): Verdict {
   const isLive = !!(page.ownerDocument ?? (page as Document)).defaultView;
-  const standing = new Set([...sent.standing, ...(isLive ? [] : sent.dormant)]);
+  const before = [...sent.standing, ...(isLive ? [] : sent.dormant)];
+  const standing = new Set(before);
   const isNew = (text: string) => !standing.has(text) || seen.has(text);
   const { good, doubtful, alerts, errors } = messagesOf(page);
   const praise = good.filter(isNew);
   const copy = copyIn(page, sent.names);
   const lines = linesOf(mainOf(page));
-  const news = lines.filter((line) => !standing.has(line) && !praise.includes(line));
+  const news = added(before, lines).filter((line) => !praise.includes(line));
   const said = clip(news.join("\n"), MAX_ASIDE);
   // A form that comes straight back is, more often than not, a form to correct.
   const cameBack = copy && !redirected;
