@@ -214,6 +214,7 @@ async def test_a_next_step_that_has_no_address_becomes_a_tool(visit, app):
 
 
 @pytest.mark.full
+@pytest.mark.parametrize("webmcp", ["supplied"])
 async def test_a_form_for_another_site_is_sent_by_the_browser_and_is_no_success(visit, app):
     app.routes["POST /pay"] = Reply("Paid.")
     _, host = await visit(add(attributes=f'action="{app.url.replace("127.0.0.1", "localhost")}/pay"'))

@@ -1,14 +1,12 @@
 /** Pages lock a form against a second click, and count on the next page to unlock it. This one may stay. */
 
-import type { Control, Form } from "./controls.ts";
-
-const { getAttributeNames, getAttribute, setAttribute, removeAttribute } = Element.prototype;
+import { attribute, type Control, type Form } from "./controls.ts";
 
 const raisedFlags = (holder: object) =>
   Object.keys(holder).filter((key) => Object.getOwnPropertyDescriptor(holder, key)?.value === true);
 
 const attributesOf = (element: Element) =>
-  new Map(getAttributeNames.call(element).map((name) => [name, getAttribute.call(element, name) as string]));
+  new Map(element.getAttributeNames().map((name) => [name, attribute(element, name) as string]));
 
 /** Notes the attributes and flags of a form, its button and its window as they are before the page's handlers run. */
 export class Locks {
@@ -30,8 +28,8 @@ export class Locks {
       for (const { holder, key } of raised) Reflect.set(holder, key, false);
       for (const [element, before] of this.#attributes) {
         const now = attributesOf(element);
-        for (const name of now.keys()) if (!before.has(name)) removeAttribute.call(element, name);
-        for (const [name, value] of before) if (now.get(name) !== value) setAttribute.call(element, name, value);
+        for (const name of now.keys()) if (!before.has(name)) element.removeAttribute(name);
+        for (const [name, value] of before) if (now.get(name) !== value) element.setAttribute(name, value);
       }
     };
   }
