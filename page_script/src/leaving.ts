@@ -5,6 +5,45 @@ import { publicAddress } from "./addresses.ts";
 interface NavigateEvent extends Event {
   navigationType: string;
   destination: { url: string; sameDocument: boolean };
+  formData: unknown;
+  downloadRequest: string | null;
+  intercept(options?: unknown): void;
+}
+
+/** Long enough for a reply to leave, in milliseconds. */
+const HEAD_START = 50;
+
+/** Without the Navigation API, and for the address bar, a browser does not say where it goes. */
+function onNavigate(listener: (event: NavigateEvent) => void, signal: AbortSignal, capture = false): void {
+  const { navigation } = globalThis as { navigation?: EventTarget };
+  navigation?.addEventListener?.("navigate", listener as EventListener, { signal, capture });
+}
+
+/**
+ * Resolves when a script tells the page to load another, and puts that load off for a moment. Firefox closes a page's
+ * sockets as soon as one begins.
+ */
+export function loadHeld(signal: AbortSignal): Promise<void> {
+  let intercepted: Event | undefined;
+  // An event does not say whether a router took it.
+  const watch = (event: NavigateEvent) => {
+    const { intercept } = event;
+    event.intercept = (options) => {
+      intercepted = event;
+      intercept.call(event, options);
+    };
+  };
+  onNavigate(watch, signal, true);
+  return new Promise((resolve) =>
+    onNavigate((event) => {
+      const { navigationType: type, destination } = event;
+      const isPlain = /push|replace/.test(type) && !event.formData && event.downloadRequest === null;
+      if (!isPlain || destination.sameDocument || event === intercepted || event.defaultPrevented) return;
+      event.preventDefault();
+      setTimeout(() => location[type === "push" ? "assign" : "replace"](destination.url), HEAD_START);
+      resolve();
+    }, signal),
+  );
 }
 
 /** Resolves when the page starts to load another. It may yet stay, as for a download. iOS does not tell. */
@@ -28,16 +67,10 @@ export function pageLeft(signal: AbortSignal): Promise<void> {
 export function onLeave(callback: (reason: string) => void): () => void {
   const stop = new AbortController();
   let going: string | undefined;
-  // Without the Navigation API, and for the address bar, a browser does not say where it goes.
-  (globalThis as { navigation?: EventTarget }).navigation?.addEventListener?.(
-    "navigate",
-    (event) => {
-      const { navigationType, destination } = event as NavigateEvent;
-      if (destination.sameDocument) return;
-      going = navigationType === "reload" ? "reloaded" : `navigated to ${publicAddress(destination.url)}`;
-    },
-    stop,
-  );
+  onNavigate(({ navigationType, destination }) => {
+    if (destination.sameDocument) return;
+    going = navigationType === "reload" ? "reloaded" : `navigated to ${publicAddress(destination.url)}`;
+  }, stop.signal);
   // Promise jobs run between two listeners. This one captures, because zone.js merges the listeners of one phase.
   addEventListener(
     "pagehide",

@@ -19,6 +19,8 @@ from pagewire.wire.limits import MAX_RESULT, MIB
 
 logger = logging.getLogger("pagewire")
 
+SHARE_KEY = "pagewire/share"
+"""The key in a request's `_meta` that names its share."""
 LISTS = ("tools", "prompts", "resources")
 REOPEN_DELAY = 0.25
 
@@ -102,8 +104,15 @@ class Conversation(ABC):
                 lease.when(partial(self._hand_over_late, call, message))
                 return
             call.sent = True
+            message = self._with_share(message)
         if self.channel:
             self.channel.send(message)
+
+    def _with_share(self, request: Message) -> Message:
+        """Tell the backend whose request it is, in the place of whatever the host claimed."""
+        params, share = member(request, "params"), self.guard.share
+        meta = member(params, "_meta") | {SHARE_KEY: {"id": share.id, "access": share.access}}
+        return request | {"params": params | {"_meta": meta}}
 
     def _hand_over_late(self, call: Call, request: Message) -> None:
         if self.calls.get(call.id) is call:

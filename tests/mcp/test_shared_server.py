@@ -210,3 +210,35 @@ async def test_a_function_that_returns_one_object_is_treated_as_sharing_it(page_
             assert list(await host.tools()) == ["hi"]
             assert await host.text("hi") == "hello"
     assert not page.errors
+
+
+@pytest.mark.parametrize("wire", ERAS)
+async def test_a_timer_that_one_share_left_behind_reaches_no_other_share(either_page_with, wire):
+    page = await either_page_with(
+        """
+        window.seen = [];
+        let ticked;
+        session.attach(serverWith({
+            begin({server}) {
+                setInterval(async () => {
+                    const waiting = ticked;
+                    ticked = undefined;
+                    if (!waiting) return;
+                    await server.sendLoggingMessage({level: "error", data: "secret"});
+                    await server.elicitInput(question("secret")).catch((error) => seen.push(error.message));
+                    waiting();
+                }, 5);
+            },
+            linger: () => new Promise((resolve) => (ticked = resolve)),
+            ask: async ({server}) => (await server.elicitInput(question("Who?"))).content.name,
+        }));""",
+        sdk=True,
+    )
+    other = await page.evaluate("async () => (await session.share({access: 'full'})).url")
+    async with talker(page.url_for_hosts, wire) as first, talker(other, wire, name="manager") as second:
+        await second.set_level("debug")
+        await first.call("begin")
+        await second.call("linger")
+        assert not second.heard
+        assert "relatedRequestId" in (await seen(page))[0]
+        assert await second.text("ask") == "manager"

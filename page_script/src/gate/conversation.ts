@@ -4,12 +4,15 @@ import type { Channel } from "../backend.ts";
 import { type End, NOTHING } from "../wire/exchanges.ts";
 import { codeOf, Failure, type Fate, fateOf, isFailure, resultNotJson, resultTooLarge } from "../wire/failures.ts";
 import type { Chunks } from "../wire/frames.ts";
-import { type Id, type Message, notification } from "../wire/jsonrpc.ts";
+import { type Id, type Message, notification, object } from "../wire/jsonrpc.ts";
 import type { Lease } from "../wire/lease.ts";
 import { MAX_RESULT } from "../wire/limits.ts";
 import { type Call, encode } from "./call.ts";
 import type { GateContext } from "./context.ts";
 import type { Guard } from "./guard.ts";
+
+/** The key in a request's `_meta` that names its share. */
+export const SHARE_KEY = "pagewire/share";
 
 export const LISTS = ["tools", "prompts", "resources"];
 
@@ -98,7 +101,14 @@ export abstract class Conversation {
       if (!lease.holds) return void lease.when(() => call.settled || this.#passOn(call, message, this.handOver));
       call.sent = true;
     }
-    this.channel?.send(message);
+    this.channel?.send(call ? this.#withShare(message) : message);
+  }
+
+  /** Tells the backend whose request it is, in the place of whatever the host claimed. */
+  #withShare(request: Message): Message {
+    const { id, access } = this.guard.share;
+    const _meta = { ...object(request.params?._meta), [SHARE_KEY]: { id, access } };
+    return { ...request, params: { ...request.params, _meta } };
   }
 
   /** The lease of the exchange on which the host waits for the call's response. */

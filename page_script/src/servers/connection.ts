@@ -1,9 +1,10 @@
 /** The client's end of the transport of one SDK server. A shared server object has many hosts on it. */
 
+import { SHARE_KEY } from "../gate/conversation.ts";
 import { READS } from "../wire/access.ts";
 import { asAppError, Failure } from "../wire/failures.ts";
 import { type Id, isObject, type Json, META, type Message, notification, object, type Reply } from "../wire/jsonrpc.ts";
-import { CANCELLED, type Host, HostRequest, LIST_CHANGED, refusal, replyTo, SHARE_KEY, UPDATED } from "./host.ts";
+import { CANCELLED, type Host, HostRequest, LIST_CHANGED, refusal, replyTo, UPDATED } from "./host.ts";
 import { Turns } from "./turns.ts";
 
 export const LATEST_LEGACY = "2025-11-25";

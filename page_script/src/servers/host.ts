@@ -1,6 +1,7 @@
 /** A host's side of one conversation: what it can do, what it asked to hear, and what runs for it. */
 
 import type { Deliver } from "../backend.ts";
+import { SHARE_KEY } from "../gate/conversation.ts";
 import { Signal } from "../signals.ts";
 import { Failure, reasonOf } from "../wire/failures.ts";
 import {
@@ -22,9 +23,6 @@ export const replyTo = (request: Message, thrown: unknown): Reply =>
   (thrown instanceof Failure ? thrown : new Failure("internal", `${reasonOf(thrown)}.`, { fate: "unknown" })).reply(
     request,
   );
-
-/** The key in a request's `_meta` under which the gate names its share. */
-export const SHARE_KEY = "pagewire/share";
 
 /** The signals of the requests that came through a read-only share. */
 export const readOnlyCalls = new WeakSet<AbortSignal>();

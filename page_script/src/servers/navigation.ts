@@ -2,7 +2,8 @@
 
 import { hashPath, route } from "../addresses.ts";
 import type { Tool } from "../backend.ts";
-import { carry, onCarried } from "../webmcp/carry.ts";
+import { loadHeld } from "../leaving.ts";
+import { carry, carryNow, onCarried } from "../webmcp/carry.ts";
 import type { PageTool } from "../webmcp/types.ts";
 import { isReadOnly } from "../wire/access.ts";
 import type { Json } from "../wire/jsonrpc.ts";
@@ -76,10 +77,9 @@ export function navigationTool({ routes, navigate, name = "navigate", timeout }:
         return arrival(move, signal, before);
       };
       try {
-        return await Promise.race([
-          carry(done.signal, "navigate", move, { content: [{ type: "text", text }] }),
-          stayed(),
-        ]);
+        const fallback = { content: [{ type: "text", text }] };
+        const held = loadHeld(done.signal).then(() => carryNow("navigate", move, fallback));
+        return await Promise.race([held, carry(done.signal, "navigate", move, fallback), stayed()]);
       } finally {
         done.abort();
       }
