@@ -27,6 +27,7 @@ const METHODS = {
   String: Object.getOwnPropertyNames(String.prototype),
   Function: ["bind"],
   Date: ["toJSON"],
+  Document: ["querySelector", "querySelectorAll"],
   HTMLElement: "remove append prepend before after replaceWith replaceChildren closest matches contains".split(" "),
 };
 

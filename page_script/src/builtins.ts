@@ -69,7 +69,8 @@ function kindOf(value: any): string {
   if (isArray(value)) return "Array";
   if (typeof value === "function") return "Function";
   if (value instanceof Date) return "Date";
-  return value?.nodeType === 1 ? "HTMLElement" : "";
+  const type = value?.nodeType;
+  return type === 1 ? "HTMLElement" : type === 9 ? "Document" : "";
 }
 
 /**
@@ -80,8 +81,12 @@ export function receiverFor(name: string, ...kinds: string[]): (value: any) => u
   const methods: Record<string, Method> = Object.create(null);
   for (const kind of kinds) methods[kind] = original(name, (scope) => scope[kind]?.prototype);
   return (value) => {
-    const method = methods[kindOf(value)];
-    return !method || value[name] === method ? value : { [name]: (...parts: unknown[]) => method.apply(value, parts) };
+    const kind = kindOf(value);
+    const method = methods[kind];
+    // A sandbox's document may throw when one of its methods is so much as read.
+    return !method || (kind !== "Document" && value[name] === method)
+      ? value
+      : { [name]: (...parts: unknown[]) => method.apply(value, parts) };
   };
 }
 

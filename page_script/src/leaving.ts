@@ -14,9 +14,24 @@ interface NavigateEvent extends Event {
 const HEAD_START = 50;
 
 /** Without the Navigation API, and for the address bar, a browser does not say where it goes. */
-function onNavigate(listener: (event: NavigateEvent) => void, signal: AbortSignal, capture = false): void {
+function onNavigate(listener: (event: NavigateEvent) => void, signal: AbortSignal): void {
   const { navigation } = globalThis as { navigation?: EventTarget };
-  navigation?.addEventListener?.("navigate", listener as EventListener, { signal, capture });
+  navigation?.addEventListener?.("navigate", listener as EventListener, { signal });
+}
+
+let intercepted: WeakSet<Event> | undefined;
+
+/** An event does not say whether a router took it. */
+function watchInterception(): WeakSet<Event> {
+  const events = new WeakSet<Event>();
+  const prototype = (globalThis as { NavigateEvent?: { prototype: NavigateEvent } }).NavigateEvent?.prototype;
+  if (!prototype) return events;
+  const { intercept } = prototype;
+  prototype.intercept = function (options) {
+    events.add(this);
+    intercept.call(this, options);
+  };
+  return events;
 }
 
 /**
@@ -24,21 +39,12 @@ function onNavigate(listener: (event: NavigateEvent) => void, signal: AbortSigna
  * sockets as soon as one begins.
  */
 export function loadHeld(signal: AbortSignal): Promise<void> {
-  let intercepted: Event | undefined;
-  // An event does not say whether a router took it.
-  const watch = (event: NavigateEvent) => {
-    const { intercept } = event;
-    event.intercept = (options) => {
-      intercepted = event;
-      intercept.call(event, options);
-    };
-  };
-  onNavigate(watch, signal, true);
+  intercepted ??= watchInterception();
   return new Promise((resolve) =>
     onNavigate((event) => {
       const { navigationType: type, destination } = event;
       const isPlain = /push|replace/.test(type) && !event.formData && event.downloadRequest === null;
-      if (!isPlain || destination.sameDocument || event === intercepted || event.defaultPrevented) return;
+      if (!isPlain || destination.sameDocument || intercepted?.has(event) || event.defaultPrevented) return;
       event.preventDefault();
       setTimeout(() => location[type === "push" ? "assign" : "replace"](destination.url), HEAD_START);
       resolve();

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from relay_lambda.front.pages import script_tag
@@ -16,12 +18,24 @@ async def visit(either_context, site):
     """Opens a page with this HTML. It gets `url_for_hosts`, and the `errors` and `logged` that a developer sees."""
     pages = []
 
-    async def opened(html, share=True, headers=None):
+    async def opened(html, share=True, headers=None, ready=None):
+        """With `ready`, the script arrives only once the page has loaded and that expression is true."""
         pages.append(page := await either_context.new_page())
+        arrival = asyncio.Event()
+
+        async def hold(route):
+            await arrival.wait()
+            await route.continue_()
+
+        if ready:
+            await page.route("**/pagewire.js", hold)
         page.errors, page.logged = [], []
         page.on("pageerror", lambda error: page.errors.append(error.stack or error.message))
         page.on("console", lambda line: line.type in ("warning", "error") and page.logged.append(line.text))
         await page.goto(site.add("/", f"<!doctype html>{html}", headers))
+        if ready:
+            await page.wait_for_function(ready)
+            arrival.set()
         if share:
             await page.wait_for_function("!!window.Pagewire")
             page.url_for_hosts = await page.evaluate(SHARE)

@@ -25,7 +25,9 @@ LATE = """<script>document.modelContext.registerTool({name: "late", description:
 @pytest.mark.parametrize("name", ["mcp-b-polyfill", "mcp-b-global"])
 async def test_tools_and_forms_work_beside_another_polyfill(visit, site, tags, name, order):
     parts = tags | {"other": library(site, name), "tools": TOOLS}
-    page = await visit("".join(parts[part] for part in order.split()) + LATE)
+    page = await visit(
+        "".join(parts[part] for part in order.split()) + LATE, ready="true" if "printed" in order else None
+    )
     async with talker(page.url_for_hosts) as host:
         assert json.loads(await host.text("echo", list=ECHO["list"])) == ECHO
         assert await host.text("note", words="hi") == "saved hi!"

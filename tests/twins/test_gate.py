@@ -5,9 +5,16 @@ from pathlib import Path
 import pytest
 
 from pagewire.wire.limits import MAX_CHUNK, MAX_RESULT, WINDOW
+from pagewire.wire.tokens import digest
 from tests.twins.driver import INIT, TOOLS
 
 ASKS = {"resultType": "input_required", "requestState": "the server's"}
+
+
+def as_served(request, token):
+    """The request as the backend gets it from a share that asks."""
+    meta = request["params"].get("_meta", {}) | {"pagewire/share": {"id": digest(token)[:8], "access": "ask"}}
+    return request | {"params": request["params"] | {"_meta": meta}}
 
 
 def test_a_write_runs_only_after_the_user_allows_it(app):
@@ -18,15 +25,15 @@ def test_a_write_runs_only_after_the_user_allows_it(app):
     app.do("answer", 0, "once")
     app.respond()
     assert (denied.end, denied.failure, denied.last["fate"]) == ("denied", ("denied", "not_run"), "not_run")
-    assert (allowed.end, allowed.last["fate"], app.runs) == ("ok", "ran", [allowed.request])
+    assert (allowed.end, allowed.last["fate"], app.runs) == ("ok", "ran", [as_served(allowed.request, token)])
     assert app.activity == [["write", "denied", "not_run"], ["write", "ok", "ran"]]
 
 
 def test_whoever_draws_a_question_cannot_change_what_runs(app):
-    call = app.call(app.share())
+    call = app.call(token := app.share())
     app.do("tamper", 0)
     app.do("answer", 0, "once")
-    assert app.runs == [call.request]
+    assert app.runs == [as_served(call.request, token)]
 
 
 def test_always_outlives_a_reload_but_not_a_change_of_the_tool(app):

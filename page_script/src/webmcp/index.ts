@@ -81,10 +81,11 @@ function takeOver(view: View, { context, register, calls }: StandIn): void {
   if (register) context.registerTool = register;
   else supplied.add(polyfill(view, context));
   watch(view, context);
+  const instance = () => (context === view.ModelContext?.prototype ? (view.document as Holder).modelContext : context);
   const take = (...[given, options]: StandIn["calls"][0]) => {
     if (options?.signal?.aborted) return 0;
     if (register && complete(given) === given && !view[REGISTERED]?.has(given.name)) keep(view, given, options?.signal);
-    else Promise.resolve((view.document as Holder).modelContext?.registerTool(given, options)).catch(report);
+    else Promise.resolve(instance()?.registerTool(given, options)).catch(report);
     return 0;
   };
   const report = (problem: Error) => problem?.name === "AbortError" || console.error("Pagewire:", problem);

@@ -25,7 +25,16 @@ export function roots(): Root[] {
 export function watchRoots(found: Watcher): void {
   start();
   watchers.push(found);
-  for (const [root, { signal }] of [...present]) found(root, signal);
+  for (const [root, { signal }] of [...present]) tell(found, root, signal);
+}
+
+/** One odd frame must not cost the page its other roots, or stop the script's start. */
+function tell(found: Watcher, root: Root, gone: AbortSignal): void {
+  try {
+    found(root, gone);
+  } catch (problem) {
+    reportError(problem);
+  }
 }
 
 function start(): void {
@@ -88,7 +97,7 @@ function enter(root: Root | null | undefined): void {
     // The parser attaches a declarative shadow root with no mutation and no call.
     listen(root, "DOMContentLoaded", () => search(root), options);
   }
-  for (const found of watchers) found(root, presence.signal);
+  for (const found of watchers) tell(found, root, presence.signal);
   search(root);
 }
 
