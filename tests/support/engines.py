@@ -86,18 +86,22 @@ async def _refusing_proxy():
 
 
 @asynccontextmanager
-async def _program(home, *command, **variables):
+async def _program(home, *command, stdout=None, **variables):
     """It ends with the processes that it started."""
     environment = {"HOME": str(home), "PATH": os.defpath, "LANG": "C.UTF-8", **variables}
     with (home / "log").open("ab") as log:
         process = await asyncio.create_subprocess_exec(
-            *command, env=environment, stdout=asyncio.subprocess.PIPE, stderr=log, start_new_session=True
+            *command, env=environment, stdout=stdout or log, stderr=log, start_new_session=True
         )
     try:
         yield process
     finally:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGTERM)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(process.wait(), 5)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
         await process.wait()
 
 
@@ -140,7 +144,10 @@ async def webkit(home):
     with socket.create_server(("127.0.0.1", 0)) as unused:
         port = unused.getsockname()[1]
     screen = ["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1280x900x24"]
-    async with _refusing_proxy() as proxy, _program(home, _installed("Xvfb"), *screen) as display:
+    async with (
+        _refusing_proxy() as proxy,
+        _program(home, _installed("Xvfb"), *screen, stdout=asyncio.subprocess.PIPE) as display,
+    ):
         variables = {
             "DISPLAY": f":{int(await display.stdout.readline())}",
             "WEBKIT_DISABLE_COMPOSITING_MODE": "1",

@@ -56,7 +56,7 @@ export function modelContext(page = document): [ModelContext | undefined, Map<st
   if (view._pagewire) takeOver(view, view._pagewire);
   const inherited = view.ModelContext?.prototype;
   // Chromium 156 may kill the whole tab if the context of a frame's empty document is read, and then that of the next.
-  if (inherited && page !== document && page.URL === "about:blank") {
+  if (inherited && page !== document && page.location.href === "about:blank") {
     watch(view, inherited);
     return [undefined, view[REGISTERED]];
   }
