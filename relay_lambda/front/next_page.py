@@ -34,7 +34,7 @@ async def follow(request: Message, ending: Ending, send: Callable[[bytes], Await
         for _ in range(_MAX_PAGES):
             answer = await send(jsonrpc.dumps(request | {"params": call}))
             # The page that is leaving may be the first to hear, and the next may lead on to another.
-            if answer.fate == "unknown" or _ticket(answer):
+            if answer.fate == "unknown" or answer.end == "cancelled" or _ticket(answer):
                 continue
             # `not_run` would deny that the first call ran.
             return answer if answer.message and answer.fate == "ran" else ending
