@@ -1,12 +1,11 @@
 """An official Python SDK server as a backend. The SDK serves each channel, in whichever era it opens with."""
 
 import asyncio
-import json
 import logging
 import math
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any, Self
 
@@ -20,9 +19,9 @@ from pydantic import ValidationError
 
 from pagewire.backend import Channel, Peer, Target
 from pagewire.sdk_internals import lowlevel_server
+from pagewire.sdk_results import lost_a_number
 from pagewire.validation import check_arguments
 from pagewire.wire import jsonrpc
-from pagewire.wire.exact import stringify
 from pagewire.wire.failures import FATE_KEY, Failure, as_app_error, marks_of
 from pagewire.wire.jsonrpc import Message, RequestId
 
@@ -35,18 +34,6 @@ _MAX_PAGES = 1000
 _LISTER = {jsonrpc.VERSION_KEY: jsonrpc.MODERN_VERSION, jsonrpc.CAPABILITIES_KEY: {}}
 
 
-def _lost_a_number(result: Message) -> bool:
-    """The SDK writes NaN and the infinities as null in a structured result, and by name in the text beside it."""
-    names: list[str] = []
-    for block in result.get("content", ()) if "structuredContent" in result else ():
-        if "NaN" in (text := block.get("text", "")) or "Infinity" in text:
-            with suppress(ValueError):
-                # Prose may begin with such a word too.
-                json.loads(text)
-                json.loads(text, parse_constant=names.append)
-    return bool(names) and "null" in stringify(result["structuredContent"])
-
-
 class _Output:
     """The SDK's write stream, handing each message straight to the peer."""
 
@@ -57,7 +44,7 @@ class _Output:
         if self.peer:
             related = item.metadata.related_request_id if isinstance(item.metadata, ServerMessageMetadata) else None
             message = item.message.model_dump(mode="json", by_alias=True, exclude_unset=True)
-            if _lost_a_number(jsonrpc.member(message, "result")):
+            if lost_a_number(jsonrpc.member(message, "result")):
                 failure = Failure("bad_result", "The result is not JSON: it holds NaN or an infinity.", "ran")
                 message = failure.response(message | {"method": "tools/call"}, modern="resultType" in message["result"])
             elif FATE_KEY in marks_of(message):

@@ -192,6 +192,29 @@ async def test_a_python_tools_odd_results_are_true(relay, era):
         assert (await client.call_tool("mean")).meta == {CODE_KEY: "bad_result", FATE_KEY: "ran"}
 
 
+async def test_only_a_nan_that_became_null_fails_a_python_tool(relay):
+    nan, log = float("nan"), '{"loss": NaN, "best": null}'
+    kept = [(str, log), (list[str | None], ["NaN", None, log]), (dict[str, str | None], {"a": "NaN", "b": None})]
+    lost = [(float, nan), (list[float], [1, -nan]), (list[dict[str, list[float]] | None], [None, {}, {"a": [1, nan]}])]
+    server = MCPServer("odd")
+
+    def returning(kind, value):
+        def tool() -> kind:
+            return value
+
+        return tool
+
+    for n, row in enumerate(kept + lost):
+        server.add_tool(returning(*row), f"t{n}")
+    async with (
+        pagewire.connect(server, relay=relay) as session,
+        Client((await session.share(access="full")).url) as client,
+    ):
+        results = [await client.call_tool(f"t{n}") for n in range(len(kept + lost))]
+    assert [result.is_error for result in results] == [False] * len(kept) + [True] * len(lost)
+    assert results[0].content[0].text == log
+
+
 def test_chat_neither_sends_nor_draws_a_changed_number():
     assert parse_arguments(f'{{"id": {LONG_ID}}}') == {"id": LONG_ID}
     with pytest.raises(ValueError, match="too long to be exact"):
