@@ -29,6 +29,10 @@ class Peer(Protocol):
         Running calls fail with it. Streams and legacy sessions go on, through a newly opened channel.
         """
 
+    def when_startable(self, request: RequestId, start: Callable[[], None]) -> None:
+        """For a call that has waited in a backend's queue. Calls `start` once it may run, or cancels it."""
+        start()
+
 
 @dataclass(frozen=True)
 class Target:

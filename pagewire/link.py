@@ -85,13 +85,14 @@ class Link:
         self._answers: dict[object, Coded | Error | None] = {}
         self._hellos: dict[int, float] = {}
         """When each unanswered revision was sent."""
-        self._skew = self._heard = 0.0
+        self._skew: float | None = None
+        self._heard = 0.0
         self._watchdog: Timer | None = None
         self._pings = 0
 
     def relay_now(self) -> float:
         """The relay's time: never earlier, and later by the way of one `hello`. Until a relay tells it, the app's."""
-        return self._clock.now() + self._skew
+        return self._clock.now() if self._skew is None else self._clock.steady() + self._skew
 
     def start(self) -> None:
         if self.phase in (Phase.IDLE, Phase.CLOSED):
@@ -210,7 +211,7 @@ class Link:
         self._rev = max(self._rev + 1, round(self._clock.now() * 1000))
         if not (keep_timer and self.phase is Phase.SYNCING):
             self._enter(Phase.SYNCING, self._timeouts.repeat, self._on_silence)
-        self._hellos[self._rev] = self._clock.now()
+        self._hellos[self._rev] = self._clock.steady()
         self.send(Hello(VERSION, self._rev).pack(dumps(self._owner.row())))
 
     def _on_silence(self) -> None:

@@ -1,6 +1,7 @@
 """An official Python SDK server as a backend. The SDK serves each channel, in whichever era it opens with."""
 
 import asyncio
+import copy
 import logging
 import math
 import time
@@ -10,6 +11,8 @@ from functools import partial
 from typing import Any, Self
 
 import anyio
+from mcp import MCPError
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.mcpserver import MCPServer
 from mcp.server.runner import serve_dual_era_loop
@@ -78,12 +81,25 @@ class _Channel:
                 failure = Failure("invalid", "This is not a JSON-RPC request.", rpc_code=jsonrpc.INVALID_REQUEST)
                 peer.deliver(failure.response(message, modern=False))
 
+    async def hold(self, ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
+        """The innermost middleware. Another tool may have blocked the loop since the gate let this call through."""
+        startable = asyncio.Event()
+        while ctx.method == "tools/call" and not startable.is_set():
+            if not (peer := self.output.peer) or ctx.request_id is None:
+                raise MCPError(jsonrpc.INTERNAL_ERROR, "The call was cancelled.")
+            peer.when_startable(ctx.request_id, startable.set)
+            if not startable.is_set():
+                await startable.wait()
+                # The loop may have been blocked again since.
+                startable.clear()
+        return await call_next(ctx)
+
     def close(self) -> None:
         self.output.peer = None
         self._input.close()
 
 
-class _ListPeer:
+class _ListPeer(Peer):
     """The peer of a request that Pagewire makes itself."""
 
     def __init__(self) -> None:
@@ -133,8 +149,11 @@ class SdkBackend:
     async def _serve(self, channel: _Channel) -> None:
         try:
             options = self._server.create_initialization_options(NotificationOptions(True, True, True))
+            # A copy has the same handlers, and leaves the program's own server as it is.
+            server = copy.copy(self._server)
+            server.middleware = [*server.middleware, channel.hold]
             await serve_dual_era_loop(
-                self._server, channel.input, channel.output, lifespan_state=self._lifespan_state, init_options=options
+                server, channel.input, channel.output, lifespan_state=self._lifespan_state, init_options=options
             )
         except Exception:
             logger.exception("The server failed")

@@ -75,7 +75,7 @@ class Session:
         self._link = Link(self, self._transport, clock, timeouts)
         self._link.changed.subscribe(self._link_changed)
         self._exchanges = Exchanges(
-            tokens.random_id(), self._link.send, self._gate.serve, self.clock.now, self._link.relay_now
+            tokens.random_id(), self._link.send, self._gate.serve, self.clock, self._link.relay_now
         )
         for kept in saved["shares"] if saved else ():
             share = Share(self, **{name: value for name, value in kept.items() if name != "channels"})

@@ -15,7 +15,7 @@ from mcp.shared.message import SessionMessage
 from mcp_types import jsonrpc_message_adapter
 from pydantic import ValidationError
 
-from pagewire.backend import Backend, Channel
+from pagewire.backend import Backend, Channel, Peer
 from pagewire.wire import jsonrpc
 from pagewire.wire.exact import stringify, well_formed
 from pagewire.wire.failures import Failure
@@ -103,7 +103,7 @@ class InProcess:
         await self.aclose()
 
 
-class _Request:
+class _Request(Peer):
     def __init__(self, transport: InProcess, request: Message) -> None:
         self._transport, self._request = transport, request
 

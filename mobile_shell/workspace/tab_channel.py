@@ -7,6 +7,7 @@ from typing import Protocol
 
 from mobile_shell.model.document import QUEUED
 from mobile_shell.workspace.tab_backend import TabBackend
+from pagewire.backend import Peer
 from pagewire.wire import jsonrpc
 from pagewire.wire.failures import Code, Failure
 from pagewire.wire.jsonrpc import Message, RequestId, member
@@ -25,7 +26,7 @@ class ChannelOwner(Protocol):
         """The channel has closed."""
 
 
-class TabChannel:
+class TabChannel(Peer):
     """Sends a host's requests to one tab under ids of its own, and hands each response to its caller."""
 
     def __init__(self, backend: TabBackend, owner: ChannelOwner, initialize: Message | None) -> None:

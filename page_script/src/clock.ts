@@ -6,11 +6,24 @@ export type Cancel = () => void;
 export interface Clock {
   /** Milliseconds since the epoch. */
   now(): number;
+  /** Like `now`, but it does not go back when the clock is set back. */
+  steady(): number;
   callLater(delay: number, callback: () => void): Cancel;
 }
 
+const JITTER = 250;
+let lastBoot = 0;
+let setBack = 0;
+
 export const systemClock: Clock = {
   now: () => Date.now(),
+  steady() {
+    const now = Date.now();
+    const boot = now - performance.now();
+    if (boot < lastBoot - JITTER) setBack += lastBoot - boot;
+    lastBoot = boot;
+    return now + setBack;
+  },
   callLater(delay, callback) {
     const timer = setTimeout(callback, delay);
     return () => clearTimeout(timer);

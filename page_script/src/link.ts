@@ -51,7 +51,7 @@ export class Link implements Listener {
   #answers = new Map<unknown, ControlReply | undefined>();
   /** When each unanswered revision was sent. */
   #hellos = new Map<number, number>();
-  #skew = 0;
+  #skew: number | undefined;
   #heard = 0;
   #pings = 0;
   #cancelWatchdog: Cancel | undefined;
@@ -63,7 +63,7 @@ export class Link implements Listener {
   }
 
   /** The relay's time: never earlier, and later by the way of one `hello`. Until a relay tells it, the page's. */
-  relayNow = (): number => this.#clock.now() + this.#skew;
+  relayNow = (): number => (this.#skew === undefined ? this.#clock.now() : this.#clock.steady() + this.#skew);
 
   start(): void {
     if (this.phase !== "idle" && this.phase !== "closed") return;
@@ -193,7 +193,7 @@ export class Link implements Listener {
   #hello = (keepTimer = false): void => {
     this.#rev = Math.max(this.#rev + 1, this.#clock.now());
     if (!(keepTimer && this.phase === "syncing")) this.#enter("syncing", REPEAT, this.#onSilence);
-    this.#hellos.set(this.#rev, this.#clock.now());
+    this.#hellos.set(this.#rev, this.#clock.steady());
     this.send(pack({ t: "hello", v: VERSION, rev: this.#rev }, JSON.stringify(this.#owner.row())));
   };
 

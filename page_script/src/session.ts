@@ -92,7 +92,7 @@ export class RelaySession implements ShareOwner, LinkOwner {
       randomId(),
       this.link.send,
       (exchange, body) => this.#gate.serve(exchange, body),
-      () => this.clock.now(),
+      this.clock,
       this.link.relayNow,
     );
     for (const terms of saved?.shares ?? []) {

@@ -94,14 +94,7 @@ class Conversation(ABC):
     def hand_over(self, message: Message) -> None:
         """Put a message on the open channel. This is the one place where a call starts."""
         if call := self.call_of(message):
-            try:
-                # The call may have waited, and the timers that would have ended it may be late.
-                self.guard.check_open(call)
-            except Failure as failure:
-                self.settle(call, call.failed(failure), "denied")
-                return
-            if not (lease := self.lease_of(call)).holds:
-                lease.when(partial(self._hand_over_late, call, message))
+            if not self._may_start(call, partial(self._pass_on, call, message, self.hand_over)):
                 return
             call.sent = True
             message = self._with_share(message)
@@ -114,9 +107,26 @@ class Conversation(ABC):
         meta = member(params, "_meta") | {SHARE_KEY: {"id": share.id, "access": share.access}}
         return request | {"params": params | {"_meta": meta}}
 
-    def _hand_over_late(self, call: Call, request: Message) -> None:
-        if self.calls.get(call.id) is call:
-            self._pass_on(call, request, self.hand_over)
+    def when_startable(self, request: RequestId, start: Callable[[], None]) -> None:
+        call = self.calls.get(request)
+        if call and self._may_start(call, partial(self.when_startable, request, start)):
+            start()
+
+    def _may_start(self, call: Call, retry: Callable[[], None]) -> bool:
+        """If not, the call has been ended, or `retry` is called once its lease has been renewed."""
+        try:
+            # The call may have waited, and the timers that would have ended it may be late.
+            self.guard.check_open(call)
+        except Failure as failure:
+            if call.sent:
+                self.abort(call, failure)
+            else:
+                self.settle(call, call.failed(failure), "denied")
+            return False
+        if (lease := self.lease_of(call)).holds:
+            return True
+        lease.when(lambda: retry() if self.calls.get(call.id) is call else None)
+        return False
 
     def lease_of(self, call: Call) -> Lease:
         """The lease of the exchange on which the host waits for the call's response."""

@@ -1,7 +1,7 @@
 """What one share may send to its backend, and what it may see of the answers."""
 
 from pagewire.activity import MAX_NAME
-from pagewire.backend import Backend, Target
+from pagewire.backend import Backend, Peer, Target
 from pagewire.gate.call import Call
 from pagewire.gate.context import GateContext
 from pagewire.gate.handles import Handles
@@ -18,7 +18,7 @@ from pagewire.wire.values import refusal_of_values, with_structure
 _LISTS = frozenset({"tools/list", "prompts/list", "resources/list", "resources/templates/list"})
 
 
-class _NullPeer:
+class _NullPeer(Peer):
     def deliver(self, message: Message, related: RequestId | None = None) -> None:
         """Nothing answers a notification."""
 

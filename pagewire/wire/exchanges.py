@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, Protocol
 
 from pagewire.wire.envelope import Envelope
 from pagewire.wire.failures import Fate
@@ -31,6 +31,14 @@ _MAX_CHUNKS = (MAX_ENVELOPE + MAX_REQUEST) // (MAX_CHUNK - 3) + 1
 _ID = re.compile(r"(.{1,64})\.([0-9]{1,15})")
 
 
+class Time(Protocol):
+    """The app's clock, in seconds. `steady` never goes back."""
+
+    def now(self) -> float: ...
+
+    def steady(self) -> float: ...
+
+
 class Exchange:
     """One request and its reply. Whoever serves it sets `on_cancel`, and calls `finish` exactly once."""
 
@@ -43,7 +51,7 @@ class Exchange:
         self.parts: list[bytes] | None = []
         """The request so far, until it is whole."""
         self.outbox: Outbox[tuple[Res, bytes]] = Outbox(owner.window, self.flush)
-        self.lease = Lease(owner.now, self.report)
+        self.lease = Lease(owner.clock.steady, self.report)
         self.finished = False
         self.dropped: str | None = None
         """Once the reply is dropped, the `why` that its front is told."""
@@ -104,18 +112,18 @@ class Exchange:
 
 
 class Exchanges:
-    """Turns frames into calls of `serve(exchange, body)`. `now` and `relay_now` give the app's and the relay's time."""
+    """Turns frames into calls of `serve(exchange, body)`. `relay_now` gives the relay's time."""
 
     def __init__(
         self,
         load: str,
         send: Callable[[bytes], None],
         serve: Callable[[Exchange, bytes], None],
-        now: Callable[[], float],
+        clock: Time,
         relay_now: Callable[[], float],
     ) -> None:
-        self.load, self.send, self._serve, self.now, self._relay_now = load, send, serve, now, relay_now
-        self.window = Window(now)
+        self.load, self.send, self._serve, self.clock, self._relay_now = load, send, serve, clock, relay_now
+        self.window = Window(clock.steady)
         self._open: dict[str, Exchange] = {}
         self._served = Counter[str]()
         """How many are being served, by their token."""
@@ -130,7 +138,7 @@ class Exchanges:
         if header.load != self.load:
             return self._refuse(header, "load")
         try:
-            return self._receive(header, payload, self.now())
+            return self._receive(header, payload, self.clock.now())
         except (BadFrame, BadRecord):
             x = header.x
             if self._arriving.pop(x, None) is not None:
@@ -191,7 +199,7 @@ class Exchanges:
         parts += exchange.inbox.add(header.i, chunk)
         exchange.deadline = now + UNPROBED
         if header.by:
-            exchange.lease.extend(now + header.by / 1000 - self._relay_now())
+            exchange.lease.extend(self.clock.steady() + header.by / 1000 - self._relay_now())
         whole = exchange.inbox.count == exchange.chunks
         if (not whole or header.mark) and exchange.inbox.ack_due():
             exchange.report()
@@ -272,7 +280,7 @@ class Exchanges:
         self.window.release(0)
 
     def sweep(self) -> None:
-        now = self.now()
+        now = self.clock.now()
         for exchange in list(self._open.values()):
             needs_front = exchange.is_stream or exchange.lease.since is not None
             if now >= exchange.deadline:

@@ -34,6 +34,8 @@ class Window:
         self.position = self.released = self._marked = 0
         self.paced = True
         """False for a peer of release 0.1.0, which echoes nothing."""
+        self.tried = False
+        """Whether the peer has been asked something that shows if it echoes."""
         self.waiting: dict[Waiter, None] = {}
         """In the order of their turns."""
         self._size: float = _FIRST

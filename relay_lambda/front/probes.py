@@ -25,6 +25,8 @@ class ProbeSchedule:
         """The page has said that it waits in a dialog of the browser, so its silence means nothing."""
 
     def heard(self, now: float, *, progress: bool, settled: bool) -> None:
+        # A page that answers a probe is in no dialog, though its word of that may be lost.
+        self.blocked &= not self._unanswered
         self._heard, self._unanswered, self.in_doubt = now, 0, False
         if progress:
             self._retry = self._timeouts.probe / 50

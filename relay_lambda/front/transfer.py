@@ -92,6 +92,9 @@ class Transfer:
             self._sending.append(index)
             frames.append((Req(x, load, "", index, self._outbox.pushed, self._done, mark), chunk))
             self._done = None
+        if not self._window.tried and self._outbox in self._window.waiting:
+            # An app that echoes nothing would leave the window shut until the first probe.
+            self._window.tried = self._probe_due = True
         if inbox.ack_due() or self._probe_due or self._until:
             have = inbox.early if self._have_due else None
             frames.append(

@@ -55,9 +55,10 @@ def frames():
 
     def check(data):
         now = 0
-        transfer = Transfer("a.1", "load", b"x" * 160_000, [], Window(lambda: now), lambda: None)
+        clock = SimpleNamespace(now=lambda: now, steady=lambda: now)
+        transfer = Transfer("a.1", "load", b"x" * 160_000, [], Window(clock.now), lambda: None)
         app = Exchanges(
-            "load", lambda frame: None, lambda exchange, body: exchange.finish("ok", b"{}"), lambda: now, lambda: now
+            "load", lambda frame: None, lambda exchange, body: exchange.finish("ok", b"{}"), clock, clock.now
         )
         for frame in data.split(b"\f")[:20]:
             if chore := sockets.receive("app", "127.0.0.1", frame):

@@ -2,11 +2,16 @@
 
 import asyncio
 import json
+import time
 from contextlib import AsyncExitStack
+from types import SimpleNamespace
 
 import httpx2
 import pytest
+from mcp.server.mcpserver import MCPServer
 
+import pagewire
+from pagewire import clock
 from pagewire.wire.exchanges import MAX_EXCHANGES
 from pagewire.wire.limits import MIB
 from relay_lambda.front import forwarder
@@ -14,9 +19,18 @@ from tests.apps.kinds import PageApp, app_of, page_with_tools, python_app
 from tests.faults.slow_link import SlowLink
 from tests.relay.conftest import embedded
 from tests.relay.puppet import failed, marks, modern, said
-from tests.support.host import ERAS, eventually, plain_host, text_of
+from tests.support.host import ERAS, eventually, messages_in, plain_host, text_of
+from tests.support.processes import relay_process
 
 QUICK = {"probe": 0.1, "away": 2, "lease": 0.5, "brief": 0.3}
+SLOW_FORM = """
+document.body.innerHTML = '<form toolname="add" tooldescription="Add." toolautosubmit><input name="note"></form>';
+document.forms[0].addEventListener("submit", (event) => {
+  event.preventDefault();
+  log.push("submitted");
+  event.respondWith(new Promise((resolve) => { window.answer = resolve; }));
+});
+"""
 kinds = pytest.mark.parametrize("kind", ["page", "python"])
 
 
@@ -72,6 +86,51 @@ async def test_a_write_that_is_allowed_after_its_host_was_answered_does_not_star
     link.stall(0)
     assert text_of(await host.call("look")) == "seen"
     assert (await app.log(), (await app.activity())[0]) == ([], ["write", "cancelled"])
+
+
+@kinds
+async def test_setting_the_clock_back_does_not_let_a_late_write_start(behind_link, start, monkeypatch, kind):
+    app, link, url = await behind_link(kind, QUICK)
+    host = await start(plain_host(url))
+    link.stall(60)
+    assert marks(await host.request("tools/call", name="write", arguments={"note": "late"}))[0] == "away"
+    if kind == "page":
+        await app.page.evaluate("const now = Date.now; Date.now = () => now() - 10_000; null")
+    else:
+        monkeypatch.setattr(clock, "time", SimpleNamespace(time=lambda: time.time() - 10, monotonic=time.monotonic))
+    link.stall(0)
+    assert (text_of(await host.call("write", note="in time")), await app.log()) == ("wrote in time", ["in time"])
+
+
+async def test_calls_that_wait_for_their_form_do_not_start_after_their_hosts_were_answered(behind_link, start):
+    app, link, url = await behind_link("page", QUICK)
+    await app.page.evaluate(SLOW_FORM)
+    host = await start(plain_host(url))
+    calls = [asyncio.create_task(host.request("tools/call", name="add", arguments={"note": "a"})) for _ in range(3)]
+    await eventually(lambda: app.session("session.activity.length === 3 && log.length"))
+    link.stall(60)
+    assert {marks(answer)[0] for answer in await asyncio.gather(*calls)} == {"away"}
+    await app.page.evaluate("window.answer('added'); new Promise((done) => setTimeout(done, 300))")
+    link.stall(0)
+    await eventually(lambda: app.session("!session.working"))
+    assert await app.log() == ["submitted"]
+
+
+async def test_calls_behind_a_tool_that_blocks_its_program_do_not_start_after_their_hosts_were_answered(start):
+    server, runs = MCPServer("blocking"), []
+
+    @server.tool()
+    async def write() -> str:
+        runs.append(time.sleep(0 if runs else 3))
+        return "written"
+
+    relay = await start(relay_process("--clock", "scale=0.05"))
+    session = await start(pagewire.connect(server, relay=relay))
+    host = await start(plain_host((await session.share(access="full")).url, "legacy"))
+    answers = messages_in(await host.send([host.body("tools/call", {"name": "write"}) for _ in range(4)]))
+    assert [marks(answer)[0] for answer in answers] == ["away"] * 4
+    await eventually(lambda: not session.working)
+    assert len(runs) == 1
 
 
 @pytest.mark.full

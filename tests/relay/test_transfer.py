@@ -1,5 +1,7 @@
 """The front's end of an exchange against the app's, with no socket and no clock."""
 
+from types import SimpleNamespace
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -29,7 +31,7 @@ def test_a_request_runs_once_and_its_reply_is_whole_over_a_path_that_loses_repea
         exchange.finish("ok", replies[-1])
 
     app, transfer = (
-        Exchanges("load", path.append, serve, now, now),
+        Exchanges("load", path.append, serve, SimpleNamespace(now=now, steady=now), now),
         Transfer("a.0", "load", b'{"kind":"modern","ttl":1000}\n' + body, [], Window(now), lambda: None),
     )
     for _ in range(20_000):

@@ -3,6 +3,7 @@
 import heapq
 import itertools
 import random
+from types import SimpleNamespace
 
 import pytest
 
@@ -24,9 +25,8 @@ class Network:
         self.now, self.carried, self.calls = 0, 0, {}
         self._events, self._order, self._free, self._dice = [], itertools.count(), {}, random.Random(1)
         self.window = Window(self.clock)
-        self.app = Exchanges(
-            "load", lambda frame: self.carry(self._to_front, frame), self._serve, self.clock, self.clock
-        )
+        clock = SimpleNamespace(now=self.clock, steady=self.clock)
+        self.app = Exchanges("load", lambda frame: self.carry(self._to_front, frame), self._serve, clock, self.clock)
 
     def clock(self):
         return self.now

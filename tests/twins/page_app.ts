@@ -29,6 +29,10 @@ class World {
     return this.time;
   }
 
+  steady() {
+    return this.time;
+  }
+
   callLater(delay, callback) {
     const timer = { due: this.uptime + Math.ceil(Math.round(delay) / GRAIN) * GRAIN, callback };
     this.timers.add(timer);

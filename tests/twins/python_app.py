@@ -53,6 +53,9 @@ class World(logging.Handler):
         self.fail_if_told("clock")
         return self.time / 1000
 
+    def steady(self):
+        return self.time / 1000
+
     def call_later(self, delay, callback):
         timer = SimpleNamespace(due=self.uptime + math.ceil(round(delay * 1000) / GRAIN) * GRAIN, callback=callback)
         timer.cancel = lambda: setattr(self, "timers", [other for other in self.timers if other is not timer])

@@ -3,6 +3,7 @@
 import json
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -19,7 +20,8 @@ def play(steps):
         heard.append(f"serve {exchange.x} {body.decode()}")
         running[exchange.x] = exchange
 
-    app = Exchanges("L", lambda frame: heard.append(frame.decode()), serve, lambda: now, lambda: now + 5000)
+    clock = SimpleNamespace(now=lambda: now, steady=lambda: now)
+    app = Exchanges("L", lambda frame: heard.append(frame.decode()), serve, clock, lambda: now + 5000)
     for step, first, *rest in steps:
         text = "".join(rest).encode()
         if step == "frame":

@@ -20,7 +20,7 @@ function play(steps) {
       heard.push(`serve ${exchange.x} ${body}`);
       running.set(exchange.x, exchange);
     },
-    () => now * 1000,
+    { now: () => now * 1000, steady: () => now * 1000 },
     () => (now + 5000) * 1000,
   );
   for (const [step, first, second] of steps) {

@@ -14,7 +14,8 @@ const FRESH = 100;
 type Serve = (channel: number, message: Message, refusal?: Failure) => void;
 
 export class Backlog {
-  #held: [channel: number, message: Message, queued: number][] = [];
+  #held: [channel: number, message: Message, start: (refusal?: Failure) => void][] = [];
+  readonly #queued = new WeakMap<Message, number>();
   #round = 0;
   #asked = 0;
   #fresh = FRESH;
@@ -28,14 +29,19 @@ export class Backlog {
   }
 
   /** `queued` is when the shell took the message. A shell of 0.1.0 gives no time, and would give no echo. */
-  receive(channel: number, message: Message, queued = Date.now()): void {
+  receive(channel: number, message: Message, queued?: number): void {
     const { id, method, params } = message;
     if (method === "notifications/cancelled") this.drop(channel, params?.requestId);
     const acts = id !== undefined && method && !READS.has(method);
-    const waiting = this.#held.length;
-    if (!acts || (!waiting && Math.abs(Date.now() - queued) <= FRESH)) return void this.#serve(channel, message);
-    this.#held.push([channel, message, queued]);
-    if (!waiting) this.#ask(FRESH);
+    if (acts && queued) this.#queued.set(message, queued);
+    this.confirm(channel, message, (refusal) => this.#serve(channel, message, refusal));
+  }
+
+  /** Calls `start` once it is known whether the shell still wants this message, which may have waited in the page. */
+  confirm(channel: number, message: Message, start: (refusal?: Failure) => void): void {
+    const queued = this.#queued.get(message);
+    if (!queued || (!this.#held.length && Math.abs(Date.now() - queued) <= FRESH)) start();
+    else if (this.#held.push([channel, message, start]) === 1) this.#ask(FRESH);
   }
 
   #ask(fresh: number): void {
@@ -50,8 +56,8 @@ export class Backlog {
     // The echo may be late too. Allowing twice as long each time lets a slow device get there.
     if (Date.now() - this.#asked > this.#fresh) return void this.#ask(2 * this.#fresh);
     const refusal = new Failure("busy", "The page did not take the call in time.", { advice: "Try again." });
-    for (const [channel, message, queued] of this.#held.splice(0))
-      this.#serve(channel, message, queued < oldest ? refusal : undefined);
+    for (const [, message, start] of this.#held.splice(0))
+      start((this.#queued.get(message) as number) < oldest ? refusal : undefined);
   }
 
   /** Forgets one request of a channel, or all of the channel's, or all. */

@@ -81,7 +81,12 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
     // The shell of 0.1.0 passes on values that a page cannot hold.
     const refusal = late ?? (message.method === "tools/call" && refusalOfValues(message));
     if (refusal) return deliver(id, { jsonrpc: "2.0", id: message.id, ...refusal.reply(message, true) });
-    const channel = channels.get(id) ?? servers.open((message, related) => deliver(id, message, related));
+    const channel =
+      channels.get(id) ??
+      servers.open(
+        (message, related) => deliver(id, message, related),
+        (request, start) => backlog.confirm(id, request, start),
+      );
     channels.set(id, channel);
     channel.send(message.method ? message : checkedAnswer(message));
   };

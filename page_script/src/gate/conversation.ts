@@ -1,6 +1,6 @@
 /** A channel as the gate sees it: the calls that run on it, whatever the era. */
 
-import type { Channel } from "../backend.ts";
+import type { Channel, WhenStartable } from "../backend.ts";
 import { type End, NOTHING } from "../wire/exchanges.ts";
 import { codeOf, Failure, type Fate, fateOf, isFailure, resultNotJson, resultTooLarge } from "../wire/failures.ts";
 import type { Chunks } from "../wire/frames.ts";
@@ -76,7 +76,7 @@ export abstract class Conversation {
   }
 
   open(): void {
-    this.channel = this.guard.backend.open((message, related) => this.deliver(message, related));
+    this.channel = this.guard.backend.open((message, related) => this.deliver(message, related), this.#whenStartable);
   }
 
   /** The open call whose request this is. */
@@ -88,17 +88,7 @@ export abstract class Conversation {
   handOver(message: Message): void {
     const call = this.callOf(message);
     if (call) {
-      try {
-        // The call may have waited, and the timers and events that would have ended it may be late.
-        this.context.verify();
-        this.guard.checkOpen(call);
-      } catch (thrown) {
-        if (!(thrown instanceof Failure)) throw thrown;
-        this.settle(call, call.failed(thrown), "denied");
-      }
-      if (call.settled) return;
-      const lease = this.leaseOf(call);
-      if (!lease.holds) return void lease.when(() => call.settled || this.#passOn(call, message, this.handOver));
+      if (!this.#mayStart(call, () => this.#passOn(call, message, this.handOver))) return;
       call.sent = true;
     }
     this.channel?.send(call ? this.#withShare(message) : message);
@@ -109,6 +99,29 @@ export abstract class Conversation {
     const { id, access } = this.guard.share;
     const _meta = { ...object(request.params?._meta), [SHARE_KEY]: { id, access } };
     return { ...request, params: { ...request.params, _meta } };
+  }
+
+  #whenStartable: WhenStartable = (request, start) => {
+    const call = this.calls.get(request.id);
+    if (call && this.#mayStart(call, () => this.#whenStartable(request, start))) start();
+  };
+
+  /** If not, the call has been ended, or `retry` is called once its lease has been renewed. */
+  #mayStart(call: Call, retry: () => void): boolean {
+    try {
+      // The call may have waited, and the timers and events that would have ended it may be late.
+      this.context.verify();
+      this.guard.checkOpen(call);
+    } catch (thrown) {
+      if (!(thrown instanceof Failure)) throw thrown;
+      if (call.sent) this.abort(call, thrown);
+      else this.settle(call, call.failed(thrown), "denied");
+    }
+    if (call.settled) return false;
+    const lease = this.leaseOf(call);
+    if (lease.holds) return true;
+    lease.when(() => call.settled || retry());
+    return false;
   }
 
   /** The lease of the exchange on which the host waits for the call's response. */

@@ -4,7 +4,9 @@ import { route } from "../addresses.ts";
 import type { Tool } from "../backend.ts";
 import { soundResult } from "../schemas/results.ts";
 import { type CheckedTool, checked } from "../schemas/tools.ts";
+import { isFormTool } from "../webmcp/forms.ts";
 import type { PageTools } from "../webmcp/listing.ts";
+import { permits } from "../webmcp/permits.ts";
 import { run } from "../webmcp/tools.ts";
 import { asAppError, Failure } from "../wire/failures.ts";
 import { INVALID_PARAMS, type Json, METHOD_NOT_FOUND, object, type Reply } from "../wire/jsonrpc.ts";
@@ -128,6 +130,8 @@ export class Catalog {
     const entry = (await this.#page.entries()).get(name);
     if (entry) {
       const tool = this.#usable(entry.definition);
+      const { request, host } = call;
+      if (request && isFormTool(name)) permits.set(call.signal, host.whenStartable?.bind(null, request));
       const result = await run(entry, tool.argumentsOf(params.arguments ?? {}), call.signal);
       return asAppError({ result: soundResult(result, tool) });
     }

@@ -1,6 +1,6 @@
 /** A host's side of one conversation: what it can do, what it asked to hear, and what runs for it. */
 
-import type { Deliver } from "../backend.ts";
+import type { Deliver, WhenStartable } from "../backend.ts";
 import { SHARE_KEY } from "../gate/conversation.ts";
 import { Signal } from "../signals.ts";
 import { Failure, reasonOf } from "../wire/failures.ts";
@@ -31,6 +31,7 @@ export const readOnlyCalls = new WeakSet<AbortSignal>();
 export class HostRequest extends AbortController {
   host: Host;
   id?: Id;
+  request?: Message;
   progressToken?: unknown;
   /** The capability that a question of this call needed, and the host lacks. */
   missing?: Json;
@@ -44,6 +45,7 @@ export class HostRequest extends AbortController {
   /** From now on, what the call says belongs to `request`. */
   answers(request: Message): void {
     this.id = request.id;
+    this.request = request;
     const meta = object(request.params?._meta);
     const share = object(meta[SHARE_KEY]);
     this.progressToken = meta.progressToken;
@@ -87,10 +89,12 @@ export class Host {
   readonly calls = new Set<HostRequest>();
   readonly questions = new Map<string, ServerRequest>();
   readonly onClose = new Signal();
+  readonly whenStartable?: WhenStartable;
   deliver?: Deliver;
 
-  constructor(deliver: Deliver) {
+  constructor(deliver: Deliver, whenStartable?: WhenStartable) {
     this.deliver = deliver;
+    this.whenStartable = whenStartable;
   }
 
   /** Passes on a notification, unless it is of a kind that the host must ask for and did not. */

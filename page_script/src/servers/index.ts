@@ -1,7 +1,7 @@
 /** Everything that a page serves, behind one `Backend`. */
 
 import type { ConnectOptions, ServerSource } from "../api.ts";
-import type { Backend, Channel, Deliver, Target, Tool } from "../backend.ts";
+import type { Backend, Channel, Deliver, Target, Tool, WhenStartable } from "../backend.ts";
 import { PageTools } from "../webmcp/listing.ts";
 import { type Json, META, type Message, MODERN_VERSION, notification, object } from "../wire/jsonrpc.ts";
 import { Catalog } from "./catalog.ts";
@@ -119,7 +119,7 @@ export class Servers extends EventTarget implements Backend {
     return this.#catalog.tools();
   }
 
-  open(deliver: Deliver): Channel {
+  open(deliver: Deliver, whenStartable?: WhenStartable): Channel {
     let host: Host | undefined;
     const close = () => {
       if (!host) return;
@@ -137,12 +137,12 @@ export class Servers extends EventTarget implements Backend {
       } else if (method === "notifications/pagewire/abandoned") {
         parked.get(params?.requestState)?.close();
       } else if (!((object(params?._meta)[`${META}protocolVersion`] as string) >= MODERN_VERSION)) {
-        host = new Host(own);
+        host = new Host(own, whenStartable);
         this.#hosts.add(host);
         receiveLegacy(this.#catalog, host, message);
       } else if (id !== undefined) {
         const waiting = parked.get(params?.requestState);
-        const modern = waiting ?? new ModernHost(own);
+        const modern = waiting ?? new ModernHost(own, whenStartable);
         host = modern;
         this.#hosts.add(host);
         if (waiting) waiting.resume(message, own);

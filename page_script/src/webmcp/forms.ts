@@ -9,6 +9,7 @@ import { schemaOf } from "../forms/schema.ts";
 import { fingerprint } from "../wire/access.ts";
 import { Failure } from "../wire/failures.ts";
 import type { Json } from "../wire/jsonrpc.ts";
+import { permitted } from "./permits.ts";
 import { roots, watchRoots } from "./roots.ts";
 import type { ModelContext, PageTool } from "./types.ts";
 
@@ -106,6 +107,7 @@ async function call(name: string, input: Json, signal = new AbortController().si
   if (before && attribute(form, "toolautosubmit") === null)
     throw new Failure("busy", "Another call waits for the user to submit this form.");
   const turn = Promise.allSettled([before]).then(async () => {
+    if (before) await permitted(signal);
     if (isLeaving()) throw new Failure("busy", "The page is loading another.", { advice: "Call again." });
     if (signal.aborted) throw new Failure("cancelled", "The call was cancelled.");
     const { form, removed, text } = listedAs(name);

@@ -25,6 +25,9 @@ const UNPROBED = 90_000;
 
 export const NOTHING = split("");
 
+/** The page's clock, in milliseconds. `steady` never goes back. */
+type Time = { now(): number; steady(): number };
+
 /** One request and its reply. Whoever serves it sets `onCancel`, and calls `finish` once. */
 export class Exchange {
   #owner: Exchanges;
@@ -53,7 +56,7 @@ export class Exchange {
     this.chunks = chunks;
     this.opened = now;
     this.outbox = new Outbox(owner.window, () => this.flush());
-    this.lease = new Lease(owner.now, () => this.report());
+    this.lease = new Lease(owner.clock, () => this.report());
   }
 
   /** Sends a message ahead of the last. False if it is too large, or the host is too far behind. */
@@ -104,11 +107,11 @@ export class Exchange {
   }
 }
 
-/** Turns frames into calls of `serve`. `now` and `relayNow` give the page's and the relay's time in milliseconds. */
+/** Turns frames into calls of `serve`. `relayNow` gives the relay's time. */
 export class Exchanges {
   readonly load: string;
   readonly send: (frame: string) => void;
-  readonly now: () => number;
+  readonly clock: Time;
   readonly window: SendWindow;
   readonly #relayNow: () => number;
   #serve: (exchange: Exchange, body: string) => void;
@@ -123,20 +126,20 @@ export class Exchanges {
     load: string,
     send: (frame: string) => void,
     serve: (exchange: Exchange, body: string) => void,
-    now: () => number,
+    clock: Time,
     relayNow: () => number,
   ) {
     this.load = load;
     this.send = send;
     this.#serve = serve;
-    this.now = now;
+    this.clock = clock;
     this.#relayNow = relayNow;
-    this.window = new SendWindow(now);
+    this.window = new SendWindow(() => clock.steady());
   }
 
   receive(header: ToApp, payload: string): void {
     const { t, x, to } = header;
-    const now = this.now();
+    const now = this.clock.now();
     const [, name, digits] = /^(.{1,64})\.(\d{1,15})$/.exec(x) ?? [];
     if (header.load !== this.load) return void this.#refuse(header, "load");
     if (!name) return void this.#refuse(header, "frame");
@@ -178,7 +181,7 @@ export class Exchanges {
       if (header.i >= exchange.chunks) throw new RangeError();
       parts.push(...inbox.add(header.i, chunk));
       exchange.deadline = heard + UNPROBED;
-      if (header.by) exchange.lease.extend(heard + header.by - this.#relayNow());
+      if (header.by) exchange.lease.extend(this.clock.steady() + header.by - this.#relayNow());
       const whole = inbox.count === exchange.chunks;
       if ((!whole || header.mark) && inbox.ackDue()) exchange.report();
       if (!whole) return;
@@ -266,7 +269,7 @@ export class Exchanges {
   /** Tells the fronts that the page waits in a dialog of the browser and can answer nothing, or that this is over. */
   block(blocked: boolean): void {
     for (const exchange of this.#open.values()) {
-      exchange.heard = this.now();
+      exchange.heard = this.clock.now();
       exchange.report(false, blocked);
     }
   }
@@ -278,7 +281,7 @@ export class Exchanges {
   }
 
   sweep(): void {
-    const now = this.now();
+    const now = this.clock.now();
     for (const exchange of this.#open.values()) {
       const needsFront = exchange.isStream || exchange.lease.since !== undefined;
       if (now >= exchange.deadline) exchange.onCancel(true);

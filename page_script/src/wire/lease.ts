@@ -2,24 +2,24 @@
 
 /** Times are milliseconds on the page's clock. `ask` sends the front a frame with `since`. */
 export class Lease {
-  readonly #now: () => number;
+  readonly #clock: { steady(): number };
   readonly #ask: () => void;
   /** A request that cannot write has none, and nor has one from a relay of release 0.1.0. */
   #until: number | undefined;
   #waiting: (() => void)[] = [];
 
-  constructor(now: () => number, ask: () => void) {
-    this.#now = now;
+  constructor(clock: { steady(): number }, ask: () => void) {
+    this.#clock = clock;
     this.#ask = ask;
   }
 
   get holds(): boolean {
-    return this.#until === undefined || this.#now() < this.#until;
+    return this.#until === undefined || this.#clock.steady() < this.#until;
   }
 
   /** The time from which the front is to count a renewal. Undefined if nothing waits for one. */
   get since(): number | undefined {
-    return this.#waiting.length ? Math.floor(this.#now()) : undefined;
+    return this.#waiting.length ? Math.floor(this.#clock.steady()) : undefined;
   }
 
   /** Calls `then` as soon as the lease holds. */
