@@ -68,12 +68,14 @@ class Guard:
         ruling = "run" if target and target.free else verdict(self.share.access, call.method, tool)
         if ruling == "refuse":
             raise Failure("read_only", "This share is read-only.", advice="Ask the user for a share that can write.")
-        if is_delicate and target and target.check:
-            await target.check()
+        asks = False
         if ruling == "ask":
             call.approved = _fingerprint(call, target)
-            if call.approved != approved and call.approved not in self.share.always:
-                await self._ask(call, target)
+            asks = call.approved != approved and call.approved not in self.share.always
+        if (is_delicate or asks) and target and target.check:
+            await target.check()
+        if asks:
+            await self._ask(call, target)
         return request
 
     def _is_paused(self, call: Call) -> bool:
@@ -102,8 +104,6 @@ class Guard:
 
     async def _ask(self, call: Call, target: Target | None) -> None:
         questions = self.context.questions
-        if target and target.check:
-            await target.check()
         if has_too_many(questions.waiting, self.share):
             raise Failure("busy", f"{MAX_WAITING} calls already wait for the user's approval.")
         call.say(AWAITING_APPROVAL)
@@ -128,8 +128,8 @@ class Guard:
 
     def release(self, call: Call, response: Message) -> Message:
         """The server's response as the host may see it."""
-        if is_failure(response):
-            return response if call.method in READS or FATE_KEY in marks_of(response) else as_app_error(response)
+        if is_failure(response) and call.method not in READS and FATE_KEY not in marks_of(response):
+            response = as_app_error(response)
         result = response.get("result")
         if not isinstance(result, dict):
             return response
@@ -137,7 +137,7 @@ class Guard:
             handle = self.handles.mint(call, result.get("requestState"), self.context.clock.now())
             return response | {"result": result | {"requestState": handle}}
         if call.method == "tools/call":
-            return response | {"result": with_structure(result)}
+            return response | {"result": with_structure(result, _client_of(call))}
         if call.method not in _LISTS:
             return response
         if self.share.access == "read" and isinstance(tools := result.get("tools"), list):
@@ -151,6 +151,12 @@ class Guard:
         channel = self.backend.open(_NullPeer())
         channel.send(jsonrpc.notification("notifications/pagewire/abandoned", {"requestState": state}))
         channel.close()
+
+
+def _client_of(call: Call) -> Message:
+    if call.modern:
+        return member(member(call.params, "_meta"), jsonrpc.CLIENT_KEY)
+    return member(call.envelope.init or {}, "clientInfo")
 
 
 def _fingerprint(call: Call, target: Target | None) -> str:

@@ -57,6 +57,8 @@ class LegacyConversation(Conversation):
 
     def _request(self, request: Message, exchange: Exchange) -> None:
         on_stream = exchange.envelope.on_stream
+        # On the old SSE transport no session id says who the host is.
+        exchange.envelope.init = exchange.envelope.init or self.init
         call = Call(request, exchange, self._emit if on_stream else None)
         if call.id in self.calls:
             reason = "A running request of this session has that id."

@@ -35,6 +35,9 @@ def _spelling(text: str) -> tuple[str, int]:
 
 def read_float(text: str) -> float | LongNumber:
     number = float(text)
+    # A double keeps 15 digits throughout its normal range.
+    if len(text) <= 15 and (1e-300 < abs(number) < 1e300 or "e" not in text[:-3].lower()):
+        return number
     survives = repr(number) == text or (math.isfinite(number) and _spelling(repr(number)) == _spelling(text))
     return number if survives else LongNumber(text)
 
@@ -43,11 +46,11 @@ def _read_int(text: str) -> int | float | LongNumber:
     return -0.0 if text == "-0" else LongNumber(text) if len(text) > _MAX_DIGITS else int(text)
 
 
-def _no_constant(name: str) -> NoReturn:
+def no_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON value")
 
 
-def parser(check: Callable[[LongNumber], None] = lambda number: None) -> Callable[[str], Any]:
+def parser(check: Callable[[LongNumber], object] = lambda number: None) -> Callable[[str], Any]:
     """Makes a function like `parse`. `check` sees each long number, and may raise ValueError."""
 
     def checking(read: Callable[[str], object]) -> Callable[[str], object]:
@@ -58,7 +61,7 @@ def parser(check: Callable[[LongNumber], None] = lambda number: None) -> Callabl
 
         return read_checked
 
-    options: dict[str, Any] = {"parse_constant": _no_constant, "parse_float": checking(read_float)}
+    options: dict[str, Any] = {"parse_constant": no_constant, "parse_float": checking(read_float)}
     quick, careful = json.JSONDecoder(**options), json.JSONDecoder(**options, parse_int=checking(_read_int))
 
     def parse(text: str) -> Any:

@@ -3,15 +3,19 @@
 import re
 
 from pagewire.wire import jsonrpc
-from pagewire.wire.exact import HALF_CHARACTERS, LongNumber, parse
+from pagewire.wire.exact import HALF_CHARACTERS, LongNumber, parse, stringify, well_formed
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message, member
-from pagewire.wire.limits import MIB
 
 MAX_DEPTH = 190
 """The official Python client reads no deeper than 200 levels, with the message around the value."""
 
-_JSON_BUT_NO_OBJECT = re.compile(r'\s*([-\d\["]|(true|false|null)\s*$)')
+_MAX_COPY = 4096
+"""The most bytes of text that a result may hold twice."""
+
+_JSON_BUT_NO_OBJECT = re.compile(r'\s*(["\[]|(-?(0|[1-9]\d*)([.eE][-+.\deE]*)?|true|false|null)\s*$)')
+_RESPELLED = re.compile(r"\d{16}|\.0\b|\de[-+]")
+"""Numbers that Python writes back the same, and a host's JavaScript may not."""
 
 
 def inexact(number: str) -> str:
@@ -68,24 +72,29 @@ def checked_answer(answer: Message, *, in_page: bool = False) -> Message:
     return answer
 
 
-def with_structure(result: Message) -> Message:
+def with_structure(result: Message, client: Message) -> Message:
     """A tool's result, with `structuredContent` if its text is JSON but no object.
 
-    Gemini CLI would make that field from the text, and then reject it.
+    Gemini CLI would make that field from the text, and then reject it. `client` is the host's `clientInfo`.
     """
     content = result.get("content")
     blocks = [block.get("text") for block in content if isinstance(block, dict)] if isinstance(content, list) else []
     text = blocks[0] if blocks else None
-    if result.get("structuredContent") is not None or not isinstance(text, str) or not _JSON_BUT_NO_OBJECT.match(text):
+    if result.get("structuredContent") is not None or not isinstance(text, str):
+        return result
+    # Some hosts show the model this field alone, so it must hold every text or be absent. Gemini CLI never shows it.
+    texts = [other for other in blocks if isinstance(other, str)]
+    is_short = sum(map(len, texts)) <= _MAX_COPY
+    needs_one = "gemini" in str(client.get("name")).lower()
+    if not (is_short or needs_one) or not _JSON_BUT_NO_OBJECT.match(text):
         return result
     try:
         value = parse(text)
     except (ValueError, RecursionError):
         return result
-    # Some hosts show the model this field alone, so it must hold every text.
-    texts = [other for other in blocks if isinstance(other, str)]
-    if sum(map(len, texts)) > MIB:
-        return result | {"structuredContent": {"note": "The result is in content."}}
-    # A host's own parser would round a long number, which as text it leaves alone.
-    whole = texts if len(texts) > 1 else text if flaw_in(value, in_page=True) else value
-    return result | {"structuredContent": {"result": whole}}
+    # Clients hold even an error's structured result against the tool's `outputSchema`.
+    if result.get("isError") or not is_short or len(well_formed("".join(texts))) > _MAX_COPY:
+        return result | {"structuredContent": {"note": "The result is in content."}} if needs_one else result
+    may_change = isinstance(value, str) or _RESPELLED.search(text) or flaw_in(value, in_page=True)
+    is_same = not may_change and stringify(value) == text
+    return result | {"structuredContent": {"result": texts if len(texts) > 1 else value if is_same else text}}

@@ -1,9 +1,10 @@
 """Reads a request's body as JSON-RPC. The app is given the host's own bytes, so this only checks."""
 
+import json
 import math
 from typing import Any
 
-from pagewire.wire.exact import LongNumber, parser
+from pagewire.wire.exact import no_constant, parser
 from pagewire.wire.jsonrpc import INVALID_REQUEST, PARSE_ERROR, Message, RequestId
 from pagewire.wire.limits import MAX_DEPTH
 from relay_lambda.front.errors import RpcError, invalid
@@ -11,14 +12,29 @@ from relay_lambda.front.errors import RpcError, invalid
 MAX_BATCH = 100
 
 
-def _check_finite(number: LongNumber) -> None:
+def _finite(text: str) -> float:
     """An app of 0.1.0 would run the call on infinity."""
-    if math.isinf(float(number.text)):
+    if math.isinf(number := float(text)):
         raise ValueError("a number is too large, or has too many digits")
+    return number
 
 
-# A message of a batch is written out again, so its numbers must be kept.
-_decode = parser(_check_finite)
+_decode_quickly = json.JSONDecoder(parse_constant=no_constant, parse_float=_finite).decode
+_decode_exactly = parser(lambda number: _finite(number.text))
+
+
+def _decode(text: str) -> Any:
+    """Only what is written out again must keep its numbers: a batch, and a message whose `params` are null."""
+    if text.lstrip().startswith("["):
+        return _decode_exactly(text)
+    try:
+        value = _decode_quickly(text)
+    except json.JSONDecodeError:
+        raise
+    except ValueError:
+        # Python's own words for a whole number that is too long would not help a host.
+        return _decode_exactly(text)
+    return _decode_exactly(text) if isinstance(value, dict) and value.get("params", True) is None else value
 
 
 def parse(body: bytes) -> Any:

@@ -20,6 +20,10 @@ TEXTS = {
     "({preview: '🎉'.slice(1)})": '{"preview":"\ufffd"}',
     "({id: 725653563933458433n, zero: -0})": '{"id":725653563933458433,"zero":-0.0}',
     "new Map([['a', 1], ['b', new Set([2])]])": '{"a":1,"b":[2]}',
+    "({total: new (class { #n = 5; get amount() { return this.#n } })()})": '{"total":{"amount":5}}',
+    "new (class { unit = 'g'; #n = 5; get amount() { return this.#n } })()": '{"unit":"g","amount":5}',
+    "[/a/g, new (class { #n = 5; toString() { return this.#n + ' g' } })(), new (class {})()]": '["/a/g","5 g",{}]',
+    "{ const row = {n: 1n}; return {a: row, b: row} }": '{"a":{"n":1},"b":{"n":1}}',
     "new Map([[1, 'a']])": '[[1,"a"]]',
     "({when: new Date(0), why: RangeError('late')})": (
         '{"when":"1970-01-01T00:00:00.000Z","why":{"name":"RangeError","message":"late"}}'
@@ -40,6 +44,10 @@ ERRORS = {
     "({isError: true, content: 'refused'})": "refused",
     "({total: 1 / 0})": "total is Infinity",
     "({file: new Blob(['x'])})": "file is an object of the class Blob",
+    "({total: new (class Money { #n = 5; add() {} })()})": "total is an object of the class Money",
+    "{ const loop = {rows: Array(9999).fill('row')}; loop.self = loop; return loop }": "self is circular",
+    "{ let part = [1]; for (let n = 0; n < 30; n++) part = [part, part]; return part }": "over the limit of 16 MiB",
+    "{ let part = 1n; for (let n = 0; n < 99; n++) part = {a: part, b: part}; return part }": "limit of 16 MiB",
     "() => 1": "it is a function",
     "({content: [{type: 'image', data: '<svg>', mimeType: 'image/png'}]})": "content[0].data is not base64",
     "({content: [{type: 'resource', resource: {text: 'x'}}]})": "content[0] has no uri",
@@ -123,6 +131,18 @@ async def test_text_is_read_in_its_own_character_set(either_page_with, site):
     page = await either_page_with("await add('get', ({n}) => fetch('/' + n))")
     async with plain_host(page.url_for_hosts) as host:
         assert [text_of(await host.call("get", n=n)) for n in range(len(bodies))] == [text for text, *_ in bodies]
+
+
+async def test_cut_text_is_not_read_in_the_pages_character_set(either_page_with, site):
+    cut = "你好世界你好".encode()[:-2]
+    bodies = [(cut, "; charset=utf-8"), (cut, ""), (WORDS.encode("gbk"), ""), (WORDS.encode("gbk"), "; charset=utf-8")]
+    for n, (body, charset) in enumerate(bodies):
+        serve(site, f"/{n}", body, f"text/plain{charset}")
+    page = await either_page_with("""Object.defineProperty(document, "characterSet", {value: "GBK"});
+        await add('get', ({n}) => fetch('/' + n))""")
+    async with plain_host(page.url_for_hosts) as host:
+        texts = [(await host.call("get", n=n))["content"][0].get("text") for n in range(len(bodies))]
+    assert texts == ["你好世界你\ufffd", "你好世界你\ufffd", WORDS, None]
 
 
 async def test_a_fetch_that_ended_at_a_sign_in_page_says_to_sign_in(either_page_with, site):

@@ -5,7 +5,7 @@ import type { Decision } from "../questions.ts";
 import type { LiveShare } from "../shares.ts";
 import { fingerprint, isReadOnly, READS, verdict } from "../wire/access.ts";
 import { asAppError, FATE_KEY, Failure, isFailure, marksOf } from "../wire/failures.ts";
-import { INVALID_PARAMS, isObject, type Message, notification, object } from "../wire/jsonrpc.ts";
+import { INVALID_PARAMS, isObject, META, type Message, notification, object } from "../wire/jsonrpc.ts";
 import { refusalOfValues, withStructure } from "../wire/values.ts";
 import type { Call } from "./call.ts";
 import type { GateContext } from "./context.ts";
@@ -19,6 +19,11 @@ const text = (value: unknown) => (typeof value === "string" ? value : undefined)
 
 const fingerprintOf = (call: Call, target?: Target): string =>
   fingerprint(target ? [target.origin, target.tool] : call.method);
+
+const CLIENT_KEY = `${META}clientInfo`;
+
+const clientOf = ({ modern, params, exchange }: Call): unknown =>
+  modern ? object(params._meta)[CLIENT_KEY] : exchange.envelope.init?.clientInfo;
 
 /** One share's access rules. Each request passes `admit` on its way in, and each response `release`. */
 export class Guard {
@@ -56,7 +61,12 @@ export class Guard {
     this.checkOpen(call);
     const refusal = refusalOfValues(request);
     if (refusal) throw refusal;
-    const target = method === "tools/call" ? await this.#target(call) : undefined;
+    let target: Target | undefined;
+    try {
+      if (method === "tools/call") target = await this.#target(call);
+    } catch (thrown) {
+      this.#noTarget(thrown);
+    }
     // Nothing can cancel a promise, so a call that ended meanwhile must neither use up a handle nor ask.
     if (call.settled) return request;
     if (call.modern && target) checkHeaders(target.tool.inputSchema, params.arguments, call.exchange.envelope.params);
@@ -105,16 +115,16 @@ export class Guard {
     if (this.context.clock.now() >= call.deadline) throw call.overTime();
   }
 
-  async #target(call: Call): Promise<Target | undefined> {
+  #target(call: Call): ReturnType<Backend["target"]> {
+    return this.backend.target(call.name, this.share.access !== "full");
+  }
+
+  /** Throws, unless the share may leave it to the server to say that there is no such tool. */
+  #noTarget(thrown: unknown): void {
     const { access } = this.share;
-    try {
-      return await this.backend.target(call.name, access !== "full");
-    } catch (thrown) {
-      if (access === "ask" || !(thrown instanceof Failure)) throw thrown;
-      // The backend's reason may name tools that a read-only share does not list.
-      if (access === "read") throw new Failure("no_tool", "This share has no such tool.", LIST_AGAIN);
-      return undefined;
-    }
+    if (access === "ask" || !(thrown instanceof Failure)) throw thrown;
+    // The backend's reason may name tools that a read-only share does not list.
+    if (access === "read") throw new Failure("no_tool", "This share has no such tool.", LIST_AGAIN);
   }
 
   async #ask(call: Call, target?: Target): Promise<void> {
@@ -147,17 +157,16 @@ export class Guard {
   }
 
   /** The server's response as the host may see it. */
-  release(call: Call, response: Message): Message {
-    if (isFailure(response)) {
-      return READS.has(call.method) || FATE_KEY in marksOf(response) ? response : asAppError(response);
-    }
+  release(call: Call, given: Message): Message {
+    const isUnmarked = isFailure(given) && !READS.has(call.method) && !(FATE_KEY in marksOf(given));
+    const response = isUnmarked ? asAppError(given) : given;
     let { result } = response;
     if (!isObject(result)) return response;
     if (result.resultType === "input_required" && (call.approved || "requestState" in result)) {
       const requestState = this.handles.mint(call, result.requestState, this.context.clock.now());
       return { ...response, result: { ...result, requestState } };
     }
-    if (call.method === "tools/call") return { ...response, result: withStructure(result) };
+    if (call.method === "tools/call") return { ...response, result: withStructure(result, clientOf(call)) };
     if (!/^(tools|prompts|resources(\/templates)?)\/list$/.test(call.method)) return response;
     const { tools } = result;
     if (this.share.access === "read" && Array.isArray(tools)) result = { ...result, tools: tools.filter(isReadOnly) };

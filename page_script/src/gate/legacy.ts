@@ -65,6 +65,8 @@ export class LegacyConversation extends Conversation {
       this.#asked.delete(id);
       if (asked) this.send(checkedAnswer({ ...message, id: asked[0] }));
     } else if (id !== undefined) {
+      // On the old SSE transport no session id says who the host is.
+      exchange.envelope.init ??= this.init;
       const call = new Call(message, exchange, onStream ? this.#emit : undefined);
       if (this.calls.has(id)) {
         const reason = "A running request of this session has that id.";

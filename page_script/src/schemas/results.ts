@@ -1,7 +1,7 @@
 /** Makes a tool's result one that the official clients accept, or says truly why it cannot be. */
 
-import { parse, stringify } from "../wire/exact.ts";
-import { Failure, reasonOf } from "../wire/failures.ts";
+import { parse, stringify, TooLarge } from "../wire/exact.ts";
+import { Failure, reasonOf, resultTooLarge } from "../wire/failures.ts";
 import { isObject, type Json, object } from "../wire/jsonrpc.ts";
 import { MAX_DEPTH } from "../wire/values.ts";
 import { soundFields } from "./fields.ts";
@@ -72,8 +72,17 @@ function readings(content: Json[]): unknown[] {
 
 const asObject = (value: unknown) => (typeOf(value) === "object" ? (value as Json) : { result: value });
 
+/** The commonest result, one text and nothing else, has nothing to mend. */
+function isPlainText(result: Json): boolean {
+  const { content } = result;
+  const block = object(Array.isArray(content) && content.length === 1 && content[0]);
+  const isText = block.type === "text" && typeof block.text === "string";
+  return isText && Object.keys(block).length === 2 && Object.keys(result).length === 1;
+}
+
 /** Throws a `Failure` whose fate is `ran`. */
 export function soundResult(given: Json, tool: CheckedTool): Json {
+  if (!tool.definition?.outputSchema && isPlainText(given)) return given;
   // Neither of these is the call's answer yet.
   if ((given.resultType ?? "complete") !== "complete" || isObject(given.task)) return given;
   const { content: blocks = [], structuredContent, isError, ...rest } = soundFields(given);
@@ -84,6 +93,7 @@ export function soundResult(given: Json, tool: CheckedTool): Json {
     content = blocks.map(soundBlock);
     if (structuredContent != null) values = [parse(stringify(structuredContent, true, MAX_DEPTH))];
   } catch (thrown) {
+    if (thrown instanceof TooLarge) throw resultTooLarge();
     throw new Failure("bad_result", `The result is malformed: ${reasonOf(thrown)}.`, { fate: "ran" });
   }
   const result = { ...rest, content, ...(isError != null && { isError: !!isError }) };

@@ -31,6 +31,7 @@ export class Validation implements Budget {
   readonly #watchesTime: boolean;
   readonly #name: string;
   readonly #choices = new Map<Schema, Set<string>>();
+  readonly #referred = new Map<Schema, Map<unknown, string | undefined>>();
 
   /** `name` is what the whole value is called. `wouldHang` is set only if the check `watchesTime`. */
   constructor(name: string, watchesTime = false) {
@@ -47,6 +48,15 @@ export class Validation implements Budget {
     return `{${keys.map((key) => `${stringify(key)}:${this.#canonical(value[key])}`)}}`;
   };
 
+  /** Each form of a recursive union leads to the same parts, so each part meets a reference's target only once. */
+  #problemOnce(target: Schema, value: unknown, path: string): string | undefined {
+    if (typeof value !== "object" || !value) return this.problem(target, value, path);
+    const known = this.#referred.get(target) ?? new Map();
+    this.#referred.set(target, known);
+    if (!known.has(value)) known.set(value, this.problem(target, value, path));
+    return known.get(value);
+  }
+
   /** The first thing wrong with `value`, as a sentence that names the field. Undefined if nothing is. */
   problem(schema: Schema, value: unknown, path = ""): string | undefined {
     const field = path || this.#name;
@@ -57,7 +67,8 @@ export class Validation implements Budget {
     let found: string | undefined;
     // A server's own check goes on past the first fault, to a text that would hang it.
     const goesOn = () => !found || (this.#watchesTime && !this.wouldHang);
-    const against = (other: Schema, part = value, at = path) => this.problem(other, part, at);
+    const against = (other: Schema, part = value, at = path) =>
+      other && other === schema.$ref ? this.#problemOnce(other, part, at) : this.problem(other, part, at);
     const also = (other: Schema, part?: unknown, at?: string) => {
       const problem = goesOn() && against(other, part, at);
       if (problem) found = this.wouldHang ? problem : (found ?? problem);
@@ -105,7 +116,8 @@ export class Validation implements Budget {
     } else if (Array.isArray(value)) {
       count(value.length, "Items", "items");
       if (schema.uniqueItems && unique(value.map(this.#canonical)).length < value.length) must("not repeat an item");
-      if (schema.contains && value.every((item) => against(schema.contains, item))) must("contain a matching item");
+      if (schema.contains && value.every((item, at) => against(schema.contains, item, `${path}[${at}]`)))
+        must("contain a matching item");
       for (let at = 0; at < value.length && goesOn(); at++)
         also(schema.prefixItems?.[at] ?? schema.items, value[at], `${path}[${at}]`);
     } else if (isObject(value)) {

@@ -1,7 +1,7 @@
 /** Runs a tool that was registered before Pagewire loaded, which only its context's `executeTool` can reach. */
 
 import { stringify } from "../wire/exact.ts";
-import { parsed } from "./tools.ts";
+import { parsed } from "./results.ts";
 import type { ModelContext, PageTool, ToolDescription } from "./types.ts";
 
 export const PROBE = "pagewire_probe";

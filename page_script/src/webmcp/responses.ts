@@ -9,23 +9,39 @@ export const startOf = (bytes: Uint8Array): string => String.fromCharCode(...byt
 
 /**
  * The text in `bytes`, in the character set that their byte order mark, their media type or their markup names. If
- * none does, it is UTF-8 or else the page's own. Undefined if they are text in none of these.
+ * none does, it is UTF-8 or else the page's own. Undefined if they are not text in that character set.
  */
 export function decode(bytes: Uint8Array, type: string, fatal = true): string | undefined {
   const start = startOf(bytes);
-  const charsets = [
+  const named = [
     { "\xef\xbb": "utf-8", "\xff\xfe": "utf-16le", "\xfe\xff": "utf-16be" }[start.slice(0, 2)],
     /charset=["']?([\w-]+)/i.exec(type)?.[1],
     /^\s*(?=<).*?(?:<meta[^<>]+charset|<\?xml[^<>]+encoding)=["']?([\w-]+)/is.exec(start)?.[1],
-    "utf-8",
-    // A page that names no character set is taken for windows-1252, in which any bytes are text.
-    document.characterSet.replace("windows-1252", ""),
-  ];
-  for (const charset of charsets) {
+  ].find(isCharset);
+  if (named) return decodeAs(named, bytes, fatal);
+  const text = decodeAs("utf-8", bytes, fatal);
+  // One unfinished character after plain ASCII is no sign of UTF-8.
+  if (text !== undefined && !(fatal && text.endsWith("\ufffd") && !/[\x80-\ufffc]/.test(text))) return text;
+  // A page that names no character set is taken for windows-1252, in which any bytes are text.
+  const own = document.characterSet;
+  return own === "windows-1252" ? text : (decodeAs(own, bytes, fatal) ?? text);
+}
+
+function isCharset(name = ""): boolean {
+  try {
+    return !!new TextDecoder(name);
+  } catch {
+    return false;
+  }
+}
+
+/** A last character that was cut, as by a limit in bytes, becomes U+FFFD. */
+function decodeAs(charset: string, bytes: Uint8Array, fatal: boolean): string | undefined {
+  for (const stream of [false, true]) {
     try {
-      if (charset) return new TextDecoder(charset, { fatal }).decode(bytes);
+      return new TextDecoder(charset, { fatal }).decode(bytes, { stream }) + (stream ? "\ufffd" : "");
     } catch {
-      // The name is unknown, or the bytes are not in that character set.
+      // The bytes are not in that character set, at least at their end.
     }
   }
 }

@@ -6,8 +6,6 @@ import type { Json } from "../wire/jsonrpc.ts";
 import { errorOf, parsed, resultOf } from "./results.ts";
 import type { PageTool } from "./types.ts";
 
-export { parsed };
-
 export interface Entry {
   /** As the page wrote it. */
   definition: Tool;

@@ -1,6 +1,6 @@
 /** Why a request failed, and whether it ran. Programs read the code and the fate; the sentence is for people. */
 
-import { classOf, stringify } from "./exact.ts";
+import { classOf, stringify, TooLarge } from "./exact.ts";
 import { INTERNAL_ERROR, isObject, type Json, type Message, object, type Reply, toolError } from "./jsonrpc.ts";
 import { MAX_RESULT, MIB } from "./limits.ts";
 
@@ -123,7 +123,9 @@ export const resultTooLarge = (): Failure =>
   });
 
 export const resultNotJson = (thrown: unknown): Failure =>
-  new Failure("bad_result", `The result is not JSON: ${reasonOf(thrown)}.`, { fate: "ran" });
+  thrown instanceof TooLarge
+    ? resultTooLarge()
+    : new Failure("bad_result", `The result is not JSON: ${reasonOf(thrown)}.`, { fate: "ran" });
 
 /** Why a call failed. Undefined if it did not. */
 export const codeOf = (response: Message): Code | undefined =>

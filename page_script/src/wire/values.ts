@@ -1,16 +1,18 @@
 /** Which values may cross between a host and a server. */
 
-import { HALF_CHARACTERS, LongNumber, parse } from "./exact.ts";
+import { isWellFormed, LongNumber } from "./exact.ts";
 import { Failure } from "./failures.ts";
 import { error, INVALID_PARAMS, isObject, type Json, type Message, object } from "./jsonrpc.ts";
-import { MIB } from "./limits.ts";
 
 /** The official Python client reads no deeper than 200 levels, with the message around the value. */
 export const MAX_DEPTH = 190;
+/** The most bytes of text that a result may hold twice. */
+const MAX_COPY = 4096;
+const JSON_BUT_NO_OBJECT = /^\s*(["[]|(-?(0|[1-9]\d*)([.eE][-+.\deE]*)?|true|false|null)\s*$)/;
 
 /** What in `value` would not arrive as it is, in words that follow its name. Undefined if all of it would. */
 export function flawIn(value: unknown, depth = 0): string | undefined {
-  if (typeof value === "string") return value.search(HALF_CHARACTERS) < 0 ? undefined : " holds half a character";
+  if (typeof value === "string") return isWellFormed(value) ? undefined : " holds half a character";
   if (typeof value !== "object" || !value) return;
   if (value instanceof LongNumber) {
     const size = /[.e]/i.test(value.text) ? "long" : "large";
@@ -36,6 +38,7 @@ export function flawIn(value: unknown, depth = 0): string | undefined {
 
 /** Why a host's request may not be given to a server. Undefined if it may. */
 export function refusalOfValues({ method, params }: Message): Failure | undefined {
+  if (isObject(params?.arguments ?? {}) && !flawIn(params)) return;
   const { _meta, ...rest } = object(params);
   // The token only goes back to the host, as it was written.
   const { progressToken, ...meta } = object(_meta);
@@ -55,22 +58,26 @@ export function checkedAnswer(answer: Message): Message {
 
 /**
  * A tool's result, with `structuredContent` if its text is JSON but no object. Gemini CLI would make that field from
- * the text, and then reject it.
+ * the text, and then reject it. `client` is the host's `clientInfo`.
  */
-export function withStructure(result: Json): Json {
+export function withStructure(result: Json, client: unknown): Json {
   const blocks = Array.isArray(result.content) ? result.content : [];
   const { text } = object(blocks[0]);
   if (result.structuredContent != null || typeof text !== "string") return result;
-  if (!/^\s*([-\d["]|(true|false|null)\s*$)/.test(text)) return result;
+  // Some hosts show the model this field alone, so it must hold every text or be absent. Gemini CLI never shows it.
+  const texts = blocks.map((block) => object(block).text).filter((other) => typeof other === "string");
+  const isShort = texts.reduce((size, other) => size + other.length, 0) <= MAX_COPY;
+  const needsOne = /gemini/i.test(object(client).name as string);
+  if (!(isShort || needsOne) || !JSON_BUT_NO_OBJECT.test(text)) return result;
+  let value: unknown;
   try {
-    const value = parse(text);
-    // Some hosts show the model this field alone, so it must hold every text.
-    const texts = blocks.map((block) => object(block).text).filter((other) => typeof other === "string");
-    if (texts.reduce((size, other) => size + other.length, 0) > MIB)
-      return { ...result, structuredContent: { note: "The result is in content." } };
-    // A host's own parser would round a long number, which as text it leaves alone.
-    return { ...result, structuredContent: { result: texts.length > 1 ? texts : flawIn(value) ? text : value } };
+    value = JSON.parse(text);
   } catch {
     return result;
   }
+  // Clients hold even an error's structured result against the tool's `outputSchema`.
+  if (result.isError || !isShort || new TextEncoder().encode(texts.join("")).length > MAX_COPY)
+    return needsOne ? { ...result, structuredContent: { note: "The result is in content." } } : result;
+  const isSame = typeof value !== "string" && !/\d{16}/.test(text) && !flawIn(value) && JSON.stringify(value) === text;
+  return { ...result, structuredContent: { result: texts.length > 1 ? texts : isSame ? value : text } };
 }
