@@ -104,7 +104,7 @@ def _bounded(dialect: Any, rounds: bool) -> Any:
             yield ValidationError(inexact(str(value)))
         # The library's message would spell out the whole value, at each level of a recursive schema.
         if not any(validator.is_type(value, name) for name in names):
-            yield ValidationError(f" must be of type {' or '.join(names)}")
+            yield ValidationError(f" must be of type {' or '.join(map(str, names))}")
 
     def reference(validator: Any, target: str, value: object, schema: Message) -> Iterator[Exception]:
         # Each form of a recursive union leads to the same parts, so each part meets a reference only once.
