@@ -10,7 +10,8 @@ import os
 import shutil
 import signal
 import socket
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
 
 import httpx2
 from websockets.asyncio.client import connect
@@ -139,32 +140,41 @@ async def firefox(home):
                 yield browser
 
 
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        return unused.getsockname()[1]
+
+
+def _listens(port):
+    """Asks the kernel, because the browser takes the first connection for its driver's."""
+    return f"0100007F:{port:04X} 00000000:0000 0A" in Path("/proc/net/tcp").read_text()
+
+
 @asynccontextmanager
 async def webkit(home):
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        port = unused.getsockname()[1]
-    screen = ["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1280x900x24"]
-    async with (
-        _refusing_proxy() as proxy,
-        _program(home, _installed("Xvfb"), *screen, stdout=asyncio.subprocess.PIPE) as display,
-    ):
+    """The browser is started here: a driver that starts it sometimes waits for it for ever on a busy machine."""
+    program = _installed(*map(str, Path("/usr/lib").glob("*/webkit*/MiniBrowser")), "MiniBrowser")
+    screen = ["-displayfd", "1", "-noreset", "-nolisten", "tcp", "-screen", "0", "1280x900x24"]
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        proxy = await enter(_refusing_proxy())
+        display = await enter(_program(home, _installed("Xvfb"), *screen, stdout=asyncio.subprocess.PIPE))
         variables = {
             "DISPLAY": f":{int(await display.stdout.readline())}",
+            "WEBKIT_INSPECTOR_SERVER": f"127.0.0.1:{(target := _free_port())}",
             "WEBKIT_DISABLE_COMPOSITING_MODE": "1",
+            "DBUS_SESSION_BUS_ADDRESS": "disabled:",
             "NO_AT_BRIDGE": "1",
         }
-        async with (
-            _program(home, _installed("WebKitWebDriver"), "--host=127.0.0.1", f"--port={port}", **variables),
-            httpx2.AsyncClient(base_url=f"http://127.0.0.1:{port}", timeout=90, trust_env=False) as http,
-        ):
-
-            async def listening():
-                with suppress(httpx2.TransportError):
-                    return await http.get("/status")
-
-            await eventually(listening)
-            servers = dict.fromkeys(["httpProxy", "sslProxy"], f"127.0.0.1:{proxy}")
-            wanted = {"proxy": {"proxyType": "manual", **servers, "noProxy": ["127.0.0.1", "localhost"]}}
-            browser = WebKit(http)
-            browser.session = "/" + (await browser.command("", capabilities={"alwaysMatch": wanted}))["sessionId"]
-            yield browser
+        options = ["--automation", f"--proxy=http://127.0.0.1:{proxy}", "--ignore-host=127.0.0.1"]
+        await enter(_program(home, program, *options, **variables))
+        await eventually(lambda: _listens(target))
+        options = ["--host=127.0.0.1", f"--port={(port := _free_port())}", f"--target=127.0.0.1:{target}"]
+        await enter(_program(home, _installed("WebKitWebDriver"), *options))
+        await eventually(lambda: _listens(port))
+        http = await enter(httpx2.AsyncClient(base_url=f"http://127.0.0.1:{port}", timeout=90, trust_env=False))
+        servers = dict.fromkeys(["httpProxy", "sslProxy"], f"127.0.0.1:{proxy}")
+        wanted = {"proxy": {"proxyType": "manual", **servers, "noProxy": ["127.0.0.1"]}}
+        browser = WebKit(http)
+        browser.session = "/" + (await browser.command("", capabilities={"alwaysMatch": wanted}))["sessionId"]
+        yield browser
