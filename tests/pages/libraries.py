@@ -21,7 +21,7 @@ HABITS = {
     """,
     "object-prototype": """
         Object.prototype.extend = function (other) { for (var key in other) this[key] = other[key]; return this; };
-        "toJSON toJSONString clone contains size each keys remove map filter".split(" ").forEach(function (name) {
+        "toJSONString clone contains size each keys remove map filter".split(" ").forEach(function (name) {
             Object.prototype[name] = function () { return 1; };
         });
     """,

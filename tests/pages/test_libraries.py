@@ -59,3 +59,10 @@ async def test_requirejs_can_load_the_script(visit, site, relay):
     page = await visit(library(site, "requirejs") + load)
     async with talker(page.url_for_hosts) as host:
         assert await host.text("ping") == "pong"
+
+
+async def test_a_to_json_on_every_object_is_ignored(page_with):
+    """Not with Chromium's own WebMCP, which lists no tool with a schema on such a page."""
+    page = await page_with(html=TOOLS, before="<script>Object.prototype.toJSON = () => 'wrong'</script>")
+    async with talker(page.url_for_hosts) as host:
+        assert json.loads(await host.text("echo", list=ECHO["list"])) == ECHO
