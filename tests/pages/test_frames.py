@@ -44,6 +44,7 @@ async def test_frames_of_the_same_origin_serve_their_tools_as_the_pages_own(visi
         assert "No such trip." in await host.text("inner")
 
 
+@pytest.mark.full
 async def test_a_frames_tools_go_with_it_and_a_running_call_is_told(visit, site, tags):
     site.add("/first", tool("slow", "new Promise(() => (parent.began = true))"))
     site.add("/second", tags["printed"].replace("data-connect", "") + tool("next", "'next'"))

@@ -46,6 +46,7 @@ async def test_tools_forms_approvals_and_reloads_work_beside_a_library(either_co
     assert (urls, errors) == ([urls[0]] * 2, [])
 
 
+@pytest.mark.full
 async def test_the_page_keeps_its_libraries_as_they_were(visit, site, tags):
     before = "<script>var mine = [Array.from, Array.prototype.entries, Array.prototype.toJSON, Object.values]</script>"
     page = await visit(library(site, "prototype") + library(site, "to-json") + before + tags["blocking"])
@@ -53,6 +54,7 @@ async def test_the_page_keeps_its_libraries_as_they_were(visit, site, tags):
     assert await page.evaluate(f"{now}.every((now, at) => now === mine[at]) && frames.length === 0")
 
 
+@pytest.mark.full
 async def test_requirejs_can_load_the_script(visit, site, relay):
     tool = "{name: 'ping', description: 'Ping.', execute: () => 'pong'}"
     load = f"<script>require(['{relay}/pagewire.js'], () => document.modelContext.registerTool({tool}))</script>"
@@ -61,6 +63,7 @@ async def test_requirejs_can_load_the_script(visit, site, relay):
         assert await host.text("ping") == "pong"
 
 
+@pytest.mark.full
 async def test_a_to_json_on_every_object_is_ignored(page_with):
     """Not with Chromium's own WebMCP, which lists no tool with a schema on such a page."""
     page = await page_with(html=TOOLS, before="<script>Object.prototype.toJSON = () => 'wrong'</script>")

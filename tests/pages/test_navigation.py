@@ -51,6 +51,7 @@ async def test_a_read_only_share_hears_of_no_tool_that_writes(visit, tags):
     assert "did not appear" in complaint and "add_trip" not in complaint and "secret_write" not in complaint
 
 
+@pytest.mark.full
 async def test_a_hash_router_takes_back_the_path_that_it_returned(visit, tags):
     page = await visit(tags["blocking"] + screen("location.hash = path === '/old' ? '/trips' : path", "home"))
     async with talker(page.url_for_hosts) as host:
@@ -82,6 +83,7 @@ async def test_no_secret_in_an_address_reaches_a_host(visit, site, tags, address
     assert f"navigated to {site.url}/b{told}." in text_of(left) and "SECRET" not in json.dumps(left)
 
 
+@pytest.mark.full
 async def test_a_router_that_intercepts_the_load_answers_by_itself(visit, tags):
     intercept = "navigation.onnavigate = (event) => event.intercept({handler: async () => add('add_trip')})"
     page = await visit(tags["blocking"] + f"<script>{intercept}</script>" + screen("location.assign(path)"))

@@ -58,6 +58,7 @@ async def test_a_share_made_in_a_qiankun_sub_app_outlives_it_and_a_reload(visit,
     await serves_the_sub_app(page.url_for_hosts)
 
 
+@pytest.mark.full
 async def test_evaluated_text_finds_its_relay_and_says_that_its_tag_is_lost(visit, relay):
     page = await visit(
         f"""<body><script>fetch("{relay}/pagewire.js").then((reply) => reply.text()).then((code) => {{
@@ -73,6 +74,7 @@ async def test_evaluated_text_finds_its_relay_and_says_that_its_tag_is_lost(visi
         assert await host.text("ping") == "pong"
 
 
+@pytest.mark.full
 async def test_a_module_reads_its_tag(visit, relay):
     page = await visit(f'<script type="module" src="{relay}/pagewire.js" data-connect></script>', share=False)
     await page.get_by_role("button", name="Pagewire").wait_for()
