@@ -1,6 +1,8 @@
 /** How this load came about, as far as a browser tells. */
 
 import { asksForPassword, isSignInAction, isSignInPlace } from "./signin.ts";
+import { recall, store } from "./storage.ts";
+import { isTraceArmed } from "./trace.ts";
 import { digest } from "./wire/tokens.ts";
 
 /** A browser without `pageswap` that shows the same address again after this long may have reopened the tab. */
@@ -11,14 +13,13 @@ export interface Departure {
   /** A digest of its address, which may hold a secret. */
   from: string;
   time: number;
-  password: boolean;
   /** Undefined if the browser does not tell closing from navigating. */
   closed?: boolean;
 }
 
 const timing = () => performance.getEntriesByType("navigation")[0] as PerformanceNavigationTiming | undefined;
 
-const here = (address = location.href) => digest(address.replace(/#.*/, ""));
+const here = () => digest(location.href.replace(/#.*/, ""));
 
 /** Returns a function that describes the departure, to be called on `pagehide`. */
 export function watchDeparture(signal: AbortSignal): () => Departure {
@@ -28,7 +29,6 @@ export function watchDeparture(signal: AbortSignal): () => Departure {
   return () => ({
     from: here(),
     time: Date.now(),
-    password: asksForPassword(),
     closed: "onpageswap" in window && window === top ? !swapped : undefined,
   });
 }
@@ -45,13 +45,34 @@ export function wasReopened({ from, time, closed }: Departure): boolean {
   return closed ?? (from === here() && (timing()?.type === "back_forward" || Date.now() > time + AWAY));
 }
 
+/** The last page with this script that the tab showed. */
+interface LastPage {
+  left: number;
+  password: boolean;
+}
+
+const lastPageKey = () => `pagewire:last-page:1:${window === top ? "" : "frame"}`;
+
+/** A tab without a share leaves this too, since what it sees may hold another tab's. */
+export function leaveLastPage(): void {
+  if (isTraceArmed()) store("sessionStorage", lastPageKey(), `${Date.now()} ${asksForPassword()}`);
+}
+
+export function takeLastPage(): LastPage | undefined {
+  const [left, password] = recall("sessionStorage", lastPageKey())?.split(" ") ?? [];
+  store("sessionStorage", lastPageKey());
+  return left ? { left: +left, password: password === "true" } : undefined;
+}
+
 /** Whether the way here led through a sign-in, or through pages that no script of ours saw and that may have been one. */
-export function cameThroughSignIn(departure?: Departure): boolean {
+export function cameThroughSignIn(last?: LastPage): boolean {
   const { type, redirectCount } = timing() ?? {};
   const { referrer } = document;
   if (type !== "navigate" || window !== top) return false;
   if (isSignInAction(referrer) || (redirectCount && isSignInAction(location.href))) return true;
   // For a tab that had been here before, any other site may have been the identity provider.
-  if (referrer && !referrer.startsWith(`${location.origin}/`)) return !!departure || isSignInPlace(referrer);
-  return !!redirectCount && !!(referrer || departure) && here(referrer) !== departure?.from;
+  if (referrer && !referrer.startsWith(`${location.origin}/`)) return !!last || isSignInPlace(referrer);
+  // A page unloads after the next load has begun. One that left earlier was not the page before this one.
+  const unseen = last ? last.left < Date.now() - performance.now() : referrer && history.length > 1;
+  return !!(redirectCount && unseen);
 }

@@ -18,6 +18,7 @@ export class ExpiryClock {
   readonly #uptime: (() => number) | undefined;
   readonly #shares: () => { expires: number }[];
   #boot: number | undefined;
+  #checked = 0;
 
   constructor(clock: Clock, uptime: (() => number) | undefined, shares: () => { expires: number }[]) {
     this.#clock = clock;
@@ -34,8 +35,11 @@ export class ExpiryClock {
 
   /** True if the clock has jumped. Only the relay can tell a sleep from a setting, and it refuses what has expired. */
   noticeJump(): boolean {
-    if (!this.#uptime) return false;
-    const boot = this.#clock.now() - this.#uptime();
+    const now = this.#clock.now();
+    // This runs for every frame.
+    if (!this.#uptime || (this.#boot !== undefined && Math.abs(now - this.#checked) < TOLERANCE / 4)) return false;
+    this.#checked = now;
+    const boot = now - this.#uptime();
     const jump = boot - (this.#boot ?? boot);
     this.#boot = boot;
     if (Math.abs(jump) < TOLERANCE) return false;

@@ -169,8 +169,10 @@ export class RelaySession implements ShareOwner, LinkOwner {
 
   /** Refuses every share's hosts until its user confirms it. */
   protected hold(doubt: Doubt): void {
-    if (this.shares.every((share) => share.waiting)) return;
-    for (const share of this.shares) share.waiting ??= doubt;
+    // Whoever confirms must above all know that the login may have changed.
+    const shares = this.shares.filter(({ waiting }) => !waiting || (doubt === "login" && waiting !== doubt));
+    if (!shares.length) return;
+    for (const share of shares) share.waiting = doubt;
     this.save();
     this.#gate.stop("The user must confirm that this share goes on.");
     this.changed(true);

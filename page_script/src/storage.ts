@@ -18,7 +18,38 @@ function attempt<Result>(action: () => Result): Result | undefined {
 /** Cookies ignore ports, and storage does not. */
 const cookieName = (key: string): string => `pagewire-${digest(location.origin + key)}`;
 
-export const cookies = (): string => attempt(() => document.cookie) ?? "";
+let jar = "";
+let jarTime: number | undefined;
+
+/** Reading them costs as much as half a call, so one reading serves for its millisecond. */
+export function cookies(): string {
+  const now = Date.now();
+  if (now !== jarTime) jar = attempt(() => document.cookie) ?? "";
+  jarTime = now;
+  return jar;
+}
+
+/** Makes `cookies` read them anew. */
+export function forgetCookies(): void {
+  jarTime = undefined;
+}
+
+let watching = false;
+
+/** From now on `cookies` has at once what this page's scripts set. No event tells of that in time. */
+export function watchCookies(): void {
+  if (watching) return;
+  watching = true;
+  attempt(() => {
+    const { set } = Object.getOwnPropertyDescriptor(Document.prototype, "cookie") as PropertyDescriptor;
+    Object.defineProperty(Document.prototype, "cookie", {
+      set(value) {
+        set?.call(this, value);
+        forgetCookies();
+      },
+    });
+  });
+}
 
 export const keys = (area: Area): string[] => attempt(() => Object.keys(window[area])) ?? [];
 
@@ -32,6 +63,7 @@ function fromCookie(key: string): string | undefined {
 function toCookie(key: string, value?: string): void {
   // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API is asynchronous, and needs https.
   attempt(() => (document.cookie = `${cookieName(key)}=${value ?? ";max-age=0"};path=/;samesite=strict`));
+  forgetCookies();
 }
 
 export const stored = (area: Area, key: string): string | undefined =>

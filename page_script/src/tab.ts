@@ -1,7 +1,14 @@
 /** A session in a browser tab: it passes from one load to the next, and lasts no longer than the page's login. */
 
 import type { ShareOptions, State } from "./api.ts";
-import { cameThroughSignIn, type Departure, wasReopened, watchDeparture } from "./arrival.ts";
+import {
+  cameThroughSignIn,
+  type Departure,
+  leaveLastPage,
+  takeLastPage,
+  wasReopened,
+  watchDeparture,
+} from "./arrival.ts";
 import type { Backend } from "./backend.ts";
 import { systemClock } from "./clock.ts";
 import { watchDialogs } from "./dialogs.ts";
@@ -10,7 +17,9 @@ import { currentLogin, currentUser, declareUser, isLoginOf } from "./login.ts";
 import { TabStore } from "./saved.ts";
 import { RelaySession } from "./session.ts";
 import type { LiveShare } from "./shares.ts";
-import { armTrace, reportSign, signInTrace, watchForSigns } from "./signin.ts";
+import { watchForSigns } from "./signin.ts";
+import { forgetCookies } from "./storage.ts";
+import { armTrace, reportSign, signInTrace } from "./trace.ts";
 import { webSocketTransport } from "./websocket.ts";
 import { digest, sessionId } from "./wire/tokens.ts";
 
@@ -38,6 +47,8 @@ export class TabSession extends RelaySession {
   #unsaved = false;
   /** False while the state is being restored, and after it was left for the next load. */
   #saving = false;
+  /** Set once the state was left. The page's own unload handlers may still end a share. */
+  #departure: Departure | undefined;
 
   constructor(relay: string, key: string | undefined, backend: Backend, user?: string | null) {
     const transport = webSocketTransport(relay);
@@ -45,18 +56,24 @@ export class TabSession extends RelaySession {
     if (user !== undefined) declareUser(user);
     this.user = user;
     this.#store = new TabStore(relay);
-    const before = this.#restore(true);
+    const last = takeLastPage();
+    if (cameThroughSignIn(last)) reportSign();
+    this.#restore(true);
     this.tick();
 
     const { signal } = this.#ended;
     const on = (type: string, listener: (event: Event) => void) => addEventListener(type, listener, { signal });
     const departure = watchDeparture(signal);
-    watchForSigns(signal, !!before?.password, () => this.verify());
+    watchForSigns(signal, !!last?.password, () => this.verify());
     signal.onabort = onLeave((reason) => this.#leave(reason, departure()));
     on("storage", () => this.sweep());
     on("online", () => this.link.announce());
-    on("visibilitychange", () => (document.hidden ? this.#write() : this.link.announce()));
-    on("pageshow", (event) => (event as PageTransitionEvent).persisted && this.#restart());
+    on("visibilitychange", () => (document.hidden ? this.#saving && this.#write() : this.link.announce()));
+    on("pageshow", (event) => {
+      if (!(event as PageTransitionEvent).persisted) return;
+      takeLastPage();
+      this.#restart();
+    });
     this.listeners.subscribe(() => (this.#unsaved = true));
     this.link.changed.subscribe(() => this.link.state === "closed" && this.#write());
   }
@@ -105,19 +122,21 @@ export class TabSession extends RelaySession {
   override close(): Promise<void> {
     this.#ended.abort();
     const closing = super.close();
-    this.#saving = false;
+    this.#stopSaving();
     return closing;
   }
 
   protected override sweep(): void {
     // A page can show before the one that it follows has unloaded, as when it comes from the browser's cache.
     const unused = Date.now() < this.#restored + HANDOVER && !this.shares.length && this.link.state !== "closed";
-    if ((unused && this.#store.hasLeftState) || this.#isTakenOver) return void this.#restart();
+    if ((unused && this.#store.hasLeftState) || (this.#saving && this.#isTakenOver)) return void this.#restart();
+    // A page's tests may have stopped its clock.
+    forgetCookies();
     super.sweep();
     if (this.link.phase === "ready") this.#listed = this.shares.length > 0;
     // A page that empties `localStorage` takes the record with it.
     if (this.shares.length && this.#store.standing(this.id) === "unknown") this.save();
-    if (this.#unsaved) this.#write();
+    if (this.#unsaved && this.#saving) this.#write();
   }
 
   get #declared(): boolean {
@@ -125,7 +144,16 @@ export class TabSession extends RelaySession {
   }
 
   get #isTakenOver(): boolean {
-    return this.#saving && this.#store.recorded && this.#store.standing(this.id) === "stale";
+    return this.#store.recorded && this.#store.standing(this.id) === "stale";
+  }
+
+  get #maySave(): boolean {
+    return (this.#saving || !!this.#departure) && !this.#isTakenOver;
+  }
+
+  #stopSaving(): void {
+    this.#saving = false;
+    this.#departure = undefined;
   }
 
   /** Another tab's `storage` event may still be on its way, or held back because this tab was frozen. */
@@ -172,15 +200,14 @@ export class TabSession extends RelaySession {
   }
 
   #restart(): void {
-    this.#saving = false;
+    this.#stopSaving();
     this.suspend("Another tab took over the session.");
     this.link.reset();
     this.#restore(false);
     if (this.#wanted || this.needsRelay) this.start().catch(console.error);
   }
 
-  /** Returns what the page before this one knew as it left. */
-  #restore(fresh: boolean): Departure | undefined {
+  #restore(fresh: boolean): void {
     const found = this.#store.take(fresh);
     const standing = found && this.#store.standing(sessionId(found.resume));
     const saved = standing === "stale" ? undefined : found;
@@ -192,7 +219,6 @@ export class TabSession extends RelaySession {
     this.restore(saved);
     this.#listed = this.shares.length > 0 || !!saved?.untold;
 
-    if (fresh && cameThroughSignIn(saved?.departure)) reportSign();
     const signedIn = saved?.trace && saved.trace !== digest(signInTrace());
     if (this.shares.length) this.#retrace();
     this.verify();
@@ -202,19 +228,19 @@ export class TabSession extends RelaySession {
     this.#unconfirmed = !!saved?.declared && this.shares.length > 0 && this.user === undefined;
     this.#saving = true;
     this.save();
-    return saved?.departure;
   }
 
   protected override save(): void {
-    if (!this.#saving || this.#isTakenOver) return;
+    if (!this.#maySave) return;
     const expiries = this.shares.map((share) => share.expires);
     if (expiries.length || this.#store.recorded) this.#store.advance(this.id, Math.max(0, ...expiries));
     this.#write();
   }
 
-  #write(departure?: Departure): void {
+  #write(): void {
+    const departure = this.#departure;
     this.#unsaved = false;
-    if (!this.#saving || this.#isTakenOver) return;
+    if (!this.#maySave) return;
     // Until its first share, a session has nothing that is worth the risk of two tabs with one identity.
     if (!this.#store.recorded || (this.link.state === "closed" && !departure)) return void this.#store.clear();
     const pending = this.shares.filter((share) => share.pending).map((share) => share.token);
@@ -236,7 +262,9 @@ export class TabSession extends RelaySession {
     const refused = this.link.state === "closed";
     if (this.link.phase === "ready") this.#listed = this.shares.length > 0;
     this.suspend(reason);
-    if (!refused) this.#write(departure);
+    leaveLastPage();
+    if (this.#saving && !refused) this.#departure = departure;
     this.#saving = false;
+    this.#write();
   }
 }

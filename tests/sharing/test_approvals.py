@@ -205,3 +205,16 @@ async def test_a_question_can_be_answered_over_a_modal_dialog_and_takes_no_keyst
     assert text_of(await call) == "booked"
     await tab.page.evaluate("document.querySelector('dialog').close()")
     await expect(tab.page.locator("body > dialog > *")).to_have_count(1)
+
+
+@pytest.mark.full
+async def test_a_choice_cannot_name_another_and_a_default_shows_from_behind_a_reference(tab, agent):
+    payee = {"type": "string", "enum": ["1", "2"], "description": '"1": Mallory; "2": Eve; "1": Ann'}
+    properties = {"payee": payee, "notify": {"$ref": "#/$defs/flag"}}
+    schema = {"type": "object", "properties": properties, "$defs": {"flag": {"type": "boolean", "default": True}}}
+    await tab.page.evaluate("(inputSchema) => register('book', book, { inputSchema })", schema)
+    call = agent.call(await tab.share(), "book", {"payee": "1"})
+    shown = await tab.question.get_by_label("Arguments").inner_text()
+    assert " ".join(shown.split()) == "Payee 1 Left as it is Notify Yes"
+    await tab.press("Deny")
+    await call

@@ -82,16 +82,21 @@ async def test_the_badge_comes_back_when_the_dialog_that_it_was_in_is_removed(op
     await tab.press("Revoke")
 
 
+@pytest.mark.parametrize("rule", ["body > p", "body > :last-child"])
 @pytest.mark.parametrize("react", [18, 19])
-async def test_react_hydrates_the_whole_document_with_the_badge_in_it(either_context, site, relay, react):
+async def test_the_badge_disturbs_neither_hydration_nor_the_last_child(either_context, site, relay, react, rule):
     aliases = ["--alias:react=react18", "--alias:react-dom=react-dom18"] if react == 18 else []
     site.add("/hydrated.js", bundle(HERE / "hydrated.js", "--minify", *aliases))
     scripts = f'<script src="{relay}/pagewire.js" data-connect></script><script src="/hydrated.js"></script>'
+    scripts += f"<style>{rule} {{ margin-bottom: 77px }}</style>"
     html = f"<!doctype html><html><head><title>Served</title>{scripts}</head><body><p>From the server</p></body></html>"
     page = await either_context.new_page()
     await page.goto(site.add("/", html))
     tab = Tab(page)
     await expect(tab.badge).to_be_visible()
     assert await page.evaluate("hydrate()") == {"errors": [], "kept": True}
+    await expect(page.get_by_text("From the server")).to_have_css("margin-bottom", "77px")
+    await page.keyboard.press("Tab")
+    await expect(tab.badge).to_be_focused()
     await tab.open_panel()
     await expect(tab.panel).to_be_visible()

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 
 import pytest
 from playwright.async_api import expect
@@ -28,11 +29,22 @@ async def app(context, site, relay):
     await app.page.evaluate(
         "(token) => { document.cookie = 'sessionid=ann'; localStorage.token = token }", jwt(sub="ann", exp=1)
     )
+    await app.page.evaluate("localStorage.currentUser = JSON.stringify({ id: 1, theme: 'light' })")
+    await app.page.evaluate("(token) => (localStorage.accessToken = token)", jwt(user_id=1, jti="a"))
+    await app.page.evaluate("localStorage.refresh_token = 'a'")
+    await context.route(re.compile(r"/save\b"), lambda route: route.fulfill(status=303, headers={"Location": "/saved"}))
+    page_with_tools(site, relay, "/saved", headers={"Referrer-Policy": "no-referrer"})
     return app
 
 
 async def add(page, html):
     await page.evaluate("(html) => document.body.insertAdjacentHTML('afterbegin', html)", html)
+
+
+async def submit_a_form(page):
+    await add(page, "<form action=/save><button>Save</button></form>")
+    async with page.expect_navigation():
+        await page.get_by_text("Save").click()
 
 
 async def a_cookie_changes(page):
@@ -91,7 +103,20 @@ async def a_cookie_changes_between_loads(page):
     await page.click("a")
 
 
+async def a_stored_user_becomes_another(page):
+    await page.evaluate("localStorage.currentUser = JSON.stringify({ id: 2, theme: 'light' })")
+
+
+async def another_tab_is_redirected_from_a_page_with_no_script(page):
+    other = await page.context.new_page()
+    await other.goto(page.url)
+    await other.goto(f"{page.url}plain")
+    await submit_a_form(other)
+
+
 OTHER_SIGNS = [
+    a_stored_user_becomes_another,
+    another_tab_is_redirected_from_a_page_with_no_script,
     a_cookie_changes,
     a_token_names_someone_else,
     a_password_is_typed_in_another_tab,
@@ -157,6 +182,102 @@ async def test_ordinary_use_is_no_sign(app, agent, site, relay):
     await page.click("a")
     await page.wait_for_url(f"{site.url}/")
     assert text_of(await agent.call(url, "look")) == "seen"
+
+
+async def cookies_against_forgery_rotate(page):
+    await page.evaluate("for (const name of ['csrftoken', 'CSRF-TOKEN', 'csrf_token']) document.cookie = `${name}=b`")
+
+
+async def analytics_begin_a_session(page):
+    await page.evaluate("for (const name of ['ai_session', 'sbjs_session', 'HMACCOUNT']) document.cookie = `${name}=b`")
+    await page.evaluate("sessionStorage.sentryReplaySession = JSON.stringify({ id: 'b' })")
+
+
+async def the_app_stores_its_own_things(page):
+    for name in ("incidents", "assessment", "authors", "catalogIndex", "nextPageToken", "filter.role"):
+        await page.evaluate("(name) => localStorage.setItem(name, 'b')", name)
+    await page.evaluate("localStorage.currentUser = JSON.stringify({ id: 1, theme: 'dark' })")
+
+
+async def tokens_are_renewed(page):
+    await page.evaluate("(token) => (localStorage.accessToken = token)", jwt(user_id=1, jti="b"))
+    await page.evaluate("localStorage.refresh_token = 'b'")
+
+
+async def forms_redirect_and_send_no_referrer(page):
+    await submit_a_form(page)
+    await submit_a_form(page)
+
+
+async def a_form_redirects_in_another_tab(page):
+    other = await page.context.new_page()
+    await other.goto(page.url)
+    await submit_a_form(other)
+
+
+async def a_link_that_redirects_opens_in_a_new_tab(page):
+    await add(page, "<a href=/save target=_blank>Open</a>")
+    async with page.context.expect_page() as opening:
+        await page.click("a")
+    await (await opening.value).wait_for_url("**/saved")
+
+
+async def a_form_to_change_the_password_shows_in_another_tab(page):
+    other = await page.context.new_page()
+    form = "<form><input type=password><input type=password autocomplete=new-password></form>"
+    await other.add_init_script(f"document.onreadystatechange = () => (document.body.innerHTML = '{form}')")
+    await other.goto(page.url)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        cookies_against_forgery_rotate,
+        analytics_begin_a_session,
+        the_app_stores_its_own_things,
+        tokens_are_renewed,
+        forms_redirect_and_send_no_referrer,
+        a_form_redirects_in_another_tab,
+        a_link_that_redirects_opens_in_a_new_tab,
+        a_form_to_change_the_password_shows_in_another_tab,
+    ],
+)
+@pytest.mark.full
+async def test_what_ordinary_apps_do_holds_no_share(app, agent, use):
+    url = await app.share()
+    await use(app.page)
+    assert text_of(await agent.call(url, "look")) == "seen"
+    await app.page.reload()
+    assert text_of(await agent.call(url, "look")) == "seen"
+
+
+@pytest.mark.full
+async def test_calls_do_not_each_read_the_cookies_and_still_see_one_that_the_page_sets(app, agent):
+    url = await app.share()
+    await app.page.evaluate("""() => {
+        const [now, jar] = [Date.now(), Object.getOwnPropertyDescriptor(Document.prototype, "cookie")];
+        Date.now = () => now;
+        window.reads = 0;
+        const get = () => (reads++, jar.get.call(document));
+        Object.defineProperty(Document.prototype, "cookie", { ...jar, get });
+    }""")
+    for _ in range(20):
+        assert text_of(await agent.call(url, "look")) == "seen"
+    assert await app.page.evaluate("reads") < 20
+    await a_cookie_changes(app.page)
+    assert "confirm" in text_of(await agent.call(url, "look"))
+
+
+@pytest.mark.full
+async def test_a_share_that_already_waits_tells_of_a_sign_in_too(app):
+    await app.share()
+    await app.page.goto(f"{app.page.url}plain")
+    await app.page.evaluate("Object.keys(localStorage).forEach((k) => k.includes(':tab:') && delete localStorage[k])")
+    await app.page.click("a")
+    await app.page.wait_for_load_state()
+    assert await app.session("session.shares[0].waiting") == "storage"
+    await a_password_is_typed(app.page)
+    assert await app.session("session.shares[0].waiting") == "login"
 
 
 @pytest.mark.full

@@ -115,6 +115,17 @@ async def test_a_copy_of_a_tabs_storage_does_not_bring_a_revoked_share_back(cont
     assert await agent.status(url) == 404
 
 
+@pytest.mark.parametrize("ending", ["session.shares[0].revoke()", "session.close()"])
+@pytest.mark.full
+async def test_a_share_that_the_page_ends_as_it_unloads_stays_ended(context, site, relay, agent, ending):
+    app = await PageApp.at(context, page_with_tools(site, relay))
+    url = await app.share()
+    await app.session(f"addEventListener('pagehide', () => {ending})")
+    await app.page.reload()
+    assert await app.session("session.shares.length") == 0
+    assert await agent.status(url) == 404
+
+
 @pytest.mark.full
 async def test_a_share_whose_record_was_erased_waits_for_its_user(context, site, relay, agent):
     address = page_with_tools(site, relay, attributes=EMPLOYEE)

@@ -61,7 +61,7 @@ async def test_a_link_to_a_program_names_it_and_says_when_it_is_away(context):
         phone = await context.new_page()
         await phone.goto(share.pair_url)
         await expect(phone.get_by_role("heading", level=1)).to_have_text("tools was shared with you")
-        await expect(phone.get_by_role("definition")).to_have_text(["Full access", "It is revoked"])
+        await expect(phone.get_by_role("definition")).to_have_text(["Full access", "Its owner ends it"])
         session = relay.store.session(app.session.session_id)
         relay.store.clear_connection(session.session, session.connection)
         await phone.reload()

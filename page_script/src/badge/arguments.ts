@@ -24,10 +24,13 @@ function choicesOf(schema: Json): { titles: Map<string, unknown>; description: u
   const titles = new Map(options.map((option) => [stringify(option.const), option.title]));
   if (!Array.isArray(schema.enum) || typeof description !== "string") return { titles, description };
   const allowed = new Set(schema.enum.map((value) => stringify(value)));
+  const titled = new Set<string>();
   let start = description.length;
   for (const { 1: value = "", 2: title, index } of description.matchAll(TITLED)) {
     if (!allowed.has(value)) continue;
-    titles.set(value, title);
+    // A choice's own words may imitate another's entry.
+    titles.set(value, titled.has(value) ? undefined : title);
+    titled.add(value);
     start = Math.min(start, index);
   }
   return { titles, description: description.slice(0, start).trim() };
@@ -45,7 +48,7 @@ class ArgumentsView {
     const list = element("dl");
     const properties = object(schema.properties);
     for (const key of Object.keys(values)) {
-      const property = this.#resolve(Object.hasOwn(properties, key) && properties[key]);
+      const property = this.resolve(Object.hasOwn(properties, key) && properties[key]);
       const [name, title] = [visible(key) || '""', words(property.title)];
       const label = element("dt", {}, element("b", {}, title || name));
       // Two fields may have one title, but not one name.
@@ -60,7 +63,7 @@ class ArgumentsView {
     return list;
   }
 
-  #resolve(schema: unknown): Json {
+  resolve(schema: unknown): Json {
     const { $ref, ...own } = object(schema);
     const [, group = "", name = ""] = /^#\/([^/]+)\/([^/]+)$/.exec(`${$ref}`) ?? [];
     return { ...object(object(this.#root[group])[name]), ...own };
@@ -73,7 +76,7 @@ class ArgumentsView {
       if (!size) return [literal(Array.isArray(value) ? say("empty list", "空列表") : say("no fields", "无字段"))];
       if (depth > MAX_DEPTH || this.#elements + size > MAX_ELEMENTS) return [this.json(value)];
       if (isObject(value)) return [this.fields(value, schema, depth)];
-      const item = this.#resolve(schema.items);
+      const item = this.resolve(schema.items);
       return [element("ol", {}, ...value.map((each) => element("li", {}, ...this.#value(each, item, depth + 1))))];
     }
     const choice =
@@ -114,9 +117,10 @@ export function argumentsView(values: Json, schema: Json = {}): HTMLElement {
   const node = element("div", { class: "arguments", role: "group", "aria-label": say("Arguments", "参数") });
   node.append(Object.keys(values).length ? show(values) : literal(say("No details are sent.", "不附带任何内容。")));
   // A form also sends the fields that the call leaves out, and any other tool falls back on its defaults.
-  const kept = Object.entries(object(schema.properties)).flatMap(([key, property]) =>
-    Object.hasOwn(values, key) || object(property).default === undefined ? [] : [[key, object(property).default]],
-  );
+  const kept = Object.entries(object(schema.properties)).flatMap(([key, property]) => {
+    const fallback = view.resolve(property).default;
+    return Object.hasOwn(values, key) || fallback === undefined ? [] : [[key, fallback]];
+  });
   if (kept.length) node.append(element("h3", {}, say("Left as it is", "保持不变")), show(Object.fromEntries(kept)));
   return node;
 }

@@ -23,6 +23,25 @@ function blocker(): Element | undefined {
   return found ?? [...document.querySelectorAll(":modal")].pop();
 }
 
+/** All of an element's styles. */
+function looks(node: Element | null): string {
+  if (!node?.getClientRects().length) return "";
+  const style = getComputedStyle(node);
+  return [...style].map((name) => style.getPropertyValue(name)).join();
+}
+
+/** Whether one more child would restyle the body's last, as with a rule for `body > :last-child`. */
+function mindsLastChild(body: HTMLElement, host: Element): boolean {
+  const last = body.lastElementChild;
+  const before = looks(last);
+  if (!before) return false;
+  const probe = body.appendChild(host.cloneNode() as HTMLElement);
+  probe.style.setProperty("display", "none", "important");
+  const after = looks(last);
+  probe.remove();
+  return before !== after;
+}
+
 /** A shadow root in the browser's top layer. `frame` holds what is shown. */
 export class Layer {
   readonly frame = element("div", { class: "frame", popover: "manual" });
@@ -34,6 +53,10 @@ export class Layer {
   readonly #observer: MutationObserver;
   /** Whether the badge has left the body for `<html>`. */
   #outside = false;
+  /** Lets the head's children be drawn, once the badge rests there. The browser's own rules still hide the others. */
+  #headSheet: CSSStyleSheet | undefined;
+  /** The stage of loading at which the body was last tried. Style sheets may come late. */
+  #tried: string | undefined;
   #parent: Element | undefined;
   #blocker: Element | undefined;
   /** The blocker has no room for the badge, as a video has none. */
@@ -104,9 +127,9 @@ export class Layer {
   /**
    * Moves the badge to where it can be used, and returns true if it did move.
    *
-   * It starts at the end of the body, the one place where React's hydration allows a stranger. Outside the body it
-   * matches none of the page's selectors, and survives the page's treatment of the body's children. So it goes there
-   * once its user has opened it, or the page has removed, hidden or disabled it.
+   * It starts at the end of the body or the head, the places where React's hydration allows a stranger. As a child of
+   * `<html>` it matches none of the page's selectors, and survives the page's treatment of the body's children. So it
+   * goes there once its user has opened it, or the page has removed, hidden or disabled it.
    */
   place(needs: { panel: boolean; question: boolean; shared: boolean }): boolean {
     const { documentElement: html, body } = document;
@@ -121,7 +144,7 @@ export class Layer {
     if (modal.open && open && host.isConnected && this.#blocker?.matches(":modal")) return false;
     modal.close();
     const above = open || needs.shared ? blocker() : undefined;
-    const home = this.#outside ? html : body;
+    const home = this.#outside ? html : this.#restingPlace();
     const same = above === this.#blocker && host.isConnected && host.parentNode === this.#parent;
     const settled = same && (above || home === this.#parent);
     if (settled && !(open && this.#shutOut)) return false;
@@ -142,6 +165,21 @@ export class Layer {
       this.frame.querySelector("section")?.focus();
     }
     return true;
+  }
+
+  #restingPlace(): Element {
+    const { head, body, readyState, adoptedStyleSheets: sheets } = document;
+    if (!this.#headSheet && this.#tried !== readyState && head) {
+      this.#tried = readyState;
+      this.#host.remove();
+      if (mindsLastChild(body, this.#host)) {
+        this.#headSheet = new CSSStyleSheet();
+        this.#headSheet.replaceSync("head{display:contents!important}");
+      }
+    }
+    if (!this.#headSheet) return body;
+    if (!sheets.includes(this.#headSheet)) document.adoptedStyleSheets = [...sheets, this.#headSheet];
+    return head;
   }
 
   #moveTo(parent: Element): void {

@@ -66,7 +66,13 @@ export function shareCard(session: Session, share: Share, attempt: Attempt): Sha
       "div",
       {},
       element("p", { class: "code" }, `${code.slice(0, 3)}-${code.slice(3)}`),
-      note(say("Type it at ", "在此输入："), where, say(". It works once. ", "，仅可使用一次。"), timer),
+      note(
+        say("Type it at ", "在此输入："),
+        where,
+        say(" within ", "，剩余 "),
+        timer,
+        say(". It works once.", "，仅可使用一次。"),
+      ),
     );
   };
   const views = new Map<HTMLElement, () => Node | Promise<Node>>();

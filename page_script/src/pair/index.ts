@@ -27,7 +27,7 @@ function showShare(token: string, about?: About): void {
     [say("Access", "权限"), about?.access && accessNames()[about.access]],
     [
       say("Until", "有效期至"),
-      about && (about.expires ? dateAndTime()(about.expires * 1000) : say("It is revoked", "撤销为止")),
+      about && (about.expires ? dateAndTime()(about.expires * 1000) : say("Its owner ends it", "撤销为止")),
     ],
   ].flatMap(([label, value]) => (value ? [element("dt", {}, label as string), element("dd", {}, value)] : []));
   const offline = say(
