@@ -218,3 +218,12 @@ async def test_a_choice_cannot_name_another_and_a_default_shows_from_behind_a_re
     assert " ".join(shown.split()) == "Payee 1 Left as it is Notify Yes"
     await tab.press("Deny")
     await call
+
+
+@pytest.mark.full
+async def test_a_text_of_several_lines_is_boxed_and_a_spelled_character_is_explained(tab, agent):
+    call = agent.call(await tab.share(), "book", {"note": "Hello\nAmount\n5 "})
+    await expect(tab.question.locator("dd bdi")).to_have_css("border-top-style", "solid")
+    await expect(tab.question).to_contain_text("hidden or look-alike character")
+    await tab.press("Deny")
+    await call

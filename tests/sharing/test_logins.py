@@ -299,3 +299,12 @@ async def test_activity_outlasts_a_logout_and_is_kept_only_from_another_user(app
     assert await app.activity() == [["look", "ok"]]
     await app.session("{ session.setUser(null); session.setUser('bob') }")
     assert await app.activity() == []
+
+
+@pytest.mark.full
+async def test_a_share_that_waits_can_be_ended_where_it_asks(app, agent):
+    url, tab = await app.share(), Tab(app.page)
+    await a_password_is_typed(app.page)
+    await tab.open_panel()
+    await tab.press("End this share")
+    assert await agent.status(url) == 404

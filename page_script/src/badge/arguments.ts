@@ -96,7 +96,8 @@ class ArgumentsView {
   }
 
   #text(text: string): HTMLElement {
-    const node = element("bdi");
+    // In a box, so that its lines cannot pass for further fields.
+    const node = element("bdi", { class: text.trim().includes("\n") ? "lines" : "" });
     const pieces = visiblePieces(text);
     this.#elements += pieces.length;
     if (text.length < 9999 && this.#elements < 2 * MAX_ELEMENTS) {

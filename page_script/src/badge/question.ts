@@ -66,6 +66,11 @@ export function questionCard(question: Question, redraw: () => void): QuestionCa
     summary = asks + title;
     if (question.description && question.description !== title) body.append(descriptionView(question.description));
     body.append(note(asks, element("code", {}, tool)), argumentsView(question.arguments ?? {}, question.schema));
+    if (body.querySelector("mark")) {
+      body.append(
+        note(say("Each marked code is a hidden or look-alike character.", "高亮的代码表示不可见或易混淆的字符。")),
+      );
+    }
     if (question.canAlways) buttons.push(answer(say("Always for this tool", "始终允许此工具"), "always"));
     buttons.push(answer(say("Allow once", "允许一次"), "once", "main"));
   }

@@ -129,7 +129,9 @@ export function shareCard(session: Session, share: Share, attempt: Attempt): Sha
   const extend = () => share.extend((share.expires - Date.now()) / 1000 + EXTENSION);
   const doubt = element("p");
   const goOn = consent(() => attempt(share.confirm));
-  const held = element("div", { class: "held" }, doubt, button(say("Continue", "继续"), goOn, "main"));
+  const revoke = () => attempt(share.revoke);
+  const answers = [button(say("Continue", "继续"), goOn, "main"), button(say("End this share", "终止此共享"), revoke)];
+  const held = element("div", { class: "held" }, doubt, element("div", { class: "answers" }, ...answers));
   const handOver = element("div", {}, element("div", { class: "ways" }, url, picture, code), shown);
   return {
     share,
@@ -139,7 +141,7 @@ export function shareCard(session: Session, share: Share, attempt: Attempt): Sha
       row(
         element("h3", {}, name),
         button(say("Extend 8 h", "延长 8 小时"), () => attempt(extend), "plain"),
-        button(say("Revoke", "撤销"), () => attempt(() => share.revoke()), "plain bad"),
+        button(say("Revoke", "撤销"), revoke, "plain bad"),
       ),
       terms,
       held,

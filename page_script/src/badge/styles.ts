@@ -127,7 +127,6 @@ form > p { margin-top: 4px; }
 .tool.full small { color: var(--warn); }
 .tools > div { max-height: clamp(110px, 100vh - 520px, 300px); margin-right: -8px; padding-right: 8px; overflow: auto; }
 .held { margin-bottom: 0; border: 1px solid var(--warn); }
-.held button { width: 100%; margin-top: 8px; }
 .ways, .answers { display: flex; flex-wrap: wrap; gap: 6px; margin-top: 8px; }
 .answers > * { flex: auto; }
 .ways > * { flex: 1; background: var(--well); border-color: #0000; }
@@ -143,6 +142,7 @@ dt b { display: inline-block; max-width: 100%; }
 dt b::first-letter { text-transform: uppercase; }
 dd + dt { margin-top: 8px; }
 dd { white-space: break-spaces; }
+.lines { display: block; padding: 4px 8px; border: 1px solid var(--line); border-radius: 6px; background: var(--paper); }
 dd dl { padding-left: 10px; border-left: 2px solid var(--line); }
 dd ol { padding-left: 26px; }
 dd li + li { margin-top: 4px; }

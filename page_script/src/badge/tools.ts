@@ -24,11 +24,12 @@ export function toolsView(session: Session): { node: HTMLElement; draw(access: A
   const heading = say("What the agent can do here", "智能体在此能做什么");
   const title = element("h3", {}, heading);
   const list = element("div");
+  const more = element("small");
   let drawn = "";
   let asking = false;
   let wanted: Access;
   return {
-    node: element("div", { class: "tools", role: "group", "aria-label": heading }, title, list),
+    node: element("div", { class: "tools", role: "group", "aria-label": heading }, title, list, more),
     async draw(access) {
       wanted = access;
       if (asking) return;
@@ -45,7 +46,10 @@ export function toolsView(session: Session): { node: HTMLElement; draw(access: A
         : say("The page could not list its tools.", "页面无法列出它的工具。");
       write(title, sorted[0] ? `${heading} (${sorted.length})` : heading);
       list.replaceChildren(...sorted.map((tool) => toolView(tool, wanted)), sorted[0] ? "" : note(none));
-      if (list.scrollHeight > list.clientHeight) list.tabIndex = 0;
+      const isLong = list.scrollHeight > list.clientHeight;
+      if (isLong) list.tabIndex = 0;
+      // A phone shows no scroll bar.
+      write(more, isLong ? say("Scroll the list to see them all.", "滚动列表可查看全部。") : "");
     },
   };
 }
