@@ -1,5 +1,6 @@
 """The frame headers that only the relay's own parts exchange, and the reading of those that reach a front."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,10 +31,10 @@ _INBOUND: dict[str, type[Inbound]] = {**by_type(Got), **by_type(Res), **by_type(
 _FOR_THE_LOG = ("fate", "origin", "user")
 
 
-def read_inbound(raw: dict[str, Any]) -> Inbound | None:
+def read_inbound(raw: Mapping[str, Any]) -> Inbound | None:
     """None for a frame that is not about an exchange. Raises `BadFrame`."""
     try:
         return read(_INBOUND, raw)
     except BadFrame:
         # A field that only the audit log reads is not worth a host's result.
-        return read(_INBOUND, raw | {name: None for name in _FOR_THE_LOG if not isinstance(raw.get(name), str)})
+        return read(_INBOUND, {**raw} | {name: None for name in _FOR_THE_LOG if not isinstance(raw.get(name), str)})

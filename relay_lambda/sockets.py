@@ -1,7 +1,7 @@
 """What happens when a WebSocket opens, speaks and closes. The same code runs on Lambda and on one machine."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -85,7 +85,7 @@ class SocketHandlers:
         # From another connection nothing passes. The app may have reconnected, so the front is told to look.
         self._post(route.front, frame if route.app == connection else Moved(x).pack())
 
-    def _control(self, connection: str, source: str, raw: dict[str, object], payload: bytes) -> None:
+    def _control(self, connection: str, source: str, raw: Mapping[str, object], payload: bytes) -> None:
         try:
             # Before the header is read, since another version's may have other fields.
             if raw["t"] == "hello" and type(raw.get("v")) is int and raw["v"] != VERSION:

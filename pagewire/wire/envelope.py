@@ -30,8 +30,9 @@ class Envelope:
     check: str = ""
     source: str = ""
 
-    def pack(self, body: bytes) -> bytes:
-        return b"%b\n%b" % (dumps(records.write(self, {})), body)
+    def line(self) -> bytes:
+        """What goes before the body."""
+        return b"%b\n" % dumps(records.write(self, {}))
 
     @classmethod
     def unpack(cls, request: bytes) -> tuple[Self, bytes]:

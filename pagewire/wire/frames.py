@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from pagewire.wire.jsonrpc import dumps
@@ -18,20 +19,26 @@ def pack(header: Mapping[str, object], payload: bytes = b"") -> bytes:
     return b"%b\n%b" % (dumps(header), payload)
 
 
-def unpack(frame: bytes) -> tuple[dict[str, Any], bytes]:
+def unpack(frame: bytes) -> tuple[Mapping[str, Any], bytes]:
     """The header as it came, for `headers.read`, and the payload. Raises `BadFrame`."""
     if len(frame) > MAX_FRAME:
         raise BadFrame(f"the frame is over the limit of {MAX_FRAME} bytes")
     end = frame.find(b"\n", 0, MAX_HEADER + 1)
     if end < 0:
         raise BadFrame(f"the frame has no header line within {MAX_HEADER} bytes")
+    return _header(frame[:end]), frame[end + 1 :]
+
+
+@lru_cache(maxsize=1)
+def _header(line: bytes) -> Mapping[str, Any]:
+    """On one machine a reply's header is read twice in a row: to route it, and by its front."""
     try:
-        header = _decode(frame[:end].decode())
+        header = _decode(line.decode())
     except (ValueError, RecursionError):
         raise BadFrame("the frame's header is not JSON") from None
     if not isinstance(header, dict) or not isinstance(header.get("t"), str):
         raise BadFrame('the frame\'s header is not an object with a type "t"')
-    return header, frame[end + 1 :]
+    return header
 
 
 def split(message: bytes) -> list[bytes]:

@@ -166,7 +166,7 @@ class Delivery:
         envelope.again = app_request.stream and self._host.opened
         x, done = self._app.next_exchange()
         self._dispatcher.mailboxes[x] = self._mailbox
-        request = envelope.pack(app_request.body)
+        request = self._app.pack(envelope, app_request.body)
         return _Attempt(
             Transfer(x, self._app.row.load, request, done, self._app.window, self._mailbox.wake), now, state
         )

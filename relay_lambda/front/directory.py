@@ -7,8 +7,10 @@ import secrets
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import ParamSpec, TypeVar
 
+from pagewire.wire.envelope import Envelope
 from pagewire.wire.failures import Failure
 from pagewire.wire.window import Window
 from relay_lambda.audit import Log
@@ -40,6 +42,13 @@ class CachedApp:
         self._sender = secrets.token_urlsafe(12)
         self._numbers = itertools.count()
         self._done: list[int] = []
+        self._envelope: tuple[Envelope, bytes] | None = None
+
+    def pack(self, envelope: Envelope, body: bytes) -> bytes:
+        """A request. A host's calls all have the same envelope, which costs more to write than to compare."""
+        if not self._envelope or self._envelope[0] != envelope:
+            self._envelope = (replace(envelope), envelope.line())
+        return self._envelope[1] + body
 
     def next_exchange(self) -> tuple[str, list[int]]:
         """A new exchange's id, and the finished ones to report with it."""

@@ -1,7 +1,5 @@
 """What one app's hosts may hold of the relay at a time."""
 
-from collections import Counter
-
 APP_FACTOR = 4
 
 
@@ -11,11 +9,11 @@ class Quota:
     __slots__ = ("_by_share", "total")
 
     def __init__(self) -> None:
-        self._by_share = Counter[str]()
+        self._by_share: dict[str, int] = {}
         self.total = 0
 
     def allows(self, share: str, amount: int, limit: int) -> bool:
-        return self._by_share[share] + amount <= limit and self.total + amount <= APP_FACTOR * limit
+        return self._by_share.get(share, 0) + amount <= limit and self.total + amount <= APP_FACTOR * limit
 
     def add(self, share: str, amount: int) -> None:
         """A negative amount gives back."""

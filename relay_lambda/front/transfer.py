@@ -122,7 +122,8 @@ class Transfer:
             self._on_got(header)
             return []
         if not self.request_taken:
-            self._taken += self._outbox.ack(self._outbox.pushed)
+            self._taken = self._outbox.pushed
+            self._outbox.close()
         return self._join(self._inbox.add(header.i, (header, payload)))
 
     def _on_got(self, got: Got) -> None:
@@ -136,7 +137,8 @@ class Transfer:
             self._probed, self._have_due = False, True
 
     def close(self) -> None:
-        self._outbox.close()
+        if not self.request_taken:
+            self._outbox.close()
 
     def _join(self, chunks: list[tuple[Res, bytes]]) -> list[bytes]:
         messages = []

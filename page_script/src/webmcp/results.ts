@@ -31,9 +31,14 @@ function isBlock(block: unknown): boolean {
   return isKnown && (text ?? data ?? resource ?? uri) !== undefined;
 }
 
-/** Back ends return pages of rows as `{content: […], total}` too, so the key alone proves nothing. */
-const isResult = ({ content, isError, structuredContent, _meta, ...rest }: Json) =>
-  Array.isArray(content) && content.every(isBlock) && (content.length > 0 || !Object.keys(rest).length);
+const BLOCK_KEY = /^(type|text|data|mimeType|resource|uri|name|title|description|size|icons|annotations|_meta)$/;
+
+/** Back ends return pages of rows as `{content: […], total}` too, and clients drop the keys that MCP lacks. */
+function isResult({ content, isError, structuredContent, _meta, resultType, ...rest }: Json): boolean {
+  if (!Array.isArray(content) || !content.every(isBlock)) return false;
+  if ((isError ?? structuredContent ?? _meta ?? resultType) !== undefined) return true;
+  return !Object.keys(rest).length && content.every((block) => Object.keys(block).every((key) => BLOCK_KEY.test(key)));
+}
 
 /** Text as text, a picture or a sound as such, and any other bytes as a resource. */
 function ofBytes(bytes: Uint8Array, type: string, name = "result"): Json {
