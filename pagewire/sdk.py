@@ -21,6 +21,7 @@ from mcp_types import jsonrpc_message_adapter
 from pydantic import ValidationError
 
 from pagewire.backend import Channel, Peer, Target
+from pagewire.gate.conversation import SHARE_KEY
 from pagewire.sdk_internals import lowlevel_server
 from pagewire.sdk_results import lost_a_number
 from pagewire.validation import check_arguments
@@ -66,6 +67,16 @@ class _Output:
         await self.aclose()
 
 
+def _without_share(message: Message) -> Message:
+    """The message as its host wrote it."""
+    params = dict(jsonrpc.member(message, "params"))
+    if SHARE_KEY not in jsonrpc.member(params, "_meta"):
+        return message
+    if meta := {key: value for key, value in params.pop("_meta").items() if key != SHARE_KEY}:
+        params["_meta"] = meta
+    return message | {"params": params}
+
+
 class _Channel:
     def __init__(self, peer: Peer) -> None:
         self.output = _Output(peer)
@@ -74,6 +85,7 @@ class _Channel:
     def send(self, message: Message) -> None:
         if not (peer := self.output.peer):
             return
+        message = _without_share(message)
         try:
             self._input.send_nowait(SessionMessage(jsonrpc_message_adapter.validate_python(message, by_name=False)))
         except ValidationError:

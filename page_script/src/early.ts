@@ -16,7 +16,7 @@ export interface StandIn {
   context: ModelContext;
   /** The context's own function, if the browser or a polyfill has one. It has had `calls` already. */
   register?: ModelContext["registerTool"];
-  calls: Parameters<ModelContext["registerTool"]>[];
+  calls: (Parameters<ModelContext["registerTool"]> & { refused?: boolean })[];
 }
 
 /** Undefined if the page has no loader, or if a copy of the script has answered it. */

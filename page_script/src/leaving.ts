@@ -6,6 +6,7 @@ interface NavigateEvent extends Event {
   navigationType: string;
   destination: { url: string; sameDocument: boolean };
   formData: unknown;
+  userInitiated: boolean;
   downloadRequest: string | null;
   intercept(options?: unknown): void;
 }
@@ -44,7 +45,9 @@ export function loadHeld(signal: AbortSignal): Promise<void> {
     onNavigate((event) => {
       const { navigationType: type, destination } = event;
       const isPlain = /push|replace/.test(type) && !event.formData && event.downloadRequest === null;
-      if (!isPlain || destination.sameDocument || intercepted?.has(event) || event.defaultPrevented) return;
+      // A link that the user follows keeps its own referrer policy.
+      if (!isPlain || event.userInitiated || destination.sameDocument) return;
+      if (intercepted?.has(event) || event.defaultPrevented) return;
       event.preventDefault();
       setTimeout(() => location[type === "push" ? "assign" : "replace"](destination.url), HEAD_START);
       resolve();

@@ -18,12 +18,17 @@ const arrival = new Promise((arrived, failed) => {
   const loading: Loading = { tag, arrived };
   const { src, integrity, crossOrigin, nonce } = tag;
   const onerror = () => failed(Error("Pagewire did not load"));
-  const add = (name: string, more: object) =>
-    document.head.appendChild(
-      Object.assign(document.createElement(name), { integrity, crossOrigin, nonce, onerror }, more),
-    );
+  const add = (element: Node, more: object) =>
+    document.head.appendChild(Object.assign(element, { integrity, crossOrigin, nonce, onerror }, more));
+  // Trusted Types let no script set an address. A copy of the tag has one, but does not run if `innerHTML` made the tag.
+  const isParsed = document.readyState === "loading" && tag.nextElementSibling === document.currentScript;
+  const onload = () =>
+    add(isParsed ? tag.cloneNode() : Object.assign(document.createElement("script"), { src }), {
+      type: "",
+      onload: onerror,
+    });
   // Any script element would hold up `load` for as long as the relay hangs. A preload does not.
-  add("link", { rel: "preload", as: "script", href: src, onload: () => add("script", { src, onload: onerror }) });
+  add(document.createElement("link"), { rel: "preload", as: "script", href: src, onload });
   if (view.Pagewire) return;
 
   const defer = (holder: object, name: string) => {
@@ -41,12 +46,14 @@ const arrival = new Promise((arrived, failed) => {
     const register = context.registerTool;
     const calls: StandIn["calls"] = [];
     frame._pagewire = { context, register, calls };
-    context.registerTool = async function (...call) {
+    context.registerTool = async function (...call: StandIn["calls"][0]) {
       calls.push(call);
       // The browser's own agent must not depend on the relay. Where there is no such function, this throws.
       try {
         await register.apply(this, call);
-      } catch {}
+      } catch {
+        call.refused = true;
+      }
     };
     defer(context, "getTools");
     defer(context, "executeTool");

@@ -4,7 +4,7 @@ The page answers as the load begins, with a ticket in the result. That result st
 """
 
 import contextlib
-import re
+import json
 from collections.abc import Awaitable, Callable
 
 from pagewire.wire import jsonrpc
@@ -13,15 +13,19 @@ from pagewire.wire.jsonrpc import Message
 from relay_lambda.front.transfer import Ending
 
 SUFFIX = " (next page)"
-_TICKET = re.compile(rb'"pagewire/next":"([\w-]{22})"')
-_TAIL = 1024
-"""`_meta` comes last, so a large result is not searched."""
+_KEY = "pagewire/next"
 _MAX_PAGES = 4
 
 
 def _ticket(ending: Ending) -> str | None:
-    found = _TICKET.search(ending.message[-_TAIL:])
-    return found[1].decode() if found else None
+    # Few results name the key, so few are parsed. A tool's own data may name it too.
+    if _KEY.encode() not in ending.message:
+        return None
+    try:
+        ticket = json.loads(ending.message)["result"]["_meta"][_KEY]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return None
+    return ticket if isinstance(ticket, str) else None
 
 
 async def follow(request: Message, ending: Ending, send: Callable[[bytes], Awaitable[Ending]]) -> Ending:

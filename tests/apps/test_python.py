@@ -63,6 +63,23 @@ async def test_a_request_state_works_once_for_its_own_share_and_arguments_and_is
     assert asked == [{"sum": 1, "to": "a"}]
 
 
+@pytest.mark.parametrize("era", ERAS)
+async def test_a_server_sees_the_meta_that_its_host_wrote(relay, era):
+    async def list_tools(context, params):
+        return ListToolsResult(tools=[Tool(name="meta", input_schema={"type": "object"})])
+
+    async def call_tool(context, params):
+        return CallToolResult(content=[TextContent(text=json.dumps(context.params))])
+
+    server = Server("meta", on_list_tools=list_tools, on_call_tool=call_tool)
+    async with (
+        pagewire.connect(server, relay=relay) as session,
+        plain_host((await session.share(access="full")).url, era) as host,
+    ):
+        seen = text_of((await host.request("tools/call", name="meta", _meta={"trace": "t1"}))["result"])
+    assert "t1" in seen and "pagewire/share" not in seen
+
+
 async def test_a_host_that_stops_gives_up_its_own_waiting_calls(relay):
     async with pagewire.connect(two_rounds([])[1], relay=relay) as session:
         url = (await session.share(access="full")).url

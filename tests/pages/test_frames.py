@@ -89,3 +89,24 @@ async def test_the_browsers_context_is_not_read_in_an_empty_frame(visit, site, t
     async with talker(page.url_for_hosts) as host:
         await lists(host, "inner")
     assert not await page.evaluate("window.read")
+
+
+async def test_a_change_looks_at_other_roots_only_if_it_took_one_away(visit, tags):
+    page = await visit(f'{tags["blocking"]}<p id="clock"></p><main id="list"></main>')
+    await page.evaluate(
+        """(form) => {
+            const inside = (parent) => parent.appendChild(document.createElement("div")).attachShadow({mode: "closed"});
+            inside(inside(list.appendChild(document.createElement("section")))).innerHTML = form;
+            window.looks = 0;
+            Object.defineProperty(inside(document.body), "isConnected", {get: () => ++looks});
+        }""",
+        form("nested"),
+    )
+    async with talker(page.url_for_hosts) as host:
+        await lists(host, "nested")
+        await page.evaluate("looks = 0")
+        for _ in range(3):
+            await page.evaluate("clock.innerHTML = '<b><i>12:00</i></b>'")
+        assert await page.evaluate("looks") == 0
+        await page.evaluate("list.replaceChildren()")
+        await lists(host)

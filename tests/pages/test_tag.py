@@ -74,7 +74,30 @@ async def test_the_tag_works_pinned_and_under_the_manuals_policy(visit, relay):
     assert not [line for line in page.logged if "favicon" not in line]
 
 
-@pytest.mark.parametrize("path", ["docs/pages.md", "infra/template.yaml", "examples/plain/index.html"])
+@pytest.mark.parametrize("sources", ["'nonce-abc'", "'nonce-abc' 'strict-dynamic'"])
+async def test_the_tag_works_with_a_nonce_under_trusted_types(visit, tags, sources):
+    policy = f"script-src {sources}; require-trusted-types-for 'script'; trusted-types 'none'"
+    page = await visit(
+        tags["printed"].replace("<script", '<script nonce="abc"'), False, {"Content-Security-Policy": policy}
+    )
+    assert (await asyncio.wait_for(page.evaluate(SHARE), 10)).endswith("/mcp")
+    assert not [line for line in page.logged if "404" not in line]
+
+
+async def test_a_tool_that_is_refused_early_is_named_and_takes_no_others_place(visit, tags):
+    early = """<script>
+        document.modelContext.registerTool({name: "save", execute: () => "refused"});
+        document.modelContext.registerTool({name: "save", description: "Save.", execute: () => "saved"});
+        document.modelContext.registerTool({name: "two words", description: "No.", execute() {}});
+    </script>"""
+    page = await visit(tags["printed"] + early, ready="true")
+    async with talker(page.url_for_hosts) as host:
+        assert await host.text("save") == "saved"
+    complaints = [line for line in page.logged if line.startswith("Pagewire:")]
+    assert len(complaints) == 2 and "description" in complaints[0] and "name" in complaints[1]
+
+
+@pytest.mark.parametrize("path", ["README.md", "docs/pages.md", "infra/template.yaml", "examples/plain/index.html"])
 def test_the_manual_and_the_stack_give_todays_loader(path):
     assert f"<script>{LOADER}</script>" in (ROOT / path).read_text("utf-8")
 

@@ -24,8 +24,8 @@ export const replyTo = (request: Message, thrown: unknown): Reply =>
     request,
   );
 
-/** The signals of the requests that came through a read-only share. */
-export const readOnlyCalls = new WeakSet<AbortSignal>();
+/** The `id` and `access` of the share that a request came through, by the request's signal. */
+export const shareOf = new WeakMap<AbortSignal, Json>();
 
 /** One request of a host. */
 export class HostRequest extends AbortController {
@@ -50,7 +50,7 @@ export class HostRequest extends AbortController {
     const share = object(meta[SHARE_KEY]);
     this.progressToken = meta.progressToken;
     this.host.share = share.id ?? this.host.share;
-    if (share.access === "read") readOnlyCalls.add(this.signal);
+    shareOf.set(this.signal, share);
   }
 }
 

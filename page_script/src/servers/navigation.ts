@@ -2,12 +2,12 @@
 
 import { hashPath, route } from "../addresses.ts";
 import type { Tool } from "../backend.ts";
-import { loadHeld } from "../leaving.ts";
-import { carry, carryNow, onCarried } from "../webmcp/carry.ts";
+import { loadBegun, loadHeld, pageLeft } from "../leaving.ts";
+import { carryNow, onCarried } from "../webmcp/carry.ts";
 import type { PageTool } from "../webmcp/types.ts";
 import { isReadOnly } from "../wire/access.ts";
 import type { Json } from "../wire/jsonrpc.ts";
-import { readOnlyCalls } from "./host.ts";
+import { shareOf } from "./host.ts";
 import { Servers } from "./index.ts";
 
 export interface Route {
@@ -78,8 +78,8 @@ export function navigationTool({ routes, navigate, name = "navigate", timeout }:
       };
       try {
         const fallback = { content: [{ type: "text", text }] };
-        const held = loadHeld(done.signal).then(() => carryNow("navigate", move, fallback));
-        return await Promise.race([held, carry(done.signal, "navigate", move, fallback), stayed()]);
+        const leaving = Promise.race([loadHeld, loadBegun, pageLeft].map((sign) => sign(done.signal)));
+        return await Promise.race([leaving.then(() => carryNow("navigate", move, fallback, signal)), stayed()]);
       } finally {
         done.abort();
       }
@@ -93,7 +93,7 @@ onCarried("navigate", (move, { signal }) => arrival(move as Move, signal, []));
 async function arrival({ tool, path, wanted, timeout }: Move, signal: AbortSignal, before?: string[]): Promise<Json> {
   const deadline = Date.now() + 1000 * timeout;
   const servers = Servers.current;
-  const readOnly = readOnlyCalls.has(signal);
+  const readOnly = shareOf.get(signal)?.access === "read";
   let changed = Date.now();
   let changes = 0;
   let wake = () => {};

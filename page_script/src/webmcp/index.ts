@@ -13,7 +13,7 @@ export const CHANGED = "pagewire:tools";
 const REGISTERED = Symbol.for("pagewire.tools");
 
 type Marked<Base> = Base & { [REGISTERED]?: Map<string, PageTool> };
-type Holder = { modelContext?: ModelContext };
+export type Holder = { modelContext?: ModelContext };
 type View = Marked<Window> & { _pagewire?: StandIn; ModelContext?: { prototype: ModelContext } };
 
 /** The page and its frames, each with the signal that aborts when it is gone. */
@@ -82,16 +82,18 @@ function takeOver(view: View, { context, register, calls }: StandIn): void {
   else supplied.add(polyfill(view, context));
   watch(view, context);
   const instance = () => (context === view.ModelContext?.prototype ? (view.document as Holder).modelContext : context);
-  const take = (...[given, options]: StandIn["calls"][0]) => {
+  const take = (call: StandIn["calls"][0]) => {
+    const [given, options] = call;
     if (options?.signal?.aborted) return 0;
-    if (register && complete(given) === given && !view[REGISTERED]?.has(given.name)) keep(view, given, options?.signal);
+    const isThere = register && !call.refused && complete(given) === given && !view[REGISTERED]?.has(given.name);
+    if (isThere) keep(view, given, options?.signal);
     else Promise.resolve(instance()?.registerTool(given, options)).catch(report);
     return 0;
   };
   const report = (problem: Error) => problem?.name === "AbortError" || console.error("Pagewire:", problem);
-  for (const call of calls) take(...call);
+  for (const call of calls) take(call);
   // The page may have kept the stand-in's function.
-  calls.push = (call) => take(...call);
+  calls.push = take;
 }
 
 /** Keeps each tool as the page wrote it: `executeTool` loses an error's message, and `getTools` most annotations. */

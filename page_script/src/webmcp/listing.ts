@@ -1,10 +1,10 @@
 /** Finds the tools of `document.modelContext`, in the page and in its frames. */
 
 import { Failure } from "../wire/failures.ts";
-import { redeemer } from "./carry.ts";
+import { expireTickets, redeemer } from "./carry.ts";
 import { foreignTool, PROBE } from "./foreign.ts";
 import { formTools, isFormTool, refreshForms } from "./forms.ts";
-import { CHANGED, documents, modelContext } from "./index.ts";
+import { CHANGED, documents, type Holder, modelContext } from "./index.ts";
 import { listen } from "./roots.ts";
 import { type Entry, entryOf } from "./tools.ts";
 import type { ModelContext, PageTool } from "./types.ts";
@@ -29,6 +29,7 @@ export class PageTools {
       changed();
     };
     listen(document, CHANGED, forget, { signal });
+    expireTickets();
   }
 
   /** Takes in changes that fire no event: the values in a form. With `name`, only if that tool is a form. */
@@ -38,10 +39,9 @@ export class PageTools {
 
   /** By name. A promise only after a change. */
   entries(): Map<string, Entry> | Promise<Map<string, Entry>> {
-    const [context] = modelContext();
     // A polyfill that the page loads late replaces the context.
-    if (this.#entries && context === this.#context) return this.#entries;
-    this.#context = context;
+    if (this.#entries && (document as Holder).modelContext === this.#context) return this.#entries;
+    [this.#context] = modelContext();
     const reading: Promise<Map<string, Entry>> = read().then((entries) => {
       if (this.#entries !== reading) return this.entries();
       this.#entries = entries;

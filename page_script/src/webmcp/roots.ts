@@ -37,14 +37,24 @@ function tell(found: Watcher, root: Root, gone: AbortSignal): void {
   }
 }
 
+/** Takes time for the nodes that changed, and not for the page's size or its number of roots. */
+function onChange(records: MutationRecord[]): void {
+  const added = new Set<Node | null>();
+  let lost = false;
+  for (const record of records) {
+    const { addedNodes } = record;
+    // A list's iterator costs several times as much.
+    for (let at = 0; at < addedNodes.length; at++) added.add(addedNodes[at] as Node);
+    if (present.size < 2 || lost) continue;
+    for (const node of record.removedNodes) lost ||= search(node, holdsRoot);
+  }
+  if (lost) prune();
+  for (const node of added) if (node && !added.has(node.parentNode)) search(node, inspect);
+}
+
 function start(): void {
   if (observer) return;
-  observer = new MutationObserver((records) => {
-    const added = new Set<Node | null>();
-    for (const { addedNodes } of records) for (const node of addedNodes) added.add(node);
-    if (records.some((record) => record.removedNodes.length)) prune();
-    for (const node of added) if (node?.nodeType === 1 && !added.has(node.parentNode)) search(node);
-  });
+  observer = new MutationObserver(onChange);
   enter(document);
   // A sandbox may run scripts in a hidden frame, and show their `document.body` in a shadow root of its parent.
   if (document.body) enter(rootOf(document.body));
@@ -69,13 +79,23 @@ function prune(): void {
   }
 }
 
-function search(top: Node): void {
+/** Visits the elements of a tree until `visit` returns true. */
+function search(top: Node, visit: (element: HTMLIFrameElement) => unknown): boolean {
+  const type = top.nodeType;
+  if (type === 1 && visit(top as HTMLIFrameElement)) return true;
+  // Only elements are asked, since a sandbox's document may throw.
+  if (type < 9 && !(top as Element).firstElementChild) return false;
   const walker = document.createTreeWalker(top, NodeFilter.SHOW_ELEMENT);
-  for (let node: Node | null = top; node; node = walker.nextNode()) inspect(node as HTMLIFrameElement);
+  while (walker.nextNode()) if (visit(walker.currentNode as HTMLIFrameElement)) return true;
+  return false;
 }
 
+const shadowOf = (element: Element) => element.shadowRoot ?? shadows.get(element);
+
+const holdsRoot = (element: Element) => shadowOf(element) || "contentDocument" in element;
+
 function inspect(element: HTMLIFrameElement): void {
-  enter(element.shadowRoot ?? shadows.get(element));
+  enter(shadowOf(element));
   // It is null for a frame of another origin.
   enter(element.contentDocument);
 }
@@ -95,10 +115,10 @@ function enter(root: Root | null | undefined): void {
     const frame = root !== document && view.frameElement;
     if (frame) listen(view, "pagehide", () => soon(() => onLoad({ target: frame })), options);
     // The parser attaches a declarative shadow root with no mutation and no call.
-    listen(root, "DOMContentLoaded", () => search(root), options);
+    listen(root, "DOMContentLoaded", () => search(root, inspect), options);
   }
   for (const found of watchers) tell(found, root, presence.signal);
-  search(root);
+  search(root, inspect);
 }
 
 /** Sooner than a timer, which a hidden tab delays. */
