@@ -18,25 +18,31 @@ function attempt<Result>(action: () => Result): Result | undefined {
 /** Cookies ignore ports, and storage does not. */
 const cookieName = (key: string): string => `pagewire-${digest(location.origin + key)}`;
 
-let jar = "";
-let jarTime: number | undefined;
+/** With events to tell of changes, a reading still ends soon: a busy or frozen tab may get them after a call. */
+const WATCHED = 20;
 
-/** Reading them costs as much as half a call, so one reading serves for its millisecond. */
+let jar = "";
+let jarTime = Number.NEGATIVE_INFINITY;
+/** For how many milliseconds a reading of the cookies serves. */
+let jarLife = 1;
+let watching = false;
+
+/** Reading them asks another process, which costs more than a call. */
 export function cookies(): string {
   const now = Date.now();
-  if (now !== jarTime) jar = attempt(() => document.cookie) ?? "";
-  jarTime = now;
+  if (Math.abs(now - jarTime) >= jarLife) {
+    jar = attempt(() => document.cookie) ?? "";
+    jarTime = now;
+  }
   return jar;
 }
 
 /** Makes `cookies` read them anew. */
 export function forgetCookies(): void {
-  jarTime = undefined;
+  jarTime = Number.NEGATIVE_INFINITY;
 }
 
-let watching = false;
-
-/** From now on `cookies` has at once what this page's scripts set. No event tells of that in time. */
+/** From now on `cookies` follows each change. The event for what this page's own scripts set would come too late. */
 export function watchCookies(): void {
   if (watching) return;
   watching = true;
@@ -48,6 +54,10 @@ export function watchCookies(): void {
         forgetCookies();
       },
     });
+    // Plain http has none.
+    const { cookieStore } = window as { cookieStore?: EventTarget };
+    cookieStore?.addEventListener("change", forgetCookies);
+    if (cookieStore) jarLife = WATCHED;
   });
 }
 

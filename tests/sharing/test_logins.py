@@ -252,7 +252,9 @@ async def test_what_ordinary_apps_do_holds_no_share(app, agent, use):
 
 
 @pytest.mark.full
-async def test_calls_do_not_each_read_the_cookies_and_still_see_one_that_the_page_sets(app, agent):
+@pytest.mark.parametrize("change", ["document.cookie = 'sessionid=bob'", "fetch('/become').then(() => {})"])
+async def test_calls_do_not_each_read_the_cookies_and_still_see_one_change(app, agent, site, change):
+    site.add("/become", "", {"Set-Cookie": "sessionid=bob"})
     url = await app.share()
     await app.page.evaluate("""() => {
         const [now, jar] = [Date.now(), Object.getOwnPropertyDescriptor(Document.prototype, "cookie")];
@@ -264,7 +266,7 @@ async def test_calls_do_not_each_read_the_cookies_and_still_see_one_that_the_pag
     for _ in range(20):
         assert text_of(await agent.call(url, "look")) == "seen"
     assert await app.page.evaluate("reads") < 20
-    await a_cookie_changes(app.page)
+    await app.page.evaluate(change)
     assert "confirm" in text_of(await agent.call(url, "look"))
 
 
