@@ -16,7 +16,7 @@ def screen(navigate, *tools):
         const add = (name) => document.modelContext.registerTool(
             {{name, description: name, annotations: {{readOnlyHint: name.startsWith("list")}}, execute: () => name}});
         document.modelContext.registerTool(Pagewire.navigationTool({{
-            routes: ["/", "/trips", "/plain", "/old", {{path: "/never", tools: ["secret_write"]}}],
+            routes: ["/", "/trips", "/plain", "/old", "/edit?id=:id", {{path: "/never", tools: ["secret_write"]}}],
             navigate: (path) => {{ {navigate} }},
             timeout: 0.5,
         }}));
@@ -49,6 +49,25 @@ async def test_a_read_only_share_hears_of_no_tool_that_writes(visit, tags):
         assert await go(reader, "/trips") == ("/trips", ["list_trips"])
         complaint = await reader.text("navigate", path="/never")
     assert "did not appear" in complaint and "add_trip" not in complaint and "secret_write" not in complaint
+
+
+async def test_the_users_draft_keeps_the_page_where_it_is(visit, tags):
+    page = await visit(tags["blocking"] + "<textarea></textarea>" + screen("history.pushState(null, '', path)"))
+    await page.fill("textarea", "Half a thought")
+    async with talker(await page.evaluate(READ_SHARE)) as reader:
+        refusal = await reader.call("navigate", path="/trips")
+        assert refusal["_meta"]["pagewire/fate"] == "not_run" and "has typed" in text_of(refusal)
+        assert await page.evaluate("location.pathname") == "/"
+        await page.fill("textarea", "")
+        assert await go(reader, "/trips") == ("/trips", [])
+
+
+async def test_a_parameter_in_a_query_adds_no_other(visit, tags):
+    page = await visit(tags["blocking"] + screen("history.pushState(null, '', path)"))
+    async with talker(page.url_for_hosts) as host:
+        assert await go(host, "/edit?id=7") == ("/edit?id=7", [])
+        assert (await host.call("navigate", path="/edit?id=8&delete=1"))["isError"]
+    assert await page.evaluate("location.search") == "?id=7"
 
 
 @pytest.mark.full

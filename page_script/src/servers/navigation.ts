@@ -2,16 +2,18 @@
 
 import { hashPath, route } from "../addresses.ts";
 import type { Tool } from "../backend.ts";
+import { pageHasDraft } from "../forms/drafts.ts";
 import { loadBegun, loadHeld, pageLeft } from "../leaving.ts";
 import { carryNow, onCarried } from "../webmcp/carry.ts";
 import type { PageTool } from "../webmcp/types.ts";
 import { isReadOnly } from "../wire/access.ts";
+import { Failure } from "../wire/failures.ts";
 import type { Json } from "../wire/jsonrpc.ts";
 import { shareOf } from "./host.ts";
 import { Servers } from "./index.ts";
 
 export interface Route {
-  /** May have parameters, as in `/trips/:id`. */
+  /** May have parameters, as in `/trips/:id` or `/edit?id=:id`. */
   path: string;
   /** What an agent can do there. */
   description?: string;
@@ -38,7 +40,13 @@ const QUIET = 100;
 /** One step of a path, and none that a URL parser would read as going up. */
 const SEGMENT = String.raw`(?!(\.|%2[eE])+(/|$))[^/\\?#\t\r\n]+`;
 
-const pattern = (path: string) => `^${path.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/:\w+/g, SEGMENT)}$`;
+/** One value of a query, which can add no other. */
+const VALUE = String.raw`[^&;#\t\r\n]+`;
+
+function pattern(path: string): string {
+  const escaped = path.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+  return `^${escaped.replace(/:\w+/g, (_, at) => (escaped.slice(0, at).includes("?") ? VALUE : SEGMENT))}$`;
+}
 
 /** Whether the page is at a router's path: behind a `#`, or in the address, perhaps after the app's base. */
 function isAt(path: string): boolean {
@@ -67,6 +75,10 @@ export function navigationTool({ routes, navigate, name = "navigate", timeout }:
       if (!target) throw Error(`There is no route ${path}.`);
       const move: Move = { tool: name, path, wanted: target.tools, timeout: timeout ?? (target.tools ? 10 : 3) };
       const before = isAt(path) ? undefined : (await listed(name)).map((tool) => tool.name);
+      if (pageHasDraft())
+        throw new Failure("busy", "The user has typed something on this screen that leaving it would lose.", {
+          advice: "Ask them to save or clear it.",
+        });
       const from = location.href;
       const done = new AbortController();
       const text = JSON.stringify({ path, note: "The page began to load it. List the tools to see those there." });
