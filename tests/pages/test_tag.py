@@ -4,11 +4,12 @@ import asyncio
 import base64
 import hashlib
 import re
+import subprocess
 
 import httpx2
 import pytest
 
-from relay_lambda.front.pages import STATIC, script_tag
+from relay_lambda.front.pages import RELEASED, STATIC, script_tag
 from tests.mcp.pages import SHARE
 from tests.mcp.talker import talker
 from tests.releases.conftest import release  # noqa: F401
@@ -116,3 +117,9 @@ async def test_a_released_script_stays_at_its_address(visit, relay, release):  #
     await page.evaluate("document.modelContext.registerTool({name: 'ping', description: 'd', execute: () => 'pong'})")
     async with talker(page.url_for_hosts) as host:
         assert await host.text("ping") == "pong"
+
+
+def test_a_checkout_on_windows_keeps_a_released_scripts_hash():
+    for path in RELEASED.iterdir():
+        checkout = ["git", "-c", "core.autocrlf=true", "cat-file", "--filters", f"HEAD:./{path.name}"]
+        assert hashlib.sha384(subprocess.check_output(checkout, cwd=RELEASED)).hexdigest()[:16] in path.name
