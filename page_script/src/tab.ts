@@ -103,7 +103,13 @@ export class TabSession extends RelaySession {
     watchDialogs(this.blocked, this.#ended.signal);
     link.start();
     this.changed();
-    await link.until(() => link.state === "connected" || (link.state !== "closed" && link.problem), 2 ** 30);
+    try {
+      await link.until(() => link.state === "connected" || (link.state !== "closed" && link.problem), 2 ** 30);
+    } catch (problem) {
+      // It is no refusal if the session has begun again meanwhile, or the page has left.
+      if (link.state !== "closed") return this.start();
+      if (!this.#departure) throw problem;
+    }
   }
 
   override async share(options?: ShareOptions): Promise<LiveShare> {
@@ -201,7 +207,7 @@ export class TabSession extends RelaySession {
 
   #restart(): void {
     this.#stopSaving();
-    this.suspend("Another tab took over the session.");
+    this.suspend("The session passed to another page.");
     this.link.reset();
     this.#restore(false);
     if (this.#wanted || this.needsRelay) this.start().catch(console.error);

@@ -227,3 +227,17 @@ async def test_a_text_of_several_lines_is_boxed_and_a_spelled_character_is_expla
     await expect(tab.question).to_contain_text("hidden or look-alike character")
     await tab.press("Deny")
     await call
+
+
+@pytest.mark.full
+async def test_a_question_says_in_plain_words_what_the_page_left_unnamed_and_nothing_twice(tab, agent):
+    properties = {"name": {"description": "Name *"}, "born": {"description": "Born (YYYY-MM-DD)"}}
+    await tab.page.evaluate(
+        "(properties) => register('create_customer', book, { inputSchema: { type: 'object', properties } })", properties
+    )
+    call = agent.call(await tab.share(), "create_customer", {"name": "Ann ", "born": "1990"})
+    await expect(tab.question.get_by_role("heading", level=2)).to_have_text("Create customer")
+    shown = await tab.question.get_by_label("Arguments").inner_text()
+    assert " ".join(shown.split()) == "Name Ann[space] Born (YYYY-MM-DD) 1990"
+    await tab.press("Deny")
+    await call

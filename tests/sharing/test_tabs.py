@@ -9,7 +9,7 @@ from playwright.async_api import expect
 
 from tests.apps.kinds import PageApp, page_with_tools
 from tests.sharing.tab import Tab
-from tests.support.browser import LOOPBACK_ONLY
+from tests.support.browser import LOOPBACK_ONLY, launch
 from tests.support.host import eventually, text_of
 
 EMPLOYEE = 'data-user="employee"'
@@ -207,3 +207,21 @@ async def test_a_page_with_no_share_leaves_the_relay_alone_until_its_user_shares
     await expect(tab.badge).to_have_text("Share with AI")
     await asyncio.sleep(0.2)
     assert asked == []
+
+
+@pytest.mark.full
+async def test_pages_from_the_browsers_cache_pass_the_share_on_and_report_no_error(playwright, site, relay, agent):
+    async with await launch(playwright, ignore_default_args=["--disable-back-forward-cache"]) as browser:
+        app, errors = await PageApp.at(await browser.new_context(), page_with_tools(site, relay)), []
+        app.page.on(
+            "console", lambda line: line.type == "error" and "404" not in line.text and errors.append(line.text)
+        )
+        url = await app.share()
+        await app.page.evaluate("window.cached = true")
+        await app.page.goto(page_with_tools(site, relay, "/second"))
+        assert text_of(await agent.call(url, "look")) == "seen"
+        for move in (app.page.go_back, app.page.go_forward, app.page.go_back):
+            await move(wait_until="commit")
+            await eventually(lambda: app.session("session.shares.length && session.state === 'connected'"))
+            assert text_of(await agent.call(url, "look")) == "seen"
+        assert (await app.page.evaluate("window.cached"), errors) == (True, [])

@@ -14,6 +14,28 @@ const TITLED = /("(?:[^"\\]|\\.){0,200}"|(?<!\S)-?[\d.]{1,20}): (.{1,200}?)(?=; 
 
 const words = (value: unknown): string => (typeof value === "string" ? visible(value) : "");
 
+const letters = (text: string): string => text.replace(/[\s*:：_-]/g, "").toLowerCase();
+
+/** A form's description of a field begins with its label, and may go on with a note in brackets. */
+function beyond(label: string, description: string): string {
+  const [start = ""] = description.split(" (", 1);
+  return letters(start) === letters(label) ? description.slice(start.length).trim() : description;
+}
+
+/** Spelled-out characters, with the everyday ones by name. */
+function markView(spelled: string): HTMLElement {
+  const names: Record<string, string> = {
+    "\\u{20}": say("[space]", "[空格]"),
+    "\\u{a}": say("[new line]", "[换行]"),
+    "\\u{9}": say("[tab]", "[制表符]"),
+  };
+  return element(
+    "mark",
+    {},
+    spelled.replace(/\\u\{\w+\}/g, (code) => names[code] ?? code),
+  );
+}
+
 /** What is no text looks different from text that spells the same. */
 const literal = (text: string) => element("i", {}, text);
 
@@ -54,7 +76,7 @@ class ArgumentsView {
       // Two fields may have one title, but not one name.
       const hints = [
         title && title.toLowerCase() !== name.toLowerCase() && name,
-        words(choicesOf(property).description),
+        beyond(title || name, words(choicesOf(property).description)),
       ];
       const hint = hints.filter(Boolean).join(" · ");
       if (hint) label.append(" ", element("small", {}, hint));
@@ -101,7 +123,7 @@ class ArgumentsView {
     const pieces = visiblePieces(text);
     this.#elements += pieces.length;
     if (text.length < 9999 && this.#elements < 2 * MAX_ELEMENTS) {
-      node.append(...pieces.map((piece, i) => (i % 2 ? element("mark", {}, piece) : piece)));
+      node.append(...pieces.map((piece, i) => (i % 2 ? markView(piece) : piece)));
     } else {
       // In parts, so that the browser lays out only those in sight.
       const parts = pieces.join("").match(/.{1,9999}/gsu) ?? [];

@@ -4,7 +4,7 @@ import type { Answer, Question } from "../api.ts";
 import { argumentsView } from "./arguments.ts";
 import { button, consent, element, note, row, write } from "./dom.ts";
 import { visible } from "./visible.ts";
-import { countdown, say } from "./words.ts";
+import { asTitle, countdown, say } from "./words.ts";
 
 /** A click sooner than this, in milliseconds, was aimed at whatever was there before. */
 const SETTLE = 700;
@@ -62,14 +62,14 @@ export function questionCard(question: Question, redraw: () => void): QuestionCa
   } else {
     const tool = visible(question.tool);
     const asks = say(`“${name}” wants to run `, `“${name}”请求运行 `);
-    title = visible(question.title ?? "").trim() || tool;
-    summary = asks + title;
-    if (question.description && question.description !== title) body.append(descriptionView(question.description));
+    const given = visible(question.title ?? "").trim();
+    title = given || visible(asTitle(question.tool));
+    summary = asks + (given || tool);
+    const { description } = question;
+    if (description && description !== title && description !== tool) body.append(descriptionView(description));
     body.append(note(asks, element("code", {}, tool)), argumentsView(question.arguments ?? {}, question.schema));
     if (body.querySelector("mark")) {
-      body.append(
-        note(say("Each marked code is a hidden or look-alike character.", "高亮的代码表示不可见或易混淆的字符。")),
-      );
+      body.append(note(say("What is marked is a hidden or look-alike character.", "高亮处表示不可见或易混淆的字符。")));
     }
     if (question.canAlways) buttons.push(answer(say("Always for this tool", "始终允许此工具"), "always"));
     buttons.push(answer(say("Allow once", "允许一次"), "once", "main"));

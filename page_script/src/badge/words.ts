@@ -21,3 +21,10 @@ export const clock = (options: Intl.DateTimeFormatOptions): ((time: number) => s
   new Intl.DateTimeFormat(say(undefined, "zh"), options).format;
 
 export const dateAndTime = () => clock({ dateStyle: "medium", timeStyle: "short" });
+
+/** A tool's name, such as `create_customer`, as the title that it lacks. */
+export const asTitle = (name: string): string =>
+  name
+    .replace(/(?<=[a-z])[A-Z](?=[a-z])/g, (letter) => ` ${letter.toLowerCase()}`)
+    .replace(/(?<=[^_-])[_-]+(?=[^_-])/g, " ")
+    .replace(/^[a-z]/, (letter) => letter.toUpperCase());
