@@ -71,7 +71,7 @@ class Guard:
         asks = False
         if ruling == "ask":
             call.approved = _fingerprint(call, target)
-            asks = call.approved != approved and call.approved not in self.share.always
+            asks = call.approved != approved and _lasting(call, target) not in self.share.always
         if (is_delicate or asks) and target and target.check:
             await target.check()
         if asks:
@@ -123,7 +123,7 @@ class Guard:
             reason = "The tool changed while the user was deciding."
             raise Failure("tool_changed", reason, advice="List the tools again.")
         if decision == "always" and target and call.approved:
-            self.share.always.append(call.approved)
+            self.share.always.append(_lasting(call, target))
             self.context.save()
 
     def release(self, call: Call, response: Message) -> Message:
@@ -161,3 +161,11 @@ def _client_of(call: Call) -> Message:
 
 def _fingerprint(call: Call, target: Target | None) -> str:
     return fingerprint([target.origin, target.tool] if target else call.method)
+
+
+def _lasting(call: Call, target: Target | None) -> str:
+    """What "always" binds. A form's definition also holds its record's present values, which each call may change."""
+    if not target or "pagewire/form" not in member(target.tool, "_meta"):
+        return call.approved or ""
+    fields = sorted(member(member(target.tool, "inputSchema"), "properties"))
+    return fingerprint([target.origin, target.tool["name"], target.tool.get("description"), fields])

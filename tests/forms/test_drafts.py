@@ -1,5 +1,7 @@
 """A call sends its arguments and the form's own values: nothing from an earlier call, or from a person's draft."""
 
+import asyncio
+
 from tests.forms.forms import ECHO, accepted, echoed, failed, fields_of, form
 from tests.forms.server import redirect
 
@@ -93,3 +95,19 @@ async def test_a_page_with_a_draft_stays_and_its_form_gets_a_new_token(visit, ap
     assert [list(post.values()) for post in app.posts] == [["Ann", "Rome", "0"], ["Bo", "Rome", "1"]]
     assert await page.input_value("textarea") == "a letter"
     assert (await fields_of(host))["name"]["default"] == "Bo"
+
+
+async def test_always_outlasts_a_forms_values_and_not_its_fields(visit):
+    page, host = await visit(form(USER) + ECHO + LOAD, "ask")
+
+    async def asked(answer):
+        call = asyncio.create_task(host.call("save", name="Bea"))
+        await page.wait_for_function("session.questions[0]")
+        await page.evaluate("(answer) => session.questions[0].answer(answer)", answer)
+        await call
+
+    await asked("always")
+    await page.evaluate("{ const [f] = document.forms; f.email.value = 'b@x'; f.elements.id.value = 2 }")
+    assert ("email", "b@x") in echoed(await host.call("save", name="Cy"))
+    await page.evaluate("document.forms[0].insertAdjacentHTML('afterbegin', '<input name=salary>')")
+    await asked("deny")

@@ -7,7 +7,9 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from pagewire.wire.jsonrpc import MODERN_VERSION
 from tests.apps.kinds import PageApp, page_with_tools
+from tests.mcp.talker import talker
 from tests.sharing.tab import Tab
 from tests.support.host import ERAS, eventually, plain_host, text_of
 
@@ -310,3 +312,16 @@ async def test_a_share_that_waits_can_be_ended_where_it_asks(app, agent):
     await tab.open_panel()
     await tab.press("End this share")
     assert await agent.status(url) == 404
+
+
+@pytest.mark.parametrize("wire", ["legacy", MODERN_VERSION])
+@pytest.mark.full
+async def test_a_host_hears_no_news_while_its_share_waits(app, wire):
+    update = "session.notify({ method: 'notifications/resources/updated', params: { uri: 'app://a/%s' } })"
+    async with talker(await app.share(), wire) as host:
+        await host.listen("app://a")
+        await a_password_is_typed(app.page)
+        await app.session(update % "bob")
+        await app.session("session.shares[0].confirm()")
+        await app.session(update % "ann")
+        assert [news["uri"] for news in await host.hears("notifications/resources/updated")] == ["app://a/ann"]

@@ -130,6 +130,8 @@ export abstract class Conversation {
   }
 
   deliver(message: Message, related?: Id): void {
+    // What a page tells while a share waits may be about someone else.
+    if (this.guard.share.waiting && message.method && !/(list_changed|acknowledged)$/.test(message.method)) return;
     const call = this.calls.get(message.id);
     if (message.method) this.relay(message, related);
     else if (call?.sent) this.settle(call, this.guard.release(call, message));

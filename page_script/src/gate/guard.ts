@@ -25,6 +25,13 @@ const CLIENT_KEY = `${META}clientInfo`;
 const clientOf = ({ modern, params, exchange }: Call): unknown =>
   modern ? object(params._meta)[CLIENT_KEY] : exchange.envelope.init?.clientInfo;
 
+/** What "always" binds. A form's definition also holds its record's present values, which each call may change. */
+function lastingOf(call: Call, target?: Target): string {
+  if (!target || !("pagewire/form" in object(target.tool._meta))) return call.approved as string;
+  const { name, description, inputSchema } = target.tool;
+  return fingerprint([target.origin, name, description, Object.keys(object(object(inputSchema).properties)).sort()]);
+}
+
 /** One share's access rules. Each request passes `admit` on its way in, and each response `release`. */
 export class Guard {
   readonly share: LiveShare;
@@ -88,7 +95,8 @@ export class Guard {
     }
     if (ruling === "ask") {
       call.approved = fingerprintOf(call, target);
-      if (call.approved !== approved && !this.share.always.includes(call.approved)) await this.#ask(call, target);
+      if (call.approved !== approved && !this.share.always.includes(lastingOf(call, target)))
+        await this.#ask(call, target);
     }
     return request;
   }
@@ -153,7 +161,7 @@ export class Guard {
     if (target && fingerprintOf(call, await this.#target(call)) !== call.approved) {
       throw new Failure("tool_changed", "The tool changed while the user was deciding.", LIST_AGAIN);
     }
-    if (decision === "always" && target && !call.settled) this.share.always.push(call.approved as string);
+    if (decision === "always" && target && !call.settled) this.share.always.push(lastingOf(call, target));
   }
 
   /** The server's response as the host may see it. */
