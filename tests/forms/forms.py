@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from pagewire.wire.failures import FATE_KEY
 from tests.support.host import text_of
 
@@ -37,3 +39,8 @@ def echoed(result):
 
 async def fields_of(host, name="save"):
     return (await host.tools())[name]["inputSchema"]["properties"]
+
+
+def once(test):
+    """For the full suite, in one browser: Pagewire serves forms itself, so Chromium's WebMCP adds nothing here."""
+    return pytest.mark.full(pytest.mark.parametrize("webmcp", ["supplied"])(test))

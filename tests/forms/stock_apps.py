@@ -62,7 +62,13 @@ class Server(ThreadingMixIn, WSGIServer):
     daemon_threads = True
 
 
+def stay_offline(event, _):
+    if event in {"socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname"}:
+        raise OSError("The app has no network.")
+
+
 if __name__ == "__main__":
+    sys.addaudithook(stay_offline)
     name, descriptor, url, html = sys.argv[1:]
     server = Server(("127.0.0.1", 0), WSGIRequestHandler, bind_and_activate=False)
     server.socket = socket.socket(fileno=int(descriptor))

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from tests.forms.forms import accepted, failed, form
+from tests.forms.forms import accepted, failed, form, once
 from tests.forms.server import Reply, redirect
 from tests.support.host import eventually
 
@@ -69,7 +69,7 @@ async def test_a_success_is_told_in_the_servers_words(visit, app):
     for reply, words in [
         ('<div role="alert" class="alert alert-success">Done: 7.</div>' + add("x"), "Done: 7."),
         (add() + "<li>x</li>", "x"),
-        (Reply("<h1>Order 7</h1>"), "Order 7"),
+        (Reply("<h1>Order 7</h1>", 201), "Order 7"),
         (redirect("/bare"), "7 | failed\nOverdue"),
         (Reply('{"id": 9007199254740993}', 201, "application/json"), '{"id": 9007199254740993}'),
         (Reply(status=204), "The server accepted the form."),
@@ -104,7 +104,7 @@ async def test_each_of_many_calls_is_one_post_and_the_page_follows(visit, app, c
     await page.wait_for_selector(f"text={names[-1]}")
 
 
-@pytest.mark.full
+@once
 async def test_calls_at_once_take_turns_and_only_the_successes_are_posted(visit, app):
     app.routes["POST /"] = redirect("/")
     _, host = await visit(add())
@@ -124,7 +124,7 @@ async def test_a_form_that_the_person_submits_loads_its_page_and_that_answers(vi
     assert await page.is_visible("text=No x.") and len(app.posts) == 1
 
 
-@pytest.mark.full
+@once
 @pytest.mark.parametrize(
     "handler",
     [
@@ -144,7 +144,7 @@ async def test_a_handler_that_lets_the_browser_send_does_not_hide_the_answer(vis
     assert len(app.posts) == 2
 
 
-@pytest.mark.full
+@once
 async def test_a_form_that_stays_locked_after_a_refusal_is_loaded_anew(visit, app):
     app.routes["POST /"] = add("x", '<i class="error">It exists.</i>')
     lock = "<script>let sent = 0; onsubmit = () => !sent++ || !!alert('Please wait.')</script>"
@@ -155,14 +155,14 @@ async def test_a_form_that_stays_locked_after_a_refusal_is_loaded_anew(visit, ap
     assert app.posts == [{"name": "x"}, {"name": "z"}]
 
 
-@pytest.mark.full
+@once
 async def test_a_value_that_a_handler_changes_at_the_last_moment_is_not_sent(visit, app):
     _, host = await visit(add(attributes="onsubmit=\"this.elements.name.value += '!'\""))
     assert '"x!"' in failed(await host.call("save", name="x"), "not_run")
     assert app.posts == []
 
 
-@pytest.mark.full
+@once
 @pytest.mark.parametrize("encoding", ["application/x-www-form-urlencoded", "multipart/form-data", "text/plain"])
 async def test_the_request_is_the_one_that_the_browser_would_make(visit, app, encoding):
     app.routes["POST /other"] = Reply(status=204)
@@ -183,7 +183,7 @@ async def test_the_request_is_the_one_that_the_browser_would_make(visit, app, en
     assert ours == browsers
 
 
-@pytest.mark.full
+@once
 async def test_a_page_in_an_old_character_set_sends_in_that_or_refuses(visit, app):
     app.routes["POST /"] = Reply(status=204)
     _, host = await visit(Reply(app.page(add()).encode("gbk"), type="text/html; charset=gbk"))
@@ -193,7 +193,7 @@ async def test_a_page_in_an_old_character_set_sends_in_that_or_refuses(visit, ap
     assert [parse_qsl(r.body.decode(), encoding="gbk") for r in app.requests if r.body] == [[("name", text)]]
 
 
-@pytest.mark.full
+@once
 @pytest.mark.parametrize("policy", ["connect-src {relay} {socket}", "require-trusted-types-for 'script'"])
 async def test_a_strict_policy_does_not_stop_a_form(visit, app, relay, policy):
     headers = {"Content-Security-Policy": policy.format(relay=relay, socket=relay.replace("http", "ws"))}
@@ -203,20 +203,19 @@ async def test_a_strict_policy_does_not_stop_a_form(visit, app, relay, policy):
     assert len(app.posts) == 1
 
 
-@pytest.mark.full
+@once
 async def test_a_next_step_that_has_no_address_becomes_a_tool(visit, app):
     step = form('<input type="hidden" name="order" value="7">', 'method="post"', "confirm")
-    app.routes["POST /order"] = lambda request: "Ordered." if "order" in request.form else f"Sure?{step}"
+    app.routes["POST /order"] = lambda request: "Order received." if "order" in request.form else f"Sure?{step}"
     _, host = await visit(add(attributes='action="/order"'))
     assert accepted(await host.call("save", name="x")) == "Sure?"
-    assert accepted(await host.call("confirm")) == "Ordered."
+    assert accepted(await host.call("confirm")) == "Order received."
     assert app.posts == [{"name": "x"}, {"order": "7"}]
 
 
-@pytest.mark.full
-@pytest.mark.parametrize("webmcp", ["supplied"])
-async def test_a_form_for_another_site_is_sent_by_the_browser_and_is_no_success(visit, app):
-    app.routes["POST /pay"] = Reply("Paid.")
+@once
+async def test_a_form_for_another_site_is_sent_by_the_browser_and_the_page_that_follows_answers(visit, app):
+    app.routes |= {"POST /pay": redirect(f"{app.url}/back"), "GET /back": "<p>Zahlung abgelehnt</p>"}
     _, host = await visit(add(attributes=f'action="{app.url.replace("127.0.0.1", "localhost")}/pay"'))
-    failed(await host.call("save", name="x"), "unknown")
+    assert "Zahlung abgelehnt" in failed(await host.call("save", name="x"), "unknown")
     assert app.posts == [{"name": "x"}]

@@ -85,7 +85,8 @@ async def test_an_approval_covers_the_values_that_the_form_adds(visit):
 async def test_a_page_with_a_draft_stays_and_its_form_gets_a_new_token(visit, app):
     def edit(_):
         token = f'<input type="hidden" name="csrf_token" value="{len(app.posts)}">'
-        return form(f'<input name="name" value="Ann"><input name="city" value="Oslo">{token}', 'method="post"')
+        name, city, *_ = app.posts[-1].values() if app.posts else ("Ann", "Oslo")
+        return form(f'<input name="name" value="{name}"><input name="city" value="{city}">{token}', 'method="post"')
 
     app.routes |= {"POST /": redirect("/list"), "GET /list": "All users"}
     page, host = await visit(lambda request: edit(request) + "<textarea></textarea>")

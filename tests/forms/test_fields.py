@@ -129,14 +129,14 @@ async def test_forms_in_shadow_roots_and_frames_are_found_and_sent(visit, app):
     def inner(name):
         return form('<input name="q">', 'method="post" action="/save"', name)
 
-    app.routes |= {"GET /frame": inner("framed"), "POST /save": lambda request: f"Got {request.form['q']}."}
+    app.routes |= {"GET /frame": inner("framed"), "POST /save": lambda request: f"Saved {request.form['q']}."}
     page, host = await visit(f"""<iframe src="/frame"></iframe><iframe srcdoc='{inner("written")}'></iframe>
       <div><template shadowrootmode="open">{inner("declared")}</template></div><p id="host"></p>
       <script>host.attachShadow({{mode: "closed"}}).innerHTML = '{inner("closed")}'</script>""")
     names = {"framed", "written", "declared", "closed"}
     assert (await host.tools()).keys() == names
     for name in names:
-        assert accepted(await host.call(name, q=name)) == f"Got {name}."
+        assert accepted(await host.call(name, q=name)) == f"Saved {name}."
     assert len(app.posts) == 4
     await page.evaluate("document.body.replaceChildren()")
 

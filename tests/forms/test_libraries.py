@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.forms.forms import accepted, failed, form
+from tests.forms.forms import accepted, failed, form, once
 from tests.forms.server import Reply, redirect
 from tests.support.bundle import ROOT, bundle
 
@@ -21,7 +21,7 @@ def load(app, script):
 
 def turbo(app, page):
     load(app, "@hotwired/turbo/dist/turbo.es2017-umd.js")
-    app.routes["GET /"] = lambda _: f'<p class="notice">{len(app.posts)} so far.</p>{page}'
+    app.routes["GET /"] = lambda _: f'<p class="notice">{len(app.posts)} saved.</p>{page}'
     return page, redirect("/"), Reply(app.page(TAKEN + page), 422)
 
 
@@ -29,7 +29,7 @@ def htmx(app, page):
     load(app, "htmx.org/dist/htmx.js")
     page = page.replace('method="post" action="/save"', 'hx-post="/save" hx-swap="outerHTML"')
     app.routes["GET /"] = page
-    saved = page.replace("<button>", '<p class="notice">{} so far.</p><button>')
+    saved = page.replace("<button>", '<p class="notice">{} saved.</p><button>')
     return page, lambda: Reply(saved.format(len(app.posts))), Reply(page.replace("<button>", TAKEN + "<button>"))
 
 
@@ -40,7 +40,7 @@ def jquery(app, page):
       setTimeout(() => $.post("/save", $(this).serialize()), 100);
       return false;
     }})</script>"""
-    saved = lambda: Reply(f"{len(app.posts) // 2} so far.", type="text/plain")  # noqa: E731
+    saved = lambda: Reply(f"{len(app.posts) // 2} saved.", type="text/plain")  # noqa: E731
     return page, saved, Reply('{"error": "That name is taken."}', type="application/json")
 
 
@@ -52,10 +52,10 @@ async def test_the_answer_to_a_librarys_request_is_the_result_and_the_draft_surv
     )
     page, host = await visit()
     await page.fill("[name=note]", "my draft")
-    assert accepted(await host.call("save", name="new")) == "1 so far."
+    assert accepted(await host.call("save", name="new")) == "1 saved."
     for _ in range(2):
         assert "That name is taken." in failed(await host.call("save", name="old"), "ran")
-    assert accepted(await host.call("save", name="newer")) == "4 so far."
+    assert accepted(await host.call("save", name="newer")) == "4 saved."
     sent = [post for post in app.posts if "name" in post]
     assert sent == [{"name": name, "note": ""} for name in ("new", "old", "old", "newer")]
     await page.wait_for_function("document.forms[0].note.value === 'my draft'")
@@ -84,7 +84,7 @@ async def test_a_framework_sends_the_calls_values_and_gets_the_draft_back(visit,
     assert (await request.value).post_data_json == {"name": "mine", "urgent": True, "list": "home", "size": ""}
 
 
-@pytest.mark.full
+@once
 async def test_a_script_that_sends_nothing_to_be_seen_is_judged_by_what_it_shows(visit):
     page, host = await visit(form(FIELDS, 'onsubmit="show(this); return false"') + "<div></div>")
 
@@ -98,7 +98,7 @@ async def test_a_script_that_sends_nothing_to_be_seen_is_judged_by_what_it_shows
     assert "That name is taken." in failed(await call(TAKEN), "ran")
 
 
-@pytest.mark.full
+@once
 async def test_a_script_that_submits_after_the_call_has_ended_sends_nothing(visit, app):
     app.routes["POST /"] = Reply(status=204)
     page, host = await visit(form(FIELDS, 'method="post" onsubmit="return !!window.checked"'))

@@ -3,10 +3,12 @@
 import { asksToSignIn, SIGN_IN, textOf } from "../webmcp/responses.ts";
 import { rootOf } from "../webmcp/roots.ts";
 import { Failure } from "../wire/failures.ts";
-import { type Json, object, toolError } from "../wire/jsonrpc.ts";
-import { controlsOf, type Form, member } from "./controls.ts";
-import { messagesOf, SOUNDS_BAD, SOUNDS_GOOD } from "./messages.ts";
+import { type Json, toolError } from "../wire/jsonrpc.ts";
+import { attribute, controlsOf, type Form, member } from "./controls.ts";
+import { judgeData, type Outcome } from "./data.ts";
+import { messagesOf } from "./messages.ts";
 import { clip, linesOf, mainOf, parse } from "./text.ts";
+import { hasSentence, proseOf, soundsBad, soundsGood } from "./words.ts";
 
 /** An HTTP answer, after redirects. */
 export interface Answer {
@@ -24,6 +26,8 @@ export interface Sent {
   reads: boolean;
   /** The names of the form's visible controls, by which it is known when it comes back. */
   names: string[];
+  /** The names of the page's other tool forms. */
+  tools: (string | null)[];
   /** The text that was sent. */
   values: string[];
   /** What the form's page said before, which is no news when the answer says it too. */
@@ -33,7 +37,7 @@ export interface Sent {
 }
 
 export interface Verdict {
-  outcome: "accepted" | "refused" | "unknown";
+  outcome: Outcome;
   text: string;
 }
 
@@ -41,8 +45,14 @@ const ACCEPTED = "The server accepted the form.";
 const MAX_TEXT = 50_000;
 /** Of a page that only accompanies a message. */
 const MAX_ASIDE = 2000;
+/** Of a page that is nothing but a message. */
+const MAX_MESSAGE = 300;
+/** How many new lines are searched for each value that was sent. */
+const MAX_LINES = 200;
 
 const namesOf = (form: Form) => controlsOf(form).flatMap(({ name, type }) => (name && type !== "hidden" ? name : []));
+
+export const toolOf = (form: Element) => attribute(form, "toolname");
 
 /** What to remember of a form and its page as the form is sent. With `lazily`, the page is read only if it is needed. */
 export function sentOf(form: Form, values: unknown[], reads: boolean, lazily = false): Sent {
@@ -58,6 +68,7 @@ export function sentOf(form: Form, values: unknown[], reads: boolean, lazily = f
   return {
     reads,
     names: namesOf(form),
+    tools: [...page.querySelectorAll("form[toolname]")].filter((one) => one !== form).map(toolOf),
     values: texts.map(String),
     get standing() {
       before ??= read();
@@ -78,10 +89,17 @@ export function copyIn(page: ParentNode, names: string[]): Form | undefined {
   );
 }
 
+/** The tool forms that an answer adds, such as a next step or a confirmation. */
+export function stepsIn(page: ParentNode, { names, tools }: Sent): Form[] {
+  const [copy, known] = [copyIn(page, names), new Set(tools)];
+  const forms = [...page.querySelectorAll<Form>("form[toolname][method=post i]")];
+  return forms.filter((form) => known.size < known.add(toolOf(form)).size && form !== copy);
+}
+
 /** Errors that were news once. A page that still shows one is not excused by that when it is sent again. */
 const seen = new Set<string>();
 
-const verdict = (outcome: Verdict["outcome"], ...lines: string[]): Verdict => ({
+const verdict = (outcome: Outcome, ...lines: string[]): Verdict => ({
   outcome,
   text: clip([...new Set(lines)].filter(Boolean).join("\n"), MAX_TEXT),
 });
@@ -94,6 +112,20 @@ function added(before: string[], after: string[]): string[] {
   return after.filter((line) => count(line, -1) < 0);
 }
 
+/** A line that only counts something else than before is no message. */
+const withoutNumbers = (line: string) => line.replace(/\d+/g, "");
+
+/** Whether a new line shows a value that was sent as a record. A refusal quotes it too, but in a sentence. */
+function listsValue(page: ParentNode, news: string[], { values }: Sent, redirected: boolean): boolean {
+  const rows = new Set([...page.querySelectorAll("tr,li:not(li li)")].flatMap(linesOf));
+  const exact = new Set(values);
+  return news.some((line) => {
+    if (line.split(" | ").some((cell) => exact.has(cell))) return true;
+    const prose = proseOf(line, values);
+    return prose !== line && (redirected || rows.has(line)) && !hasSentence(prose) && !soundsBad(prose);
+  });
+}
+
 /** Judges a page that came with a status of success, or the live page after its script took the form. */
 export function judgePage(page: ParentNode, sent: Sent, redirected: boolean): Verdict {
   const isLive = !!(page.ownerDocument ?? (page as Document)).defaultView;
@@ -104,7 +136,7 @@ export function judgePage(page: ParentNode, sent: Sent, redirected: boolean): Ve
   const praise = good.filter(isNew);
   const copy = copyIn(page, sent.names);
   const lines = linesOf(mainOf(page));
-  const news = added(before, lines).filter((line) => !praise.includes(line));
+  const news = added([...before, ...praise], copy ? linesOf(page) : lines);
   const said = clip(news.join("\n"), MAX_ASIDE);
   // A form that comes straight back is, more often than not, a form to correct.
   const cameBack = copy && !redirected;
@@ -121,45 +153,46 @@ export function judgePage(page: ParentNode, sent: Sent, redirected: boolean): Ve
   const body = lines.join("\n");
   if (sent.reads) return verdict("accepted", body || "The answer has no text.");
   if (praise.length) return verdict("accepted", ...praise, said);
-  const prose = proseOf(said, sent);
-  const echoes = (text: string) => sent.values.some((value) => text.includes(value));
-  const isCleared = copy && !controlsOf(copy).some(({ type, value }) => /text|email/.test(type) && echoes(value));
-  const showsSuccess = (!isLive && good.length) || SOUNDS_GOOD.test(prose) || ((isCleared || isLive) && echoes(said));
-  const doubts = doubtful.filter(isNew);
-  if (doubts.length || (cameBack && !showsSuccess) || ((!redirected || copy) && SOUNDS_BAD.test(prose)))
-    return verdict("unknown", ...(doubts.length ? doubts : [said]));
-  return verdict("accepted", (copy && said) || body || ACCEPTED);
-}
-
-/** The app's own words in `text`, without the values that it quotes. */
-const proseOf = (text: string, { values }: Sent) =>
-  values.reduce((rest, value) => (value.length > 2 ? rest.replaceAll(value, " ") : rest), text);
-
-/** Judges what is not a page, and came with a status of success. */
-function judgeData(text: string, sent: Sent): Verdict["outcome"] {
-  try {
-    const { ok, success, status, error, errors } = object(JSON.parse(text));
-    const hasContent = (part: unknown) => !!part && (typeof part !== "object" || Object.keys(part).length > 0);
-    const denies = ok === false || success === false || [error, errors].some(hasContent);
-    return denies || /^(error|fail)/.test(`${status}`) ? "refused" : "accepted";
-  } catch {
-    return !sent.reads && text.length < MAX_ASIDE && SOUNDS_BAD.test(proseOf(text, sent)) ? "unknown" : "accepted";
-  }
+  const old = new Set(before.map(withoutNumbers));
+  const isMessage = (line: string) => /\p{L}/u.test(line) && !old.has(withoutNumbers(line));
+  const proseIn = (some: string[]) => proseOf(some.join("\n").slice(0, MAX_ASIDE), sent.values);
+  // A table's rows are data, whatever they say.
+  const prose = proseIn(news.filter((line) => isMessage(line) && !line.includes(" | ")));
+  const doubts = doubtful.filter(isMessage);
+  const unmarked = added(doubts, news).slice(0, MAX_LINES);
+  // Another page lists old records too, such as the one whose name is taken.
+  const isListed = (copy || isLive || isAboutForm) && listsValue(page, unmarked, sent, redirected);
+  if (doubts.length && (!isListed || soundsBad(proseIn(doubts)))) return verdict("unknown", ...doubts, said);
+  const isShort = prose.length < MAX_MESSAGE;
+  // Most apps redirect only on success, and the others then say what went wrong.
+  const movedOn = redirected && (copy ? !prose : !isShort || !(hasSentence(prose) || soundsBad(prose)));
+  const repeatsPraise = !isLive && good.length && !prose;
+  const hasStep = !copy && !isLive && stepsIn(page, sent).length && !soundsBad(prose);
+  const isEmpty = !copy && !isLive && !lines.length;
+  return isListed || movedOn || repeatsPraise || hasStep || isEmpty || soundsGood(prose.slice(0, MAX_MESSAGE))
+    ? verdict("accepted", (copy && said) || body || ACCEPTED)
+    : verdict("unknown", said || (copy ? "" : body));
 }
 
 export function judge(answer: Answer, sent: Sent): Verdict {
   const { status, redirected, text, page } = answer;
   const hasCopy = page && copyIn(page, sent.names)?.querySelector("[type=password]");
   // A form that has a password field of its own is no sign-in page when it comes back.
-  if (!hasCopy && asksToSignIn(answer as unknown as Response, text)) return verdict("refused", SIGN_IN);
+  if (!hasCopy && asksToSignIn(answer as unknown as Response, text)) {
+    // A new account, or a new password, leads there too.
+    const praise = page && status < 400 ? added(sent.standing, messagesOf(page).good) : [];
+    return praise.length ? verdict("accepted", ...praise, SIGN_IN) : verdict("refused", SIGN_IN);
+  }
   if (status >= 400) {
     const errors = page ? messagesOf(page).errors.filter((error) => !sent.dormant.includes(error)) : [];
     const words = errors.length ? errors : [clip(page ? linesOf(mainOf(page)).join("\n") : text, MAX_ASIDE)];
     // A server that broke, or a gateway that gave up, may have done the work first.
     return verdict(status >= 500 && !sent.reads ? "unknown" : "refused", `HTTP ${status}`, ...words);
   }
-  if (page) return judgePage(page, sent, redirected);
-  return { outcome: judgeData(text, sent), text: text || ACCEPTED };
+  const isCreated = status === 201;
+  if (!page) return { outcome: judgeData(text, sent.values, sent.reads || isCreated), text: text || ACCEPTED };
+  const judged = judgePage(page, sent, redirected);
+  return isCreated && judged.outcome === "unknown" ? verdict("accepted", judged.text || ACCEPTED) : judged;
 }
 
 /** Scripts often send JSON under the type of HTML. */
@@ -177,7 +210,9 @@ export async function answerOf(response: Response): Promise<Answer> {
 /** What a tool's `execute` returns or throws for a verdict. */
 export function resultOf({ outcome, text }: Verdict): Json {
   if (outcome === "unknown")
-    throw unanswered(`The app did not say whether it accepted the form.${text && ` It shows:\n${text}\n`}`);
+    throw unanswered(
+      `Pagewire cannot tell whether the app accepted it.${text && ` The app says:\n${clip(text, MAX_TEXT)}\n`}`,
+    );
   return outcome === "refused"
     ? toolError(`The app refused the form.\n${text}`)
     : { content: [{ type: "text", text }] };

@@ -2,14 +2,23 @@
 
 import { Failure, reasonOf } from "../wire/failures.ts";
 import type { Json } from "../wire/jsonrpc.ts";
-import { answerOf, judge, resultOf, type Sent, sentOf, unanswered, type Verdict } from "./answer.ts";
-import { attribute, type Control, defaultButton, type Form, isEnabled, member } from "./controls.ts";
+import { answerOf, copyIn, judge, resultOf, type Sent, sentOf, unanswered, type Verdict } from "./answer.ts";
+import {
+  attribute,
+  type Control,
+  controlsOf,
+  defaultButton,
+  type Form,
+  isEnabled,
+  member,
+  stateOf,
+} from "./controls.ts";
 import { keptState, pageHasDraft } from "./drafts.ts";
-import { type Field, fieldsOf, fieldValue, isSwitch, showsRecord } from "./fields.ts";
-import { changedByPage, checkFilled, differing, invalid, statesFor } from "./fill.ts";
+import { type Field, fieldsOf, fieldValue, isSecret, isSwitch, isToken, showsRecord } from "./fields.ts";
+import { changedByPage, checkFilled, differing, drifted, invalid, keptValues, statesFor } from "./fill.ts";
 import { Loan } from "./loan.ts";
 import { Locks } from "./locks.ts";
-import { bringForms, canCarry, goTo, isLeaving, renew, resultAfterLoad, servesShare } from "./next-page.ts";
+import { bringForms, canCarry, goTo, isLeaving, reloaded, renew, resultAfterLoad, servesShare } from "./next-page.ts";
 import { actionOf, type FormRequest, forbidsFetch, requestOf, setting } from "./request.ts";
 import { type ScriptedVerdict, scriptedAnswer } from "./scripted.ts";
 import { Submission } from "./submission.ts";
@@ -25,25 +34,13 @@ export interface Surroundings {
   onSuccessor(work: (form: Form) => Promise<void>): Promise<void>;
 }
 
-/** What the fields that `input` leaves out would send, as JSON text by key. */
-const keptValues = (fields: Field[], input: Json): Map<string, string> =>
-  new Map(
-    fields
-      .filter(({ key }) => !Object.hasOwn(input, key))
-      .map((field) => [field.key, JSON.stringify(fieldValue(field, keptState))]),
-  );
-
-/** The first field that `input` leaves out and that no longer holds what it did. */
-function drifted(fields: Field[], input: Json, kept: Map<string, string>): Field | undefined {
-  const now = keptValues(fields, input);
-  return fields.find(({ key }) => kept.has(key) && kept.get(key) !== now.get(key));
-}
-
 /** Forms that were once left to the browser to send, on a page that has stayed since. */
 const sentByBrowser = new WeakSet<Form>();
 
 /** Forms whose page has answered a call itself, and so is unlikely to need reading. */
 const responding = new WeakSet<Form>();
+
+const hasDefaultText = ({ type, defaultValue }: Control) => /text|email/.test(type) && defaultValue;
 
 export class FormCall {
   readonly #form: Form;
@@ -57,6 +54,9 @@ export class FormCall {
   #submission!: Submission;
   #sent!: Sent;
   #locks!: Locks;
+  #kept!: Map<string, string>;
+  /** The form as the server draws it now. */
+  #reloaded?: Form;
   /** What the page's handlers said with `alert`, which would have stopped the tab. */
   readonly #alerts: string[] = [];
   /** The app accepted the values, as far as is known. */
@@ -85,7 +85,7 @@ export class FormCall {
     const [form, input] = [this.#form, this.#input];
     const fields = fieldsOf(form);
     for (const field of fields) if (Object.hasOwn(input, field.key)) statesFor(field, input[field.key]);
-    const kept = keptValues(fields, input);
+    this.#kept = keptValues(fields, input, keptState);
     const isRecord = showsRecord(form, keptState);
     const button = defaultButton(form);
     this.#loan = new Loan(form);
@@ -94,26 +94,47 @@ export class FormCall {
       await this.#loan.fill(input);
       const filled = fieldsOf(form);
       checkFilled(form, filled, input, this.#byHand, button);
-      const changed = !this.#byHand && drifted(filled, input, kept);
+      const changed = !this.#byHand && drifted(filled, this.#kept, keptState);
       if (changed) throw changedByPage(changed);
       return await this.#submit(filled);
     } finally {
-      const returned = this.#giveBack(isRecord && this.#accepted && !this.#sent.reads);
+      const returned = this.#giveBack(isRecord);
       // The answer must be out before the page is.
       if (!isLeaving()) await returned;
     }
+  }
+
+  get #address(): string {
+    return this.#view.location.href.replace(/#.*/, "");
   }
 
   get #mayLeave(): boolean {
     return this.#around.isAlone() && !this.#signal.aborted && !pageHasDraft();
   }
 
-  async #giveBack(saved: boolean): Promise<void> {
+  /** Takes the call's values out, unless they are now a record's. `isRecord` is how the form looked before. */
+  async #clear(isRecord: boolean): Promise<void> {
+    const form = this.#form;
+    const loan = this.#loan;
+    if (!this.#accepted || this.#sent.reads) return loan.clear(false);
+    const stays = member(form, "isConnected") && !isLeaving() && !(this.#next && this.#mayLeave);
+    // A blank for a new record may come filled in, and a record may begin with an empty field. The server knows.
+    const mayKnow = sentByBrowser.has(form) || (isRecord && controlsOf(form).some(hasDefaultText));
+    const copy = stays && mayKnow && (this.#reloaded ?? (await reloaded(form, this.#sent.names)));
+    if (!copy) return loan.clear(isRecord);
+    renew(form, copy, true);
+    // Markup that looks emptier than the form did is filled in by a script.
+    const isScripted = isRecord && !showsRecord(copy, stateOf);
+    if (!isScripted) loan.learn(copy);
+    return loan.clear(isScripted);
+  }
+
+  async #giveBack(isRecord: boolean): Promise<void> {
     const loan = this.#loan;
     this.#submission.listener = undefined;
     // The page's handlers finish first: many clear the form once they have answered.
     await nextTask();
-    await loan.clear(saved);
+    await this.#clear(isRecord);
     if (loan.holdsDraft) await this.#around.onSuccessor((form) => loan.returnDraft(form));
     this.#submission.end(this.#unheard);
     this.#ended.abort();
@@ -144,7 +165,7 @@ export class FormCall {
         if (begun) return;
         begun = true;
         const values = fields.flatMap((field) =>
-          isSwitch(field.groups[0]) || field.groups[0][0].type === "password" ? [] : [fieldValue(field)],
+          isSwitch(field.groups[0]) || isSecret(field.groups[0][0]) ? [] : [fieldValue(field)],
         );
         this.#sent = sentOf(form, values, false, responding.has(form));
         this.#locks = new Locks(this.#view, form, defaultButton(form));
@@ -212,7 +233,7 @@ export class FormCall {
     if (!silent || outcome !== "unknown" || !sentByBrowser.has(this.#form))
       return this.#resultOf({ outcome, text: outcome === "unknown" ? said : text });
     // This page sends nothing itself. It may hold a lock that only a new load opens.
-    this.#next = this.#view.location.href.replace(/#.*/, "");
+    this.#next = this.#address;
     throw invalid(
       `The page's script stopped the form.${said && ` It says: ${said}`}`,
       this.#mayLeave ? "The page was loaded anew: call again." : "It may have to be loaded anew.",
@@ -240,7 +261,13 @@ export class FormCall {
     this.#sent.reads = method !== "post";
     // The person who submits a form expects its page.
     if (this.#byHand) return;
-    const [changed] = differing(fieldsOf(form), this.#input);
+    const fields = fieldsOf(form);
+    // A rich-text editor copies its text into a field only now. Pickers select their choices now, which is no draft.
+    const texts = fields.filter(({ groups }) => !groups[0][0].options);
+    const [changed] = differing(fields, this.#input);
+    const drafted = (changed ?? drifted(texts, this.#kept, stateOf)) && pageHasDraft();
+    if (drafted)
+      throw invalid("The page may have put the user's unsent text into the form.", "Ask the user to send or clear it.");
     if (changed) throw changedByPage(changed);
     if (method === "dialog" || url.origin !== this.#view.origin) return;
     const request = requestOf(form, button, url);
@@ -284,8 +311,12 @@ export class FormCall {
     const isAccepted = verdict.outcome === "accepted";
     if (isAccepted && answer.redirected && !setting(form, button, "target") && servesShare(answer, this.#view))
       this.#next = answer.url;
-    if (!sent.reads) await renew(form, answer, sent.names);
-    if (isAccepted && !answer.redirected) bringForms(form, answer, sent.names);
+    let copy = answer.page && copyIn(answer.page, sent.names);
+    if (answer.redirected && answer.url === this.#address) this.#reloaded = copy;
+    // A form that was accepted is renewed as it is given back.
+    if (!copy && !isAccepted && !sent.reads && controlsOf(form).some(isToken)) copy = await reloaded(form, sent.names);
+    if (copy && !sent.reads) renew(form, copy, isAccepted);
+    if (verdict.outcome !== "refused" && !answer.redirected) bringForms(form, answer, sent);
     const result = this.#resultOf(verdict);
     // A file, which becomes an image or a resource.
     return isAccepted && !response.bodyUsed ? response : result;

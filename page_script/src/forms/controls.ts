@@ -29,6 +29,12 @@ export const isEnabled = (element: Element): boolean => !element.matches(":disab
 /** The controls that hold a value. */
 export const controlsOf = (form: Form): Control[] => elementsOf(form).filter(isControl);
 
+/** A radio button with the others of its name, or any other control alone. */
+export const groupOf = (control: Control): Control[] =>
+  control.type === "radio" && control.form
+    ? controlsOf(control.form).filter(({ name }) => name === control.name)
+    : [control];
+
 /** The button that Enter would press. */
 export const defaultButton = (form: Form): Control | undefined =>
   elementsOf(form).find(({ type }) => type === "submit");

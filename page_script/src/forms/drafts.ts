@@ -1,10 +1,21 @@
 /**
- * Tells what a person typed and has not sent from what the page put into its controls. A control's default cannot:
- * scripts fill a form without setting it, and React sets it on every keystroke.
+ * Tells what a person typed and has not sent from what the page put into its controls. A control's default alone
+ * cannot: scripts fill a form without setting it, and React sets it on every keystroke.
  */
 
 import { listen, type Root, roots } from "../webmcp/roots.ts";
-import { attribute, type Control, controlsOf, type Form, isControl, isSame, type State, stateOf } from "./controls.ts";
+import {
+  attribute,
+  type Control,
+  controlsOf,
+  type Form,
+  groupOf,
+  isControl,
+  isSame,
+  type State,
+  stateOf,
+} from "./controls.ts";
+import { defaultState, wasEntered, watchRestored } from "./early.ts";
 import { showsRecord } from "./fields.ts";
 
 interface Draft {
@@ -30,8 +41,15 @@ export function asAgent<Result>(work: () => Result): Result {
   }
 }
 
+/** Takes what a control holds for a draft that no event told of. */
+const adopt = (control: Control) => drafts.set(control, { before: defaultState(control), typed: stateOf(control) });
+
 /** A draft that the page has overwritten is none any more. */
 function draftOf(control: Control): Draft | undefined {
+  if (!seen.has(control)) {
+    seen.set(control, stateOf(control));
+    if (!drafts.has(control) && wasEntered(control)) adopt(control);
+  }
   const draft = drafts.get(control);
   if (draft?.typed === undefined || isSame(draft.typed, stateOf(control))) return draft;
   drafts.delete(control);
@@ -85,8 +103,7 @@ function onEvent(event: Event): void {
   if (type === "input" && target.isContentEditable) edited.add(target);
   const control = ((target.closest("label") as HTMLLabelElement | null)?.control ?? target) as Control;
   if (!isControl(control)) return;
-  const { form, name } = control;
-  const group = control.type === "radio" && form ? controlsOf(form).filter((one) => one.name === name) : [control];
+  const group = groupOf(control);
   if (type === "input") {
     // Pickers, and widgets that stand in for a select, tell of the person's choice with an event of their own.
     if (!event.isTrusted && !control.options && !control.matches(":focus")) return;
@@ -101,6 +118,7 @@ function onEvent(event: Event): void {
 }
 
 export function watchDrafts(root: Root, signal: AbortSignal): void {
+  if (root === document) watchRestored(keptState, adopt);
   for (const type of ["pointerdown", "focusin", "beforeinput", "input", "focusout", "submit", "reset"])
     listen(root, type, onEvent, { capture: true, passive: true, signal });
 }

@@ -32,8 +32,20 @@ export const DESCRIPTION = "toolparamdescription";
 export const isNumeric = ({ type }: Control): boolean => type === "number" || type === "range";
 
 /** Whether it is a hidden field that a server renews with each answer. Others may name the record on screen. */
-export const isRenewed = ({ type, name }: Control): boolean =>
-  type === "hidden" && /token|[cx]srf|nonce|version|viewstate|validation|timestamp/i.test(name);
+export const isToken = ({ type, name }: Control): boolean =>
+  type === "hidden" && /token|[cx]srf|nonce|viewstate|validation|timestamp/i.test(name);
+
+const SECRET =
+  /pass(w|phrase|code)|pwd|secret|token(?!s)|(api|access|private).?key|cv[vc]|one-time-code|cc-(number|csc)/i;
+/** A button that shows a password changes its field's type. */
+const passwords = new WeakSet<Control>();
+
+/** Whether a host must not learn what the control holds. */
+export function isSecret(control: Control): boolean {
+  if (control.type === "password") passwords.add(control);
+  const isNamed = SECRET.test(`${control.name} ${attribute(control, "autocomplete")}`);
+  return passwords.has(control) || (isNamed && !control.options && !isCheckable(control));
+}
 
 export const isSwitch = (group: Group): boolean => group[0].type === "checkbox" && !group[1];
 

@@ -3,7 +3,17 @@
 import { Failure } from "../wire/failures.ts";
 import type { Json } from "../wire/jsonrpc.ts";
 import { type Control, controlsOf, type Form, isSame, member, type State, type States, stateOf } from "./controls.ts";
-import { choicesOf, type Field, fieldValue, type Group, isMultiple, isNumeric, isSwitch } from "./fields.ts";
+import {
+  choicesOf,
+  type Field,
+  fieldValue,
+  type Group,
+  isMultiple,
+  isNumeric,
+  isSecret,
+  isSwitch,
+  type Reader,
+} from "./fields.ts";
 import { clip } from "./text.ts";
 
 export const invalid = (reason: string, advice?: string): Failure => new Failure("invalid", reason, { advice });
@@ -51,9 +61,21 @@ export const differing = (fields: Field[], input: Json): Field[] =>
       [...statesFor(field, input[field.key])].some(([control, state]) => !isSame(stateOf(control), state)),
   );
 
+/** What the fields that `input` leaves out would send, as JSON text by key. */
+export const keptValues = (fields: Field[], input: Json, read: Reader): Map<string, string> =>
+  new Map(
+    fields
+      .filter(({ key }) => !Object.hasOwn(input, key))
+      .map((one) => [one.key, JSON.stringify(fieldValue(one, read))]),
+  );
+
+/** The first of those fields that no longer holds what it did. */
+export const drifted = (fields: Field[], kept: Map<string, string>, read: Reader): Field | undefined =>
+  fields.find((one) => kept.has(one.key) && kept.get(one.key) !== JSON.stringify(fieldValue(one, read)));
+
 /** What to tell an agent whose value for `field` the page's own script replaced. */
 export function changedByPage(field: Field): Failure {
-  const value = field.groups[0][0].type === "password" ? "another value" : quoted(fieldValue(field));
+  const value = isSecret(field.groups[0][0]) ? "another value" : quoted(fieldValue(field));
   return invalid(`The page changed ${field.key} to ${value}.`, "If that is right, call again with it.");
 }
 

@@ -13,7 +13,7 @@ import {
   statesOf,
   write,
 } from "./controls.ts";
-import { asAgent, forgetDraft, hasDraft, keptState, markDraft } from "./drafts.ts";
+import { asAgent, forgetDraft, hasDraft, keptState, markDraft, notice } from "./drafts.ts";
 import { fieldsOf } from "./fields.ts";
 import { differing, statesFor } from "./fill.ts";
 import { nextTask } from "./waiting.ts";
@@ -22,6 +22,7 @@ async function put(changes: [Control, State][]): Promise<void> {
   // A radio button is cleared last, since checking another of its group does that better.
   const clears = ([{ type }, state]: [Control, State]) => +(type === "radio" && !state);
   for (const [control, state] of changes.sort((one, other) => clears(one) - clears(other))) {
+    notice([control]);
     // A framework takes one change in before it can be given the next.
     if (asAgent(() => write(control, state))) await Promise.resolve();
   }
@@ -69,13 +70,24 @@ export class Loan {
     }
   }
 
+  /** Takes the form's own values, for the fields that the call changed, from a copy that the server drew after it. */
+  learn(copy: Form): void {
+    const fresh = controlsByKey(copy);
+    for (const [key, control] of controlsByKey(this.#form)) {
+      const other = fresh.get(key);
+      if (other && this.#written.has(control)) this.#kept.set(key, stateOf(other));
+    }
+  }
+
   /** Takes the call's values out, except where the page has put others. With `saved`, they are the record's now. */
   async clear(saved: boolean): Promise<void> {
-    if (!member(this.#form, "isConnected") || saved) return;
+    if (!member(this.#form, "isConnected")) return;
     const changes: [Control, State][] = [];
     for (const [key, control] of controlsByKey(this.#form)) {
       const kept = this.#kept.get(key);
       if (kept === undefined || (control.type === "hidden" && !this.#written.has(control))) continue;
+      // A password would be sent again, and no approval would show it.
+      if (saved && (kept || control.type !== "password")) continue;
       // The person may have typed meanwhile.
       if (hasDraft(control)) markDraft(control, kept);
       else if (isSame(stateOf(control), this.#filled.get(control))) changes.push([control, kept]);

@@ -3,21 +3,15 @@
 import { attribute } from "./controls.ts";
 import { labelOf } from "./fields.ts";
 import { isHidden, lineOf, matches } from "./text.ts";
+import { soundsGood, word } from "./words.ts";
 
 const VISIBLE_CONTROLS = "input:not([type=hidden]),select,textarea";
 
-const word = (words: string) => RegExp(`(^|[^a-z])(${words})([^a-z]|$)`, "i");
 const BAD = word("errors?|error(list|note|message|msg|text)|danger|invalid|negative|fail(ed|ure)?");
 const GOOD = word("success|positive|ok");
 /** Marks that apps use for good news and for bad. */
-const EITHER = word("alert(?![ -]+info)|warning|notice");
+const EITHER = word("alert(?![ -]+info)|warning|notice|flash(es)?|toast|msg");
 const NOTICE = word("alerts?|flash(es)?|messages?|messagelist|msg|notice|notification|toast|banner|callout|status");
-
-// Words alone never make a refusal. They only decide between a success and "cannot tell".
-export const SOUNDS_BAD = word(
-  "errors?|invalid|already|required|failed|must|cannot|could not|not (allowed|saved|valid)|taken|sorry|denied",
-);
-export const SOUNDS_GOOD = word("saved|added|created|updated|changed|deleted|removed|sent|thanks?|success(ful(ly)?)?");
 
 /** An element's classes, id and role, with the words of camelCase apart. */
 const marksOf = (element: Element | null) =>
@@ -78,8 +72,7 @@ export function messagesOf(page: ParentNode): Messages {
         found.errors.push(said);
         if (isNotice || (matches(element, ".error,.errors") && !element.closest("td,li"))) found.alerts.push(said);
       } else if (isNotice || (isGood && !element.closest("td,li"))) {
-        const soundsGood = !SOUNDS_BAD.test(text) && (/notice/.test(marks) || SOUNDS_GOOD.test(text));
-        found[isGood || soundsGood ? "good" : "doubtful"].push(text);
+        found[isGood || soundsGood(text) ? "good" : "doubtful"].push(text);
       }
     }
   };

@@ -3,10 +3,10 @@
 import { carryNow, onCarried } from "../webmcp/carry.ts";
 import { Failure } from "../wire/failures.ts";
 import type { Json } from "../wire/jsonrpc.ts";
-import { type Answer, answerOf, copyIn, judge, resultOf, type Sent, unanswered } from "./answer.ts";
-import { attribute, controlsByKey, type Form, member } from "./controls.ts";
-import { isRenewed } from "./fields.ts";
-import { actionOf } from "./request.ts";
+import { type Answer, answerOf, copyIn, judge, resultOf, type Sent, stepsIn, toolOf, unanswered } from "./answer.ts";
+import { controlsByKey, type Form, member } from "./controls.ts";
+import { isToken } from "./fields.ts";
+import { ACCEPT, actionOf } from "./request.ts";
 import { delay, nextTask } from "./waiting.ts";
 
 const KIND = "form";
@@ -14,6 +14,9 @@ const KIND = "form";
 const MAX_CARRIED = 1000;
 /** How long a page may take to go, in milliseconds. A download, or "Stay on this page", leaves it where it is. */
 const LOADING = 15_000;
+
+/** How long a second look at the form's page may hold an answer up. */
+const LOOKING = 5000;
 
 let leavingUntil = 0;
 
@@ -71,15 +74,24 @@ export function goTo(view: Window, url: string, outcome: Json | Failure): Promis
   return acrossLoad(view, outcome);
 }
 
-/** Keeps a form that stays on screen fit to be sent again. */
-export async function renew(form: Form, { page }: Answer, names: string[]): Promise<void> {
-  const stale = [...controlsByKey(form)].filter(([, control]) => isRenewed(control));
-  if (!stale.length) return;
-  const fetched = async () => (await answerOf(await fetch(member(form, "ownerDocument").URL))).page;
-  const copyOf = (found?: ParentNode) => found && copyIn(found, names);
-  const copy = copyOf(page) ?? copyOf(await fetched().catch(() => undefined));
-  const fresh = copy && controlsByKey(copy);
-  for (const [key, control] of stale) control.value = fresh?.get(key)?.value || control.value;
+/** The form as a reload would show it. Undefined if its page's markup does not have it. */
+export async function reloaded(form: Form, names: string[]): Promise<Form | undefined> {
+  const options = { cache: "no-cache", headers: ACCEPT, signal: AbortSignal.timeout(LOOKING) } as const;
+  const answer = await fetch(member(form, "ownerDocument").URL, options)
+    .then(answerOf)
+    .catch(() => {});
+  return answer?.page && copyIn(answer.page, names);
+}
+
+/**
+ * Keeps a form that stays on screen fit to be sent again, with the tokens of `copy`. A record's version moves on only
+ * when it was `saved`: after a conflict, the new one would let old values overwrite another person's.
+ */
+export function renew(form: Form, copy: Form, saved = false): void {
+  const fresh = controlsByKey(copy);
+  for (const [key, control] of controlsByKey(form))
+    if (isToken(control) || (saved && control.type === "hidden" && /version/i.test(control.name)))
+      control.value = fresh.get(key)?.value || control.value;
 }
 
 const brought = new WeakMap<Form, Form[]>();
@@ -88,16 +100,13 @@ const brought = new WeakMap<Form, Form[]>();
  * An answer with no address of its own cannot be loaded without sending the form again. So the tool forms that it
  * adds, such as a next step or a confirmation, are brought to this page.
  */
-export function bringForms(form: Form, { page, url }: Answer, names: string[]): void {
+export function bringForms(form: Form, { page, url }: Answer, sent: Sent): void {
   if (!page) return;
-  for (const old of brought.get(form) ?? []) member(old, "remove").call(old);
-  const nameOf = (one: Element) => attribute(one, "toolname");
-  const here = new Set([...member(form, "ownerDocument").querySelectorAll("form")].map(nameOf));
-  const isNextStep = (one: Form) => nameOf(one) === nameOf(form) && !copyIn(page, names);
-  const added = [...page.querySelectorAll<Form>("form[toolname][method=post i]")].filter(
-    (one) => isNextStep(one) || here.size < here.add(nameOf(one)).size,
-  );
-  const replaces = added.some(isNextStep);
+  const earlier = brought.get(form) ?? [];
+  const gone = new Set(earlier.map(toolOf));
+  for (const old of earlier) member(old, "remove").call(old);
+  const added = stepsIn(page, { ...sent, tools: sent.tools.filter((name) => !gone.has(name)) });
+  const replaces = added.some((one) => toolOf(one) === toolOf(form));
   for (const one of added) one.setAttribute("action", actionOf(one, undefined, url).href);
   brought.set(form, added);
   member(form, replaces ? "replaceWith" : "after").apply(form, added);

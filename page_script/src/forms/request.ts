@@ -7,6 +7,8 @@ import { delay } from "./waiting.ts";
 /** Milliseconds in which a browser reports a request that a policy blocked. */
 const REPORT = 100;
 
+export const ACCEPT = { Accept: "text/html,application/xhtml+xml,*/*;q=0.8" };
+
 export interface FormRequest extends RequestInit {
   url: string;
   method: "GET" | "POST";
@@ -56,7 +58,7 @@ export function requestOf(form: Form, button?: Control, url = actionOf(form, but
   const query = isLegacy
     ? pairs.map(([name, text]) => `${legacyEncoded(page, name, name)}=${legacyEncoded(page, name, text)}`).join("&")
     : `${new URLSearchParams(pairs)}`;
-  const headers: Record<string, string> = { Accept: "text/html,application/xhtml+xml,*/*;q=0.8" };
+  const headers: Record<string, string> = { ...ACCEPT };
   if (method !== "post") return { url: new URL(`?${query}`, url).href, method: "GET", headers };
   if (!isMultipart) headers["Content-Type"] = isPlain ? type : "application/x-www-form-urlencoded";
   const body = isMultipart ? data : isPlain ? pairs.map((pair) => `${pair.join("=")}\r\n`).join("") : query;

@@ -11,14 +11,12 @@ import {
   isBlank,
   isMultiple,
   isNumeric,
+  isSecret,
   isSwitch,
   labelOf,
   type Reader,
 } from "./fields.ts";
 import { lineOf } from "./text.ts";
-
-/** The longest value that a tool's definition repeats. */
-const MAX_DEFAULT = 10_000;
 
 const SHAPES: Record<string, string> = {
   "datetime-local": "YYYY-MM-DDThh:mm",
@@ -44,7 +42,7 @@ function numberSchema(control: Control): Json {
   };
 }
 
-function groupSchema(group: Group, isEmpty: boolean): Json {
+function groupSchema(group: Group, isEmpty: boolean, asNumber: boolean): Json {
   const [control] = group;
   if (isSwitch(group)) return { type: "boolean" };
   const choices = choicesOf(group);
@@ -54,7 +52,7 @@ function groupSchema(group: Group, isEmpty: boolean): Json {
     const one = { type: "string", enum: [...titles.keys()], anyOf };
     return isMultiple(group) ? { type: "array", items: one } : one;
   }
-  if (isNumeric(control)) return numberSchema(control);
+  if (asNumber) return numberSchema(control);
   const { type, pattern, required, minLength, maxLength } = control;
   return {
     type: "string",
@@ -81,33 +79,33 @@ function wordsOf({ groups }: Field): [label?: string, description?: string | nul
   return [label || (legend ? lineOf(legend) : undefined), around?.getAttribute(DESCRIPTION) ?? own];
 }
 
-/** `value` as a default of the field's type. Undefined if it is secret, long, or not one that a call could give. */
-function defaultOf({ groups }: Field, value: unknown): unknown {
-  const [control] = groups[0];
+/** Past 15 digits a number may be rounded. */
+const fitsNumber = (text: unknown) => /^-?[\d.]{1,15}$/.test(text as string);
+
+/** `value` as a default of the field's type. Undefined if it is not one that a call could give. */
+function defaultOf({ groups }: Field, value: unknown, asNumber: boolean): unknown {
   const items = [value].flat(2);
-  if (control.type === "password" || JSON.stringify(value).length > MAX_DEFAULT) return;
-  if (!isNumeric(control)) {
-    const offered = new Set<unknown>(groups.flatMap((group) => choicesOf(group) ?? []).map((one) => one.value));
-    return !offered.size || isSwitch(groups[0]) || items.every((item) => offered.has(item)) ? value : undefined;
-  }
-  // Past 15 digits a number may be rounded.
-  if (items.every((text) => /^-?[\d.]{1,15}$/.test(text as string)))
-    return groups[1] ? items.map(Number) : Number(value);
+  if (asNumber) return groups[1] ? items.map(Number) : Number(value);
+  const offered = new Set<unknown>(groups.flatMap((group) => choicesOf(group) ?? []).map((one) => one.value));
+  return !offered.size || isSwitch(groups[0]) || items.every((item) => offered.has(item)) ? value : undefined;
 }
 
 function property(field: Field, value: unknown): Json {
   const { key, groups } = field;
   const [{ type, name }] = groups[0];
   const isEmpty = isBlank(value);
-  let schema = groupSchema(groups[0], isEmpty);
+  const isShown = !groups.some(([control]) => isSecret(control)) && !isEmpty;
+  // A number field is text while only text can show what it holds.
+  const asNumber = isNumeric(groups[0][0]) && (!isShown || [value].flat().every(fitsNumber));
+  let schema = groupSchema(groups[0], isEmpty, asNumber);
   if (groups[1]) {
     const text = JSON.stringify(schema);
-    const alike = groups.every((group) => JSON.stringify(groupSchema(group, isEmpty)) === text);
+    const alike = groups.every((group) => JSON.stringify(groupSchema(group, isEmpty, asNumber)) === text);
     const items = alike ? schema : { type: schema.type, items: schema.items && { type: "string" } };
     schema = { type: "array", items, minItems: groups.length, maxItems: groups.length };
   }
   const [label = key === name ? undefined : name, written] = wordsOf(field);
-  const kept = isEmpty ? undefined : defaultOf(field, value);
+  const kept = isShown ? defaultOf(field, value, asNumber) : undefined;
   const shape = SHAPES[type] ?? (type === "date" && !schema.format && "YYYY-MM-DD");
   const notes = [shape && `(${shape})`, !isEmpty && kept === undefined && "(Left out, it keeps its present value.)"];
   const description = [written ?? label, ...notes].filter(Boolean).join(" ") || undefined;

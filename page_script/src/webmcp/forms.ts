@@ -1,14 +1,17 @@
 /** Finds the page's `<form toolname>` elements, and keeps a tool for each. */
 
 import { FormCall } from "../forms/call.ts";
-import { attribute, controlsOf, type Form, member } from "../forms/controls.ts";
+import { attribute, controlsOf, defaultButton, type Form, isEnabled, member } from "../forms/controls.ts";
 import { keptState, notice, watchDrafts } from "../forms/drafts.ts";
-import { fieldsOf, isRenewed } from "../forms/fields.ts";
+import { fieldsOf, isSecret, isToken } from "../forms/fields.ts";
 import { isLeaving } from "../forms/next-page.ts";
+import { setting } from "../forms/request.ts";
 import { schemaOf } from "../forms/schema.ts";
+import { recall, store } from "../storage.ts";
 import { fingerprint } from "../wire/access.ts";
 import { Failure } from "../wire/failures.ts";
 import type { Json } from "../wire/jsonrpc.ts";
+import { randomId } from "../wire/tokens.ts";
 import { permitted } from "./permits.ts";
 import { roots, watchRoots } from "./roots.ts";
 import type { ModelContext, PageTool } from "./types.ts";
@@ -25,6 +28,8 @@ const SELECTOR = "form[toolname]";
 const ATTRIBUTES =
   "toolname tooltitle tooldescription toolparamdescription name type form required disabled readonly multiple min max step pattern minlength maxlength";
 
+const SALT = "pagewire:form-salt";
+
 const listed = new Map<string, Listed>();
 /** The last call in line for each tool. */
 const lines = new Map<string, Promise<unknown>>();
@@ -38,8 +43,18 @@ let onChange: (name: string) => void = () => {};
 
 const identityOf = (form: Form) => `${attribute(form, "toolname")} ${attribute(form, "action")}`;
 
-const hiddenValues = (form: Form) =>
-  controlsOf(form).flatMap((control) => (control.type === "hidden" && !isRenewed(control) ? control.value : []));
+/** Stands for what a form sends and its schema does not show. Hosts see it, so it is salted against guessing. */
+function digestOf(form: Form): string {
+  const values = controlsOf(form).flatMap((control) => {
+    const isUnlisted = control.type === "hidden" ? !isToken(control) : control.readOnly || isSecret(control);
+    const state = isUnlisted && isEnabled(control) && control.name && keptState(control);
+    return state ? [control.name, state] : [];
+  });
+  if (values.length && !recall("sessionStorage", SALT)) store("sessionStorage", SALT, randomId());
+  const button = defaultButton(form);
+  const target = [setting(form, button, "action"), setting(form, button, "method"), button?.name && button.value];
+  return fingerprint([values.length && recall("sessionStorage", SALT), target, values]);
+}
 
 export const formTools = (): Map<string, PageTool> => new Map([...listed].map(([name, { tool }]) => [name, tool]));
 
@@ -72,7 +87,7 @@ function describe(name: string, form: Form): void {
     description: attribute(form, "tooldescription") || name,
     inputSchema: schemaOf(fieldsOf(form), keptState),
     // An approval binds the whole definition, and so cannot be used for another record that looks the same.
-    _meta: { "pagewire/form": fingerprint([attribute(form, "action"), hiddenValues(form)]) },
+    _meta: { "pagewire/form": digestOf(form) },
   };
   const text = JSON.stringify(definition);
   const tool: PageTool =

@@ -1,0 +1,29 @@
+/** How an app's words sound. They never make a refusal: they only decide between a success and "cannot tell". */
+
+/** `whole` must stand as words. `anywhere` is for scripts that have no spaces. */
+export const word = (whole: string, anywhere = ""): RegExp =>
+  RegExp(`(^|[^a-z])(${whole})([^a-z]|$)${anywhere && `|${anywhere}`}`, "i");
+
+// English, German, French and Spanish, then Chinese.
+const BAD = word(
+  "errors?|invalid|already|required|failed|must|cannot|unable|taken|sorry|denied|not|[a-z]{2,6}n['’]t|" +
+    "fehler|fehlgeschlagen|bereits|nicht|erreur|déjà|pas",
+  "失[败敗]|[错錯][误誤]|已存在|重复|不[能足]|无法",
+);
+/** Each language that has words of success needs these too. */
+const NEGATION = word("no(?!\\.)|nothing|never|nichts|kein(e[nr]?)?|aucune?|sans|sin", "[不未没沒无無]");
+const GOOD = word(
+  "saved|added|created|updated|changed|deleted|removed|sent|submitted|received|done|ok|thanks?|success(ful(ly)?)?|" +
+    "erfolgreich|gespeichert|danke|succès|merci|éxito|gracias",
+  "成功|已(保存|添加|提交|删除|更新)",
+);
+
+export const soundsBad = (text: string): boolean => BAD.test(text);
+
+export const soundsGood = (text: string): boolean => GOOD.test(text) && !BAD.test(text) && !NEGATION.test(text);
+
+export const hasSentence = (text: string): boolean => /\p{L}[.!](\s|$)|[。！]/u.test(text);
+
+/** The app's own words in `text`, without the values that it quotes. */
+export const proseOf = (text: string, values: string[]): string =>
+  values.reduce((rest, value) => (value.length > 2 ? rest.replaceAll(value, " ") : rest), text);
