@@ -89,7 +89,7 @@ async def test_a_search_gives_its_rows_and_is_asked_once(visit, app, action):
     )
     _, host = await visit()
     for name in ("Ann", "Bo & Cy"):
-        assert accepted(await host.call("save", q=name)) == f"Name | City\n{name} | Oslo"
+        assert accepted(await host.call("save", q=name)) == f"Name | City\n{name} </1> | Oslo"
     assert [request.form["q"] for request in app.requests if request.query] == ["Ann", "Bo & Cy"]
 
 
@@ -215,7 +215,7 @@ async def test_a_next_step_that_has_no_address_becomes_a_tool(visit, app):
 
 @once
 async def test_a_form_for_another_site_is_sent_by_the_browser_and_the_page_that_follows_answers(visit, app):
-    app.routes |= {"POST /pay": redirect(f"{app.url}/back"), "GET /back": "<p>Zahlung abgelehnt</p>"}
+    app.routes |= {"POST /pay": redirect(f"{app.url}/back"), "GET /back": '<p class="error">Zahlung abgelehnt</p>'}
     _, host = await visit(add(attributes=f'action="{app.url.replace("127.0.0.1", "localhost")}/pay"'))
-    assert "Zahlung abgelehnt" in failed(await host.call("save", name="x"), "unknown")
+    assert "Zahlung abgelehnt" in failed(await host.call("save", name="x"), "ran")
     assert app.posts == [{"name": "x"}]

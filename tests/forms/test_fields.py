@@ -101,7 +101,7 @@ async def test_a_control_that_submits_on_change_sends_nothing_while_the_form_is_
 
 
 async def test_a_form_that_replaces_its_copy_takes_the_tool_over(visit):
-    page, host = await visit(form('<input name="q"><input type="hidden" name="copy" value="old">') + ECHO)
+    page, host = await visit(form('<input name="q"><input name="copy" value="old">') + ECHO)
     await page.evaluate(
         "const [old] = document.forms; old.after(old.cloneNode(true)); document.forms[1].copy.value = 'new'"
     )

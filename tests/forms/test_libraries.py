@@ -85,7 +85,7 @@ async def test_a_framework_sends_the_calls_values_and_gets_the_draft_back(visit,
 
 
 @once
-async def test_a_script_that_sends_nothing_to_be_seen_is_judged_by_what_it_shows(visit):
+async def test_a_script_that_sends_nothing_to_be_seen_is_no_success_whatever_it_shows(visit):
     page, host = await visit(form(FIELDS, 'onsubmit="show(this); return false"') + "<div></div>")
 
     async def call(html):
@@ -93,8 +93,7 @@ async def test_a_script_that_sends_nothing_to_be_seen_is_judged_by_what_it_shows
         return await host.call("save", name="milk")
 
     assert "may have been sent" in failed(await call(""), "unknown")
-    assert accepted(await call("<li>milk</li>")) == "milk"
-    assert accepted(await call("<li>milk</li>" * 2)) == "milk"
+    assert "milk" in failed(await call("<li>milk</li>"), "unknown")
     assert "That name is taken." in failed(await call(TAKEN), "ran")
 
 

@@ -99,6 +99,11 @@ export function stepsIn(page: ParentNode, { names, tools }: Sent): Form[] {
 /** Errors that were news once. A page that still shows one is not excused by that when it is sent again. */
 const seen = new Set<string>();
 
+export function noteRefusals(errors: string[]): void {
+  if (seen.size > 1000) seen.clear();
+  for (const text of errors) seen.add(text);
+}
+
 const verdict = (outcome: Outcome, ...lines: string[]): Verdict => ({
   outcome,
   text: clip([...new Set(lines)].filter(Boolean).join("\n"), MAX_TEXT),
@@ -117,7 +122,7 @@ const withoutNumbers = (line: string) => line.replace(/\d+/g, "");
 
 /** Whether a new line shows a value that was sent as a record. A refusal quotes it too, but in a sentence. */
 function listsValue(page: ParentNode, news: string[], { values }: Sent, redirected: boolean): boolean {
-  const rows = new Set([...page.querySelectorAll("tr,li:not(li li)")].flatMap(linesOf));
+  const rows = new Set([...page.querySelectorAll("tr,li:not(li li)")].flatMap((row) => linesOf(row)));
   const exact = new Set(values);
   return news.some((line) => {
     if (line.split(" | ").some((cell) => exact.has(cell))) return true;
@@ -127,7 +132,7 @@ function listsValue(page: ParentNode, news: string[], { values }: Sent, redirect
 }
 
 /** Judges a page that came with a status of success, or the live page after its script took the form. */
-export function judgePage(page: ParentNode, sent: Sent, redirected: boolean): Verdict {
+export function judgePage(page: ParentNode, sent: Sent, redirected = false, url?: string): Verdict {
   const isLive = !!(page.ownerDocument ?? (page as Document)).defaultView;
   const before = [...sent.standing, ...(isLive ? [] : sent.dormant)];
   const standing = new Set(before);
@@ -135,7 +140,7 @@ export function judgePage(page: ParentNode, sent: Sent, redirected: boolean): Ve
   const { good, doubtful, alerts, errors } = messagesOf(page);
   const praise = good.filter(isNew);
   const copy = copyIn(page, sent.names);
-  const lines = linesOf(mainOf(page));
+  const lines = linesOf(mainOf(page), sent.reads ? url : undefined);
   const news = added([...before, ...praise], copy ? linesOf(page) : lines);
   const said = clip(news.join("\n"), MAX_ASIDE);
   // A form that comes straight back is, more often than not, a form to correct.
@@ -146,8 +151,7 @@ export function judgePage(page: ParentNode, sent: Sent, redirected: boolean): Ve
     const mayBeLeftOver = isLive && said && refusals.every((text) => standing.has(text));
     // On another page, an error may be that page's own.
     const isSure = !praise.length && !mayBeLeftOver && (copy || !redirected);
-    if (seen.size > 1000) seen.clear();
-    if (isSure) for (const text of refusals) seen.add(text);
+    if (isSure) noteRefusals(refusals);
     return verdict(isSure ? "refused" : "unknown", ...praise, ...refusals);
   }
   const body = lines.join("\n");
@@ -161,17 +165,18 @@ export function judgePage(page: ParentNode, sent: Sent, redirected: boolean): Ve
   const doubts = doubtful.filter(isMessage);
   const unmarked = added(doubts, news).slice(0, MAX_LINES);
   // Another page lists old records too, such as the one whose name is taken.
-  const isListed = (copy || isLive || isAboutForm) && listsValue(page, unmarked, sent, redirected);
+  const isListed = (copy || isAboutForm) && listsValue(page, unmarked, sent, redirected);
   if (doubts.length && (!isListed || soundsBad(proseIn(doubts)))) return verdict("unknown", ...doubts, said);
+  const shown = new Set(sent.standing);
   const isShort = prose.length < MAX_MESSAGE;
   // Most apps redirect only on success, and the others then say what went wrong.
   const movedOn = redirected && (copy ? !prose : !isShort || !(hasSentence(prose) || soundsBad(prose)));
-  const repeatsPraise = !isLive && good.length && !prose;
-  const hasStep = !copy && !isLive && stepsIn(page, sent).length && !soundsBad(prose);
-  const isEmpty = !copy && !isLive && !lines.length;
+  const repeatsPraise = good.length && !prose;
+  const hasStep = !copy && stepsIn(page, sent).length && !soundsBad(prose);
+  const isEmpty = !copy && !lines.length;
   return isListed || movedOn || repeatsPraise || hasStep || isEmpty || soundsGood(prose.slice(0, MAX_MESSAGE))
     ? verdict("accepted", (copy && said) || body || ACCEPTED)
-    : verdict("unknown", said || (copy ? "" : body));
+    : verdict("unknown", ...(copy ? errors.filter((error) => shown.has(error)) : []), said || (copy ? "" : body));
 }
 
 export function judge(answer: Answer, sent: Sent): Verdict {
@@ -191,7 +196,7 @@ export function judge(answer: Answer, sent: Sent): Verdict {
   }
   const isCreated = status === 201;
   if (!page) return { outcome: judgeData(text, sent.values, sent.reads || isCreated), text: text || ACCEPTED };
-  const judged = judgePage(page, sent, redirected);
+  const judged = judgePage(page, sent, redirected, answer.url);
   return isCreated && judged.outcome === "unknown" ? verdict("accepted", judged.text || ACCEPTED) : judged;
 }
 

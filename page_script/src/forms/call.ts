@@ -59,6 +59,8 @@ export class FormCall {
   #reloaded?: Form;
   /** What the page's handlers said with `alert`, which would have stopped the tab. */
   readonly #alerts: string[] = [];
+  /** The user said no to the page's `confirm`. */
+  #declined = false;
   /** The app accepted the values, as far as is known. */
   #accepted = false;
   /** The page took the form and did nothing that could be seen, so it may yet submit it. */
@@ -78,7 +80,7 @@ export class FormCall {
   async run(): Promise<unknown> {
     const outcome = this.#borrow();
     const settled = (await outcome.catch((failure) => failure)) as Json | Failure;
-    return this.#next && this.#mayLeave ? goTo(this.#view, this.#next, settled) : outcome;
+    return this.#next && this.#mayLeave ? goTo(this.#view, this.#next, settled, this.#signal) : outcome;
   }
 
   async #borrow(): Promise<unknown> {
@@ -216,20 +218,26 @@ export class FormCall {
 
   #press(button?: Control): void {
     const view = this.#view;
-    const { alert } = view;
+    const { alert, confirm } = view;
+    view.confirm = (text) => {
+      const agreed = confirm.call(view, text);
+      this.#declined ||= agreed === false;
+      return agreed;
+    };
     view.alert = (text) => void this.#alerts.push(`${text}`);
     try {
       // Enter clicks the button too, and many pages listen there.
       if (button) button.click();
       else member(this.#form, "requestSubmit").call(this.#form);
     } finally {
-      view.alert = alert;
+      Object.assign(view, { alert, confirm });
     }
   }
 
   #scriptedResult({ outcome, text, silent }: ScriptedVerdict): Json {
     const said = [...this.#alerts, text].join("\n").trim();
-    this.#unheard = !!silent && outcome !== "accepted";
+    if (silent && this.#declined) throw new Failure("denied", "The user cancelled when the page asked to confirm.");
+    this.#unheard = !!silent;
     if (!silent || outcome !== "unknown" || !sentByBrowser.has(this.#form))
       return this.#resultOf({ outcome, text: outcome === "unknown" ? said : text });
     // This page sends nothing itself. It may hold a lock that only a new load opens.
@@ -284,7 +292,7 @@ export class FormCall {
       await nextTask();
       throw unanswered("Its answer opens in another window.");
     }
-    return resultAfterLoad(this.#view, this.#sent);
+    return resultAfterLoad(this.#view, this.#sent, this.#signal);
   }
 
   async #fetch({ url, ...init }: FormRequest, button?: Control): Promise<unknown> {

@@ -16,7 +16,9 @@ import {
   stateOf,
 } from "./controls.ts";
 import { defaultState, wasEntered, watchRestored } from "./early.ts";
-import { showsRecord } from "./fields.ts";
+import { isSecret, showsRecord } from "./fields.ts";
+import { GESTURES, Gestures } from "./gestures.ts";
+import { noteSubmitted, returnedDrafts } from "./returned.ts";
 
 interface Draft {
   before: State;
@@ -33,6 +35,7 @@ let writing = false;
 
 /** Runs `work`, whose events are not the person's. */
 export function asAgent<Result>(work: () => Result): Result {
+  gestures.settle();
   writing = true;
   try {
     return work();
@@ -42,7 +45,17 @@ export function asAgent<Result>(work: () => Result): Result {
 }
 
 /** Takes what a control holds for a draft that no event told of. */
-const adopt = (control: Control) => drafts.set(control, { before: defaultState(control), typed: stateOf(control) });
+const adopt = (control: Control, before = defaultState(control)) =>
+  drafts.set(control, { before, typed: stateOf(control) });
+
+export const gestures = new Gestures((control) => keptState(control), adopt);
+
+/** Call it for a form that is new to the page. */
+export function adoptReturned(form: Form): void {
+  const page = form.ownerDocument;
+  if (page.readyState === "loading") page.addEventListener("DOMContentLoaded", () => adoptReturned(form));
+  else for (const [control, own] of returnedDrafts(form)) adopt(control, own);
+}
 
 /** A draft that the page has overwritten is none any more. */
 function draftOf(control: Control): Draft | undefined {
@@ -92,6 +105,9 @@ function onEvent(event: Event): void {
   if (writing || !target.localName) return;
   if (type === "submit" || type === "reset") {
     const form = event.target as Form;
+    gestures.end();
+    if (type === "submit" && attribute(form, "toolname") !== null && !("agentInvoked" in event && event.agentInvoked))
+      noteSubmitted(form, (one) => (hasDraft(one) && !one.files && !isSecret(one) ? keptState(one) : undefined));
     // What is left in a form for new records is still the person's, and not for a call to send again.
     if (
       form.localName === "form" &&
@@ -119,6 +135,9 @@ function onEvent(event: Event): void {
 
 export function watchDrafts(root: Root, signal: AbortSignal): void {
   if (root === document) watchRestored(keptState, adopt);
+  const onGesture = ({ isTrusted, target }: Event) =>
+    isTrusted && (target as Node).nodeType === 1 && gestures.heard(target as Element);
+  for (const type of GESTURES) listen(root, type, onGesture, { capture: true, passive: true, signal });
   for (const type of ["pointerdown", "focusin", "beforeinput", "input", "focusout", "submit", "reset"])
     listen(root, type, onEvent, { capture: true, passive: true, signal });
 }

@@ -67,7 +67,7 @@ export function labelOf(control: Control): string | undefined {
     queueMicrotask(() => labels.delete(root));
   }
   const label = labels.get(root)?.get(control);
-  return (label && lineOf(label)) || attribute(control, "aria-label") || undefined;
+  return (label && lineOf(label).replace(/[\s*:：]{1,5}$/, "")) || attribute(control, "aria-label") || undefined;
 }
 
 function isFillable(control: Control): boolean {

@@ -21,7 +21,7 @@ export const invalid = (reason: string, advice?: string): Failure => new Failure
 const quoted = (value: unknown) => clip(JSON.stringify(value), 200);
 
 function textFor(control: Control, value: unknown, key: string): string {
-  const text = String(value);
+  const text = String(value ?? "");
   const { type, minLength, maxLength } = control;
   // A copy cleans a value as the control would, out of the page's sight.
   const copy = control.cloneNode() as Control;

@@ -36,7 +36,7 @@ function fieldBeside(error: Element): string | undefined {
   for (let steps = 0; around && steps < 3; steps++, around = around.parentElement) {
     if (matches(around, "form,body")) return;
     const [control, other] = around.querySelectorAll<HTMLInputElement>(VISIBLE_CONTROLS);
-    if (control) return other ? undefined : (labelOf(control) ?? control.name).replace(/:$/, "");
+    if (control) return other ? undefined : (labelOf(control) ?? control.name);
   }
 }
 

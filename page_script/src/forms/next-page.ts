@@ -42,12 +42,12 @@ onCarried(KIND, (sent) => loadedResult(window, sent as unknown as Sent));
  * Call it before `view` begins to load. Settles with `fallback` unless the next page answers as `sent` asks. For the
  * page itself it settles at once, since a browser may close a page's sockets as soon as it begins to leave.
  */
-async function acrossLoad(view: Window, fallback: Json | Failure, sent?: Sent): Promise<Json> {
+async function acrossLoad(view: Window, fallback: Json | Failure, signal: AbortSignal, sent?: Sent): Promise<Json> {
   if (view === window) {
     leavingUntil = Date.now() + LOADING;
     // The Back button may bring this very page back.
     addEventListener("pageshow", () => (leavingUntil = 0), { once: true });
-    return carryNow(sent ? KIND : "", { ...sent, standing: sent?.standing.slice(0, MAX_CARRIED) }, fallback);
+    return carryNow(sent ? KIND : "", { ...sent, standing: sent?.standing.slice(0, MAX_CARRIED) }, fallback, signal);
   }
   const loaded = new Promise((resolve) => view.frameElement?.addEventListener("load", resolve, { once: true }));
   // A frame that went to another origin keeps its page to itself, and has no prototype.
@@ -58,8 +58,8 @@ async function acrossLoad(view: Window, fallback: Json | Failure, sent?: Sent): 
 }
 
 /** The result of a form that the browser is about to send itself, read from the page that it loads. */
-export const resultAfterLoad = (view: Window, sent: Sent): Promise<Json> =>
-  acrossLoad(view, unanswered("Its answer is a page that could not be read."), sent);
+export const resultAfterLoad = (view: Window, sent: Sent, signal: AbortSignal): Promise<Json> =>
+  acrossLoad(view, unanswered("Its answer is a page that could not be read."), signal, sent);
 
 /** Whether the page that the server sent the form on to would go on serving the share. */
 export const servesShare = ({ url, page }: Answer, view: Window): boolean =>
@@ -69,9 +69,9 @@ export const servesShare = ({ url, page }: Answer, view: Window): boolean =>
     !!page.querySelector("form[toolname],script[src*=pagewire]"));
 
 /** Loads `url`. The host gets `outcome` once that page is there for its next call. */
-export function goTo(view: Window, url: string, outcome: Json | Failure): Promise<Json> {
+export function goTo(view: Window, url: string, outcome: Json | Failure, signal: AbortSignal): Promise<Json> {
   nextTask().then(() => view.location.assign(url));
-  return acrossLoad(view, outcome);
+  return acrossLoad(view, outcome, signal);
 }
 
 /** The form as a reload would show it. Undefined if its page's markup does not have it. */

@@ -52,7 +52,12 @@ function groupSchema(group: Group, isEmpty: boolean, asNumber: boolean): Json {
     const one = { type: "string", enum: [...titles.keys()], anyOf };
     return isMultiple(group) ? { type: "array", items: one } : one;
   }
-  if (asNumber) return numberSchema(control);
+  // Null clears it.
+  if (asNumber)
+    return {
+      ...numberSchema(control),
+      nullable: (!isEmpty && !control.required && control.type === "number") || undefined,
+    };
   const { type, pattern, required, minLength, maxLength } = control;
   return {
     type: "string",
@@ -109,7 +114,7 @@ function property(field: Field, value: unknown): Json {
   const shape = SHAPES[type] ?? (type === "date" && !schema.format && "YYYY-MM-DD");
   const notes = [shape && `(${shape})`, !isEmpty && kept === undefined && "(Left out, it keeps its present value.)"];
   const description = [written ?? label, ...notes].filter(Boolean).join(" ") || undefined;
-  return { ...schema, title: description === label && key === name ? undefined : label, description, default: kept };
+  return { ...schema, title: description === label ? undefined : label, description, default: kept };
 }
 
 /** A field is required only while it is empty. */

@@ -50,10 +50,10 @@ export async function scriptedAnswer(form: Form, sent: Sent, signal: AbortSignal
     if (gone) throw unanswered("The page left before it said more.");
     const waited = Date.now() - start;
     const isBusy = running || attribute(form, "aria-busy") === "true" || defaultButton(form)?.disabled;
-    if (waited < 4 * QUIET) continue;
-    const shown = judgePage(root, sent, false);
-    if (shown.outcome === "accepted" && !running && (!isBusy || messagesOf(root).good.length)) return shown;
-    if (waited > (isBusy ? BUSY : SILENT)) return { ...shown, silent: true };
+    if (waited <= (isBusy ? BUSY : SILENT)) continue;
+    const { outcome, text } = judgePage(root, sent);
+    // A page may show a success that no server has heard of.
+    return { outcome: outcome === "refused" ? outcome : "unknown", text, silent: true };
   }
   let last: typeof best;
   let answer: Answer | undefined;

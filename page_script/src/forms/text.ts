@@ -17,8 +17,24 @@ export function isHidden(element: Element): boolean {
   return view ? view.getComputedStyle(element).display === "none" : matches(element, `${HIDDEN},${HIDDEN_BY_CLASS}`);
 }
 
-/** The text that a person would read in `root`, without controls, navigation and what is hidden. */
-export function linesOf(root: Node): string[] {
+/** A link's address on the site of the page at `url`. Undefined if it leads elsewhere, or may hold a secret. */
+function addressOf(link: Element, url: string): string | undefined {
+  const href = attribute(link, "href") ?? "#";
+  try {
+    const { origin, pathname, search } = new URL(href, url);
+    const mayBeSecret = /[?&][^=&]*(token|[cx]srf|nonce|sess|sid|key|secret|sig|auth|pass)[^=&]*=/i.test(search);
+    if (href[0] !== "#" && origin === new URL(url).origin && !mayBeSecret)
+      return pathname.replace(/;[^/]*/g, "") + search;
+  } catch {
+    // It is no address.
+  }
+}
+
+/**
+ * The text that a person would read in `root`, without controls, navigation and what is hidden. With `url`, which is
+ * the page's, the links in its rows and lists have their addresses.
+ */
+export function linesOf(root: Node, url?: string): string[] {
   const parts: string[] = [];
   const read = (parent: Node, inRow: boolean) => {
     for (const node of parent.childNodes) {
@@ -27,17 +43,20 @@ export function linesOf(root: Node): string[] {
       const tag = element.localName;
       if (node.nodeType !== 1 || UNREAD.test(tag) || isHidden(element)) continue;
       const isCell = /^t[dh]$/.test(tag);
-      // A table that lays out a page has tables or forms in its cells, and is read as blocks.
-      const isRow = tag === "tr" && !element.querySelector("table,form");
+      // A table that lays out a page has tables or headings in its cells, and is read as blocks.
+      const isRow = tag === "tr" && !element.querySelector("table,h1,h2,textarea");
       const gap = INLINE.test(tag) ? "" : inRow || tag === "img" ? " " : "\n";
       parts.push(isCell && inRow && element.previousElementSibling ? " | " : gap);
       if (tag === "img") parts.push(attribute(element, "alt") ?? "");
       if (tag === "pre" && !inRow) parts.push(element.textContent as string);
       else read(element, inRow || isRow);
+      const address = url && tag === "a" && element.closest("td,li,tbody th") && addressOf(element, url);
+      if (address)
+        parts.push(`${element.textContent?.trim() ? "" : (attribute(element, "title") ?? "")} <${address}> `);
       parts.push(gap);
     }
   };
-  read(root, false);
+  read(root, (root as Element).localName === "tr");
   return parts
     .join("")
     .split("\n")

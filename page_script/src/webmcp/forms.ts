@@ -2,10 +2,11 @@
 
 import { FormCall } from "../forms/call.ts";
 import { attribute, controlsOf, defaultButton, type Form, isEnabled, member } from "../forms/controls.ts";
-import { keptState, notice, watchDrafts } from "../forms/drafts.ts";
+import { adoptReturned, gestures, keptState, notice, watchDrafts } from "../forms/drafts.ts";
 import { fieldsOf, isSecret, isToken } from "../forms/fields.ts";
 import { isLeaving } from "../forms/next-page.ts";
 import { setting } from "../forms/request.ts";
+import { ROW, rowsOf, withRows } from "../forms/rows.ts";
 import { schemaOf } from "../forms/schema.ts";
 import { recall, store } from "../storage.ts";
 import { fingerprint } from "../wire/access.ts";
@@ -18,11 +19,15 @@ import type { ModelContext, PageTool } from "./types.ts";
 
 interface Listed {
   form: Form;
+  /** Where several forms have the name and differ, each by its label. */
+  rows?: Map<string, Form>;
   tool: PageTool;
   /** The tool's definition as JSON. */
   text: string;
   removed: AbortController;
 }
+
+type Forms = [Form, ...Form[]];
 
 const SELECTOR = "form[toolname]";
 const ATTRIBUTES =
@@ -43,13 +48,31 @@ let onChange: (name: string) => void = () => {};
 
 const identityOf = (form: Form) => `${attribute(form, "toolname")} ${attribute(form, "action")}`;
 
-/** Stands for what a form sends and its schema does not show. Hosts see it, so it is salted against guessing. */
+/** The controls whose values are sent and that the schema does not show, except tokens. */
+const unlisted = (form: Form) =>
+  controlsOf(form).filter(
+    (one) =>
+      (one.type === "hidden" ? !isToken(one) : one.readOnly || isSecret(one)) &&
+      isEnabled(one) &&
+      one.name &&
+      keptState(one),
+  );
+
+/** What a call of the tool `name` sends beside its schema's fields, for the user's eyes only. A secret is masked. */
+export function unlistedValues(name: string, input: Json): Json {
+  const { form, rows } = listed.get(name) ?? {};
+  const chosen = rows ? rows.get(`${input[ROW]}`) : form;
+  const values = new Map<string, string[]>();
+  for (const one of chosen ? unlisted(chosen) : []) {
+    const value = isSecret(one) ? "••••" : one.value;
+    if (!Object.hasOwn(input, one.name)) values.get(one.name)?.push(value) ?? values.set(one.name, [value]);
+  }
+  return Object.fromEntries([...values].map(([key, all]) => [key, all.length > 1 ? all : all[0]]));
+}
+
+/** Stands for those values and for where they go. Hosts see it, so it is salted against guessing. */
 function digestOf(form: Form): string {
-  const values = controlsOf(form).flatMap((control) => {
-    const isUnlisted = control.type === "hidden" ? !isToken(control) : control.readOnly || isSecret(control);
-    const state = isUnlisted && isEnabled(control) && control.name && keptState(control);
-    return state ? [control.name, state] : [];
-  });
+  const values = unlisted(form).map((control) => [control.name, keptState(control)]);
   if (values.length && !recall("sessionStorage", SALT)) store("sessionStorage", SALT, randomId());
   const button = defaultButton(form);
   const target = [setting(form, button, "action"), setting(form, button, "method"), button?.name && button.value];
@@ -60,39 +83,50 @@ export const formTools = (): Map<string, PageTool> => new Map([...listed].map(([
 
 export const isFormTool = (name: string): boolean => listed.has(name);
 
-/** The first form of each name, as when a transition shows the old and the new copy for a moment. */
-function findForms(): Map<string, Form> {
-  const found = new Map<string, Form>();
+function findForms(): Map<string, Forms> {
+  const found = new Map<string, Forms>();
   for (const form of roots().flatMap((root) => [...root.querySelectorAll<Form>(SELECTOR)])) {
     const name = attribute(form, "toolname") as string;
     if (/^[\w.-]{1,128}$/.test(name) && attribute(form, "tooldescription") !== null) {
-      if (!found.has(name)) found.set(name, form);
+      found.get(name)?.push(form) ?? found.set(name, [form]);
     } else if (warned.size < warned.add(name).size)
       console.warn(`Pagewire: the form "${name}" needs a tooldescription, and a toolname of [a-zA-Z0-9_.-]{1,128}.`);
   }
   return found;
 }
 
-function describe(name: string, form: Form): void {
+/** Only its author knows that a GET changes nothing, and says so with this role. */
+const isSearch = (form: Form) =>
+  !/post|dialog/i.test(setting(form, defaultButton(form), "method")) &&
+  !!Element.prototype.closest.call(form, "search,[role=search]");
+
+function describe(name: string, forms: Forms): void {
+  const [form] = forms;
   const old = listed.get(name);
   if (old?.form !== form) {
     old?.removed.abort();
+    adoptReturned(form);
     homeless.get(identityOf(form))?.(form);
     homeless.delete(identityOf(form));
-  } else if (lent.has(form)) return;
-  notice(controlsOf(form));
+  } else if (forms.some((one) => lent.has(one))) return;
+  for (const one of forms) notice(controlsOf(one));
+  const digests = forms.map(digestOf);
+  // Copies that send the same, as when a transition shows the old and the new for a moment, are served by the first.
+  const rows = new Set(digests).size > 1 ? rowsOf(forms) : undefined;
+  const schemaFor = (one: Form) => schemaOf(fieldsOf(one), keptState);
   const definition = {
     name,
     title: attribute(form, "tooltitle") ?? undefined,
     description: attribute(form, "tooldescription") || name,
-    inputSchema: schemaOf(fieldsOf(form), keptState),
+    inputSchema: rows ? withRows(forms.map(schemaFor), [...rows.keys()]) : schemaFor(form),
+    annotations: (rows ? forms : [form]).every(isSearch) ? { readOnlyHint: true } : undefined,
     // An approval binds the whole definition, and so cannot be used for another record that looks the same.
-    _meta: { "pagewire/form": digestOf(form) },
+    _meta: { "pagewire/form": rows ? fingerprint(digests) : digests[0] },
   };
   const text = JSON.stringify(definition);
   const tool: PageTool =
     old?.text === text ? old.tool : { ...definition, execute: (input, options) => call(name, input, options?.signal) };
-  listed.set(name, { form, tool, text, removed: old?.form === form ? old.removed : new AbortController() });
+  listed.set(name, { form, rows, tool, text, removed: old?.form === form ? old.removed : new AbortController() });
   if (old?.text !== text) onChange(name);
 }
 
@@ -105,7 +139,7 @@ export function refreshForms(): void {
     removed.abort();
     onChange(name);
   }
-  for (const [name, form] of found) describe(name, form);
+  for (const [name, forms] of found) describe(name, forms);
 }
 
 function listedAs(name: string): Listed {
@@ -116,6 +150,7 @@ function listedAs(name: string): Listed {
 
 /** Calls of one form take turns. */
 async function call(name: string, input: Json, signal = new AbortController().signal): Promise<unknown> {
+  gestures.settle();
   refreshForms();
   const { form, text: approved } = listedAs(name);
   const before = lines.get(name);
@@ -125,21 +160,27 @@ async function call(name: string, input: Json, signal = new AbortController().si
     if (before) await permitted(signal);
     if (isLeaving()) throw new Failure("busy", "The page is loading another.", { advice: "Call again." });
     if (signal.aborted) throw new Failure("cancelled", "The call was cancelled.");
-    const { form, removed, text } = listedAs(name);
-    if (text !== approved && !keepsAlike(approved, text, input))
+    const { form: first, rows, removed, text } = listedAs(name);
+    const { [ROW]: row, ...rest } = input;
+    const form = rows ? rows.get(`${row}`) : first;
+    if (!form || (text !== approved && !keepsAlike(approved, text, input)))
       throw new Failure("tool_changed", "The form's other values changed while the call waited.", {
         advice: "List the tools again.",
       });
     const identity = identityOf(form);
     lent.add(form);
     try {
-      return await new FormCall(form, input, signal, {
+      return await new FormCall(form, rows ? rest : input, signal, {
         removed: removed.signal,
         isAlone: () => calls === 1,
         async onSuccessor(work) {
-          const next = member(form, "isConnected") ? form : listed.get(name)?.form;
+          const next = member(form, "isConnected")
+            ? form
+            : rows
+              ? listed.get(name)?.rows?.get(`${row}`)
+              : listed.get(name)?.form;
           if (next && identityOf(next) === identity) await work(next);
-          else homeless.set(identity, work);
+          else if (!rows) homeless.set(identity, work);
         },
       }).run();
     } finally {
@@ -194,7 +235,9 @@ export function watchForms(changed: () => void, context?: ModelContext): void {
     if (tool) context?.registerTool(tool, registration)?.catch(() => {});
     changed();
   };
-  const observer = new MutationObserver((records) => records.some(concernsForms) && refreshForms());
+  const observer = new MutationObserver(
+    (records) => (records.length > 200 || records.some(concernsForms)) && refreshForms(),
+  );
   let due = false;
   // A page may have thousands of roots, which come and go together.
   const refreshSoon = () => {
