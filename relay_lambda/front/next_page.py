@@ -37,6 +37,9 @@ async def follow(request: Message, ending: Ending, send: Callable[[bytes], Await
     with contextlib.suppress(Failure):
         for _ in range(_MAX_PAGES):
             answer = await send(jsonrpc.dumps(request | {"params": call}))
+            # The next page may be unable to tell, and then says what it shows.
+            if ending.fate == answer.fate == "unknown" and answer.message and not _ticket(answer):
+                ending = answer
             # The page that is leaving may be the first to hear, and the next may lead on to another.
             if answer.fate == "unknown" or answer.end == "cancelled" or _ticket(answer):
                 continue

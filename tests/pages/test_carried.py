@@ -36,6 +36,19 @@ async def test_only_a_results_own_meta_holds_a_ticket(result, followed):
     )
 
 
+@pytest.mark.parametrize("fate", ["unknown", "ran"])
+async def test_a_next_page_that_cannot_tell_replaces_only_an_unknown_fate(fate):
+    first = Ending("ok", jsonrpc.dumps(jsonrpc.result(1, {"_meta": TICKET})), fate=fate)
+    unsure = Ending("error", b'{"result":{}}', fate="unknown")
+    answers = [unsure, Ending("error", b'{"result":{}}', fate="not_run")]
+
+    async def send(body):
+        return answers.pop(0)
+
+    ending = await follow({"method": "tools/call", "params": {"name": "save"}}, first, send)
+    assert ending is (unsure if fate == "unknown" else first)
+
+
 @pytest.fixture
 async def carried(visit, site, tags):
     """The next page, and a function that redeems its ticket. The relay does not do that on the oldest transport."""
