@@ -105,7 +105,7 @@ async def test_an_approval_shows_long_values_and_binds_those_that_are_no_argumen
     fields = f"""<input name="a"><textarea name="text">{text}</textarea><input name="n" type="number" value="{number}">
       <input name="sum" readonly value="5"><input name="pin" type="password" value="1">
       <button name="do" value="keep">"""
-    page, host = await visit(form(fields + "</button>") + ECHO, access="ask")
+    page, host = await visit(form(fields + "</button>", "method=post") + ECHO, access="ask")
 
     async def approve(change):
         call = host.spawn(host.call("save", a="x"))
@@ -117,7 +117,13 @@ async def test_an_approval_shows_long_values_and_binds_those_that_are_no_argumen
     shown, result = await approve("a")
     sent = dict(echoed(result))
     assert [shown[name].get("default") for name in ("text", "n")] == [sent["text"], sent["n"]] == [text, number]
-    for change in ("sum.value = 500", "pin.value = 2", "do.value = 'delete'", "text.value += '!'"):
+    for change in (
+        "sum.value = 500",
+        "pin.value = 2",
+        "do.value = 'delete'",
+        "text.value += '!'",
+        "a; history.pushState(0, '', '?id=2')",
+    ):
         assert "changed" in failed((await approve(change))[1], "not_run")
 
 

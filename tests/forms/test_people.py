@@ -42,6 +42,7 @@ async def test_what_a_silent_widget_writes_for_the_person_is_a_draft_and_a_loade
     page, host = await visit(WIDGETS + POPUPS + ECHO)
     await page.click("#open")
     await page.click("#pro")
+    assert (await fields_of(host))["tier"]["default"] == "free"
     await page.type("[name=born]", "17")
     await page.click("#away")
     assert dict(echoed(await host.call("save", email="c@x"))) == {"email": "c@x", "born": "1990-02-03", "tier": "free"}

@@ -19,7 +19,7 @@ import { changedByPage, checkFilled, differing, drifted, invalid, keptValues, st
 import { Loan } from "./loan.ts";
 import { Locks } from "./locks.ts";
 import { bringForms, canCarry, goTo, isLeaving, reloaded, renew, resultAfterLoad, servesShare } from "./next-page.ts";
-import { actionOf, type FormRequest, forbidsFetch, requestOf, setting } from "./request.ts";
+import { actionOf, addressOf, type FormRequest, forbidsFetch, requestOf, setting } from "./request.ts";
 import { type ScriptedVerdict, scriptedAnswer } from "./scripted.ts";
 import { Submission } from "./submission.ts";
 import { nextTask } from "./waiting.ts";
@@ -104,10 +104,6 @@ export class FormCall {
       // The answer must be out before the page is.
       if (!isLeaving()) await returned;
     }
-  }
-
-  get #address(): string {
-    return this.#view.location.href.replace(/#.*/, "");
   }
 
   get #mayLeave(): boolean {
@@ -241,7 +237,7 @@ export class FormCall {
     if (!silent || outcome !== "unknown" || !sentByBrowser.has(this.#form))
       return this.#resultOf({ outcome, text: outcome === "unknown" ? said : text });
     // This page sends nothing itself. It may hold a lock that only a new load opens.
-    this.#next = this.#address;
+    this.#next = addressOf(this.#form);
     throw invalid(
       `The page's script stopped the form.${said && ` It says: ${said}`}`,
       this.#mayLeave ? "The page was loaded anew: call again." : "It may have to be loaded anew.",
@@ -320,7 +316,7 @@ export class FormCall {
     if (isAccepted && answer.redirected && !setting(form, button, "target") && servesShare(answer, this.#view))
       this.#next = answer.url;
     let copy = answer.page && copyIn(answer.page, sent.names);
-    if (answer.redirected && answer.url === this.#address) this.#reloaded = copy;
+    if (answer.redirected && answer.url === addressOf(form)) this.#reloaded = copy;
     // A form that was accepted is renewed as it is given back.
     if (!copy && !isAccepted && !sent.reads && controlsOf(form).some(isToken)) copy = await reloaded(form, sent.names);
     if (copy && !sent.reads) renew(form, copy, isAccepted);

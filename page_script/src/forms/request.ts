@@ -1,6 +1,6 @@
 /** The HTTP request that a browser would make of a form. */
 
-import { attribute, type Control, type Form } from "./controls.ts";
+import { attribute, type Control, type Form, member } from "./controls.ts";
 import { invalid } from "./fill.ts";
 import { delay } from "./waiting.ts";
 
@@ -17,6 +17,9 @@ export interface FormRequest extends RequestInit {
 /** One of a form's attributes, which its button may override. */
 export const setting = (form: Form, button: Control | undefined, name: string): string =>
   button?.getAttribute(`form${name}`) ?? attribute(form, name) ?? "";
+
+/** The address of a live form's page, which is where it goes without an action. */
+export const addressOf = (form: Form): string => member(form, "ownerDocument").URL.replace(/#.*/, "");
 
 /** `page` is the address of the form's page, which a parsed one does not know. */
 export function actionOf(form: Form, button?: Control, page = form.ownerDocument.URL): URL {

@@ -5,7 +5,7 @@ import { rootOf } from "../webmcp/roots.ts";
 import { noteRefusals } from "./answer.ts";
 import { attribute, type Control, controlsByKey, type Form, type State } from "./controls.ts";
 import { messagesOf } from "./messages.ts";
-import { actionOf } from "./request.ts";
+import { addressOf } from "./request.ts";
 
 const SLOT = "pagewire:submitted";
 
@@ -19,7 +19,7 @@ interface Submitted {
 
 const firstErrors = new WeakMap<Form, string[]>();
 
-const identityOf = (form: Form) => `${attribute(form, "toolname")} ${actionOf(form)}`;
+const identityOf = (form: Form) => `${attribute(form, "toolname")} ${attribute(form, "action") || addressOf(form)}`;
 
 const errorsAround = (form: Form) => messagesOf(rootOf(form)).errors;
 

@@ -18,7 +18,7 @@ export function isHidden(element: Element): boolean {
 }
 
 /** A link's address on the site of the page at `url`. Undefined if it leads elsewhere, or may hold a secret. */
-function addressOf(link: Element, url: string): string | undefined {
+function hrefOf(link: Element, url: string): string | undefined {
   const href = attribute(link, "href") ?? "#";
   try {
     const { origin, pathname, search } = new URL(href, url);
@@ -50,7 +50,7 @@ export function linesOf(root: Node, url?: string): string[] {
       if (tag === "img") parts.push(attribute(element, "alt") ?? "");
       if (tag === "pre" && !inRow) parts.push(element.textContent as string);
       else read(element, inRow || isRow);
-      const address = url && tag === "a" && element.closest("td,li,tbody th") && addressOf(element, url);
+      const address = url && tag === "a" && element.closest("td,li,tbody th") && hrefOf(element, url);
       if (address)
         parts.push(`${element.textContent?.trim() ? "" : (attribute(element, "title") ?? "")} <${address}> `);
       parts.push(gap);

@@ -5,7 +5,7 @@ import { attribute, controlsOf, defaultButton, type Form, isEnabled, member } fr
 import { adoptReturned, gestures, keptState, notice, watchDrafts } from "../forms/drafts.ts";
 import { fieldsOf, isSecret, isToken } from "../forms/fields.ts";
 import { isLeaving } from "../forms/next-page.ts";
-import { setting } from "../forms/request.ts";
+import { addressOf, setting } from "../forms/request.ts";
 import { ROW, rowsOf, withRows } from "../forms/rows.ts";
 import { schemaOf } from "../forms/schema.ts";
 import { recall, store } from "../storage.ts";
@@ -75,7 +75,9 @@ function digestOf(form: Form): string {
   const values = unlisted(form).map((control) => [control.name, keptState(control)]);
   if (values.length && !recall("sessionStorage", SALT)) store("sessionStorage", SALT, randomId());
   const button = defaultButton(form);
-  const target = [setting(form, button, "action"), setting(form, button, "method"), button?.name && button.value];
+  const method = setting(form, button, "method");
+  const action = setting(form, button, "action") || (/post/i.test(method) && addressOf(form));
+  const target = [action, method, button?.name && button.value];
   return fingerprint([values.length && recall("sessionStorage", SALT), target, values]);
 }
 
@@ -132,6 +134,11 @@ function describe(name: string, forms: Forms): void {
 
 /** Reads the forms again. A script changes a value with no event, so do it before a definition is relied on. */
 export function refreshForms(): void {
+  gestures.settle();
+  readForms();
+}
+
+function readForms(): void {
   const found = findForms();
   for (const [name, { removed }] of listed) {
     if (found.has(name)) continue;
@@ -150,7 +157,6 @@ function listedAs(name: string): Listed {
 
 /** Calls of one form take turns. */
 async function call(name: string, input: Json, signal = new AbortController().signal): Promise<unknown> {
-  gestures.settle();
   refreshForms();
   const { form, text: approved } = listedAs(name);
   const before = lines.get(name);
@@ -236,7 +242,7 @@ export function watchForms(changed: () => void, context?: ModelContext): void {
     changed();
   };
   const observer = new MutationObserver(
-    (records) => (records.length > 200 || records.some(concernsForms)) && refreshForms(),
+    (records) => (records.length > 200 || records.some(concernsForms)) && readForms(),
   );
   let due = false;
   // A page may have thousands of roots, which come and go together.
@@ -245,7 +251,7 @@ export function watchForms(changed: () => void, context?: ModelContext): void {
     due = true;
     queueMicrotask(() => {
       due = false;
-      refreshForms();
+      readForms();
     });
   };
   watchRoots((root, gone) => {
