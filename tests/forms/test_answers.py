@@ -215,7 +215,7 @@ async def test_a_next_step_that_has_no_address_becomes_a_tool(visit, app):
 
 @once
 async def test_a_form_for_another_site_is_sent_by_the_browser_and_the_page_that_follows_answers(visit, app):
-    app.routes |= {"POST /pay": redirect(f"{app.url}/back"), "GET /back": '<p class="error">Zahlung abgelehnt</p>'}
+    app.routes |= {"POST /pay": redirect(f"{app.url}/back"), "GET /back": "<p>Zahlung abgelehnt</p>"}
     _, host = await visit(add(attributes=f'action="{app.url.replace("127.0.0.1", "localhost")}/pay"'))
-    assert "Zahlung abgelehnt" in failed(await host.call("save", name="x"), "ran")
+    assert "Zahlung abgelehnt" in failed(await host.call("save", name="x"), "unknown")
     assert app.posts == [{"name": "x"}]
