@@ -45,9 +45,9 @@ export function onCarried(kind: string, answer: PageTool["execute"]): void {
  * Call it as the load begins or before, since a browser may drop what a leaving page sends. It returns or throws as
  * `execute` must. The host gets `fallback`, an MCP result or a failure, unless the next page answers `kind`.
  */
-export function carryNow(kind: string, state: Json, fallback: Json | Failure, signal?: AbortSignal): Json {
+export function carryNow(kind: string, state: Json, fallback: Json | Failure, signal: AbortSignal): Json {
   const ticket = randomId();
-  issued[ticket] = [kind, state, Date.now() + LIFETIME, signal && shareOf.get(signal)?.id];
+  issued[ticket] = [kind, state, Date.now() + LIFETIME, shareOf.get(signal)?.id];
   save();
   if (!(fallback instanceof Failure)) return withTicket(fallback, ticket);
   const reply = fallback.reply.bind(fallback);
@@ -74,7 +74,7 @@ export function redeemer(name: string): PageTool | undefined {
       const [load] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
       // A page that the user went back to says nothing of what the call did.
       if (!answer || Date.now() > until || load?.type === "back_forward") throw unknown;
-      if (share && share !== shareOf.get(options.signal)?.id) throw unknown;
+      if ((share ?? undefined) !== shareOf.get(options.signal)?.id) throw unknown;
       try {
         return await answer(state as Json, options);
       } finally {
