@@ -13,7 +13,14 @@ LIFETIME = 300
 @lru_cache(maxsize=256)
 def tag(key: bytes, text: str) -> str:
     """128 bits that only a holder of `key` can make for `text`. Every chunk of a reply brings the same text."""
-    return base64.urlsafe_b64encode(hmac.digest(key, text.encode(errors="backslashreplace"), "sha256"))[:22].decode()
+    mac = _keyed(key).copy()
+    mac.update(text.encode(errors="backslashreplace"))
+    return base64.urlsafe_b64encode(mac.digest())[:22].decode()
+
+
+@lru_cache(maxsize=16)
+def _keyed(key: bytes) -> hmac.HMAC:
+    return hmac.new(key, digestmod="sha256")
 
 
 def same(one: str, other: str) -> bool:

@@ -103,7 +103,7 @@ class Delivery:
         timeouts = dispatcher.timeouts
         self._started = now = time.monotonic()
         self._limit = app_request.limit or ((timeouts.stream or _FOREVER) if app_request.stream else timeouts.call)
-        self._mailbox = Mailbox()
+        self._mailbox = Mailbox(dispatcher.timers)
         self._host = HostStream(
             response, timeouts.keep_alive, now, self._mailbox.wake if app_request.cancellable else None
         )

@@ -6,7 +6,7 @@ from typing import Protocol
 from pagewire.wire.frames import BadFrame, unpack
 from relay_lambda.audit import Log
 from relay_lambda.front.directory import Directory
-from relay_lambda.front.mailbox import Mailbox
+from relay_lambda.front.mailbox import Mailbox, Timers
 from relay_lambda.gateway import Gateway
 from relay_lambda.headers import Moved, read_inbound
 from relay_lambda.keys import Secret
@@ -41,6 +41,7 @@ class Dispatcher:
         self.signing, self.timeouts, self.log = signing, timeouts, log
         self.mailboxes: dict[str, Mailbox] = {}
         """One for each open exchange, by its id."""
+        self.timers = Timers()
         self.closing = False
         replies.open(self._deliver, self._wake_all)
 

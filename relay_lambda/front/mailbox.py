@@ -9,14 +9,46 @@ from pagewire.wire.limits import WINDOW
 from relay_lambda.headers import Inbound
 
 _MAX_QUEUED = 4 * WINDOW
+_GRACE = 0.02
+
+
+class Timers:
+    """Wakes mailboxes. Most waits end within a millisecond, so each gets a timer only once it has lasted a while."""
+
+    def __init__(self) -> None:
+        self._new: dict[Mailbox, float] = {}
+        self._set: dict[Mailbox, asyncio.TimerHandle] = {}
+        self._due = False
+
+    def start(self, mailbox: "Mailbox", until: float) -> None:
+        if until < time.monotonic() + _GRACE:
+            return self._set_timer(mailbox, until)
+        self._new[mailbox] = until
+        if not self._due:
+            self._due = True
+            asyncio.get_running_loop().call_later(_GRACE, self._set_new)
+        return None
+
+    def cancel(self, mailbox: "Mailbox") -> None:
+        if self._new.pop(mailbox, None) is None:
+            self._set.pop(mailbox).cancel()
+
+    def _set_new(self) -> None:
+        new, self._new, self._due = self._new, {}, False
+        for mailbox, until in new.items():
+            self._set_timer(mailbox, until)
+
+    def _set_timer(self, mailbox: "Mailbox", until: float) -> None:
+        self._set[mailbox] = asyncio.get_running_loop().call_later(max(until - time.monotonic(), 0.001), mailbox.wake)
 
 
 class Mailbox:
     """The frames that an exchange has not read yet. A header that could not be read is there as its `BadFrame`."""
 
-    __slots__ = ("_waiter", "_woken", "frames")
+    __slots__ = ("_timers", "_waiter", "_woken", "frames")
 
-    def __init__(self) -> None:
+    def __init__(self, timers: Timers) -> None:
+        self._timers = timers
         self.frames: deque[tuple[Inbound | BadFrame, bytes]] = deque()
         self._waiter: asyncio.Future[None] | None = None
         self._woken = False
@@ -35,11 +67,10 @@ class Mailbox:
     async def wait(self, until: float) -> None:
         """Return once `wake` has been called since the last wait, or at the monotonic time `until`."""
         if not self._woken:
-            loop = asyncio.get_running_loop()
-            self._waiter = loop.create_future()
-            timer = loop.call_later(max(until - time.monotonic(), 0.001), self.wake)
+            self._waiter = asyncio.get_running_loop().create_future()
+            self._timers.start(self, until)
             try:
                 await self._waiter
             finally:
-                timer.cancel()
+                self._timers.cancel(self)
         self._woken = False

@@ -60,7 +60,7 @@ class GatewaySocket(asyncio.Protocol):
                     break
             elif isinstance(event, Request):
                 self._shake_hands(event)
-        self.active = time.monotonic()
+        self.active, self._batched = time.monotonic(), None
         self._flush()
         # A peer that sends pings and reads nothing would grow the buffer without end.
         if self._transport.get_write_buffer_size() > 2 * MAX_BUFFERED:
@@ -94,12 +94,13 @@ class GatewaySocket(asyncio.Protocol):
         if len(message) > MAX_MESSAGE or self._transport.get_write_buffer_size() + (self._batched or 0) > MAX_BUFFERED:
             return "refused"
         self._protocol.send_text(message)
-        # The first frame of a turn of the loop goes at once. The rest share one write, which wakes the app once.
+        # The first frame since the app last spoke goes at once. The rest of a turn share one write, which wakes it once.
         if self._batched is None:
             self._flush()
             self._batched = 0
-            asyncio.get_running_loop().call_soon(self._end_batch)
         else:
+            if not self._batched:
+                asyncio.get_running_loop().call_soon(self._end_batch)
             self._batched += len(message)
         return "sent"
 
@@ -112,7 +113,7 @@ class GatewaySocket(asyncio.Protocol):
         self._transport.abort()
 
     def _end_batch(self) -> None:
-        self._batched = None
+        self._batched = 0
         self._flush()
 
     def _flush(self) -> None:
