@@ -51,6 +51,8 @@ class AppRequest:
     """The host's leaving cancels it."""
     limit: float | None = None
     """Seconds that it may take, if not a call's or a stream's."""
+    awaits_load: bool = False
+    """The app has said that it is loading another page, so the socket in hand may be dying unseen."""
 
 
 @dataclass(slots=True)
@@ -126,8 +128,11 @@ class Delivery:
             self._retire()
 
     async def _loop(self) -> Ending:
+        load = self._app.row.load
         await self._post()
         while True:
+            if self._app_request.awaits_load and self._app.row.load == load:
+                self._probes.hurry(self._started, time.monotonic())
             await self._mailbox.wait(min(self._probes.probe_at, self._host.due_at, self._deadline))
             if ending := await self._read_frames():
                 return ending

@@ -97,7 +97,9 @@ class Forwarder:
             ending = await next_page.follow(
                 message,
                 ending,
-                lambda body: self._exchange(AppRequest(self._digest, envelope, body, True, False, modern)),
+                lambda body: self._exchange(
+                    AppRequest(self._digest, envelope, body, True, False, modern, awaits_load=True)
+                ),
             )
             if len(ending.message) > MIB:
                 self._hold(message, ending)

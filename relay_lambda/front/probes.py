@@ -51,6 +51,11 @@ class ProbeSchedule:
         self.in_doubt, self.doubted_at, self.probe_at = True, now, min(self.probe_at, now + self._retry)
         self._retry = min(self._retry * 1.5, self._timeouts.probe)
 
+    def hurry(self, since: float, now: float) -> None:
+        """The app is expected on another socket. The longer that takes, the less often it is looked for."""
+        if (soon := now + max(self._timeouts.probe / 50, (now - since) / 4)) < self.probe_at:
+            self.in_doubt, self.doubted_at, self.probe_at = True, now, soon
+
     def found(self, now: float) -> None:
         """The app is on a new socket, and gets a few probes there however long it was silent."""
         self._unanswered, self.probe_at = min(self._unanswered, 1), now + self._timeouts.probe

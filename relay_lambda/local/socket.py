@@ -94,7 +94,7 @@ class GatewaySocket(asyncio.Protocol):
         if len(message) > MAX_MESSAGE or self._transport.get_write_buffer_size() + (self._batched or 0) > MAX_BUFFERED:
             return "refused"
         self._protocol.send_text(message)
-        # The first frame since the app last spoke goes at once. The rest of a turn share one write, which wakes it once.
+        # The first frame since the app last spoke goes at once. Later ones share one write in each turn of the loop.
         if self._batched is None:
             self._flush()
             self._batched = 0
