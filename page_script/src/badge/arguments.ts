@@ -133,17 +133,21 @@ class ArgumentsView {
   }
 }
 
-export function argumentsView(values: Json, schema: Json = {}): HTMLElement {
+/** `unlisted` is what a form sends that its schema does not name. */
+export function argumentsView(values: Json, schema: Json = {}, unlisted: Json = {}): HTMLElement {
   const view = new ArgumentsView(schema);
   const show = (fields: Json) =>
     Object.keys(fields).length > MAX_ELEMENTS ? view.json(fields) : view.fields(fields, schema, 0);
   const node = element("div", { class: "arguments", role: "group", "aria-label": say("Arguments", "参数") });
-  node.append(Object.keys(values).length ? show(values) : literal(say("No details are sent.", "不附带任何内容。")));
+  if (Object.keys(values).length) node.append(show(values));
   // A form also sends the fields that the call leaves out, and any other tool falls back on its defaults.
   const kept = Object.entries(object(schema.properties)).flatMap(([key, property]) => {
     const fallback = view.resolve(property).default;
     return Object.hasOwn(values, key) || fallback === undefined ? [] : [[key, fallback]];
   });
   if (kept.length) node.append(element("h3", {}, say("Left as it is", "保持不变")), show(Object.fromEntries(kept)));
+  if (Object.keys(unlisted).length)
+    node.append(element("h3", {}, say("The form also sends", "表单还会发送")), show(unlisted));
+  if (!node.firstChild) node.append(literal(say("No details are sent.", "不附带任何内容。")));
   return node;
 }

@@ -1,6 +1,7 @@
 /** The card that asks about a call or a typed code. */
 
 import type { Answer, Question } from "../api.ts";
+import { unlistedValues } from "../webmcp/forms.ts";
 import { argumentsView } from "./arguments.ts";
 import { button, consent, element, note, row, write } from "./dom.ts";
 import { visible } from "./visible.ts";
@@ -67,7 +68,11 @@ export function questionCard(question: Question, redraw: () => void): QuestionCa
     summary = asks + (given || tool);
     const { description } = question;
     if (description && description !== title && description !== tool) body.append(descriptionView(description));
-    body.append(note(asks, element("code", {}, tool)), argumentsView(question.arguments ?? {}, question.schema));
+    const values = question.arguments ?? {};
+    body.append(
+      note(asks, element("code", {}, tool)),
+      argumentsView(values, question.schema, unlistedValues(tool, values)),
+    );
     if (body.querySelector("mark")) {
       body.append(note(say("What is marked is a hidden or look-alike character.", "高亮处表示不可见或易混淆的字符。")));
     }
