@@ -3,6 +3,7 @@
 import ipaddress
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from starlette.responses import PlainTextResponse
@@ -45,9 +46,12 @@ class Ingress:
         return peer
 
     def wrap(self, app: ASGIApp) -> ASGIApp:
+        @lru_cache(maxsize=16)
+        def admits(host: bytes) -> bool:
+            return self.admits(host.decode("latin-1"))
+
         async def checked(scope: Scope, receive: Receive, send: Send) -> None:
-            host = next((value for name, value in scope["headers"] if name == b"host"), b"")
-            if not self.admits(host.decode("latin-1")):
+            if not admits(dict(reversed(scope["headers"])).get(b"host", b"")):
                 refusal = "The relay does not answer to this Host. Its operator can name it with --public-url.\n"
                 return await PlainTextResponse(refusal, 403)(scope, receive, send)
             if self._proxies and scope["client"]:

@@ -63,12 +63,12 @@ export function checkedAnswer(answer: Message): Message {
 export function withStructure(result: Json, client: unknown): Json {
   const blocks = Array.isArray(result.content) ? result.content : [];
   const { text } = object(blocks[0]);
-  if (result.structuredContent != null || typeof text !== "string") return result;
+  if (result.structuredContent != null || typeof text !== "string" || !JSON_BUT_NO_OBJECT.test(text)) return result;
   // Some hosts show the model this field alone, so it must hold every text or be absent. Gemini CLI never shows it.
   const texts = blocks.map((block) => object(block).text).filter((other) => typeof other === "string");
   const isShort = texts.reduce((size, other) => size + other.length, 0) <= MAX_COPY;
   const needsOne = /gemini/i.test(object(client).name as string);
-  if (!(isShort || needsOne) || !JSON_BUT_NO_OBJECT.test(text)) return result;
+  if (!isShort && !needsOne) return result;
   let value: unknown;
   try {
     value = JSON.parse(text);
