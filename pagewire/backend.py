@@ -6,6 +6,9 @@ from typing import Protocol
 
 from pagewire.wire.jsonrpc import Message, RequestId
 
+SHARE_KEY = "pagewire/share"
+"""The key in a request's `_meta` under which the gate names its share."""
+
 
 class Channel(Protocol):
     """The server's end of one MCP conversation: a legacy session, or a single 2026-07-28 request."""

@@ -20,8 +20,7 @@ from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from mcp_types import jsonrpc_message_adapter
 from pydantic import ValidationError
 
-from pagewire.backend import Channel, Peer, Target
-from pagewire.gate.conversation import SHARE_KEY
+from pagewire.backend import SHARE_KEY, Channel, Peer, Target
 from pagewire.sdk_internals import lowlevel_server
 from pagewire.sdk_results import lost_a_number
 from pagewire.validation import check_arguments

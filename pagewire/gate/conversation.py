@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from pagewire.activity import Outcome
-from pagewire.backend import Channel
+from pagewire.backend import SHARE_KEY, Channel
 from pagewire.gate.call import Call, encode
 from pagewire.gate.guard import Guard
 from pagewire.wire import jsonrpc
@@ -19,8 +19,6 @@ from pagewire.wire.limits import MAX_RESULT, MIB
 
 logger = logging.getLogger("pagewire")
 
-SHARE_KEY = "pagewire/share"
-"""The key in a request's `_meta` that names its share."""
 LISTS = ("tools", "prompts", "resources")
 REOPEN_DELAY = 0.25
 

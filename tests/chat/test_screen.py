@@ -141,7 +141,7 @@ async def test_a_tabs_question_is_answered_here_and_stop_cancels_its_handler(pho
     await phone.fill("Seat", "12A")
     await phone.click("Send answer")
     await phone.desk.idle()
-    assert model.results()[1] == "12A ?"
+    assert model.results()[1] == "12A \ufffd"
 
     model.will(lambda request: calls((named(request, "pick"), {})))
     await phone.desk.host.send("Again")

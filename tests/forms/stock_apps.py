@@ -50,7 +50,9 @@ def with_html(application, html):
             head[:] = status, headers
             return parts.append
 
-        parts.extend(application(environ, start))
+        parts.extend(response := application(environ, start))
+        # Left to the collector, Django's response would close the database in the middle of another request.
+        getattr(response, "close", list)()
         body = b"".join(parts).replace(b"</body>", html.encode() + b"</body>")
         start_response(head[0], [pair for pair in head[1] if pair[0].lower() != "content-length"])
         return [body]

@@ -57,7 +57,7 @@ async def app(usual):
 
 @pytest.fixture(scope="session")
 async def url(app):
-    return await app.share()
+    return await app.share(seconds=24 * 3600)
 
 
 @pytest.fixture

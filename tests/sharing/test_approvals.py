@@ -244,11 +244,13 @@ async def test_a_question_says_in_plain_words_what_the_page_left_unnamed_and_not
 
 
 async def test_a_question_shows_a_forms_hidden_values_but_no_token(tab, agent):
-    form = (
-        '<form toolname="remove" tooldescription="Remove it." toolautosubmit method="post">'
-        '<input type="hidden" name="id" value="7"><input type="hidden" name="csrf_token" value="secret"></form>'
-    )
-    await tab.page.evaluate("(html) => document.body.insertAdjacentHTML('afterbegin', html)", form)
+    await tab.page.evaluate("""{
+      const form = document.body.appendChild(document.createElement("form"));
+      for (const [name, value] of [["id", 7], ["csrf_token", "secret"]])
+        form.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+      form.method = "post";
+      form.setAttribute("toolname", "remove");
+    }""")
     call = agent.call(await tab.share(), "remove", {})
     shown = await tab.question.get_by_label("Arguments").inner_text()
     assert " ".join(shown.lower().split()) == "the form also sends id 7"
