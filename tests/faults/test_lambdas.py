@@ -160,7 +160,8 @@ async def test_logs_and_rows_hold_no_token_key_code_or_payload(stack):
 
     async with python_app(stack.url, key=stack.cloud.secrets["join"], ask=agree) as app:
         share = await app.session.share(access="full")
-        assert await redeem(stack.url, used := await share.code(), print) == share.url
+        used = await share.code()
+        assert await redeem(stack.url, used, print) == share.url
         unused = await share.code()
         async with Client(sse_client(share.url.removesuffix("mcp") + "sse"), mode="legacy") as client:
             assert "confidential" in (await client.call_tool("write", {"note": "confidential"})).content[0].text

@@ -110,3 +110,15 @@ async def test_a_change_looks_at_other_roots_only_if_it_took_one_away(visit, tag
         assert await page.evaluate("looks") == 0
         await page.evaluate("list.replaceChildren()")
         await lists(host)
+
+
+@pytest.mark.full
+async def test_a_frame_whose_context_never_answers_costs_no_tools(visit, site, tags):
+    silent = "const never = () => new Promise(() => {}); const context = { registerTool: never, getTools: never };"
+    page = await visit(f'{tags["blocking"]}<iframe src="{site.add("/frame", f"<script>{silent}</script>")}"></iframe>')
+    await page.frames[1].evaluate("void Object.defineProperty(document, 'modelContext', { value: context })")
+    await page.evaluate("document.modelContext.registerTool({ name: 'outer', description: 'Outer.', execute() {} })")
+    async with talker(page.url_for_hosts) as host:
+        await eventually(lambda: host.tools(), 10)
+        await page.frames[1].evaluate("context.registerTool({ name: 'inner', description: 'Inner.', execute() {} })")
+        await lists(host, "outer", "inner")

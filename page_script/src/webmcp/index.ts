@@ -25,6 +25,14 @@ const heard = new WeakSet<ModelContext>();
 /** The contexts that this script made. */
 const supplied = new WeakSet<ModelContext>();
 
+const FRAME_SILENCE = 1000;
+
+/** A context's answer, or undefined. Chromium 156 may never give one in a frame whose load was stopped, as by wujie. */
+export function answerIn<Answer>(page: Document, answer: Promise<Answer>): Promise<Answer | undefined> {
+  if (page === document) return answer;
+  return Promise.race([answer, new Promise<undefined>((resolve) => setTimeout(resolve, FRAME_SILENCE))]);
+}
+
 /** Tells a page, and each around it that has its origin. */
 function announce(view: Window): void {
   view.document.dispatchEvent(new Event(CHANGED));
@@ -109,7 +117,7 @@ function watch(view: View, context: Marked<ModelContext>): void {
       kept();
       return outcome;
     }
-    return outcome.then(kept, (reason) => {
+    return answerIn(view.document, outcome).then(kept, (reason) => {
       // The browser keeps its own agent out of a frame from another origin, which is how the shell may show a page.
       if (!/NotAllowed|Security/.test(reason?.name)) throw reason;
       kept();

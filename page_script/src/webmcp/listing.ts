@@ -4,7 +4,7 @@ import { Failure } from "../wire/failures.ts";
 import { expireTickets, redeemer } from "./carry.ts";
 import { foreignTool, PROBE } from "./foreign.ts";
 import { formTools, isFormTool, refreshForms } from "./forms.ts";
-import { CHANGED, documents, type Holder, modelContext } from "./index.ts";
+import { answerIn, CHANGED, documents, type Holder, modelContext } from "./index.ts";
 import { listen } from "./roots.ts";
 import { type Entry, entryOf } from "./tools.ts";
 import type { ModelContext, PageTool } from "./types.ts";
@@ -72,7 +72,9 @@ async function toolsOf(page: Document): Promise<PageTool[]> {
   const [context, registered] = modelContext(page);
   if (!context) return [...registered.values()];
   try {
-    return (await context.getTools()).flatMap((tool) => {
+    const listed = await answerIn(page, context.getTools());
+    if (!listed) return [...registered.values()];
+    return listed.flatMap((tool) => {
       // The browser lists other frames' tools too. Windows cannot be compared, as a sandbox's is a proxy.
       const elsewhere = tool.window && tool.window.location !== page.location;
       return registered.get(tool.name) ?? (elsewhere ? [] : foreignTool(context, tool));
