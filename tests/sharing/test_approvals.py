@@ -250,6 +250,7 @@ async def test_a_question_shows_a_forms_hidden_values_but_no_token(tab, agent):
         form.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
       form.method = "post";
       form.setAttribute("toolname", "remove");
+      form.setAttribute("tooldescription", "Remove the item.");
     }""")
     call = agent.call(await tab.share(), "remove", {})
     shown = await tab.question.get_by_label("Arguments").inner_text()
