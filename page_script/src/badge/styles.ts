@@ -136,7 +136,7 @@ canvas { display: block; width: 228px; margin: 0 auto 8px; border-radius: 8px; i
 .long summary { display: inline; font-weight: inherit; }
 .long:not([open]) summary::after { content: "…"; padding: 0 6px; border-radius: 6px; background: var(--well); color: var(--main); }
 .question .arguments { margin: 8px 0 0; }
-.arguments h3 { margin: 10px 0 6px; padding-top: 8px; border-top: 1px solid var(--line); }
+.arguments h3:not(:first-child) { margin: 10px 0 6px; padding-top: 8px; border-top: 1px solid var(--line); }
 dt { color: var(--dim); font-size: 13px; }
 dt b { display: inline-block; max-width: 100%; }
 dt b::first-letter { text-transform: uppercase; }
