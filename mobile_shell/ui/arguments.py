@@ -1,0 +1,99 @@
+"""Draws a call's arguments, for approvals and for chat's cards."""
+
+import unicodedata
+
+import flet as ft
+
+from mobile_shell.ui import theme, widgets
+from mobile_shell.ui.argument_lines import Json, Line, lines, parts
+from mobile_shell.ui.components import component
+from mobile_shell.ui.window import Window
+from mobile_shell.visible import pieces, spell, visible
+from mobile_shell.words import t
+
+_INDENT = 12
+_LABEL_WIDTH = 104
+_MARKED = ft.TextStyle(color=ft.Colors.ON_TERTIARY_CONTAINER, bgcolor=ft.Colors.with_opacity(0.28, theme.CAUTION))
+# What is no text looks different from text that spells the same.
+_LITERAL = ft.TextStyle(color=theme.ACCENT)
+_ASIDE = ft.TextStyle(color=theme.MUTED)
+
+
+@component
+def Arguments(window: Window, values: Json, schema: Json | None = None, unlisted: Json | None = None) -> ft.Control:
+    """All that a call sends, under the labels of its input `schema`. `unlisted` is what a form sends besides."""
+    wanted, set_index = ft.use_state(0)
+    whole = parts(lines(values, schema, unlisted))
+    index = min(wanted, len(whole) - 1)
+    if not whole[index]:
+        return widgets.muted(t("No details are sent.", "不附带任何内容。"))
+
+    def turn(icon: ft.IconData, label: str, to: int) -> ft.Control:
+        return widgets.icon_button(icon, label, lambda: set_index(to), disabled=not 0 <= to < len(whole))
+
+    pager = None
+    if len(whole) > 1:
+        where = t(f"Part {index + 1} of {len(whole)}", f"第 {index + 1} 段，共 {len(whole)} 段")
+        pager = widgets.row(
+            widgets.body(where, 14, color=theme.CAUTION, expand=True),
+            turn(ft.Icons.CHEVRON_LEFT, t("Previous part", "上一段"), index - 1),
+            turn(ft.Icons.CHEVRON_RIGHT, t("Next part", "下一段"), index + 1),
+        )
+    rows = widgets.column(*map(_row, whole[index]), spacing=8)
+    marked = any(odd for line in whole[index] for _, odd in pieces(line.value, line.start, line.end))
+    legend = t("What is marked is a hidden or look-alike character.", "高亮处表示不可见或易混淆的字符。")
+    return widgets.column(
+        pager,
+        ft.Container(rows, padding=12, bgcolor=theme.WELL, border_radius=12),
+        widgets.muted(legend, 12) if marked else None,
+        spacing=6,
+    )
+
+
+def _row(line: Line) -> ft.Control:
+    if line.kind == "heading":
+        return ft.Container(widgets.body(line.label, 13, weight=widgets.STRONG), padding=ft.Padding.only(top=6))
+    indent = line.depth * _INDENT
+    name = _label(line.label) + (t(" (continued)", "（续）") if line.start else "")
+    hint = [ft.TextSpan(f"  {_label(line.hint)}", ft.TextStyle(size=11))] if line.hint else None
+    label = ft.Text(name, spans=hint, size=13, color=theme.MUTED)
+    numbered = line.label[:-1].isdigit()
+    content: ft.Control
+    if line.kind == "group":
+        content = label
+    elif numbered or (line.label and not line.hint and len(name) + line.depth * 2 <= 15 and len(line.value) <= 60):
+        label.width = 28 if numbered else _LABEL_WIDTH - indent
+        content = widgets.row(
+            label, ft.Container(_value(line), expand=True), spacing=8, vertical_alignment=widgets.START
+        )
+    else:
+        content = widgets.column(label if line.label else None, _value(line), spacing=1)
+    return ft.Container(content, padding=ft.Padding.only(left=indent))
+
+
+def _label(text: str) -> str:
+    return visible(text).replace("\n", spell("\n"))
+
+
+def _value(line: Line) -> ft.Control:
+    names = {" ": t("[space]", "[空格]"), "\n": t("[new line]", "[换行]"), "\t": t("[tab]", "[制表符]")}
+    spans = [
+        ft.TextSpan("".join(names.get(each) or spell(each) for each in run), _MARKED)
+        if odd
+        else ft.TextSpan(run.replace("\r", ""), _LITERAL if line.kind == "literal" else None)
+        for run, odd in pieces(line.value, line.start, line.end)
+    ]
+    if line.choice:
+        spans = [ft.TextSpan(_label(line.choice)), ft.TextSpan(" (", _ASIDE), *spans, ft.TextSpan(")", _ASIDE)]
+    shown = line.value[line.start : line.end]
+    text = ft.Text(spans=spans, size=14, rtl=_runs_leftward(line.choice + shown), text_align=ft.TextAlign.LEFT)
+    if "\n" not in shown.strip():
+        return text
+    # Beside a rule, so that its lines cannot pass for further fields.
+    rule = ft.Border.only(left=ft.BorderSide(2, ft.Colors.OUTLINE))
+    return ft.Container(text, border=rule, padding=ft.Padding.only(left=8))
+
+
+def _runs_leftward(text: str) -> bool:
+    """By its first letter, as a browser decides it."""
+    return next((way for each in text if (way := unicodedata.bidirectional(each)) in ("L", "R", "AL")), "L") != "L"
