@@ -6,6 +6,7 @@ from collections.abc import Callable
 import httpx2
 
 from pagewire.addresses import relay_url
+from pagewire.network import explain, http_client
 
 _TIMEOUT = 90
 
@@ -18,7 +19,7 @@ async def redeem(relay: str, code: str, on_check: Callable[[str], object]) -> st
     """Trade a code for an MCP URL. `on_check` gets the number to show while the app's user confirms."""
     try:
         async with (
-            httpx2.AsyncClient(timeout=_TIMEOUT) as client,
+            http_client(timeout=_TIMEOUT) as client,
             client.stream("POST", f"{relay_url(relay)}/pair", json={"code": code}) as response,
         ):
             async for line in response.aiter_lines():
@@ -30,7 +31,7 @@ async def redeem(relay: str, code: str, on_check: Callable[[str], object]) -> st
                 if "error" in news:
                     raise PairingFailed(str(news["error"]))
     except httpx2.HTTPError as trouble:
-        raise PairingFailed(f"Cannot reach the relay at {relay}: {str(trouble) or 'it does not answer'}") from None
+        raise PairingFailed(explain(trouble, relay, name=f"the relay at {relay}")) from None
     except (json.JSONDecodeError, TypeError):
         raise PairingFailed(f"{relay} does not answer as a Pagewire relay does.") from None
     except ValueError as mistake:

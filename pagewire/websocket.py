@@ -5,9 +5,11 @@ import contextlib
 import logging
 
 import httpx2
-from websockets.asyncio.client import ClientConnection, connect
+from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import WebSocketException
 
+from pagewire.network import explain, http_client
+from pagewire.network.sockets import open_socket
 from pagewire.transport import Connection, Listener
 
 logger = logging.getLogger("pagewire")
@@ -16,13 +18,16 @@ _CLOSING_TIME = 1
 
 
 class WebSocketTransport:
-    def __init__(self, relay: str) -> None:
-        self._relay = relay
+    def __init__(self, relay: str, authorities: str = "") -> None:
+        self._relay, self._authorities = relay, authorities
         self._tasks: set[asyncio.Task[None]] = set()
-        self.timed_out = _unreachable(relay, "")
+
+    @property
+    def timed_out(self) -> str:
+        return _unreachable(TimeoutError(), self._relay)
 
     def connect(self, listener: Listener) -> Connection:
-        connection = _Connection(self._relay, listener)
+        connection = _Connection(self._relay, self._authorities, listener)
         self._tasks.add(connection.task)
         connection.task.add_done_callback(self._tasks.discard)
         return connection
@@ -32,8 +37,8 @@ class WebSocketTransport:
 
 
 class _Connection:
-    def __init__(self, relay: str, listener: Listener) -> None:
-        self._relay, self._listener = relay, listener
+    def __init__(self, relay: str, authorities: str, listener: Listener) -> None:
+        self._relay, self._authorities, self._listener = relay, authorities, listener
         self._outgoing = asyncio.Queue[bytes]()
         self._closed = False
         self.task = asyncio.create_task(self._run())
@@ -49,20 +54,24 @@ class _Connection:
         try:
             url = await self._socket_url()
             # The link times an attempt, so the libraries do not.
-            async with connect(
-                url, compression=None, open_timeout=None, ping_interval=None, close_timeout=_CLOSING_TIME, max_queue=64
+            async with await open_socket(
+                url,
+                authorities=self._authorities,
+                compression=None,
+                open_timeout=None,
+                ping_interval=None,
+                close_timeout=_CLOSING_TIME,
+                max_queue=64,
             ) as socket:
                 await self._serve(socket)
         except Exception as error:
-            cause = str(error)
             if not isinstance(error, OSError | WebSocketException | httpx2.HTTPError):
                 logger.exception("The connection to the relay failed")
-                cause = f"{type(error).__name__}: {error}"
             if not self._closed:
-                self._listener.closed(_unreachable(self._relay, cause))
+                self._listener.closed(_unreachable(error, self._relay))
 
     async def _socket_url(self) -> str:
-        async with httpx2.AsyncClient(timeout=None) as client:
+        async with http_client(authorities=self._authorities, timeout=None) as client:
             response = await client.get(f"{self._relay}/health")
         try:
             return str(response.json()["socket"])
@@ -94,5 +103,5 @@ class _Connection:
             await socket.close()
 
 
-def _unreachable(relay: str, cause: str) -> str:
-    return f"Cannot reach the relay at {relay}: {cause or 'it does not answer'}"
+def _unreachable(error: Exception, relay: str) -> str:
+    return explain(error, relay, name=f"the relay at {relay}")

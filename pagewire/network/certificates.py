@@ -1,0 +1,77 @@
+"""Certificate authorities as people save and paste them."""
+
+import base64
+import hashlib
+import re
+import ssl
+from os import PathLike
+from typing import NamedTuple
+
+MAX_FILE = 1024 * 1024
+_BLOCK = re.compile(r"-----BEGIN ?(?:X509)?CERTIFICATE-----([^-]*)-----END")
+
+
+class BadCertificate(ValueError):
+    """The message is a clause that says what is wrong and what to do."""
+
+
+class Authority(NamedTuple):
+    name: str
+    """As the certificate states it. Anyone can make one of any name, so only the fingerprint identifies it."""
+    fingerprint: str
+    """SHA-256, in pairs of hex digits."""
+
+
+def clean_pem(text: str) -> str:
+    """The certificates in `text`, each once, whatever became of its line breaks. Raises `BadCertificate`."""
+    packed = "".join(text.split())
+    if "PRIVATEKEY-----" in packed:
+        raise BadCertificate("it holds a private key, which must stay secret. Give only the certificate")
+    blocks = _BLOCK.findall(packed)
+    if not blocks:
+        raise BadCertificate(
+            "it holds no certificate. Export one as Base-64 X.509 (PEM), which starts with -----BEGIN CERTIFICATE-----"
+        )
+    try:
+        pem = "".join(dict.fromkeys(ssl.DER_cert_to_PEM_cert(base64.b64decode(one, validate=True)) for one in blocks))
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=pem)
+    except (ValueError, ssl.SSLError):
+        pem = ""
+    if not pem or len(blocks) != len(re.findall("BEGIN(?:X509)?CERTIFICATE", packed)):
+        raise BadCertificate("a certificate in it is damaged or cut short. Copy it again, whole")
+    return pem
+
+
+def read_pem(path: str | PathLike[str]) -> str:
+    """The certificates in a PEM or DER file, as clean PEM. Raises `BadCertificate`, which names the file."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_FILE + 1)
+        if len(data) > MAX_FILE:
+            raise BadCertificate(f"it is over the limit of {MAX_FILE // 1024} KiB")
+        # DER is Windows' first choice for an export. Without its zero bytes, PowerShell's UTF-16 is ASCII.
+        is_der = data.startswith(b"\x30\x82")
+        return clean_pem(
+            ssl.DER_cert_to_PEM_cert(data) if is_der else data.replace(b"\0", b"").decode("ascii", "ignore")
+        )
+    except OSError as problem:
+        raise BadCertificate(f"cannot read {path}: {problem.strerror}") from None
+    except BadCertificate as problem:
+        raise BadCertificate(f"cannot use {path}: {problem}") from None
+
+
+def each_der(pem: str) -> list[bytes]:
+    return [base64.b64decode(block) for block in _BLOCK.findall(pem)]
+
+
+def describe(pem: str) -> list[Authority]:
+    """What a person needs in order to decide whether to trust clean PEM. Raises `ValueError`."""
+    # It takes 40 ms to import, and most set-ups have no authority.
+    from cryptography import x509
+
+    def name(der: bytes) -> str:
+        subject = x509.load_der_x509_certificate(der).subject
+        parts = [subject.get_attributes_for_oid(oid) for oid in (x509.OID_COMMON_NAME, x509.OID_ORGANIZATION_NAME)]
+        return ", ".join(dict.fromkeys(str(part[0].value) for part in parts if part)) or subject.rfc4514_string()
+
+    return [Authority(name(der), hashlib.sha256(der).digest().hex(":").upper()) for der in each_der(pem)]

@@ -1,0 +1,64 @@
+"""Whom TLS trusts: the system's authorities, and those that the environment, the set-up or a caller adds."""
+
+import asyncio
+import contextlib
+import os
+import ssl
+import sys
+from functools import lru_cache
+from pathlib import Path
+
+import httpx2
+
+from pagewire.network.certificates import BadCertificate, read_pem
+
+CA_FILE = "PAGEWIRE_CA_FILE"
+
+# One person uses a shell, so the process has one set-up.
+_trusted = ""
+
+
+def trust(pem: str) -> None:
+    """From now on, new connections of this process trust these authorities too, in place of the last call's."""
+    global _trusted
+    _trusted = pem
+
+
+def added_authorities() -> str:
+    """All that this process trusts beyond the system's, as PEM, for a browser engine that has its own verifier."""
+    added = _trusted
+    for name in (CA_FILE, "SSL_CERT_FILE"):
+        with contextlib.suppress(BadCertificate):
+            added += read_pem(os.environ[name]) if os.environ.get(name) else ""
+    return added
+
+
+async def tls_context(authorities: str = "") -> ssl.SSLContext:
+    """Raises `BadCertificate`. Reading the system's authorities is slow, so it is done once, and off the loop."""
+    variables = (os.environ.get(name, "") for name in (CA_FILE, "SSL_CERT_FILE", "SSL_CERT_DIR"))
+    return await asyncio.to_thread(_build, _trusted + authorities, *variables)
+
+
+@lru_cache(maxsize=8)
+def _build(authorities: str, ca_file: str, *openssl_paths: str) -> ssl.SSLContext:
+    # OpenSSL's variables add to the system's and do not replace them: a built app always has Flet's SSL_CERT_FILE.
+    context = httpx2.create_ssl_context(trust_env=False)
+    if any(openssl_paths):
+        context.set_default_verify_paths()
+    if pem := authorities + (read_pem(ca_file) if ca_file else "") + _android_authorities():
+        context.load_verify_locations(cadata=pem)
+    # As browsers do: an issuing authority is enough, and so is one that lacks extensions which Python 3.13 demands.
+    context.verify_flags = context.verify_flags & ~ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN
+    return context
+
+
+def _android_authorities() -> str:
+    """Those that the user or an administrator installed, which OpenSSL does not look for."""
+    pem = ""
+    if hasattr(sys, "getandroidapilevel"):
+        # A work profile is a user of its own, and each user has 100,000 ids.
+        with contextlib.suppress(OSError):
+            for path in Path(f"/data/misc/user/{os.getuid() // 100_000}/cacerts-added").iterdir():
+                with contextlib.suppress(BadCertificate):
+                    pem += read_pem(path)
+    return pem
