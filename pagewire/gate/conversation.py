@@ -16,6 +16,7 @@ from pagewire.wire.failures import Failure, Fate, code_of, fate_of, is_failure
 from pagewire.wire.jsonrpc import Message, RequestId, member
 from pagewire.wire.lease import Lease
 from pagewire.wire.limits import MAX_RESULT, MIB
+from pagewire.wire.tickets import ticket_of
 
 logger = logging.getLogger("pagewire")
 
@@ -172,6 +173,7 @@ class Conversation(ABC):
         fate = fate_of(response) if response else call.fate
         if call.activity:
             self.context.activity.end(call.activity, outcome, fate, code_of(response))
+        call.exchange.ticket = ticket_of(response)
         self.respond(call, end or outcome, encoded, member(response, "error").get("code"), fate)
 
     def hang_up(self) -> None:

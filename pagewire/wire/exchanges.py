@@ -57,6 +57,8 @@ class Exchange:
         """Once the reply is dropped, the `why` that its front is told."""
         self.envelope: Envelope
         self.is_stream = False
+        self.ticket: str | None = None
+        """That of the last message. The header names it, so that the front need not read results."""
         self._origin: str | None = None
         self._user: str | None = None
         self.on_cancel: Callable[[bool], None] = lambda expired: self.finish("cancelled")
@@ -79,7 +81,7 @@ class Exchange:
         if self.finished:
             return
         if not self.dropped:
-            self._queue(message, Res(self.x, "", 0, False, end, code, fate, self._origin, self._user))
+            self._queue(message, Res(self.x, "", 0, False, end, code, fate, self._origin, self._user, self.ticket))
         self.finished = True
         self.lease.end()
         self._owner.retire(self)

@@ -95,6 +95,7 @@ class Res(ToFront):
     fate: str | None = None
     origin: str | None = None
     user: str | None = None
+    ticket: str | None = None
     mark: int | None = None
 
 

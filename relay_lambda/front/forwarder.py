@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from pagewire.wire import jsonrpc
@@ -91,16 +93,10 @@ class Forwarder:
             if self._size > MAX_REQUEST:
                 raise Failure("limit", _TOO_LARGE, advice="Send less at a time.")
             repeatable = method is None or method in READS
-            ending = await self._exchange(
-                AppRequest(self._digest, envelope, body, repeatable, stream, cancellable=modern)
-            )
-            ending = await next_page.follow(
-                message,
-                ending,
-                lambda body: self._exchange(
-                    AppRequest(self._digest, envelope, body, True, False, modern, awaits_load=True)
-                ),
-            )
+            app_request = AppRequest(self._digest, envelope, body, repeatable, stream, cancellable=modern)
+            ending = await self._exchange(app_request)
+            if ending.ticket and method == "tools/call":
+                ending = await next_page.follow(message, ending, partial(self._ask_next_page, app_request))
             if len(ending.message) > MIB:
                 self._hold(message, ending)
         except Failure as failure:
@@ -155,6 +151,9 @@ class Forwarder:
         if ending.not_found:
             raise not_found()
         return await self.response.whole(200)
+
+    async def _ask_next_page(self, first: AppRequest, body: bytes) -> Ending:
+        return await self._exchange(replace(first, body=body, repeatable=True, stream=False, awaits_load=True))
 
     async def _exchange(self, app_request: AppRequest) -> Ending:
         timeouts, envelope = self._dispatcher.timeouts, app_request.envelope

@@ -4,7 +4,6 @@ The page answers as the load begins, with a ticket in the result. That result st
 """
 
 import contextlib
-import json
 from collections.abc import Awaitable, Callable
 
 from pagewire.wire import jsonrpc
@@ -13,35 +12,21 @@ from pagewire.wire.jsonrpc import Message
 from relay_lambda.front.transfer import Ending
 
 SUFFIX = " (next page)"
-_KEY = "pagewire/next"
 _MAX_PAGES = 4
 
 
-def _ticket(ending: Ending) -> str | None:
-    # Few results name the key, so few are parsed. A tool's own data may name it too.
-    if _KEY.encode() not in ending.message:
-        return None
-    try:
-        ticket = json.loads(ending.message)["result"]["_meta"][_KEY]
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return None
-    return ticket if isinstance(ticket, str) else None
-
-
 async def follow(request: Message, ending: Ending, send: Callable[[bytes], Awaitable[Ending]]) -> Ending:
-    """The next page's answer if `ending` has a ticket, else `ending`. `send` takes a request's body to the app."""
-    if request.get("method") != "tools/call" or not (ticket := _ticket(ending)):
-        return ending
-    params = jsonrpc.member(request, "params")
+    """The next page's answer for the ticket in `ending`, else `ending`. `send` takes a request's body to the app."""
+    params, ticket = jsonrpc.member(request, "params"), ending.ticket
     call = {"name": f"{params.get('name')}{SUFFIX}", "arguments": {"ticket": ticket}, "_meta": params.get("_meta", {})}
     with contextlib.suppress(Failure):
         for _ in range(_MAX_PAGES):
             answer = await send(jsonrpc.dumps(request | {"params": call}))
             # The next page may be unable to tell, and then says what it shows.
-            if ending.fate == answer.fate == "unknown" and answer.message and not _ticket(answer):
+            if ending.fate == answer.fate == "unknown" and answer.message and not answer.ticket:
                 ending = answer
             # The page that is leaving may be the first to hear, and the next may lead on to another.
-            if answer.fate == "unknown" or answer.end == "cancelled" or _ticket(answer):
+            if answer.fate == "unknown" or answer.end == "cancelled" or answer.ticket:
                 continue
             # `not_run` would deny that the first call ran.
             return answer if answer.message and answer.fate == "ran" else ending

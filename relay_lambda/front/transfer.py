@@ -23,6 +23,7 @@ class Ending(NamedTuple):
     code: int | None = None
     page: PageClaim | None = None
     fate: str | None = None
+    ticket: str | None = None
 
     @property
     def not_found(self) -> bool:
@@ -154,7 +155,7 @@ class Transfer:
             if header.end is not None:
                 code = header.code if type(header.code) is int else None
                 page = None if header.origin is None else PageClaim(header.origin, header.user)
-                self.ending = Ending(header.end, message, code, page, header.fate)
+                self.ending = Ending(header.end, message, code, page, header.fate, header.ticket)
                 break
             messages.append(message)
         return messages

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from pagewire.wire import jsonrpc
+from pagewire.wire.tickets import ticket_of
 from relay_lambda.front.next_page import follow
 from relay_lambda.front.transfer import Ending
 from tests.mcp.pages import SHARE
@@ -20,25 +21,19 @@ NOBODY = "No call waits for this page."
     ("result", "followed"),
     [
         ({"_meta": TICKET, "content": [{"type": "text", "text": "row " * 5000}]}, True),
+        ({"_meta": {"pagewire/next": "a" * 5000}, "content": []}, False),
         ({"content": [], "structuredContent": TICKET}, False),
         ({"content": [], "structuredContent": {"result": {"_meta": TICKET}}}, False),
         ({"content": [{"type": "text", "text": json.dumps({"_meta": TICKET})}]}, False),
     ],
 )
-async def test_only_a_results_own_meta_holds_a_ticket(result, followed):
-    first, second = (Ending("ok", jsonrpc.dumps(jsonrpc.result(1, one)), fate="ran") for one in (result, {}))
-
-    async def send(body):
-        return second
-
-    assert await follow({"method": "tools/call", "params": {"name": "save"}}, first, send) is (
-        second if followed else first
-    )
+def test_only_a_results_own_meta_holds_a_ticket(result, followed):
+    assert ticket_of(jsonrpc.result(1, result)) == ("a" * 22 if followed else None)
 
 
 @pytest.mark.parametrize("fate", ["unknown", "ran"])
 async def test_a_next_page_that_cannot_tell_replaces_only_an_unknown_fate(fate):
-    first = Ending("ok", jsonrpc.dumps(jsonrpc.result(1, {"_meta": TICKET})), fate=fate)
+    first = Ending("ok", jsonrpc.dumps(jsonrpc.result(1, {"_meta": TICKET})), fate=fate, ticket="a" * 22)
     unsure = Ending("error", b'{"result":{}}', fate="unknown")
     answers = [unsure, Ending("error", b'{"result":{}}', fate="not_run")]
 

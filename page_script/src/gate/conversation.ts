@@ -7,6 +7,7 @@ import type { Chunks } from "../wire/frames.ts";
 import { type Id, type Message, notification, object } from "../wire/jsonrpc.ts";
 import type { Lease } from "../wire/lease.ts";
 import { MAX_RESULT } from "../wire/limits.ts";
+import { ticketOf } from "../wire/tickets.ts";
 import { type Call, encode } from "./call.ts";
 import type { GateContext } from "./context.ts";
 import type { Guard } from "./guard.ts";
@@ -168,6 +169,7 @@ export abstract class Conversation {
     const outcome = known ?? (sent && isFailure(sent) ? "error" : "ok");
     const fate = sent ? fateOf(sent) : call.fate;
     if (call.activity) this.context.activity.end(call.activity, outcome, fate, sent && codeOf(sent));
+    call.exchange.ticket = sent && ticketOf(sent);
     this.respond(call, end ?? outcome, encoded, sent?.error?.code, fate);
   }
 

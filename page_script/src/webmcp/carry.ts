@@ -5,6 +5,7 @@ import { shareOf } from "../servers/host.ts";
 import { recall, store } from "../storage.ts";
 import { Failure } from "../wire/failures.ts";
 import { type Json, object } from "../wire/jsonrpc.ts";
+import { TICKET_KEY } from "../wire/tickets.ts";
 import { randomId } from "../wire/tokens.ts";
 import { parsed } from "./results.ts";
 import type { PageTool } from "./types.ts";
@@ -33,7 +34,7 @@ export function expireTickets(): void {
 
 const withTicket = (result: unknown, ticket: unknown): Json => {
   const { _meta, ...rest } = object(result);
-  return { ...rest, _meta: { ...object(_meta), "pagewire/next": ticket } };
+  return { ...rest, _meta: { ...object(_meta), [TICKET_KEY]: ticket } };
 };
 
 /** Says how a page answers the calls of one kind that the page before it carried. */
