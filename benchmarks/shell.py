@@ -8,6 +8,7 @@ from mobile_shell.model.apps import App
 from mobile_shell.model.config import Config
 from mobile_shell.ui import assets
 from mobile_shell.ui.app import draw
+from pagewire import web_server
 
 
 async def main(relay: str, port: str, *pages: str) -> None:
@@ -24,4 +25,4 @@ async def main(relay: str, port: str, *pages: str) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(main(*sys.argv[1:]))
+    web_server.run(main(*sys.argv[1:]))

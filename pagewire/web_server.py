@@ -8,7 +8,7 @@ import contextlib
 import re
 import socket
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Coroutine, Iterator
 from typing import Any, cast
 
 import uvicorn
@@ -19,6 +19,12 @@ BODY_ARRIVED = "pagewire.body_arrived"
 """A key that `BoundedHttp` adds to a request's scope once `receive` has no need to wait."""
 
 _H2C = re.compile(rb"\r\nupgrade: *h2c(?=\r\n|$)", re.IGNORECASE)
+
+
+def run(main: Coroutine[Any, Any, None]) -> None:
+    """As `asyncio.run`, on the fastest loop that is installed."""
+    with asyncio.Runner(loop_factory=uvicorn.Config("", log_config=None).get_loop_factory()) as runner:
+        runner.run(main)
 
 
 def listen(host: str, port: int) -> socket.socket:

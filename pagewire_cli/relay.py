@@ -8,8 +8,7 @@ import os
 import signal
 import sys
 
-import uvicorn
-
+from pagewire import web_server
 from pagewire.files import data_folder
 from pagewire.wire.limits import MIB
 from pagewire_cli.relay_secrets import load_secrets
@@ -60,8 +59,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     try:
-        with asyncio.Runner(loop_factory=uvicorn.Config("", log_config=None).get_loop_factory()) as runner:
-            runner.run(_serve(arguments))
+        web_server.run(_serve(arguments))
     except ValueError as error:
         print(f"pagewire relay: {error}", file=sys.stderr)
         return 2

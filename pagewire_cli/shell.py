@@ -17,6 +17,7 @@ from mobile_shell.shell import Shell
 from mobile_shell.surfaces.served import ServedSurface
 from mobile_shell.ui import assets
 from mobile_shell.ui.app import draw
+from pagewire import web_server
 
 _LIMITS = """\
 In a browser, apps open in frames. That limits the shell:
@@ -41,7 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     try:
-        asyncio.run(_serve(arguments))
+        web_server.run(_serve(arguments))
     except ShellError as mistake:
         print(f"pagewire shell: {mistake}", file=sys.stderr)
         return 1
