@@ -4,6 +4,7 @@ import type { Channel } from "../backend.ts";
 import { onLeave } from "../leaving.ts";
 import { currentLogin, declareUser } from "../login.ts";
 import type { Servers } from "../servers/index.ts";
+import { unlistedValues } from "../webmcp/forms.ts";
 import { parse, stringify } from "../wire/exact.ts";
 import { Failure, resultNotJson, resultTooLarge } from "../wire/failures.ts";
 import type { Id, Json, Message } from "../wire/jsonrpc.ts";
@@ -57,13 +58,14 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
     if (listing === listings) post("tools", tools, true);
   };
 
-  /** The tool, or the reason why there is none, or in a list the reason why it would refuse `input`. */
+  /** The tool with what it sends beside `input`, or why there is none, or in a list why it would refuse `input`. */
   const lookUp = (name: string, input?: Json) =>
     servers.target(name, true).then(
       ({ tool, check }) => {
         try {
-          if (input) check?.(input);
-          return tool;
+          if (!input) return tool;
+          check?.(input);
+          return { ...tool, "pagewire/unlisted": unlistedValues(name, input) };
         } catch (thrown) {
           return [(thrown as Failure).reason];
         }
