@@ -13,8 +13,10 @@ from pydantic_core import core_schema as schema
 from mobile_shell.model.apps import MAX_ID, origin_of, web_address
 from mobile_shell.model.errors import ShellError
 from pagewire.addresses import relay_url
+from pagewire.network.certificates import clean_pem, describe
 
 _LONGEST_ID = MAX_ID + 4
+_MAX_AUTHORITIES = 10
 
 
 def _text(*, then: Callable[[str], str] = str, **limits: Any) -> CoreSchema:
@@ -38,6 +40,14 @@ def _table(keys: dict[str, CoreSchema]) -> CoreSchema:
     return schema.typed_dict_schema(fields, extra_behavior="forbid")
 
 
+def _authorities(text: str) -> str:
+    """The user is shown each before it is trusted, so there are few, and each has a name that can be read."""
+    pem = text and clean_pem(text)
+    if pem and len(describe(pem)) > _MAX_AUTHORITIES:
+        raise ValueError(f"it holds over {_MAX_AUTHORITIES} certificates. Give only the company's own")
+    return pem
+
+
 _ORIGIN = _text(pattern=r"^[^*]*$", then=lambda text: origin_of(web_address(text)))
 _APP = {
     "name": _text(min_length=1),
@@ -50,12 +60,14 @@ _SETUP = {
     "name": _optional(_text()),
     "relay": _optional(_text(then=lambda text: text and relay_url(text))),
     "key": _optional(_text()),
+    "authorities": _optional(_text(then=_authorities)),
     "apps": _optional(schema.list_schema(_table(_APP)), []),
 }
 _VALIDATOR = SchemaValidator(_table(_SETUP))
 
 _SHAPES = {
     "apps": "a list. Start each app with the line [[apps]]",
+    "authorities": 'the text of a PEM file, between """ and """',
     "id": f"at most {_LONGEST_ID} small letters, digits and dashes, in quotes",
     "origins": 'a list of exact addresses, such as ["https://files.example.com"]',
 }
@@ -84,7 +96,7 @@ def _sentence(error: ErrorDetails) -> str:
         case place:
             key, where, known = str(place[0]), "", _SETUP
     match error["type"]:
-        case "extra_forbidden" if where and key in ("relay", "key"):
+        case "extra_forbidden" if where and key in ("relay", "key", "authorities"):
             return f'Unknown key "{key}"{where}. It belongs above the first [[apps]].'
         case "extra_forbidden":
             close = difflib.get_close_matches(key.strip().lower(), known, 1)

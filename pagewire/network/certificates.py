@@ -65,12 +65,15 @@ def each_der(pem: str) -> list[bytes]:
 
 
 def describe(pem: str) -> list[Authority]:
-    """What a person needs in order to decide whether to trust clean PEM. Raises `ValueError`."""
+    """What a person needs in order to decide whether to trust clean PEM. Raises `BadCertificate`."""
     # It takes 40 ms to import, and most set-ups have no authority.
     from cryptography import x509
 
     def name(der: bytes) -> str:
-        subject = x509.load_der_x509_certificate(der).subject
+        try:
+            subject = x509.load_der_x509_certificate(der).subject
+        except (ValueError, x509.InvalidVersion):
+            raise BadCertificate("a certificate in it is malformed, so it cannot be shown") from None
         parts = [subject.get_attributes_for_oid(oid) for oid in (x509.OID_COMMON_NAME, x509.OID_ORGANIZATION_NAME)]
         return ", ".join(dict.fromkeys(str(part[0].value) for part in parts if part)) or subject.rfc4514_string()
 

@@ -4,9 +4,7 @@ import asyncio
 import contextlib
 import os
 import ssl
-import sys
 from functools import lru_cache
-from pathlib import Path
 
 import httpx2
 
@@ -45,20 +43,8 @@ def _build(authorities: str, ca_file: str, *openssl_paths: str) -> ssl.SSLContex
     context = httpx2.create_ssl_context(trust_env=False)
     if any(openssl_paths):
         context.set_default_verify_paths()
-    if pem := authorities + (read_pem(ca_file) if ca_file else "") + _android_authorities():
+    if pem := authorities + (read_pem(ca_file) if ca_file else ""):
         context.load_verify_locations(cadata=pem)
     # As browsers do: an issuing authority is enough, and so is one that lacks extensions which Python 3.13 demands.
     context.verify_flags = context.verify_flags & ~ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN
     return context
-
-
-def _android_authorities() -> str:
-    """Those that the user or an administrator installed, which OpenSSL does not look for."""
-    pem = ""
-    if hasattr(sys, "getandroidapilevel"):
-        # A work profile is a user of its own, and each user has 100,000 ids.
-        with contextlib.suppress(OSError):
-            for path in Path(f"/data/misc/user/{os.getuid() // 100_000}/cacerts-added").iterdir():
-                with contextlib.suppress(BadCertificate):
-                    pem += read_pem(path)
-    return pem
