@@ -8,7 +8,7 @@ import httpx2
 from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import WebSocketException
 
-from pagewire.network import explain, http_client
+from pagewire.network import Problem, Unreachable, explain, http_client
 from pagewire.network.sockets import open_socket
 from pagewire.transport import Connection, Listener
 
@@ -76,7 +76,8 @@ class _Connection:
         try:
             return str(response.json()["socket"])
         except (ValueError, LookupError, TypeError):
-            raise OSError(f"/health answered {response.status_code}, and not as a Pagewire relay does") from None
+            detail = f"/health gave status {response.status_code}"
+            raise Unreachable(Problem("not_a_relay", response.url.host, detail=detail)) from None
 
     async def _serve(self, socket: ClientConnection) -> None:
         writer = asyncio.create_task(self._write(socket))

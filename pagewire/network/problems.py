@@ -23,6 +23,7 @@ Cause = Literal[
     "not_found",
     "refused",
     "timeout",
+    "not_a_relay",
     "other",
 ]
 
@@ -39,6 +40,7 @@ _REASONS: dict[Cause, str] = {
     "not_found": "its name was not found",
     "refused": "it refused the connection",
     "timeout": "it does not answer",
+    "not_a_relay": "it does not answer as a Pagewire relay does",
     "other": "the connection failed",
 }
 # The codes of OpenSSL, then of Windows and macOS, whose own verifiers `truststore` calls.
