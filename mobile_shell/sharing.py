@@ -12,6 +12,7 @@ from mobile_shell.model.tabs import Tabs
 from mobile_shell.workspace.backend import Workspace
 from mobile_shell.workspace.policy import SharePolicy
 from mobile_shell.workspace.tab_backend import TabBackend
+from pagewire.activity import ActivityLog
 from pagewire.backend import Backend
 from pagewire.session import Session
 from pagewire.shares import Share
@@ -25,16 +26,22 @@ class Sharing:
     """Runs at most one `Session`, and hands it to the grants while it does."""
 
     def __init__(
-        self, catalogue: Catalogue, tabs: Tabs, grants: Grants, saved: SavedState, kind: Kind, timeouts: Timeouts
+        self,
+        catalogue: Catalogue,
+        tabs: Tabs,
+        grants: Grants,
+        saved: SavedState,
+        activity: ActivityLog,
+        kind: Kind,
+        timeouts: Timeouts,
     ) -> None:
         self.changed = Signal()
         self._catalogue, self._tabs, self._grants, self._saved = catalogue, tabs, grants, saved
-        self._kind, self._timeouts = kind, timeouts
+        self._activity, self._kind, self._timeouts = activity, kind, timeouts
         self._running = AsyncExitStack()
         self._sessions: Json = {}
         """By relay. One run against another relay must neither show it these secrets nor lose them."""
         grants.changed.subscribe(self._save)
-        self.changed.subscribe(self._save_activity)
 
     async def start(self) -> None:
         """Connect to the set-up's relay, if it has one."""
@@ -46,19 +53,24 @@ class Sharing:
             self._sessions = sessions
             kept = sessions.get(relay)
             kept = kept and kept | {"shares": [share for share in kept["shares"] if self._has_its_tab(share)]}
-            return Session(self._backend, relay=relay, key=key, kind=self._kind, saved=kept, timeouts=self._timeouts)
+            return Session(
+                self._backend,
+                relay=relay,
+                key=key,
+                kind=self._kind,
+                saved=kept,
+                timeouts=self._timeouts,
+                activity=self._activity,
+            )
 
         self._grants.session = session = self._saved.sessions(restore)
-        session.activity.extend(self._saved.activity())
         session.on_save = self._save
         session.subscribe(self.changed)
         await self._running.enter_async_context(session)
 
     async def stop(self) -> None:
         await self._running.aclose()
-        self._save_activity()
         self._grants.session = None
-        await self._saved.flush()
 
     def _has_its_tab(self, saved_share: Json) -> bool:
         grant = grant_from(saved_share["scope"])
@@ -74,7 +86,3 @@ class Sharing:
         if session := self._grants.session:
             self._sessions[session.relay] = session.snapshot()
             self._saved.save_sessions(self._sessions)
-
-    def _save_activity(self) -> None:
-        if session := self._grants.session:
-            self._saved.save_activity(session.activity)

@@ -2,15 +2,17 @@
 
 import asyncio
 import contextlib
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
 from filelock import FileLock, Timeout
 
+from mobile_shell.model.apps import App
 from mobile_shell.model.catalogue import Catalogue
-from mobile_shell.model.config import Config
-from mobile_shell.model.errors import ShellError
+from mobile_shell.model.config import Config, relay_address
+from mobile_shell.model.errors import ShellError, because
 from mobile_shell.model.grants import Grants
 from mobile_shell.model.keychain import Keychain, SystemKeychain
 from mobile_shell.model.saved import SavedState
@@ -20,9 +22,11 @@ from mobile_shell.model.tabs import Tabs
 from mobile_shell.model.views import Views
 from mobile_shell.sharing import Kind, Sharing
 from mobile_shell.workspace.backend import Workspace
+from mobile_shell.workspace.names import describe
 from mobile_shell.workspace.policy import ChatPolicy, Confirm
-from pagewire.addresses import relay_url
+from pagewire.activity import ActivityLog
 from pagewire.backend import Backend
+from pagewire.clock import SystemClock
 from pagewire.files import data_folder
 from pagewire.session import Session
 from pagewire.signals import Signal
@@ -31,6 +35,16 @@ from pagewire.timeouts import Timeouts
 _REDRAW = 0.1
 
 S = TypeVar("S", bound=Views, covariant=True)
+
+
+@dataclass(frozen=True)
+class SetupChange:
+    """What a set-up would do, for the user to read before they confirm it."""
+
+    config: Config
+    """The set-up as it would hold, with what it keeps of the present one."""
+    removed: list[App]
+    ends_shares: bool
 
 
 class Shell(Generic[S]):
@@ -62,8 +76,10 @@ class Shell(Generic[S]):
         self.catalogue = Catalogue()
         self.tabs = Tabs(self.catalogue, surface, tab_timeouts)
         self.grants = Grants(self.catalogue, self.tabs)
+        self.activity = ActivityLog(SystemClock(), self._redraw, partial(describe, self.tabs))
+        """The calls of shares and of chat. It is the same whichever relay is set, if any."""
         self._saved = SavedState(self.store, self._notify)
-        self._sharing = Sharing(self.catalogue, self.tabs, self.grants, self._saved, kind, timeouts)
+        self._sharing = Sharing(self.catalogue, self.tabs, self.grants, self._saved, self.activity, kind, timeouts)
         self._given, self._built_in, self._relay, self._key = config, built_in, relay, key
         self._keychain = keychain
         self._redrawing: asyncio.TimerHandle | None = None
@@ -75,9 +91,12 @@ class Shell(Generic[S]):
             self._lock(stack)
             await self._saved.open(self._keychain)
             config = self._given or self._saved.config() or self._built_in
-            self.catalogue.configure(_overridden(config, self._relay, self._key))
             stack.callback(self.tabs.close_views)
-            self._saved.restore_tabs(self.catalogue, self.tabs)
+            self._saved.restore_tabs(self.catalogue, self.tabs, _overridden(config, self._relay, self._key))
+            self.activity.entries.extend(self._saved.activity())
+            stack.push_async_callback(self._saved.flush)
+            stack.callback(self._save_activity)
+            stack.callback(self.changed.subscribe(self._save_activity))
             stack.callback(self._save_tabs)
             # A page's own changes can be many, so its address is saved only with each redraw.
             for signal in (self.catalogue.changed, self.tabs.arranged, self.changed):
@@ -101,10 +120,38 @@ class Shell(Generic[S]):
         """None until a relay is set."""
         return self.grants.session
 
+    @property
+    def paused(self) -> bool:
+        """While true, no share can call or read anything. It lasts across restarts."""
+        return bool(self.session and self.session.paused)
+
+    def pause(self, paused: bool = True) -> None:
+        """Pausing also cancels the running calls."""
+        if self.session:
+            self.session.paused = paused
+            if paused:
+                self.session.stop()
+
+    def preview(self, config: Config) -> SetupChange:
+        config = _same_relay(config, self.config).over(self.config)
+        moves = config.relay != self.config.relay
+        return SetupChange(config, self.catalogue.removed_by(config), moves and bool(self.grants.shares))
+
     async def configure(self, config: Config) -> None:
-        """Use and remember a set-up that the user confirmed. Another relay ends every share."""
-        config, before = _overridden(config, None, None), self.config
+        """Use and remember a set-up that the user confirmed. Another relay ends every share, and none keeps them."""
+        config = _same_relay(config, self.config)
+        # A relay that was given for this run alone is not remembered.
+        self._saved.save_config(config.over(self._saved.config() or self._built_in or Config()))
+        await self._use(config.over(self.config))
+
+    async def set_relay(self, address: str, key: str = "") -> None:
+        """Use and remember a relay and its join key, as the user typed them."""
+        config = _same_relay(replace(self.config, relay=relay_address(address), key=key), self.config)
         self._saved.save_config(config)
+        await self._use(config)
+
+    async def _use(self, config: Config) -> None:
+        before = self.config
         self.catalogue.configure(config)
         if (config.relay, config.key) != (before.relay, before.key):
             if self.session and config.relay != before.relay:
@@ -137,9 +184,15 @@ class Shell(Generic[S]):
             self.store.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             stack.enter_context(FileLock(self.store.folder / "lock", timeout=0, mode=0o600))
         except Timeout:
-            raise ShellError("The shell is already running. Use that one, or close it first.") from None
+            raise ShellError(
+                "The shell is already running. Use that one, or close it first.",
+                "Pagewire 已在运行。请使用它，或先将其关闭。",
+            ) from None
         except OSError as problem:
-            raise ShellError(f"Cannot use {self.store.folder}: {problem.strerror}.") from None
+            raise because(f"Cannot use {self.store.folder}", f"无法使用 {self.store.folder}", problem) from None
+
+    def _save_activity(self) -> None:
+        self._saved.save_activity(self.activity.entries)
 
     def _save_tabs(self) -> None:
         self._saved.save_tabs(self.catalogue, self.tabs)
@@ -152,12 +205,16 @@ class Shell(Generic[S]):
         self._redrawing = self._redrawing or asyncio.get_running_loop().call_later(_REDRAW, fire)
 
 
+def _same_relay(config: Config, before: Config) -> Config:
+    """Shares are kept under their relay's address, so another spelling of it must not count as another relay."""
+    relay = relay_address(config.relay) if config.relay else None
+    if before.relay and relay == relay_address(before.relay):
+        relay = before.relay
+    return replace(config, relay=relay, key=(config.key or "").strip() or None)
+
+
 def _overridden(config: Config | None, relay: str | None, key: str | None) -> Config:
     config = config or Config()
-    try:
-        kept, given = (address and relay_url(address) for address in (config.relay, relay))
-    except ValueError as problem:
-        raise ShellError(f"{str(problem)[0].upper()}{str(problem)[1:]}.") from None
+    given = _same_relay(replace(config, relay=relay or config.relay, key=key), config)
     # A join key is for its own relay alone.
-    key = key or (config.key if given in (None, "", kept) else None)
-    return replace(config, relay=given or kept or None, key=(key or "").strip() or None)
+    return replace(given, key=given.key or (config.key if given.relay == config.relay else None))

@@ -3,6 +3,8 @@
 import re
 from typing import Literal
 
+from pagewire.wording import text_of
+
 Language = Literal["en", "zh"]
 
 # One person uses a shell, so the process has one language.
@@ -21,6 +23,12 @@ def speak(chosen: Language) -> None:
 def t(english: str, chinese: str) -> str:
     """Call it while drawing, never at import: the language can change."""
     return chinese if _language == "zh" else english
+
+
+def local(problem: object) -> str:
+    """An exception, a notice or a problem in the user's language. Screens call this, and never `str`."""
+    text = text_of(problem)
+    return t(str(text), text.chinese)
 
 
 # Printable by Unicode's account, yet drawn as nothing: joiners, fillers, the blank braille cell, variation selectors.

@@ -44,6 +44,18 @@ class Approval(_Question):
     can_always: bool = True
     schema: Message | None = None
     """The tool's input schema. A field that the call leaves out keeps its `default`."""
+    app: str = ""
+    """The name of the app that has the tool, where a session serves several."""
+    title: str = ""
+    """The tool as people read it. Empty if only `tool` is known."""
+    description: str = ""
+    """The tool's own, which was written for models."""
+    user: str | None = None
+    """As whom it would run, if the app says."""
+    unlisted: Message = field(default_factory=dict)
+    """What a form sends beside its schema's fields, such as its hidden ones. A secret is masked."""
+    opens: bool = False
+    """It asks to open `app` at the argument `url`, and "always" adds that app to the share."""
 
 
 @dataclass(eq=False)

@@ -27,6 +27,7 @@ from pagewire.wire.exchanges import Exchanges
 from pagewire.wire.headers import ToApp
 from pagewire.wire.jsonrpc import Message
 from pagewire.wire.limits import MAX_SHARES
+from pagewire.wording import Text
 
 logger = logging.getLogger("pagewire")
 
@@ -52,7 +53,9 @@ class Session:
         timeouts: Timeouts = Timeouts(),  # noqa: B008
         clock: Clock = SystemClock(),  # noqa: B008
         transport: Transport | None = None,
+        activity: ActivityLog | None = None,
     ) -> None:
+        """`activity` is a log that outlives this session. Its owner hears of its changes, and not `subscribe`."""
         if saved and isinstance(saved.get("format"), int) and saved["format"] > FORMAT:
             raise NewerFormat(f"the saved session has the newer format {saved['format']}; update Pagewire to open it")
         if saved and saved.get("format") != FORMAT:
@@ -68,7 +71,7 @@ class Session:
         self._ticker: Timer | None = None
         questions = Questions(ask, clock, timeouts.lapse, self._changed)
         paused = bool(saved and saved["paused"])
-        self._context = GateContext(clock, questions, ActivityLog(clock, self._changed), self._save, paused)
+        self._context = GateContext(clock, questions, activity or ActivityLog(clock, self._changed), self._save, paused)
         self._gate = Gate(self._context, self._shares_changed)
         self._expiries = ExpiryClock(clock, saved.get("skew") if saved else None, lambda: self.shares)
         self._transport = transport or WebSocketTransport(self.relay)
@@ -95,7 +98,7 @@ class Session:
                 self._ticker.cancel()
             if self.state != "closed":
                 self._exchanges.drain()
-                self._link.stop("The session is closed.")
+                self._link.stop(Text("The session is closed.", "会话已关闭。"))
             await self._transport.wait_closed()
 
     @property
@@ -169,7 +172,12 @@ class Session:
         if access not in get_args(Access):
             raise ValueError(f'access must be "read", "ask" or "full", not {access!r}')
         if len(self.shares) >= MAX_SHARES:
-            raise ValueError(f"a session can have {MAX_SHARES} shares; revoke one first")
+            raise ValueError(
+                Text(
+                    f"a session can have {MAX_SHARES} shares; revoke one first",
+                    f"最多只能有 {MAX_SHARES} 个共享，请先撤销一个。",
+                )
+            )
         self._follow_clock()
         expires = expiry(self.clock, expires_in)
         share = Share(self, tokens.new_token(self.session_id), name, access, expires, scope or {})
@@ -191,9 +199,15 @@ class Session:
     async def extend(self, share: Share, expires: float | None) -> None:
         self._follow_clock()
         self._require(share)
-        share.expires = expires
+        before, share.expires = share.expires, expires
         self._shares_changed()
-        await self._link.written()
+        try:
+            await self._link.written()
+        except BaseException:
+            # Whoever is told that it failed, or gives up, must find the share as it was.
+            share.expires = before
+            self._shares_changed()
+            raise
 
     async def revoke(self, share: Share) -> None:
         self.end(share)
@@ -234,7 +248,7 @@ class Session:
 
     def _require(self, share: Share) -> None:
         if not self._gate.is_live(share):
-            raise ValueError("this share has expired or was revoked")
+            raise ValueError(Text("this share has expired or was revoked", "此共享已过期或已被撤销。"))
 
     def _save(self) -> None:
         try:

@@ -28,11 +28,16 @@ def web_address(typed: str) -> str:
         # This parser follows the same standard as browsers, so both agree on which site an address names.
         url = Url(text)
     except ValidationError:
-        raise ShellError(f'"{typed.strip()[:200]}" is not a web address.') from None
+        raise ShellError(
+            f'"{typed.strip()[:200]}" is not a web address.', f"“{typed.strip()[:200]}”不是网址。"
+        ) from None
     if url.scheme not in ("http", "https"):
-        raise ShellError(f"Only http and https addresses can be opened, not {url.scheme[:40]}: ones.")
+        raise ShellError(
+            f"Only http and https addresses can be opened, not {url.scheme[:40]}: ones.",
+            f"只能打开 http 和 https 网址，不能打开 {url.scheme[:40]}: 网址。",
+        )
     if url.username or url.password:
-        raise ShellError("An address must not hold a user name or a password.")
+        raise ShellError("An address must not hold a user name or a password.", "网址中不能包含用户名或密码。")
     return str(url)
 
 
@@ -55,10 +60,21 @@ class App:
     """Other origins whose pages are part of the app."""
     own: bool = False
     """The user added it; it is not from the set-up."""
+    untitled: bool = False
+    """Nobody has named it, so it takes its page's title."""
 
     @cached_property
     def origin(self) -> str:
         return origin_of(web_address(self.url))
+
+    @property
+    def host(self) -> str:
+        return self.origin.partition("//")[2]
+
+    @property
+    def key(self) -> str:
+        """Equal for two apps exactly if `is_same`."""
+        return f"{self.id} {self.origin}"
 
     @property
     def allowed(self) -> tuple[str, ...]:
@@ -67,7 +83,7 @@ class App:
 
     def is_same(self, other: "App") -> bool:
         """An app may be renamed, or moved within its site. With another id or origin it is another app."""
-        return (self.id, self.origin) == (other.id, other.origin)
+        return self.key == other.key
 
 
 def unused(name: str, taken: Container[str]) -> str:

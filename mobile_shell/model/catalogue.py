@@ -1,23 +1,32 @@
 """The apps that the shell lists: the company's, and the user's own."""
 
-from mobile_shell.model.apps import App
+from dataclasses import replace
+
+from mobile_shell.model.apps import App, unused
 from mobile_shell.model.config import Config
 from mobile_shell.model.errors import ShellError
+from mobile_shell.model.naming import distinct, tidy
 from pagewire.signals import Signal
 
 
 class Catalogue:
-    """The set-up's apps, then the user's own. No two have the same id: the set-up's hides the user's."""
+    """The set-up's apps, then the user's own. No two have the same id or name, and no id passes to another app.
+
+    Where the set-up's app and one of the user's have the same id, the one that came later gets a new id. Where they
+    have the same name, the user's has its address added.
+    """
 
     def __init__(self) -> None:
         self.config = Config()
+        self.apps: list[App] = []
         self.own: list[App] = []
+        self.ids: dict[str, str] = {}
+        """The id that each of the set-up's apps has on this device, by its `App.key` in the set-up."""
+        self.names: dict[str, str] = {}
+        """The names that the user gave to the set-up's apps, by `App.key`."""
+        self.icons: dict[str, bytes] = {}
+        """PNGs, by `App.key`."""
         self.changed = Signal()
-
-    @property
-    def apps(self) -> list[App]:
-        listed = {app.id for app in self.config.apps}
-        return [*self.config.apps, *(app for app in self.own if app.id not in listed)]
 
     def find(self, name: str) -> App | None:
         """By id or by name, whatever the case."""
@@ -29,16 +38,73 @@ class Catalogue:
         """The entry for `app`, whose name or address may have changed since."""
         return next((other for other in self.apps if other.is_same(app)), None)
 
+    def icon(self, app: App) -> bytes | None:
+        """The PNG that the app's page gave, unless it is a copy of that of a company's app on another site."""
+        icon = self.icons.get(app.key)
+        company = (other for other in self.apps if not other.own and other.origin != app.origin)
+        return None if app.own and any(self.icons.get(other.key) == icon for other in company) else icon
+
     def configure(self, config: Config) -> None:
         self.config = config
-        self.changed()
+        self._list()
+
+    def removed_by(self, config: Config) -> list[App]:
+        """The listed apps that would go if `config` were the set-up."""
+        staying = {app.key for app in (*self._local(config), *self.own)}
+        return [app for app in self.apps if app.key not in staying]
 
     def add(self, *apps: App) -> None:
         self.own += apps
-        self.changed()
+        self._list()
 
     def remove(self, app: App) -> None:
-        if app not in self.own:
-            raise ShellError(f"{app.name} is from the company's set-up, and cannot be removed.")
-        self.own.remove(app)
+        if not (self.listed(app) or app).own:
+            raise ShellError(
+                f"{app.name} is from the company's set-up, and cannot be removed.",
+                f"{app.name}来自公司的配置，无法移除。",
+            )
+        self.own = [other for other in self.own if not other.is_same(app)]
+        self._list()
+
+    def rename(self, app: App, name: str) -> None:
+        """Its id, and so its tools' names, stay. With no name it is called by the set-up or its page again."""
+        name = tidy(name)
+        if not (listed := self.listed(app)):
+            raise ShellError(f"{app.name} is not among your apps.", f"{app.name}不在你的应用中。")
+        if name and any(other.name.casefold() == name.casefold() for other in self.apps if other is not listed):
+            raise ShellError(f"Another app is already called {name}.", f"已有名为“{name}”的应用。")
+        if listed.own:
+            self.update(replace(listed, name=name or listed.host, untitled=not name))
+        else:
+            self.names[listed.key] = name
+            self._list()
+
+    def update(self, app: App) -> None:
+        """Replace one of the user's own apps."""
+        self.own = [app if other.is_same(app) else other for other in self.own]
+        self._list()
+
+    def _local(self, config: Config) -> list[App]:
+        """A set-up's apps under their ids on this device."""
+        apps: list[App] = []
+        kept = {self.ids[app.key] for app in config.apps if app.key in self.ids}
+        for app in config.apps:
+            known = app.key in self.ids
+            # The user's own entry for the very same app gives way to the set-up's.
+            taken = {own.id for own in self.own if own.origin != app.origin or not (known or own.url == app.url)}
+            taken |= {other.id for other in apps} | (set() if known else kept)
+            wanted = self.ids.get(app.key, app.id)
+            if wanted in taken:
+                wanted = unused(app.id, taken | kept | {other.id for other in (*config.apps, *self.own)})
+            apps.append(replace(app, id=wanted))
+        return apps
+
+    def _list(self) -> None:
+        company = self._local(self.config)
+        self.ids |= {given.key: app.id for given, app in zip(self.config.apps, company, strict=True)}
+        ids = {app.id for app in company}
+        self.apps = []
+        for app in (*company, *(app for app in self.own if app.id not in ids)):
+            named = app if app.own else replace(app, name=self.names.get(app.key) or app.name)
+            self.apps.append(replace(named, name=distinct(named, self.apps)))
         self.changed()

@@ -3,8 +3,9 @@
 import base64
 import re
 import tomllib
+import unicodedata
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -14,10 +15,12 @@ import tomli_w
 
 from mobile_shell.model.apps import App, origin_of, suggest_id, unused, web_address
 from mobile_shell.model.config_schema import validate
-from mobile_shell.model.errors import ShellError
+from mobile_shell.model.errors import ShellError, because
+from pagewire.addresses import relay_url
+from pagewire.wording import Text
 
 MAX_SIZE = 256 * 1024
-_TOO_LARGE = f"The set-up is over the limit of {MAX_SIZE // 1024} KiB."
+_TOO_LARGE = (f"The set-up is over the limit of {MAX_SIZE // 1024} KiB.", f"配置超过了 {MAX_SIZE // 1024} KiB 的上限。")
 
 
 @dataclass(frozen=True)
@@ -30,32 +33,57 @@ class Config:
     name: str = ""
     """The company's."""
 
+    def over(self, before: "Config") -> "Config":
+        """This set-up, with the relay, the key and the company's name of `before` where it leaves them out."""
+        if self.relay not in (None, before.relay):
+            return self
+        key = (self.key if self.relay else None) or before.key
+        return replace(self, relay=before.relay, key=key, name=self.name or before.name)
+
+
+def relay_address(typed: str) -> str:
+    """A relay's base URL, from its address as people type it, or from a share's URL or pair page on it."""
+    text = unicodedata.normalize("NFKC", typed).strip().strip("\"'<>“”‘’")
+    if not text:
+        raise ShellError("Type the relay's address.", "请输入中继地址。")
+    base = relay_url(web_address(re.sub(r"(?i)^ws(?=s?://)", "http", text)))
+    return re.sub(r"/(pair|[\w-]{44}/(mcp|sse))$", "", base)
+
 
 def load_config(path: str | Path) -> Config:
     try:
         with open(path, "rb") as file:
             return parse_config(file.read(MAX_SIZE + 1))
     except OSError as problem:
-        raise ShellError(f"Cannot read {path}: {problem.strerror}.") from None
+        raise because(f"Cannot read {path}", f"无法读取 {path}", problem) from None
     except ShellError as problem:
-        raise ShellError(f"{path}: {problem}") from None
+        raise because(str(path), str(path), problem) from None
 
 
 def parse_config(data: bytes | str) -> Config:
     if len(data) > MAX_SIZE:
-        raise ShellError(_TOO_LARGE)
+        raise ShellError(*_TOO_LARGE)
     try:
         text = (data.encode() if isinstance(data, str) else data).decode("utf-8-sig")
         table = tomllib.loads(text)
     except UnicodeError:
-        raise ShellError("The set-up is not UTF-8 text. Save it again with the encoding UTF-8.") from None
+        raise ShellError(
+            "The set-up is not UTF-8 text. Save it again with the encoding UTF-8.",
+            "配置不是 UTF-8 文本，请用 UTF-8 编码重新保存。",
+        ) from None
     except tomllib.TOMLDecodeError as problem:
-        raise ShellError(f"The set-up is not valid TOML{_key_at(text, str(problem))}: {problem}.") from None
+        key = _key_at(text, str(problem))
+        raise because(
+            "The set-up is not valid TOML"
+            + (key and f' at "{key}", which must read {key} = "…" with plain quotes and spaces'),
+            "配置不是有效的 TOML" + (key and f'，“{key}”应写成 {key} = "…"，并使用半角引号和空格'),
+            problem,
+        ) from None
     except RecursionError:
-        raise ShellError("The set-up is nested too deeply.") from None
+        raise ShellError("The set-up is nested too deeply.", "配置的嵌套层级过深。") from None
     table = validate(table)
     if not table["relay"] and not table["apps"]:
-        raise ShellError('The set-up has neither "relay" nor "apps".')
+        raise ShellError('The set-up has neither "relay" nor "apps".', "配置中既没有“relay”也没有“apps”。")
     return Config(table["relay"] or None, table["key"] or None, _apps(table["apps"]), table["name"])
 
 
@@ -63,7 +91,7 @@ def _key_at(text: str, problem: str) -> str:
     """The key on the line that tomllib names. The value stays out of it, since it may be the join key."""
     line = re.search(r"at line (\d+)", problem)
     key = re.match(r"\s*([\w-]+)\s*[=:＝：]", text.rstrip(" ").split("\n")[int(line[1]) - 1 if line else -1])
-    return f' at "{key[1]}", which must read {key[1]} = "…" with plain quotes and spaces' if key else ""
+    return key[1] if key else ""
 
 
 def _apps(entries: list[dict[str, Any]]) -> tuple[App, ...]:
@@ -105,7 +133,10 @@ async def read_setup(text: str) -> Config:
     except (KeyError, ValueError, zlib.error):
         data = b""
     if not unpacker.eof and len(data) <= MAX_SIZE:
-        raise ShellError("This is not a whole Pagewire set-up link. It may have been cut short.")
+        raise ShellError(
+            "This is not a whole Pagewire set-up link. It may have been cut short.",
+            "这不是完整的 Pagewire 配置链接，可能被截断了。",
+        )
     return parse_config(data)
 
 
@@ -114,13 +145,20 @@ async def _download(url: str) -> bytes:
     try:
         async with httpx2.AsyncClient(follow_redirects=True, timeout=15) as client, client.stream("GET", url) as reply:
             if not reply.is_success:
-                raise ShellError(f"{origin_of(url)} answered {reply.status_code} instead of a set-up file.")
+                raise ShellError(
+                    f"{origin_of(url)} answered {reply.status_code} instead of a set-up file.",
+                    f"{origin_of(url)} 返回了 {reply.status_code}，而不是配置文件。",
+                )
             async for chunk in reply.aiter_bytes():
                 data += chunk
                 if len(data) > MAX_SIZE:
-                    raise ShellError(_TOO_LARGE)
+                    raise ShellError(*_TOO_LARGE)
     except httpx2.HTTPError as problem:
-        raise ShellError(f"Cannot reach {origin_of(url)}: {str(problem) or 'it did not answer'}.") from None
+        raise because(
+            f"Cannot reach {origin_of(url)}",
+            f"无法连接 {origin_of(url)}",
+            str(problem) or Text("it did not answer", "没有响应"),
+        ) from None
     if data.lstrip().startswith(b"<"):
-        raise ShellError("This address is a web page, not a set-up file.")
+        raise ShellError("This address is a web page, not a set-up file.", "此网址是网页，不是配置文件。")
     return data

@@ -14,6 +14,7 @@ from mobile_shell.model.apps import MAX_ID, origin_of, web_address
 from mobile_shell.model.errors import ShellError
 from pagewire.addresses import relay_url
 from pagewire.network.certificates import clean_pem, describe
+from pagewire.wording import Text, text_of
 
 _LONGEST_ID = MAX_ID + 4
 _MAX_AUTHORITIES = 10
@@ -66,10 +67,16 @@ _SETUP = {
 _VALIDATOR = SchemaValidator(_table(_SETUP))
 
 _SHAPES = {
-    "apps": "a list. Start each app with the line [[apps]]",
+    "apps": Text("a list. Start each app with the line [[apps]]", "列表。每个应用以 [[apps]] 一行开头"),
     "authorities": 'the text of a PEM file, between """ and """',
-    "id": f"at most {_LONGEST_ID} small letters, digits and dashes, in quotes",
-    "origins": 'a list of exact addresses, such as ["https://files.example.com"]',
+    "id": Text(
+        f"at most {_LONGEST_ID} small letters, digits and dashes, in quotes",
+        f"带引号的小写字母、数字和短横线，最多 {_LONGEST_ID} 个",
+    ),
+    "origins": Text(
+        'a list of exact addresses, such as ["https://files.example.com"]',
+        '确切网址的列表，例如 ["https://files.example.com"]',
+    ),
 }
 
 
@@ -80,30 +87,37 @@ def validate(table: dict[str, Any]) -> dict[str, Any]:
     except ValidationError as invalid:
         # A misspelt key is also a missing one, and the spelling is the cause.
         first = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        raise ShellError(_sentence(first)) from None
+        raise ShellError(*_sentences(first)) from None
     for key in ("id", "name"):
         values = [app[key].casefold() for app in valid["apps"]]
         for index, value in enumerate(values):
             if value and value in values[:index]:
-                raise ShellError(f'"{key}" in app {index + 1} is that of an earlier app.')
+                raise ShellError(
+                    f'"{key}" in app {index + 1} is that of an earlier app.',
+                    f"第 {index + 1} 个应用的“{key}”与前面的应用重复。",
+                )
     return valid
 
 
-def _sentence(error: ErrorDetails) -> str:
+def _sentences(error: ErrorDetails) -> tuple[str, str]:
+    """In English and in Chinese."""
     match error["loc"]:
         case ("apps", int(index), str(key), *_):
-            where, known = f" in app {index + 1}", _APP
+            where, named, known = f" in app {index + 1}", f"第 {index + 1} 个应用的“{key}”", _APP
         case place:
-            key, where, known = str(place[0]), "", _SETUP
+            key, where, named, known = str(place[0]), "", f"“{place[0]}”", _SETUP
+    unknown = f'Unknown key "{key}"{where}.'
     match error["type"]:
-        case "extra_forbidden" if where and key in ("relay", "key", "authorities"):
-            return f'Unknown key "{key}"{where}. It belongs above the first [[apps]].'
+        case "extra_forbidden" if where and key in ("relay", "key"):
+            return f"{unknown} It belongs above the first [[apps]].", f"{named}应写在第一个 [[apps]] 之前。"
+        case "extra_forbidden" if close := difflib.get_close_matches(key.strip().lower(), known, 1):
+            return f'{unknown} Did you mean "{close[0]}"?', f"无法识别{named}。是否应为“{close[0]}”？"
         case "extra_forbidden":
-            close = difflib.get_close_matches(key.strip().lower(), known, 1)
-            advice = f'Did you mean "{close[0]}"?' if close else f"The keys are {', '.join(known)}."
-            return f'Unknown key "{key}"{where}. {advice}'
+            return f"{unknown} The keys are {', '.join(known)}.", f"无法识别{named}。可用的键：{'、'.join(known)}。"
         case "missing" | "string_too_short":
-            return f'"{key}"{where} is missing.'
+            return f'"{key}"{where} is missing.', f"缺少{named}。"
         case "value_error":
-            return f'"{key}"{where}: {str(error["ctx"]["error"]).removesuffix(".")}.'
-    return f'"{key}"{where} must be {_SHAPES.get(key, "text in quotes")}.'
+            why = text_of(error["ctx"]["error"])
+            return f'"{key}"{where}: {why.removesuffix(".")}.', f"{named}：{why.chinese}"
+    shape = _SHAPES.get(key, Text("text in quotes", "带引号的文本"))
+    return f'"{key}"{where} must be {shape}.', f"{named}必须是{shape.chinese}。"

@@ -14,6 +14,7 @@ The page sends:
     ["join"]
     ["user", user, ended]            if a login ended, the page serves nothing until the next "hello"
     ["page", url, title, loaded, asks for a password]
+    ["icon", data URL]               a PNG of at most 64 by 64 pixels
     ["tools", definitions, true]     without `true` the script is of 0.1.0, and a fate in a reply is a tool's own claim
     ["message", channel, message, related]
     ["answer", number, value]        for a tool, its definition, or a sentence that says why there is none,
@@ -62,7 +63,8 @@ class Document:
 
     def __init__(self, wire: Wire) -> None:
         self.wire, self.origin = wire, wire.origin
-        self.url = ""
+        self.url = self.title = ""
+        self.icon: bytes | None = None
         self.number = next(_numbers)
         self.tools: dict[str, Message] = {}
         self.revision = 0

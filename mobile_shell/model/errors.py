@@ -1,5 +1,16 @@
 """The mistakes that a user of the shell can make."""
 
+from pagewire.wording import Text, text_of
+
 
 class ShellError(ValueError):
-    """Its text names the cause, and is fit to show to the user or an agent."""
+    """It names the cause. `str` of it is English, for agents and logs, and `words.local` is the user's language."""
+
+    def __init__(self, english: str, chinese: str) -> None:
+        super().__init__(Text(english, chinese))
+
+
+def because(english: str, chinese: str, cause: object) -> ShellError:
+    """What failed, and after a colon the string or exception that says why, in both languages."""
+    why = text_of(cause)
+    return ShellError(f"{english}: {why.removesuffix('.')}.", f"{chinese}：{why.chinese.rstrip('.。')}。")

@@ -73,7 +73,7 @@ class Grants:
         self, tab: Tab, *, name: str = "Agent", access: Access = "ask", expires_in: float | None = LIFETIME
     ) -> Share:
         if tab.closed:
-            raise ShellError("This tab was closed.")
+            raise ShellError("This tab was closed.", "此标签页已关闭。")
         return await self._share(TabGrant(tab.key, origin_of(tab.home)), name, access, expires_in)
 
     def allow(self, share: Share, app: App) -> None:
@@ -92,7 +92,9 @@ class Grants:
 
     async def _share(self, grant: Grant, name: str, access: Access, expires_in: float | None) -> Share:
         if not self.session:
-            raise ShellError("Set a relay first: agents reach the shell through one.")
+            raise ShellError(
+                "Set a relay first: agents reach the shell through one.", "请先设置中继：智能体需要通过中继访问。"
+            )
         scope = grant.bound(self._tabs).to_json()
         return await self.session.share(name=name, access=access, expires_in=expires_in, scope=scope)
 

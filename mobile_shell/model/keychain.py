@@ -3,7 +3,7 @@
 import asyncio
 from typing import Protocol
 
-from mobile_shell.model.errors import ShellError
+from mobile_shell.model.errors import because
 
 _SERVICE = "Pagewire"
 
@@ -26,7 +26,9 @@ class SystemKeychain:
         except keyring.errors.NoKeyringError:
             return None
         except keyring.errors.KeyringError as problem:
-            raise ShellError(f"Unlock the system's keychain, and start again: {problem}") from None
+            raise because(
+                "Unlock the system's keychain, and start again", "请解锁系统钥匙串后重新启动", problem
+            ) from None
 
     async def put(self, name: str, value: str) -> bool:
         import keyring.errors

@@ -1,6 +1,7 @@
 """What outlives a run of the shell, and the form in which it is stored."""
 
 import asyncio
+import base64
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, TypeVar
@@ -14,10 +15,11 @@ from mobile_shell.model.tabs import Tabs
 from pagewire.activity import Activity
 from pagewire.files import NewerFormat
 from pagewire.session import FORMAT as SESSION_FORMAT
+from pagewire.wording import Text, text_of
 
 T = TypeVar("T")
 
-FILES = ("keychain", "config", "tabs", "shares", "activity", "settings", "chat")
+FILES = ("keychain", "config", "tabs", "shares", "activity", "icons", "settings", "chat")
 """Every file that the shell, its screens and chat keep in the `FileStore`."""
 
 
@@ -34,6 +36,8 @@ class _SavedTabs:
     own_apps: list[App]
     tabs: list[_SavedTab]
     current: str | None
+    ids: dict[str, str]
+    names: dict[str, str]
 
 
 class SavedState:
@@ -43,6 +47,7 @@ class SavedState:
         """`report` hears when the disk refuses a write. The shell goes on."""
         self._store, self._report = store, report
         self._tabs: Json = {}
+        self._icons: dict[str, bytes] = {}
         self._log: list[Json] = []
         self._writing: asyncio.Task[None] | None = None
 
@@ -54,7 +59,13 @@ class SavedState:
             self._cannot_save(problem)
 
     def _cannot_save(self, problem: OSError) -> None:
-        self._report(f"Cannot save to {self._store.folder}: {problem.strerror}. A restart will undo recent changes.")
+        folder, why = self._store.folder, text_of(problem)
+        self._report(
+            Text(
+                f"Cannot save to {folder}: {why}. A restart will undo recent changes.",
+                f"无法保存到 {folder}：{why.chinese}。重启后，最近的更改将丢失。",
+            )
+        )
 
     async def open(self, keychain: Keychain | None) -> None:
         """Unlock the store. Raises `ShellError`, before anything is written, if a newer release wrote any file."""
@@ -77,10 +88,13 @@ class SavedState:
     def save_sessions(self, sessions: Json) -> None:
         self._save("shares", sessions)
 
-    def restore_tabs(self, catalogue: Catalogue, tabs: Tabs) -> None:
-        """Bring back the user's own apps and the tabs."""
+    def restore_tabs(self, catalogue: Catalogue, tabs: Tabs, config: Config) -> None:
+        """Bring back the user's own apps and the tabs, beside the apps of `config`."""
         saved = self._store.read("tabs", _saved_tabs)
-        catalogue.add(*saved.own_apps)
+        self._icons = self._store.read("icons", lambda data: {key: base64.b64decode(data[key]) for key in data})
+        catalogue.own, catalogue.ids, catalogue.names = saved.own_apps, saved.ids, saved.names
+        catalogue.icons = dict(self._icons)
+        catalogue.configure(config)
         for tab in saved.tabs:
             tabs.add(tab.id, tab.key, catalogue.listed(tab.app) or tab.app, tab.url)
         tabs.select(tabs.with_key(saved.current))
@@ -90,10 +104,16 @@ class SavedState:
             "apps": [asdict(app) for app in catalogue.own],
             "tabs": [{"id": tab.id, "key": tab.key, "app": asdict(tab.app), "url": tab.home} for tab in tabs],
             "current": tabs.current and tabs.current.key,
+            "ids": dict(catalogue.ids),
+            "names": dict(catalogue.names),
         }
         if data != self._tabs:
             self._tabs = data
             self._save("tabs", data)
+        icons = {app.key: catalogue.icons[app.key] for app in tabs.apps if app.key in catalogue.icons}
+        if icons != self._icons:
+            self._icons = icons
+            self._save("icons", {key: base64.b64encode(icon).decode() for key, icon in icons.items()})
 
     def activity(self) -> list[Activity]:
         entries = self._store.read("activity", lambda data: [Activity(**entry) for entry in data.get("entries", ())])
@@ -135,9 +155,12 @@ def _refuse_newer_sessions(sessions: Json) -> None:
 def _app(data: dict[str, Any]) -> App:
     web_address(data["url"])
     fields: dict[str, Any] = data | {"origins": tuple(data["origins"])}
-    return App(**fields)
+    app = App(**fields)
+    # Format 1 called an app that nobody had named by its host.
+    return app if "untitled" in data else replace(app, untitled=app.own and app.name == app.host)
 
 
 def _saved_tabs(data: Json) -> _SavedTabs:
     tabs = [_SavedTab(tab["id"], tab["key"], _app(tab["app"]), web_address(tab["url"])) for tab in data.get("tabs", ())]
-    return _SavedTabs([_app(app) for app in data.get("apps", ())], tabs, data.get("current"))
+    ids, names = ({key: str(value) for key, value in data.get(part, {}).items()} for part in ("ids", "names"))
+    return _SavedTabs([_app(app) for app in data.get("apps", ())], tabs, data.get("current"), ids, names)

@@ -8,13 +8,15 @@ from typing import Any, TypeVar
 from cryptography.fernet import Fernet, InvalidToken
 
 from mobile_shell.model.apps import unused
-from mobile_shell.model.errors import ShellError
+from mobile_shell.model.errors import ShellError, because
 from mobile_shell.model.keychain import Keychain
 from pagewire.files import NewerFormat, write_private
 from pagewire.wire.jsonrpc import dumps
 from pagewire.wire.tokens import random_id
+from pagewire.wording import Text
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 lacks apps' local names and ids, and the app and title of a call. Their readers fill those in."""
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -43,7 +45,10 @@ class FileStore:
             entry, key = name or f"shell-{random_id()}", Fernet.generate_key().decode()
             if not await keychain.put(entry, key):
                 if name:
-                    raise ShellError("The shell's secrets need the system's keychain, which is not available now.")
+                    raise ShellError(
+                        "The shell's secrets need the system's keychain, which is not available now.",
+                        "读取机密数据需要系统钥匙串，但它目前不可用。",
+                    )
                 return
             self.save("keychain", {"entry": entry})
         self._cipher = Fernet(key)
@@ -72,13 +77,18 @@ class FileStore:
         except FileNotFoundError:
             pass
         except OSError as problem:
-            raise ShellError(f"Cannot read {path}: {problem.strerror}.") from None
+            raise because(f"Cannot read {path}", f"无法读取 {path}", problem) from None
         except NewerFormat:
             raise _newer(path) from None
         except InvalidToken:
-            self._keep_aside(path, "cannot be decrypted with a key in this device's secure storage")
+            self._keep_aside(
+                path,
+                Text(
+                    "cannot be decrypted with a key in this device's secure storage", "无法用本机安全存储中的密钥解密"
+                ),
+            )
         except _DAMAGE:
-            self._keep_aside(path, "was damaged")
+            self._keep_aside(path, Text("was damaged", "已损坏"))
         return build({})
 
     def save(self, name: str, data: Json, secret: bool = False) -> None:
@@ -98,11 +108,19 @@ class FileStore:
             raise InvalidToken
         return {**json.loads(self._cipher.decrypt(stored["sealed"]))}
 
-    def _keep_aside(self, path: Path, why: str) -> None:
+    def _keep_aside(self, path: Path, why: Text) -> None:
         taken = {other.name for other in self.folder.iterdir()}
         aside = path.rename(path.with_name(unused(f"{path.name}.damaged", taken)))
-        self._report(f"{path.name} {why}, so the shell started without it. It is kept as {aside}.")
+        self._report(
+            Text(
+                f"{path.name} {why}, so the shell started without it. It is kept as {aside}.",
+                f"{path.name} {why.chinese}，启动时未使用它。原文件保留为 {aside}。",
+            )
+        )
 
 
 def _newer(path: Path) -> ShellError:
-    return ShellError(f"{path} is from a newer Pagewire, and was left as it is. Update Pagewire to open it.")
+    return ShellError(
+        f"{path} is from a newer Pagewire, and was left as it is. Update Pagewire to open it.",
+        f"{path} 来自更新版本的 Pagewire，未作改动。请更新 Pagewire 后再打开。",
+    )

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from mobile_shell.model.apps import App, origin_of
+from mobile_shell.model.diagnosis import Diagnosis, Status
 from mobile_shell.model.document import Document, Wire
-from mobile_shell.model.views import Status, Views
+from mobile_shell.model.icons import read_icon
+from mobile_shell.model.views import Views
 from pagewire.signals import Signal
 from pagewire.wire.exact import parse
 from pagewire.wire.failures import Failure
@@ -59,8 +61,7 @@ class Tab:
         self.home = url
         """The last address within the app, which a restart comes back to."""
         self.title = app.name
-        self.status: Status = "loading"
-        self.detail = "The page is loading."
+        self.diagnosis = Diagnosis("loading")
         self.document: Document | None = None
         self.closed = False
         self.changed = Signal()
@@ -77,6 +78,15 @@ class Tab:
         self._checks: set[asyncio.Task[bool]] = set()
         self.view = views.open(self, app.allowed)
         self._schedule_status()
+
+    @property
+    def status(self) -> Status:
+        return self.diagnosis.status
+
+    @property
+    def detail(self) -> str:
+        """The diagnosis in words for agents."""
+        return str(self.diagnosis)
 
     @property
     def tools(self) -> dict[str, Message]:
@@ -116,7 +126,7 @@ class Tab:
 
     def close(self, reason: str) -> None:
         self.closed, self._wire = True, None
-        self.status, self.detail = "error", reason
+        self.diagnosis = Diagnosis("closed", detail=reason)
         self._end_document(reason)
         for task in (self._status_timer, *self._checks):
             if task:
@@ -191,10 +201,13 @@ class Tab:
             document.revision += 1
         elif kind == "page":
             url, title, document.loaded, document.asks_password = fields
-            self.title = str(title)[:200] or self.app.name
+            document.title = str(title)[:200]
+            self.title = document.title or self.app.name
             if origin_of(url) == document.origin:
                 document.url = url
                 self.moved(url)
+        elif kind == "icon":
+            document.icon = document.icon or read_icon(fields[0])
         elif kind == "user":
             user, ended = fields
             document.user, document.declared = None if user is None else str(user), True
@@ -214,7 +227,7 @@ class Tab:
         document, self.document = self.document, None
         if document:
             if not self.closed:
-                self.status = "loading"
+                self.diagnosis = Diagnosis("loading")
             document.end(reason)
 
     def _lose(self, reason: str) -> None:
@@ -232,7 +245,7 @@ class Tab:
             return
         if self._waiting_for is None:
             self._deadline = time.monotonic() + self.timeouts.load
-        self.status, self.detail = "loading", "The page is loading."
+        self.diagnosis = Diagnosis("loading")
         self._schedule_status()
         self.changed()
 
@@ -288,18 +301,16 @@ class Tab:
     async def _settle(self, delay: float) -> None:
         await asyncio.sleep(delay)
         if document := self.document:
-            self.status, self.detail = _state_of(document)
+            self.diagnosis = _state_of(document)
         else:
-            self.status, self.detail = await self.view.diagnose()
+            self.diagnosis = await self.view.diagnose()
         self._waiting_for, self._settled_at = None, self.home
         self.changed()
 
 
-def _state_of(document: Document) -> tuple[Status, str]:
+def _state_of(document: Document) -> Diagnosis:
     if document.tools:
-        return "ready", "The page is ready."
+        return Diagnosis("ready")
     if document.asks_password or (document.declared and not document.user):
-        return "login", "The page needs a login. The user must sign in to it in the shell."
-    if not document.revision:
-        return "error", "The page does not answer."
-    return "no_tools", "The page is open, but has no tools."
+        return Diagnosis("needs_login", document.origin)
+    return Diagnosis("no_tools" if document.revision else "silent", document.origin)

@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Container, Iterator
 from dataclasses import replace
+from functools import partial
 
 from mobile_shell.model.apps import App, app_at, origin_of, suggest_id, unused, web_address
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.errors import ShellError
+from mobile_shell.model.naming import distinct, poses, tidy
 from mobile_shell.model.tab import Tab, TabTimeouts
 from mobile_shell.model.views import Views
 from pagewire.signals import Signal
@@ -46,6 +48,15 @@ class Tabs:
     def with_key(self, key: str | None) -> Tab | None:
         return next((tab for tab in self._tabs if tab.key == key), None)
 
+    @property
+    def apps(self) -> list[App]:
+        """The listed apps, then those that are only open in a tab. No two have the same name."""
+        return list({app.key: app for app in (*self._catalogue.apps, *(tab.app for tab in self))}.values())
+
+    def app_named(self, name: str) -> App | None:
+        """The app that an approval or an entry in the activity names, if it is still there."""
+        return next((app for app in self.apps if app.name == name), None)
+
     def resolve(self, wanted: App | str) -> tuple[App, str]:
         """The app and the address that a name or a typed address stands for. An unknown site is an app of its own."""
         if app := wanted if isinstance(wanted, App) else self._catalogue.find(wanted):
@@ -59,14 +70,14 @@ class Tabs:
         url, catalogue = web_address(address), self._catalogue
         if known := next((app for app in catalogue.apps if web_address(app.url) == url), None):
             return known
-        app = self._new_app(url, name.strip())
-        unlisted = [tab for tab in self if tab.app.origin == app.origin and tab.app not in catalogue.apps]
-        if unlisted and not catalogue.find(unlisted[0].app.id):
-            app = replace(app, id=unlisted[0].app.id)
+        app = self._new_app(url, tidy(name))
+        unlisted = [tab for tab in self if tab.app.origin == app.origin and not catalogue.listed(tab.app)]
+        if unlisted and not catalogue.find((shown := unlisted[0].app).id):
+            app = replace(shown, url=url, own=True) if app.untitled else replace(app, id=shown.id)
         for tab in unlisted:
             tab.app = app
         catalogue.add(app)
-        return app
+        return catalogue.listed(app) or app
 
     def open(self, wanted: App | str, new: bool = False) -> Tab:
         """Show an app or an address, in the tab that has it already unless `new`."""
@@ -78,8 +89,11 @@ class Tabs:
         tab = None if new else next(showing, None)
         if not tab:
             if len(self) >= MAX_TABS:
-                raise TooManyTabs(f"The shell holds at most {MAX_TABS} tabs. Close one first.")
-            taken = {tab.id for tab in self} | {other.id for other in self._catalogue.apps if other != app}
+                raise TooManyTabs(
+                    f"The shell holds at most {MAX_TABS} tabs. Close one first.",
+                    f"最多只能打开 {MAX_TABS} 个标签页，请先关闭一个。",
+                )
+            taken = {tab.id for tab in self} | {other.id for other in self._catalogue.apps if not other.is_same(app)}
             tab = self.add(unused(app.id, taken), random_id(), app, url)
         self.select(tab)
         return tab
@@ -87,6 +101,7 @@ class Tabs:
     def add(self, name: str, key: str, app: App, url: str) -> Tab:
         """Start to load a tab. `select` announces it."""
         tab = Tab(name, key, app, url, self._views, lambda origin: origin in self.awaited_logins, self._timeouts)
+        tab.changed.subscribe(partial(self._follow_page, tab))
         tab.changed.subscribe(self.changed)
         self._tabs.append(tab)
         return tab
@@ -127,11 +142,28 @@ class Tabs:
     def _new_app(self, url: str, name: str) -> App:
         taken = {app.id for app in (*self._catalogue.apps, *self._catalogue.own)}
         taken |= {name for tab in self for name in (tab.id, tab.app.id)}
-        return App(unused(suggest_id(name, url), taken), name or origin_of(url).partition("//")[2], url, own=True)
+        app = App(unused(suggest_id(name, url), taken), name, url, own=True, untitled=not name)
+        return app if name else replace(app, name=app.host)
+
+    def _follow_page(self, tab: Tab) -> None:
+        """An app takes its page's icon and, if nobody named it, its title. The first page with tools has the last word."""
+        app, page = tab.app, tab.document
+        if not page or page.origin != app.origin:
+            return
+        if page.icon and (tab.url == app.url or app.key not in self._catalogue.icons):
+            self._catalogue.icons[app.key] = page.icon
+        if not app.untitled or tab.status not in ("ready", "no_tools") or not (title := tidy(page.title)):
+            return
+        titled = replace(app, name=title, untitled=tab.status != "ready")
+        if titled != app and not poses(title, app, [other for other in self.apps if not other.is_same(app)]):
+            for other in self:
+                other.app = titled if other.app.is_same(app) else other.app
+            self._catalogue.update(titled)
 
     def _follow_catalogue(self) -> None:
         for tab in self:
-            tab.app = self._catalogue.listed(tab.app) or tab.app
+            listed = self._catalogue.listed(tab.app)
+            tab.app = listed or replace(tab.app, name=distinct(tab.app, self._catalogue.apps))
             if tab.view.origins != tab.app.allowed:
                 tab.view.origins = tab.app.allowed
                 tab.reload()

@@ -1,11 +1,10 @@
 """What the model needs of whatever shows pages. `surfaces/` has the implementations."""
 
 from abc import ABC, abstractmethod
-from typing import Literal, Protocol
+from typing import Protocol
 
+from mobile_shell.model.diagnosis import Diagnosis
 from mobile_shell.model.document import Wire
-
-Status = Literal["loading", "ready", "login", "no_tools", "refused", "error"]
 
 
 class Watcher(Protocol):
@@ -45,8 +44,8 @@ class View(ABC):
         self.load(url)
 
     @abstractmethod
-    async def diagnose(self) -> tuple[Status, str]:
-        """Why no document has joined, with a sentence that says so."""
+    async def diagnose(self) -> Diagnosis:
+        """Why no document has joined."""
 
     @abstractmethod
     def close(self) -> None: ...

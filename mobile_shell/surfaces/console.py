@@ -15,8 +15,9 @@ from functools import cache, partial
 from importlib.resources import files
 
 from mobile_shell.model.apps import origin_of
+from mobile_shell.model.diagnosis import Diagnosis
 from mobile_shell.model.document import Wire
-from mobile_shell.model.views import Status, View, Watcher
+from mobile_shell.model.views import View, Watcher
 from pagewire.wire.frames import BadFrame
 from pagewire.wire.limits import MAX_RESULT
 from pagewire.wire.order import Inbox
@@ -111,11 +112,8 @@ class ConsoleView(View):
         take = f'window[Symbol.for("pagewire.shell")]?.take({json.dumps(secret)},[{json.dumps(text)}])'
         self.run(f"if({there}){take};void 0")
 
-    async def diagnose(self) -> tuple[Status, str]:
+    async def diagnose(self) -> Diagnosis:
         origin = origin_of(self.watcher.url)
         if origin not in self.origins:
-            return "login", (
-                f"The page went to {origin}, most likely for a login. The user must sign in there, in the shell. "
-                'If that site is part of the app, the set-up must list it under "origins".'
-            )
-        return "error", f"The page did not load: {self.problem.rstrip('.') or 'it took too long'}."
+            return Diagnosis("login_elsewhere", origin)
+        return Diagnosis("load_failed", origin, self.problem) if self.problem else Diagnosis("timed_out")

@@ -4,8 +4,9 @@ import itertools
 from functools import partial
 from typing import Any
 
+from mobile_shell.model.diagnosis import Diagnosis
 from mobile_shell.model.document import Wire
-from mobile_shell.model.views import Status, View, Watcher
+from mobile_shell.model.views import View, Watcher
 from mobile_shell.surfaces.probe import probe
 from mobile_shell.surfaces.served import ServedSurface, StageSocket
 from mobile_shell.surfaces.server import UiServer
@@ -28,11 +29,11 @@ class FrameView(View):
             socket.tell("open", self.frame, url, self.origins)
             self._surface.show(self._surface.front)
 
-    async def diagnose(self) -> tuple[Status, str]:
+    async def diagnose(self) -> Diagnosis:
         if not self._surface.socket:
-            return "error", "The shell's window is closed. The user must open it in their browser."
+            return Diagnosis("window_closed")
         if not self.finished:
-            return "error", "The page did not load in time."
+            return Diagnosis("timed_out")
         return await probe(self.watcher.url, self.origins, self._surface.origin)
 
     def close(self) -> None:

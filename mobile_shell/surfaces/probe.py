@@ -7,15 +7,14 @@ from fnmatch import fnmatchcase
 import httpx2
 
 from mobile_shell.model.apps import origin_of
-from mobile_shell.model.views import Status
+from mobile_shell.model.diagnosis import Diagnosis
 
 _TIMEOUT = 5
 _ENOUGH = 256 * 1024
 _PASSWORD = re.compile(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
-_WINDOW = "The shell's own window (the desktop extra) and the phone app show such pages."
 
 
-async def probe(url: str, origins: tuple[str, ...], shell: str) -> tuple[Status, str]:
+async def probe(url: str, origins: tuple[str, ...], shell: str) -> Diagnosis:
     """The request has none of the browser's cookies, so it cannot tell whether the user is logged in."""
     try:
         async with (
@@ -28,19 +27,15 @@ async def probe(url: str, origins: tuple[str, ...], shell: str) -> tuple[Status,
                 if len(body := body + chunk) > _ENOUGH:
                     break
     except (httpx2.HTTPError, TimeoutError) as problem:
-        return "error", f"Cannot reach {origin_of(url)}: {str(problem) or 'it did not answer'}."
+        return Diagnosis("unreachable", origin_of(url), str(problem) or "it did not answer")
     landed = origin_of(str(reply.url))
-    unlisted = f'its Pagewire script tag lacks data-shell="{shell}"'
     if refuses_frames(reply.headers, shell):
-        if landed not in origins:
-            return "login", f"The page needs a login at {landed}, which refuses to be shown in a frame. {_WINDOW}"
-        return "refused", f"The page refuses to be shown in a frame, which is how a browser shows it. {_WINDOW}"
+        return Diagnosis("refuses_frames" if landed in origins else "login_refuses_frames", landed)
     if landed not in origins or reply.status_code in (401, 403) or _PASSWORD.search(body):
-        return "login", f"The page needs a login. The user must sign in to it in the shell; if they have, {unlisted}."
+        return Diagnosis("needs_login", landed)
     if reply.is_error:
-        return "error", f"{origin_of(url)} answered {reply.status_code} {reply.reason_phrase}."
-    causes = f"it does not load Pagewire, {unlisted}, or it went on to another site for a login"
-    return "no_tools", f"The page is open, but has no tools: {causes}."
+        return Diagnosis("http_error", landed, f"{reply.status_code} {reply.reason_phrase}")
+    return Diagnosis("not_joined", landed, shell)
 
 
 def refuses_frames(headers: httpx2.Headers, shell: str) -> bool:

@@ -93,7 +93,10 @@ class QtSurface(ServedSurface):
         reading = None
         try:
             if not await process.stdout.readline():
-                raise ShellError("Qt could not open a window; its reason is above. --browser works without one.")
+                raise ShellError(
+                    "Qt could not open a window; its reason is above. --browser works without one.",
+                    "Qt 无法打开窗口，原因见上文。可改用 --browser。",
+                )
             self._pipe = process.stdin
             # Not as an argument, which other users of the machine could read.
             self.tell("ui", 0, self.url)

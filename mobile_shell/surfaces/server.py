@@ -39,7 +39,10 @@ class UiServer:
             self._socket = listen("127.0.0.1", port)
         except (OSError, OverflowError) as problem:
             cause = os.strerror(problem.errno) if isinstance(problem, OSError) and problem.errno else problem
-            raise ShellError(f"Cannot use port {port}: {cause}. Is the shell already running?") from None
+            raise ShellError(
+                f"Cannot use port {port}: {cause}. Is the shell already running?",
+                f"无法使用端口 {port}：{cause}。是否已在运行？",
+            ) from None
         self._host = f"127.0.0.1:{self._socket.getsockname()[1]}"
         self._root = f"/{secrets.token_urlsafe(16)}"
         self.origin = f"http://{self._host}"

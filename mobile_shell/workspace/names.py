@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from mobile_shell.model.naming import tool_title
+from mobile_shell.model.tabs import Tabs
 from pagewire.wire.jsonrpc import Message
 from pagewire.wire.tokens import digest
 
@@ -25,6 +27,18 @@ def inner_name(tab: str, outer: str, known: Iterable[str]) -> str:
     if plain in known or outer[-7:-6] != "_":
         return plain
     return next((name for name in known if outer_name(tab, name) == outer), plain)
+
+
+def describe(tabs: Tabs, outer: str) -> tuple[str, str]:
+    """The app's name and the tool's title that a name in the workspace stands for. Both are empty for any other."""
+    prefix, found, _ = outer.partition("__")
+    tab = next((tab for tab in tabs if tab.id == prefix), None)
+    app = tab.app if tab else next((app for app in tabs.apps if app.id == prefix), None)
+    if not (found and app):
+        return "", ""
+    tools = tab.tools if tab else {}
+    inner = inner_name(prefix, outer, tools)
+    return app.name, tool_title(inner, tools.get(inner, {}))
 
 
 def outer_uri(tab: str, uri: str) -> str:

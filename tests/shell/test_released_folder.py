@@ -15,6 +15,7 @@ from mobile_shell.model.apps import App
 from mobile_shell.model.config import Config
 from mobile_shell.model.errors import ShellError
 from mobile_shell.model.saved import FILES
+from mobile_shell.model.storage import FORMAT
 from mobile_shell.ui.preferences import Preferences
 from pagewire.files import NewerFormat
 from pagewire.session import Session
@@ -156,11 +157,11 @@ async def refuses_and_changes_nothing(home, name, **options):
 
 
 async def test_any_file_from_a_newer_release_stops_the_start(home):
-    assert {path.stem for path in (RELEASED / "encrypted").glob("*.json")} == set(FILES)
+    assert {path.stem for path in (RELEASED / "encrypted").glob("*.json")} == set(FILES) - {"icons"}
     for name in FILES:
         path = home.folder / f"{name}.json"
         stored = path.read_bytes() if path.exists() else None
-        path.write_text('{"format": 2, "anything": []}')
+        path.write_text(json.dumps({"format": FORMAT + 1, "anything": []}))
         # With a set-up for this run, the stored one is not needed until the user confirms another.
         await refuses_and_changes_nothing(home, name, config=Config(home.relay))
         path.write_bytes(stored) if stored else path.unlink()

@@ -1,0 +1,86 @@
+"""What state a tab's page is in, and why. Screens word each cause for people; the sentences here are for agents."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Status = Literal["loading", "ready", "login", "no_tools", "refused", "error"]
+
+Cause = Literal[
+    "loading",
+    "ready",
+    "needs_login",
+    "login_elsewhere",
+    "login_refuses_frames",
+    "login_changed",
+    "refuses_frames",
+    "no_tools",
+    "no_script",
+    "shell_not_listed",
+    "not_joined",
+    "http_error",
+    "unreachable",
+    "certificate",
+    "load_failed",
+    "timed_out",
+    "silent",
+    "window_closed",
+    "closed",
+]
+
+_WINDOW = "The shell's own window (the desktop extra) and the phone app show such pages."
+_CAUSES: dict[Cause, tuple[Status, str]] = {
+    "loading": ("loading", "The page is loading."),
+    "ready": ("ready", "The page is ready."),
+    "needs_login": ("login", "The page needs a login. The user must sign in to it in the shell."),
+    "login_elsewhere": (
+        "login",
+        "The page went to {origin}, most likely for a login. The user must sign in there, in the shell. "
+        'If that site is part of the app, the set-up must list it under "origins".',
+    ),
+    "login_refuses_frames": (
+        "login",
+        f"The page needs a login at {{origin}}, which refuses to be shown in a frame. {_WINDOW}",
+    ),
+    "login_changed": ("login", "The login changed after the page was loaded. open_app loads it again."),
+    "refuses_frames": (
+        "refused",
+        f"The page refuses to be shown in a frame, which is how a browser shows it. {_WINDOW}",
+    ),
+    "no_tools": ("no_tools", "The page is open, but has no tools."),
+    "no_script": ("no_tools", "The page is open, but has no tools: it does not load Pagewire."),
+    "shell_not_listed": (
+        "no_tools",
+        'The page is open, but has no tools: its Pagewire script tag lacks data-shell="{detail}".',
+    ),
+    "not_joined": (
+        "no_tools",
+        "The page is open, but has no tools: it does not load Pagewire, its Pagewire script tag lacks "
+        'data-shell="{detail}", or it went on to another site for a login.',
+    ),
+    "http_error": ("error", "{origin} answered {detail}."),
+    "unreachable": ("error", "Cannot reach {origin}: {detail}."),
+    "certificate": ("error", "The certificate of {origin} is not trusted: {detail}."),
+    "load_failed": ("error", "The page did not load: {detail}."),
+    "timed_out": ("error", "The page did not load in time."),
+    "silent": ("error", "The page does not answer."),
+    "window_closed": ("error", "The shell's window is closed. The user must open it in their browser."),
+    "closed": ("error", "{detail}."),
+}
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """A cause with its particulars. `str` of it is the sentence for agents."""
+
+    cause: Cause
+    origin: str = ""
+    """The site at fault, which after a redirect is not the app's."""
+    detail: str = ""
+    """An HTTP status, the network's own words, or the shell's origin, as the cause's sentence has it."""
+
+    @property
+    def status(self) -> Status:
+        return _CAUSES[self.cause][0]
+
+    def __str__(self) -> str:
+        return _CAUSES[self.cause][1].format(origin=self.origin, detail=self.detail.rstrip("."))
