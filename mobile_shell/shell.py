@@ -28,6 +28,7 @@ from pagewire.activity import ActivityLog
 from pagewire.backend import Backend
 from pagewire.clock import SystemClock
 from pagewire.files import data_folder
+from pagewire.network import trust
 from pagewire.session import Session
 from pagewire.signals import Signal
 from pagewire.timeouts import Timeouts
@@ -91,8 +92,11 @@ class Shell(Generic[S]):
             self._lock(stack)
             await self._saved.open(self._keychain)
             config = self._given or self._saved.config() or self._built_in
+            config = _overridden(config, self._relay, self._key)
+            trust(config.authorities)
+            stack.callback(trust, "")
             stack.callback(self.tabs.close_views)
-            self._saved.restore_tabs(self.catalogue, self.tabs, _overridden(config, self._relay, self._key))
+            self._saved.restore_tabs(self.catalogue, self.tabs, config)
             self.activity.entries.extend(self._saved.activity())
             stack.push_async_callback(self._saved.flush)
             stack.callback(self._save_activity)
@@ -152,6 +156,7 @@ class Shell(Generic[S]):
 
     async def _use(self, config: Config) -> None:
         before = self.config
+        trust(config.authorities)
         self.catalogue.configure(config)
         if (config.relay, config.key) != (before.relay, before.key):
             if self.session and config.relay != before.relay:

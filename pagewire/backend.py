@@ -50,8 +50,15 @@ class Target:
     """Whom that place has declared as logged in."""
     free: bool = False
     """The backend guards this call itself, so it runs at every access level."""
-    check: Callable[[], Awaitable[None]] | None = field(default=None, compare=False)
-    """Raises `Failure` if the tool would refuse or change the arguments, so that nobody is asked in vain."""
+    check: Callable[[], Awaitable[Message | None]] | None = field(default=None, compare=False)
+    """Raises `Failure` if the tool would refuse or change the arguments, so that nobody is asked in vain.
+
+    It returns what a form would send beside its schema's fields. That is for the user, and never for the host.
+    """
+    app: str = ""
+    """The name of the app that has the tool, if a backend has several."""
+    title: str = ""
+    """The tool as people read it."""
 
 
 class Backend(Protocol):

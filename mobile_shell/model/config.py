@@ -17,7 +17,8 @@ from mobile_shell.model.apps import App, origin_of, suggest_id, unused, web_addr
 from mobile_shell.model.config_schema import validate
 from mobile_shell.model.errors import ShellError, because
 from pagewire.addresses import relay_url
-from pagewire.wording import Text
+from pagewire.network import explain, http_client
+from pagewire.wording import text_of
 
 MAX_SIZE = 256 * 1024
 _TOO_LARGE = (f"The set-up is over the limit of {MAX_SIZE // 1024} KiB.", f"配置超过了 {MAX_SIZE // 1024} KiB 的上限。")
@@ -32,13 +33,19 @@ class Config:
     apps: tuple[App, ...] = ()
     name: str = ""
     """The company's."""
+    authorities: str = field(default="", repr=False)
+    """Certificate authorities to trust beside the system's, as PEM."""
 
     def over(self, before: "Config") -> "Config":
-        """This set-up, with the relay, the key and the company's name of `before` where it leaves them out."""
+        """This set-up, with what it leaves out taken from `before`. One for another relay takes nothing."""
         if self.relay not in (None, before.relay):
             return self
         key = (self.key if self.relay else None) or before.key
-        return replace(self, relay=before.relay, key=key, name=self.name or before.name)
+        authorities = self.authorities or ("" if self.relay else before.authorities)
+        apps = self.apps if self.apps or self.relay or not self.authorities else before.apps
+        return replace(
+            self, apps=apps, relay=before.relay, key=key, name=self.name or before.name, authorities=authorities
+        )
 
 
 def relay_address(typed: str) -> str:
@@ -82,9 +89,11 @@ def parse_config(data: bytes | str) -> Config:
     except RecursionError:
         raise ShellError("The set-up is nested too deeply.", "配置的嵌套层级过深。") from None
     table = validate(table)
-    if not table["relay"] and not table["apps"]:
+    if not (table["relay"] or table["apps"] or table["authorities"]):
         raise ShellError('The set-up has neither "relay" nor "apps".', "配置中既没有“relay”也没有“apps”。")
-    return Config(table["relay"] or None, table["key"] or None, _apps(table["apps"]), table["name"])
+    return Config(
+        table["relay"] or None, table["key"] or None, _apps(table["apps"]), table["name"], table["authorities"]
+    )
 
 
 def _key_at(text: str, problem: str) -> str:
@@ -111,7 +120,10 @@ def to_toml(config: Config) -> str:
         table(id=app.id, name=app.name, url=app.url, description=app.description, origins=app.origins)
         for app in config.apps
     ]
-    return tomli_w.dumps(table(name=config.name, relay=config.relay, key=config.key, apps=apps))
+    return tomli_w.dumps(
+        table(name=config.name, relay=config.relay, key=config.key, authorities=config.authorities, apps=apps),
+        multiline_strings=True,
+    )
 
 
 def setup_link(config: Config) -> str:
@@ -143,7 +155,7 @@ async def read_setup(text: str) -> Config:
 async def _download(url: str) -> bytes:
     data = b""
     try:
-        async with httpx2.AsyncClient(follow_redirects=True, timeout=15) as client, client.stream("GET", url) as reply:
+        async with http_client(follow_redirects=True, timeout=15) as client, client.stream("GET", url) as reply:
             if not reply.is_success:
                 raise ShellError(
                     f"{origin_of(url)} answered {reply.status_code} instead of a set-up file.",
@@ -154,11 +166,8 @@ async def _download(url: str) -> bytes:
                 if len(data) > MAX_SIZE:
                     raise ShellError(*_TOO_LARGE)
     except httpx2.HTTPError as problem:
-        raise because(
-            f"Cannot reach {origin_of(url)}",
-            f"无法连接 {origin_of(url)}",
-            str(problem) or Text("it did not answer", "没有响应"),
-        ) from None
+        why = text_of(explain(problem, url))
+        raise ShellError(why, why.chinese) from None
     if data.lstrip().startswith(b"<"):
         raise ShellError("This address is a web page, not a set-up file.", "此网址是网页，不是配置文件。")
     return data

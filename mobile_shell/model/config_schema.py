@@ -68,7 +68,7 @@ _VALIDATOR = SchemaValidator(_table(_SETUP))
 
 _SHAPES = {
     "apps": Text("a list. Start each app with the line [[apps]]", "列表。每个应用以 [[apps]] 一行开头"),
-    "authorities": 'the text of a PEM file, between """ and """',
+    "authorities": Text('the text of a PEM file, between """ and """', 'PEM 文件的内容，前后用 """ 括起'),
     "id": Text(
         f"at most {_LONGEST_ID} small letters, digits and dashes, in quotes",
         f"带引号的小写字母、数字和短横线，最多 {_LONGEST_ID} 个",

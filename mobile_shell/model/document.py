@@ -18,7 +18,8 @@ The page sends:
     ["tools", definitions, true]     without `true` the script is of 0.1.0, and a fate in a reply is a tool's own claim
     ["message", channel, message, related]
     ["answer", number, value]        for a tool, its definition, or a sentence that says why there is none,
-                                     or in a list, one that says why it would refuse the arguments
+                                     or in a list, one that says why it would refuse the arguments. With arguments,
+                                     a definition has a form's other values under "pagewire/unlisted"
     ["sync", number]                 a call came late, and waits for the echo in case it was cancelled since
     ["leave", reason]
 """
@@ -106,13 +107,16 @@ class Document:
             raise Failure("no_tool", str(answer))
         return answer
 
-    async def check(self, name: str, arguments: Message) -> None:
-        """Raises `Failure` if the tool would refuse or change the arguments."""
+    async def check(self, name: str, arguments: Message) -> Message:
+        """What a form would send beside the arguments. Raises `Failure` if the tool would refuse or change them."""
         if refusal := refusal_of_values({"method": "tools/call", "params": {"arguments": arguments}}, in_page=True):
             raise refusal
         match await self.ask(name, arguments):
             case [str(reason)]:
                 raise Failure("invalid", reason)
+            case {"pagewire/unlisted": dict(unlisted)}:
+                return unlisted
+        return {}
 
     def deliver(self, channel: int, message: Message, related: object) -> None:
         well_formed = isinstance(message.get("method", ""), str) and isinstance(message.get("id", 0), str | int)

@@ -9,7 +9,7 @@ _PREFIX = "data:image/png;base64,"
 
 
 def read_icon(sent: object) -> bytes | None:
-    """A PNG of at most `SIZE` pixels a side, drawn anew so that nothing but pixels is kept. None if `sent` is not one."""
+    """A PNG of at most `SIZE` pixels a side, drawn anew so that only its pixels are kept. None for anything else."""
     if not isinstance(sent, str) or not sent.startswith(_PREFIX) or len(sent) > MAX_SENT:
         return None
     from PIL import Image  # It would add to the shell's start.

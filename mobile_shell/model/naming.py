@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from mobile_shell.model.apps import App
 from pagewire.wire.jsonrpc import Message, member
@@ -48,9 +49,14 @@ def distinct(app: App, others: Iterable[App]) -> str:
 
 def tool_title(name: str, tool: Message) -> str:
     """A tool's own title or, failing that, "Request trip" for `request_trip` and `requestTrip`."""
-    for title in (tool.get("title"), member(tool, "annotations").get("title")):
-        if isinstance(title, str) and (line := tidy(title, MAX_TITLE)):
-            return line
+    title = tool.get("title") or member(tool, "annotations").get("title")
+    return _title(name[:MAX_TITLE], title[: MAX_TITLE * 2] if isinstance(title, str) else "")
+
+
+@lru_cache(maxsize=1024)
+def _title(name: str, title: str) -> str:
+    if line := tidy(title, MAX_TITLE):
+        return line
     words = re.sub(r"(?<=[a-z])[A-Z](?![A-Z])", lambda capital: f" {capital[0].lower()}", name)
     line = tidy(re.sub(r"[_.-]", " ", words), MAX_TITLE)
     return line[:1].upper() + line[1:]

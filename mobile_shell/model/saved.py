@@ -80,7 +80,7 @@ class SavedState:
         return self._store.read("config", lambda data: parse_config(data["toml"]) if data.get("toml") else None)
 
     def save_config(self, config: Config) -> None:
-        self._save("config", {"toml": to_toml(config) if config.relay or config.apps else ""})
+        self._save("config", {"toml": to_toml(config) if config.relay or config.apps or config.authorities else ""})
 
     def sessions(self, build: Callable[[Json], T]) -> T:
         return self._store.read("shares", build)

@@ -37,6 +37,11 @@ class FileStore:
         """Whether the platform's secure storage protects the secrets."""
         return self._cipher is not None
 
+    @property
+    def cipher(self) -> Fernet | None:
+        """For secrets that are kept in a file of another kind."""
+        return self._cipher
+
     async def unlock(self, keychain: Keychain) -> None:
         # The entry's name is kept here, and not derived from the folder, which iOS moves on every update.
         name = self.read("keychain", lambda data: str(data["entry"]) if data else "")

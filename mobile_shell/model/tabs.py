@@ -146,7 +146,7 @@ class Tabs:
         return app if name else replace(app, name=app.host)
 
     def _follow_page(self, tab: Tab) -> None:
-        """An app takes its page's icon and, if nobody named it, its title. The first page with tools has the last word."""
+        """An app takes its page's icon and, if nobody named it, the title of its first page with tools."""
         app, page = tab.app, tab.document
         if not page or page.origin != app.origin:
             return

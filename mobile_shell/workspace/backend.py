@@ -29,7 +29,8 @@ class Workspace:
         name, arguments = self._own.unwrap(name, arguments)
         if own := self._own.definitions.get(name):
             free = name != "close_app" or self._own.opened(arguments.get("app"))
-            return Target(own, arguments, free=free, check=partial(check_arguments, own["inputSchema"], arguments))
+            check = partial(check_arguments, own["inputSchema"], arguments)
+            return Target(own, arguments, free=free, check=check, app=self._own.app_name(arguments.get("app")))
         await index.locate(name, "tools")[0].settled()
         tab, inner = index.locate(name, "tools")
         found = await index.backend(tab).target(inner, arguments, fresh=fresh)

@@ -67,7 +67,15 @@ class SharePolicy(Policy):
         share, grants, session = self._share, self._grants, self._grants.session
         if not session or has_too_many(session.questions, share):
             raise Failure("busy", "Too many questions already wait for the user.")
-        question = Approval(share, "open_app", {"app": app.name, "url": url}, app.origin, not self.grant.names(app))
+        question = Approval(
+            share,
+            "open_app",
+            {"app": app.name, "url": url},
+            app.origin,
+            not self.grant.names(app),
+            app=app.name,
+            opens=True,
+        )
         reply = await session.ask(question)
         if reply == "lapsed":
             raise Failure("lapsed", "The user did not answer in time.", advice="Ask them to watch the shell.")

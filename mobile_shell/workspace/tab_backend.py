@@ -3,6 +3,7 @@
 from functools import partial
 
 from mobile_shell.model.document import Document, stamped
+from mobile_shell.model.naming import tool_title
 from mobile_shell.model.tab import Tab
 from mobile_shell.workspace.policy import Policy
 from pagewire.backend import Channel, Peer, Target
@@ -42,7 +43,8 @@ class TabBackend:
         await self.tab.settled()
         document = self.document()
         tool = (not fresh and document.tools.get(name)) or await document.tool(name)
-        return Target(tool, arguments, document.origin, document.user, check=partial(document.check, name, arguments))
+        check, app, title = partial(document.check, name, arguments), self.tab.app.name, tool_title(name, tool)
+        return Target(tool, arguments, document.origin, document.user, check=check, app=app, title=title)
 
 
 class _PendingChannel:

@@ -61,6 +61,19 @@ class OwnTools:
         except Failure:
             return False
 
+    def app_name(self, wanted: object) -> str:
+        """What the user calls the app that an `app` argument stands for. Empty if it stands for none."""
+        if not isinstance(wanted, str):
+            return ""
+        try:
+            return self._index.tab(wanted.strip()).app.name
+        except Failure:
+            pass
+        try:
+            return self._tabs.resolve(wanted)[0].name
+        except ShellError:
+            return ""
+
     async def run(self, name: str, arguments: Message) -> object:
         if name == "list_apps":
             return self._list_apps()

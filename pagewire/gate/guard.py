@@ -51,6 +51,7 @@ class Guard:
         if target and call.activity:
             # The user wants to read which tool ran, even if it was reached through another.
             call.activity.name = str(target.tool.get("name"))[:MAX_NAME]
+            call.activity.app, call.activity.title = target.app, target.title
         if target and target.origin:
             call.exchange.attribute(target.origin, target.user)
         # A tool reached through another's arguments has no headers of its own.
@@ -72,10 +73,9 @@ class Guard:
         if ruling == "ask":
             call.approved = _fingerprint(call, target)
             asks = call.approved != approved and _lasting(call, target) not in self.share.always
-        if (is_delicate or asks) and target and target.check:
-            await target.check()
+        unlisted = await target.check() if (is_delicate or asks) and target and target.check else None
         if asks:
-            await self._ask(call, target)
+            await self._ask(call, target, unlisted or {})
         return request
 
     def _is_paused(self, call: Call) -> bool:
@@ -102,24 +102,18 @@ class Guard:
             # The backend's reason may name tools that a read-only share does not list.
             raise Failure("no_tool", "This share has no such tool.", advice="List the tools again.") from None
 
-    async def _ask(self, call: Call, target: Target | None) -> None:
+    async def _ask(self, call: Call, target: Target | None, unlisted: Message) -> None:
         questions = self.context.questions
         if has_too_many(questions.waiting, self.share):
             raise Failure("busy", f"{MAX_WAITING} calls already wait for the user's approval.")
         call.say(AWAITING_APPROVAL)
-        # The question gets a copy, so that whoever draws it cannot change what runs.
-        shown = parse(stringify(target.arguments if target else call.params))
-        schema = parse(stringify(member(target.tool, "inputSchema"))) if target else None
-        decision = await questions.ask(
-            Approval(self.share, str(target.tool.get("name")), shown, target.origin, schema=schema)
-            if target
-            else Approval(self.share, call.method, shown, can_always=False)
-        )
+        decision = await questions.ask(_approval(self.share, call, target, unlisted))
         if decision == "lapsed":
             raise Failure("lapsed", "The user did not answer in time.", advice="Ask them to watch the app first.")
         if decision == "deny":
             raise Failure("denied", "The user did not allow this.")
-        if target and _fingerprint(call, await self._target(call)) != call.approved:
+        now = await self._target(call) if target else None
+        if target and (not now or now.user != target.user or _fingerprint(call, now) != call.approved):
             reason = "The tool changed while the user was deciding."
             raise Failure("tool_changed", reason, advice="List the tools again.")
         if decision == "always" and target and call.approved:
@@ -151,6 +145,25 @@ class Guard:
         channel = self.backend.open(_NullPeer())
         channel.send(jsonrpc.notification("notifications/pagewire/abandoned", {"requestState": state}))
         channel.close()
+
+
+def _approval(share: Share, call: Call, target: Target | None, unlisted: Message) -> Approval:
+    """It holds copies, so that whoever draws it cannot change what runs."""
+    if not target:
+        return Approval(share, call.method, parse(stringify(call.params)), can_always=False)
+    description = target.tool.get("description")
+    return Approval(
+        share,
+        str(target.tool.get("name")),
+        parse(stringify(target.arguments)),
+        target.origin,
+        schema=parse(stringify(member(target.tool, "inputSchema"))),
+        app=target.app,
+        title=target.title,
+        description=description if isinstance(description, str) else "",
+        user=target.user,
+        unlisted=unlisted,
+    )
 
 
 def _client_of(call: Call) -> Message:

@@ -126,13 +126,13 @@ async def test_grants_follow_the_tabs_and_the_catalogue(shell):
     assert (grants.coverage(share).apps, grants.coverage(share).dropped) == ([], [TRIPS])
 
 
-async def test_an_own_app_that_a_set_up_hides_leaves_its_shares(shell):
+async def test_an_own_app_stays_listed_and_shared_beside_a_set_ups_app_of_the_same_name(shell):
     own = shell.tabs.add_app("https://mine.test/", "HR")
     tab = (await loaded(shell, own)).tab
     share = await shell.grants.share_workspace([own])
     await shell.configure(replace(shell.config, apps=(App("hr", "HR", "https://hr.test/"),)))
-    assert shell.grants.coverage(share).apps == []
-    assert not shell.grants.of(share).covers(tab)
+    assert [(app.id, app.name) for app in shell.catalogue.apps] == [("hr-2", "HR"), ("hr", "HR (mine.test)")]
+    assert shell.grants.coverage(share).apps == [tab.app] == shell.catalogue.apps[1:]
 
 
 @pytest.mark.parametrize(
