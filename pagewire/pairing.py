@@ -15,11 +15,11 @@ class PairingFailed(Exception):
     """The message says why, in words for the person who typed the code."""
 
 
-async def redeem(relay: str, code: str, on_check: Callable[[str], object]) -> str:
+async def redeem(relay: str, code: str, on_check: Callable[[str], object], *, authorities: str = "") -> str:
     """Trade a code for an MCP URL. `on_check` gets the number to show while the app's user confirms."""
     try:
         async with (
-            http_client(timeout=_TIMEOUT) as client,
+            http_client(authorities=authorities, timeout=_TIMEOUT) as client,
             client.stream("POST", f"{relay_url(relay)}/pair", json={"code": code}) as response,
         ):
             async for line in response.aiter_lines():

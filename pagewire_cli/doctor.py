@@ -5,19 +5,23 @@ import asyncio
 import os
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from typing import Any, NamedTuple
 
 import httpx2
-from mcp import Client
 from mcp.server.mcpserver import Context, MCPServer
 
 import pagewire
 from pagewire.addresses import relay_url
+from pagewire.network import Problem, explain, http_client, trust
+from pagewire.network.certificates import read_pem
+from pagewire.network.proxies import proxy_for
 from pagewire.pairing import redeem
 from pagewire.questions import Answer, Question
 from pagewire.wire.jsonrpc import MODERN_VERSION
 from pagewire.wire.limits import MIB, VERSION
+from pagewire_cli.host import mcp_host
+from pagewire_cli.network_advice import ADVICE
 from pagewire_cli.outcomes import cause_of, text_of
 
 # More than the 6 MB of a Lambda's response that is not streamed.
@@ -41,12 +45,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--key", default=os.environ.get("PAGEWIRE_JOIN_KEY"), help="its join key (or $PAGEWIRE_JOIN_KEY)"
     )
     parser.add_argument("--origin", help="also check that pages of this origin are admitted")
+    parser.add_argument(
+        "--ca-file", metavar="FILE", help="certificate authorities to trust beside the system's (or $PAGEWIRE_CA_FILE)"
+    )
     parser.add_argument("--timeout", type=float, default=45, metavar="SECONDS", help="for each step (default: 45)")
 
 
 def run(arguments: argparse.Namespace) -> int:
     try:
         relay = relay_url(arguments.url)
+        trust(read_pem(arguments.ca_file) if arguments.ca_file else "")
     except ValueError as error:
         raise SystemExit(f"pagewire doctor: {error}") from None
     return asyncio.run(examine(relay, arguments.key, arguments.origin, arguments.timeout))
@@ -54,15 +62,20 @@ def run(arguments: argparse.Namespace) -> int:
 
 async def examine(relay: str, key: str | None, origin: str | None, timeout: float) -> int:
     failures = 0
+    # The first step explains a bad setting.
+    with suppress(ValueError):
+        if proxy := proxy_for(relay):
+            print(f"Through the proxy {proxy.scheme}://{proxy.address}{', with a password' if proxy.login else ''}.")
     async with AsyncExitStack() as stack:
         for step in Checks(relay, key, origin, timeout, stack).steps():
             started = time.perf_counter()
-            trouble = await _attempt(step, timeout)
+            trouble = await _attempt(step, timeout, relay)
             took = (time.perf_counter() - started) * 1000
             print(f"{'FAIL' if trouble else 'ok':4}  {step.name:32} {took:6.0f} ms", flush=True)
             if trouble:
                 failures += 1
-                print(f"      {trouble}\n      Likely cause: {step.likely_cause}", flush=True)
+                advice = ADVICE.get(trouble.cause) if isinstance(trouble, Problem) else None
+                print(f"      {trouble}\n      {advice or f'Likely cause: {step.likely_cause}'}", flush=True)
                 if step.needed_by_the_rest:
                     print("The other steps need this one, and were not tried.")
                     break
@@ -70,14 +83,14 @@ async def examine(relay: str, key: str | None, origin: str | None, timeout: floa
     return 1 if failures else 0
 
 
-async def _attempt(step: Step, timeout: float) -> str | None:
+async def _attempt(step: Step, timeout: float, relay: str) -> str | None:
     try:
         async with asyncio.timeout(timeout):
             await step.run()
-    except TimeoutError:
-        return f"No answer in {timeout:g} s."
+    except TimeoutError as silence:
+        return problem if (problem := explain(silence, relay)).cause == "pac" else f"No answer in {timeout:g} s."
     except Exception as trouble:
-        return cause_of(trouble)
+        return problem if (problem := explain(trouble, relay)).cause in ADVICE else cause_of(trouble)
     return None
 
 
@@ -97,7 +110,7 @@ class Checks:
 
     def __init__(self, relay: str, key: str | None, origin: str | None, timeout: float, stack: AsyncExitStack) -> None:
         self._relay, self._key, self._origin, self._timeout, self._stack = relay, key, origin, timeout, stack
-        self._http = httpx2.AsyncClient(timeout=None)
+        self._http = http_client(timeout=None)
         stack.push_async_callback(self._http.aclose)
         self._socket = ""
         self._progress_seen = asyncio.Event()
@@ -191,7 +204,7 @@ class Checks:
         async def on_progress(progress: float, total: float | None, message: str | None) -> None:
             self._progress_seen.set()
 
-        async with Client(self._share.url, mode=mode, validate_tool_results=False) as host:
+        async with mcp_host(self._share.url, mode=mode, validate_tool_results=False) as host:
             result = await host.call_tool(tool, arguments, progress_callback=on_progress)
         text = text_of(result)
         if text != expected:

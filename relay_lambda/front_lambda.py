@@ -33,6 +33,8 @@ async def app(scope: Scope, receive: Receive, send: Send) -> None:
     # The adapter sets this header itself, over any that the caller sent.
     if context := dict(scope["headers"]).get(b"x-amzn-request-context"):
         scope.update(scheme="https", client=(json.loads(context)["http"]["sourceIp"], 0))
+        # A 304 may have no body, so it cannot be padded, and the file is sent again.
+        scope["headers"] = [pair for pair in scope["headers"] if pair[0] != b"if-none-match"]
         send = _never_empty(send)
     await _front(scope, receive, send)
 

@@ -12,6 +12,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -156,9 +157,29 @@ def debian_packages(*wanted: str) -> None:
     if platform.freedesktop_os_release()["ID"] != "debian":
         present |= {"chromium", "firefox-esr"}
     if missing := [name for name in wanted if name not in present]:
-        apt = [*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+        apt = _apt()
         _run("the list of system packages", *apt, "update")
         _run(" ".join(missing), *apt, "-o", "Dpkg::Use-Pty=0", "install", "--no-install-recommends", *missing)
+
+
+def debian_servers(*wanted: str) -> Path:
+    """A folder with the files of these Debian packages. Installing them would start services, now and at each boot."""
+    folder = TOOLS / "-".join(wanted)
+    if not folder.exists():
+        TOOLS.mkdir(exist_ok=True)
+        _run("the list of system packages", *_apt(), "update")
+        with tempfile.TemporaryDirectory(dir=TOOLS) as scratch:
+            subprocess.run(["apt-get", "-qq", "download", *wanted], cwd=scratch, check=True)
+            for package in Path(scratch).glob("*.deb"):
+                needs = re.findall(r"(?:^|, )(lib[^\s,]+)", _output("dpkg-deb", "--field", str(package), "Depends"))
+                debian_packages(*(name for name in needs if not name.endswith("-perl")))
+                _run(package.name, "dpkg-deb", "--extract", package, Path(scratch, "files"))
+            Path(scratch, "files").rename(folder)
+    return folder
+
+
+def _apt() -> list[str]:
+    return [*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
 
 
 def _system_packages() -> None:

@@ -16,9 +16,13 @@ from typing import Any
 from mobile_shell.model.errors import ShellError
 from mobile_shell.model.views import View, Watcher
 from mobile_shell.surfaces.console import ConsoleView
+from mobile_shell.surfaces.qt_network import environment_for, load_problem
 from mobile_shell.surfaces.served import ServedSurface, StageSocket
 from mobile_shell.surfaces.server import UiServer
 from mobile_shell.surfaces.stage import Stage
+from pagewire.network.local_proxy import REALM, LocalProxy
+from pagewire.network.proxies import set_in_environment
+from pagewire.network.tls import added_authorities, trust_changed
 
 _LONGEST_LINE = 2**23
 _CLOSING = 10
@@ -31,9 +35,12 @@ class QtView(ConsoleView):
     def __init__(self, surface: "QtSurface", watcher: Watcher, origins: tuple[str, ...]) -> None:
         super().__init__(watcher, origins)
         self._surface, self.number = surface, next(_numbers)
-        surface.tell("open", self.number)
+        self.open()
+
+    def open(self) -> None:
+        self._surface.tell("open", self.number)
         self.invited()
-        self.load(watcher.url)
+        self.load(self.watcher.url)
 
     def invited(self) -> None:
         self._surface.tell("arm", self.number, self.injection())
@@ -49,7 +56,7 @@ class QtView(ConsoleView):
         del self._surface.views[self.number]
         self._surface.tell("close", self.number)
 
-    def happened(self, event: str, value: str) -> None:
+    def happened(self, event: str, value: Any) -> None:
         if event == "logged":
             self.logged(value)
         elif event == "started":
@@ -58,7 +65,7 @@ class QtView(ConsoleView):
         elif event == "moved":
             self.watcher.moved(value)
         elif event == "finished":
-            self.problem = value
+            self.problem = load_problem(self._surface.proxy, *value) if value else ""
             # A document that started before the last one's invitation was replaced has none that works.
             self.run(self.injection())
             self.watcher.finished()
@@ -75,6 +82,7 @@ class QtSurface(ServedSurface):
         self.views: dict[int, QtView] = {}
         self.closed = asyncio.Event()
         """Set when the window has gone."""
+        self.proxy = LocalProxy()
         self._early: list[bytes] = []
         self._pipe: asyncio.StreamWriter | None = None
         self._front = 0
@@ -84,10 +92,29 @@ class QtSurface(ServedSurface):
     @contextlib.asynccontextmanager
     async def window(self, folder: Path) -> AsyncIterator[None]:
         """Logins are kept under `folder`."""
+        async with contextlib.AsyncExitStack() as stack:
+            environment = None
+            # Otherwise Chromium follows the system's settings, and can use its PAC file and single sign-on.
+            if set_in_environment():
+                await stack.enter_async_context(self.proxy.serving())
+                environment = environment_for(self.proxy)
+            await stack.enter_async_context(self._process(folder, environment))
+            stack.callback(trust_changed.subscribe(self._trust_anew))
+            yield
+
+    def _trust_anew(self) -> None:
+        """A profile's authorities are fixed when it is made, so the window drops it, and each page loads again."""
+        self.tell("trust", 0, added_authorities())
+        for view in self.views.values():
+            view.open()
+        self._arrange()
+
+    @contextlib.asynccontextmanager
+    async def _process(self, folder: Path, environment: dict[str, str] | None) -> AsyncIterator[None]:
         pipe = asyncio.subprocess.PIPE
-        script = str(Path(__file__).with_name("qt_window.py"))
+        command = (sys.executable, "-P", Path(__file__).with_name("qt_window.py"), folder / "browser")
         process = await asyncio.create_subprocess_exec(
-            sys.executable, "-P", script, str(folder / "browser"), stdin=pipe, stdout=pipe, limit=_LONGEST_LINE
+            *command, env=environment, stdin=pipe, stdout=pipe, limit=_LONGEST_LINE
         )
         assert process.stdin and process.stdout
         reading = None
@@ -100,6 +127,8 @@ class QtSurface(ServedSurface):
             self._pipe = process.stdin
             # Not as an argument, which other users of the machine could read.
             self.tell("ui", 0, self.url)
+            self.tell("proxy", 0, REALM, self.proxy.password)
+            self.tell("trust", 0, added_authorities())
             self._pipe.writelines(self._early)
             self._early.clear()
             reading = asyncio.create_task(self._read(process.stdout))

@@ -10,12 +10,14 @@ from typing import Any
 
 from PySide6.QtCore import QLoggingCategory, QObject, QRect, Qt, QUrl, Signal
 from PySide6.QtGui import QCloseEvent, QDesktopServices, QResizeEvent
+from PySide6.QtNetwork import QAuthenticator, QSslCertificate
 from PySide6.QtWebEngineCore import (
     QWebEngineDownloadRequest,
     QWebEngineLoadingInfo,
     QWebEngineNewWindowRequest,
     QWebEnginePage,
     QWebEngineProfile,
+    QWebEngineProfileBuilder,
     QWebEngineScript,
     QWebEngineSettings,
 )
@@ -31,18 +33,28 @@ _Loading = QWebEngineLoadingInfo.LoadStatus
 _events = os.fdopen(os.dup(1), "w", buffering=1)
 
 
-def report(event: str, view: int, value: str = "") -> None:
+def report(event: str, view: int, value: object = "") -> None:
     print(json.dumps([event, view, value]), file=_events)
 
 
 class Page(QWebEnginePage):
     """A tab's page, or with the number 0 a pop-up, which has the same cookies and no bridge."""
 
+    proxy_login = ("", "")
+    """The realm and password of the shell's own proxy."""
+
     def __init__(self, profile: QWebEngineProfile, view: QWebEngineView, number: int) -> None:
         super().__init__(profile, view)
         self._number, self._view = number, view
         self.newWindowRequested.connect(self._pop_up)
+        self.proxyAuthenticationRequired.connect(self._sign_in)
         view.setPage(self)
+
+    def _sign_in(self, url: QUrl, authenticator: QAuthenticator, proxy: str) -> None:
+        realm, password = self.proxy_login
+        if proxy == "127.0.0.1" and authenticator.realm() == realm:
+            authenticator.setUser(realm)
+            authenticator.setPassword(password)
 
     def javaScriptConsoleMessage(self, level: Any, message: str, line: int, source: str) -> None:
         if self._number and message.startswith("pagewire ") and len(message) <= _LONGEST_LOG:
@@ -67,12 +79,8 @@ class QtWindow(QWidget):
         self.setWindowTitle("Pagewire")
         self.setMinimumSize(360, 560)
         self.resize(1180, 800)
-        self.profile = QWebEngineProfile("pages")
-        self.profile.setPersistentStoragePath(folder)
-        self.profile.setCachePath(str(Path(folder, "cache")))
-        # Most company logins are session cookies.
-        self.profile.setPersistentCookiesPolicy(QWebEngineProfile.PersistentCookiesPolicy.ForcePersistentCookies)
-        self.profile.downloadRequested.connect(self._download)
+        self._folder = folder
+        self.profile: QWebEngineProfile | None = None
         self._views: dict[int, QWebEngineView] = {}
         # The UI is in the default profile, which stores nothing and shares nothing with the pages.
         self._ui = QWebEngineView(self)
@@ -105,7 +113,32 @@ class QtWindow(QWidget):
     def _do_ui(self, _: int, url: str) -> None:
         self._ui.load(QUrl(url))
 
+    def _do_proxy(self, _: int, realm: str, password: str) -> None:
+        Page.proxy_login = realm, password
+
+    def _do_trust(self, _: int, pem: str) -> None:
+        """Makes the pages' profile, in place of any other. Chromium checks chains and names against `pem` itself."""
+        self.drop_profile()
+        builder = QWebEngineProfileBuilder()
+        builder.setPersistentStoragePath(self._folder)
+        builder.setCachePath(str(Path(self._folder, "cache")))
+        # Most company logins are session cookies.
+        builder.setPersistentCookiesPolicy(QWebEngineProfile.PersistentCookiesPolicy.ForcePersistentCookies)
+        builder.setAdditionalTrustedCertificates(QSslCertificate.fromData(pem.encode()))
+        self.profile = builder.createProfile("pages")
+        self.profile.downloadRequested.connect(self._download)
+
+    def drop_profile(self) -> None:
+        """A profile writes its cookies when it is deleted, which must be after its pages."""
+        self._views.clear()
+        for view in self.findChildren(QWebEngineView):
+            if view is not self._ui:
+                delete(view)
+        if self.profile:
+            delete(self.profile)
+
     def _do_open(self, number: int) -> None:
+        assert self.profile
         view = self._views[number] = QWebEngineView(self)
         page = Page(self.profile, view, number)
         page.settings().setAttribute(QWebEngineSettings.WebAttribute.FocusOnNavigationEnabled, False)
@@ -160,8 +193,12 @@ class QtWindow(QWidget):
 def _report_loading(number: int, info: QWebEngineLoadingInfo) -> None:
     if info.status() == _Loading.LoadStartedStatus:
         report("started", number)
+    elif info.status() == _Loading.LoadFailedStatus:
+        report(
+            "finished", number, [bytes(info.url().toEncoded().data()).decode(), info.errorCode(), info.errorString()]
+        )
     else:
-        report("finished", number, info.errorString() if info.status() == _Loading.LoadFailedStatus else "")
+        report("finished", number)
 
 
 class Commands(QObject):
@@ -191,10 +228,8 @@ def main() -> None:
     report("ready", 0)
     threading.Thread(target=commands.read, daemon=True).start()
     app.exec()
-    # A profile writes its cookies when it is deleted, which must be after its pages.
-    profile = window.profile
+    window.drop_profile()
     delete(window)
-    delete(profile)
 
 
 if __name__ == "__main__":

@@ -31,10 +31,10 @@ _REASONS: dict[Cause, str] = {
     "untrusted": "its certificate comes from an authority that this device does not trust",
     "wrong_name": "its certificate is for another name",
     "expired": "its certificate has expired, or this device's clock is wrong",
-    "proxy_password": "the proxy {proxy} wants a user name and password, and has not been given the right ones",
-    "proxy_refused": "the proxy {proxy} does not allow it",
-    "proxy_failed": "the proxy {proxy} could not connect to it",
-    "proxy_unreachable": "the proxy {proxy} does not answer",
+    "proxy_password": "{proxy} wants a user name and password, and has not been given the right ones",
+    "proxy_refused": "{proxy} does not allow it",
+    "proxy_failed": "{proxy} could not connect to it",
+    "proxy_unreachable": "{proxy} does not answer",
     "pac": "this device picks its proxy with a PAC file, which Pagewire cannot read",
     "bad_setting": "a setting is wrong",
     "not_found": "its name was not found",
@@ -61,7 +61,7 @@ class Problem(str):
     """What a library or the proxy said, in English."""
 
     def __new__(cls, cause: Cause, host: str, proxy: str = "", detail: str = "", *, name: str = "") -> Self:
-        reason = _REASONS[cause].format(proxy=proxy)
+        reason = _REASONS[cause].format(proxy=f"the proxy {proxy}".strip())
         way = f" through the proxy {proxy}" if proxy and not cause.startswith("proxy") else ""
         self = super().__new__(cls, f"Cannot reach {name or host}{way}: {reason}{f' ({detail})' if detail else ''}.")
         self.cause, self.host, self.proxy, self.detail = cause, host, proxy, detail
@@ -82,8 +82,7 @@ class Unreachable(httpx2.ConnectError):
 def explain(error: BaseException, url: str, *, name: str = "") -> Problem:
     """The problem behind a failed request to `url`, however libraries wrapped it. `name` is for the sentence."""
     for link in _chain(error):
-        if isinstance(link, Unreachable):
-            known = link.problem
+        if link.args and isinstance(known := link.args[0], Problem):
             return Problem(known.cause, known.host, known.proxy, known.detail, name=name)
     host, proxy = url, None
     with contextlib.suppress(ValueError):

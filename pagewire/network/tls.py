@@ -9,17 +9,21 @@ from functools import lru_cache
 import httpx2
 
 from pagewire.network.certificates import BadCertificate, read_pem
+from pagewire.signals import Signal
 
 CA_FILE = "PAGEWIRE_CA_FILE"
 
 # One person uses a shell, so the process has one set-up.
 _trusted = ""
+trust_changed = Signal()
 
 
 def trust(pem: str) -> None:
     """From now on, new connections of this process trust these authorities too, in place of the last call's."""
     global _trusted
-    _trusted = pem
+    if pem != _trusted:
+        _trusted = pem
+        trust_changed()
 
 
 def added_authorities() -> str:

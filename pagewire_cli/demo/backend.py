@@ -1,5 +1,6 @@
 """A sample company app: a login, a list and a form. Only its page's script tag knows of Pagewire."""
 
+import mimetypes
 import secrets
 from collections.abc import Callable
 from html import escape
@@ -21,6 +22,10 @@ from pagewire_cli.demo.records import DIRECT, Entry, Event, Notice, Trip, User, 
 
 HERE = Path(__file__).parent
 Record = dict[str, Any]
+
+# Python reads types from Windows' registry, where these are often text/plain. A browser then refuses the files.
+mimetypes.add_type("text/javascript", ".js")
+mimetypes.add_type("text/css", ".css")
 
 
 class Login(BaseModel):

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 import signal
 import tempfile
 import textwrap
@@ -38,8 +37,6 @@ class Demo(NamedTuple):
 @contextlib.asynccontextmanager
 async def running_demo() -> AsyncIterator[Demo]:
     """Everything but the browser. Nothing is kept afterwards."""
-    # A company's proxy cannot reach this machine's loopback.
-    os.environ["no_proxy"] = f"127.0.0.1,{os.environ.get('no_proxy') or os.environ.get('NO_PROXY', '')}"
     async with contextlib.AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pagewire-demo-")))
         relay = await stack.enter_async_context(local_relay(log=lambda lines: None))

@@ -6,12 +6,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-import httpx2
 from mcp import Client
 
+from pagewire.network import http_client
 from pagewire_cli.demo.apps import SampleApps
 from pagewire_cli.demo.backend import Record, SampleApp
 from pagewire_cli.demo.errors import WalkthroughFailed
+from pagewire_cli.host import mcp_host
 from pagewire_cli.outcomes import cause_of, text_of
 
 
@@ -52,7 +53,7 @@ async def walk_through(url: str, apps: SampleApps) -> None:
 @asynccontextmanager
 async def _host(url: str) -> AsyncIterator[Client]:
     try:
-        async with Client(url) as host:
+        async with mcp_host(url) as host:
             yield host
     except ExceptionGroup as group:
         raise WalkthroughFailed(cause_of(group)) from group
@@ -68,6 +69,6 @@ async def _call(host: Client, tool: str, arguments: dict[str, Any], *, refused: 
 
 
 async def _read_back_end(app: SampleApp) -> list[Record]:
-    async with httpx2.AsyncClient(base_url=app.url) as http:
+    async with http_client(base_url=app.url) as http:
         await http.post("/login", json={"user": "employee"})
         return list((await http.get("/api/records")).raise_for_status().json())

@@ -48,7 +48,7 @@ class Stack:
 
     async def _start(self, *arguments, variables=None, **options):
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", *arguments),
+            *arguments,
             cwd=ROOT,
             env=self.environment | (variables or {}),
             stdout=asyncio.subprocess.PIPE,
@@ -66,7 +66,9 @@ class Stack:
     async def start_front(self):
         with listen("127.0.0.1", 0) as free:
             port = free.getsockname()[1]
-        process = await self._start("relay_lambda.front_lambda", variables={"PORT": str(port)})
+        path = f"{os.path.dirname(sys.executable)}:{os.defpath}"
+        variables = {"PORT": str(port), "PATH": path, "LAMBDA_RUNTIME_DIR": str(ROOT), "PYTHONUNBUFFERED": ""}
+        process = await self._start("/bin/sh", "infra/run.sh", variables=variables)
         while process.returncode is None:
             with contextlib.suppress(OSError):
                 (await asyncio.open_connection("127.0.0.1", port))[1].close()
@@ -78,7 +80,9 @@ class Stack:
     async def start_socket_lambda(self):
         ours, theirs = socket.socketpair()
         with theirs:
-            await self._start("tests.faults.socket_runtime", str(theirs.fileno()), pass_fds=[theirs.fileno()])
+            await self._start(
+                sys.executable, "-m", "tests.faults.socket_runtime", str(theirs.fileno()), pass_fds=[theirs.fileno()]
+            )
         reader, writer = await asyncio.open_connection(sock=ours)
         assert await reader.readline(), f"a socket Lambda did not start:\n{''.join(self.log[-30:])}"
         self.cloud.spawn(self._invoke(reader, writer))

@@ -4,6 +4,7 @@ import asyncio
 import json
 import subprocess
 import sys
+from urllib.parse import urljoin
 
 import httpx2
 import pytest
@@ -143,6 +144,16 @@ async def test_the_adapter_gives_the_source_and_never_an_empty_body(stack, app, 
     notification = {"jsonrpc": "2.0", "method": "notifications/cancelled"}
     accepted = await http.post(url, json=notification, headers=request["headers"] | ADAPTER)
     assert (accepted.status_code, accepted.content) == (202, b"\n")
+    script = urljoin(url, "/pagewire.js")
+    first = await http.get(script, headers=ADAPTER)
+    again = await http.get(script, headers=ADAPTER | {"If-None-Match": first.headers["ETag"]})
+    assert (again.status_code, again.content) == (200, first.content)
+
+
+async def test_a_metric_is_written_before_the_front_can_be_frozen(stack, app, http):
+    url, before = await app.share(), len(stack.log)
+    assert (await http.post(url, json={}, headers={"Origin": "https://elsewhere.test"})).status_code == 403
+    await eventually(lambda: any('"Refusals"' in line for line in stack.log[before:]), 5)
 
 
 async def test_the_origin_is_checked_at_connect_and_kept_for_the_audit(stack):

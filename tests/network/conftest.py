@@ -1,0 +1,32 @@
+import os
+import socket
+
+import pytest
+
+from pagewire.network import route, trust
+
+
+@pytest.fixture(autouse=True)
+def plain_network(monkeypatch):
+    """No proxy, no added authority, and no name server: `direct.test` is loopback, and no other name is known."""
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy") or name in ("SSL_CERT_FILE", "SSL_CERT_DIR", "PAGEWIRE_CA_FILE"):
+            monkeypatch.delenv(name)
+    look_up = socket.getaddrinfo
+
+    def only_loopback(host, *rest, **named):
+        if host not in ("127.0.0.1", "direct.test", b"direct.test"):
+            raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+        return look_up("127.0.0.1", *rest, **named)
+
+    monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
+    monkeypatch.setattr(route, "_refused_at", {})
+    yield
+    trust("")
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield reserved.getsockname()[1]

@@ -1,0 +1,139 @@
+"""The shell, `doctor` and a Python app behind real proxies. Only the proxies know the names that they ask for."""
+
+import asyncio
+import base64
+import logging
+import os
+from contextlib import AsyncExitStack
+from types import SimpleNamespace
+
+import pytest
+import uvloop
+from mcp.server.mcpserver import MCPServer
+
+import pagewire
+from mobile_shell.launch import in_window
+from mobile_shell.model.config import read_setup
+from pagewire.network import trust
+from pagewire_cli.host import mcp_host
+from pagewire_cli.outcomes import text_of
+from relay_lambda.local import local_relay
+from tests.deploy.stack import doctor, free_port
+from tests.network.authorities import Authority, tls_front
+from tests.network.outcomes import outcome
+from tests.network.proxies import PASSWORD, USER, microsocks, squid
+from tests.shell.conftest import TAB_TIMEOUTS
+from tests.shell.engines import qt_display
+from tests.shell.rig import open_app, page, reaches
+from tests.support.host import eventually
+from tests.support.shell import bare
+
+pytestmark = pytest.mark.full
+KEY = "join"
+
+
+@pytest.fixture(scope="module", params=["squid", "socks"])
+async def company(request, tmp_path_factory):
+    """`authority` is what a client must trust: squid's own, or through SOCKS the servers'."""
+    servers, own, port = Authority("Servers"), Authority("Proxy"), free_port()
+    async with AsyncExitStack() as stack:
+        secure = await stack.enter_async_context(tls_front(servers.server("relay.test"), port))
+        relay = f"https://relay.test:{secure}"
+        options = {"public_url": relay, "origins": ["https://app.test"], "keys": [KEY], "log": lambda lines: None}
+        await stack.enter_async_context(local_relay(port, **options))
+        proxy = await stack.enter_async_context(squid(own, servers) if request.param == "squid" else microsocks())
+        authority, file = own if request.param == "squid" else servers, tmp_path_factory.mktemp("ca") / "company.pem"
+        file.write_text(authority.pem)
+        yield SimpleNamespace(relay=relay, proxy=proxy, servers=servers, authority=authority, file=file)
+
+
+@pytest.fixture
+def carried(company, monkeypatch):
+    """Turns the proxy on. Awaiting the result proves from its log that it has since carried traffic for a host."""
+    for name in ("HTTP_PROXY", "HTTPS_PROXY") if company.proxy.scheme == "http" else ("ALL_PROXY",):
+        monkeypatch.setenv(name, company.proxy.url())
+    start = len(company.proxy.log())
+    return lambda host: eventually(lambda: host in company.proxy.log()[start:])
+
+
+async def test_a_python_app_serves_a_host_and_no_password_is_logged(company, carried, caplog):
+    caplog.set_level(logging.DEBUG)
+    server = MCPServer("app")
+    server.tool(name="greet")(lambda: "hello")
+    async with pagewire.connect(server, company.relay, KEY, ca_file=company.file) as session:
+        share = await session.share(access="full")
+        async with mcp_host(share.url, authorities=company.authority.pem) as host:
+            assert text_of(await host.call_tool("greet")) == "hello"
+    await carried("relay.test")
+    assert PASSWORD[:4] not in caplog.text
+    assert base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode() not in caplog.text
+
+
+async def test_doctor_passes_every_step(company, carried):
+    status, report = await doctor(company.relay, "--key", KEY, "--ca-file", str(company.file))
+    assert status == 0, report
+    assert report.startswith(f"Through the proxy {company.proxy.url('')}, with a password.")
+    await carried("relay.test")
+
+
+async def test_each_refusal_has_its_cause(company, carried, closed_port, monkeypatch):
+    assert await outcome(company.relay) == "untrusted"
+    trust(company.authority.pem)
+    assert await asyncio.to_thread(uvloop.run, outcome(company.relay)) == "reached"
+    if company.proxy.scheme == "socks5":
+        assert await outcome(f"https://relay.test:{closed_port}") == "proxy_failed"
+    for password in ("", "secret"):
+        for name in ("HTTP_PROXY", "HTTPS_PROXY"):
+            monkeypatch.setenv(name, company.proxy.url(password))
+        assert await outcome(f"http://relay.test:{closed_port}") == "proxy_password"
+        assert await outcome(company.relay) == "proxy_password"
+
+
+async def test_the_window_takes_a_set_up_and_its_link_and_pages_follow(company, carried, site, tmp_path, monkeypatch):
+    async def problem_of(url):
+        tab = await reaches(shell.tabs.open(url), "error")
+        cause = tab.view.problem.cause
+        shell.tabs.close(tab)
+        return cause
+
+    monkeypatch.setenv("NO_PROXY", "direct.test")
+    text = f'relay = "{company.relay}"\nkey = "{KEY}"\nauthorities = """\n{company.authority.pem}"""'
+    site.add("/setup.toml", text)
+    plain, servers = f"http://app.test:{site.server_port}", company.servers
+    async with AsyncExitStack() as stack:
+        good, misnamed, foreign = [
+            await stack.enter_async_context(tls_front(context, site.server_port))
+            for context in (
+                servers.server("app.test"),
+                company.authority.server("other.test"),
+                Authority(company.authority.name.rfc4514_string()[3:]).server("direct.test"),
+            )
+        ]
+        await stack.enter_async_context(qt_display())
+        # Chromium still finds no name but loopback's.
+        flags = os.environ["QTWEBENGINE_CHROMIUM_FLAGS"].replace('"--no-proxy-server"', "")
+        os.environ["QTWEBENGINE_CHROMIUM_FLAGS"] = flags.replace("MAP *.test 127.0.0.1, ", "")
+        window = in_window(bare, folder=tmp_path, keychain=None, tab_timeouts=TAB_TIMEOUTS)
+        shell = await stack.enter_async_context(window)
+
+        page(site, shell, "/login", headers={"Set-Cookie": "user=ann"})
+        page(site, shell)
+        await open_app(shell, f"{plain}/login", "Plain")
+        await carried("app.test")
+        secure = await reaches(shell.tabs.open(shell.tabs.add_app(f"https://app.test:{good}/", "Secure")), "error")
+        assert secure.view.problem.cause == "untrusted"
+
+        await shell.configure(await read_setup(f"{plain}/setup.toml"))
+        await reaches(secure, "ready")
+        share = await shell.grants.share_workspace(access="full")
+        async with mcp_host(share.url) as host:
+            assert text_of(await host.call_tool("secure__run", {"code": "document.cookie"})) == '"user=ann"'
+        await carried("relay.test")
+
+        await open_app(shell, f"http://direct.test:{site.server_port}/", "Bypassed")
+        assert await problem_of(f"https://direct.test:{misnamed}/") == "wrong_name"
+        assert await problem_of(f"https://direct.test:{foreign}/") == "untrusted"
+        assert "direct.test" not in company.proxy.log()
+
+        monkeypatch.setenv("HTTPS_PROXY", company.proxy.url("secret"))
+        assert await problem_of(f"https://other.test:{good}/") == "proxy_password"
