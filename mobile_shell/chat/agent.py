@@ -9,10 +9,12 @@ from pydantic_core import from_json
 from mobile_shell.chat.asking import ASK_USER_TOOL, ask_for_model
 from mobile_shell.chat.calls import CallRunner, parse_arguments
 from mobile_shell.chat.conversation import ChatThread
-from mobile_shell.chat.entries import Notice, Reply, ToolCall, UserMessage
+from mobile_shell.chat.entries import Notice, Reply, ToolCall
 from mobile_shell.chat.forms import label
 from mobile_shell.chat.library import ASK_USER, Library, Tool
 from mobile_shell.chat.model import Model, ModelFailed, PartialReply
+from mobile_shell.chat.names import Names
+from mobile_shell.chat.repeats import unwrap
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.transcript import instructions, transcript
 from mobile_shell.words import t
@@ -26,20 +28,17 @@ _PREVIEW = 4000
 class Agent:
     """Runs one turn, or the rest of one after a retry."""
 
-    def __init__(self, conversation: ChatThread, library: Library, model: Model, calls: CallRunner) -> None:
+    def __init__(
+        self, conversation: ChatThread, library: Library, model: Model, calls: CallRunner, names: Names
+    ) -> None:
         self._conversation, self._library, self._model, self._calls = conversation, library, model, calls
+        self._names = names
         self._tools: dict[str, Tool] = {}
 
     async def work(self) -> None:
-        # A model that is asked again may make the same write again.
-        for entry in reversed(self._conversation.entries):
-            if isinstance(entry, UserMessage):
-                break
-            if isinstance(entry, ToolCall) and entry.write and entry.state in ("done", "unknown"):
-                self._calls.sent_writes[entry.write] = entry
         try:
-            for _ in range(MAX_STEPS):
-                if not (calls := await self._step()):
+            for step in range(MAX_STEPS):
+                if not (calls := await self._step(first=step == 0)):
                     return
                 async with asyncio.TaskGroup() as group:
                     for call in calls:
@@ -52,7 +51,7 @@ class Agent:
             self._conversation.wind_up("The answer broke off.")
             self._conversation.add(Notice(text=str(failure), detail=failure.detail, then="retry"))
 
-    async def _step(self) -> list[ToolCall]:
+    async def _step(self, *, first: bool) -> list[ToolCall]:
         conversation, url = self._conversation, self._model.endpoint.url
         reply = conversation.add(Reply(endpoint=url))
         await self._library.refresh()
@@ -84,40 +83,54 @@ class Agent:
             conversation.save(call)
         reply.state = "done"
         conversation.save(reply)
-        if not calls and not reply.text.strip():
-            raise ModelFailed(t("The model gave an empty answer.", "模型没有给出任何回答。"))
         if not calls and draft.finish != "stop":
-            conversation.add(
-                Notice(text=t("The model ended its answer early.", "模型提前结束了回答。"), detail=str(draft.finish))
-            )
+            early = t("The model ended its answer early.", "模型提前结束了回答。")
+            conversation.add(Notice(text=early, detail=str(draft.finish)))
+        elif not calls and not reply.text.strip():
+            conversation.add(_no_answer(after_calls=not first))
         return calls
 
     def _preview(self, call: ToolCall, name: str, written: str) -> None:
         if call.title and (call.name, call.written) == (name, written):
             return
-        tool = self._tools.get(name)
         call.name, call.written = name or "unnamed", written
-        call.title, call.app = (tool.title, tool.place) if tool else (clip(label(call.name), 80), "")
         if len(written) < _PREVIEW:
             with suppress(ValueError):
                 so_far = from_json(written, allow_partial="trailing-strings", allow_inf_nan=False)
                 call.arguments = so_far if isinstance(so_far, dict) else {}
+        self._describe(call)
+
+    def _describe(self, call: ToolCall) -> None:
+        if tool := self._tools.get(call.name):
+            self._names.describe(call, tool)
+        else:
+            call.title = t("A question", "提问") if call.name == ASK_USER else clip(label(call.name), 80)
         self._conversation.show(call)
 
     async def _run(self, call: ToolCall) -> None:
-        tool = self._tools.get(call.name)
         try:
             call.arguments = parse_arguments(call.written)
             if call.name == ASK_USER:
                 self._calls.succeed(call, await ask_for_model(self._conversation, call.arguments))
                 return
         except ValueError as mistake:
-            note = t("The model wrote arguments that cannot be read.", "模型写出的参数无法解析。")
+            note = t("The model wrote this in a way that cannot be read.", "模型写出的内容无法解析。")
             self._calls.skip(call, Failure("invalid", str(mistake)), note)
             return
-        if tool:
+        # A workspace's `call_tool` is not offered, but its instructions name it.
+        name, arguments = unwrap(call.name, call.arguments)
+        if (inner := self._tools.get(name)) and inner.source.is_workspace:
+            call.name, call.arguments = name, arguments
+        self._describe(call)
+        if tool := self._tools.get(call.name):
             await self._calls.run(call, tool)
         else:
             note = t("There is no such tool, or it is switched off.", "没有这个工具，或它已被关闭。")
             missing = Failure("no_tool", "There is no such tool now.", advice="Use one of those that you were given.")
             self._calls.skip(call, missing, note)
+
+
+def _no_answer(*, after_calls: bool) -> Notice:
+    if after_calls:
+        return Notice(text=t("The model had nothing to add.", "模型没有更多补充。"), then="continue", calm=True)
+    return Notice(text=t("The model gave no answer.", "模型没有给出回答。"), then="retry", calm=True)

@@ -8,6 +8,7 @@ import mcp_types as types
 
 from mobile_shell.chat.conversation import ChatThread
 from mobile_shell.chat.entries import Notice, Picture, QuestionEntry
+from mobile_shell.chat.forms import MAX_OPTIONS, form_of
 from mobile_shell.chat.library import ASK_USER
 from mobile_shell.chat.markdown import web_host
 from mobile_shell.chat.model import Model, ModelFailed
@@ -50,20 +51,37 @@ ASK_USER_TOOL: Message = {
 async def ask_for_model(conversation: ChatThread, arguments: Message) -> str:
     """The result of a call of `ask_user`. Raises ValueError, in words for the model."""
     text, choices, form = arguments.get("question"), arguments.get("choices") or [], arguments.get("form") or {}
-    if not isinstance(text, str) or not isinstance(choices, list) or not isinstance(form, dict):
+    if not isinstance(text, str) or not text.strip() or not isinstance(choices, list) or not isinstance(form, dict):
         raise ValueError("question must be a string, choices an array and form an object.")
     if form and not isinstance(form.get("properties"), dict):
         raise ValueError('form must be a JSON Schema with "properties".')
     if choices:
-        given = [each if isinstance(each, dict) else {"label": each} for each in choices]
-        options = [{"const": plain(each.get("label", each)), "description": each.get("detail")} for each in given]
-        needed = form["required"] if isinstance(form.get("required"), list) else []
-        choice = {"choice": {"title": t("Choice", "选项"), "oneOf": options}}
-        form = form | {"properties": choice | form.get("properties", {}), "required": ["choice", *needed]}
+        form = _with_choices(form, choices)
     answer = await conversation.ask(QuestionEntry(message=shorten(text, _MAX_QUESTION), form=form))
+    if form_of(form).is_empty:
+        return "The user said no." if answer is None else "The user said yes."
     if answer is None:
-        return "The user declined to answer." if form else "The user said no."
-    return json.dumps(answer, ensure_ascii=False) if form else "The user said yes."
+        return "The user declined to answer."
+    return json.dumps(answer, ensure_ascii=False) if answer else "The user sent the form with every field empty."
+
+
+def _with_choices(form: Message, choices: list[Any]) -> Message:
+    if len(choices) > MAX_OPTIONS:
+        raise ValueError(f"Give at most {MAX_OPTIONS} choices.")
+    given = [each if isinstance(each, dict) else {"label": each} for each in choices]
+    labels = [plain(each.get("label", each)) for each in given]
+    options = [
+        # The model must be able to tell which of two equal labels was picked.
+        {"const": name if labels.count(name) == 1 else f"{name} (choice {number})", "title": name}
+        | {"description": each.get("detail")}
+        for number, (name, each) in enumerate(zip(labels, given, strict=True), 1)
+    ]
+    fields, key = form.get("properties", {}), "choice"
+    while key in fields:
+        key += "_"
+    needed = form["required"] if isinstance(form.get("required"), list) else []
+    choice = {key: {"title": t("Choice", "选项"), "oneOf": options}}
+    return form | {"properties": choice | fields, "required": [key, *needed]}
 
 
 class QuestionHandler:

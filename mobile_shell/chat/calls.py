@@ -1,9 +1,10 @@
 """One tool call, from the user's confirmation to its result."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable
 
-from mobile_shell.chat import fates
+from mobile_shell.chat import fates, repeats
 from mobile_shell.chat.conversation import ChatThread
 from mobile_shell.chat.entries import CallState, TextPart, ToolCall
 from mobile_shell.chat.library import Library, Tool
@@ -11,12 +12,12 @@ from mobile_shell.chat.results import clip, digest
 from mobile_shell.chat.sources import Offline, Source, first_cause
 from mobile_shell.words import t
 from pagewire.questions import AWAITING_APPROVAL
-from pagewire.validation import defaults_left
-from pagewire.wire.access import fingerprint
-from pagewire.wire.exact import parse, well_formed
+from pagewire.wire.exact import parse, stringify, well_formed
 from pagewire.wire.failures import Failure, Fate
 from pagewire.wire.jsonrpc import Message
 from pagewire.wire.values import flaw_in
+
+_MAX_STORED_SCHEMA = 20_000
 
 
 def parse_arguments(written: str) -> Message:
@@ -33,12 +34,12 @@ def parse_arguments(written: str) -> Message:
 
 
 class CallRunner:
-    """Confirms and sends the calls of one turn. It never resends a write whose result was lost."""
+    """Confirms and sends the calls of one turn. A write that may have run is sent again only on the user's word."""
 
     def __init__(self, conversation: ChatThread, library: Library, confirm_writes: Callable[[], bool]) -> None:
         self._conversation, self._library, self._confirm_writes = conversation, library, confirm_writes
-        self.sent_writes: dict[str, ToolCall] = {}
-        """Writes that must not be sent again, by `ToolCall.write`."""
+        self._same_writes: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._not_again: set[str] = set()
         self.interrupted: set[Source] = set()
         """Sources at which a call was cancelled."""
 
@@ -53,21 +54,24 @@ class CallRunner:
         if not call.write or known.by_app or known.fate == "not_run":
             self._end(call, "failed", known.fate, text, note)
             return
-        self.sent_writes[call.write] = call
         if known.fate == "ran":
             call.parts = call.parts or [TextPart(text=note)]
         self._end(call, "done" if known.fate == "ran" else "unknown", known.fate, text, note)
 
     def _end(self, call: ToolCall, state: CallState, fate: Fate, text: str, note: str = "") -> None:
         call.state, call.fate, call.text, call.note, call.progress = state, fate, text, note, None
+        if len(stringify(call.input_schema)) > _MAX_STORED_SCHEMA:
+            call.input_schema = {}
         self._conversation.save(call)
 
     async def run(self, call: ToolCall, tool: Tool) -> None:
-        if tool.writes:
-            call.write = fingerprint([tool.source.id, tool.definition.name, call.arguments])
+        call.input_schema = tool.definition.input_schema
+        call.write = repeats.identity(call, call.input_schema) if tool.writes else ""
         try:
-            if await self._allowed(call, tool):
-                await self._send(call, tool)
+            # Of two equal writes in one step, the second is judged by the first one's fate.
+            async with self._same_writes[call.write or call.id]:
+                if await self._allowed(call, tool):
+                    await self._send(call, tool)
         except Offline as trouble:
             self.skip(call, Failure("unavailable", str(trouble)), str(trouble))
 
@@ -77,32 +81,41 @@ class CallRunner:
         if origin is None:
             call.write = ""
             return self._still_on(call, tool)
-        if earlier := self.sent_writes.get(call.write):
-            reason = "This same call was already sent, so it was not repeated."
-            note = t("It was sent before, so it was not repeated.", "此操作已发送过，未重复执行。")
-            self._end(call, "skipped", "not_run", f"{reason} Its outcome was: {earlier.text}", note)
-            return False
+        earlier = None if call.errand else repeats.sent_before(self._conversation.entries, call, call.input_schema)
         mark = tool.mark(origin)
-        if call.reply and self._confirm_writes() and source.choices.always.get(name) != mark:
-            call.state, call.kept = "confirming", defaults_left(tool.definition.input_schema, call.arguments)
-            decision = await self._conversation.decision(call)
-            call.kept = {}
-            if decision not in ("once", "always"):
-                refused = Failure("denied", "The user did not allow this call.", advice="Do not try it another way.")
-                self.skip(call, refused, t("You did not allow it.", "你没有允许此操作。"))
-                return False
-            call.state = "drafting"
-            self._conversation.show(call)
-            # The page may have gone elsewhere while the user was deciding.
-            await source.fresh()
-            if source.status != "online":
-                raise Offline(source.problem)
-            now = source.tools.get(name)
-            if now != tool.definition or await source.origin_if_guarded(name, call.arguments) != origin:
-                raise Offline(t("The tool changed in the meantime.", "该工具在此期间发生了变化。"))
-            if decision == "always":
-                self._library.always(tool, mark)
+        if not earlier and not (call.reply and self._confirm_writes() and source.choices.always.get(name) != mark):
+            return self._still_on(call, tool)
+        decision = "deny" if call.write in self._not_again else await self._ask(call, earlier)
+        if decision not in ("once", "always"):
+            self._refuse(call, earlier)
+            return False
+        # The page may have gone elsewhere while the user was deciding.
+        await source.fresh()
+        if source.status != "online":
+            raise Offline(source.problem)
+        if source.tools.get(name) != tool.definition or await source.origin_if_guarded(name, call.arguments) != origin:
+            raise Offline(t("The tool changed in the meantime.", "该工具在此期间发生了变化。"))
+        if decision == "always":
+            self._library.always(tool, mark)
         return self._still_on(call, tool)
+
+    async def _ask(self, call: ToolCall, earlier: ToolCall | None) -> object:
+        call.state, call.repeats = "confirming", earlier
+        decision = await self._conversation.decision(call)
+        call.state, call.repeats = "drafting", None
+        self._conversation.show(call)
+        return decision
+
+    def _refuse(self, call: ToolCall, earlier: ToolCall | None) -> None:
+        if not earlier:
+            refused = Failure("denied", "The user did not allow this call.", advice="Do not try it another way.")
+            self.skip(call, refused, t("You did not allow it.", "你没有允许此操作。"))
+            return
+        # A model that insists does not get to ask again in this turn.
+        self._not_again.add(call.write)
+        reason = "This same call was already sent, and the user chose that it is not repeated."
+        note = t("It was already sent, so it was not repeated.", "此操作已发送过，未重复执行。")
+        self._end(call, "skipped", "not_run", f"{reason} Its outcome was: {earlier.text}", note)
 
     def _still_on(self, call: ToolCall, tool: Tool) -> bool:
         if call.reply and not tool.on:

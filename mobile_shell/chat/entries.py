@@ -70,6 +70,7 @@ class Reply(_Entry):
     state: Literal["streaming", "done", "cut"] = "streaming"
     text: str = ""
     reasoning: str = ""
+    reasoning_details: list[dict[str, Any]] = []
     endpoint: str = ""
     """Some endpoints need their own `reasoning` and `ToolCall.extra` back, and others refuse them."""
 
@@ -98,10 +99,14 @@ class ToolCall(_Entry):
     title: str = ""
     app: str = ""
     arguments: dict[str, Any] = {}
-    kept: dict[str, Any] = Field(default={}, exclude=True)
-    """While the user is asked, what the tool takes for the fields that the call leaves out."""
+    input_schema: dict[str, Any] = {}
+    """It labels the arguments, and holds what the tool takes for those that the call leaves out."""
+    repeats: "ToolCall | None" = Field(default=None, exclude=True)
+    """While the user is asked, the same write that was sent before."""
     write: str = ""
     """If the tool may write, a digest of the tool and the arguments."""
+    errand: bool = False
+    """The model only lists, opens or closes apps. `app` is then the one that it opens or closes."""
     progress: float | None = None
     note: str = ""
     """For the user: the app's word on its progress, or why there is no result."""
@@ -111,10 +116,13 @@ class ToolCall(_Entry):
 
 
 class QuestionEntry(_Entry):
-    """`consent` is to a sampling request, whose text is `detail`. For `link`, `detail` is the address to visit."""
+    """`consent` is to a sampling request, whose text is `detail`. For `link`, `detail` is the address to visit.
+
+    A `replaced` question got a message in place of an answer. While one is open, `answer` is what its form starts with.
+    """
 
     kind: Literal["question"] = "question"
-    state: Literal["open", "answered", "declined", "closed"] = "open"
+    state: Literal["open", "answered", "declined", "replaced", "closed"] = "open"
     style: Literal["form", "run", "consent", "link"] = "form"
     asker: str = ""
     """The app that asks. Empty for the model."""
@@ -129,6 +137,8 @@ class Notice(_Entry):
     text: str
     detail: str = ""
     then: Literal["retry", "continue"] | None = None
+    calm: bool = False
+    """Nothing went wrong."""
 
 
 Entry = UserMessage | Reply | ToolCall | QuestionEntry | Notice

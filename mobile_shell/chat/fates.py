@@ -19,7 +19,7 @@ class CallFate:
 
     fate: Fate
     by_app: bool = False
-    """The app itself said that it failed, so trying again is as safe as the app makes it."""
+    """The app itself said that it failed. Its card says so, although some of the work may have been done."""
     named: bool = False
     """Pagewire named the fate, and so its sentence says it too."""
 

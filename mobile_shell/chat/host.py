@@ -11,33 +11,46 @@ from mobile_shell.chat.asking import QuestionHandler
 from mobile_shell.chat.calls import CallRunner
 from mobile_shell.chat.conversation import ChatThread
 from mobile_shell.chat.endpoints import Endpoint, origin
-from mobile_shell.chat.entries import Attachment, Notice, QuestionEntry, ToolCall, UserMessage
+from mobile_shell.chat.entries import Attachment, Notice, QuestionEntry, Reply, ToolCall, UserMessage
 from mobile_shell.chat.history import History
 from mobile_shell.chat.library import Library, Tool
 from mobile_shell.chat.model import Model
+from mobile_shell.chat.names import Names
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.saved import Saved
-from mobile_shell.chat.sources import Source
+from mobile_shell.chat.settling import Settling
+from mobile_shell.chat.sources import Remote, Source
 from mobile_shell.model.apps import App
 from mobile_shell.model.storage import FileStore
 from mobile_shell.words import t
+from mobile_shell.workspace.policy import Confirm
 from pagewire.backend import Backend
 from pagewire.signals import Signal
+from pagewire.wire.jsonrpc import Message
 from pagewire.wire.tokens import random_id
 
 logger = logging.getLogger("pagewire")
+
+# Why a turn was cut short, as the model is told.
+_STOP = "The user pressed Stop."
+_TYPED = "The user wrote a message instead, which follows."
+_LEFT = "The user left this chat."
+_CLOSED = "The shell was closed."
 
 
 class Host:
     """The MCP host behind the Chat screen. It has one open conversation, and runs at most one turn at a time."""
 
-    def __init__(self, store: FileStore, workspace: Callable[[Callable[[App], Awaitable[bool]]], Backend]) -> None:
-        self._store = store
+    def __init__(self, store: FileStore, workspace: Callable[[Confirm], Backend], names: Names | None = None) -> None:
+        self._store, self.names = store, names or Names()
         saved = store.read("chat", Saved.model_validate)
         self._saved = saved.model_dump()
         self.changed = Signal()
         """It fires for each piece of a streaming answer too."""
         self._turn: asyncio.Task[None] | None = None
+        self._why_stopped = _STOP
+        self.swapping = Settling(self.changed)
+        """Send and Stop take each other's place, so the second half of a double tap would undo the first."""
         self._stops: set[asyncio.Task[None]] = set()
         self.endpoint, self.confirm_writes = saved.endpoint, saved.confirm_writes
         self.agent_at_work = False
@@ -48,7 +61,7 @@ class Host:
         self.history = History(store.folder / "chat.sqlite")
         asking = QuestionHandler(lambda: self.conversation, lambda: self.model)
         self.library = Library(workspace(self._confirm_app), saved.library, asking, self._changed)
-        self.conversation = ChatThread(saved.open or random_id(), self.history, lambda entry: self.changed())
+        self.conversation = ChatThread(saved.open or random_id(), self.history, self.changed)
 
     @property
     def model(self) -> Model | None:
@@ -61,15 +74,24 @@ class Host:
     @property
     def can_send(self) -> bool:
         """A message may take the place of an answer, but must not cancel a write that is under way."""
-        entries = self.conversation.entries
-        writing = any(isinstance(e, ToolCall) and e.write and e.state in ("running", "waiting") for e in entries)
-        return bool(self.endpoint) and (not self.busy or (self.conversation.needs_user and not writing))
+        return bool(self.endpoint) and (not self.busy or (self.conversation.needs_user and not self.writing))
+
+    @property
+    def writing(self) -> bool:
+        return any(call.write for call in self.conversation.running)
+
+    @property
+    def mid_task(self) -> bool:
+        """Leaving the chat now would cut work short, and not merely drop a question."""
+        return self.writing or (self.agent_at_work and not self.conversation.needs_user)
 
     async def send(self, text: str) -> None:
         if not self.can_send or not (text.strip() or self.attached):
             return
-        await self.stopped()
         said, self.attached = UserMessage(text=text.strip(), attachments=self.attached), []
+        self.swapping.begin()
+        self.conversation.replace_questions()
+        await self.stopped(_TYPED)
         self.conversation.add(said)
         self.resume()
 
@@ -78,24 +100,56 @@ class Host:
 
         async def work(model: Model, calls: CallRunner) -> None:
             async with model.connected():
-                await Agent(self.conversation, self.library, model, calls).work()
+                await Agent(self.conversation, self.library, model, calls, self.names).work()
 
         if (model := self.model) and not self.busy:
             self.conversation.drop_failed_step()
             self._start(partial(work, model))
             self.agent_at_work = True
 
-    def run_by_hand(self, tool: Tool) -> None:
+    def ask_again(self, reply: Reply) -> None:
+        """Replace the last answer. The calls before it stay, and the model is told their outcomes again."""
+        if self.endpoint and not self.busy and reply is self.conversation.last_reply:
+            reply.state = "cut"
+            self.resume()
+
+    def run_by_hand(self, tool: Tool, draft: Message | None = None) -> None:
+        """`draft` is what the form starts with."""
+
         async def run(calls: CallRunner) -> None:
-            about = clip(tool.definition.description or "", 600)
             form = QuestionEntry(
-                style="run", asker=tool.place, message=tool.title, detail=about, form=tool.definition.input_schema
+                style="run",
+                asker=self.names.app_of(tool),
+                message=tool.title,
+                detail=clip(tool.definition.description or "", 600),
+                form=tool.definition.input_schema,
+                answer=draft or {},
             )
             if (arguments := await self.conversation.ask(form)) is not None:
-                call = ToolCall(name=tool.name, title=tool.title, app=tool.place, arguments=arguments)
+                self.names.describe(call := ToolCall(name=tool.name, arguments=arguments), tool)
                 await calls.run(self.conversation.add(call), tool)
 
         self._start(run)
+
+    async def correct(self, call: ToolCall) -> None:
+        """Open the form of a call that was run by hand again, as it was filled in. Raises ValueError."""
+        if call.name not in self.library.tools():
+            await self.library.refresh()
+        if not (tool := self.library.tools().get(call.name)):
+            raise ValueError(
+                t(f"Open {call.app} first: it does not offer this now.", f"请先打开 {call.app}：它目前不提供此工具。")
+            )
+        self.run_by_hand(tool, call.arguments)
+
+    async def add_source(self, address: str, token: str = "") -> Remote:
+        """Raises ValueError. If it is cancelled, nothing was added."""
+        before = [*self.library.remotes]
+        try:
+            return await self.library.add(address, token)
+        except asyncio.CancelledError:
+            for source in [each for each in self.library.remotes if each not in before]:
+                await self.library.remove(source)
+            raise
 
     async def attach(self, source: Source, offer: attachments.Offer, values: dict[str, str]) -> None:
         """Raises ValueError, in words for the user."""
@@ -109,20 +163,21 @@ class Host:
         self.attached = [each for each in self.attached if each is not attachment]
         self.changed()
 
-    def stop(self) -> None:
+    def stop(self, why: str = _STOP) -> None:
         if self._turn and not self._turn.cancelling():
+            self._why_stopped = why
             self._turn.cancel()
 
-    async def stopped(self) -> None:
-        self.stop()
+    async def stopped(self, why: str = _STOP) -> None:
+        self.stop(why)
         if self._turn:
             await asyncio.wait([self._turn])
 
     async def open(self, chat_id: str | None) -> None:
         """A past chat, or with None a new one."""
-        await self.stopped()
-        self.conversation.wind_up("The user left.")
-        self.conversation = ChatThread(chat_id or random_id(), self.history, lambda entry: self.changed())
+        await self.stopped(_LEFT)
+        self.conversation.wind_up(_LEFT)
+        self.conversation = ChatThread(chat_id or random_id(), self.history, self.changed)
         self._changed()
 
     async def delete(self, chat_id: str) -> None:
@@ -144,7 +199,7 @@ class Host:
         self._changed()
 
     async def close(self) -> None:
-        await self.stopped()
+        await self.stopped(_CLOSED)
         await asyncio.gather(*self._stops)
         await self.library.close()
         self.history.close()
@@ -159,9 +214,12 @@ class Host:
             await work(calls)
 
         def ended(task: asyncio.Task[None]) -> None:
-            self._turn, self.agent_at_work = None, False
-            conversation.wind_up("The user pressed Stop." if task.cancelled() else "Pagewire had an error.")
-            if not task.cancelled() and (trouble := task.exception()):
+            by_agent, self._turn, self.agent_at_work = self.agent_at_work, None, False
+            conversation.wind_up(self._why_stopped if task.cancelled() else "Pagewire had an error.")
+            if task.cancelled():
+                if by_agent and self._why_stopped != _TYPED:
+                    conversation.add(Notice(text=t("Stopped.", "已停止。"), then="continue", calm=True))
+            elif trouble := task.exception():
                 logger.error("A chat turn failed", exc_info=trouble)
                 words = t("Something went wrong in Pagewire.", "Pagewire 出错了。")
                 conversation.add(Notice(text=words, detail=type(trouble).__name__, then="retry"))

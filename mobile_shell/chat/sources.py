@@ -60,6 +60,8 @@ class Source:
         self.problem = ""
         self.instructions = ""
         self.tools: dict[str, types.Tool] = {}
+        self.is_workspace = False
+        """Whether it is a shell, this one or another, with tools of its own that open apps."""
         self._prompter, self._on_change = prompter, on_change
         self._client: Client | None = None
         self._holders: set[asyncio.Task[None]] = set()
@@ -159,7 +161,8 @@ class Source:
             self._disconnect()
         else:
             listed = {tool.name: tool for tool in tools}
-            hidden = _INDIRECT_TOOLS if {"open_app", *_INDIRECT_TOOLS} <= listed.keys() else ()
+            self.is_workspace = {"open_app", *_INDIRECT_TOOLS} <= listed.keys()
+            hidden = _INDIRECT_TOOLS if self.is_workspace else ()
             self.tools = {name: tool for name, tool in listed.items() if name not in hidden}
             self.status, self.problem = "online", ""
         self._on_change()

@@ -16,6 +16,7 @@ from mcp_types import jsonrpc_message_adapter
 from pydantic import ValidationError
 
 from pagewire.backend import Backend, Channel, Peer
+from pagewire.network import http_client
 from pagewire.wire import jsonrpc
 from pagewire.wire.exact import stringify, well_formed
 from pagewire.wire.failures import Failure
@@ -131,9 +132,7 @@ class OverHttp:
                 self.status = response.status_code
 
         headers = {"Authorization": f"Bearer {self.token}"} if self.token else {}
-        return httpx2.AsyncClient(
-            headers=headers, timeout=_TIMEOUT, event_hooks={"request": [sign], "response": [note]}
-        )
+        return http_client(headers=headers, timeout=_TIMEOUT, event_hooks={"request": [sign], "response": [note]})
 
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[Streams]:

@@ -112,6 +112,16 @@ class Desk:
         await eventually(lambda: call.state != "confirming")
         return call
 
+    async def decline_repeats(self):
+        """Until the turn ends. Returns the earlier calls that the questions named."""
+        named = []
+        while await eventually(lambda: not self.host.busy or self.host.conversation.needs_user) and self.host.busy:
+            named.append((call := self.host.conversation.first_waiting).repeats)
+            assert call.repeats, "It was asked about as if it were new"
+            self.host.conversation.decide(call, "deny")
+            await eventually(lambda call=call: call.state != "confirming")
+        return named
+
     async def answer(self, answer):
         self.host.conversation.decide(question := await self.reaches("open"), answer)
         await eventually(lambda: question.state != "open")

@@ -5,8 +5,9 @@ import pytest
 from mobile_shell.chat import transcript
 from mobile_shell.chat.agent import MAX_STEPS
 from mobile_shell.chat.entries import Notice, Reply, ToolCall
+from mobile_shell.chat.forms import form_of
 from tests.chat.desk import READS
-from tests.chat.scripted_model import calls, cut, refuses, says
+from tests.chat.scripted_model import calls, cut, says
 from tests.support.host import eventually
 
 AUDIT = ("add_event", {"title": "Audit"})
@@ -35,7 +36,7 @@ async def test_a_denied_write_does_not_run(desk, model, calendar):
 
 
 async def test_a_tap_just_after_a_card_appeared_allows_nothing(desk, model, monkeypatch):
-    monkeypatch.setattr("mobile_shell.chat.conversation._SETTLE", 3600)
+    monkeypatch.setattr("mobile_shell.chat.settling.DOUBLE_TAP", 3600)
     model.will(calls(AUDIT), says("As you wish."))
     await desk.host.send("Go")
     desk.host.conversation.agree(call := await desk.reaches("confirming"), "once")
@@ -125,20 +126,6 @@ async def test_a_call_in_a_cut_stream_never_runs(desk, model, calendar):
     assert [entry.text for entry in desk.host.conversation.entries if not entry.retried] == ["Go", "Hello."]
 
 
-async def test_a_retry_never_repeats_a_write_even_if_the_model_asks(desk, model, calendar):
-    desk.host.configure(model.endpoint, confirm_writes=False)
-    model.will(calls(AUDIT), refuses(429), calls(AUDIT), says("Done."))
-    await desk.say()
-    assert "too many requests" in desk.last.text
-    desk.host.resume()
-    await desk.idle()
-    assert len(calendar.events) == 1
-    assert "not repeated. Its outcome was: Added Audit" in model.results()[1]
-    model.will(calls(AUDIT), says("Done."))
-    await desk.say("Add it once more")
-    assert len(calendar.events) == 2
-
-
 async def test_a_step_limit_ends_a_loop(desk, model):
     model.will(*[calls(("list_events", {}))] * (MAX_STEPS + 5))
     await desk.say()
@@ -165,7 +152,8 @@ async def test_stop_ends_a_streaming_answer(desk, model):
     await desk.host.send("Go")
     await eventually(lambda: desk.all(Reply) and desk.last.text)
     await desk.host.stopped()
-    assert (desk.last.text, desk.last.state) == ("Once up", "cut")
+    assert [(reply.text, reply.state) for reply in desk.all(Reply)] == [("Once up", "cut")]
+    assert (desk.last.text, desk.last.then) == ("Stopped.", "continue")
 
 
 @pytest.mark.parametrize(
@@ -173,6 +161,8 @@ async def test_stop_ends_a_streaming_answer(desk, model):
     [
         ({"choices": [{"label": "PW210"}, "PW340"]}, {"choice": "PW340"}, '{"choice": "PW340"}'),
         ({"form": {"properties": {"day": {"type": "string"}}}}, None, "The user declined to answer."),
+        ({"form": {"properties": {"day": {"type": "string"}}}}, {}, "The user sent the form with every field empty."),
+        ({"form": {"properties": {}}}, {}, "The user said yes."),
         ({}, {}, "The user said yes."),
         ({}, None, "The user said no."),
     ],
@@ -190,14 +180,36 @@ async def test_a_message_can_take_the_place_of_an_answer(desk, model):
     await desk.host.send("Go")
     question = await desk.reaches("open")
     await desk.say("I would rather take the train")
-    assert (question.state, desk.last.text) == ("closed", "By train, then.")
+    assert (question.state, desk.last.text) == ("replaced", "By train, then.")
+    assert "wrote a message instead" in model.results()[0]
+    assert "Stop" not in str(model.requests[1]["messages"][1:])
+    assert desk.all(Notice) == []
 
 
-async def test_an_empty_answer_can_be_retried(desk, model):
-    model.will(says(""))
+async def test_choices_stay_apart_from_each_other_and_from_the_forms_fields(desk, model):
+    choices = [{"label": "PW210", "detail": "Morning"}, {"label": "PW210", "detail": "Evening"}]
+    form = {"properties": {"choice": {"type": "string"}}}
+    model.will(calls(("ask_user", {"question": "Which?", "choices": choices, "form": form})))
+    await desk.host.send("Go")
+    picked, typed = form_of((await desk.reaches("open")).form).fields
+    assert [option.value for option in picked.options] == ["PW210 (choice 1)", "PW210 (choice 2)"]
+    assert typed.kind == "text"
+
+
+async def test_a_reply_that_is_asked_for_again_takes_the_place_of_the_first(desk, model):
+    model.will(calls(("list_events", {})), says("First."), says("Second."))
     await desk.say()
-    assert isinstance(desk.last, Notice)
-    assert desk.last.then == "retry"
+    desk.host.ask_again(first := desk.last)
+    await desk.idle()
+    assert model.requests[2]["messages"][1:] == model.requests[1]["messages"][1:]
+    assert (first.retried, desk.last.text) == (True, "Second.")
+
+
+@pytest.mark.parametrize(("before", "then"), [([], "retry"), ([calls(("list_events", {}))], "continue")])
+async def test_an_empty_answer_is_no_error(desk, model, before, then):
+    model.will(*before, says(""))
+    await desk.say()
+    assert (desk.last.calm, desk.last.then) == (True, then)
 
 
 async def test_reasoning_goes_back_only_to_the_endpoint_that_gave_it(desk, model):

@@ -31,9 +31,10 @@ async def ask_three_times(desk, model, tool):
     """The model repeats its call in the next step, and again after a retry. Returns the calls' states and fates."""
     desk.host.configure(model.endpoint, confirm_writes=False)
     model.will(calls((tool, {})), calls((tool, {})), refuses(429), calls((tool, {})), says("Done."))
-    await desk.say()
+    await desk.host.send("Go")
+    await desk.decline_repeats()
     desk.host.resume()
-    await desk.idle()
+    await desk.decline_repeats()
     return [(call.state, call.fate) for call in desk.all(ToolCall)]
 
 
@@ -63,10 +64,10 @@ async def test_a_pages_write_whose_result_cannot_be_sent_ran_and_is_not_repeated
     assert "The call ran." in model.results()[0]
 
 
-async def test_a_pages_own_error_is_a_failure_that_the_model_may_try_again(tab_desk, model, site):
+async def test_a_pages_own_error_is_a_failure_that_may_have_written_all_the_same(tab_desk, model, site):
     shell = tab_desk.shell
-    await open_app(shell, page(site, shell, body=WRITE % "throw Error('It may have run out of seats')", tools=False))
-    assert (await ask_three_times(tab_desk, model, "sample__write")) == [("failed", "ran")] * 3
+    await open_app(shell, page(site, shell, body=WRITE % "throw TypeError('Failed to fetch')", tools=False))
+    assert (await ask_three_times(tab_desk, model, "sample__write")) == [("failed", "ran"), *RAN_ONCE[1:]]
 
 
 async def test_a_programs_write_whose_result_is_over_the_limit_ran_and_is_not_repeated(desk, model, relay):

@@ -1,4 +1,5 @@
 from datetime import datetime
+from enum import Enum
 from typing import Literal
 
 import pytest
@@ -6,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
-from mobile_shell.chat.forms import MAX_FIELDS, Mistakes, answer, form_of, starting, summary
+from mobile_shell.chat.answers import Mistakes, answer, summary
+from mobile_shell.chat.forms import MAX_FIELDS, form_of, starting
 
 
 def one(rules, raw):
@@ -52,7 +54,10 @@ def test_a_time_with_no_offset_is_this_devices():
         ({"type": "number", "exclusiveMaximum": 5}, "5", "Less than 5"),
         ({"type": "string", "maxLength": 2}, "abc", "At most 2"),
         ({"type": "string", "format": "date"}, "03/04/2027", "like 2027-03-25"),
-        ({"type": "string", "format": "date"}, "2027-02-30", "like 2027-03-25"),
+        ({"type": "string", "format": "date"}, "2027-02-30", "no such day"),
+        ({"type": "string", "format": "date-time"}, "2027-02-30 09:00", "no such day"),
+        ({"type": "string", "format": "time"}, "25:00", "no such time"),
+        ({"type": "string", "format": "time"}, "9:30 pm", "like 14:30"),
         ({"type": "array", "items": {"enum": ["a"]}, "minItems": 1}, [], "at least 1"),
         ({}, "NaN", "not JSON"),
     ],
@@ -77,11 +82,50 @@ class Trip(BaseModel):
 
 
 def test_a_pydantic_schema_gives_nested_fields_and_leaves_out_what_was_not_touched():
-    form = form_of(Trip.model_json_schema())
-    assert [field.kind for field in form.fields] == ["list", "group", "choice", "text", "boolean"]
+    form = form_of(Trip.model_json_schema(), for_tool=True)
+    assert [field.kind for field in form.fields] == ["list", "group", "choice", "text", "choice"]
     raw = starting(form)
     raw["legs"].append(starting(form.fields[0].fields[0]) | {"city": "Shenzhen"})
     assert answer(form, raw) == {"legs": [{"city": "Shenzhen", "nights": 1}], "cabin": "economy"}
+
+
+@pytest.mark.parametrize(
+    ("rules", "entered", "sent", "shown"),
+    [
+        ({"type": "boolean"}, False, {"x": False}, "No"),
+        ({"type": "boolean", "default": True}, False, {"x": False}, "No"),
+        ({"properties": {"y": {"type": "boolean"}}}, {"y": False}, {"x": {"y": False}}, "Y: No"),
+        ({"enum": ["a", "b"], "default": "b"}, 1, {"x": "b"}, "b"),
+        ({"enum": ["a", "b"]}, None, {}, "Left empty"),
+        ({"enum": [1, True], "enumNames": ["One", "All"]}, 1, {"x": True}, "All"),
+        ({"type": "array", "items": {"enum": ["a"]}, "default": ["a"]}, [], {"x": []}, "Left empty"),
+        ({"type": "string", "default": "Dear all"}, "", {"x": ""}, "Left empty"),
+        ({"type": "string", "default": ""}, "", {}, "Left empty"),
+        ({"type": "integer"}, "0", {"x": 0}, "0"),
+        ({"type": "string", "format": "password"}, "secret", {"x": "secret"}, "••••••"),
+    ],
+)
+def test_an_optional_field_is_sent_and_summed_up_as_the_form_showed_it(rules, entered, sent, shown):
+    form = form_of({"properties": {"x": rules}})
+    assert answer(form, {"x": entered}) == sent
+    assert summary(form, sent) == [("X", shown)]
+
+
+def test_an_emptied_number_never_falls_back_to_its_default_unseen():
+    with pytest.raises(Mistakes):
+        answer(form_of({"properties": {"nights": {"type": "integer", "default": 3}}}), {"nights": ""})
+
+
+def test_two_fields_of_one_type_have_their_own_names():
+    class City(Enum):
+        SEOUL = "Seoul"
+        DUBAI = "Dubai"
+
+    class Route(BaseModel):
+        origin: City
+        final_stop: City | None = None
+
+    assert [field.label for field in form_of(Route.model_json_schema()).fields] == ["Origin", "Final stop"]
 
 
 def test_an_answer_is_summed_up_in_the_forms_own_words():

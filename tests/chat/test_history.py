@@ -42,7 +42,7 @@ async def test_after_a_crash_a_running_write_may_have_run_and_is_not_repeated(de
     async with open_desk(copy, calendar) as after:
         assert after.last.then == "continue"
         after.host.resume()
-        await after.idle()
+        await after.decline_repeats()
         assert [call.state for call in after.all(ToolCall)] == ["unknown", "skipped"]
     assert calendar.log == ["started"]
 

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from mobile_shell.chat.entries import Facts, Picture, Table, TextPart
-from mobile_shell.chat.markdown import Block, blocks, web_host
+from mobile_shell.chat.markdown import Block, TableBlock, blocks, web_host
 from mobile_shell.chat.results import MAX_ROWS, MAX_TEXT, digest
 
 
@@ -77,6 +77,28 @@ def test_prose_holds_no_picture(markdown):
     prose = [block.text for block in blocks(markdown) if not block.code]
     assert prose
     assert not any("![" in each for each in prose)
+
+
+@pytest.mark.parametrize(
+    ("written", "drawn"),
+    [
+        ("690$ and the tax 20$", r"690\$ and the tax 20\$"),
+        ("Prices: $$ to $$.", r"Prices: \$\$ to \$\$."),
+        ("Seats ( aisle ) and [ window ]", "Seats (\u00a0aisle ) and [\u00a0window ]"),
+        ("<result>Done</result>", r"\<result>Done\</result>"),
+        *[(kept, kept) for kept in (r"\$5", "`$a$`", r"$\frac{a}{b}$", "<https://a.example/?$top=1>", "- [ ] Pack")],
+    ],
+)
+def test_text_is_not_taken_for_latex_or_html(written, drawn):
+    assert blocks(written) == [Block(drawn)]
+
+
+def test_a_table_is_a_block_of_its_own_and_loses_no_cell():
+    assert blocks("Here:\n| A | B |\n|:--|--:|\n| 5$ | x\\|y<br>z | extra |\n![a](u) |\n\nThat is all.") == [
+        Block("Here:"),
+        TableBlock((("A", "B", ""), ("5\\$", "x|y\nz", "extra"), ("!\u200b[a](u)", "", ""))),
+        Block("\nThat is all."),
+    ]
 
 
 def test_fenced_code_is_kept_exactly_even_while_it_streams():

@@ -7,6 +7,7 @@ from mobile_shell.chat.library import address_in, is_code, redeem_code
 from mobile_shell.chat.markdown import web_host
 from mobile_shell.ui import widgets
 from mobile_shell.ui.chat.scanner import scan
+from mobile_shell.ui.chat.waiting import wait_for, while_open
 from mobile_shell.ui.components import use_draft
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.forms import use_form
@@ -16,17 +17,14 @@ from mobile_shell.words import t
 
 
 async def _add(window: Window, host: Host, address: str, token: str = "") -> None:
-    source = await host.library.add(address, token)
+    source = await host.add_source(address, token)
     window.toast(t(f"Added {source.name}", f"已添加 {source.name}"))
 
 
 async def add_by_scan(window: Window, host: Host) -> None:
     if text := await scan(window):
-        window.toast(t("Connecting…", "正在连接…"))
-        try:
-            await _add(window, host, text)
-        except ValueError as mistake:
-            window.toast(str(mistake))
+        with window.reporting():
+            await wait_for(window, t("Add an app", "添加应用"), _add(window, host, text))
 
 
 @opens_dialog
@@ -73,8 +71,8 @@ def add_by_text(window: Window, dialog: Dialog, host: Host) -> Sheet:
         "Type the six-character code that an app shows, or paste its link or any MCP server's address.",
         "输入应用显示的六位配对码，或粘贴它的链接、任意 MCP 服务器的地址。",
     )
-    title = t("Add an app", "添加应用")
-    return use_form(window, dialog, title, widgets.muted(about, 14), *fields, number, verb=t("Add", "添加"), action=add)
+    title, content = t("Add an app", "添加应用"), (widgets.muted(about, 14), *fields, number)
+    return use_form(window, dialog, title, *content, verb=t("Add", "添加"), action=lambda: while_open(dialog, add()))
 
 
 def add_by_link(window: Window, host: Host, link: str) -> None:
@@ -97,5 +95,5 @@ def _confirm_link(window: Window, dialog: Dialog, host: Host, address: str) -> S
         widgets.body(web_host(address) or "", 16, weight=widgets.STRONG),
         widgets.muted(about, 14),
         verb=t("Add", "添加"),
-        action=lambda: _add(window, host, address),
+        action=lambda: while_open(dialog, _add(window, host, address)),
     )

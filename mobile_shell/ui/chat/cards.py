@@ -1,20 +1,22 @@
-"""The rows of the conversation that are cards: tool calls, and questions for the user."""
+"""The rows of the conversation that are tool calls: a card for each, and one line for a run of errands."""
 
 from collections.abc import Callable
 
 import flet as ft
 
-from mobile_shell.chat import forms
+from mobile_shell.chat import errands
 from mobile_shell.chat.conversation import ChatThread
-from mobile_shell.chat.entries import QuestionEntry, ToolCall
+from mobile_shell.chat.entries import ToolCall
 from mobile_shell.chat.library import ASK_USER
-from mobile_shell.chat.results import clip, plain
+from mobile_shell.chat.results import clip
 from mobile_shell.ui import theme, widgets
-from mobile_shell.ui.chat.form import SchemaForm, use_schema_form
-from mobile_shell.ui.chat.layout import actions, facts
-from mobile_shell.ui.chat.links import link_details
+from mobile_shell.ui.argument_lines import summary
+from mobile_shell.ui.arguments import Arguments
+from mobile_shell.ui.chat.layout import actions, card
 from mobile_shell.ui.chat.result_parts import draw_part
+from mobile_shell.ui.chat.rows import thinking
 from mobile_shell.ui.chat.state import Chat
+from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Window
 from mobile_shell.words import t
 
@@ -27,46 +29,79 @@ _STATE_ICONS = {
     "unknown": (ft.Icons.QUESTION_MARK_ROUNDED, theme.CAUTION),
 }
 _ICON_SIZE = 32
-# Their results are lists for the model, which the user sees only on request.
-_LISTING_TOOLS = ("list_apps", "open_app")
 
 
-def _card(*controls: ft.Control | None, highlighted: bool, padding: int = 0, spacing: int = 0) -> ft.Control:
-    card = widgets.card(*controls, padding=padding, spacing=spacing)
-    if highlighted:
-        card.border = ft.Border.all(1.5, ft.Colors.with_opacity(0.6, theme.ACCENT))
-    return card
+def use_call(
+    window: Window, chat: Chat, conversation: ChatThread, index: int, call: ToolCall, on_resize: Callable[[], None]
+) -> ft.Control | None:
+    """What the call at `index` shows, which may be nothing."""
+    unfolded, set_unfolded = ft.use_state(False)
+
+    def select() -> tuple[str, list[ToolCall], str]:
+        if call.name == ASK_USER:
+            # Its question has a card of its own, unless it could not be read.
+            writing = call.state == "drafting" and conversation.entries[-1] is call
+            return "card" if call.note else "thinking" if writing else "", [], ""
+        if not errands.is_folded(call):
+            return "card", [], ""
+        return "line", (run := errands.run_at(conversation.entries, index)), errands.summary(run)
+
+    shape, run, words = chat.use_model(select)
+    if shape == "card":
+        return _CallCard(window, chat, conversation, call, on_resize, key=call.id)
+    if not run:
+        return thinking() if shape == "thinking" else None
+    done = all(each.state == "done" for each in run)
+    mark = ft.Icon(ft.Icons.CHECK_ROUNDED, size=16, color=theme.MUTED) if done else widgets.spinner(14)
+    text = widgets.line(words, 13, color=theme.MUTED, expand=True, expand_loose=True)
+    line = ft.Container(widgets.row(mark, text, _arrow(unfolded), spacing=8), padding=ft.Padding(4, 0, 4, 0))
+    cards = [_CallCard(window, chat, conversation, each, on_resize, key=each.id) for each in run if unfolded]
+    return widgets.column(widgets.pressable(line, lambda: set_unfolded(not unfolded), height=32), *cards, spacing=6)
 
 
-def use_call_card(window: Window, chat: Chat, call: ToolCall, on_resize: Callable[[], None]) -> ft.Control | None:
-    """A tool call: its state, arguments and result. `on_resize` is called after it changed."""
+@component
+def _CallCard(
+    window: Window, chat: Chat, conversation: ChatThread, call: ToolCall, on_resize: Callable[[], None], *, key: str
+) -> ft.Control:
+    """A call's state, arguments and result. `on_resize` is called after it changed."""
     whole, set_whole = ft.use_state(False)
-    shown = chat.use_model(lambda: (call.state, call.title, call.arguments, call.note, call.progress))
+    shown = chat.use_model(lambda: (call.state, call.title, call.app, call.arguments, call.note, call.progress))
+    asks, correctable = call.state == "confirming", not call.reply and call.state in ("failed", "skipped")
+    armed = chat.use_model(lambda: (asks and conversation.settled) or (correctable and not chat.host.busy))
     ft.use_effect(on_resize, [shown])
-    # Its question has a card of its own.
-    if call.name == ASK_USER:
-        return None
-    asks = call.state == "confirming"
-    pairs = [(forms.label(name), plain(value)) for name, value in call.arguments.items()]
-    body: list[ft.Control | None] = []
-    if pairs and (asks or whole):
-        body.append(facts(pairs))
-    elif pairs:
-        brief = clip(", ".join(value for _, value in pairs), 200).replace("\n", " ")
-        body.append(widgets.line(brief, 13, color=theme.MUTED))
-    elif whole and call.written.strip("{} "):
-        body.append(widgets.text_box(clip(call.written, 2000)))
-    if asks and call.kept:
-        kept = facts([(forms.label(name), plain(value)) for name, value in call.kept.items()])
-        body.append(widgets.column(widgets.muted(t("Left as it is", "保持不变")), kept, spacing=4))
-    body.append(_status(call))
-    if call.parts and (whole or call.state != "done" or call.name not in _LISTING_TOOLS or not call.reply):
-        results = [draw_part(window, part, whole=whole) for part in call.parts]
-        body.append(widgets.column(ft.Divider(), *results, spacing=8, key="results"))
-    if asks:
-        body.append(_buttons(chat.host.conversation, call))
+
+    async def correct() -> None:
+        with window.reporting():
+            await chat.host.correct(call)
+
+    details: ft.Control | None = None
+    if whole and not call.arguments and call.written.strip("{} "):
+        details = widgets.text_box(clip(call.written, 2000))
+    elif asks or whole:
+        details = Arguments(window, call.arguments, call.input_schema)
+    elif call.arguments:
+        details = widgets.line(summary(call.arguments, call.input_schema), 13, color=theme.MUTED)
+    results = None
+    # An errand's result is a list for the model, and so is the sentence that `note` puts into the user's words.
+    if call.parts and (whole or not (call.note or (call.errand and call.state == "done"))):
+        parts = [draw_part(window, part, whole=whole) for part in call.parts]
+        results = widgets.column(ft.Divider(), *parts, spacing=8)
+    again = t("Correct and run again", "修改后重新运行")
+    body = [
+        widgets.notice(_already_sent(call.repeats)) if asks and call.repeats else None,
+        details,
+        _status(call),
+        results,
+        _buttons(conversation, call, armed) if asks else None,
+        actions(widgets.button(again, correct, height=38), disabled=not armed) if correctable else None,
+    ]
     inside = ft.Container(widgets.column(*body, spacing=8), padding=ft.Padding(14, 0, 14, 12))
-    return _card(_head(call, whole, lambda: set_whole(not whole)), inside if any(body) else None, highlighted=asks)
+    return card(_head(call, whole, lambda: set_whole(not whole)), inside if any(body) else None, highlighted=asks)
+
+
+def _arrow(unfolded: bool) -> ft.Control:
+    icon = ft.Icons.EXPAND_LESS_ROUNDED if unfolded else ft.Icons.EXPAND_MORE_ROUNDED
+    return ft.Icon(icon, size=20, color=ft.Colors.OUTLINE)
 
 
 def _head(call: ToolCall, whole: bool, toggle: widgets.Action) -> ft.Control:
@@ -74,15 +109,29 @@ def _head(call: ToolCall, whole: bool, toggle: widgets.Action) -> ft.Control:
         icon_tile = widgets.icon_tile(*mark, size=_ICON_SIZE)
     else:
         icon_tile = ft.Container(widgets.spinner(), width=_ICON_SIZE, height=_ICON_SIZE, alignment=ft.Alignment.CENTER)
-    place = widgets.line(call.app, 12, color=theme.MUTED) if call.app else None
-    words = widgets.column(widgets.line(call.title, 14, weight=widgets.STRONG), place, spacing=0, expand=True)
     fixed = call.state == "confirming"
-    arrow = ft.Icons.EXPAND_LESS_ROUNDED if whole else ft.Icons.EXPAND_MORE_ROUNDED
+    # What the user is asked about is never cut short.
+    write = widgets.body if fixed else widgets.line
+    app = write(call.app, 12, color=theme.MUTED) if call.app else None
+    words = widgets.column(app, write(call.title, 14, weight=widgets.STRONG), spacing=0, expand=True)
     head = ft.Container(
-        widgets.row(icon_tile, words, None if fixed else ft.Icon(arrow, size=20, color=ft.Colors.OUTLINE), spacing=10),
-        padding=ft.Padding(12, 10, 12, 8),
+        widgets.row(icon_tile, words, None if fixed else _arrow(whole), spacing=10), padding=ft.Padding(12, 10, 12, 8)
     )
     return head if fixed else widgets.pressable(head, toggle, radius=theme.RADIUS)
+
+
+def _already_sent(earlier: ToolCall) -> str:
+    app = earlier.app
+    if earlier.state == "done":
+        outcome = t("and it ran. Sending it again does it twice.", "并且已执行。再次发送会重复执行。")
+    elif earlier.state == "failed":
+        outcome = t(
+            "which reported an error. It may have run all the same: check there first.",
+            "应用报告了错误，但仍可能已经执行，请先在应用中确认。",
+        )
+    else:
+        outcome = t("and it may have run. Check there first.", "可能已经执行，请先在应用中确认。")
+    return t(f"This was already sent to {app}, {outcome}", f"此操作已发送到 {app}，{outcome}")
 
 
 def _status(call: ToolCall) -> ft.Control | None:
@@ -99,89 +148,34 @@ def _status(call: ToolCall) -> ft.Control | None:
             )
             return widgets.notice(f"{call.note} {words}".strip())
         case "skipped":
-            return widgets.muted(call.note or t("Stopped.", "已停止。"))
+            unsent = call.fate == "not_run"
+            return widgets.muted(
+                call.note or (t("It did not run.", "未执行。") if unsent else t("Stopped.", "已停止。"))
+            )
         case "failed" if call.note:
             return widgets.body(call.note, 13, color=theme.BAD)
+        case "done" if call.note:
+            return widgets.muted(call.note)
         case "running" if call.note or call.progress is not None:
             bar = ft.ProgressBar(call.progress, bar_height=4, border_radius=2, bgcolor=theme.WELL)
             return widgets.column(bar, widgets.muted(call.note) if call.note else None, spacing=6)
     return None
 
 
-def _buttons(conversation: ChatThread, call: ToolCall) -> ft.Control:
-    # Several cards may wait at once, and a screen reader must tell their buttons apart.
-    spoken = t(f"Allow {call.title}", f"允许 {call.title}")
-    main = widgets.button(
-        t("Allow", "允许"), lambda: conversation.agree(call, "once"), "main", spoken=spoken, height=40
-    )
-    return actions(
-        widgets.button(t("Deny", "拒绝"), lambda: conversation.decide(call, "deny"), "plain", height=40),
-        widgets.button(t("Always allow", "总是允许"), lambda: conversation.agree(call, "always"), "plain", height=40),
-        main,
-    )
-
-
-def use_question_card(chat: Chat, question: QuestionEntry, on_resize: Callable[[], None]) -> ft.Control | None:
-    """A question's form while it is open, and then its answer."""
-    form = use_schema_form(question.form)
-    state = chat.use_model(lambda: question.state)
-    ft.use_effect(on_resize, [state])
-    if state == "open":
-        return _open(chat.host.conversation, question, form)
-    # The call's own card shows what was entered.
-    if question.style == "run":
-        return None
-    pairs = forms.summary(form.form, question.answer)
-    if question.state == "answered" and len(pairs) > 1:
-        outcome = facts(pairs)
-    elif question.state == "answered":
-        tick = ft.Icon(ft.Icons.CHECK_CIRCLE_ROUNDED, size=18, color=theme.ACCENT)
-        words = widgets.body(pairs[0][1] if pairs else t("Yes", "是"), 14, weight=widgets.STRONG, expand=True)
-        outcome = widgets.row(tick, words, spacing=8)
-    else:
-        outcome = widgets.muted(
-            t("Declined", "已拒绝") if question.state == "declined" else t("Not answered", "未回答")
+def _buttons(conversation: ChatThread, call: ToolCall, armed: bool) -> ft.Control:
+    def button(label: str, decision: str, *, main: bool = False, spoken: str | None = None) -> ft.Control:
+        return widgets.button(
+            label, lambda: conversation.agree(call, decision), "main" if main else "plain", spoken=spoken, height=40
         )
-    return _card(_asker(question), widgets.muted(question.message), outcome, highlighted=False, padding=14, spacing=6)
 
-
-def _asker(question: QuestionEntry) -> ft.Control | None:
-    if not question.asker:
-        return None
-    words = question.asker if question.style == "run" else t(f"{question.asker} asks", f"{question.asker} 询问")
-    return widgets.line(words, 12, color=theme.ACCENT)
-
-
-def _open(conversation: ChatThread, question: QuestionEntry, form: SchemaForm) -> ft.Control:
-    def accept() -> None:
-        if (answer := form.answer()) is not None:
-            (conversation.agree if question.style == "consent" else conversation.decide)(question, answer)
-
-    has_fields = form.form.kind != "group" or bool(form.form.fields)
-    yes, no = {
-        "form": (t("Send answer", "提交"), t("Skip", "跳过")) if has_fields else (t("Yes", "是"), t("No", "否")),
-        "run": (t("Run", "运行"), t("Cancel", "取消")),
-        "consent": (t("Allow", "允许"), t("Deny", "拒绝")),
-        "link": (t("Open", "打开"), t("Deny", "拒绝")),
-    }[question.style]
-    detail: ft.Control | None = None
-    main = widgets.button(yes, accept, "main", url=question.detail if question.style == "link" else None, height=40)
-    if question.style == "link":
-        detail = link_details(question.detail)
-    elif question.detail:
-        detail = widgets.text_box(question.detail) if question.style == "consent" else widgets.muted(question.detail)
-    # One tap answers the model, whose writes are confirmed afterwards. An app may act on its answer at once.
-    at_a_tap = form.is_one_choice and not question.asker
-    form.on_pick = accept if at_a_tap else None
-    return _card(
-        widgets.column(_asker(question), widgets.body(question.message, weight=widgets.STRONG), spacing=2),
-        detail,
-        form.draw() if has_fields else None,
-        actions(
-            widgets.button(no, lambda: conversation.decide(question, None), "plain", height=40),
-            None if at_a_tap else main,
-        ),
-        highlighted=True,
-        padding=14,
-        spacing=12,
-    )
+    if call.repeats:
+        buttons = [button(t("Send again", "再次发送"), "once"), button(t("Don't send", "不发送"), "deny", main=True)]
+    else:
+        # Several cards may wait at once, and a screen reader must tell their buttons apart.
+        spoken = t(f"Allow {call.title}", f"允许 {call.title}")
+        buttons = [
+            button(t("Deny", "拒绝"), "deny"),
+            button(t("Always allow", "总是允许"), "always"),
+            button(t("Allow", "允许"), "once", main=True, spoken=spoken),
+        ]
+    return actions(*buttons, disabled=not armed)

@@ -19,10 +19,11 @@ def Composer(window: Window, chat: Chat) -> ft.Control:
     """The message, its attachments, and the button that sends it or stops the agent."""
     host, message = chat.host, use_draft()
     attach = ft.use_memo(ft.Ref[ft.IconButton], [])
-    ready, busy, has_model, attached = chat.use_model(
+    ready, busy, armed, has_model, attached = chat.use_model(
         lambda: (
             host.can_send and bool(message.text.strip() or host.attached),
             host.busy,
+            host.swapping.over,
             bool(host.endpoint),
             [*host.attached],
         )
@@ -38,6 +39,13 @@ def Composer(window: Window, chat: Chat) -> ft.Control:
         elif attach.current:
             # A phone's keyboard would cover the answer. Flet has no blur(), so a button takes the focus.
             await attach.current.focus()  # type: ignore[no-untyped-call]
+
+    async def press(*, stop: bool) -> None:
+        if host.swapping.over and stop:
+            host.swapping.begin()
+            host.stop()
+        elif host.swapping.over:
+            await send()
 
     box = ft.TextField(
         multiline=True,
@@ -55,13 +63,16 @@ def Composer(window: Window, chat: Chat) -> ft.Control:
         on_change=chat.redraws.request,
         on_submit=send,
     )
-    if busy and not ready:
-        label = t("Stop", "停止")
-        button = widgets.icon_button(ft.Icons.STOP_ROUNDED, label, host.stop, bgcolor=theme.INK, icon_color=theme.CARD)
+    stop = busy and not ready
+    if stop:
+        icon, label, fill, ink = ft.Icons.STOP_ROUNDED, t("Stop", "停止"), theme.INK, theme.CARD
     else:
-        fill, ink = (theme.ACCENT, ft.Colors.ON_PRIMARY) if ready else (theme.WELL, ft.Colors.OUTLINE)
-        icon, label = ft.Icons.ARROW_UPWARD_ROUNDED, t("Send", "发送")
-        button = widgets.icon_button(icon, label, send, disabled=not ready, bgcolor=fill, icon_color=ink)
+        icon, label, fill, ink = ft.Icons.ARROW_UPWARD_ROUNDED, t("Send", "发送"), theme.ACCENT, ft.Colors.ON_PRIMARY
+    if disabled := not (armed and (stop or ready)):
+        fill, ink = theme.WELL, ft.Colors.OUTLINE
+    button = widgets.icon_button(
+        icon, label, partial(press, stop=stop), disabled=disabled, bgcolor=fill, icon_color=ink
+    )
     offer = t("Attach a resource or a prompt", "附加资源或提示词")
     inside = widgets.row(
         widgets.icon_button(

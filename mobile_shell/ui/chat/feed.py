@@ -1,19 +1,21 @@
 """The conversation as a list that stays at its end."""
 
 import asyncio
+from collections.abc import Coroutine
 
 import flet as ft
 
 from mobile_shell.chat.conversation import ChatThread
 from mobile_shell.chat.entries import Entry, Notice, QuestionEntry, Reply, ToolCall, UserMessage
 from mobile_shell.ui import theme, widgets
-from mobile_shell.ui.chat.cards import use_call_card, use_question_card
+from mobile_shell.ui.chat.cards import use_call
 from mobile_shell.ui.chat.layout import centred
+from mobile_shell.ui.chat.questions import use_question_card
 from mobile_shell.ui.chat.rows import use_notice, use_reply, user_message
 from mobile_shell.ui.chat.state import Chat
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Window
-from mobile_shell.ui.workarounds.scrolling import SETTLE, resume_auto_scroll
+from mobile_shell.ui.workarounds.scrolling import SETTLE, resume_auto_scroll, reveal
 from mobile_shell.words import t
 
 PAGE = 300
@@ -22,35 +24,48 @@ _AWAY = 400
 
 
 class _Scrolling:
-    """Follows a growing answer, and holds still once the reader scrolls up."""
+    """Follows a growing answer, shows a card that waits from its top, and holds still once the reader scrolls up."""
 
-    def __init__(self, chat: Chat) -> None:
+    def __init__(self, chat: Chat, conversation: ChatThread) -> None:
         self.view = ft.Ref[ft.ListView]()
         self.far_from_end = False
-        self._chat = chat
+        self._chat, self._conversation = chat, conversation
         self._following = True
+        self._revealed: Entry | None = None
         self._moving: asyncio.Task[None] | None = None
 
     def to_end(self, after: float = 0) -> None:
-        self._let_go()
-        self._following = True
-        self._moving = asyncio.create_task(resume_auto_scroll(self.view, after))
+        self._move(resume_auto_scroll(self.view, after))
 
-    def stay_at_end(self) -> None:
-        if self._following:
+    def follow(self) -> None:
+        if not self._following:
+            return
+        waiting, before = self._conversation.first_waiting, self._revealed
+        self._revealed = waiting
+        if not waiting:
             self.to_end(SETTLE)
+        elif waiting is not before:
+            self._move(reveal(self.view, waiting.id))
+
+    def restart(self) -> None:
+        self._following, self._revealed = True, None
+        self.follow()
+
+    def _move(self, steps: Coroutine[None, None, None]) -> None:
+        self.let_go()
+        self._following, self._moving = True, asyncio.create_task(steps)
 
     def on_scroll(self, event: ft.OnScrollEvent) -> None:
         left = event.max_scroll_extent - event.pixels
         if event.direction == ft.ScrollDirection.FORWARD and event.max_scroll_extent:
-            self._let_go()
+            self.let_go()
         elif event.event_type == ft.ScrollType.END and left < _NEAR:
             self._following = True
         if self.far_from_end != (far := left > _AWAY):
             self.far_from_end = far
             self._chat.redraws.request()
 
-    def _let_go(self) -> None:
+    def let_go(self) -> None:
         self._following = False
         if self._moving:
             self._moving.cancel()
@@ -60,19 +75,25 @@ class _Scrolling:
 def Feed(window: Window, chat: Chat, conversation: ChatThread, *, key: str) -> ft.Control:
     """The newest entries, and earlier ones on request."""
     count, turns = chat.use_model(lambda: (len(conversation.entries), chat.host.turns))
-    first, set_first = ft.use_state(max(0, count - PAGE))
-    scrolling = ft.use_memo(lambda: _Scrolling(chat), [])
-    ft.use_effect(scrolling.stay_at_end, [count])
-    ft.use_effect(scrolling.to_end, [turns])
+    # It is the window's and not a hook's, which would start over whenever the feed is mounted again.
+    first = chat.use_model(lambda: chat.first_shown.setdefault(conversation, max(0, count - PAGE)))
+    scrolling = ft.use_memo(lambda: _Scrolling(chat, conversation), [])
+    ft.use_effect(scrolling.follow, [count])
+    ft.use_effect(scrolling.restart, [turns])
     # Flet skips a component that it is given again, so a new entry costs little however long the conversation is.
     rows: dict[str, ft.Control] = ft.use_memo(dict, [])
     entries = conversation.entries[first:count]
-    for entry in entries:
+    for index, entry in enumerate(entries, first):
         if entry.id not in rows:
-            rows[entry.id] = _EntryRow(window, chat, entry, scrolling, key=entry.id)
-    more = widgets.button(
-        t("Show earlier messages", "显示更早的消息"), lambda: set_first(max(0, first - PAGE)), "plain"
-    )
+            rows[entry.id] = _EntryRow(window, chat, conversation, index, scrolling, key=entry.id)
+
+    def show_earlier() -> None:
+        # The rows that come in would otherwise send the list back to its end.
+        scrolling.let_go()
+        chat.first_shown[conversation] = max(0, first - PAGE)
+        chat.redraws.request_now()
+
+    more = widgets.button(t("Show earlier messages", "显示更早的消息"), show_earlier, "plain")
     earlier = ft.Container(more if first else None, alignment=ft.Alignment.CENTER)
     view = ft.ListView(
         [earlier, *(rows[entry.id] for entry in entries)],
@@ -99,8 +120,11 @@ def _ToEnd(window: Window, chat: Chat, scrolling: _Scrolling) -> ft.Control | No
 
 
 @component
-def _EntryRow(window: Window, chat: Chat, entry: Entry, scrolling: _Scrolling, *, key: str) -> ft.Control:
+def _EntryRow(
+    window: Window, chat: Chat, conversation: ChatThread, index: int, scrolling: _Scrolling, *, key: str
+) -> ft.Control:
     """It is in the list even while it shows nothing, because a lazy list builds anew every row that changes place."""
+    entry = conversation.entries[index]
     retried = chat.use_model(lambda: entry.retried)
     content: ft.Control | None
     # An entry never changes its kind, so each render runs the same hooks.
@@ -108,12 +132,14 @@ def _EntryRow(window: Window, chat: Chat, entry: Entry, scrolling: _Scrolling, *
         case UserMessage():
             content = user_message(entry)
         case Reply():
-            content = use_reply(window, chat, entry)
+            content = use_reply(window, chat, conversation, index, entry)
         case ToolCall():
-            content = use_call_card(window, chat, entry, scrolling.stay_at_end)
+            content = use_call(window, chat, conversation, index, entry, scrolling.follow)
         case QuestionEntry():
-            content = use_question_card(chat, entry, scrolling.stay_at_end)
+            content = use_question_card(chat, conversation, entry, scrolling.follow)
         case Notice():
-            content = use_notice(chat, entry, scrolling.stay_at_end)
-    shown = None if retried else content
-    return centred(shown, padding=ft.Padding.symmetric(vertical=5 if shown else 0))
+            content = use_notice(chat, entry, scrolling.follow)
+    if retried or not content:
+        return centred(None)
+    top = ft.Container(height=5, key=ft.ScrollKey(entry.id))
+    return centred(widgets.column(top, content, spacing=0), padding=ft.Padding.only(bottom=5))

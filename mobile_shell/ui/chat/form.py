@@ -6,7 +6,7 @@ from typing import Any
 
 import flet as ft
 
-from mobile_shell.chat import forms
+from mobile_shell.chat import answers, forms
 from mobile_shell.chat.forms import Field, Path
 from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.components import Draft
@@ -22,11 +22,11 @@ _HINTS = {"date": "YYYY-MM-DD", "time": "HH:MM", "date-time": "YYYY-MM-DD HH:MM"
 class SchemaForm:
     """What was entered in a form and what is wrong with it, and how to draw that."""
 
-    def __init__(self, schema: dict[str, Any], rerender: Callable[[], None]) -> None:
-        self.form = forms.form_of(schema)
-        self.on_pick: Callable[[], object] | None = None
-        """Called when an option is picked."""
-        self._raw = {"": forms.starting(self.form)}
+    def __init__(self, form: Field, draft: dict[str, Any] | None, rerender: Callable[[], None]) -> None:
+        self.form = form
+        self.on_pick: Callable[[dict[str, Any]], object] | None = None
+        """For a form that is one choice: a tap on an option selects nothing, and hands its answer to this."""
+        self._raw = {"": forms.starting(form, draft or None)}
         self._mistakes: dict[Path, str] = {}
         self._drafts: dict[Path, Draft] = {}
         self._rerender = rerender
@@ -42,8 +42,8 @@ class SchemaForm:
     def answer(self) -> dict[str, Any] | None:
         """None if something is wrong, which is then marked."""
         try:
-            return forms.answer(self.form, self._raw[""])
-        except forms.Mistakes as mistakes:
+            return answers.answer(self.form, self._raw[""])
+        except answers.Mistakes as mistakes:
             self._mistakes = mistakes.at
             self._rerender()
             return None
@@ -51,7 +51,7 @@ class SchemaForm:
     def _field(self, field: Field, owner: Any, key: str | int, path: Path) -> ft.Control:
         """Its raw value is `owner[key]`."""
         mistake = self._mistakes.get(path)
-        title = field.label + ("" if field.required else t(" (optional)", "（可选）"))
+        title = field.label + (t(" (optional)", "（可选）") if field.may_be_left_out else "")
 
         def put(value: object) -> None:
             owner[key] = value
@@ -63,10 +63,13 @@ class SchemaForm:
             if self._mistakes.pop(path, None):
                 self._rerender()
 
-        def pick(value: object) -> None:
-            put(value)
+        def pick(index: int) -> None:
             if self.on_pick:
-                self.on_pick()
+                self.on_pick({field.name: field.options[index].value})
+            elif field.kind == "choices":
+                put(sorted({*owner[key]} ^ {index}))
+            else:
+                put(None if index == owner[key] and field.may_be_left_out else index)
 
         inside: list[ft.Control]
         match field.kind:
@@ -97,7 +100,7 @@ class SchemaForm:
                 chosen = None if owner[key] is None else str(owner[key])
                 menu = widgets.dropdown(
                     title,
-                    options if field.required else [("-", "—"), *options],
+                    [("-", "—"), *options] if field.may_be_left_out else options,
                     chosen,
                     lambda option: put(None if option == "-" else int(option)),
                 )
@@ -132,10 +135,12 @@ class SchemaForm:
         return [*map(item, range(len(items))), widgets.row(add, key="add")]
 
 
-def use_schema_form(schema: dict[str, Any]) -> SchemaForm:
-    """A hook."""
+def use_schema_form(
+    schema: dict[str, Any], draft: dict[str, Any] | None = None, *, for_tool: bool = False
+) -> SchemaForm:
+    """A hook. The form starts with `draft`, and with the schema's defaults for the rest."""
     rerender = use_rerender()
-    return ft.use_memo(lambda: SchemaForm(schema, rerender), [])
+    return ft.use_memo(lambda: SchemaForm(forms.form_of(schema, for_tool=for_tool), draft, rerender), [])
 
 
 def _help(field: Field) -> ft.Control | None:
@@ -146,13 +151,12 @@ def _mistake(text: str | None) -> ft.Control | None:
     return widgets.body(text, 12, color=theme.BAD) if text else None
 
 
-def _options(field: Field, raw: Any, pick: Callable[[object], None]) -> ft.Control:
+def _options(field: Field, raw: Any, pick: Callable[[int], None]) -> ft.Control:
     many = field.kind == "choices"
     brief = all(len(option.label) < 16 and not option.detail for option in field.options)
 
     def tile(index: int, option: forms.Option) -> ft.Control:
         on = index in raw if many else index == raw
-        after = sorted({*raw} ^ {index}) if many else None if on and not field.required else index
         if many:
             icon = ft.Icons.CHECK_BOX_ROUNDED if on else ft.Icons.CHECK_BOX_OUTLINE_BLANK_ROUNDED
         else:
@@ -172,7 +176,7 @@ def _options(field: Field, raw: Any, pick: Callable[[object], None]) -> ft.Contr
             border=ft.Border.all(1, theme.ACCENT if on else theme.LINE),
             border_radius=12,
         )
-        return widgets.pressable(ft.Semantics(content=body, selected=on), lambda: pick(after))
+        return widgets.pressable(ft.Semantics(content=body, selected=on), lambda: pick(index))
 
     tiles = [tile(index, option) for index, option in enumerate(field.options)]
     return widgets.row(*tiles, spacing=8, run_spacing=8, wrap=True) if brief else widgets.column(*tiles, spacing=8)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import flet as ft
 
-from mobile_shell.ui import widgets
+from mobile_shell.ui import theme, widgets
 
 READING_WIDTH = 720
 
@@ -13,8 +13,9 @@ def centred(control: ft.Control | None, padding: ft.Padding | None = None) -> ft
     return ft.Container(ft.Container(control, width=READING_WIDTH), alignment=ft.Alignment.TOP_CENTER, padding=padding)
 
 
-def actions(*buttons: ft.Control | None) -> ft.Row:
-    return widgets.row(*buttons, spacing=6, run_spacing=6, wrap=True, alignment=ft.MainAxisAlignment.END)
+def actions(*buttons: ft.Control | None, disabled: bool = False) -> ft.Row:
+    end = ft.MainAxisAlignment.END
+    return widgets.row(*buttons, spacing=6, run_spacing=6, wrap=True, alignment=end, disabled=disabled)
 
 
 def facts(pairs: Iterable[tuple[str, str]]) -> ft.Control:
@@ -28,3 +29,20 @@ def facts(pairs: Iterable[tuple[str, str]]) -> ft.Control:
         for name, value in pairs
     ]
     return ft.SelectionArea(widgets.column(*rows, spacing=5))
+
+
+def card(*controls: ft.Control | None, highlighted: bool, padding: int = 0, spacing: int = 0) -> ft.Control:
+    whole = widgets.card(*controls, padding=padding, spacing=spacing)
+    if highlighted:
+        whole.border = ft.Border.all(1.5, ft.Colors.with_opacity(0.6, theme.ACCENT))
+    return whole
+
+
+def progress(text: str) -> ft.Control:
+    return widgets.row(widgets.spinner(14), widgets.muted(text, 14, expand=True), spacing=10)
+
+
+def sideways(control: ft.Control) -> ft.Control:
+    """It scrolls if it is too wide. The bar stays in sight, since a mouse has no other way to move it."""
+    padded = ft.Container(control, padding=ft.Padding.only(bottom=8))
+    return widgets.row(padded, scroll=ft.Scrollbar(thumb_visibility=True, thickness=5))

@@ -12,7 +12,9 @@ from mobile_shell.chat.host import Host
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.sources import Source
 from mobile_shell.ui import theme, widgets
+from mobile_shell.ui.chat.confirm import confirm, leave_chat, unfinished_work
 from mobile_shell.ui.chat.form import use_schema_form
+from mobile_shell.ui.chat.waiting import wait_for, while_open
 from mobile_shell.ui.components import use_draft
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.forms import use_form
@@ -55,18 +57,20 @@ def pick_chat(window: Window, dialog: Dialog, host: Host) -> Sheet:
         async def reopen() -> None:
             dialog.close()
             if past.id != host.conversation.id:
-                await host.open(past.id)
+                await leave_chat(window, host, lambda: host.open(past.id))
 
         async def delete() -> None:
             await host.delete(past.id)
             set_chats(host.history.chats())
 
+        def ask() -> None:
+            text = f"{title}\n{unfinished_work(host) if past.id == host.conversation.id else ''}".strip()
+            confirm(window, t("Delete this chat?", "删除此对话？"), text, t("Delete", "删除"), delete)
+
         title, changed = past.title or t("Untitled", "未命名"), f"{datetime.fromtimestamp(past.changed):%Y-%m-%d %H:%M}"
         return widgets.row(
             ft.Container(_item(ft.Icons.CHAT_BUBBLE_OUTLINE_ROUNDED, title, changed, reopen), expand=True),
-            widgets.icon_button(
-                ft.Icons.DELETE_OUTLINE_ROUNDED, t("Delete", "删除"), lambda: _confirm_delete(window, title, delete)
-            ),
+            widgets.icon_button(ft.Icons.DELETE_OUTLINE_ROUNDED, t("Delete", "删除"), ask),
             spacing=0,
             key=past.id,
         )
@@ -75,12 +79,6 @@ def pick_chat(window: Window, dialog: Dialog, host: Host) -> Sheet:
     if found := [past for past in chats if wanted in past.title.casefold()]:
         results = widgets.column(widgets.listing(map(row, found[:_MOST])), _more(len(found) - _MOST))
     return Sheet(t("Past chats", "历史对话"), widgets.column(search if wanted or len(chats) > _FEW else None, results))
-
-
-@opens_dialog
-def _confirm_delete(window: Window, dialog: Dialog, title: str, delete: widgets.Action) -> Sheet:
-    question, verb = t("Delete this chat?", "删除此对话？"), t("Delete", "删除")
-    return use_form(window, dialog, question, widgets.muted(title, 14), verb=verb, action=delete, kind="danger")
 
 
 @opens_dialog
@@ -99,7 +97,7 @@ def pick_attachment(window: Window, dialog: Dialog, host: Host) -> Sheet:
                 if schema := attachments.blanks(offer):
                     _fill_blanks(window, host, source, offer, schema)
                 else:
-                    await host.attach(source, offer, {})
+                    await wait_for(window, attachments.title(offer), host.attach(source, offer, {}))
 
         icon = ft.Icons.AUTO_AWESOME_OUTLINED if isinstance(offer, types.Prompt) else ft.Icons.DESCRIPTION_OUTLINED
         return _item(icon, attachments.title(offer), offer.description or "", choose, key=str(id(offer)))
@@ -130,6 +128,6 @@ def _fill_blanks(
     async def attach() -> None:
         if (values := form.answer()) is None:
             raise ValueError(t("Fill in the marked fields.", "请填写标出的字段。"))
-        await host.attach(source, offer, values)
+        await while_open(dialog, host.attach(source, offer, values))
 
     return use_form(window, dialog, attachments.title(offer), form.draw(), verb=t("Attach", "附加"), action=attach)

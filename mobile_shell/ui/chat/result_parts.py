@@ -8,7 +8,7 @@ from mobile_shell.chat.entries import Facts, LinkPart, Part, Picture, Table, Tex
 from mobile_shell.chat.forms import label
 from mobile_shell.chat.results import clip
 from mobile_shell.ui import theme, widgets
-from mobile_shell.ui.chat.layout import facts
+from mobile_shell.ui.chat.layout import facts, sideways
 from mobile_shell.ui.chat.links import offer_link
 from mobile_shell.ui.window import Window
 from mobile_shell.words import t
@@ -61,7 +61,7 @@ def _table(table: Table, whole: bool) -> ft.Control:
     )
     count = t(f"The first {len(rows)} of {table.total:,} rows", f"共 {table.total:,} 行，显示前 {len(rows)} 行")
     return widgets.column(
-        widgets.row(grid, scroll=ft.ScrollMode.AUTO),
+        sideways(grid),
         widgets.muted(count, 12) if len(rows) < table.total else None,
         spacing=4,
     )

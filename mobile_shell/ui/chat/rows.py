@@ -1,17 +1,23 @@
 """The rows of the conversation that are talk: the user's messages, the model's replies, and notices."""
 
+import re
 from collections.abc import Callable
 
 import flet as ft
 
-from mobile_shell.chat.entries import Attachment, Notice, Reply, UserMessage
-from mobile_shell.chat.markdown import Block, blocks
+from mobile_shell.chat.conversation import ChatThread
+from mobile_shell.chat.entries import Attachment, Notice, Reply, ToolCall, UserMessage
+from mobile_shell.chat.markdown import Block, TableBlock, blocks
 from mobile_shell.ui import theme, widgets
+from mobile_shell.ui.chat.layout import progress, sideways
 from mobile_shell.ui.chat.links import offer_link
 from mobile_shell.ui.chat.state import Chat
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Window
 from mobile_shell.words import t
+
+_MARKUP = re.compile(r"[*_`~\[\\&<]|://")
+_LONG_CELL = 40
 
 
 def attachment_chip(attachment: Attachment, on_remove: widgets.Handler | None = None) -> ft.Control:
@@ -43,35 +49,49 @@ def user_message(message: UserMessage) -> ft.Control:
     return ft.Container(stack, padding=ft.Padding(44, 10, 0, 4))
 
 
-def use_reply(window: Window, chat: Chat, reply: Reply) -> ft.Control | None:
+def thinking() -> ft.Control:
+    return ft.Container(progress(t("Thinking…", "思考中…")), padding=ft.Padding(4, 6, 0, 6))
+
+
+def use_reply(window: Window, chat: Chat, conversation: ChatThread, index: int, reply: Reply) -> ft.Control | None:
     """The model's text as Markdown, or a spinner until it starts."""
     host = chat.host
-    text, cut, thinking = chat.use_model(
-        lambda: (
-            reply.text,
-            reply.state == "cut",
-            reply.state == "streaming" and any(last is reply for last in host.conversation.entries[-1:]),
-        )
-    )
+
+    def select() -> tuple[str, str, bool, bool, bool]:
+        after = next(iter(conversation.entries[index + 1 : index + 2]), None)
+        leads_to_calls = isinstance(after, ToolCall) and after.reply == reply.id
+        replaceable = bool(host.endpoint) and not host.busy and not after and reply is conversation.last_reply
+        return reply.text, reply.state, not after, leads_to_calls, replaceable
+
+    text, state, is_last, leads_to_calls, replaceable = chat.use_model(select)
     if not (found := blocks(text)):
-        waiting = widgets.row(widgets.spinner(14), widgets.muted(t("Thinking…", "思考中…"), 14), spacing=10)
-        return ft.Container(waiting, padding=ft.Padding(4, 6, 0, 6)) if thinking else None
-    views = [_BlockView(window, block, key=str(index)) for index, block in enumerate(found)]
-    column = widgets.column(*views, widgets.muted(t("Interrupted", "已中断"), 12) if cut else None, spacing=10)
-    return ft.Container(ft.SelectionArea(column), padding=ft.Padding.symmetric(horizontal=2, vertical=3))
+        return thinking() if state == "streaming" and is_last else None
+
+    def small(icon: ft.IconData, label: str, action: widgets.Action) -> ft.Control:
+        return widgets.icon_button(icon, label, action, icon_size=17, icon_color=theme.MUTED, width=36, height=36)
+
+    footer = widgets.row(
+        small(ft.Icons.COPY_ROUNDED, t("Copy the reply", "复制回答"), lambda: window.copy(text.strip())),
+        small(ft.Icons.REFRESH_ROUNDED, t("Ask again", "重新回答"), lambda: host.ask_again(reply))
+        if replaceable
+        else None,
+        widgets.muted(t("Interrupted", "已中断"), 12) if state == "cut" else None,
+        spacing=0,
+    )
+    views = [_BlockView(window, block, key=str(place)) for place, block in enumerate(found)]
+    words = ft.Container(
+        ft.SelectionArea(widgets.column(*views, spacing=10)), padding=ft.Padding.symmetric(horizontal=2, vertical=3)
+    )
+    return widgets.column(words, None if state == "streaming" or leads_to_calls else footer, spacing=0)
 
 
 @component
-def _BlockView(window: Window, block: Block, *, key: str) -> ft.Control:
+def _BlockView(window: Window, block: Block | TableBlock, *, key: str) -> ft.Control:
     """As an answer grows, only its last block renders and crosses to the screen."""
+    if isinstance(block, TableBlock):
+        return _table(window, block)
     if not block.code:
-        return ft.Markdown(
-            block.text,
-            extension_set=ft.MarkdownExtensionSet.GITHUB_FLAVORED,
-            soft_line_break=True,
-            md_style_sheet=_style(),
-            on_tap_link=lambda event: offer_link(window, str(event.data)),
-        )
+        return _markdown(window, block.text, 15)
     code = widgets.row(ft.Text(block.text, size=13, no_wrap=True), scroll=ft.ScrollMode.AUTO)
     lines = ft.Container(code, padding=ft.Padding(12, 10, 0, 10), expand=True)
     copy = widgets.icon_button(ft.Icons.COPY_ROUNDED, t("Copy", "复制"), lambda: window.copy(block.text), icon_size=16)
@@ -79,13 +99,44 @@ def _BlockView(window: Window, block: Block, *, key: str) -> ft.Control:
     return ft.Container(inside, bgcolor=theme.WELL, border_radius=12)
 
 
-def _style() -> ft.MarkdownStyleSheet:
+def _markdown(window: Window, text: str, size: int) -> ft.Control:
+    return ft.Markdown(
+        text,
+        extension_set=ft.MarkdownExtensionSet.GITHUB_FLAVORED,
+        soft_line_break=True,
+        md_style_sheet=_style(size),
+        on_tap_link=lambda event: offer_link(window, str(event.data)),
+    )
+
+
+def _table(window: Window, table: TableBlock) -> ft.Control:
+    """Each column is as wide as its cells, and only a long cell wraps."""
+
+    def cell(text: str, weight: ft.FontWeight | None = None) -> ft.Control:
+        words = _markdown(window, text, 13) if _MARKUP.search(text) else ft.Text(text, size=13, weight=weight)
+        return ft.Container(words, width=240 if len(text) > _LONG_CELL else None, padding=ft.Padding(0, 7, 0, 7))
+
+    head, *rows = table.rows
+    grid = ft.DataTable(
+        columns=[ft.DataColumn(label=cell(text, widgets.STRONG)) for text in head],
+        rows=[ft.DataRow([ft.DataCell(cell(text)) for text in row]) for row in rows],
+        heading_row_height=36 if max(map(len, head)) <= _LONG_CELL else 72,
+        data_row_min_height=32,
+        data_row_max_height=float("inf"),
+        column_spacing=18,
+        horizontal_margin=0,
+        horizontal_lines=ft.BorderSide(1, theme.LINE),
+    )
+    return sideways(grid)
+
+
+def _style(body: int) -> ft.MarkdownStyleSheet:
     def text(size: int, weight: ft.FontWeight | None = None) -> ft.TextStyle:
         return ft.TextStyle(size=size, height=1.5, weight=weight, color=theme.INK)
 
     return ft.MarkdownStyleSheet(
-        p_text_style=text(15),
-        list_bullet_text_style=text(15),
+        p_text_style=text(body),
+        list_bullet_text_style=text(body),
         h1_text_style=text(20, widgets.STRONG),
         h2_text_style=text(18, widgets.STRONG),
         h3_text_style=text(16, widgets.STRONG),
@@ -115,9 +166,13 @@ def use_notice(chat: Chat, notice: Notice, on_resize: Callable[[], None]) -> ft.
         )
     )
     ft.use_effect(on_resize, [can_resume])
-    if not can_resume:
-        return widgets.notice(text, color=theme.MUTED)
     retry = notice.then == "retry"
     verb = t("Retry", "重试") if retry else t("Continue", "继续")
+    if notice.calm:
+        resume = widgets.button(verb, host.resume, "plain", height=34) if can_resume else None
+        words = widgets.muted(text, expand=True, expand_loose=True)
+        return ft.Container(widgets.row(words, resume, spacing=4), padding=ft.Padding.only(left=4))
+    if not can_resume:
+        return widgets.notice(text, color=theme.MUTED)
     button = widgets.button(verb, host.resume, "main", ft.Icons.REFRESH_ROUNDED if retry else None, height=38)
     return widgets.notice(text, button, color=theme.BAD if retry else theme.CAUTION)

@@ -6,11 +6,13 @@ from weakref import WeakKeyDictionary, WeakSet
 import flet as ft
 
 from mobile_shell.chat.host import Host
+from mobile_shell.chat.names import Names
 from mobile_shell.chat.results import clip
 from mobile_shell.shell import Shell
 from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.chat import adding, sources
 from mobile_shell.ui.chat.composer import Composer
+from mobile_shell.ui.chat.confirm import leave_chat
 from mobile_shell.ui.chat.feed import Feed
 from mobile_shell.ui.chat.layout import centred
 from mobile_shell.ui.chat.pickers import pick_chat
@@ -30,7 +32,9 @@ class ChatScreen:
 
     def __init__(self, window: Window) -> None:
         self._window, shell = window, window.shell
-        self.host = _hosts[shell] = _hosts.get(shell) or Host(shell.store, shell.workspace)
+        self.host = _hosts[shell] = _hosts.get(shell) or Host(
+            shell.store, shell.workspace, Names(shell.catalogue, shell.tabs)
+        )
         self._chat = Chat(self.host)
         self._chat.redraws.follow(lambda: self.host.agent_at_work, self._report_work)
         _screens.add(self)
@@ -65,7 +69,7 @@ class ChatScreen:
 def _Header(window: Window, chat: Chat) -> ft.Control:
     """The model, the ways to add an app or change the chat, and a chip for each source."""
     host = chat.host
-    endpoint, listed, trouble = chat.use_model(lambda: (host.endpoint, [*host.library.sources], host.history.problem))
+    endpoint, trouble = chat.use_model(lambda: (host.endpoint, host.history.problem))
     name = clip(endpoint.model, 26) if endpoint else t("No model", "未设置模型")
     words = widgets.line(
         name,
@@ -91,12 +95,15 @@ def _Header(window: Window, chat: Chat) -> ft.Control:
             ft.Icons.ADD_LINK_ROUNDED, t("Add an app", "添加应用"), lambda: adding.add_by_text(window, host)
         ),
         widgets.icon_button(ft.Icons.HISTORY_ROUNDED, t("Past chats", "历史对话"), lambda: pick_chat(window, host)),
-        widgets.icon_button(ft.Icons.ADD_COMMENT_OUTLINED, t("New chat", "新对话"), lambda: host.open(None)),
+        widgets.icon_button(
+            ft.Icons.ADD_COMMENT_OUTLINED,
+            t("New chat", "新对话"),
+            lambda: leave_chat(window, host, lambda: host.open(None)),
+        ),
         spacing=0,
     )
-    chips = [sources.SourceChip(window, chat, source, key=str(id(source))) for source in listed]
     problem = widgets.notice(trouble) if trouble else None
-    inside = widgets.column(head, widgets.row(*chips, spacing=6, scroll=ft.ScrollMode.HIDDEN), problem, spacing=2)
+    inside = widgets.column(head, sources.SourceChips(window, chat), problem, spacing=2)
     return ft.Container(
         centred(inside),
         padding=ft.Padding(12, 2, 6, 8),

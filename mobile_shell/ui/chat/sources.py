@@ -8,6 +8,7 @@ from mobile_shell.chat.library import Tool
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.sources import Remote, Source
 from mobile_shell.ui import theme, widgets
+from mobile_shell.ui.chat.confirm import confirm, unfinished_work
 from mobile_shell.ui.chat.state import Chat
 from mobile_shell.ui.components import component
 from mobile_shell.ui.dialogs import opens_dialog
@@ -28,20 +29,46 @@ def source_status(source: Source) -> tuple[str, ft.ColorValue]:
 
 
 @component
-def SourceChip(window: Window, chat: Chat, source: Source, *, key: str) -> ft.Control:
+def SourceChips(window: Window, chat: Chat) -> ft.Control:
+    """They wrap, since a mouse cannot scroll a row. Those that would crowd the conversation out are one tap away."""
+    listed, room = chat.use_model(lambda: (chat.host.library.sources, 12 if window.wide else 4))
+    shown = listed if len(listed) <= room else listed[: room - 1]
+    left = len(listed) - len(shown)
+    more = _chip(lambda: _show_all(window, chat), widgets.line(t(f"{left} more", f"另外 {left} 个"), 13))
+    return _chips(window, chat, shown, more if left else None)
+
+
+@opens_dialog
+def _show_all(window: Window, dialog: Dialog, chat: Chat) -> Sheet:
+    listed = chat.use_model(lambda: chat.host.library.sources)
+    return Sheet(t("All sources", "全部来源"), _chips(window, chat, listed))
+
+
+def _chips(window: Window, chat: Chat, sources: list[Source], last: ft.Control | None = None) -> ft.Control:
+    chips = [_SourceChip(window, chat, source, key=str(id(source))) for source in sources]
+    return widgets.row(*chips, last, spacing=6, run_spacing=6, wrap=True)
+
+
+@component
+def _SourceChip(window: Window, chat: Chat, source: Source, *, key: str) -> ft.Control:
     """A source's name and status. It opens the source's tools."""
     name, (word, color) = chat.use_model(lambda: (source.name, source_status(source)))
     dot = ft.Container(width=8, height=8, bgcolor=color, border_radius=4)
     # Colour alone would not tell everyone.
     text = name if color == theme.GOOD else f"{name} · {word}"
+    words = widgets.line(text, 13, semantics_label=f"{name}: {word}", expand=True, expand_loose=True)
+    return _chip(lambda: _show_source(window, chat, source), dot, words)
+
+
+def _chip(on_click: widgets.Action, *content: ft.Control) -> ft.Control:
     body = ft.Container(
-        widgets.row(dot, widgets.line(text, 13, semantics_label=f"{name}: {word}"), spacing=7, tight=True),
+        widgets.row(*content, spacing=7, tight=True),
         height=32,
         padding=ft.Padding(11, 0, 13, 0),
         border=ft.Border.all(1, theme.LINE),
         border_radius=16,
     )
-    return widgets.pressable(body, lambda: _show_source(window, chat, source), theme.CARD, radius=16, height=32)
+    return widgets.pressable(body, on_click, theme.CARD, radius=16, height=32)
 
 
 @opens_dialog
@@ -62,11 +89,16 @@ def _show_source(window: Window, dialog: Dialog, chat: Chat, source: Source) -> 
         if isinstance(source, Remote):
             await library.remove(source)
 
+    def ask_to_remove() -> None:
+        title = t(f"Remove {source.name}?", f"移除 {source.name}？")
+        text = t("To use it again, you need its code or address.", "若要再次使用，需要重新提供它的配对码或地址。")
+        confirm(window, title, f"{text} {unfinished_work(chat.host)}".strip(), t("Remove", "移除"), remove)
+
     ft.on_mounted(refresh)
     where = source.host if isinstance(source, Remote) else t("The apps in this shell", "本机中的应用")
     toggle = widgets.switch(source.name, on, partial(library.switch, source))
     tools = [tool for tool in library.tools().values() if tool.source is source] if on else []
-    rows = [_ToolRow(window, chat, tool, dialog, key=tool.name) for tool in tools[:limit]]
+    rows = [_ToolRow(window, chat, tool, key=tool.name) for tool in tools[:limit]]
     content = widgets.column(
         widgets.row(widgets.pill(*status), widgets.line(where, 13, color=theme.MUTED, expand=True), toggle),
         widgets.notice(problem, color=theme.BAD) if problem and on else None,
@@ -79,26 +111,29 @@ def _show_source(window: Window, dialog: Dialog, chat: Chat, source: Source) -> 
         else None,
     )
     buttons = (
-        widgets.button(t("Remove", "移除"), remove, "danger") if isinstance(source, Remote) else None,
+        widgets.button(t("Remove", "移除"), ask_to_remove, "danger") if isinstance(source, Remote) else None,
         widgets.button(t("Refresh", "刷新"), refresh, "plain"),
     )
     return Sheet(source.name, content, buttons)
 
 
 @component
-def _ToolRow(window: Window, chat: Chat, tool: Tool, dialog: Dialog, *, key: str) -> ft.Control:
+def _ToolRow(window: Window, chat: Chat, tool: Tool, *, key: str) -> ft.Control:
     """A tool, to run by hand or to switch off."""
     host, library = chat.host, chat.host.library
     on, always, busy = chat.use_model(lambda: (tool.on, tool.definition.name in tool.source.choices.always, host.busy))
 
     def run() -> None:
-        dialog.close()
+        # The list of all sources may lie under this dialog.
+        for each in window.dialogs:
+            if not each.urgent:
+                each.close()
         host.run_by_hand(tool)
 
-    about, tab = " ".join((tool.definition.description or "").split()), f" · {tool.tab}" if tool.tab else ""
+    about, app = " ".join((tool.definition.description or "").split()), host.names.app_of(tool)
     label = t("Always allowed. Ask again", "总是允许，改为询问")
     words = widgets.column(
-        widgets.body(tool.title + tab, 14, weight=widgets.STRONG),
+        widgets.body(tool.title if app == tool.source.name else f"{app} · {tool.title}", 14, weight=widgets.STRONG),
         widgets.muted(clip(about, 300), 12, max_lines=2, overflow=ft.TextOverflow.ELLIPSIS) if about else None,
         widgets.row(widgets.button(label, lambda: library.always(tool, None), "plain", height=30)) if always else None,
         spacing=2,

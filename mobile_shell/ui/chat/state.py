@@ -1,5 +1,8 @@
 """Chat's state in one window."""
 
+from weakref import WeakKeyDictionary
+
+from mobile_shell.chat.conversation import ChatThread
 from mobile_shell.chat.host import Host
 from mobile_shell.ui.redraws import Redraws
 
@@ -13,6 +16,8 @@ class Chat:
         self.host = host
         self.redraws = Redraws(interval=_FRAME)
         self.use_model = self.redraws.use_model
+        self.first_shown: WeakKeyDictionary[ChatThread, int] = WeakKeyDictionary()
+        """The index of the earliest entry that the feed shows."""
         self._unsubscribe = host.changed.subscribe(self.redraws.request)
 
     def close(self) -> None:

@@ -17,3 +17,15 @@ async def resume_auto_scroll(view: ft.Ref[ft.ListView], after: float) -> None:
             await asyncio.sleep(pause)
             if view.current:
                 await view.current.scroll_to(offset=offset)
+
+
+async def reveal(view: ft.Ref[ft.ListView], key: str) -> None:
+    """Bring the control with this `ScrollKey` to the top. A lazy list knows it only after a visit to the end."""
+    with suppress(RuntimeError, TimeoutError):
+        for _ in range(2):
+            if view.current:
+                await view.current.scroll_to(offset=-1)
+                await view.current.scroll_to(scroll_key=ft.ScrollKey(key))
+            await asyncio.sleep(SETTLE)
+        if view.current:
+            await view.current.scroll_to(scroll_key=ft.ScrollKey(key))
