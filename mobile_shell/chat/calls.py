@@ -6,18 +6,22 @@ from collections.abc import Callable
 
 from mobile_shell.chat import fates, repeats
 from mobile_shell.chat.conversation import ChatThread
-from mobile_shell.chat.entries import CallState, TextPart, ToolCall
+from mobile_shell.chat.entries import CallState, ToolCall
 from mobile_shell.chat.library import Library, Tool
+from mobile_shell.chat.reasons import reason
 from mobile_shell.chat.results import clip, digest
-from mobile_shell.chat.sources import Offline, Source, first_cause
-from mobile_shell.words import t
+from mobile_shell.chat.sources import Destination, Offline, Source, first_cause
+from mobile_shell.words import local, t
+from pagewire.activity import ActivityLog, Outcome
 from pagewire.questions import AWAITING_APPROVAL
 from pagewire.wire.exact import parse, stringify, well_formed
-from pagewire.wire.failures import Failure, Fate
+from pagewire.wire.failures import Code, Failure, Fate
 from pagewire.wire.jsonrpc import Message
 from pagewire.wire.values import flaw_in
+from pagewire.wording import Text
 
 _MAX_STORED_SCHEMA = 20_000
+_OUTCOMES: dict[Code | None, Outcome] = {None: "ok", "denied": "denied", "cancelled": "cancelled"}
 
 
 def parse_arguments(written: str) -> Message:
@@ -36,8 +40,15 @@ def parse_arguments(written: str) -> Message:
 class CallRunner:
     """Confirms and sends the calls of one turn. A write that may have run is sent again only on the user's word."""
 
-    def __init__(self, conversation: ChatThread, library: Library, confirm_writes: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        conversation: ChatThread,
+        library: Library,
+        confirm_writes: Callable[[], bool],
+        activity: ActivityLog | None,
+    ) -> None:
         self._conversation, self._library, self._confirm_writes = conversation, library, confirm_writes
+        self._activity = activity
         self._same_writes: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._not_again: set[str] = set()
         self.interrupted: set[Source] = set()
@@ -50,13 +61,13 @@ class CallRunner:
         """End a call that was never sent. `failure` is for the model, and `note` for the user."""
         self._end(call, "skipped", "not_run", str(failure), note)
 
-    def _fail(self, call: ToolCall, known: fates.CallFate, text: str, note: str = "") -> None:
-        if not call.write or known.by_app or known.fate == "not_run":
-            self._end(call, "failed", known.fate, text, note)
-            return
-        if known.fate == "ran":
-            call.parts = call.parts or [TextPart(text=note)]
-        self._end(call, "done" if known.fate == "ran" else "unknown", known.fate, text, note)
+    def _fail(self, call: ToolCall, known: fates.CallFate, text: str, note: str = "") -> Code:
+        if known.named and known.code and known.code != "app_error":
+            note = reason(known.code, clip(text, 400))
+        state: CallState = "done" if known.fate == "ran" else "unknown"
+        failed = not call.write or known.by_app or known.fate == "not_run"
+        self._end(call, "failed" if failed else state, known.fate, f"Error: {text}", note)
+        return known.code or ("app_error" if known.by_app else "lost")
 
     def _end(self, call: ToolCall, state: CallState, fate: Fate, text: str, note: str = "") -> None:
         call.state, call.fate, call.text, call.note, call.progress = state, fate, text, note, None
@@ -67,42 +78,49 @@ class CallRunner:
     async def run(self, call: ToolCall, tool: Tool) -> None:
         call.input_schema = tool.definition.input_schema
         call.write = repeats.identity(call, call.input_schema) if tool.writes else ""
+        logged = self._activity.begin_chat(call.name, call.app, call.title) if self._activity else None
+        code: Code | None = "cancelled"
         try:
             # Of two equal writes in one step, the second is judged by the first one's fate.
             async with self._same_writes[call.write or call.id]:
-                if await self._allowed(call, tool):
-                    await self._send(call, tool)
+                code = await self._send(call, tool) if await self._allowed(call, tool) else "denied"
         except Offline as trouble:
-            self.skip(call, Failure("unavailable", str(trouble)), str(trouble))
+            self.skip(call, Failure(code := "unavailable", str(trouble)), local(trouble))
+        except Failure as refusal:
+            self.skip(call, refusal.with_fate("not_run"), reason(code := refusal.code, local(refusal.reason)))
+        finally:
+            if self._activity and logged:
+                fate = call.fate or ("unknown" if call.state in ("running", "waiting") else "not_run")
+                self._activity.end(logged, _OUTCOMES.get(code, "error"), fate, code)
 
     async def _allowed(self, call: ToolCall, tool: Tool) -> bool:
         source, name = tool.source, tool.definition.name
-        origin = await source.origin_if_guarded(name, call.arguments) if tool.writes else None
-        if origin is None:
+        where = await source.destination(name, call.arguments) if tool.writes else None
+        if where is None:
             call.write = ""
             return self._still_on(call, tool)
         earlier = None if call.errand else repeats.sent_before(self._conversation.entries, call, call.input_schema)
-        mark = tool.mark(origin)
+        mark = tool.mark(where.origin)
         if not earlier and not (call.reply and self._confirm_writes() and source.choices.always.get(name) != mark):
             return self._still_on(call, tool)
-        decision = "deny" if call.write in self._not_again else await self._ask(call, earlier)
+        decision = "deny" if call.write in self._not_again else await self._ask(call, where, earlier)
         if decision not in ("once", "always"):
             self._refuse(call, earlier)
             return False
-        # The page may have gone elsewhere while the user was deciding.
+        # The page may have gone elsewhere, or to another login, while the user was deciding.
         await source.fresh()
         if source.status != "online":
             raise Offline(source.problem)
-        if source.tools.get(name) != tool.definition or await source.origin_if_guarded(name, call.arguments) != origin:
-            raise Offline(t("The tool changed in the meantime.", "该工具在此期间发生了变化。"))
+        if source.tools.get(name) != tool.definition or await source.destination(name, call.arguments) != where:
+            raise Failure("tool_changed", "The tool changed while the user was deciding.")
         if decision == "always":
             self._library.always(tool, mark)
         return self._still_on(call, tool)
 
-    async def _ask(self, call: ToolCall, earlier: ToolCall | None) -> object:
-        call.state, call.repeats = "confirming", earlier
+    async def _ask(self, call: ToolCall, where: Destination, earlier: ToolCall | None) -> object:
+        call.state, call.unlisted, call.repeats = "confirming", where.unlisted, earlier
         decision = await self._conversation.decision(call)
-        call.state, call.repeats = "drafting", None
+        call.state, call.unlisted, call.repeats = "drafting", {}, None
         self._conversation.show(call)
         return decision
 
@@ -119,10 +137,12 @@ class CallRunner:
 
     def _still_on(self, call: ToolCall, tool: Tool) -> bool:
         if call.reply and not tool.on:
-            raise Offline(t("The tool is switched off.", "该工具已关闭。"))
+            raise Offline(Text("The tool is switched off.", "该工具已关闭。"))
         return True
 
-    async def _send(self, call: ToolCall, tool: Tool) -> None:
+    async def _send(self, call: ToolCall, tool: Tool) -> Code | None:
+        """Returns why it failed, if it did."""
+
         async def on_progress(progress: float, total: float | None, message: str | None) -> None:
             if call.state in ("running", "waiting"):
                 waiting = message == AWAITING_APPROVAL
@@ -145,11 +165,9 @@ class CallRunner:
             why, known = tool.source.explain(trouble), fates.of_exception(trouble)
             # An error that names its fate has it in its sentence too.
             text = why if known.named or known.by_app else str(Failure("lost", why, known.fate))
-            self._fail(call, known, f"Error: {text}", why)
-            return
+            return self._fail(call, known, text, local(why))
         text, call.parts = await asyncio.to_thread(digest, result.content, result.structured_content)
         if not result.is_error:
             self.succeed(call, text or "Done.")
-            return
-        known = fates.of_result(result, from_share=tool.source.is_share)
-        self._fail(call, known, f"Error: {text}")
+            return None
+        return self._fail(call, fates.of_result(result, from_share=tool.source.is_share), text)

@@ -101,6 +101,8 @@ class ToolCall(_Entry):
     arguments: dict[str, Any] = {}
     input_schema: dict[str, Any] = {}
     """It labels the arguments, and holds what the tool takes for those that the call leaves out."""
+    unlisted: dict[str, Any] = Field(default={}, exclude=True)
+    """While the user is asked, what a form would send beside the arguments. The model never sees it."""
     repeats: "ToolCall | None" = Field(default=None, exclude=True)
     """While the user is asked, the same write that was sent before."""
     write: str = ""

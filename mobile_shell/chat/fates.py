@@ -1,12 +1,13 @@
 """Whether a failed call ran: the fate that its answer names, or else the safest that the protocol allows."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 import mcp_types as types
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeoutError
 
 from mobile_shell.chat.transports import BARE_NOT_FOUND
-from pagewire.wire.failures import CODE_KEY, FATE_KEY, FATES, Fate
+from pagewire.wire.failures import CODE_KEY, FATE_KEY, FATES, Code, Fate
 from pagewire.wire.jsonrpc import INTERNAL_ERROR, INVALID_REQUEST, PARSE_ERROR
 
 # The official client also makes these codes itself, for a reply that it cannot read.
@@ -22,6 +23,7 @@ class CallFate:
     """The app itself said that it failed. Its card says so, although some of the work may have been done."""
     named: bool = False
     """Pagewire named the fate, and so its sentence says it too."""
+    code: Code | None = None
 
 
 _APP_ERROR = CallFate("ran", by_app=True)
@@ -48,7 +50,8 @@ def _named(marks: object) -> CallFate | None:
     if not isinstance(marks, dict) or FATE_KEY not in marks:
         return None
     fate: Fate = marks[FATE_KEY] if marks[FATE_KEY] in FATES else "unknown"
-    if fate == "ran" and marks.get(CODE_KEY) != "bad_result":
+    code: Code | None = marks[CODE_KEY] if marks.get(CODE_KEY) in get_args(Code) else None
+    if fate == "ran" and code != "bad_result":
         # It ran and failed, as opposed to having a result that was lost.
-        return CallFate("ran", by_app=True, named=marks.get(CODE_KEY) != "app_error")
-    return CallFate(fate, named=True)
+        return CallFate("ran", by_app=True, named=code != "app_error", code=code)
+    return CallFate(fate, named=True, code=code)

@@ -24,6 +24,7 @@ from mobile_shell.model.apps import App
 from mobile_shell.model.storage import FileStore
 from mobile_shell.words import t
 from mobile_shell.workspace.policy import Confirm
+from pagewire.activity import ActivityLog
 from pagewire.backend import Backend
 from pagewire.signals import Signal
 from pagewire.wire.jsonrpc import Message
@@ -41,8 +42,8 @@ _CLOSED = "The shell was closed."
 class Host:
     """The MCP host behind the Chat screen. It has one open conversation, and runs at most one turn at a time."""
 
-    def __init__(self, store: FileStore, workspace: Callable[[Confirm], Backend], names: Names | None = None) -> None:
-        self._store, self.names = store, names or Names()
+    def __init__(self, store: FileStore, workspace: Callable[[Confirm], Backend], names: Names | None = None, activity: ActivityLog | None = None) -> None:
+        self._store, self.names, self._activity = store, names or Names(), activity
         saved = store.read("chat", Saved.model_validate)
         self._saved = saved.model_dump()
         self.changed = Signal()
@@ -208,7 +209,7 @@ class Host:
         if self._turn:
             return
         conversation = self.conversation
-        calls = CallRunner(conversation, self.library, lambda: self.confirm_writes)
+        calls = CallRunner(conversation, self.library, lambda: self.confirm_writes, self._activity)
 
         async def turn() -> None:
             await work(calls)

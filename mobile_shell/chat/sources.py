@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 from urllib.parse import urlsplit
 
@@ -17,8 +18,8 @@ from mobile_shell.chat.saved import Choices
 from mobile_shell.chat.transports import BARE_HTTP_ERROR, BARE_NOT_FOUND, InProcess, OverHttp
 from mobile_shell.words import t
 from pagewire.backend import Backend
-from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import METHOD_NOT_FOUND, Message
+from pagewire.wording import Text, text_of
 
 LIST_TIME = 15
 CALL_TIME = 630
@@ -32,7 +33,16 @@ _INDIRECT_TOOLS = {"list_tools", "call_tool"}
 
 
 class Offline(Exception):
-    """Nothing was sent."""
+    """Nothing was sent. Its text is in both languages."""
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where a write would run, as whom, and what a form would add to it. The user allows all of that."""
+
+    origin: str = ""
+    user: str | None = None
+    unlisted: Message = field(default_factory=dict)
 
 
 class Prompter(Protocol):
@@ -83,9 +93,9 @@ class Source:
     def _transport(self) -> Transport:
         raise NotImplementedError
 
-    async def origin_if_guarded(self, tool: str, arguments: Message) -> str | None:
-        """Where a call would run, or None if the source itself asks the user when it must."""
-        return ""
+    async def destination(self, tool: str, arguments: Message) -> Destination | None:
+        """None if the source itself asks the user when it must. Raises `Failure` if the call would be refused."""
+        return Destination()
 
     async def stop(self) -> None:
         """Called after calls were cancelled."""
@@ -93,7 +103,7 @@ class Source:
     @property
     def client(self) -> Client:
         if not self._client:
-            raise Offline(self.problem or t("It is offline.", "已离线。"))
+            raise Offline(self.problem or Text("It is offline.", "已离线。"))
         return self._client
 
     async def call(self, tool: str, arguments: Message, on_progress: ProgressFnT) -> types.CallToolResult:
@@ -137,14 +147,17 @@ class Source:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     def explain(self, trouble: BaseException) -> str:
+        """In English for the model. `words.local` gives it in the user's language."""
         trouble = first_cause(trouble)
         if isinstance(trouble, TimeoutError | RequestTimeoutError):
-            return t("It does not answer.", "没有响应。")
+            return Text("It does not answer.", "没有响应。")
         if isinstance(trouble, ConnectionClosedError | httpx2.TransportError | OSError):
-            return t("It cannot be reached. Check the network.", "无法连接，请检查网络。")
-        if isinstance(trouble, MCPError | Offline):
+            return Text("It cannot be reached. Check the network.", "无法连接，请检查网络。")
+        if isinstance(trouble, Offline):
+            return text_of(trouble)
+        if isinstance(trouble, MCPError):
             return clip(str(trouble), 400)
-        return t("It does not answer as an MCP server does.", "它的响应不符合 MCP 协议。")
+        return Text("It does not answer as an MCP server does.", "它的响应不符合 MCP 协议。")
 
     async def _list_tools(self) -> None:
         try:
@@ -261,14 +274,11 @@ class LocalSource(Source):
         if self._in_process:
             self._in_process.abandon()
 
-    async def origin_if_guarded(self, tool: str, arguments: Message) -> str | None:
-        try:
-            target = await self._backend.target(tool, arguments, fresh=True)
-            if target.check and not target.free:
-                await target.check()
-        except Failure as failure:
-            raise Offline(f"{failure.reason} {failure.advice}".strip()) from None
-        return None if target.free else target.origin
+    async def destination(self, tool: str, arguments: Message) -> Destination | None:
+        target = await self._backend.target(tool, arguments, fresh=True)
+        if target.free:
+            return None
+        return Destination(target.origin, target.user, (await target.check() if target.check else None) or {})
 
 
 class Remote(Source):
@@ -311,11 +321,11 @@ class Remote(Source):
 
     def explain(self, trouble: BaseException) -> str:
         if self.http.status in (401, 403):
-            return t("It needs an access token, or refuses this one.", "需要访问令牌，或令牌无效。")
+            return Text("It needs an access token, or refuses this one.", "需要访问令牌，或令牌无效。")
         if self.http.status == 404 and self.http.relay:
-            return t("This share has ended. Scan a new code in the app.", "此共享已结束，请在应用中扫描新的二维码。")
+            return Text("This share has ended. Scan a new code in the app.", "此共享已结束，请在应用中扫描新的二维码。")
         if self.http.status in (404, 405, 501):
-            return t("There is no MCP server at this address.", "该地址上没有 MCP 服务器。")
+            return Text("There is no MCP server at this address.", "该地址上没有 MCP 服务器。")
         if self.http.status >= 400 and str(first_cause(trouble)) == BARE_HTTP_ERROR:
-            return t(f"It answers with HTTP error {self.http.status}.", f"它返回了 HTTP 错误 {self.http.status}。")
+            return Text(f"It answers with HTTP error {self.http.status}.", f"它返回了 HTTP 错误 {self.http.status}。")
         return super().explain(trouble)
