@@ -42,7 +42,13 @@ _CLOSED = "The shell was closed."
 class Host:
     """The MCP host behind the Chat screen. It has one open conversation, and runs at most one turn at a time."""
 
-    def __init__(self, store: FileStore, workspace: Callable[[Confirm], Backend], names: Names | None = None, activity: ActivityLog | None = None) -> None:
+    def __init__(
+        self,
+        store: FileStore,
+        workspace: Callable[[Confirm], Backend],
+        names: Names | None = None,
+        activity: ActivityLog | None = None,
+    ) -> None:
         self._store, self.names, self._activity = store, names or Names(), activity
         saved = store.read("chat", Saved.model_validate)
         self._saved = saved.model_dump()

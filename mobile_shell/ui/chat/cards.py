@@ -65,7 +65,9 @@ def _CallCard(
 ) -> ft.Control:
     """A call's state, arguments and result. `on_resize` is called after it changed."""
     whole, set_whole = ft.use_state(False)
-    shown = chat.use_model(lambda: (call.state, call.title, call.app, call.arguments, call.note, call.progress))
+    shown = chat.use_model(
+        lambda: (call.state, call.title, call.app, call.arguments, call.note, call.progress, call.repeats)
+    )
     asks, correctable = call.state == "confirming", not call.reply and call.state in ("failed", "skipped")
     armed = chat.use_model(lambda: (asks and conversation.settled) or (correctable and not chat.host.busy))
     ft.use_effect(on_resize, [shown])
@@ -78,7 +80,7 @@ def _CallCard(
     if whole and not call.arguments and call.written.strip("{} "):
         details = widgets.text_box(clip(call.written, 2000))
     elif asks or whole:
-        details = Arguments(window, call.arguments, call.input_schema)
+        details = Arguments(window, call.arguments, call.input_schema, call.unlisted)
     elif call.arguments:
         details = widgets.line(summary(call.arguments, call.input_schema), 13, color=theme.MUTED)
     results = None

@@ -15,7 +15,7 @@ from mobile_shell.ui.chat.rows import use_notice, use_reply, user_message
 from mobile_shell.ui.chat.state import Chat
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Window
-from mobile_shell.ui.workarounds.scrolling import SETTLE, resume_auto_scroll, reveal
+from mobile_shell.ui.workarounds.scrolling import SETTLE, resume_auto_scroll, reveal, scroll_key
 from mobile_shell.words import t
 
 PAGE = 300
@@ -141,5 +141,5 @@ def _EntryRow(
             content = use_notice(chat, entry, scrolling.follow)
     if retried or not content:
         return centred(None)
-    top = ft.Container(height=5, key=ft.ScrollKey(entry.id))
+    top = ft.Container(height=5, key=scroll_key(entry.id))
     return centred(widgets.column(top, content, spacing=0), padding=ft.Padding.only(bottom=5))

@@ -20,7 +20,7 @@ from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.forms import use_form
 from mobile_shell.ui.redraws import use_rerender
 from mobile_shell.ui.window import Dialog, Sheet, Window
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 
 _MOST = 40
 _FEW = 8
@@ -109,7 +109,7 @@ def pick_attachment(window: Window, dialog: Dialog, host: Host) -> Sheet:
     sections: list[ft.Control] = []
     for source, offers, problem in on_offer:
         if problem:
-            sections.append(widgets.section(source.name, widgets.muted(problem), key=str(id(source))))
+            sections.append(widgets.section(source.name, widgets.muted(local(problem)), key=str(id(source))))
         elif found := [offer for offer in offers if wanted in attachments.title(offer).casefold()]:
             listing = widgets.listing(row(source, offer) for offer in found[:_MOST])
             sections.append(widgets.section(source.name, listing, _more(len(found) - _MOST), key=str(id(source))))

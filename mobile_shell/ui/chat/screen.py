@@ -33,7 +33,7 @@ class ChatScreen:
     def __init__(self, window: Window) -> None:
         self._window, shell = window, window.shell
         self.host = _hosts[shell] = _hosts.get(shell) or Host(
-            shell.store, shell.workspace, Names(shell.catalogue, shell.tabs)
+            shell.store, shell.workspace, Names(shell.catalogue, shell.tabs), shell.activity
         )
         self._chat = Chat(self.host)
         self._chat.redraws.follow(lambda: self.host.agent_at_work, self._report_work)

@@ -13,7 +13,7 @@ from mobile_shell.ui.chat.state import Chat
 from mobile_shell.ui.components import component
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.window import Dialog, Sheet, Window
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 
 _PAGE = 50
 
@@ -101,7 +101,7 @@ def _show_source(window: Window, dialog: Dialog, chat: Chat, source: Source) -> 
     rows = [_ToolRow(window, chat, tool, key=tool.name) for tool in tools[:limit]]
     content = widgets.column(
         widgets.row(widgets.pill(*status), widgets.line(where, 13, color=theme.MUTED, expand=True), toggle),
-        widgets.notice(problem, color=theme.BAD) if problem and on else None,
+        widgets.notice(local(problem), color=theme.BAD) if problem and on else None,
         widgets.muted(t("It has no tools now.", "目前没有工具。"))
         if on and source.status == "online" and not tools
         else None,

@@ -25,7 +25,12 @@ async def reveal(view: ft.Ref[ft.ListView], key: str) -> None:
         for _ in range(2):
             if view.current:
                 await view.current.scroll_to(offset=-1)
-                await view.current.scroll_to(scroll_key=ft.ScrollKey(key))
+                await view.current.scroll_to(scroll_key=scroll_key(key))
             await asyncio.sleep(SETTLE)
         if view.current:
-            await view.current.scroll_to(scroll_key=ft.ScrollKey(key))
+            await view.current.scroll_to(scroll_key=scroll_key(key))
+
+
+def scroll_key(name: str) -> ft.ScrollKey:
+    """Flet's types hide this constructor's argument."""
+    return ft.ScrollKey(name)  # type: ignore[call-arg]
