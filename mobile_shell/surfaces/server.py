@@ -1,6 +1,7 @@
 """Serves the Flet UI on loopback, to the person who started the shell and nobody else."""
 
 import contextlib
+import mimetypes
 import os
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
@@ -28,6 +29,17 @@ _HEADERS = {
 }
 # Flet's own. The first blocks ordinary frames, the second cuts a login pop-up off from its opener.
 _UNWANTED = ("Cross-Origin-Embedder-Policy", "Cross-Origin-Opener-Policy", "Access-Control-Allow-Origin")
+# Windows' registry may name other types for these, and with "nosniff" a browser would then refuse the files.
+_TYPES = {
+    ".css": "text/css",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".json": "application/json",
+    ".mjs": "text/javascript",
+    ".otf": "font/otf",
+    ".ttf": "font/ttf",
+    ".wasm": "application/wasm",
+}
 _STRANGER = "This is a Pagewire shell. Open it by the address that it printed when it started."
 
 
@@ -59,6 +71,8 @@ class UiServer:
         files: Mapping[str, Path],
         assets_dir: Path | str | None,
     ) -> AsyncIterator[None]:
+        for suffix, media_type in _TYPES.items():
+            mimetypes.add_type(media_type, suffix)
         assets = str(assets_dir) if assets_dir else None
         ui = flet_web.fastapi.app(main, assets_dir=assets, app_name="Pagewire", no_cdn=True)
         served = {**files, **{f"/{name}": _HERE / name for name in ("stage.html", "stage.js")}}
@@ -83,6 +97,8 @@ class UiServer:
                 return await PlainTextResponse(_STRANGER, 403)(scope, receive, send_guarded)
             if scope["type"] == "websocket" and path == "/stage":
                 return await stage(WebSocket(scope, receive, send))
+            if scope["type"] == "websocket" and path == "/alive":
+                return await _hold_open(WebSocket(scope, receive, send))
             if scope["type"] == "http" and path in served:
                 return await FileResponse(served[path])(scope, receive, send_guarded)
             return await ui(scope | {"root_path": self._root}, receive, send_guarded)  # type: ignore[no-any-return,operator]
@@ -110,3 +126,9 @@ class UiServer:
         token = "/" + scope["path"].removeprefix("/").partition("/")[0]
         known = secrets.compare_digest(token.encode(), self._root.encode())
         return known and headers.get("host") == self._host and origin == self.origin
+
+
+async def _hold_open(websocket: WebSocket) -> None:
+    """A window learns from this socket's end that the shell has ended."""
+    await websocket.accept()
+    await websocket.receive()

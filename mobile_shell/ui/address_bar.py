@@ -54,6 +54,12 @@ def _Bar(window: Window, tab: Tab, *, key: str) -> ft.Control:
         border_radius=18,
         expand=True,
     )
+    offers_chat, beside = window.use_model(lambda: (window.has_room_for_chat, window.chat_beside))
+    chat = widgets.icon_button(
+        ft.Icons.VIEW_SIDEBAR_ROUNDED if beside else ft.Icons.CHAT_BUBBLE_OUTLINE_ROUNDED,
+        t("Hide chat", "隐藏对话") if beside else t("Open chat beside this app", "在应用旁打开对话"),
+        lambda: window.toggle_chat(not beside),
+    )
     tools = ft.Container(widgets.line(words, 13, color=colour), padding=ft.Padding.symmetric(horizontal=8))
     bar = widgets.row(
         widgets.icon_button(ft.Icons.ARROW_BACK_ROUNDED, t("Back", "后退"), tab.back, disabled=not can_go_back),
@@ -63,11 +69,14 @@ def _Bar(window: Window, tab: Tab, *, key: str) -> ft.Control:
         widgets.icon_button(
             ft.Icons.IOS_SHARE_ROUNDED, t("Share this tab", "共享此标签页"), lambda: new_share(window, tab)
         ),
+        chat if offers_chat else None,
         spacing=2,
     )
     return widgets.column(
         ft.Container(bar, height=52, padding=ft.Padding.symmetric(horizontal=4), bgcolor=theme.CARD),
-        ft.ProgressBar(bar_height=1, bgcolor=theme.LINE) if status == "loading" else ft.Divider(),
+        ft.ProgressBar(bar_height=2, bgcolor=theme.LINE, semantics_label=words)
+        if status == "loading"
+        else ft.Container(height=2, bgcolor=theme.CARD, border=ft.Border.only(bottom=ft.BorderSide(1, theme.LINE))),
         spacing=0,
     )
 

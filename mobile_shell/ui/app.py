@@ -9,7 +9,6 @@ from mobile_shell.model.tab import Tab
 from mobile_shell.shell import Shell
 from mobile_shell.surfaces.base import Surface
 from mobile_shell.ui import assets, theme
-from mobile_shell.ui.approvals import Approvals
 from mobile_shell.ui.chat_mount import ChatLoader
 from mobile_shell.ui.device import Device, system_language
 from mobile_shell.ui.layout import layout
@@ -18,6 +17,7 @@ from mobile_shell.ui.setup import offer_setup
 from mobile_shell.ui.window import TICK, Window
 from mobile_shell.ui.workarounds.flet_internals import ignore_late_replies, restart_renderer, shorten_message_reprs
 from mobile_shell.words import Language, language, speak, t
+from pagewire.questions import Question
 
 # An agent may think for a while between calls, and a phone that locks meanwhile stops serving.
 _STAY_AWAKE = 120
@@ -36,7 +36,8 @@ class Screens:
 
     def __init__(self, window: Window) -> None:
         self._window, self._page, self._shell = window, window.page, window.shell
-        self._approvals, self._chat = Approvals(window), ChatLoader(window)
+        self._chat = ChatLoader(window)
+        self._question: Question | None = None
         self._device = Device(window.page, window.shell)
 
     async def start(self) -> None:
@@ -59,20 +60,20 @@ class Screens:
         redraws.starting.subscribe(self._prepare)
         redraws.follow(self._page_state, self._update_page)
         redraws.follow(lambda: self._shell.tabs.current, self._follow_agent)
-        redraws.follow(lambda: window.place == "chat", self._chat.set_shown)
+        redraws.follow(lambda: window.shows_chat, self._chat.set_shown)
         page.render(layout, window, self._chat)
         self._unsubscribe = self._shell.changed.subscribe(self._changed)
         redraws.request_now()
         await self._follow_link()
 
     def _changed(self) -> None:
-        redraws = self._window.redraws
-        (redraws.request_now if self._approvals.outdated else redraws.request)()
+        redraws, before = self._window.redraws, self._question
+        self._question = next(iter(self._window.questions), None)
+        (redraws.request if self._question is before else redraws.request_now)()
 
     def _prepare(self) -> None:
         speak(self._window.preferences.language)
         self._window.work.observe()
-        self._approvals.show_first()
         self._device.keep_awake(self._window.work.within(_STAY_AWAKE))
 
     def _follow_agent(self, tab: Tab | None) -> None:

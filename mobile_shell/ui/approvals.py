@@ -1,7 +1,6 @@
 """The questions that wait for the user, one at a time: may this run, and is this who typed the code?"""
 
 import asyncio
-import json
 import math
 import time
 from functools import partial
@@ -9,55 +8,51 @@ from functools import partial
 import flet as ft
 
 from mobile_shell.ui import labels, theme, widgets
+from mobile_shell.ui.argument_lines import as_title
+from mobile_shell.ui.arguments import Arguments
 from mobile_shell.ui.components import component
 from mobile_shell.ui.handover import large_code
-from mobile_shell.ui.window import Dialog, Sheet, Window
+from mobile_shell.ui.window import Dock, Window
 from mobile_shell.words import t
 from pagewire.questions import Answer, Approval, Pairing, Question
-from pagewire.validation import defaults_left
-from pagewire.wire.exact import LongNumber
 
 ARMING = 0.7
 """How long a new question ignores presses, which were meant for whatever was there before."""
 
-# Flutter lays a text out all at once, and arguments can be megabytes.
-_PART = 3000
-_ROWS = 60
-
-
-class Approvals:
-    """Keeps a dialog open for the first waiting question. Each question gets a new one, with buttons of its own."""
-
-    def __init__(self, window: Window) -> None:
-        self._window = window
-        self._question: Question | None = None
-        self._dialog: Dialog | None = None
-
-    @property
-    def outdated(self) -> bool:
-        return next(iter(self._window.questions), None) is not self._question
-
-    def show_first(self) -> None:
-        if not self.outdated:
-            return
-        if self._dialog:
-            self._dialog.close()
-        self._question = question = next(iter(self._window.questions), None)
-        self._dialog = (
-            self._window.show_dialog(partial(_draw, self._window, question), urgent=True) if question else None
-        )
-
-
-def _draw(window: Window, question: Question, dialog: Dialog) -> Sheet:
-    if isinstance(question, Pairing):
-        title, content = t("Someone typed your code", "有人输入了你的配对码"), _pairing(question)
-    else:
-        title, content = t("Allow this?", "允许此操作吗？"), _approval(window, question)
-    return Sheet(title, widgets.column(content, _Answers(window, question), spacing=16))
+# Descriptions are written for models, and a long one would push the arguments out of sight.
+_BRIEF = 200
+_LONGEST = 3000
 
 
 @component
-def _Answers(window: Window, question: Question) -> ft.Control:
+def QuestionPanel(window: Window, dock: Dock) -> ft.Control | None:
+    """The first waiting question, if it belongs at `dock`. Each gets a new panel, with buttons of its own."""
+    question = window.use_model(lambda: window.questions[0] if window.question_dock == dock else None)
+    if not question:
+        return None
+    rule = ft.BorderSide(2, theme.ACCENT)
+    edge = ft.Border.only(left=rule) if dock == "side" else ft.Border.only(top=rule)
+    return ft.Container(_Question(window, question, key=str(id(question))), bgcolor=theme.CARD, border=edge)
+
+
+@component
+def _Question(window: Window, question: Question, *, key: str) -> ft.Control:
+    """What is asked scrolls, and the answers stay."""
+    (needed, set_needed), (room, set_room) = ft.use_state(0.0), ft.use_state(0.0)
+    asked = _Pairing(window, question) if isinstance(question, Pairing) else _Approval(window, question)
+    content = ft.Container(asked, padding=ft.Padding(16, 14, 16, 12), on_size_change=lambda to: set_needed(to.height))
+    scrolling = widgets.column(content, scroll=ft.ScrollMode.ALWAYS, tight=False)
+    # For a screen reader, Flutter on the web may put a scroll view under its siblings. This leaves it none.
+    view = ft.Container(
+        ft.Semantics(content=scrolling, container=True), expand=True, on_size_change=lambda to: set_room(to.height)
+    )
+    return widgets.column(
+        view, ft.Divider(), _Answers(window, question, needed > room + 12 > 12), spacing=0, tight=False
+    )
+
+
+@component
+def _Answers(window: Window, question: Question, overflows: bool) -> ft.Control:
     """The buttons, which are disabled for the first `ARMING` seconds."""
     armed, set_armed = ft.use_state(False)
     # A timer and not an effect: Flet drops the effects of a window that loses its connection.
@@ -66,7 +61,7 @@ def _Answers(window: Window, question: Question) -> ft.Control:
     def button(label: str, answer: Answer) -> ft.Control:
         press = partial(question.answer, answer)
         if answer == "always":
-            return widgets.button(label, press, "plain", disabled=not armed)
+            return widgets.button(label, press, "plain", disabled=not armed, height=36)
         return widgets.button(label, press, "main" if answer == "once" else "soft", disabled=not armed, expand=True)
 
     always = None
@@ -76,40 +71,70 @@ def _Answers(window: Window, question: Question) -> ft.Control:
         always = button(label, "always")
     allow = t("Same number", "数字一致") if isinstance(question, Pairing) else t("Allow once", "允许一次")
     pair = widgets.row(button(t("Deny", "拒绝"), "deny"), button(allow, "once"), spacing=8)
-    return widgets.column(_Countdown(window, question), pair, always, spacing=8)
+    answers = widgets.column(_Countdown(window, question, overflows), pair, always, spacing=4)
+    return ft.Container(answers, padding=ft.Padding(16, 6, 16, 4 if always else 14))
 
 
 @component
-def _Countdown(window: Window, question: Question) -> ft.Control:
-    """The only part of the dialog that renders each second."""
+def _Countdown(window: Window, question: Question, overflows: bool) -> ft.Control:
+    """The only part of the panel that renders each second."""
     left, more = window.use_model(lambda: (max(0, math.ceil(question.lapses - time.time())), len(window.questions) - 1))
-    words = t(f"Denied in {left} s if you do nothing", f"{left} 秒内不处理将自动拒绝")
+    words = t(f"Denied in {left} s", f"{left} 秒后自动拒绝")
     if more > 0:
-        words += t(f" · {more} more waiting", f" · 另有 {more} 项等待")
-    return widgets.muted(words, 12, text_align=ft.TextAlign.CENTER)
+        words += t(f" · {more} more waiting", f" · 另有 {more} 项")
+    scroll = t("Scroll to read it all", "请滚动查看全部") if overflows else ""
+    return widgets.row(
+        widgets.line(words, 12, color=theme.MUTED, expand=True),
+        widgets.line(scroll, 12, color=theme.CAUTION, weight=widgets.STRONG),
+        spacing=6,
+        height=20,
+    )
 
 
-def _approval(window: Window, question: Approval) -> ft.Control:
+def _heading(text: str) -> ft.Control:
+    """A screen reader says it when it appears, since the panel does not take the keyboard."""
+    words = widgets.body(text, 13, color=theme.ACCENT, weight=widgets.STRONG, max_lines=3)
+    return ft.Semantics(content=words, live_region=True, container=True)
+
+
+@component
+def _Approval(window: Window, question: Approval) -> ft.Control:
+    """Which app, what it would do, as whom and with what."""
     app = next((app for app in window.shell.catalogue.apps if app.origin == question.origin), None)
-    tool = widgets.column(
-        widgets.body(question.tool[:_PART], 16, weight=widgets.STRONG),
-        widgets.muted(f"{app.name} · {question.origin}" if app else question.origin) if question.origin else None,
+    title = as_title(question.tool.partition("__")[2] or question.tool)
+    names = widgets.column(
+        widgets.line(app.name, 14, color=theme.MUTED) if app else None,
+        widgets.body(title[:_BRIEF], 18, weight=widgets.STRONG),
         spacing=0,
         expand=True,
     )
-    count, kept = len(question.arguments), defaults_left(question.schema or {}, question.arguments)
-    counted = t("1 argument" if count == 1 else f"{count} arguments", f"{count} 个参数")
+    share = question.share.name
     return widgets.column(
-        widgets.muted(t(f"{question.share.name} wants to run", f"“{question.share.name}”请求运行"), 14),
-        widgets.row(labels.monogram(app, 40) if app else widgets.icon_tile(ft.Icons.BOLT_ROUNDED), tool),
-        widgets.section(counted, _arguments(window, question.arguments) if count else None),
-        widgets.section(t("Left as it is", "保持不变"), _arguments(window, kept)) if kept else None,
+        _heading(t(f"{share} asks: Allow this?", f"“{share}”请求：允许此操作吗？")),
+        widgets.row(labels.monogram(app, 44) if app else widgets.icon_tile(ft.Icons.BOLT_ROUNDED, size=44), names),
+        Arguments(window, question.arguments, question.schema),
+        widgets.muted(" · ".join(filter(None, (question.tool[:_BRIEF], question.origin))), 11),
+        spacing=10,
     )
 
 
-def _pairing(question: Pairing) -> ft.Control:
+@component
+def _Description(window: Window, description: str) -> ft.Control:
+    """A tool's own words, of which a long one shows its start until the user asks."""
+    whole, set_whole = ft.use_state(False)
+    text = " ".join(description[:_LONGEST].split())
+    if whole or len(text) <= _BRIEF:
+        return widgets.body(text, 14)
+    more = widgets.button(t("Read more", "展开说明"), lambda: set_whole(True), "plain", height=28)
+    return widgets.column(widgets.body(f"{text[:_BRIEF]}…", 14), more, spacing=0, horizontal_alignment=widgets.START)
+
+
+@component
+def _Pairing(window: Window, question: Pairing) -> ft.Control:
+    """The number to compare, and what the share allows."""
     share = question.share
     return widgets.column(
+        _heading(t("Someone typed your code", "有人输入了你的配对码")),
         widgets.body(t("Go on only if their screen shows this number:", "仅当对方屏幕显示相同数字时才继续："), 14),
         large_code(question.check),
         widgets.row(
@@ -119,46 +144,3 @@ def _pairing(question: Pairing) -> ft.Control:
             labels.access_meaning(share.access) + t(f" Typed at {question.source}.", f"来源地址：{question.source}")
         ),
     )
-
-
-def _json(value: object, indent: int | None = None) -> str:
-    """As JSON, "1" is not 1, and line breaks cannot push the rest out of sight."""
-    return json.dumps(value, ensure_ascii=False, indent=indent, default=_digits)
-
-
-def _digits(number: LongNumber) -> str:
-    return number.text
-
-
-def _arguments(window: Window, arguments: dict[str, object]) -> ft.Control:
-    whole = _json(arguments)
-    if len(whole) > _PART or len(arguments) + whole.count("{") + whole.count("[") > _ROWS:
-        return _InParts(window, whole)
-    rows = [_argument(_json(name)[1:-1], _json(value, indent=2)) for name, value in arguments.items()]
-    return ft.Container(widgets.column(*rows, spacing=10), padding=14, bgcolor=theme.WELL, border_radius=12)
-
-
-def _argument(name: str, value: str) -> ft.Control:
-    if len(name) > 13 or len(value) > 40:
-        return widgets.column(widgets.muted(name), widgets.body(value, 14), spacing=0)
-    pair = (widgets.muted(name, width=96), widgets.body(value, 14, expand=True))
-    return widgets.row(*pair, vertical_alignment=widgets.START)
-
-
-@component
-def _InParts(window: Window, whole: str) -> ft.Control:
-    """Long arguments, one part at a time."""
-    index, set_index = ft.use_state(0)
-    total = math.ceil(len(whole) / _PART)
-
-    def turn(icon: ft.IconData, label: str, to: int) -> ft.Control:
-        return widgets.icon_button(icon, label, lambda: set_index(to), disabled=not 0 <= to < total)
-
-    where = t(f"Part {index + 1} of {total}", f"第 {index + 1} 段，共 {total} 段")
-    pager = widgets.row(
-        widgets.body(where, 14, color=theme.CAUTION, expand=True),
-        turn(ft.Icons.CHEVRON_LEFT, t("Previous part", "上一段"), index - 1),
-        turn(ft.Icons.CHEVRON_RIGHT, t("Next part", "下一段"), index + 1),
-    )
-    text = widgets.body(whole[index * _PART : (index + 1) * _PART], 13)
-    return widgets.column(pager, ft.Container(text, padding=12, bgcolor=theme.WELL, border_radius=12), spacing=8)

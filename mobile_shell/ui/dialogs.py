@@ -50,11 +50,11 @@ def _DialogView(window: Window, dialog: Dialog, on_top: bool, *, key: str) -> ft
     ft.use_effect(take_keyboard, [on_top])
     sheet = dialog.draw(dialog)
     title = ft.Text(legible(sheet.title), size=19, weight=widgets.STRONG, expand=True, max_lines=3)
-    cross = None if dialog.urgent else widgets.icon_button(ft.Icons.CLOSE_ROUNDED, t("Close", "关闭"), dialog.close)
+    cross = widgets.icon_button(ft.Icons.CLOSE_ROUNDED, t("Close", "关闭"), dialog.close)
     actions = widgets.row(*sheet.actions, spacing=8, run_spacing=8, wrap=True, alignment=ft.MainAxisAlignment.END)
     body = widgets.column(sheet.content, actions if sheet.actions else None, spacing=18)
     whole = widgets.column(
-        ft.Container(widgets.row(title, cross), padding=ft.Padding(20, 12 if cross else 20, 10, 4)),
+        ft.Container(widgets.row(title, cross), padding=ft.Padding(20, 12, 10, 4)),
         ft.Container(body, padding=ft.Padding(20, 8, 20, 20)),
         spacing=0,
     )
@@ -72,10 +72,14 @@ def _DialogView(window: Window, dialog: Dialog, on_top: bool, *, key: str) -> ft
 
 @component
 def Toast(window: Window) -> ft.Control | None:
-    """A brief message at the top of the window."""
-    if not (text := window.use_model(lambda: window.toast_text)):
+    """A brief message at the top of the window, or else what the user waits for."""
+    text, job = window.use_model(lambda: (window.toast_text, next(iter(window.slow_jobs), "")))
+    if not (text or job):
         return None
-    words = ft.Text(legible(text), size=14, color=ft.Colors.ON_INVERSE_SURFACE, max_lines=4)
+    ink = ft.Colors.ON_INVERSE_SURFACE
+    words: ft.Control = ft.Text(legible(text or job), size=14, color=ink, max_lines=6)
+    if not text:
+        words = widgets.row(widgets.spinner(color=ink), words, tight=True)
     padding = ft.Padding.symmetric(horizontal=16, vertical=10)
     bubble = ft.Container(words, padding=padding, bgcolor=ft.Colors.INVERSE_SURFACE, border_radius=12)
     return widgets.column(ft.Semantics(content=bubble, live_region=True), horizontal_alignment=widgets.CENTER)

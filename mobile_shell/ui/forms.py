@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 
 import flet as ft
 
@@ -49,8 +49,18 @@ def use_form(
             control.on_submit = submit
     body = widgets.column(*content, widgets.notice(problem, color=theme.BAD) if problem else None, spacing=16)
     cancel = widgets.button(t("Cancel", "取消"), dialog.close, "plain")
-    return Sheet(title, body, [cancel, widgets.button(verb, submit, kind, disabled=busy)])
+    return Sheet(title, body, [cancel, widgets.button(verb, submit, kind, busy=busy)])
 
 
 def address_field(label: str, hint: str = "") -> ft.TextField:
     return widgets.field(label, hint_text=hint, keyboard_type=ft.KeyboardType.URL, autocorrect=False, autofocus=True)
+
+
+def use_secret_field(label: str, **more: Any) -> ft.TextField:
+    """A hook. Flet's own button to reveal a password has no name for a screen reader."""
+    shown, set_shown = ft.use_state(False)
+    icon = ft.Icons.VISIBILITY_OFF_OUTLINED if shown else ft.Icons.VISIBILITY_OUTLINED
+    reveal = widgets.icon_button(icon, t("Hide", "隐藏") if shown else t("Show", "显示"), lambda: set_shown(not shown))
+    return widgets.field(
+        label, password=not shown, autocorrect=False, enable_suggestions=False, suffix_icon=reveal, **more
+    )

@@ -10,6 +10,7 @@ from mobile_shell.model.apps import App
 from mobile_shell.model.tab import Tab
 from mobile_shell.ui import theme, widgets
 from mobile_shell.words import t
+from pagewire.activity import Activity
 from pagewire.session import Session
 from pagewire.wire.access import Access
 
@@ -59,6 +60,10 @@ def access_pill(access: Access) -> ft.Control:
     return widgets.pill(
         access_names()[access], {"read": theme.GOOD, "ask": theme.ACCENT, "full": theme.CAUTION}[access]
     )
+
+
+def call_title(call: Activity) -> str:
+    return call.name or call.method
 
 
 def time_left(expires: float | None) -> str:

@@ -38,7 +38,7 @@ def _icon(place: Place, size: int, here: bool, alert: bool) -> ft.Icon:
 def BottomBar(window: Window) -> ft.Control | None:
     """A phone's five destinations."""
     current, alert = _use_navigation(window)
-    if window.wide:
+    if window.use_model(lambda: window.wide or bool(window.questions)):
         return None
     items = [
         _BottomItem(window, place, place == current, alert and place == "share", key=place) for place in _destinations()
@@ -70,7 +70,7 @@ def Sidebar(window: Window) -> ft.Control | None:
     """A desktop's destinations, and under them the open tabs."""
     current, alert = _use_navigation(window)
     has_tabs = window.use_model(lambda: bool(window.shell.tabs))
-    if not window.wide:
+    if not window.use_model(lambda: window.has_sidebar):
         return None
     items = [
         _SidebarItem(window, place, place == current, alert and place == "share", key=place)
@@ -82,7 +82,7 @@ def Sidebar(window: Window) -> ft.Control | None:
         items += [ft.Container(title, padding=ft.Padding(12, 18, 0, 6)), TabList(window)]
     rows = widgets.column(*items, spacing=2, tight=False, scroll=ft.ScrollMode.AUTO)
     edge = ft.Border.only(right=ft.BorderSide(1, theme.LINE))
-    return ft.Container(rows, width=244, padding=10, bgcolor=theme.CARD, border=edge)
+    return ft.Container(rows, width=theme.SIDEBAR, padding=10, bgcolor=theme.CARD, border=edge)
 
 
 @component

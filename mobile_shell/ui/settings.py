@@ -15,11 +15,13 @@ def SettingsScreen(window: Window) -> ft.Control:
     """The language, the theme, the relay and the company's set-up."""
     config = window.use_model(lambda: window.shell.config)
     system = {"system": t("System", "跟随系统")}
+    chat = {"system": t("Beside the app", "在应用旁"), "alone": t("On its own", "单独显示")}
     looks = widgets.card(
         _Preference(window, t("Language", "语言"), system | {"en": "English", "zh": "中文"}, key="language"),
         _Preference(
             window, t("Theme", "主题"), system | {"light": t("Light", "浅色"), "dark": t("Dark", "深色")}, key="theme"
         ),
+        _Preference(window, t("Chat in a wide window", "宽窗口中的对话"), chat, key="chat") if window.wide else None,
     )
     secrets = (
         t(

@@ -5,22 +5,26 @@ import dataclasses
 import importlib
 
 import flet as ft
-from segno import DataOverflowError
 
+from mobile_shell.model.apps import web_address
 from mobile_shell.model.config import Config, read_setup, setup_link
 from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import use_draft
 from mobile_shell.ui.dialogs import opens_dialog
-from mobile_shell.ui.forms import address_field, use_form
+from mobile_shell.ui.forms import address_field, use_form, use_secret_field
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import t
 from pagewire.addresses import relay_url
+
+# A longer link's QR code is too fine for a camera at this size.
+_LONGEST_CODE = 1200
 
 
 def setup_buttons(window: Window) -> list[ft.Control]:
     async def scan() -> None:
         # The scanner belongs to chat, whose libraries the shell does not load until they are needed.
-        scanner = await asyncio.to_thread(importlib.import_module, "mobile_shell.ui.chat.scanner")
+        with window.progress(t("Starting the scanner…", "正在启动扫码…")):
+            scanner = await asyncio.to_thread(importlib.import_module, "mobile_shell.ui.chat.scanner")
         if text := await scanner.scan(window):
             await offer_setup(window, text)
 
@@ -45,7 +49,8 @@ def _paste_link(window: Window, dialog: Dialog) -> Sheet:
 
 async def offer_setup(window: Window, text: str) -> None:
     try:
-        _confirm(window, await read_setup(text))
+        with window.progress(t("Reading the set-up…", "正在读取配置…")):
+            _confirm(window, await read_setup(text))
     except ValueError as mistake:
         _refuse(window, str(mistake))
 
@@ -110,7 +115,7 @@ def change_relay(window: Window, dialog: Dialog) -> Sheet:
 
     async def save() -> None:
         await shell.configure(
-            dataclasses.replace(shell.config, relay=relay_url(relay.text), key=key.text.strip() or None)
+            dataclasses.replace(shell.config, relay=_typed_relay(relay.text), key=key.text.strip() or None)
         )
 
     about = t(
@@ -123,22 +128,25 @@ def change_relay(window: Window, dialog: Dialog) -> Sheet:
         t("Relay", "中继"),
         widgets.muted(about, 14),
         relay.bind(address_field(t("Relay address", "中继地址"), "https://relay.example.com")),
-        key.bind(
-            widgets.field(t("Join key (if it has one)", "加入密钥（如有）"), password=True, can_reveal_password=True)
-        ),
+        key.bind(use_secret_field(t("Join key (if it has one)", "加入密钥（如有）"))),
         _use_shares_warning(window),
         verb=t("Save", "保存"),
         action=save,
     )
 
 
+def _typed_relay(text: str) -> str:
+    """People leave out the scheme, as they do in a browser."""
+    return relay_url(text if text.strip().startswith(("ws://", "wss://")) else web_address(text))
+
+
 @opens_dialog
 def export_setup(window: Window, dialog: Dialog) -> Sheet:
     """This device's set-up, as a QR code and a link."""
     link = setup_link(window.shell.config)
-    try:
+    if len(link) <= _LONGEST_CODE:
         picture = labels.qr_code(link, 300)
-    except DataOverflowError:
+    else:
         picture = widgets.notice(
             t("This set-up is too long for a QR code. Send the link.", "配置过长，无法生成二维码，请发送链接。")
         )

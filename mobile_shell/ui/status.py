@@ -15,27 +15,35 @@ from mobile_shell.words import t
 def StatusBar(window: Window) -> ft.Control:
     """Its height never changes, so nothing below it moves under a finger."""
     work = window.work
-    state, (link, colour), name = window.use_model(
-        lambda: (work.state, labels.link_status(window.shell.session), window.shell.config.name)
+    state, (link, colour), name, shared = window.use_model(
+        lambda: (work.state, labels.link_status(window.shell.session), window.shell.config.name, bool(window.shares))
     )
+    chat_unseen = window.use_model(lambda: work.chat_waits and not window.shows_chat)
+
+    def press(change: Callable[[], None]) -> None:
+        change()
+        window.redraws.request_now()
 
     def button(label: str, change: Callable[[], None], **looks: Any) -> ft.Control:
-        def press() -> None:
-            change()
-            window.redraws.request_now()
+        return widgets.button(label, lambda: press(change), height=36, **looks)
 
-        return widgets.button(label, press, height=36, **looks)
-
-    if state == "working":
+    if state in ("working", "waiting"):
         # No spinner: in a browser, Flutter would paint it on the thread that runs the pages' tools.
         ink = ft.Colors.ON_PRIMARY
-        title = widgets.line(t("Agent at work", "智能体工作中"), 14, color=ink, weight=widgets.STRONG)
+        waits = state == "waiting"
+        doing = t("Waiting for you", "等待你的回复") if waits else t("Agent at work", "智能体工作中")
+        title = ft.Semantics(content=widgets.line(doing, 12, color=ink), live_region=True)
+        words: ft.Control = widgets.column(_CurrentCall(window), title, spacing=0)
+        if waits and chat_unseen:
+            words = widgets.pressable(words, lambda: window.go("chat"), radius=0)
         return _bar(
             window,
             theme.ACCENT,
             ink,
-            ft.Icon(ft.Icons.AUTO_AWESOME, color=ink, size=22, width=28),
-            widgets.column(ft.Semantics(content=title, live_region=True), _CurrentCall(window), spacing=0, expand=True),
+            ft.Icon(ft.Icons.FRONT_HAND_ROUNDED if waits else ft.Icons.AUTO_AWESOME, color=ink, size=22, width=28)
+            if window.wide
+            else None,
+            ft.Container(words, expand=True),
             button(t("Stop", "停止"), work.stop, icon=ft.Icons.STOP_ROUNDED),
         )
     if state == "stopped":
@@ -48,6 +56,9 @@ def StatusBar(window: Window) -> ft.Control:
             widgets.line(t("Agents are stopped", "智能体已停止"), color=ink, weight=widgets.STRONG, expand=True),
             button(t("Resume", "恢复"), work.resume, kind="main"),
         )
+    pause = widgets.icon_button(
+        ft.Icons.PAUSE_CIRCLE_OUTLINE_ROUNDED, t("Pause agents", "暂停智能体"), lambda: press(work.stop), key="pause"
+    )
     return _bar(
         window,
         theme.CARD,
@@ -55,20 +66,21 @@ def StatusBar(window: Window) -> ft.Control:
         ft.Image(assets.LOGO.read_bytes(), width=28, height=28, exclude_from_semantics=True),
         widgets.line(name or "Pagewire", 16, weight=widgets.STRONG, expand=True),
         widgets.row(ft.Container(width=8, height=8, bgcolor=colour, border_radius=4), widgets.muted(link), spacing=6),
+        pause if shared else None,
     )
 
 
 @component
 def _CurrentCall(window: Window) -> ft.Control:
     """The only part of the bar that renders from call to call."""
-    words = window.use_model(lambda: f"{call.share} · {call.name or call.method}" if (call := window.work.call) else "")
-    return widgets.line(words or t("Chat", "对话"), 12, color=ft.Colors.ON_PRIMARY)
+    words = window.use_model(lambda: labels.call_title(call) if (call := window.work.call) else window.work.chat_call)
+    return widgets.line(words or t("Chat", "对话"), 14, color=ft.Colors.ON_PRIMARY, weight=widgets.STRONG)
 
 
-def _bar(window: Window, fill: ft.ColorValue, ink: ft.ColorValue, *controls: ft.Control) -> ft.Control:
+def _bar(window: Window, fill: ft.ColorValue, ink: ft.ColorValue, *controls: ft.Control | None) -> ft.Control:
     name = t("Settings", "设置")
     gear = widgets.icon_button(ft.Icons.SETTINGS_OUTLINED, name, lambda: window.go("settings"), icon_color=ink)
     edge = ft.Border.only(bottom=ft.BorderSide(1, theme.LINE))
     return ft.Container(
-        widgets.row(*controls, gear, spacing=10), bgcolor=fill, border=edge, padding=ft.Padding(16, 0, 8, 0)
+        widgets.row(*controls, gear, spacing=8), bgcolor=fill, border=edge, padding=ft.Padding(16, 0, 8, 0)
     )

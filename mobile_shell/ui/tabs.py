@@ -21,7 +21,7 @@ def TabStrip(window: Window) -> ft.Control | None:
     """For phones. A desktop lists its tabs in the sidebar."""
 
     def select() -> tuple[Tab | None, list[tuple[Tab, App]], float]:
-        if window.wide or not window.shown_tab:
+        if window.wide or window.questions or not window.shown_tab:
             return None, [], 0
         return window.shown_tab, [(tab, tab.app) for tab in window.shell.tabs], window.page.width or 0
 
@@ -102,7 +102,7 @@ def MissingPage(window: Window) -> ft.Control | None:
     """What takes a page's place when there is no tab, or its page cannot show."""
 
     def select() -> tuple[Tab | None, str, str] | None:
-        if window.place != "tabs" or has_page(tab := window.shown_tab):
+        if not window.shows_pages or has_page(tab := window.shown_tab):
             return None
         return (tab, tab.status, tab.detail) if tab else (None, "", "")
 

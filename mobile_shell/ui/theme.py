@@ -17,6 +17,11 @@ BAD = ft.Colors.ERROR
 RADIUS = 16
 WIDE = 760
 """From this width on, the layout is a desktop's."""
+SPLIT = 1100
+"""From this width on, chat can stand beside a page."""
+SIDEBAR = 244
+PANEL = 400
+"""The width of chat beside a page, and of a question."""
 
 # Each role's colour in light and in dark.
 _ROLES = {

@@ -8,7 +8,7 @@ import flet as ft
 
 from mobile_shell.ui import theme
 from mobile_shell.ui.workarounds.long_press import counting_long_presses
-from mobile_shell.words import legible
+from mobile_shell.words import legible, t
 
 Handler = Callable[..., Any]
 """A Flet event handler: plain or async, with the event as its argument or with none."""
@@ -88,11 +88,12 @@ def button(
     disabled: bool = False,
     spoken: str | None = None,
     url: str | None = None,
+    busy: bool = False,
     **layout: Any,
 ) -> ft.Control:
     """Its key is its label, so a press never passes to a button that takes its place. A label that counts needs a key.
 
-    `spoken` is for a screen reader, and `url` opens in the browser.
+    `spoken` is for a screen reader, and `url` opens in the browser. While `busy` it shows progress, and takes no press.
     """
     ink, fill = {
         "main": (ft.Colors.ON_PRIMARY, theme.ACCENT),
@@ -117,7 +118,9 @@ def button(
             await ft.UrlLauncher().launch_url(link)
 
     content = ft.Text(legible(label), semantics_label=legible(spoken)) if spoken else legible(label)
-    control = ft.FilledButton(content, icon=icon, style=style, disabled=disabled, url=link)
+    control = ft.FilledButton(
+        content, icon=spinner() if busy else icon, style=style, disabled=disabled or busy, url=link
+    )
     return _press(control, control, on_click, click_and_open, **{"height": 44, "key": label, **layout})
 
 
@@ -279,9 +282,9 @@ def choice(options: Mapping[Option, str], value: Option, on_change: Callable[[Op
 
 def dropdown(
     label: str, options: Iterable[tuple[str, str]], value: str | None, on_select: Callable[[str], object]
-) -> ft.Dropdown:
+) -> ft.Control:
     """It takes the whole width, in a row of its own."""
-    return ft.Dropdown(
+    menu = ft.Dropdown(
         value=value,
         label=legible(label),
         options=[ft.DropdownOption(key=key, text=legible(text)) for key, text in options],
@@ -291,6 +294,8 @@ def dropdown(
         menu_height=320,
         expand=True,
     )
+    # Flutter draws the label, but does not give it to a screen reader.
+    return ft.Semantics(content=ft.Row([menu]), label=legible(label), container=True, expand=True)
 
 
 def switch(label: str, value: bool, on_change: Callable[[bool], object]) -> ft.Control:
@@ -303,5 +308,5 @@ def switch(label: str, value: bool, on_change: Callable[[bool], object]) -> ft.C
     return ft.MergeSemantics(ft.Semantics(content=control, label=legible(label)))
 
 
-def spinner(size: int = 16) -> ft.Control:
-    return ft.ProgressRing(width=size, height=size, stroke_width=2, color=theme.ACCENT)
+def spinner(size: int = 16, color: ft.ColorValue = theme.ACCENT) -> ft.Control:
+    return ft.ProgressRing(width=size, height=size, stroke_width=2, color=color, semantics_label=t("Working", "处理中"))

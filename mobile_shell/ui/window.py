@@ -22,6 +22,8 @@ from pagewire.wire.tokens import random_id
 
 Place = Literal["welcome", "apps", "tabs", "chat", "share", "activity", "settings"]
 
+Dock = Literal["side", "bottom"]
+
 TICK = 1.0
 _TOAST = 3.5
 
@@ -38,10 +40,8 @@ class Sheet:
 class Dialog:
     """An open dialog. `draw` runs in each of its renders, and may use hooks."""
 
-    def __init__(self, draw: Callable[["Dialog"], Sheet], urgent: bool, on_close: Callable[["Dialog"], None]) -> None:
+    def __init__(self, draw: Callable[["Dialog"], Sheet], on_close: Callable[["Dialog"], None]) -> None:
         self.draw, self.key, self._on_close = draw, random_id(), on_close
-        self.urgent = urgent
-        """It stays above other dialogs, and only its actions close it."""
         self.subject: object = None
         self.closed = asyncio.Event()
 
@@ -68,6 +68,8 @@ class Window:
         self.dialogs: tuple[Dialog, ...] = ()
         """The last is on top."""
         self.toast_text = ""
+        self.slow_jobs: list[str] = []
+        """What the user waits for, in words."""
         self._clipboard = ft.Clipboard()
         self._fade: asyncio.TimerHandle | None = None
 
@@ -82,7 +84,42 @@ class Window:
 
     @property
     def shown_tab(self) -> Tab | None:
-        return self.shell.tabs.current if self.place == "tabs" else None
+        return self.shell.tabs.current if self.shows_pages else None
+
+    @property
+    def shows_pages(self) -> bool:
+        return self.place == "tabs" or self.chat_beside
+
+    @property
+    def shows_chat(self) -> bool:
+        return self.place == "chat"
+
+    @property
+    def has_room_for_chat(self) -> bool:
+        """Whether chat would stand beside the current page."""
+        wanted = self.preferences.get("chat") != "alone"
+        return wanted and bool(self.shell.tabs) and (self.page.width or 0) >= theme.SPLIT
+
+    @property
+    def chat_beside(self) -> bool:
+        return self.shows_chat and self.has_room_for_chat
+
+    @property
+    def chat_wide(self) -> bool:
+        return self.wide and not self.chat_beside
+
+    @property
+    def question_dock(self) -> Dock | None:
+        """Where the first waiting question stands. It covers nothing, so nobody loses the keyboard to it."""
+        if not self.questions:
+            return None
+        return "side" if self.wide or (self.page.width or 0) > max(600, self.page.height or 0) else "bottom"
+
+    @property
+    def has_sidebar(self) -> bool:
+        """It makes way for a question where the window is too narrow for all."""
+        panels = theme.SIDEBAR + theme.PANEL * (1 + self.chat_beside)
+        return self.wide and (not self.questions or (self.page.width or 0) - panels >= theme.PANEL)
 
     @property
     def shares(self) -> Sequence[Share]:
@@ -95,22 +132,27 @@ class Window:
     def go(self, place: Place) -> None:
         if self.place == "welcome":
             self.preferences.set("welcomed", True)
-        self.place = place
+        # Chat stays beside the pages until the user closes it.
+        self.place = "chat" if place == "tabs" and self.chat_beside else place
         self.redraws.request_now()
 
-    def show_dialog(self, draw: Callable[[Dialog], Sheet], *, urgent: bool = False, subject: object = None) -> Dialog:
+    def toggle_chat(self, shown: bool) -> None:
+        self.place = "chat" if shown else "tabs"
+        self.redraws.request_now()
+
+    def show_dialog(self, draw: Callable[[Dialog], Sheet], *, subject: object = None) -> Dialog:
         """A dialog with the same `subject` is not opened twice, as a double click would have it."""
         if subject is not None and (shown := next((each for each in self.dialogs if each.subject == subject), None)):
             return shown
-        dialog = Dialog(draw, urgent, self._remove_dialog)
+        dialog = Dialog(draw, self._remove_dialog)
         dialog.subject = subject
-        self.dialogs = tuple(sorted((*self.dialogs, dialog), key=lambda each: each.urgent))
+        self.dialogs = (*self.dialogs, dialog)
         self.redraws.request_now()
         return dialog
 
     def dismiss(self) -> None:
         """Close the top dialog, as the cross, Escape, Back and a tap outside do."""
-        if self.dialogs and not self.dialogs[-1].urgent:
+        if self.dialogs:
             self.dialogs[-1].close()
 
     def toast(self, text: str) -> None:
@@ -127,6 +169,17 @@ class Window:
             yield
         except ValueError as refusal:
             self.toast(str(refusal))
+
+    @contextmanager
+    def progress(self, doing: str) -> Iterator[None]:
+        """Show that something slow is under way."""
+        self.slow_jobs.append(doing)
+        self.redraws.request_now()
+        try:
+            yield
+        finally:
+            self.slow_jobs.remove(doing)
+            self.redraws.request_now()
 
     async def copy(self, text: str) -> None:
         try:

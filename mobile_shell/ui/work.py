@@ -12,7 +12,7 @@ from pagewire.activity import Activity
 # Most calls end before a frame is drawn, and an agent thinks between them.
 LINGER = 8.0
 # Resume appears where Stop was, and must not take the second half of a double tap.
-_DOUBLE_TAP = 0.7
+DOUBLE_TAP = 0.7
 
 
 class AgentWork:
@@ -21,24 +21,33 @@ class AgentWork:
     def __init__(self, shell: Shell[Surface]) -> None:
         self.stop_chat: Callable[[], object] | None = None
         """Stops chat's agent, while that is at work."""
+        self.chat_waits = False
+        """Chat's agent waits for the user's answer."""
+        self.chat_call = ""
+        """What chat's agent is doing, in words."""
         self._shell = shell
         self._last_call = self._stopped = -math.inf
         self._newest = self._newest_call()
+        self._observed = time.time()
 
     def observe(self) -> None:
         session, call = self._shell.session, self._newest_call()
-        if session and not session.paused and (session.working or (call and call is not self._newest)):
+        # A new session starts with the stored calls, which are no news.
+        called = call and call is not self._newest and call.time >= self._observed
+        if session and not session.paused and (session.working or called):
             self._last_call = time.monotonic()
-        self._newest = call
+        self._newest, self._observed = call, time.time()
 
     def within(self, seconds: float) -> bool:
         return bool(self.stop_chat) or self._called_within(seconds)
 
     @property
-    def state(self) -> Literal["idle", "working", "stopped"]:
+    def state(self) -> Literal["idle", "working", "waiting", "stopped"]:
         session = self._shell.session
         if session and session.paused and not self.stop_chat:
             return "stopped"
+        if (self.stop_chat and self.chat_waits) or (session and session.working and session.questions):
+            return "waiting"
         return "working" if self.within(LINGER) else "idle"
 
     @property
@@ -51,6 +60,7 @@ class AgentWork:
         )
 
     def stop(self) -> None:
+        """Also for an idle agent, whose next calls are refused."""
         only_chat = self.stop_chat and not self._called_within(LINGER)
         if self.stop_chat:
             self.stop_chat()
@@ -60,7 +70,7 @@ class AgentWork:
         self._stopped, self._last_call = time.monotonic(), -math.inf
 
     def resume(self) -> None:
-        if self._shell.session and time.monotonic() > self._stopped + _DOUBLE_TAP:
+        if self._shell.session and time.monotonic() > self._stopped + DOUBLE_TAP:
             self._shell.session.paused = False
 
     def _called_within(self, seconds: float) -> bool:

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageChops
 from playwright.async_api import expect
 
-from mobile_shell.ui import approvals
+from mobile_shell.ui import approvals, work
 from pagewire.questions import Approval
 from tests.screens.desk import TRIP, open_desk
 from tests.support.flet_ui import DESKTOP, PATIENCE
@@ -27,7 +27,7 @@ async def find_accent_button(page):
 
 
 @pytest.mark.full
-async def test_an_approval_above_a_page_takes_a_coordinate_click_with_semantics_off(relay, context, tmp_path):
+async def test_an_approval_beside_a_page_takes_a_coordinate_click_with_semantics_off(relay, context, tmp_path):
     async with open_desk(relay, tmp_path) as desk:
         desk.shell.tabs.open("trips")
         page = (await desk.show(context, DESKTOP, semantics=False)).page
@@ -47,17 +47,15 @@ async def test_an_approval_above_a_page_takes_a_coordinate_click_with_semantics_
         assert await frame.evaluate("clicks") == 1
         assert await page.locator("flt-semantics").count() == 0
 
-        async def reaches_the_page():
-            await page.mouse.click(*allow)
-            return await frame.evaluate("clicks > 1")
-
-        await eventually(reaches_the_page)
+        await frame.wait_for_function("innerWidth === 1280 - 244")
+        await page.mouse.click(*allow)
+        await frame.wait_for_function("clicks === 2")
 
 
 async def test_an_approval_shows_share_tool_and_arguments_and_deny_runs_nothing(desk):
     async with plain_host((await desk.shell.grants.share_workspace(name="<b>Cursor</b>")).url) as host:
         call = asyncio.create_task(host.call("trips__request_trip", **TRIP | {"purpose": "<img src=x> a\u202eb\nc"}))
-        for shown in ("<b>Cursor</b> wants to run", "trips__request_trip", *TRIP, r'"<img src=x> a\u202eb\nc"'):
+        for shown in ("<b>Cursor</b> asks", "Business trips", "Destination", "Shenzhen", r"<img src=x> a\u{202e}b"):
             await desk.ui.see(shown)
         await desk.ui.click("Deny")
         assert (await call)["isError"]
@@ -102,34 +100,41 @@ async def test_a_click_does_not_land_on_a_question_that_just_took_anothers_place
 
 
 @pytest.mark.full
-async def test_the_end_of_long_arguments_can_be_read(desk):
+async def test_long_arguments_can_be_read_to_their_end_and_the_buttons_stay_in_sight(desk):
     question = Approval(
         await desk.shell.grants.share_workspace(), "send", {"body": "word " * 700, "to": "the last words"}
     )
     asking = asyncio.create_task(desk.shell.session.ask(question))
     await desk.ui.see("Part 1 of 2")
+    for width, height in ((320, 568), (667, 331), (1280, 800)):
+        await desk.ui.page.set_viewport_size({"width": width, "height": height})
+
+        async def in_sight(width=width, height=height):
+            boxes = [await desk.ui.button(name).bounding_box() for name in ("Allow once", "Always for this tool")]
+            corners = [(box["x"] + box["width"], box["y"] + box["height"]) for box in boxes if box]
+            return len(corners) == 2 and all(width - 40 < x <= width and height - 60 < y <= height for x, y in corners)
+
+        await eventually(in_sight)
+        await desk.ui.see("Scroll to read it all")
     await desk.ui.click("Next part")
     await desk.ui.see("the last words")
     await desk.ui.click("Deny")
     assert await asking == "deny"
 
 
-async def test_one_tap_stops_an_agent_even_under_a_dialog_until_it_is_resumed(desk):
+async def test_one_tap_stops_an_agent_that_waits_for_an_answer_until_it_is_resumed(desk):
     async with plain_host((await desk.shell.grants.share_workspace(name="Cursor")).url) as host:
         call = asyncio.create_task(host.call("trips__request_trip", **TRIP))
         await desk.ui.see("Allow this?")
-        await desk.ui.see("Cursor · trips__request_trip")
+        await desk.ui.see("Waiting for you")
         await desk.ui.click("Stop")
         assert "stopped" in text_of(await call)
         assert "did not run" in text_of(await host.call("trips__list_trips"))
         await desk.ui.gone("Allow this?")
 
-        async def resume():
-            if desk.shell.session.paused:
-                await desk.ui.button("Resume").evaluate_all("buttons => buttons[0]?.click()")
-            return not desk.shell.session.paused
-
-        await eventually(resume)
+        await asyncio.sleep(work.DOUBLE_TAP)
+        await desk.ui.click("Resume")
+        await eventually(lambda: not desk.shell.session.paused)
         assert not (await host.call("trips__list_trips")).get("isError")
     assert desk.apps.trips.records == []
 
@@ -163,7 +168,7 @@ async def test_an_approval_shows_a_long_id_whole_and_what_the_call_leaves_as_it_
     await eventually(lambda: any("edit" in tab.tools for tab in desk.shell.tabs))
     async with plain_host((await desk.shell.grants.share_workspace()).url) as host:
         call = asyncio.create_task(host.call("trips__edit", id=2**53 - 1))
-        for shown in (str(2**53 - 1), "Left as it is", '"Ada Lovelace"'):
+        for shown in (str(2**53 - 1), "Left as it is", "Ada Lovelace"):
             await desk.ui.see(shown)
         await desk.ui.click("Deny")
         await call

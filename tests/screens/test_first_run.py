@@ -44,7 +44,7 @@ async def test_a_damaged_file_is_reported_and_language_theme_and_relay_are_kept(
         await ui.click("Dismiss")
         await ui.gone("settings.json")
         await ui.click("Enter a relay")
-        await ui.fill("Relay address", f"{relay}/")
+        await ui.fill("Relay address", relay.removeprefix("http://"))
         await ui.click("Save")
         await ui.see("This device is set up")
         await ui.see("Connected")

@@ -1,8 +1,11 @@
 """With semantics on, as a screen reader has it."""
 
+import asyncio
+
 import pytest
 from playwright.async_api import expect
 
+from pagewire.questions import Approval
 from tests.support.flet_ui import PATIENCE
 from tests.support.host import eventually
 
@@ -48,3 +51,19 @@ async def test_a_dialog_hides_what_is_under_it_and_takes_the_keyboard(desk):
     await desk.ui.page.keyboard.press("Escape")
     await desk.ui.gone("request_trip")
     await desk.ui.button("Reload").wait_for()
+
+
+@pytest.mark.full
+async def test_a_question_leaves_the_keyboard_with_someone_who_types_in_a_page(desk):
+    ui, share = desk.ui, await desk.shell.grants.share_workspace()
+    field = desk.trips_frame.get_by_label("Destination")
+    await field.click()
+    await ui.page.keyboard.type("Buenos")
+    asking = asyncio.create_task(desk.shell.session.ask(question := Approval(share, "send", {})))
+    await expect(ui.button("Allow once")).to_be_enabled(timeout=PATIENCE)
+    await ui.page.keyboard.type(" Aires")
+    question.answer("deny")
+    await ui.gone("Allow once")
+    await ui.page.keyboard.type(", AR")
+    await expect(field).to_have_value("Buenos Aires, AR")
+    assert await asking == "deny"

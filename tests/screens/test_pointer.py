@@ -10,7 +10,8 @@ from tests.support.flet_ui import DESKTOP
 from tests.support.host import eventually
 
 # Where things are in a 1280 by 800 window.
-TOOLS, APPS, ADD_APP, OUTSIDE = (1196, 78), (100, 83), (1130, 101), (100, 780)
+TOOLS, APPS, ADD_APP, OUTSIDE = (1154, 78), (100, 83), (1130, 101), (100, 780)
+WHITE, TINT = (0xFF, 0xFF, 0xFF), (0xE8, 0xE9, 0xFF)
 
 
 @pytest.mark.full
@@ -20,25 +21,24 @@ async def test_address_bar_navigation_screens_and_dialogs_take_real_clicks_and_k
         ui = await desk.show(context, DESKTOP, semantics=False)
         await desk.open("trips")
 
-        async def colour(point):
-            return Image.open(io.BytesIO(await ui.page.screenshot())).convert("RGB").getpixel(point)
+        async def painted(point, wanted):
+            """The model is ahead of the canvas, and a click lands on what was painted."""
 
-        async def click_until(point, where, wanted):
-            async def reached():
-                if not wanted(await colour(where)):
-                    await ui.page.mouse.click(*point)
-                    await ui.frames(20)
-                return wanted(await colour(where))
+            async def shows():
+                clip = {"x": point[0] - 20, "y": point[1] - 10, "width": 40, "height": 20}
+                picture = Image.open(io.BytesIO(await ui.page.screenshot(clip=clip))).convert("RGB")
+                return any(wanted(pixel) for _, pixel in picture.getcolors(800))
 
-            await eventually(reached, 60)
+            await eventually(shows, 60)
 
-        def dimmed(pixel):
-            return max(pixel) < 150
-
-        await click_until(TOOLS, OUTSIDE, dimmed)
-        await click_until(OUTSIDE, OUTSIDE, lambda pixel: not dimmed(pixel))
-        await click_until(APPS, (1000, 80), lambda pixel: pixel == (0xF6, 0xF6, 0xFA))
-        await click_until(ADD_APP, OUTSIDE, dimmed)
+        await painted(TOOLS, lambda pixel: pixel[1] > pixel[0] + 60)
+        await ui.page.mouse.click(*TOOLS)
+        await painted(OUTSIDE, lambda pixel: max(pixel) < 150)
+        await ui.page.mouse.click(*OUTSIDE)
+        await painted(OUTSIDE, WHITE.__eq__)
+        await ui.page.mouse.click(*APPS)
+        await painted(ADD_APP, TINT.__eq__)
+        await ui.page.mouse.click(*ADD_APP)
 
         await ui.page.locator("input:focus").wait_for(state="attached")
         await ui.page.keyboard.insert_text(site.add("/wiki", "<p>Wiki</p>"))

@@ -131,7 +131,7 @@ async def test_a_press_in_the_status_bar_counts_although_an_agent_starts_to_work
     async with plain_host((await desk.shell.grants.share_workspace(name="Cursor")).url) as host:
         async with user.pressing("Settings"):
             await host.call("trips__list_trips")
-            await user.see("Cursor · trips__list_trips")
+            await user.see("Agent at work")
         await eventually(lambda: user.window.place == "settings")
     async with user.pressing("Stop"):
         pass

@@ -1,0 +1,78 @@
+"""The bar at the top, and chat beside a page."""
+
+import dataclasses
+import time
+
+import pytest
+from playwright.async_api import expect
+
+from mobile_shell.ui import widgets
+from mobile_shell.ui.window import Sheet
+from mobile_shell.ui.work import AgentWork
+from pagewire.activity import Activity
+from tests.screens.desk import open_desk
+from tests.support.flet_ui import DESKTOP, PATIENCE
+from tests.support.host import eventually, plain_host, text_of
+
+
+async def test_the_calls_that_a_new_session_brings_back_are_no_agent_at_work(relay, tmp_path):
+    async with open_desk(relay, tmp_path) as desk:
+        shell = desk.shell
+        shell.session.activity.append(Activity(time.time() - 1, "Cursor", "tools/call", "old", "ok", "ran"))
+        work = AgentWork(shell)
+        await shell.configure(dataclasses.replace(shell.config, relay=relay.replace("127.0.0.1", "localhost")))
+        work.observe()
+        assert (work.state, len(shell.session.activity)) == ("idle", 1)
+        shell.session.activity.append(Activity(time.time(), "Cursor", "tools/call", "new", "ok", "ran"))
+        work.observe()
+        assert work.state == "working"
+
+
+@pytest.mark.full
+async def test_an_idle_agent_can_be_paused(desk):
+    async with plain_host((await desk.shell.grants.share_workspace()).url) as host:
+        await desk.ui.click("Pause agents")
+        await desk.ui.see("Agents are stopped")
+        assert "did not run" in text_of(await host.call("trips__list_trips"))
+
+
+@pytest.mark.full
+async def test_chat_stands_beside_a_page_that_stays_alive_and_takes_clicks(desk):
+    ui, frame = desk.ui, desk.trips_frame
+    await frame.evaluate("window.clicks = 0; addEventListener('pointerdown', () => clicks++, true)")
+    await ui.page.set_viewport_size(DESKTOP)
+    await ui.click("Open chat beside this app")
+    await ui.see("Choose a model to start")
+    await frame.wait_for_function("innerWidth === 1280 - 244 - 400")
+    assert (await ui.centre("Set a model"))[0] > 880
+    await ui.page.mouse.click(500, 130)
+    await frame.wait_for_function("clicks === 1")
+
+    await desk.open("calendar")
+    await ui.click("Business trips 4 tools")
+    await eventually(lambda: desk.shell.tabs.current.app.id == "trips")
+    await ui.click("Hide chat")
+    await frame.wait_for_function("innerWidth === 1280 - 244 && clicks === 1")
+
+
+@pytest.mark.full
+async def test_every_control_has_a_name_for_a_screen_reader(desk):
+    ui, window = desk.ui, desk.windows[0]
+    await desk.shell.grants.share_workspace()
+
+    async def check(text):
+        await ui.see(text)
+        tree = await ui.page.locator("flt-semantics-host").aria_snapshot()
+        roles = [line.strip(" -:").partition(" [")[0] for line in tree.splitlines()]
+        assert not {"button", "textbox", "checkbox", "switch", "combobox", "progressbar"} & set(roles), tree
+
+    await check("Reload")
+    for place, text in (("apps", "Add app"), ("share", "Revoke"), ("settings", "Theme"), ("welcome", "Get started")):
+        window.go(place)
+        await check(text)
+    window.go("settings")
+    await ui.click("Change")
+    await check("Join key")
+    window.show_dialog(lambda _: Sheet("Pick", widgets.row(widgets.dropdown("Cabin", [("e", "Economy")], "e", print))))
+    await check("Pick")
+    await expect(ui.page.get_by_role("button", name="Cabin").first).to_be_attached(timeout=PATIENCE)
