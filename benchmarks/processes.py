@@ -2,13 +2,14 @@
 
 import asyncio
 import os
-import signal
 import socket
 import sys
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+
+from tests.support.processes import process_group
 
 ROOT = Path(__file__).parent.parent
 MODULES = ROOT / "benchmarks/peers/node_modules"
@@ -23,24 +24,10 @@ def free_port() -> int:
 async def child(*command: object) -> AsyncIterator[asyncio.subprocess.Process]:
     """A process with a home of its own and its log in a file. It ends with all that it started."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, Path(home, "log").open("wb") as log:
-        process = await asyncio.create_subprocess_exec(
-            *map(str, command),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=log,
-            cwd=home,
-            env=os.environ | {"HOME": home, "PAGEWIRE_HOME": home, "PYTHONPATH": str(ROOT)},
-            start_new_session=True,
-        )
-        try:
+        pipe, environment = asyncio.subprocess.PIPE, {"HOME": home, "PAGEWIRE_HOME": home, "PYTHONPATH": str(ROOT)}
+        options = {"stdin": pipe, "stdout": pipe, "stderr": log, "cwd": home, "env": os.environ | environment}
+        async with process_group(*command, **options) as process:
             yield process
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGTERM)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(process.wait(), 3)
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
 
 
 def python(module: str, *arguments: object) -> tuple[object, ...]:

@@ -8,15 +8,15 @@ import itertools
 import json
 import os
 import shutil
-import signal
 import socket
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 import httpx2
 from websockets.asyncio.client import connect
 
 from tests.support.host import eventually
+from tests.support.processes import process_group
 
 
 class Engine:
@@ -88,22 +88,10 @@ async def _refusing_proxy():
 
 @asynccontextmanager
 async def _program(home, *command, stdout=None, **variables):
-    """It ends with the processes that it started."""
     environment = {"HOME": str(home), "PATH": os.defpath, "LANG": "C.UTF-8", **variables}
     with (home / "log").open("ab") as log:
-        process = await asyncio.create_subprocess_exec(
-            *command, env=environment, stdout=stdout or log, stderr=log, start_new_session=True
-        )
-    try:
-        yield process
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGTERM)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(process.wait(), 5)
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        await process.wait()
+        async with process_group(*command, env=environment, stdout=stdout or log, stderr=log) as process:
+            yield process
 
 
 def _installed(*names):

@@ -1,8 +1,27 @@
-"""The `pagewire` command as a child process."""
+"""Child processes: the `pagewire` command, and other programs."""
 
 import asyncio
+import os
+import signal
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+
+
+@asynccontextmanager
+async def process_group(*command, **options):
+    """A program that ends with all the processes that it started."""
+    process = await asyncio.create_subprocess_exec(*map(str, command), start_new_session=True, **options)
+    try:
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGTERM)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(process.wait(), 5)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(process.wait(), 5)
 
 
 @asynccontextmanager
