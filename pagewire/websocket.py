@@ -1,11 +1,11 @@
 """The transport over a WebSocket, whose address the relay's `/health` gives."""
 
 import asyncio
-import contextlib
 import logging
 
 import httpx2
 from websockets.asyncio.client import ClientConnection
+from websockets.asyncio.server import broadcast
 from websockets.exceptions import WebSocketException
 
 from pagewire.network import Problem, Unreachable, explain, http_client
@@ -39,12 +39,14 @@ class WebSocketTransport:
 class _Connection:
     def __init__(self, relay: str, authorities: str, listener: Listener) -> None:
         self._relay, self._authorities, self._listener = relay, authorities, listener
-        self._outgoing = asyncio.Queue[bytes]()
+        self._sockets: list[ClientConnection] = []
+        """The socket, once it is open."""
         self._closed = False
         self.task = asyncio.create_task(self._run())
 
     def send(self, frame: bytes) -> None:
-        self._outgoing.put_nowait(frame)
+        # The library's one way to send without a task. The link's window bounds what is buffered.
+        broadcast(self._sockets, frame.decode())
 
     def close(self) -> None:
         self._closed = True
@@ -80,28 +82,10 @@ class _Connection:
             raise Unreachable(Problem("not_a_relay", response.url.host, detail=detail)) from None
 
     async def _serve(self, socket: ClientConnection) -> None:
-        writer = asyncio.create_task(self._write(socket))
-        try:
-            self._listener.opened()
-            while not self._closed:
-                self._listener.received(await socket.recv(decode=False))
-        finally:
-            writer.cancel()
-            # The last frames of an app that is leaving end its hosts' calls at once.
-            with contextlib.suppress(WebSocketException, TimeoutError):
-                async with asyncio.timeout(_CLOSING_TIME):
-                    while not self._outgoing.empty():
-                        await socket.send(self._outgoing.get_nowait(), text=True)
-
-    async def _write(self, socket: ClientConnection) -> None:
-        try:
-            while True:
-                await socket.send(await self._outgoing.get(), text=True)
-        except Exception as error:
-            if not isinstance(error, WebSocketException):
-                logger.exception("Could not send a frame")
-            # This ends the reading too, which tells the listener.
-            await socket.close()
+        self._sockets.append(socket)
+        self._listener.opened()
+        while not self._closed:
+            self._listener.received(await socket.recv(decode=False))
 
 
 def _unreachable(error: Exception, relay: str) -> str:
