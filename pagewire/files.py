@@ -20,8 +20,14 @@ def data_folder() -> Path:
 def write_private(path: Path, data: bytes) -> None:
     """Replace `path` with a file that only the user can read. A crash leaves the old content or the new."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
-        draft.write(data)
-        draft.flush()
-        os.fsync(draft.fileno())
-    os.replace(draft.name, path)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(descriptor)
+        os.replace(draft, path)
+    except BaseException:
+        # It may hold secrets.
+        Path(draft).unlink(missing_ok=True)
+        raise
