@@ -25,6 +25,7 @@ from pagewire.wire.headers import Code, Coded, Error, Header, Hello, Ping, Repla
 from pagewire.wire.jsonrpc import Message, dumps
 from pagewire.wire.limits import VERSION
 from pagewire.wire.tokens import random_id
+from pagewire.wording import Text
 
 logger = logging.getLogger("pagewire")
 
@@ -33,6 +34,8 @@ State = Literal["connecting", "connected", "reconnecting", "closed"]
 _SHORTEST_PAUSE = 0.05
 _LONGEST_PAUSE = 5
 _INCOMING: dict[str, type[Header]] = {**headers.TO_APP, **headers.by_type(Welcome, Stale, Replaced, Coded, Error)}
+
+_REPLACED = Text("Another tab or copy of this app took over the session.", "此应用的另一个标签页或副本接管了会话。")
 
 
 class RelayError(ConnectionError):
@@ -141,7 +144,8 @@ class Link:
             answer = self._answers.pop(name)
         if isinstance(answer, Coded):
             return answer.code
-        raise RelayError(answer and answer.message)
+        reason = answer.message if answer else ""
+        raise RelayError(Text(reason, f"中继未能生成配对码：{reason}"))
 
     def opened(self) -> None:
         self._supervise(self._on_opened)
@@ -181,7 +185,8 @@ class Link:
             step(*arguments)
         except Exception as error:
             logger.exception("The link failed, and will connect again")
-            self._fail(f"The link failed: {type(error).__name__}: {error}")
+            cause = f"{type(error).__name__}: {error}"
+            self._fail(Text(f"The link failed: {cause}", f"连接出错：{cause}"))
 
     def _dial(self) -> None:
         self._disconnect(Phase.DIALING, self._timeouts.relay, lambda: self._fail(self._transport.timed_out))
@@ -267,9 +272,11 @@ class Link:
                 self._rev = rev
                 self.announce()
             case Replaced(rev) if rev > self._rev:
-                self.stop("Another tab or copy of this app took over the session.")
-            case Error("key" | "version", message):
-                self.stop(message)
+                self.stop(_REPLACED)
+            case Error("key", message):
+                self.stop(Text(message, "中继拒绝了加入密钥。请检查密钥，或向管理员索取。"))
+            case Error("version", message):
+                self.stop(Text(message, "中继与此版本的 Pagewire 不兼容，请更新较旧的一方。"))
             case Coded() | Error() if header.id in self._answers:
                 self._answers[header.id] = header
                 self._progressed()
