@@ -197,9 +197,18 @@ export class RelaySession implements ShareOwner, LinkOwner {
   async extend(share: LiveShare, expires: number): Promise<void> {
     this.#followClock();
     // A page that was in the browser's cache may hold an earlier object for this share.
-    share.expires = this.#require(share).expires = expires;
-    this.#sharesChanged();
-    await this.link.written();
+    const live = this.#require(share);
+    const before = live.expires;
+    const set = (time: number) => {
+      share.expires = live.expires = time;
+      this.#sharesChanged();
+    };
+    set(expires);
+    await this.link.written().catch((problem) => {
+      // Whoever is told that it failed must find the share as it was.
+      set(before);
+      throw problem;
+    });
   }
 
   async revoke(share: LiveShare): Promise<void> {
