@@ -11,6 +11,7 @@ import type { Id, Json, Message } from "../wire/jsonrpc.ts";
 import { MAX_RESULT, MIB } from "../wire/limits.ts";
 import { checkedAnswer, refusalOfValues } from "../wire/values.ts";
 import { Backlog } from "./backlog.ts";
+import { pageIcon } from "./icon.ts";
 import { findShell } from "./wire.ts";
 
 export interface Bridge {
@@ -27,7 +28,9 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
   let serving = false;
   let login = "";
   let described = "";
+  let iconSent = false;
   let listings = 0;
+  let icon: Promise<string | undefined> | undefined;
 
   const post = (...message: unknown[]) => {
     const text = stringify(message);
@@ -48,8 +51,13 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
   const describe = () => {
     const asksPassword = [...document.querySelectorAll("input[type=password]")].some((input) => input.clientWidth);
     const page = [location.href, document.title, document.readyState === "complete", asksPassword];
-    if (described !== `${page}`) post("page", ...page);
+    if (described === `${page}`) return;
     described = `${page}`;
+    post("page", ...page);
+    if (iconSent || document.readyState !== "complete") return;
+    iconSent = true;
+    icon ??= pageIcon();
+    icon.then((data) => data && post("icon", data));
   };
 
   const list = async () => {
@@ -111,7 +119,11 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
 
   /** Notices that another tab of this origin declared someone else. */
   const checkLogin = () => {
-    if (user && currentLogin() !== login) become(null);
+    if (user === undefined || currentLogin() === login) return;
+    login = currentLogin();
+    user = null;
+    hangUp();
+    post("user", null, true);
   };
 
   const receive = async (text: string) => {
@@ -132,6 +144,7 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
       hangUp();
       serving = true;
       described = "";
+      iconSent = false;
       if (user !== undefined) post("user", user, false);
       describe();
       await list();
