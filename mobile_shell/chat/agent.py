@@ -1,7 +1,6 @@
 """The loop: ask the model, run the calls that it makes, and ask again."""
 
 import asyncio
-import secrets
 from contextlib import suppress
 
 from pydantic_core import from_json
@@ -52,14 +51,14 @@ class Agent:
             self._conversation.add(Notice(text=str(failure), detail=failure.detail, then="retry"))
 
     async def _step(self, *, first: bool) -> list[ToolCall]:
-        conversation, url = self._conversation, self._model.endpoint.url
-        reply = conversation.add(Reply(endpoint=url))
+        conversation, identity = self._conversation, self._model.endpoint.identity
+        reply = conversation.add(Reply(endpoint=identity))
         await self._library.refresh()
         self._tools = {name: tool for name, tool in self._library.tools().items() if tool.on}
         calls: list[ToolCall] = []
 
         def on_change(draft: PartialReply) -> None:
-            reply.reasoning = draft.reasoning
+            reply.reasoning, reply.reasoning_details = draft.reasoning, draft.reasoning_details
             if reply.text != draft.text:
                 reply.text = draft.text
                 conversation.show(reply)
@@ -70,19 +69,19 @@ class Agent:
                 self._preview(calls[index], drafted.name, drafted.arguments)
 
         draft = await self._model.answer(
-            [instructions(self._library.describe()), *transcript(conversation.entries, url)],
+            [instructions(self._library.describe()), *transcript(conversation.entries, identity)],
             [*(tool.for_model() for tool in self._tools.values()), ASK_USER_TOOL],
             on_change,
         )
         taken = {entry.call_id for entry in conversation.entries if isinstance(entry, ToolCall)}
-        for call, drafted in zip(calls, draft.calls, strict=True):
-            # Local servers give no ids, or the same ones each time. Mistral accepts nine letters or digits.
-            call.call_id = drafted.id if drafted.id and drafted.id not in taken else secrets.token_hex(5)[:9]
-            call.extra, call.arguments = drafted.extra, {}
-            taken.add(call.call_id)
+        for call, drafted, call_id in zip(calls, draft.calls, draft.call_ids(taken), strict=True):
+            call.call_id, call.extra, call.arguments = call_id, drafted.extra, {}
             conversation.save(call)
         reply.state = "done"
         conversation.save(reply)
+        for warning in draft.warnings:
+            if not any(isinstance(e, Notice) and e.text == warning and not e.retried for e in conversation.entries):
+                conversation.add(Notice(text=warning, calm=True))
         if not calls and draft.finish != "stop":
             early = t("The model ended its answer early.", "模型提前结束了回答。")
             conversation.add(Notice(text=early, detail=str(draft.finish)))

@@ -123,12 +123,9 @@ class QuestionHandler:
         ask = t("Let it use your model for this?", "允许它使用你的模型处理以下内容吗？")
         if await conversation.ask(QuestionEntry(style="consent", asker=asker, message=ask, detail=detail)) is None:
             return types.ErrorData(code=_REJECTED, message="The user rejected the sampling request.")
-        options: dict[str, Any] = {model.token_limit: params.max_tokens}
-        if params.stop_sequences:
-            options["stop"] = params.stop_sequences
         try:
             # Nothing of the conversation goes along, whatever `includeContext` asks for.
-            draft = await model.answer(messages, **options)
+            draft = await model.answer(messages, max_tokens=params.max_tokens, stop=params.stop_sequences or ())
         except ModelFailed as failure:
             # The reason stays here: it can name the endpoint, or quote part of the key.
             conversation.add(Notice(text=str(failure), detail=failure.detail))

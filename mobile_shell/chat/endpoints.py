@@ -21,6 +21,8 @@ PRESETS = {
     "llama.cpp": "http://127.0.0.1:8080/v1",
     "LM Studio": "http://127.0.0.1:1234/v1",
 }
+INTERNATIONAL = {"Qwen": "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", "Kimi": "https://api.moonshot.ai/v1"}
+"""These providers have a second site, with keys of its own."""
 
 
 def bearer(typed: str) -> str:
@@ -37,8 +39,18 @@ def bearer(typed: str) -> str:
 
 
 def origin(url: str) -> str:
-    parts = urlsplit(url.strip())
+    try:
+        parts = urlsplit(url.strip())
+    except ValueError:
+        # An address that is still being typed, such as "http://[".
+        return ""
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}".lower()
+
+
+def preset_of(url: str) -> str:
+    """The name of the provider at this address, or ""."""
+    known = (*PRESETS.items(), *INTERNATIONAL.items())
+    return next((name for name, address in known if origin(address) == origin(url)), "")
 
 
 @dataclass(frozen=True)
@@ -46,6 +58,16 @@ class Endpoint:
     url: str
     model: str
     key: str = field(default="", repr=False)
+
+    @property
+    def identity(self) -> str:
+        """Reasoning, signatures and call ids are good only for the model that gave them."""
+        return f"{self.url} {self.model}"
+
+    @property
+    def self_hosted(self) -> bool:
+        """No provider serves without TLS."""
+        return urlsplit(self.url).scheme == "http"
 
     @classmethod
     def typed(cls, url: str, model: str, key: str) -> Self:
@@ -63,4 +85,7 @@ class Endpoint:
                     "地址格式应类似 https://api.example.com/v1。",
                 )
             )
+        # People often leave out the path of a provider's address.
+        if not parts.path and not parts.query:
+            url += next((urlsplit(each).path for each in PRESETS.values() if origin(each) == origin(url)), "")
         return cls(url, model.strip(), bearer(key))

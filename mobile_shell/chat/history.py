@@ -1,25 +1,36 @@
-"""Past conversations, in SQLite, so that saving an entry costs the same however long the history is."""
+"""Past conversations, in SQLite, so that saving an entry costs the same however long the history is.
+
+With a key, each title and each entry is encrypted by itself and stored as a BLOB. Without one it is stored as TEXT.
+"""
 
 import json
+import os
 import sqlite3
 import time
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from cryptography.fernet import Fernet, InvalidToken
 
 from mobile_shell.chat.entries import ENTRY, Entry, Notice, ToolCall, UserMessage
 from mobile_shell.chat.results import clip
 from mobile_shell.words import t
+from pagewire.wording import Text
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 had the same tables, and only TEXT in them."""
 
 _TABLES = f"""
 BEGIN;
 CREATE TABLE IF NOT EXISTS chats (id TEXT PRIMARY KEY, title TEXT NOT NULL, changed REAL NOT NULL);
 CREATE TABLE IF NOT EXISTS entries (n INTEGER PRIMARY KEY, id TEXT UNIQUE, chat TEXT NOT NULL, json TEXT NOT NULL);
 CREATE INDEX IF NOT EXISTS by_chat ON entries (chat, n);
+CREATE INDEX IF NOT EXISTS unencrypted ON entries (n) WHERE typeof(json) = 'text';
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+_ANY_UNENCRYPTED = "SELECT 1 FROM entries INDEXED BY unencrypted WHERE typeof(json) = 'text' LIMIT 1"
 
 
 @dataclass(frozen=True)
@@ -30,56 +41,121 @@ class ChatSummary:
 
 
 class History:
-    """Every chat's entries. If its file cannot be used, it keeps them in memory and `problem` says why."""
+    """Every chat's entries. If its file cannot be used, it keeps them in memory and `problem` says why.
 
-    def __init__(self, path: Path) -> None:
+    Chats that another key encrypted stay in the file, unlisted, until that key is back.
+    """
+
+    def __init__(self, path: Path, cipher: Fernet | None = None) -> None:
         self.problem = ""
         """For the user, if the history could not be read or saved."""
+        self._cipher = cipher
+        self._titles: dict[str | bytes, str | None] = {}
+        """By their stored form, so that each is decrypted once."""
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
             self._open(path)
-        except sqlite3.OperationalError as trouble:
+        except (sqlite3.OperationalError, OSError) as trouble:
             self._remember_nothing(_unsaved(trouble))
         except sqlite3.DatabaseError:
             self._db.close()
             aside = path.rename(path.with_name(f"{path.name}.damaged-{time.time_ns()}"))
             self._open(path)
-            self.problem = t(
+            self.problem = Text(
                 f"The chat history was damaged. It is kept as {aside}.", f"对话记录已损坏，原文件保留在 {aside}。"
             )
 
     def _open(self, path: Path) -> None:
         if not path.exists():
             path.touch(mode=0o600)
-        self._db = sqlite3.connect(path)
-        if self._db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
+        self._db = _connect(path)
+        version = self._db.execute("PRAGMA user_version").fetchone()[0]
+        if version > FORMAT:
             self._db.close()
             self._remember_nothing(
-                t(
+                Text(
                     "A newer Pagewire wrote the chat history. Update Pagewire: until then, chats are not saved.",
                     "对话记录来自更新版本的 Pagewire。请升级 Pagewire，在此之前对话不会被保存。",
                 )
             )
-        self._db.executescript(f"PRAGMA secure_delete = ON; {_TABLES}")
-        self.chats()
+            return
+        if version and self._cipher and (version < FORMAT or self._db.execute(_ANY_UNENCRYPTED).fetchone()):
+            self._encrypt(path)
+        elif version < FORMAT:
+            self._db.executescript(_TABLES)
+        if locked := self._db.execute("SELECT count(*) FROM chats").fetchone()[0] - len(self.chats()):
+            self.problem = _locked(locked, has_key=bool(self._cipher))
+
+    def _encrypt(self, path: Path) -> None:
+        """Into a new file that then takes the old one's place, so no free page or journal ever holds clear text."""
+        draft = path.with_name(f".{path.name}.new")
+        try:
+            draft.unlink(missing_ok=True)
+            draft.touch(mode=0o600)
+            with closing(sqlite3.connect(draft)) as new:
+                new.executescript(f"PRAGMA journal_mode = OFF; {_TABLES}")
+                chats = self._db.execute("SELECT id, title, changed FROM chats")
+                entries = self._db.execute("SELECT n, id, chat, json FROM entries")
+                with new:
+                    new.executemany("INSERT INTO chats VALUES (?, ?, ?)", ((i, self._seal(x), c) for i, x, c in chats))
+                    new.executemany(
+                        "INSERT INTO entries VALUES (?, ?, ?, ?)", ((*keys, self._seal(x)) for *keys, x in entries)
+                    )
+            self._db.close()
+            # SQLite has rolled back a journal that mattered. One that a crash left half written stays behind.
+            path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+            os.replace(draft, path)
+        except (sqlite3.Error, OSError) as trouble:
+            with suppress(OSError):
+                draft.unlink()
+            self.problem = Text(
+                f"Earlier chats are not encrypted yet: {trouble}. Pagewire tries again at its next start.",
+                f"之前的对话尚未加密：{trouble}。Pagewire 会在下次启动时重试。",
+            )
+        self._db.close()
+        self._db = _connect(path)
 
     def _remember_nothing(self, problem: str) -> None:
-        self._db, self.problem = sqlite3.connect(":memory:"), problem
+        self._db, self.problem = _connect(":memory:"), problem
         self._db.executescript(_TABLES)
+
+    def _seal(self, value: str | bytes) -> str | bytes:
+        """An empty title stays empty, so that SQL can tell."""
+        return self._cipher.encrypt(value.encode()) if self._cipher and value and isinstance(value, str) else value
+
+    def _unseal(self, stored: str | bytes) -> str | None:
+        if isinstance(stored, str):
+            return stored
+        with suppress(InvalidToken):
+            return self._cipher.decrypt(stored).decode() if self._cipher else None
+        return None
 
     def chats(self) -> list[ChatSummary]:
         """The latest first."""
+        rows = self._db.execute("SELECT id, title, changed FROM chats ORDER BY changed DESC").fetchall()
+        known = self._titles
+        self._titles = {row[1]: known[row[1]] if row[1] in known else self._unseal(row[1]) for row in rows}
         return [
-            ChatSummary(*row) for row in self._db.execute("SELECT id, title, changed FROM chats ORDER BY changed DESC")
+            ChatSummary(chat, self._titles[title] or "", changed)
+            for chat, title, changed in rows
+            if self._titles[title] or self._readable(chat)
         ]
+
+    def _readable(self, chat: str) -> bool:
+        """A damaged title must not hide its chat."""
+        last = self._db.execute("SELECT json FROM entries WHERE chat = ? ORDER BY n DESC LIMIT 1", (chat,)).fetchone()
+        return last is None or self._unseal(last[0]) is not None
 
     def load(self, chat: str) -> list[Entry]:
         entries: list[Entry] = []
-        unreadable = t("A message here is damaged, and cannot be shown.", "此处有一条消息已损坏，无法显示。")
+        unreadable = t(
+            "A message here is damaged or needs another key, and cannot be shown.",
+            "此处有一条消息已损坏或需要其他密钥，无法显示。",
+        )
         try:
-            for (text,) in self._db.execute("SELECT json FROM entries WHERE chat = ? ORDER BY n", (chat,)):
+            for (stored,) in self._db.execute("SELECT json FROM entries WHERE chat = ? ORDER BY n", (chat,)):
                 try:
-                    entries.append(ENTRY.validate_python(json.loads(text)))
+                    entries.append(ENTRY.validate_python(json.loads(self._unseal(stored) or "")))
                 except ValueError:
                     entries.append(Notice(text=unreadable))
         except sqlite3.DatabaseError:
@@ -98,24 +174,46 @@ class History:
                 self._db.execute(
                     "INSERT INTO chats VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET changed = excluded.changed,"
                     " title = CASE title WHEN '' THEN excluded.title ELSE title END",
-                    (chat, title, time.time()),
+                    (chat, self._seal(title), time.time()),
                 )
                 self._db.execute(
                     "INSERT INTO entries (id, chat, json) VALUES (?, ?, ?)"
                     " ON CONFLICT (id) DO UPDATE SET json = excluded.json",
-                    (entry.id, chat, json.dumps(entry.model_dump())),
+                    (entry.id, chat, self._seal(json.dumps(entry.model_dump()))),
                 )
         except sqlite3.Error as trouble:
             self.problem = _unsaved(trouble)
 
     def delete(self, chat: str) -> None:
-        with self._db:
-            self._db.execute("DELETE FROM entries WHERE chat = ?", (chat,))
-            self._db.execute("DELETE FROM chats WHERE id = ?", (chat,))
+        try:
+            with self._db:
+                self._db.execute("DELETE FROM entries WHERE chat = ?", (chat,))
+                self._db.execute("DELETE FROM chats WHERE id = ?", (chat,))
+        except sqlite3.Error as trouble:
+            self.problem = Text(f"The chat cannot be deleted: {trouble}.", f"无法删除对话：{trouble}。")
 
     def close(self) -> None:
         self._db.close()
 
 
-def _unsaved(trouble: sqlite3.Error) -> str:
-    return t(f"The chat cannot be saved: {trouble}.", f"无法保存对话：{trouble}。")
+def _connect(path: Path | str) -> sqlite3.Connection:
+    db = sqlite3.connect(path)
+    # One damaged byte would otherwise end the reading of every row after it.
+    db.text_factory = lambda stored: stored.decode(errors="replace")
+    db.execute("PRAGMA secure_delete = ON")
+    return db
+
+
+def _unsaved(trouble: Exception) -> str:
+    return Text(f"The chat cannot be saved: {trouble}.", f"无法保存对话：{trouble}。")
+
+
+def _locked(count: int, *, has_key: bool) -> Text:
+    english, chinese = (
+        ("", "") if has_key else (" Until then, new chats are not encrypted.", "在此之前，新对话不会加密。")
+    )
+    return Text(
+        f"The key to {count:,} of your past chats is not in this device's secure storage. They are kept, and open "
+        f"again once the key is back.{english}",
+        f"本机的安全存储中没有 {count:,} 个历史对话的密钥。这些对话仍然保留，密钥恢复后即可打开。{chinese}",
+    )

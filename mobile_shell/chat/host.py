@@ -65,7 +65,7 @@ class Host:
         self.turns = 0
         """How many the user has started."""
         self.attached: list[Attachment] = []
-        self.history = History(store.folder / "chat.sqlite")
+        self.history = History(store.folder / "chat.sqlite", store.cipher)
         asking = QuestionHandler(lambda: self.conversation, lambda: self.model)
         self.library = Library(workspace(self._confirm_app), saved.library, asking, self._changed)
         self.conversation = ChatThread(saved.open or random_id(), self.history, self.changed)

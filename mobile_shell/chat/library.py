@@ -13,6 +13,7 @@ from mobile_shell.chat.forms import label
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.saved import Choices, SavedLibrary, SavedRemote
 from mobile_shell.chat.sources import LocalSource, Prompter, Remote, Source
+from mobile_shell.chat.transcript import tool_name
 from mobile_shell.chat.transports import OverHttp
 from mobile_shell.words import t
 from pagewire.addresses import mcp_url
@@ -62,9 +63,8 @@ class Tool:
         return fingerprint([origin, self.definition.model_dump(mode="json", exclude_none=True)])
 
     def for_model(self) -> Message:
-        schema = {key: value for key, value in self.definition.input_schema.items() if key != "$schema"}
         description = clip(self.definition.description or self.title, 2000)
-        return {"name": self.name, "description": description, "parameters": {"properties": {}, **schema}}
+        return {"name": self.name, "description": description, "parameters": self.definition.input_schema}
 
 
 class Library:
@@ -96,8 +96,8 @@ class Library:
         for source in self.sources:
             for definition in source.tools.values():
                 name = whole = f"{source.id}__{definition.name}" if source.id else definition.name
-                if name in found or name == ASK_USER or not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
-                    name = f"{re.sub(r'[^A-Za-z0-9_-]', '_', whole)[:55]}_{digest(f'{source.id} {whole}')[:8]}"
+                if name in found or name == ASK_USER or name != tool_name(name):
+                    name = f"{tool_name(whole)[:55]}_{digest(f'{source.id} {whole}')[:8]}"
                 found[name] = Tool(source, definition, name)
         return found
 

@@ -1,30 +1,40 @@
-"""An OpenAI-compatible endpoint, through the `openai` client."""
+"""The user's model, behind an OpenAI-compatible address."""
 
 import asyncio
-import json
+import re
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
-from typing import Any, cast
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
 
 import httpx2
-import openai
 
-# The client would import these at the first request, on the event loop.
-import openai.resources.chat
-import openai.resources.models
-
-from mobile_shell.chat.endpoints import PRESETS, Endpoint, origin
+from mobile_shell.chat.endpoints import Endpoint, origin, preset_of
+from mobile_shell.chat.providers.apis import APIS, Prompt, read_body
+from mobile_shell.chat.providers.dialects import Dialect, dialect_of
+from mobile_shell.chat.providers.refusals import Refusal
+from mobile_shell.chat.providers.request import Request
+from mobile_shell.chat.providers.stream import PartialReply
 from mobile_shell.words import t
+from pagewire.network import explain, http_client
+from pagewire.wire.exact import parse, well_formed
 from pagewire.wire.jsonrpc import Message
+
+__all__ = ["Model", "ModelFailed", "PartialReply"]
 
 # A local model may read a long prompt for minutes before its first word.
 _TIMEOUT = httpx2.Timeout(300, connect=10)
-_CHECK_TIME = 60
+_LIST_TIMEOUT = httpx2.Timeout(30, connect=10)
+_GRACE = 0.5
+"""For a response to end after [DONE]. Only then can its connection serve the next step."""
 MAX_ANSWER = 500_000
 MAX_CALLS = 32
+_MAX_ATTEMPTS = 16
+_LEAST_BUDGET = 8000
+"""A smaller one is owed to a single chat, such as one with a large picture, and is not kept for others."""
+_NOT_FOR_CHAT = re.compile(r"embed|rerank|whisper|\btts\b|dall-e|moderation|transcribe|realtime|gpt-image|imagen")
 
-_PROBE = {"name": "ping", "description": "Answers pong.", "parameters": {"type": "object", "properties": {}}}
+_learnt: dict[str, Dialect] = {}
+"""By `Endpoint.identity`, the dialect that last worked."""
 
 
 class ModelFailed(Exception):
@@ -35,185 +45,148 @@ class ModelFailed(Exception):
         self.detail = detail
 
 
-@dataclass
-class DraftCall:
-    id: str = ""
-    name: str = ""
-    arguments: str = ""
-    extra: Any = None
-
-
-@dataclass
-class PartialReply:
-    """The model's answer so far."""
-
-    text: str = ""
-    reasoning: str = ""
-    calls: list[DraftCall] = field(default_factory=list)
-    finish: str | None = None
-    _by_index: dict[object, DraftCall] = field(default_factory=dict)
-
-    def take(self, choice: Message) -> None:
-        delta = choice.get("delta") or {}
-        self.text += _whole(delta.get("content") or delta.get("refusal"))
-        self.reasoning += _whole(delta.get("reasoning_content"))
-        self.finish = choice.get("finish_reason") or self.finish
-        for piece in delta.get("tool_calls") or ():
-            call = self._by_index.get(piece.get("index"))
-            # Gemini gives parallel calls one index, and tells them apart by id.
-            if call is None or (piece.get("id") and piece["id"] != call.id):
-                call = self._by_index[piece.get("index")] = DraftCall(str(piece.get("id") or ""))
-                self.calls.append(call)
-            function = piece.get("function") or {}
-            call.name = call.name or str(function.get("name") or "")
-            arguments = function.get("arguments") or ""
-            call.arguments += _whole(arguments) if isinstance(arguments, str) else json.dumps(arguments)
-            call.extra = piece.get("extra_content") or call.extra
-        size = len(self.text) + len(self.reasoning) + sum(len(call.arguments) for call in self.calls)
-        if size > MAX_ANSWER or len(self.calls) > MAX_CALLS:
-            raise ModelFailed(t("The model's answer would not end, so it was cut off.", "模型的回答过长，已被中断。"))
-
-
-def _whole(text: str | None) -> str:
-    """Half of a surrogate pair could be neither drawn nor sent back."""
-    return (text or "").encode(errors="replace").decode()
-
-
 class Model:
+    """Model names and gateways change too fast to list, so a refused request is sent again as its refusal asks."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self._http: httpx2.AsyncClient | None = None
 
     @asynccontextmanager
-    async def connected(self) -> AsyncIterator[None]:
+    async def connected(self) -> AsyncIterator[httpx2.AsyncClient]:
         """Requests inside share a connection, which saves a TLS handshake for each step."""
         if self._http:
-            yield
+            yield self._http
             return
         try:
-            async with httpx2.AsyncClient(follow_redirects=True) as self._http:
-                yield
+            async with http_client(timeout=_TIMEOUT, follow_redirects=True) as self._http:
+                yield self._http
         finally:
             self._http = None
-
-    @property
-    def token_limit(self) -> str:
-        """The option that bounds an answer. OpenAI's newer models refuse the name that other endpoints know."""
-        return "max_completion_tokens" if self.endpoint.url == PRESETS["OpenAI"] else "max_tokens"
 
     async def answer(
         self,
         messages: Sequence[Message],
         tools: Sequence[Message] = (),
-        on_change: Callable[[PartialReply], object] | None = None,
-        **options: Any,
+        on_change: Callable[[PartialReply], object] = lambda draft: None,
+        *,
+        max_tokens: int | None = None,
+        stop: Sequence[str] = (),
     ) -> PartialReply:
-        """Stream one whole answer. Raises ModelFailed."""
-        draft = PartialReply()
-        if tools:
-            options["tools"] = [{"type": "function", "function": tool} for tool in tools]
-        async with self._client() as client:
-            # As the extra body, messages skip the client's slow walk over their types.
-            stream = await client.chat.completions.create(
-                model=self.endpoint.model, messages=[], stream=True, extra_body={"messages": messages, **options}
-            )
-            async with stream:
-                if "event-stream" not in stream.response.headers.get("content-type", "event-stream"):
-                    raise _not_an_endpoint()
+        """Stream one whole answer. The tools' schemas, and the calls' arguments in the end, are the tools' own.
+
+        Raises ModelFailed.
+        """
+        prompt = Prompt(self.endpoint.model, messages, tools, max_tokens, stop)
+        request = Request(prompt, _learnt.get(self.endpoint.identity) or dialect_of(self.endpoint))
+        async with self._client() as http:
+            for attempts_left in reversed(range(_MAX_ATTEMPTS)):
+                draft = PartialReply()
                 try:
-                    async for chunk in stream:
-                        for choice in cast(Message, chunk.to_dict(warnings=False)).get("choices") or ():
-                            draft.take(choice)
-                        if on_change:
-                            on_change(draft)
-                except (httpx2.HTTPError, openai.APIConnectionError):
-                    pass
-        if draft.finish is None:
-            raise ModelFailed(t("The model's answer broke off.", "模型的回答中断了。"))
+                    await self._stream(http, request, draft, on_change)
+                    break
+                except Refusal as refusal:
+                    if draft.size or not attempts_left or not (other := request.after(refusal)):
+                        raise
+                    request = other
+        budget = request.dialect.budget
+        kept = budget if budget and budget >= _LEAST_BUDGET else None
+        _learnt[self.endpoint.identity] = replace(request.dialect, budget=kept)
+        for call in draft.calls:
+            if schema := request.schemas.get(call.name):
+                call.arguments = schema.restore(call.arguments)
+        draft.warnings = request.warnings(draft.prompt_tokens)
+        on_change(draft)
         return draft
 
     async def names(self) -> list[str]:
-        """The models that the endpoint offers. Raises ModelFailed."""
-        async with self._client(_CHECK_TIME) as client:
-            return sorted(str(model.id) for model in (await client.models.list()).data or ())
+        """The models that the endpoint offers for chat. Raises ModelFailed."""
+        url, headers = self._url(lambda base: f"{base}/models"), self._authorization()
+        if anthropic := preset_of(self.endpoint.url) == "Anthropic":
+            # Its list is not part of its OpenAI-compatible interface.
+            url = url.copy_add_param("limit", 1000)
+            headers = {"x-api-key": self.endpoint.key, "anthropic-version": "2023-06-01"}
+        async with (
+            self._client() as http,
+            # A redirect to another origin loses `Authorization`, but would keep any other header.
+            http.stream("GET", url, headers=headers, timeout=_LIST_TIMEOUT, follow_redirects=not anthropic) as response,
+        ):
+            if not response.is_success:
+                raise Refusal(response.status_code, await read_body(response))
+            listed = parse(await read_body(response))
+            names = {str(model["id"]) for model in (listed if isinstance(listed, list) else listed["data"] or ())}
+            return sorted(name for name in names if not _NOT_FOR_CHAT.search(name))
 
-    async def check(self) -> bool:
-        """Whether the model calls a tool when told to. Raises ModelFailed."""
-        try:
-            async with asyncio.timeout(_CHECK_TIME):
-                return bool((await self.answer([{"role": "user", "content": "Call the ping tool."}], [_PROBE])).calls)
-        except TimeoutError:
-            raise ModelFailed(_too_slow()) from None
+    async def _stream(
+        self,
+        http: httpx2.AsyncClient,
+        request: Request,
+        draft: PartialReply,
+        on_change: Callable[[PartialReply], object],
+    ) -> None:
+        api, done = APIS[request.dialect.api], False
+        headers = {"Content-Type": "application/json"} | self._authorization()
+        async with http.stream("POST", self._url(api.path), content=request.body, headers=headers) as response:
+            if not response.is_success:
+                raise Refusal(response.status_code, await read_body(response))
+            try:
+                async with asyncio.timeout(None) as grace, aclosing(api.chunks(response)) as chunks:
+                    async for chunk in chunks:
+                        if chunk.get("error"):
+                            raise Refusal(200, chunk)
+                        draft.take(chunk)
+                        if draft.size > MAX_ANSWER or len(draft.calls) > MAX_CALLS:
+                            raise ModelFailed(
+                                t("The model's answer would not end, so it was cut off.", "模型的回答过长，已被中断。")
+                            )
+                        on_change(draft)
+                        if chunk.get("done") and not done:
+                            done = True
+                            grace.reschedule(asyncio.get_running_loop().time() + _GRACE)
+                # With neither a reason nor [DONE], only HTTP's own framing tells an end from a lost connection.
+                framed = "transfer-encoding" in response.headers or "content-length" in response.headers
+                done = done or (framed and draft.size > 0 and all(call.complete for call in draft.calls))
+            except (httpx2.HTTPError, TimeoutError):
+                pass
+        draft.end()
+        draft.finish = draft.finish or ("stop" if done else "error")
+        if draft.finish == "error":
+            raise ModelFailed(t("The model's answer broke off. Retry.", "模型的回答中断了，请重试。"))
+        if draft.calls and draft.finish != "stop":
+            words = t(
+                "The model ended its answer early, so none of its calls ran. Retry, or ask for less at once.",
+                "模型提前结束了回答，其中的调用均未执行。请重试，或把任务拆小。",
+            )
+            raise ModelFailed(words, draft.finish)
+
+    def _url(self, path: Callable[[str], str]) -> httpx2.URL:
+        url = httpx2.URL(self.endpoint.url)
+        return url.copy_with(path=path(url.path.rstrip("/")))
+
+    def _authorization(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.endpoint.key}"} if self.endpoint.key else {}
 
     @asynccontextmanager
-    async def _client(self, timeout: float | httpx2.Timeout = _TIMEOUT) -> AsyncIterator[openai.AsyncOpenAI]:
-        # Without a key or these headers the client would send what it finds in the environment, to any endpoint.
-        blank: dict[str, Any] = {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
-        url, key = self.endpoint.url, self.endpoint.key or "none"
+    async def _client(self) -> AsyncIterator[httpx2.AsyncClient]:
+        """Whatever goes wrong inside leaves as ModelFailed."""
+        url, key = self.endpoint.url, self.endpoint.key
         try:
-            async with self.connected():
-                yield openai.AsyncOpenAI(
-                    base_url=url,
-                    api_key=key,
-                    default_headers=blank,
-                    timeout=timeout,
-                    max_retries=0,
-                    http_client=self._http,
-                )
-        except openai.APIError as trouble:
-            raise self._explain(trouble) from None
-        except (ValueError, TypeError, AttributeError, httpx2.InvalidURL):
-            # The client does not check the shape of what it gets.
-            raise _not_an_endpoint() from None
-
-    def _explain(self, trouble: openai.APIError) -> ModelFailed:
-        if isinstance(trouble, openai.APITimeoutError):
-            return ModelFailed(_too_slow())
-        if isinstance(trouble, openai.APIConnectionError):
-            where = origin(self.endpoint.url)
-            return ModelFailed(
+            async with self.connected() as http:
+                yield http
+        except Refusal as refusal:
+            detail = well_formed(refusal.detail.replace(key, "…") if key else refusal.detail).decode()
+            raise ModelFailed(refusal.advice(self.endpoint), detail[:400]) from None
+        except httpx2.ReadTimeout:
+            raise ModelFailed(
+                t("The model took too long to answer. Retry, or choose another.", "模型响应超时，请重试或更换模型。")
+            ) from None
+        except httpx2.HTTPError as trouble:
+            raise ModelFailed(explain(trouble, url, name=f"the model at {origin(url)}")) from None
+        except (ValueError, TypeError, AttributeError, LookupError, RecursionError, httpx2.InvalidURL):
+            # Nothing checks the shape of an answer before it is read.
+            raise ModelFailed(
                 t(
-                    f"Cannot reach the model at {where}. Check the network and the address.",
-                    f"无法连接 {where} 上的模型，请检查网络和地址。",
+                    "This address does not answer as an OpenAI-compatible endpoint does. It usually ends in /v1.",
+                    "该地址不是兼容 OpenAI 的接口，接口地址通常以 /v1 结尾。",
                 )
-            )
-        body = trouble.body
-        detail = str(body.get("message") or body if isinstance(body, dict) else body or "")
-        if self.endpoint.key:
-            detail = detail.replace(self.endpoint.key, "…")
-        status = trouble.status_code if isinstance(trouble, openai.APIStatusError) else 500
-        return ModelFailed(_refusal(status, trouble.code), detail[:400])
-
-
-def _refusal(status: int, code: object) -> str:
-    if status in (401, 403):
-        return t(
-            "The provider refused the key. Check it in the model settings.", "服务商拒绝了密钥，请在模型设置中检查。"
-        )
-    if status == 402 or code == "insufficient_quota":
-        return t("The account at the provider has no credit left.", "服务商账户的余额不足。")
-    if status == 404:
-        return t(
-            "The provider does not know this model or address. Check the model settings.",
-            "服务商找不到该模型或地址，请检查模型设置。",
-        )
-    if status == 429:
-        return t("The model is getting too many requests. Wait a moment, then retry.", "模型请求过多，请稍候再重试。")
-    if status == 413 or code == "context_length_exceeded":
-        return t("This chat is too long for the model. Start a new one.", "对话对该模型来说太长了，请开始新对话。")
-    if status >= 500:
-        return t("The provider has a problem of its own. Retry in a moment.", "服务商出现故障，请稍后重试。")
-    return t("The provider refused the request.", "服务商拒绝了这次请求。")
-
-
-def _too_slow() -> str:
-    return t("The model took too long to answer.", "模型响应超时。")
-
-
-def _not_an_endpoint() -> ModelFailed:
-    return ModelFailed(
-        t(
-            "This address does not answer as an OpenAI-compatible endpoint does. It usually ends in /v1.",
-            "该地址不是兼容 OpenAI 的接口，接口地址通常以 /v1 结尾。",
-        )
-    )
+            ) from None

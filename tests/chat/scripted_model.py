@@ -6,8 +6,12 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
 from mobile_shell.chat.endpoints import Endpoint
+from mobile_shell.chat.model import _learnt
 
 KEY = "sk-scripted-0123456789"
+DONE = b"data: [DONE]\n\n"
+END = b""
+"""Bytes in a step are sent as they are, and these end the response."""
 
 
 @dataclass
@@ -18,6 +22,10 @@ class Refusal:
 
 def refuses(status, message="Refused", **more):
     return Refusal(status, {"error": {"message": message, **more}})
+
+
+def event(data):
+    return f"data: {json.dumps(data)}\n\n".encode()
 
 
 def pieces(text, size=7):
@@ -60,6 +68,7 @@ class ScriptedModel:
         self.steps = []
         self.requests = []
         self.headers = []
+        self.paths = []
 
     @property
     def endpoint(self):
@@ -75,16 +84,27 @@ class ScriptedModel:
     def results(self, request=-1):
         return [message["content"] for message in self.requests[request]["messages"] if message["role"] == "tool"]
 
+    def models(self, path, headers):
+        return Refusal(200, {"data": [{"id": "scripted-model"}]}) if path == "/v1/models" else refuses(404)
+
+    def reply(self, path, request):
+        return malformed(request["messages"]) or self.next_step(request)
+
+    def next_step(self, request):
+        step = self.steps.pop(0) if self.steps else refuses(500, "No step")
+        return step(request) if callable(step) else step
+
     async def serve(self, reader, writer):
         with suppress(ConnectionError, asyncio.IncompleteReadError):
             first, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
             self.headers.append(headers := {n.lower(): v for n, _, v in (line.partition(": ") for line in lines)})
-            if first.startswith("GET /v1/models "):
-                step = Refusal(200, {"data": [{"id": "scripted-model"}]})
+            method, path, _ = first.split()
+            self.paths.append(path)
+            if method == "GET":
+                step = self.models(path, headers)
             else:
                 self.requests.append(request := json.loads(await reader.readexactly(int(headers["content-length"]))))
-                step = _malformed(request["messages"]) or (self.steps.pop(0) if self.steps else refuses(500, "No step"))
-                step = step(request) if callable(step) else step
+                step = self.reply(path, request)
             await (self._refuse if isinstance(step, Refusal) else self._stream)(writer, step)
         writer.close()
 
@@ -94,9 +114,8 @@ class ScriptedModel:
         writer.write(head.encode() + body)
 
     async def _stream(self, writer, step):
-        async def event(data):
-            line = f"data: {data}\n\n".encode()
-            writer.write(b"%x\r\n%s\r\n" % (len(line), line))
+        async def write(data):
+            writer.write(b"%x\r\n%s\r\n" % (len(data), data))
             await writer.drain()
 
         writer.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n")
@@ -106,14 +125,16 @@ class ScriptedModel:
                 await choice.wait()
             elif isinstance(choice, float):
                 await asyncio.sleep(choice)
+            elif isinstance(choice, bytes):
+                await write(choice)
             else:
-                await event(json.dumps({"object": "chat.completion.chunk", "choices": [{"index": 0, **choice}]}))
+                await write(event({"object": "chat.completion.chunk", "choices": [{"index": 0, **choice}]}))
         if isinstance(step[-1], dict) and "finish_reason" in step[-1]:
-            await event("[DONE]")
-            writer.write(b"0\r\n\r\n")
+            await write(DONE)
+            await write(END)
 
 
-def _malformed(messages):
+def malformed(messages):
     """As strict as real providers: each call has an id of its own and JSON arguments, and its result comes next."""
     seen, awaited = set(), []
     for message in messages:
@@ -131,11 +152,13 @@ def _malformed(messages):
 
 
 @asynccontextmanager
-async def scripted_model():
-    model = ScriptedModel()
+async def scripted_model(model=None):
+    model = model or ScriptedModel()
     server = await asyncio.start_server(model.serve, "127.0.0.1", 0)
     model.url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
     try:
         yield model
     finally:
         server.close()
+        # The next server may get the same port.
+        _learnt.clear()

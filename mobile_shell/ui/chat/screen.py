@@ -20,7 +20,7 @@ from mobile_shell.ui.chat.settings import choose_model
 from mobile_shell.ui.chat.state import Chat
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Window
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 
 # Two browser windows on one shell must not each keep, and save, a chat of their own.
 _hosts: WeakKeyDictionary[Shell[Any], Host] = WeakKeyDictionary()
@@ -102,7 +102,7 @@ def _Header(window: Window, chat: Chat) -> ft.Control:
         ),
         spacing=0,
     )
-    problem = widgets.notice(trouble) if trouble else None
+    problem = widgets.notice(local(trouble)) if trouble else None
     inside = widgets.column(head, sources.SourceChips(window, chat), problem, spacing=2)
     return ft.Container(
         centred(inside),

@@ -1,22 +1,31 @@
 """The dialog that chooses and tests the model."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import cast
 
 import flet as ft
 
-from mobile_shell.chat.endpoints import PRESETS, Endpoint
+from mobile_shell.chat.endpoints import PRESETS, Endpoint, preset_of
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.model import Model, ModelFailed
-from mobile_shell.ui import labels, theme, widgets
+from mobile_shell.chat.model_check import check
+from mobile_shell.ui import theme, widgets
+from mobile_shell.ui.chat.confirm import confirm
 from mobile_shell.ui.components import use_draft, use_input
 from mobile_shell.ui.dialogs import opens_dialog
-from mobile_shell.ui.redraws import use_rerender
 from mobile_shell.ui.window import Dialog, Sheet, Window
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 
 _OTHER = "other"
+
+
+@dataclass(frozen=True)
+class _Status:
+    text: str = ""
+    color: ft.ColorValue = theme.MUTED
+    busy: bool = False
 
 
 @opens_dialog
@@ -25,29 +34,51 @@ def choose_model(window: Window, dialog: Dialog, host: Host) -> Sheet:
     now = ft.use_memo(lambda: host.endpoint or Endpoint(next(iter(PRESETS.values())), ""), [])
     # The stored key is never put back on the screen.
     url, key, model = use_draft(now.url), use_draft(), use_draft(now.model)
-    confirm_writes = use_input(host.confirm_writes)
-    names, set_names = ft.use_state(list[str]())
-    verdict, set_verdict = ft.use_state(cast(labels.Status, ("", theme.MUTED)))
+    confirm_writes, names, status = use_input(host.confirm_writes), use_input(list[str]()), use_input(_Status())
+    request = ft.use_ref(cast(asyncio.Task[None] | None, None))
+
+    def cancel() -> None:
+        if request.current:
+            request.current.cancel()
+
+    def changed() -> None:
+        """A verdict, or one that is on its way, was about the settings as they were."""
+        cancel()
+        status.set(_Status())
+
+    def account_changed() -> None:
+        names.set([])
+        changed()
 
     def choose_provider(chosen: str) -> None:
-        url.replace("" if chosen == _OTHER else chosen)
+        url.replace(PRESETS.get(chosen, ""))
         # A key that was typed for one provider must not go to another.
         key.replace("")
-        choose_name("")
+        model.replace("")
+        account_changed()
 
     def choose_name(name: str) -> None:
         model.replace(name)
-        set_names([])
-        set_verdict(("", theme.MUTED))
+        account_changed()
 
-    @contextmanager
-    def reporting() -> Iterator[None]:
-        try:
-            yield
-        except ModelFailed as failure:
-            set_verdict((f"{failure}\n{failure.detail}", theme.BAD))
-        except ValueError as mistake:
-            set_verdict((str(mistake), theme.BAD))
+    def choose_asking(asks: bool) -> None:
+        confirm_writes.set(asks)
+        changed()
+
+    def start(work: Callable[[], Awaitable[None]]) -> None:
+        async def report() -> None:
+            try:
+                await work()
+            except ModelFailed as failure:
+                status.set(_Status(f"{local(failure)}\n{failure.detail}".strip(), theme.BAD))
+            except ValueError as mistake:
+                status.set(_Status(local(mistake), theme.BAD))
+
+        cancel()
+        request.current = asyncio.create_task(report())
+
+    def progress(text: str) -> None:
+        status.set(_Status(text, busy=True))
 
     def typed(*, named: bool = True) -> Endpoint:
         endpoint = host.typed_endpoint(url.text, model.text, key.text)
@@ -56,68 +87,71 @@ def choose_model(window: Window, dialog: Dialog, host: Host) -> Sheet:
         return endpoint
 
     async def list_models() -> None:
-        with reporting():
-            endpoint = typed(named=False)
-            set_verdict((t("Asking the provider…", "正在询问服务商…"), theme.MUTED))
-            found = await Model(endpoint).names()
-            if len(found) == 1:
-                model.replace(found[0])
-            set_names(found)
-            set_verdict(("" if found else t("The provider lists no model.", "服务商没有列出任何模型。"), theme.CAUTION))
+        endpoint = typed(named=False)
+        progress(t("Asking the provider…", "正在询问服务商…"))
+        names.set(found := await Model(endpoint).names())
+        if len(found) == 1:
+            model.replace(found[0])
+        none = t("The provider lists no model. Type its name.", "服务商没有列出任何模型，请手动填写名称。")
+        status.set(_Status("" if found else none, theme.CAUTION))
 
     async def test() -> None:
-        with reporting():
-            endpoint = typed()
-            set_verdict((t("Testing…", "测试中…"), theme.MUTED))
-            set_verdict(_verdict(calls_tools=await Model(endpoint).check()))
+        doubts = await check(typed(), host.library, progress)
+        works = t("It works: the model answers and calls tools.", "测试通过：模型可以回答并调用工具。")
+        status.set(_Status("\n".join(doubts), theme.CAUTION) if doubts else _Status(works, theme.GOOD))
 
-    def save() -> None:
-        with reporting():
-            host.configure(typed(), confirm_writes=confirm_writes.value)
-            dialog.close()
+    async def save() -> None:
+        host.configure(typed(), confirm_writes=confirm_writes.value)
+        dialog.close()
 
     def forget() -> None:
         host.configure(None)
         dialog.close()
 
-    providers = [*((address, name) for name, address in PRESETS.items()), (_OTHER, t("Other", "其他"))]
-    provider = url.text if url.text in PRESETS.values() else _OTHER
-    find = widgets.icon_button(ft.Icons.MANAGE_SEARCH_ROUNDED, t("List the models", "列出模型"), list_models)
-    menu = widgets.dropdown(t("Choose a model", "选择模型"), [(name, name) for name in names], None, choose_name)
-    asking = t("Confirm each write", "每次写入前确认")
+    def ask_to_forget() -> None:
+        erased = t("Its address and key are erased from this device.", "其地址和密钥将从本机删除。")
+        confirm(window, t("Forget this model?", "清除此模型？"), erased, t("Forget", "清除"), forget)
+
+    ft.on_unmounted(cancel)
+    providers = [*((name, name) for name in PRESETS), (_OTHER, t("Other", "其他"))]
+    find = widgets.icon_button(
+        ft.Icons.MANAGE_SEARCH_ROUNDED, t("List the models", "列出模型"), lambda: start(list_models)
+    )
+    menu = widgets.dropdown(t("Choose a model", "选择模型"), [(name, name) for name in names.value], None, choose_name)
+    asking, help_text = t("Confirm each write", "每次写入前确认"), _key_help(host, url.text)
     content = widgets.column(
-        widgets.row(widgets.dropdown(t("Provider", "服务商"), providers, provider, choose_provider)),
-        url.bind(widgets.field(t("Address", "接口地址"), on_change=use_rerender(), autocorrect=False)),
-        key.bind(
-            widgets.field(t("API key", "API 密钥"), password=True, helper=_key_help(host, url.text), helper_max_lines=3)
-        ),
-        model.bind(widgets.field(t("Model name", "模型名称"), autocorrect=False, suffix_icon=find)),
-        widgets.row(menu) if len(names) > 1 else None,
         widgets.row(
-            widgets.body(asking, expand=True), widgets.switch(asking, confirm_writes.value, confirm_writes.set)
+            widgets.dropdown(t("Provider", "服务商"), providers, preset_of(url.text) or _OTHER, choose_provider)
         ),
-        widgets.notice(verdict[0].strip(), color=verdict[1]) if verdict[0] else None,
+        url.bind(widgets.field(t("Address", "接口地址"), on_change=account_changed, autocorrect=False)),
+        key.bind(
+            widgets.field(
+                t("API key", "API 密钥"), on_change=account_changed, password=True, helper=help_text, helper_max_lines=3
+            )
+        ),
+        model.bind(widgets.field(t("Model name", "模型名称"), on_change=changed, autocorrect=False, suffix_icon=find)),
+        widgets.row(menu) if len(names.value) > 1 else None,
+        widgets.row(widgets.body(asking, expand=True), widgets.switch(asking, confirm_writes.value, choose_asking)),
+        _status(status.value),
         spacing=14,
     )
     buttons = (
-        widgets.button(t("Forget", "清除"), forget, "plain") if host.endpoint else None,
-        widgets.button(t("Test", "测试"), test),
-        widgets.button(t("Save", "保存"), save, "main"),
+        widgets.button(t("Forget", "清除"), ask_to_forget, "plain") if host.endpoint else None,
+        widgets.button(t("Test", "测试"), lambda: start(test), disabled=status.value.busy),
+        widgets.button(t("Save", "保存"), lambda: start(save), "main"),
     )
     return Sheet(t("Model", "模型"), content, buttons)
+
+
+def _status(status: _Status) -> ft.Control | None:
+    if not status.text:
+        return None
+    waiting = ft.Container(widgets.row(widgets.spinner(), widgets.muted(status.text, expand=True)), padding=12)
+    shown = waiting if status.busy else widgets.notice(status.text, color=status.color)
+    return ft.Semantics(content=shown, live_region=True, container=True)
 
 
 def _key_help(host: Host, url: str) -> str:
     if host.has_key_for(url):
         return t("A key is stored. Leave this empty to keep it.", "已保存密钥，留空即可沿用。")
     return t("Sent only to this address. Optional if local.", "密钥只会发往该地址，本地服务无需填写。")
-
-
-def _verdict(*, calls_tools: bool) -> labels.Status:
-    if calls_tools:
-        return t("It works: the model answers and calls tools.", "测试通过：模型可以回答并调用工具。"), theme.GOOD
-    words = t(
-        "The model answers, but called no tool. It may not work your apps.",
-        "模型可以回答，但没有调用工具，可能无法操作应用。",
-    )
-    return words, theme.CAUTION

@@ -1,0 +1,1 @@
+"""What differs between the providers of models. `chat/model.py` is the only way in."""
