@@ -63,14 +63,15 @@ class Sharing:
                 activity=self._activity,
             )
 
-        self._grants.session = session = self._saved.sessions(restore)
+        session = self._saved.shares.read(restore)
         session.on_save = self._save
         session.subscribe(self.changed)
+        self._grants.attach(session)
         await self._running.enter_async_context(session)
 
     async def stop(self) -> None:
         await self._running.aclose()
-        self._grants.session = None
+        self._grants.attach(None)
 
     def _has_its_tab(self, saved_share: Json) -> bool:
         grant = grant_from(saved_share["scope"])

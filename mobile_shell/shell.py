@@ -98,7 +98,7 @@ class Shell(Generic[S]):
             stack.callback(self.tabs.close_views)
             self._saved.restore_tabs(self.catalogue, self.tabs, config)
             self.activity.entries.extend(self._saved.activity())
-            stack.push_async_callback(self._saved.flush)
+            stack.push_async_callback(self._saved.close)
             stack.callback(self._save_activity)
             stack.callback(self.changed.subscribe(self._save_activity))
             stack.callback(self._save_tabs)

@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
+from itertools import count, takewhile
+from operator import eq
 
 from pydantic_core import Url, ValidationError
 
@@ -102,11 +103,23 @@ def suggest_id(name: str, url: str) -> str:
     return "-".join(words or re.findall(r"[a-z0-9]+", f"{site} {folder}".lower()))[:MAX_ID].strip("-") or "app"
 
 
-def app_at(url: str, apps: Iterable[App]) -> App | None:
-    """The app that `url` is a page of. Of several on one origin, the one whose address is most like it."""
+def app_at(url: str, apps: Iterable[App], present: App | None = None) -> App | None:
+    """The app that `url` is a page of. Of several on one origin, the one with the longest address that it lies under.
 
-    def likeness(app: App) -> int:
-        pairs = zip(web_address(app.url), url, strict=False)
-        return next((index for index, (a, b) in enumerate(pairs) if a != b), len(app.url) + 1)
+    The `present` app, which a tab is coming from, also keeps the pages in the folders above its own.
+    """
+    path = _parts(url)
 
-    return max((app for app in apps if origin_of(url) in app.allowed), key=likeness, default=None)
+    def claim(app: App) -> tuple[int, bool, bool, bool, int]:
+        start = _parts(web_address(app.url))
+        common = len(list(takewhile(bool, map(eq, start, path)))) - 1
+        owns, stays = common == len(start) - 1, app == present
+        return common if owns or stays else -1, stays and common > 0, owns, stays, common
+
+    return max((app for app in apps if origin_of(url) in app.allowed), key=claim, default=None)
+
+
+def _parts(url: str) -> list[str]:
+    """The origin, then the parts of the path, the query and the fragment, any of which may tell two apps apart."""
+    rest = re.findall(r"[^/?#&]+", url.removeprefix(origin_of(url)))
+    return [origin_of(url), *(part for part in rest if not re.fullmatch(r"index\.\w+", part))]

@@ -91,7 +91,7 @@ class Catalogue:
         for app in config.apps:
             known = app.key in self.ids
             # The user's own entry for the very same app gives way to the set-up's.
-            taken = {own.id for own in self.own if own.origin != app.origin or not (known or own.url == app.url)}
+            taken = {own.id for own in self.own if own.url != app.url}
             taken |= {other.id for other in apps} | (set() if known else kept)
             wanted = self.ids.get(app.key, app.id)
             if wanted in taken:

@@ -41,7 +41,10 @@ _CAUSES: dict[Cause, tuple[Status, str]] = {
         "login",
         f"The page needs a login at {{origin}}, which refuses to be shown in a frame. {_WINDOW}",
     ),
-    "login_changed": ("login", "The login changed after the page was loaded. open_app loads it again."),
+    "login_changed": (
+        "login",
+        "The login changed after the page was loaded. open_app loads it again, and says if it needs a login.",
+    ),
     "refuses_frames": (
         "refused",
         f"The page refuses to be shown in a frame, which is how a browser shows it. {_WINDOW}",

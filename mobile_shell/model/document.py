@@ -73,6 +73,8 @@ class Document:
         self.user: str | None = None
         self.declared = False
         """Whether the page has said who is logged in, if only that nobody is."""
+        self.outdated = False
+        """The login has changed since the page declared it. See `logins.py`."""
         self.loaded = self.asks_password = False
         self.marks_fates = False
         self._peers: dict[int, Peer] = {}
@@ -85,10 +87,11 @@ class Document:
     def sync(self, number: int) -> None:
         self.post("sync", number, (time.time() - MAX_QUEUED) * 1000)
 
-    def open(self, peer: Peer) -> "DocumentChannel":
+    def open(self, peer: Peer, check: Callable[[], None]) -> "DocumentChannel":
+        """`check` runs before each request, and refuses it by raising `Failure`."""
         number = next(_numbers)
         self._peers[number] = peer
-        return DocumentChannel(self, number, self._peers)
+        return DocumentChannel(self, number, self._peers, check)
 
     async def ask(self, tool: str | None, *arguments: Message) -> object:
         """Raises `Failure` if the document goes away before it answers."""
@@ -129,6 +132,12 @@ class Document:
         if (answer := self._asked.get(number)) and not answer.done():
             answer.set_result(value)
 
+    def hang_up(self, reason: str) -> None:
+        """End every channel of a page that stays."""
+        for number in list(self._peers):
+            self.post("close", number)
+        self.end(reason)
+
     def end(self, reason: str) -> None:
         peers = list(self._peers.values())
         self._peers.clear()
@@ -140,8 +149,8 @@ class Document:
 
 
 class DocumentChannel:
-    def __init__(self, document: Document, number: int, peers: dict[int, Peer]) -> None:
-        self._document, self._number, self._peers = document, number, peers
+    def __init__(self, document: Document, number: int, peers: dict[int, Peer], check: Callable[[], None]) -> None:
+        self._document, self._number, self._peers, self._check = document, number, peers, check
 
     def send(self, message: Message) -> None:
         if not (peer := self._peers.get(self._number)):
@@ -151,7 +160,7 @@ class DocumentChannel:
         # The page checks all this too, unless its script is of 0.1.0.
         if "method" not in message:
             message = checked_answer(message, in_page=True)
-        elif "id" in message and message["method"] not in READS and (refusal := _refusal(message, queued)):
+        elif "id" in message and (refusal := self._refusal(message, queued)):
             peer.deliver(refusal.response(message, modern=is_modern(message)))
             return
         self._document.post("message", self._number, message, round(queued * 1000))
@@ -160,8 +169,13 @@ class DocumentChannel:
         if self._peers.pop(self._number, None):
             self._document.post("close", self._number)
 
-
-def _refusal(request: Message, queued: float) -> Failure | None:
-    if time.time() > queued + MAX_QUEUED:
-        return Failure("busy", "The page did not take the call in time.", advice="Try again.")
-    return refusal_of_values(request, in_page=True)
+    def _refusal(self, request: Message, queued: float) -> Failure | None:
+        try:
+            self._check()
+        except Failure as failure:
+            return failure
+        if request["method"] in READS:
+            return None
+        if time.time() > queued + MAX_QUEUED:
+            return Failure("busy", "The page did not take the call in time.", advice="Try again.")
+        return refusal_of_values(request, in_page=True)

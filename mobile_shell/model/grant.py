@@ -35,13 +35,27 @@ class Grant:
         """Whether `app` left the grant because its login changed."""
         return False
 
+    def acts_as(self, origin: str, user: str | None) -> bool:
+        """Whether the agent may act as `user`. A user whom the grant is not bound to is out of its reach."""
+        return self.logins.get(origin) == user
+
+    def page_of(self, tab: Tab) -> Document:
+        """The page to serve from. Raises `Failure` if there is none, or the agent may not use it."""
+        document = tab.document
+        if not document or not document.revision or tab.status == "loading":
+            raise Failure("closed" if tab.closed else "unavailable", tab.detail)
+        self.check(tab, document)
+        return document
+
     def check(self, tab: Tab, document: Document) -> None:
         """Raises `Failure` unless the agent may use the page that `tab` shows."""
         if not self.covers(tab):
             raise Failure("closed", f'"{tab.id}" left this share, or its login changed.')
         if not self.admits(document.origin):
             raise Failure("unavailable", f"The tab has gone to {document.origin}, which this share does not cover.")
-        if self.logins.get(document.origin, document.user) == document.user:
+        if document.outdated:
+            raise Failure("unavailable", tab.detail)
+        if self.acts_as(document.origin, document.user):
             return
         if document.declared:
             raise Failure("unavailable", "The user who made this share is not logged in to the page.")
@@ -52,9 +66,14 @@ class Grant:
         """Also depending on the logins that its tabs show now."""
         logins = dict(self.logins)
         for tab in tabs:
-            if tab.document and tab.document.user and self.covers(tab) and self.admits(tab.document.origin):
-                logins.setdefault(tab.document.origin, tab.document.user)
+            page = tab.document
+            if page and page.user and not page.outdated and self.covers(tab) and self.admits(page.origin):
+                logins.setdefault(page.origin, page.user)
         return replace(self, logins=logins)
+
+    def acting_as(self, users: Mapping[str, str]) -> Self:
+        """Also depending on these logins, at the origins where it depends on none yet."""
+        return replace(self, logins={**users, **self.logins})
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -112,11 +131,14 @@ class WorkspaceGrant(Grant):
         return replace(self, apps={**self.apps, app.id: app.origin}, dropped=_without(self.dropped, app.id))
 
     def with_tab(self, tab: Tab) -> Self:
-        return replace(self, tabs=(*self.tabs, tab.key))
+        return self if self.covers(tab) else replace(self, tabs=(*self.tabs, tab.key))
 
     def without_app(self, app: App, tabs: Iterable[Tab]) -> Self:
-        grant = self.within(tab for tab in tabs if tab.app.id != app.id)
-        return replace(grant, apps=_without(self.apps, app.id), dropped=_without(self.dropped, app.id))
+        grant = self.within(tab for tab in tabs if not tab.app.is_same(app)).without_dropped(app)
+        return replace(grant, apps=_without(self.apps, app.id)) if self.names(app) else grant
+
+    def without_dropped(self, app: App) -> Self:
+        return replace(self, dropped=_without(self.dropped, app.id)) if self.has_dropped(app) else self
 
     def within(self, tabs: Iterable[Tab]) -> Self:
         """Without the single tabs that are not among `tabs`."""
@@ -133,6 +155,13 @@ class WorkspaceGrant(Grant):
                 grant = grant.without_app(app, tabs)
                 grant = replace(grant, dropped={**grant.dropped, **dropped})
         return grant
+
+
+class ChatGrant(WorkspaceGrant):
+    """For an agent that works in front of its user, and so as whoever is signed in."""
+
+    def acts_as(self, origin: str, user: str | None) -> bool:
+        return True
 
 
 def grant_from(scope: Mapping[str, Any]) -> Grant:

@@ -1,13 +1,16 @@
 """Every share's grant, and what a closed tab, a removed app or a changed login does to it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from weakref import WeakKeyDictionary
 
 from mobile_shell.model.apps import App, origin_of
 from mobile_shell.model.catalogue import Catalogue
+from mobile_shell.model.coverage import Coverage, coverage_of
 from mobile_shell.model.errors import ShellError
 from mobile_shell.model.grant import Grant, TabGrant, WorkspaceGrant, grant_from
+from mobile_shell.model.logins import Users, declared, reload_outdated, users_of
 from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import Tabs
 from pagewire.questions import Approval
@@ -15,17 +18,6 @@ from pagewire.session import Session
 from pagewire.shares import LIFETIME, Share
 from pagewire.signals import Signal
 from pagewire.wire.access import Access
-
-
-@dataclass(frozen=True)
-class Coverage:
-    """What a share reaches now, for screens to draw."""
-
-    tab: Tab | None
-    """The tab, if the share is not the workspace's."""
-    apps: list[App]
-    dropped: list[App]
-    """The apps that left the share when their login changed."""
 
 
 class Grants:
@@ -38,24 +30,29 @@ class Grants:
         self._catalogue, self._tabs = catalogue, tabs
         self._apps = catalogue.apps
         self._watched: set[Tab] = set()
+        self._parsed: WeakKeyDictionary[Share, Grant] = WeakKeyDictionary()
         tabs.awaited_logins = _BoundOrigins(self)
         catalogue.changed.subscribe(self._follow_catalogue)
         tabs.arranged.subscribe(self._follow_tabs)
+
+    def attach(self, session: Session | None) -> None:
+        """Take on a session's shares, whose logins may have changed while nobody watched them."""
+        self.session = session
+        self._update()
 
     @property
     def shares(self) -> list[Share]:
         return self.session.shares if self.session else []
 
     def of(self, share: Share) -> Grant:
-        return grant_from(share.scope)
+        return self._parsed.get(share) or self._parsed.setdefault(share, grant_from(share.scope))
 
     def coverage(self, share: Share) -> Coverage:
-        grant, listed = self.of(share), self._catalogue.apps
-        tabs = [tab for tab in self._tabs if grant.covers(tab)]
-        if isinstance(grant, TabGrant):
-            return Coverage(next(iter(tabs), None), [], [])
-        apps = dict.fromkeys([*filter(grant.names, listed), *(tab.app for tab in tabs)])
-        return Coverage(None, list(apps), list(filter(grant.has_dropped, listed)))
+        return coverage_of(self.of(share), self._catalogue.apps, self._tabs)
+
+    def preview(self, wanted: Tab | Iterable[App]) -> Coverage:
+        """What a share of a tab, or of some apps, would reach if it were made now."""
+        return coverage_of(self._new(wanted), self._catalogue.apps, self._tabs)
 
     async def share_workspace(
         self,
@@ -66,47 +63,76 @@ class Grants:
         expires_in: float | None = LIFETIME,
     ) -> Share:
         """Share `apps`, or all that there are now."""
-        grant = WorkspaceGrant.of(self._catalogue.apps if apps is None else apps)
-        return await self._share(grant, name, access, expires_in)
+        return await self._share(self._new(self._catalogue.apps if apps is None else apps), name, access, expires_in)
 
     async def share_tab(
         self, tab: Tab, *, name: str = "Agent", access: Access = "ask", expires_in: float | None = LIFETIME
     ) -> Share:
         if tab.closed:
             raise ShellError("This tab was closed.", "此标签页已关闭。")
-        return await self._share(TabGrant(tab.key, origin_of(tab.home)), name, access, expires_in)
+        return await self._share(self._new(tab), name, access, expires_in)
 
-    def allow(self, share: Share, app: App) -> None:
-        """Add an app to a workspace share, or agree again after its login changed."""
-        self._edit([share], lambda grant: grant.with_app(app))
+    def allow(self, share: Share, app: App, users: Users | None = None) -> None:
+        """Add an app to a workspace share, as the `users` whom the user was shown.
 
-    def allow_tab(self, share: Share, tab: Tab) -> None:
-        self._edit([share], lambda grant: grant.with_tab(tab))
+        One whose login changed comes back only as somebody: if no users are given, as those who are signed in now.
+        """
+        suspended = self.of(share).has_dropped(app)
+        named = users_of(app, self._tabs) if users is None and suspended else users or {}
+        if (named or not suspended) and any(app.is_same(other) for other in self._tabs.apps):
+            self._edit([share], lambda grant: grant.with_app(app).acting_as(named))
+        reload_outdated(app, self._tabs)
+
+    def allow_tab(self, share: Share, tab: Tab, users: Users | None = None) -> None:
+        self._edit([share], lambda grant: grant.with_tab(tab).acting_as(users or {}))
 
     def disallow(self, share: Share, app: App) -> None:
         self._edit([share], lambda grant: grant.without_app(app, self._tabs))
 
+    def leave_out(self, share: Share, app: App) -> None:
+        """Stop offering to share an app again. A tab of it that the user has allowed since stays."""
+        self._edit([share], lambda grant: grant.without_dropped(app))
+
     def forget_always(self, share: Share) -> None:
         share.always.clear()
         self.changed()
+
+    def _new(self, wanted: Tab | Iterable[App]) -> Grant:
+        if isinstance(wanted, Tab):
+            return TabGrant(wanted.key, origin_of(wanted.address)).bound(self._tabs)
+        return WorkspaceGrant.of(filter(self._catalogue.listed, wanted)).bound(self._tabs)
 
     async def _share(self, grant: Grant, name: str, access: Access, expires_in: float | None) -> Share:
         if not self.session:
             raise ShellError(
                 "Set a relay first: agents reach the shell through one.", "请先设置中继：智能体需要通过中继访问。"
             )
-        scope = grant.bound(self._tabs).to_json()
-        return await self.session.share(name=name, access=access, expires_in=expires_in, scope=scope)
+        return await self.session.share(name=name, access=access, expires_in=expires_in, scope=grant.to_json())
 
     def _edit(self, shares: list[Share], edit: Callable[[WorkspaceGrant], WorkspaceGrant]) -> None:
-        self._store({share: edit(grant) for share in shares if isinstance(grant := self.of(share), WorkspaceGrant)})
+        self._update({share: edit(grant) for share in shares if isinstance(grant := self.of(share), WorkspaceGrant)})
 
-    def _store(self, grants: dict[Share, Grant]) -> None:
-        """Calls that the new grants no longer cover end at once."""
-        bound = {share: grant.bound(self._tabs) for share, grant in grants.items()}
-        if news := {share: grant for share, grant in bound.items() if grant != self.of(share)}:
-            for share, grant in news.items():
-                share.scope = grant.to_json()
+    def _update(self, edited: Mapping[Share, Grant] = {}, news: Mapping[str, str | None] = {}) -> None:
+        """The one place where a grant is written, so that none is ever at odds with who is signed in.
+
+        Calls that the new grants no longer cover end at once.
+        """
+        if not (session := self.session):
+            return
+        logins, changed = declared(self._tabs) | dict(news), False
+        for share in session.shares:
+            grant = edited.get(share, self.of(share))
+            for origin in [origin for origin, user in grant.logins.items() if logins.get(origin, user) != user]:
+                if isinstance(grant, WorkspaceGrant):
+                    grant = grant.without_login(origin, self._catalogue.apps, list(self._tabs))
+                else:
+                    session.end(share, "The user logged out or changed, which ends this share.")
+            if (grant := grant.bound(self._tabs)) != self.of(share):
+                self._parsed[share], share.scope, changed = grant, grant.to_json(), True
+        for question in session.questions:
+            if isinstance(question, Approval) and _names_another_user(question, logins):
+                question.answer("deny")
+        if changed:
             self.changed()
 
     def _follow_catalogue(self) -> None:
@@ -114,41 +140,37 @@ class Grants:
         for app in before:
             if not self._catalogue.listed(app):
                 self._edit(self.shares, partial(WorkspaceGrant.without_app, app=app, tabs=self._tabs))
+        self._update()
 
     def _follow_tabs(self) -> None:
         before, self._watched = self._watched, set(self._tabs)
         for tab in self._watched - before:
             tab.login_declared.subscribe(partial(self._follow_login, tab))
-        if self.session and (closed := {tab.key for tab in before - self._watched}):
-            for share in self.shares:
-                if isinstance(grant := self.of(share), TabGrant) and grant.tab in closed:
-                    self.session.end(share, "The tab was closed, which ends this share.")
-            self._edit(self.shares, lambda grant: grant.within(self._tabs))
+        closed = {tab.key for tab in before - self._watched}
+        for share in self.shares:
+            if self.session and isinstance(grant := self.of(share), TabGrant) and grant.tab in closed:
+                self.session.end(share, "The tab was closed, which ends this share.")
+        self._edit(self.shares if closed else [], lambda grant: grant.within(self._tabs))
 
     def _follow_login(self, tab: Tab) -> None:
-        if not (session := self.session) or not tab.document:
-            return
-        origin, user = tab.document.origin, tab.document.user
-        grants: dict[Share, Grant] = {}
-        for share in session.shares:
-            grant = self.of(share)
-            if grant.logins.get(origin, user) == user:
-                grants[share] = grant
-            elif isinstance(grant, WorkspaceGrant):
-                grants[share] = grant.without_login(origin, self._catalogue.apps, list(self._tabs))
-                for question in session.questions:
-                    if isinstance(question, Approval) and question.share is share and question.origin == origin:
-                        question.answer("deny")
-            else:
-                session.end(share, "The user logged out or changed, which ends this share.")
-        self._store(grants)
+        # A page whose login has just ended is outdated already, yet this last word of it counts.
+        if tab.document:
+            self._update(news={tab.document.origin: tab.document.user})
+
+
+def _names_another_user(question: Approval, logins: Mapping[str, str | None]) -> bool:
+    # A question about opening an app may come before any page can say who is signed in.
+    unnamed = question.opens and question.user is None
+    return not unnamed and logins.get(question.origin, question.user) != question.user
 
 
 @dataclass(frozen=True)
 class _BoundOrigins:
-    """The origins at which some share depends on who is logged in."""
+    """The origins at which some share depends, or depended, on who is logged in."""
 
     grants: Grants
 
     def __contains__(self, origin: object) -> bool:
-        return any(origin in self.grants.of(share).logins for share in self.grants.shares)
+        return any(
+            origin in grant.logins or origin in grant.epochs for grant in map(self.grants.of, self.grants.shares)
+        )

@@ -2,22 +2,22 @@
 
 import asyncio
 import base64
+import contextlib
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, fields, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from mobile_shell.model.apps import App, web_address
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.config import Config, parse_config, to_toml
 from mobile_shell.model.keychain import Keychain
+from mobile_shell.model.saved_shares import SavedShares, refuse_newer_sessions
 from mobile_shell.model.storage import FileStore, Json
 from mobile_shell.model.tabs import Tabs
 from pagewire.activity import Activity
-from pagewire.files import NewerFormat
-from pagewire.session import FORMAT as SESSION_FORMAT
 from pagewire.wording import Text, text_of
 
-T = TypeVar("T")
+_RETRY = 5
 
 FILES = ("keychain", "config", "tabs", "shares", "activity", "icons", "settings", "chat")
 """Every file that the shell, its screens and chat keep in the `FileStore`."""
@@ -44,8 +44,11 @@ class SavedState:
     """The files of the set-up, the tabs, the shares and the activity log."""
 
     def __init__(self, store: FileStore, report: Callable[[str], None]) -> None:
-        """`report` hears when the disk refuses a write. The shell goes on."""
+        """`report` hears when the disk refuses a write. The shell goes on, and keeps trying."""
         self._store, self._report = store, report
+        self.shares = SavedShares(store, report)
+        self._unsaved: dict[str, Json] = {}
+        self._retrying: asyncio.TimerHandle | None = None
         self._tabs: Json = {}
         self._icons: dict[str, bytes] = {}
         self._log: list[Json] = []
@@ -53,37 +56,53 @@ class SavedState:
 
     def _save(self, name: str, data: Json) -> None:
         try:
+            self._write(name, data)
+        except OSError as problem:
+            self._unsaved[name] = data
+            self._retrying = self._retrying or asyncio.get_running_loop().call_later(_RETRY, self._retry_later)
+            self._cannot_save(problem)
+
+    def _write(self, name: str, data: Json) -> None:
+        if name == "shares":
+            self.shares.write(data)
+        else:
             # Even a tab's address may hold a credential.
             self._store.save(name, data, secret=True)
-        except OSError as problem:
-            self._cannot_save(problem)
+        self._unsaved.pop(name, None)
+
+    def _retry(self) -> None:
+        for name, data in list(self._unsaved.items()):
+            with contextlib.suppress(OSError):
+                self._write(name, data)
+
+    def _retry_later(self) -> None:
+        self._retry()
+        self._retrying = asyncio.get_running_loop().call_later(_RETRY, self._retry_later) if self._unsaved else None
 
     def _cannot_save(self, problem: OSError) -> None:
         folder, why = self._store.folder, text_of(problem)
         self._report(
             Text(
-                f"Cannot save to {folder}: {why}. A restart will undo recent changes.",
-                f"无法保存到 {folder}：{why.chinese}。重启后，最近的更改将丢失。",
+                f"Cannot save to {folder}: {why}. A restart will undo recent changes, and end changed shares.",
+                f"无法保存到 {folder}：{why.chinese}。重启后，最近的更改将丢失，更改过的共享将终止。",
             )
         )
 
     async def open(self, keychain: Keychain | None) -> None:
         """Unlock the store. Raises `ShellError`, before anything is written, if a newer release wrote any file."""
         for name in FILES:
-            self._store.refuse_newer(name, _refuse_newer_sessions if name == "shares" else bool)
+            self._store.refuse_newer(name, refuse_newer_sessions if name == "shares" else bool)
         if keychain is not None:
             await self._store.unlock(keychain)
         # An encrypted file can be read only now. Its key was there already, so nothing has been written.
-        self._store.read("shares", _refuse_newer_sessions)
+        self._store.read("shares", refuse_newer_sessions)
+        self._store.remove_drafts()
 
     def config(self) -> Config | None:
         return self._store.read("config", lambda data: parse_config(data["toml"]) if data.get("toml") else None)
 
     def save_config(self, config: Config) -> None:
         self._save("config", {"toml": to_toml(config) if config.relay or config.apps or config.authorities else ""})
-
-    def sessions(self, build: Callable[[Json], T]) -> T:
-        return self._store.read("shares", build)
 
     def save_sessions(self, sessions: Json) -> None:
         self._save("shares", sessions)
@@ -140,16 +159,12 @@ class SavedState:
         finally:
             self._writing = None
 
-    async def flush(self) -> None:
+    async def close(self) -> None:
+        if self._retrying:
+            self._retrying.cancel()
+        self._retry()
         if self._writing:
             await asyncio.shield(self._writing)
-
-
-def _refuse_newer_sessions(sessions: Json) -> None:
-    """Those of other relays count too, since saving one session rewrites them all."""
-    for session in sessions.values():
-        if session["format"] > SESSION_FORMAT:
-            raise NewerFormat
 
 
 def _app(data: dict[str, Any]) -> App:

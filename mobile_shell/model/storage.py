@@ -1,6 +1,8 @@
 """What the shell remembers: JSON files that only the user can read."""
 
+import contextlib
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -99,6 +101,27 @@ class FileStore:
     def save(self, name: str, data: Json, secret: bool = False) -> None:
         sealed = self._cipher.encrypt(dumps(data)).decode() if secret and self._cipher else None
         write_private(self._path(name), dumps({"format": FORMAT} | ({"sealed": sealed} if sealed else {"data": data})))
+
+    def flags(self, name: str) -> set[str]:
+        return {path.suffix[1:] for path in self.folder.glob(f"{name}.flag.*")}
+
+    def set_flags(self, name: str, flags: set[str]) -> None:
+        """Note some words about a file. Each is the name of an empty file, which even a full disk has room for."""
+        before = self.flags(name)
+        for flag in flags - before:
+            (self.folder / f"{name}.flag.{flag}").touch(0o600)
+        for flag in before - flags:
+            (self.folder / f"{name}.flag.{flag}").unlink()
+
+    def wipe(self, name: str) -> None:
+        """Empty a file, which needs neither room nor the right to change the folder. It then reads as damaged."""
+        os.truncate(self._path(name), 0)
+
+    def remove_drafts(self) -> None:
+        """A process that is killed while it saves leaves a draft, with the secrets that it held."""
+        for draft in self.folder.glob(".*.json.*"):
+            with contextlib.suppress(OSError):
+                draft.unlink()
 
     def _path(self, name: str) -> Path:
         return self.folder / f"{name}.json"

@@ -10,6 +10,7 @@ from typing import Any
 from mobile_shell.model.apps import App, origin_of
 from mobile_shell.model.diagnosis import Diagnosis, Status
 from mobile_shell.model.document import Document, Wire
+from mobile_shell.model.history import History
 from mobile_shell.model.icons import read_icon
 from mobile_shell.model.views import Views
 from pagewire.signals import Signal
@@ -19,7 +20,7 @@ from pagewire.wire.jsonrpc import Message
 
 logger = logging.getLogger("pagewire")
 
-MAX_HISTORY = 50
+_LOGIN_CHANGED = "The user logged out or changed."
 
 
 @dataclass(frozen=True)
@@ -52,14 +53,15 @@ class Tab:
         views: Views,
         awaits_login: Callable[[str], bool],
         timeouts: TabTimeouts,
+        home: str | None = None,
     ) -> None:
         self.id = name
         """What its tools' names start with. A later tab may get it again."""
         self.key = key
         """No other tab ever has it, so shares hold this."""
         self.app, self.url, self.timeouts = app, url, timeouts
-        self.home = url
-        """The last address within the app, which a restart comes back to."""
+        self.strayed = False
+        """The page left by itself and no other has joined, so `url` may be that of the page before."""
         self.title = app.name
         self.diagnosis = Diagnosis("loading")
         self.document: Document | None = None
@@ -69,8 +71,7 @@ class Tab:
         """The document has just said who is logged in. It fires before anything is served as that user."""
         self._awaits_login = awaits_login
         self._wire: Wire | None = None
-        self._history: list[str] = []
-        self._settled_at = ""
+        self._history = History(url, home)
         self._finished = False
         self._deadline = time.monotonic() + timeouts.load
         self._waiting_for: object = None
@@ -98,7 +99,22 @@ class Tab:
 
     @property
     def can_go_back(self) -> bool:
-        return bool(self._history)
+        return bool(self._history) or self._is_away
+
+    @property
+    def address(self) -> str:
+        """The last address within the app."""
+        return self._history.address
+
+    @property
+    def home(self) -> str:
+        """The last address that worked, which a restart comes back to."""
+        return self._history.home
+
+    @property
+    def _is_away(self) -> bool:
+        """A page of the app was shown, and has given way to one that is not the app's, or has no script."""
+        return self._history.shown and self.status != "loading" and (self.strayed or self.url != self.address)
 
     def load(self, url: str) -> None:
         self.moved(url)
@@ -106,13 +122,24 @@ class Tab:
 
     def reload(self) -> None:
         # An identity provider's address is often good for one use only.
-        self.url = self.home
+        self.url = self.address
         self._restart("The page was reloaded.", self.view.load)
 
     def back(self) -> None:
-        if self._history:
-            self.url = self.home = self._history.pop()
+        if self.can_go_back:
+            if not self._is_away:
+                self._history.back()
+            self.url = self.address
             self._restart("The user went back a page.", self.view.load)
+
+    def outdate(self) -> None:
+        """Another page of this origin has declared another user."""
+        if (document := self.document) and not document.outdated:
+            document.outdated = True
+            if self.status != "loading":
+                self.diagnosis = _state_of(document)
+            document.hang_up(_LOGIN_CHANGED)
+            self.changed()
 
     async def settled(self) -> None:
         while self.status == "loading":
@@ -121,7 +148,7 @@ class Tab:
     async def check(self) -> None:
         """Load the page again if it has gone silent, or could not be loaded before."""
         if self.status == "error" or not await self._answers():
-            self.url = self.home
+            self.url = self.address
             self._restart("The page stopped answering, and is being loaded again.", self.view.restore)
 
     def close(self, reason: str) -> None:
@@ -142,12 +169,9 @@ class Tab:
     def moved(self, url: str) -> None:
         if url == self.url or not origin_of(url):
             return
-        self.url = url
-        if origin_of(url) in self.app.allowed and url != self.home:
-            # An address that only led on to this one, as a redirect does, is no place to come back to.
-            if self.status != "loading" or self._settled_at == self.home:
-                self._history = [*self._history[-MAX_HISTORY:], self.home]
-            self.home = url
+        self.url, self.strayed = url, False
+        if origin_of(url) in self.app.allowed:
+            self._history.move(url)
         self.changed()
 
     def finished(self) -> None:
@@ -162,14 +186,15 @@ class Tab:
             check.add_done_callback(self._checks.discard)
         self._schedule_status()
 
-    def joined(self, wire: Wire) -> None:
+    def joined(self, wire: Wire, outdated: bool = False) -> None:
         if self.document:
             self._end_document(self._leave_reason(self.document))
-        self._wire, self.document = wire, Document(wire)
+        self._wire, self.document, self.strayed = wire, Document(wire), False
+        self.document.outdated = outdated
         self._begin()
 
     def dropped(self, reason: str) -> None:
-        self._wire = None
+        self._wire, self.strayed = None, False
         self._lose(reason)
 
     def heard(self, text: str) -> None:
@@ -194,6 +219,7 @@ class Tab:
         if kind == "join":
             return document.post("hello") if not document.revision else None
         if kind == "leave":
+            self.strayed = True
             return self._lose(str(fields[0])[:500])
         if kind == "tools":
             document.tools = {tool["name"]: tool for tool in fields[0] if isinstance(tool.get("name"), str)}
@@ -210,11 +236,14 @@ class Tab:
             document.icon = document.icon or read_icon(fields[0])
         elif kind == "user":
             user, ended = fields
-            document.user, document.declared = None if user is None else str(user), True
-            self.login_declared()
+            echo = document.outdated and not user
+            document.user, document.declared = str(user) if user else None, True
+            document.outdated = echo or (bool(ended) and not user)
+            if not echo:
+                self.login_declared()
             if ended:
-                self._end_document("The user logged out or changed.")
-                return self.joined(document.wire)
+                self._end_document(_LOGIN_CHANGED)
+                return self.joined(document.wire, document.outdated)
         self._schedule_status()
         return self.changed()
 
@@ -304,11 +333,15 @@ class Tab:
             self.diagnosis = _state_of(document)
         else:
             self.diagnosis = await self.view.diagnose()
-        self._waiting_for, self._settled_at = None, self.home
+        self._waiting_for = None
+        if self.url == self.address and not self.strayed:
+            self._history.settle(loaded=self.status != "error", has_tools=self.status == "ready")
         self.changed()
 
 
 def _state_of(document: Document) -> Diagnosis:
+    if document.outdated:
+        return Diagnosis("needs_login" if document.asks_password else "login_changed", document.origin)
     if document.tools:
         return Diagnosis("ready")
     if document.asks_password or (document.declared and not document.user):

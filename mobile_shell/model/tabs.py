@@ -8,6 +8,7 @@ from functools import partial
 from mobile_shell.model.apps import App, app_at, origin_of, suggest_id, unused, web_address
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.errors import ShellError
+from mobile_shell.model.logins import outdate_others, reload_outdated, users_of
 from mobile_shell.model.naming import distinct, poses, tidy
 from mobile_shell.model.tab import Tab, TabTimeouts
 from mobile_shell.model.views import Views
@@ -29,7 +30,7 @@ class Tabs:
         self.awaited_logins: Container[str] = ()
         """Origins at which a page is given time to say who is logged in before it counts as ready."""
         self.arranged = Signal()
-        """A tab was opened, closed or selected. One that is closing has left the list, but still has its page."""
+        """A tab was opened, closed or selected, or went to another app. A closing one is unlisted, but has its page."""
         self.changed = Signal()
         """That, or anything about one tab."""
         self._catalogue, self._views, self._timeouts = catalogue, views, timeouts
@@ -94,13 +95,28 @@ class Tabs:
                     f"最多只能打开 {MAX_TABS} 个标签页，请先关闭一个。",
                 )
             taken = {tab.id for tab in self} | {other.id for other in self._catalogue.apps if not other.is_same(app)}
-            tab = self.add(unused(app.id, taken), random_id(), app, url)
+            tab = self.add(unused(app.id, taken), random_id(), app, url, None if start_page else web_address(app.url))
+        elif start_page:
+            self.recover(tab)
         self.select(tab)
         return tab
 
-    def add(self, name: str, key: str, app: App, url: str) -> Tab:
+    def recover(self, tab: Tab) -> None:
+        """Take a tab whose page failed, as a mistyped address does, back to the last one that worked."""
+        if tab.status == "error" and tab.url != tab.home:
+            tab.load(tab.home)
+
+    async def identify(self, app: App) -> None:
+        """Load a page of `app` if that is needed to learn who is signed in to it."""
+        if not users_of(app, self):
+            reload_outdated(app, self)
+            await self.visit(app, web_address(app.url)).settled()
+
+    def add(self, name: str, key: str, app: App, url: str, home: str | None = None) -> Tab:
         """Start to load a tab. `select` announces it."""
-        tab = Tab(name, key, app, url, self._views, lambda origin: origin in self.awaited_logins, self._timeouts)
+        tab = Tab(name, key, app, url, self._views, lambda origin: origin in self.awaited_logins, self._timeouts, home)
+        tab.login_declared.subscribe(partial(outdate_others, tab, self))
+        tab.changed.subscribe(partial(self._follow_address, tab))
         tab.changed.subscribe(partial(self._follow_page, tab))
         tab.changed.subscribe(self.changed)
         self._tabs.append(tab)
@@ -143,7 +159,16 @@ class Tabs:
         taken = {app.id for app in (*self._catalogue.apps, *self._catalogue.own)}
         taken |= {name for tab in self for name in (tab.id, tab.app.id)}
         app = App(unused(suggest_id(name, url), taken), name, url, own=True, untitled=not name)
-        return app if name else replace(app, name=app.host)
+        return app if name else replace(app, name=distinct(replace(app, name=app.host), self.apps))
+
+    def _follow_address(self, tab: Tab) -> None:
+        """A tab that goes to the pages of another app on its origin becomes that app's, and keeps its id."""
+        beside = [app for app in self._catalogue.apps if app.origin == tab.app.origin and not app.is_same(tab.app)]
+        if not beside or origin_of(tab.url) != tab.app.origin:
+            return
+        if (app := app_at(tab.url, [tab.app, *beside], tab.app)) and app != tab.app:
+            tab.app, tab.view.origins = app, app.allowed
+            self.arranged()
 
     def _follow_page(self, tab: Tab) -> None:
         """An app takes its page's icon and, if nobody named it, the title of its first page with tools."""
@@ -167,4 +192,7 @@ class Tabs:
             if tab.view.origins != tab.app.allowed:
                 tab.view.origins = tab.app.allowed
                 tab.reload()
+        for tab in self:
+            self._follow_address(tab)
+            self._follow_page(tab)
         self.changed()

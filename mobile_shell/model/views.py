@@ -11,6 +11,8 @@ class Watcher(Protocol):
     """What a view tells its tab."""
 
     url: str
+    strayed: bool
+    """The page left by itself and no other has joined, so `url` may be that of the page before."""
 
     def started(self) -> None:
         """A navigation began. It may yet come to nothing, as a download does."""

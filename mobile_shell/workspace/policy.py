@@ -4,8 +4,9 @@ from collections.abc import Awaitable, Callable
 
 from mobile_shell.model.apps import App
 from mobile_shell.model.catalogue import Catalogue
-from mobile_shell.model.grant import Grant, WorkspaceGrant
+from mobile_shell.model.grant import ChatGrant, Grant
 from mobile_shell.model.grants import Grants
+from mobile_shell.model.logins import Users, users_of
 from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import Tabs
 from pagewire.questions import Approval, has_too_many
@@ -28,8 +29,12 @@ class Policy:
     def grant(self) -> Grant:
         return Grant()
 
+    def may_open(self, app: App) -> bool:
+        """Whether the agent may open the start page of `app` unasked."""
+        return self.grant.names(app)
+
     async def open(self, app: App, url: str) -> Tab:
-        """Open an address that the grant does not name, if the user agrees. Raises `Failure` otherwise."""
+        """Open any other address, if the access level or the user allows it. Raises `Failure` otherwise."""
         raise Failure("denied", "The user did not allow opening this.")
 
 
@@ -43,7 +48,7 @@ class ChatPolicy(Policy):
 
     @property
     def grant(self) -> Grant:
-        return WorkspaceGrant.of(self._catalogue.apps, self._tabs)
+        return ChatGrant.of(self._catalogue.apps, self._tabs)
 
     async def open(self, app: App, url: str) -> Tab:
         if await self._confirm(App(app.id, app.name, url)):
@@ -63,27 +68,45 @@ class SharePolicy(Policy):
     def grant(self) -> Grant:
         return self._grants.of(self._share)
 
+    def may_open(self, app: App) -> bool:
+        # A grant keeps the apps of a set-up that this run does not use, and no screen shows those.
+        return self.grant.names(app) and any(app.is_same(other) for other in self._tabs.apps)
+
     async def open(self, app: App, url: str) -> Tab:
-        share, grants, session = self._share, self._grants, self._grants.session
-        if not session or has_too_many(session.questions, share):
+        share, grants, tabs = self._share, self._grants, self._tabs
+        if share.access == "full" and self.may_open(app):
+            return tabs.visit(app, url)
+        users = await self._users(app)
+        if not (session := grants.session) or has_too_many(session.questions, share):
             raise Failure("busy", "Too many questions already wait for the user.")
-        question = Approval(
-            share,
-            "open_app",
-            {"app": app.name, "url": url},
-            app.origin,
-            not self.grant.names(app),
-            app=app.name,
-            opens=True,
-        )
+        origin, user = next(iter(users.items()), (app.origin, None))
+        arguments, can_always = {"app": app.name, "url": url}, not self.may_open(app)
+        question = Approval(share, "open_app", arguments, origin, can_always, app=app.name, user=user, opens=True)
         reply = await session.ask(question)
         if reply == "lapsed":
             raise Failure("lapsed", "The user did not answer in time.", advice="Ask them to watch the shell.")
         if reply not in ("once", "always"):
             return await super().open(app, url)
-        tab = self._tabs.visit(app, url)
+        # The apps may have changed while the user was deciding.
+        tab = tabs.visit(self._catalogue.listed(app) or app, url)
         if reply == "always":
-            grants.allow(share, tab.app if tab.app in self._catalogue.apps else self._tabs.add_app(url))
+            grants.allow(share, self._catalogue.listed(tab.app) or tabs.add_app(url), users)
         if not self.grant.covers(tab):
-            grants.allow_tab(share, tab)
+            grants.allow_tab(share, tab, users)
         return tab
+
+    async def _users(self, app: App) -> Users:
+        """As whom the agent would act in `app`, if that is known. After a change of login it has to be."""
+        if not self.grant.has_dropped(app):
+            bound = {origin: self.grant.logins[origin] for origin in app.allowed if origin in self.grant.logins}
+            return users_of(app, (tab for tab in self._tabs if tab.app.is_same(app))) | bound
+        await self._tabs.identify(app)
+        if not (users := users_of(app, self._tabs)):
+            raise login_changed(app.id, signed_out=True)
+        return users
+
+
+def login_changed(name: str, *, signed_out: bool = False) -> Failure:
+    first = "The user must sign in to it in the shell. Then " if signed_out else ""
+    reason = f'The login in "{name}" changed, so it left this share.'
+    return Failure("unavailable", reason, advice=f"{first}open_app asks the user again.")

@@ -19,11 +19,12 @@ class TabBackend:
 
     def document(self) -> Document:
         """The document to serve from. Raises `Failure` if there is none, or it may not be used."""
-        tab, document = self.tab, self.tab.document
-        if not document or not document.revision or tab.status == "loading":
-            raise Failure("closed" if tab.closed else "unavailable", tab.detail)
-        self._policy.grant.check(tab, document)
-        return document
+        return self._policy.grant.page_of(self.tab)
+
+    def connect(self, peer: Peer) -> Channel:
+        """Raises `Failure` like `document`. A channel outlives the grant that opened it, so each request is checked."""
+        document = self.document()
+        return document.open(peer, lambda: self._policy.grant.check(self.tab, document))
 
     @property
     def serving(self) -> bool:
@@ -35,7 +36,7 @@ class TabBackend:
 
     def open(self, peer: Peer) -> Channel:
         try:
-            return self.document().open(peer)
+            return self.connect(peer)
         except Failure:
             return _PendingChannel(self, peer)
 
@@ -75,7 +76,7 @@ class _PendingChannel:
 
     def _review(self) -> None:
         try:
-            document = self._backend.document()
+            self._backend.document()
         except Failure as failure:
             if self._refused or self._backend.tab.status != "loading":
                 self._refuse(failure)
@@ -85,7 +86,7 @@ class _PendingChannel:
             # The conversation has lost its beginning, so its other end must start it again.
             self._peer.lost("The page was loaded.")
             return
-        self._channel = document.open(self._peer)
+        self._channel = self._backend.connect(self._peer)
         while self._held:
             self._channel.send(self._held.pop(0))
 

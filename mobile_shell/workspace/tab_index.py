@@ -4,7 +4,7 @@ from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import Tabs
 from mobile_shell.workspace.names import inner_name
-from mobile_shell.workspace.policy import Policy
+from mobile_shell.workspace.policy import Policy, login_changed
 from mobile_shell.workspace.tab_backend import TabBackend
 from pagewire.wire.failures import Failure
 
@@ -33,7 +33,7 @@ class TabIndex:
         if tab := next((tab for tab in tabs if tab.id == name), None):
             return tab
         app = self.catalogue.find(name)
-        if tab := next((tab for tab in tabs if app and tab.app.id == app.id), None):
+        if tab := next((tab for tab in tabs if app and tab.app.is_same(app)), None):
             return tab
         if app and self.policy.grant.has_dropped(app):
             raise login_changed(app.id)
@@ -58,9 +58,3 @@ class TabIndex:
         if renamed := self.renamed.get((prefix, kind)):
             inner = inner if inner in tab.tools else inner_name(prefix, name, renamed)
         return tab, inner
-
-
-def login_changed(name: str, *, signed_out: bool = False) -> Failure:
-    first = "The user must sign in to it in the shell. Then " if signed_out else ""
-    reason = f'The login in "{name}" changed, so it left this share.'
-    return Failure("unavailable", reason, advice=f"{first}open_app asks the user again.")

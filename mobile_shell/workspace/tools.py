@@ -5,7 +5,8 @@ from mobile_shell.model.errors import ShellError
 from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import TooManyTabs
 from mobile_shell.workspace.names import outer_item
-from mobile_shell.workspace.tab_index import TabIndex, login_changed
+from mobile_shell.workspace.policy import login_changed
+from mobile_shell.workspace.tab_index import TabIndex
 from pagewire.wire.access import is_read_only
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message
@@ -92,11 +93,11 @@ class OwnTools:
 
     def _list_apps(self) -> Message:
         tabs, grant = self._index.covered(), self._policy.grant
-        apps = {app.id: app for app in self._catalogue.apps if grant.names(app) or grant.has_dropped(app)}
-        apps |= {tab.app.id: tab.app for tab in tabs}
+        apps = {app.key: app for app in self._catalogue.apps if grant.names(app) or grant.has_dropped(app)}
+        apps |= {tab.app.key: tab.app for tab in tabs}
 
         def entry(app: App) -> Message:
-            mine = [{"tab": tab.id, "status": tab.status} for tab in tabs if tab.app.id == app.id]
+            mine = [{"tab": tab.id, "status": tab.status} for tab in tabs if tab.app.is_same(app)]
             note = "The login changed. open_app asks the user again." if grant.has_dropped(app) and not mine else ""
             fields = {"app": app.id, "name": app.name, "description": app.description, "url": app.url, "note": note}
             return {key: value for key, value in fields.items() if value} | {"tabs": mine}
@@ -111,7 +112,7 @@ class OwnTools:
             raise Failure("limit" if isinstance(mistake, TooManyTabs) else "invalid", str(mistake)) from None
         if tab not in before:
             self._opened = {other.key for other in self._tabs if other.key in self._opened} | {tab.key}
-        elif tab.status in ("error", "refused"):
+        elif tab.status in ("error", "refused") or tab.diagnosis.cause == "login_changed":
             tab.reload()
         self._tabs.select(tab)
         try:
@@ -122,19 +123,24 @@ class OwnTools:
 
     async def _tab_for(self, wanted: str) -> Tab:
         covered, grant = self._index.covered(), self._policy.grant
-        if tab := next((tab for tab in covered if wanted in (tab.id, tab.url)), None):
+        listed = self._catalogue.find(wanted)
+        if not listed and (tab := next((tab for tab in covered if wanted in (tab.id, tab.url)), None)):
             return tab
-        if not self._catalogue.find(wanted) and not any(mark in wanted for mark in ".:/"):
+        if not listed and not any(mark in wanted for mark in ".:/"):
             names = ", ".join(app.id for app in self._catalogue.apps if grant.names(app)) or "none"
             raise Failure("invalid", f'There is no app "{wanted[:100]}".', advice=f"Give a URL, or one of: {names}.")
         app, url = self._tabs.resolve(wanted)
-        # Even within a named app another address needs the user's word, since loading one can do things.
-        if url == web_address(app.url):
-            if tab := next((tab for tab in covered if tab.app.id == app.id), None):
-                return tab
-            if grant.names(app):
-                return self._tabs.visit(app, url)
-        return await self._policy.open(app, url)
+        if url != web_address(app.url):
+            # Loading an address can do things, so even within a named app this counts as a write.
+            return await self._policy.open(app, url)
+        tabs = sorted((tab for tab in covered if tab.app.is_same(app)), key=lambda tab: tab.status != "ready")
+        # The user may be at work on a page that has no tools, so that one is left where it is.
+        if tab := next((tab for tab in tabs if tab.status != "no_tools" or tab.url == tab.home), None):
+            self._tabs.recover(tab)
+            return tab
+        if self._policy.may_open(app):
+            return self._tabs.visit(app, url, new=bool(tabs))
+        return tabs[0] if tabs else await self._policy.open(app, url)
 
     async def _describe(self, tab: Tab) -> Message:
         await tab.settled()

@@ -113,7 +113,8 @@ class Guard:
         if decision == "deny":
             raise Failure("denied", "The user did not allow this.")
         now = await self._target(call) if target else None
-        if target and (not now or now.user != target.user or _fingerprint(call, now) != call.approved):
+        moved = target and (not now or (now.app, now.user) != (target.app, target.user))
+        if moved or (target and _fingerprint(call, now) != call.approved):
             reason = "The tool changed while the user was deciding."
             raise Failure("tool_changed", reason, advice="List the tools again.")
         if decision == "always" and target and call.approved:

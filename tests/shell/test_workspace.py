@@ -121,7 +121,8 @@ async def test_any_other_address_is_asked_about_at_every_level_and_other_schemes
     web.tabs.add_app(page(site, web), "Sample")
     for access in ("read", "ask", "full"):
         async with agent(web, access=access) as host:
-            for address in (page(other_site, web), page(site, web, "/delete-everything")):
+            own_path = [] if access == "full" else [page(site, web, "/delete-everything")]
+            for address in (page(other_site, web), *own_path):
                 opening = asyncio.create_task(refusal(host, "open_app", app=address))
                 (await question(web)).answer("deny")
                 assert "did not allow" in await opening

@@ -1,0 +1,41 @@
+"""Who is signed in, as far as the open pages tell.
+
+A login belongs to an origin, since all its pages share their cookies. A page that was loaded under an earlier login
+still shows that user while its requests act as the new one. It is outdated: it serves nobody, and what it says about
+the login counts for nothing, until it is loaded again or declares a user anew.
+"""
+
+from collections.abc import Iterable
+
+from mobile_shell.model.apps import App
+from mobile_shell.model.tab import Tab
+
+Users = dict[str, str]
+"""By origin."""
+
+
+def declared(tabs: Iterable[Tab]) -> dict[str, str | None]:
+    """The user at each origin whose pages say who is signed in. None means nobody."""
+    pages = (tab.document for tab in tabs)
+    return {page.origin: page.user for page in pages if page and page.declared and not page.outdated}
+
+
+def users_of(app: App, tabs: Iterable[Tab]) -> Users:
+    """Who is signed in to `app`, its main origin first. It is empty if nobody is, or no page says."""
+    said = declared(tabs)
+    return {origin: user for origin in app.allowed if (user := said.get(origin))}
+
+
+def outdate_others(tab: Tab, tabs: Iterable[Tab]) -> None:
+    """`tab` has just declared a user, which is news to the pages that declared another."""
+    for other in tabs:
+        news, page = tab.document, other.document
+        if news and page and page.origin == news.origin and page.declared and page.user != news.user:
+            other.outdate()
+
+
+def reload_outdated(app: App, tabs: Iterable[Tab]) -> None:
+    """Only on someone's request: a page that is signing its user out would be cut short."""
+    for tab in tabs:
+        if tab.app.is_same(app) and tab.diagnosis.cause == "login_changed":
+            tab.reload()
