@@ -7,6 +7,7 @@ import httpx2
 
 from pagewire.addresses import relay_url
 from pagewire.network import explain, http_client
+from pagewire.wording import Text, text_of
 
 _TIMEOUT = 90
 
@@ -33,7 +34,14 @@ async def redeem(relay: str, code: str, on_check: Callable[[str], object], *, au
     except httpx2.HTTPError as trouble:
         raise PairingFailed(explain(trouble, relay, name=f"the relay at {relay}")) from None
     except (json.JSONDecodeError, TypeError):
-        raise PairingFailed(f"{relay} does not answer as a Pagewire relay does.") from None
+        raise PairingFailed(
+            Text(f"{relay} does not answer as a Pagewire relay does.", f"{relay} 不是 Pagewire 中继。")
+        ) from None
     except ValueError as mistake:
-        raise PairingFailed(str(mistake)) from None
-    raise PairingFailed("The relay hung up before the app's user confirmed. Ask for a new code.")
+        raise PairingFailed(text_of(mistake)) from None
+    raise PairingFailed(
+        Text(
+            "The relay hung up before the app's user confirmed. Ask for a new code.",
+            "对方确认之前，中继已断开。请索取新的配对码。",
+        )
+    )

@@ -125,8 +125,9 @@ class Checks:
             Step(
                 "reach the relay",
                 self._reach,
-                "A wrong address, or a firewall. On AWS, 403 means that a policy of the account forbids public "
-                "function URLs, and 502 that the front did not start: see its log, and check the adapter layer.",
+                "A wrong address, a firewall, or a proxy's block page. On AWS, 403 means that a policy of the account "
+                "forbids public function URLs, and 502 that the front did not start: see its log, and check the "
+                "adapter layer.",
                 needed_by_the_rest=True,
             ),
             Step("fetch pagewire.js", self._fetch_script, "A proxy does not pass this path, or the build lacks it."),

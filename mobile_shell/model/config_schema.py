@@ -45,7 +45,10 @@ def _authorities(text: str) -> str:
     """The user is shown each before it is trusted, so there are few, and each has a name that can be read."""
     pem = text and clean_pem(text)
     if pem and len(describe(pem)) > _MAX_AUTHORITIES:
-        raise ValueError(f"it holds over {_MAX_AUTHORITIES} certificates. Give only the company's own")
+        raise ShellError(
+            f"it holds over {_MAX_AUTHORITIES} certificates. Give only the company's own",
+            f"其中的证书超过了 {_MAX_AUTHORITIES} 个，请只提供公司自己的。",
+        )
     return pem
 
 
@@ -108,7 +111,7 @@ def _sentences(error: ErrorDetails) -> tuple[str, str]:
             key, where, named, known = str(place[0]), "", f"“{place[0]}”", _SETUP
     unknown = f'Unknown key "{key}"{where}.'
     match error["type"]:
-        case "extra_forbidden" if where and key in ("relay", "key"):
+        case "extra_forbidden" if where and key in ("relay", "key", "authorities"):
             return f"{unknown} It belongs above the first [[apps]].", f"{named}应写在第一个 [[apps]] 之前。"
         case "extra_forbidden" if close := difflib.get_close_matches(key.strip().lower(), known, 1):
             return f'{unknown} Did you mean "{close[0]}"?', f"无法识别{named}。是否应为“{close[0]}”？"

@@ -20,13 +20,18 @@ from mobile_shell.surfaces.qt_network import environment_for, load_problem
 from mobile_shell.surfaces.served import ServedSurface, StageSocket
 from mobile_shell.surfaces.server import UiServer
 from mobile_shell.surfaces.stage import Stage
-from pagewire.network.local_proxy import REALM, LocalProxy
+from pagewire.network.local_proxy import LocalProxy
+from pagewire.network.logins import logins
 from pagewire.network.proxies import set_in_environment
 from pagewire.network.tls import added_authorities, trust_changed
 
 _LONGEST_LINE = 2**23
 _CLOSING = 10
 _numbers = itertools.count(1)
+
+
+def _line(*command: object) -> bytes:
+    return json.dumps(command).encode() + b"\n"
 
 
 class QtView(ConsoleView):
@@ -98,9 +103,17 @@ class QtSurface(ServedSurface):
             if set_in_environment():
                 await stack.enter_async_context(self.proxy.serving())
                 environment = environment_for(self.proxy)
+                self._early.insert(0, _line("proxy", 0, self.proxy.login))
             await stack.enter_async_context(self._process(folder, environment))
             stack.callback(trust_changed.subscribe(self._trust_anew))
+            stack.callback(logins.given.subscribe(self._sign_in))
             yield
+
+    def _sign_in(self) -> None:
+        self.tell("logins", 0, logins.typed)
+        for view in self.views.values():
+            if view.problem:
+                view.load(view.watcher.url)
 
     def _trust_anew(self) -> None:
         """A profile's authorities are fixed when it is made, so the window drops it, and each page loads again."""
@@ -127,7 +140,6 @@ class QtSurface(ServedSurface):
             self._pipe = process.stdin
             # Not as an argument, which other users of the machine could read.
             self.tell("ui", 0, self.url)
-            self.tell("proxy", 0, REALM, self.proxy.password)
             self.tell("trust", 0, added_authorities())
             self._pipe.writelines(self._early)
             self._early.clear()
@@ -149,15 +161,16 @@ class QtSurface(ServedSurface):
         try:
             async for line in lines:
                 event, number, value = json.loads(line)
-                if view := self.views.get(number):
+                if event == "login":
+                    logins.ask(value)
+                elif view := self.views.get(number):
                     view.happened(event, value)
         finally:
             self.closed.set()
 
     def tell(self, *command: object) -> None:
-        line = json.dumps(command).encode() + b"\n"
         if not self.closed.is_set():
-            (self._pipe.write if self._pipe else self._early.append)(line)
+            (self._pipe.write if self._pipe else self._early.append)(_line(*command))
 
     def open(self, watcher: Watcher, origins: tuple[str, ...]) -> View:
         view = QtView(self, watcher, origins)

@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from PySide6.QtCore import QLoggingCategory, QObject, QRect, Qt, QUrl, Signal
 from PySide6.QtGui import QCloseEvent, QDesktopServices, QResizeEvent
@@ -40,8 +40,10 @@ def report(event: str, view: int, value: object = "") -> None:
 class Page(QWebEnginePage):
     """A tab's page, or with the number 0 a pop-up, which has the same cookies and no bridge."""
 
-    proxy_login = ("", "")
-    """The realm and password of the shell's own proxy."""
+    proxy_login: ClassVar[list[str] | None] = None
+    """For the shell's own proxy, if pages go through it."""
+    typed_logins: ClassVar[dict[str, list[str]]] = {}
+    """For the system's proxies. Each is used once: Chromium keeps one that works, and asks again only if refused."""
 
     def __init__(self, profile: QWebEngineProfile, view: QWebEngineView, number: int) -> None:
         super().__init__(profile, view)
@@ -51,10 +53,11 @@ class Page(QWebEnginePage):
         view.setPage(self)
 
     def _sign_in(self, url: QUrl, authenticator: QAuthenticator, proxy: str) -> None:
-        realm, password = self.proxy_login
-        if proxy == "127.0.0.1" and authenticator.realm() == realm:
-            authenticator.setUser(realm)
-            authenticator.setPassword(password)
+        if login := self.proxy_login or self.typed_logins.pop(proxy, None):
+            authenticator.setUser(login[0])
+            authenticator.setPassword(login[1])
+        else:
+            report("login", 0, proxy)
 
     def javaScriptConsoleMessage(self, level: Any, message: str, line: int, source: str) -> None:
         if self._number and message.startswith("pagewire ") and len(message) <= _LONGEST_LOG:
@@ -113,8 +116,11 @@ class QtWindow(QWidget):
     def _do_ui(self, _: int, url: str) -> None:
         self._ui.load(QUrl(url))
 
-    def _do_proxy(self, _: int, realm: str, password: str) -> None:
-        Page.proxy_login = realm, password
+    def _do_proxy(self, _: int, login: list[str]) -> None:
+        Page.proxy_login = login
+
+    def _do_logins(self, _: int, logins: dict[str, list[str]]) -> None:
+        Page.typed_logins = logins
 
     def _do_trust(self, _: int, pem: str) -> None:
         """Makes the pages' profile, in place of any other. Chromium checks chains and names against `pem` itself."""

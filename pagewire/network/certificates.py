@@ -7,12 +7,18 @@ import ssl
 from os import PathLike
 from typing import NamedTuple
 
+from pagewire.wording import Text
+
 MAX_FILE = 1024 * 1024
+_LONGEST_NAME = 130
 _BLOCK = re.compile(r"-----BEGIN ?(?:X509)?CERTIFICATE-----([^-]*)-----END")
 
 
 class BadCertificate(ValueError):
     """The message is a clause that says what is wrong and what to do."""
+
+    def __init__(self, english: str, chinese: str = "") -> None:
+        super().__init__(Text(english, chinese))
 
 
 class Authority(NamedTuple):
@@ -26,11 +32,15 @@ def clean_pem(text: str) -> str:
     """The certificates in `text`, each once, whatever became of its line breaks. Raises `BadCertificate`."""
     packed = "".join(text.split())
     if "PRIVATEKEY-----" in packed:
-        raise BadCertificate("it holds a private key, which must stay secret. Give only the certificate")
+        raise BadCertificate(
+            "it holds a private key, which must stay secret. Give only the certificate",
+            "其中含有必须保密的私钥，请只提供证书。",
+        )
     blocks = _BLOCK.findall(packed)
     if not blocks:
         raise BadCertificate(
-            "it holds no certificate. Export one as Base-64 X.509 (PEM), which starts with -----BEGIN CERTIFICATE-----"
+            "it holds no certificate. Export one as Base-64 X.509 (PEM), which starts with -----BEGIN CERTIFICATE-----",
+            "其中没有证书。请导出为 Base-64 X.509（PEM）格式，以 -----BEGIN CERTIFICATE----- 开头。",
         )
     try:
         pem = "".join(dict.fromkeys(ssl.DER_cert_to_PEM_cert(base64.b64decode(one, validate=True)) for one in blocks))
@@ -38,7 +48,10 @@ def clean_pem(text: str) -> str:
     except (ValueError, ssl.SSLError):
         pem = ""
     if not pem or len(blocks) != len(re.findall("BEGIN(?:X509)?CERTIFICATE", packed)):
-        raise BadCertificate("a certificate in it is damaged or cut short. Copy it again, whole")
+        raise BadCertificate(
+            "a certificate in it is damaged or cut short. Copy it again, whole",
+            "其中有证书已损坏或被截断，请重新完整复制。",
+        )
     return pem
 
 
@@ -66,15 +79,22 @@ def each_der(pem: str) -> list[bytes]:
 
 def describe(pem: str) -> list[Authority]:
     """What a person needs in order to decide whether to trust clean PEM. Raises `BadCertificate`."""
-    # It takes 40 ms to import, and most set-ups have no authority.
-    from cryptography import x509
 
     def name(der: bytes) -> str:
+        # It is slow to import, and most set-ups have no authority.
+        from cryptography import x509
+
         try:
             subject = x509.load_der_x509_certificate(der).subject
         except (ValueError, x509.InvalidVersion):
-            raise BadCertificate("a certificate in it is malformed, so it cannot be shown") from None
+            raise BadCertificate(
+                "a certificate in it is malformed, so it cannot be shown", "其中有证书格式不正确，无法显示。"
+            ) from None
         parts = [subject.get_attributes_for_oid(oid) for oid in (x509.OID_COMMON_NAME, x509.OID_ORGANIZATION_NAME)]
         return ", ".join(dict.fromkeys(str(part[0].value) for part in parts if part)) or subject.rfc4514_string()
 
-    return [Authority(name(der), hashlib.sha256(der).digest().hex(":").upper()) for der in each_der(pem)]
+    # A name with line breaks could draw a false fingerprint.
+    return [
+        Authority(" ".join(name(der).split())[:_LONGEST_NAME], hashlib.sha256(der).digest().hex(":").upper())
+        for der in each_der(pem)
+    ]

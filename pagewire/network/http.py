@@ -48,8 +48,9 @@ class _RoutingTransport(httpx2.AsyncBaseTransport):
             except httpx2.ProxyError as error:
                 assert route.proxy
                 raise _refusal(str(error), route.proxy, url) from None
-            # Plain HTTP has no tunnel, so the proxy answers in the server's place.
-            if route.proxy and response.status_code == 407 and request.url.scheme == "http":
+            # Plain HTTP has no tunnel, so the proxy answers in the server's place. It strips a server's own challenge.
+            challenged = response.status_code == 407 and "proxy-authenticate" in response.headers
+            if challenged and route.proxy and route.proxy.scheme != "socks5" and request.url.scheme == "http":
                 await response.aclose()
                 raise proxy_status_error(407, route.proxy, url)
             return response

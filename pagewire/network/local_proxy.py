@@ -16,13 +16,12 @@ from pagewire.network.proxies import Proxy, host_and_port
 from pagewire.network.route import Route, route_to
 from pagewire.network.socks import socks_socket
 
-REALM = "Pagewire"
 _END = b"\r\n\r\n"
 _LONGEST_HEAD = 2**18
 _CHUNK = 2**16
 _CONNECT_TIME = 30
 _MAX_PROBLEMS = 100
-_CHALLENGE = f'HTTP/1.1 407 Login\r\nProxy-Authenticate: Basic realm="{REALM}"\r\nConnection: close\r\n\r\n'.encode()
+_CHALLENGE = b'HTTP/1.1 407 Login\r\nProxy-Authenticate: Basic realm="Pagewire"\r\nConnection: close\r\n\r\n'
 _BROKEN = (OSError, ValueError, EOFError, asyncio.LimitOverrunError)
 
 
@@ -46,7 +45,7 @@ class LocalProxy:
     """It has a password of its own, so that the machine's other users cannot borrow this one's login."""
 
     def __init__(self) -> None:
-        self.port, self.password = 0, secrets.token_urlsafe()
+        self.port, self.login = 0, ("pagewire", secrets.token_urlsafe())
         self.problems: dict[str, Problem] = {}
         """By host, until it is reached again. The engine learns only that the proxy failed."""
         self._tasks: set[asyncio.Task[None]] = set()
@@ -70,7 +69,7 @@ class LocalProxy:
     async def _serve(self, reader: StreamReader, writer: StreamWriter) -> None:
         with contextlib.closing(writer), contextlib.suppress(*_BROKEN):
             request = await asyncio.wait_for(_read_request(reader), _CONNECT_TIME)
-            if not secrets.compare_digest(request.authorization.encode(), _basic(REALM, self.password).encode()):
+            if not secrets.compare_digest(request.authorization.encode(), _basic(*self.login).encode()):
                 writer.write(_CHALLENGE)
                 return
             host = host_and_port(request.origin)[0]
@@ -117,7 +116,8 @@ async def _carry(
         if http_proxy:
             head = await answers.readuntil(_END)
             status = int(head[9:12])
-            if status == 407 or (tunnel and status != 200):
+            # A server could answer 407 too, but the proxy strips its challenge.
+            if status != 200 and (tunnel or (status == 407 and b"\nproxy-authenticate:" in head.lower())):
                 raise proxy_status_error(status, http_proxy, request.origin)
             writer.write(head)
         reached()

@@ -9,6 +9,7 @@ from typing import Literal, Self
 import httpx2
 
 from pagewire.network.proxies import BadProxy, Proxy, ProxyScript, host_and_port, proxy_for, script_is_set
+from pagewire.wording import Text, text_of
 
 Cause = Literal[
     "untrusted",
@@ -27,21 +28,33 @@ Cause = Literal[
     "other",
 ]
 
-_REASONS: dict[Cause, str] = {
-    "untrusted": "its certificate comes from an authority that this device does not trust",
-    "wrong_name": "its certificate is for another name",
-    "expired": "its certificate has expired, or this device's clock is wrong",
-    "proxy_password": "{proxy} wants a user name and password, and has not been given the right ones",
-    "proxy_refused": "{proxy} does not allow it",
-    "proxy_failed": "{proxy} could not connect to it",
-    "proxy_unreachable": "{proxy} does not answer",
-    "pac": "this device picks its proxy with a PAC file, which Pagewire cannot read",
-    "bad_setting": "a setting is wrong",
-    "not_found": "its name was not found",
-    "refused": "it refused the connection",
-    "timeout": "it does not answer",
-    "not_a_relay": "it does not answer as a Pagewire relay does",
-    "other": "the connection failed",
+_REASONS: dict[Cause, Text] = {
+    "untrusted": Text(
+        "its certificate comes from an authority that this device does not trust", "它的证书来自本机不信任的颁发机构"
+    ),
+    "wrong_name": Text("its certificate is for another name", "它的证书属于另一个域名"),
+    "expired": Text("its certificate has expired, or this device's clock is wrong", "它的证书已过期，或本机时间不准"),
+    "proxy_password": Text("{proxy} wants the right user name and password", "{proxy}需要正确的用户名和密码"),
+    "proxy_refused": Text("{proxy} does not allow it", "{proxy}不允许访问"),
+    "proxy_failed": Text("{proxy} could not connect to it", "{proxy}无法连接到它"),
+    "proxy_unreachable": Text("{proxy} does not answer", "{proxy}没有响应"),
+    "pac": Text(
+        "this device picks its proxy with a PAC file, which Pagewire cannot read",
+        "本机通过 PAC 文件选择代理，而 Pagewire 无法读取该文件",
+    ),
+    "bad_setting": Text("a network setting is wrong", "网络设置有误"),
+    "not_found": Text("its name was not found", "找不到该域名"),
+    "refused": Text("it refused the connection", "对方拒绝了连接"),
+    "timeout": Text("it does not answer", "对方没有响应"),
+    "not_a_relay": Text("it does not answer as a Pagewire relay does", "它不是 Pagewire 中继"),
+    "other": Text("the connection failed", "连接失败"),
+}
+_ADVICE: dict[Cause, Text] = {
+    "untrusted": Text(" Ask IT for your company's certificate authority.", "请向 IT 索取公司的证书颁发机构证书。"),
+    "proxy_refused": Text(" Ask IT to allow it.", "请联系 IT 放行。"),
+    "proxy_unreachable": Text(" Check that you are on the company's network or VPN.", "请确认已连接公司网络或 VPN。"),
+    "pac": Text(" Ask IT to set HTTPS_PROXY.", "请联系 IT 设置 HTTPS_PROXY。"),
+    "not_found": Text(" Check the address, and the network or VPN.", "请检查地址，以及网络或 VPN。"),
 }
 # The codes of OpenSSL, then of Windows and macOS, whose own verifiers `truststore` calls.
 _CERTIFICATE_CODES: dict[int, Cause] = {
@@ -50,25 +63,32 @@ _CERTIFICATE_CODES: dict[int, Cause] = {
 }
 
 
-class Problem(str):
-    """An English sentence that keeps its facts, so that a screen can word it anew. It never holds a password."""
+class Problem(Text):
+    """A sentence that keeps its facts, so that nobody has to match its words. It never holds a password."""
 
     cause: Cause
     host: str
     proxy: str
     """The host and port of the proxy on the way, if there is one."""
     detail: str
-    """What a library or the proxy said, in English."""
+    """What a library or the proxy said."""
 
     def __new__(cls, cause: Cause, host: str, proxy: str = "", detail: str = "", *, name: str = "") -> Self:
-        reason = _REASONS[cause].format(proxy=f"the proxy {proxy}".strip())
-        way = f" through the proxy {proxy}" if proxy and not cause.startswith("proxy") else ""
-        self = super().__new__(cls, f"Cannot reach {name or host}{way}: {reason}{f' ({detail})' if detail else ''}.")
+        reason, advice = _REASONS[cause], _ADVICE.get(cause, Text(""))
+        via = Text(f"the proxy {proxy}", f"代理服务器 {proxy} ") if proxy else Text("the proxy", "代理服务器")
+        way = Text(f" through {via}", f"通过{via.chinese}") if proxy and "{proxy}" not in reason else Text("")
+        aside = Text(f" ({detail})", f"（{text_of(detail).chinese}）") if detail else Text("")
+        why = Text(reason.format(proxy=via), reason.chinese.format(proxy=via.chinese))
+        self = super().__new__(
+            cls,
+            f"Cannot reach {name or host}{way}: {why}{aside}.{advice}",
+            f"无法{way.chinese}连接 {host}：{why.chinese}{aside.chinese}。{advice.chinese}",
+        )
         self.cause, self.host, self.proxy, self.detail = cause, host, proxy, detail
         return self
 
-    def __reduce__(self) -> tuple[type[str], tuple[str]]:
-        return str, (str(self),)
+    def __reduce__(self) -> tuple[type[Text], tuple[str, str]]:
+        return Text, (str(self), self.chinese)
 
 
 class Unreachable(httpx2.ConnectError):
@@ -93,7 +113,8 @@ def explain(error: BaseException, url: str, *, name: str = "") -> Problem:
         # Only the proxy's name is looked up here, and only its port is dialled.
         cause, detail = "proxy_unreachable", _REASONS[cause]
     elif cause in ("not_found", "refused", "timeout") and not proxy and script_is_set(url):
-        cause, detail = "pac", f"without a proxy, {_REASONS[cause]}"
+        direct = _REASONS[cause]
+        cause, detail = "pac", Text(f"without a proxy, {direct}", f"不经代理时，{direct.chinese}")
     return Problem(cause, host, proxy.address if proxy else "", detail, name=name)
 
 
@@ -104,7 +125,7 @@ def proxy_error(cause: Cause, proxy: Proxy, url: str, detail: str = "") -> Unrea
 def proxy_status_error(status: int, proxy: Proxy, url: str) -> Unreachable:
     """For an HTTP proxy's answer."""
     cause: Cause = "proxy_password" if status == 407 else "proxy_failed" if status >= 500 else "proxy_refused"
-    return proxy_error(cause, proxy, url, f"status {status}")
+    return proxy_error(cause, proxy, url, Text(f"status {status}", f"状态码 {status}"))
 
 
 def _classify(error: BaseException) -> tuple[Cause, str]:
@@ -116,7 +137,7 @@ def _classify(error: BaseException) -> tuple[Cause, str]:
             case ProxyScript():
                 return "pac", ""
             case BadProxy():
-                return "bad_setting", str(link)
+                return "bad_setting", text_of(link)
             case socket.gaierror():
                 return "not_found", ""
             case ConnectionRefusedError():

@@ -11,6 +11,8 @@ from fnmatch import fnmatchcase
 from functools import cache
 from urllib.parse import unquote, urlsplit
 
+from pagewire.wording import Text
+
 _PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443, "socks5": 1080}
 _WINDOWS_SETTINGS = r"Software\Microsoft\Windows\CurrentVersion\Internet Settings"
 
@@ -82,9 +84,8 @@ def parse_proxy(setting: str) -> Proxy:
         parts = urlsplit(f"//{typed[3]}")
         if scheme in ("http", "https", "socks5") and re.fullmatch(r"[\w.:-]+", parts.hostname or ""):
             return Proxy(scheme, str(parts.hostname), parts.port or _PORTS[scheme], login)
-    raise BadProxy(
-        "the proxy setting must read http://HOST:PORT or socks5://HOST:PORT, with any USER:PASSWORD@ before HOST"
-    )
+    forms = "http://[USER:PASSWORD@]HOST:PORT", "socks5://[USER:PASSWORD@]HOST:PORT"
+    raise BadProxy(Text("the proxy must read {} or {}".format(*forms), "代理应写成 {} 或 {}".format(*forms)))
 
 
 def bypasses(rules: str, host: str, port: int) -> bool:

@@ -3,7 +3,8 @@ import socket
 
 import pytest
 
-from pagewire.network import route, trust
+from pagewire.network import trust
+from pagewire.network.logins import logins
 
 
 @pytest.fixture(autouse=True)
@@ -20,9 +21,9 @@ def plain_network(monkeypatch):
         return look_up("127.0.0.1", *rest, **named)
 
     monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
-    monkeypatch.setattr(route, "_refused_at", {})
     yield
     trust("")
+    logins.forget()
 
 
 @pytest.fixture

@@ -2,7 +2,8 @@
 
 import traceback
 
-from pagewire.network import Unreachable, http_client, route
+from pagewire.network import Unreachable, http_client
+from pagewire.network.logins import logins
 from pagewire.network.sockets import open_socket
 
 
@@ -19,7 +20,7 @@ async def outcome(url):
     outcomes = []
     for attempt in (over_http, over_a_socket):
         # So that each asks the proxy itself.
-        route._refused_at.clear()
+        logins.forget()
         try:
             await attempt()
             outcomes.append("reached")

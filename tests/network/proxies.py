@@ -17,13 +17,14 @@ USER, PASSWORD = "ann", "p@ss:w/ö#rd? 100%"
 _HOSTS = "127.0.0.1 relay.test app.test other.test forbidden.test\n"
 _SQUID = """\
 http_port 127.0.0.1:{port} ssl-bump tls-cert={home}/company.pem generate-host-certificates=on
+http_port 127.0.0.1:{tunnel_port}
 sslcrtd_program {home}/security_file_certgen
 sslcrtd_children 1
-ssl_bump bump all
+acl known dstdomain -n relay.test app.test other.test
+ssl_bump bump known
 tls_outgoing_options cafile={home}/public.pem
 http_upgrade_request_protocols websocket allow all
 auth_param basic program {home}/basic_ncsa_auth {home}/passwords
-acl known dstdomain -n relay.test app.test other.test
 acl staff proxy_auth REQUIRED
 http_access deny !staff
 http_access allow known
@@ -53,6 +54,8 @@ class RunningProxy(NamedTuple):
     scheme: str
     port: int
     home: Path
+    tunnel_port: int = 0
+    """Where squid passes TLS through untouched."""
 
     def url(self, password=PASSWORD):
         """As a person would paste it, unescaped."""
@@ -102,7 +105,7 @@ async def _running(home, port, output, *command, **variables):
 @contextlib.asynccontextmanager
 async def squid(company, public):
     """It trusts servers that `public` vouches for, and signs their traffic anew as `company`."""
-    files, port = _files(), free_port()
+    files, port, tunnel_port = _files(), free_port(), free_port()
     with _home() as home:
         for program in (
             "sbin/squid",
@@ -114,9 +117,9 @@ async def squid(company, public):
         (home / "passwords").write_text(f"{USER}:{hashed}")
         (home / "company.pem").write_text(company.with_key)
         (home / "public.pem").write_text(public.pem)
-        (home / "squid.conf").write_text(_SQUID.format(home=home, port=port))
+        (home / "squid.conf").write_text(_SQUID.format(home=home, port=port, tunnel_port=tunnel_port))
         async with _running(home, port, "output", home / "squid", "-N", "-n", f"test{port}", "-f", home / "squid.conf"):
-            yield RunningProxy("http", port, home)
+            yield RunningProxy("http", port, home, tunnel_port)
 
 
 @contextlib.asynccontextmanager

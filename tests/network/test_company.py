@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import dataclasses
 import logging
 import os
 from contextlib import AsyncExitStack
@@ -14,7 +15,9 @@ from mcp.server.mcpserver import MCPServer
 import pagewire
 from mobile_shell.launch import in_window
 from mobile_shell.model.config import read_setup
-from pagewire.network import trust
+from pagewire.network import Unreachable, http_client, trust
+from pagewire.network.logins import logins
+from pagewire.timeouts import Timeouts
 from pagewire_cli.host import mcp_host
 from pagewire_cli.outcomes import text_of
 from relay_lambda.local import local_relay
@@ -30,6 +33,12 @@ from tests.support.shell import bare
 
 pytestmark = pytest.mark.full
 KEY = "join"
+
+
+def use_proxy_flag(flag):
+    """Inside `qt_display`, which restores the variable. Chromium then finds no name but loopback's."""
+    flags = os.environ["QTWEBENGINE_CHROMIUM_FLAGS"].replace('"--no-proxy-server"', flag)
+    os.environ["QTWEBENGINE_CHROMIUM_FLAGS"] = flags.replace("MAP *.test 127.0.0.1, ", "")
 
 
 @pytest.fixture(scope="module", params=["squid", "socks"])
@@ -82,6 +91,14 @@ async def test_each_refusal_has_its_cause(company, carried, closed_port, monkeyp
     assert await asyncio.to_thread(uvloop.run, outcome(company.relay)) == "reached"
     if company.proxy.scheme == "socks5":
         assert await outcome(f"https://relay.test:{closed_port}") == "proxy_failed"
+    else:
+        # A proxy that signs anew shows its own page in the server's place.
+        with pytest.raises(pagewire.RelayError, match=r"through the proxy .* status 403"):
+            async with pagewire.connect(MCPServer("app"), "https://forbidden.test", timeouts=Timeouts(relay=2)):
+                pass
+        monkeypatch.setenv("HTTPS_PROXY", company.proxy._replace(port=company.proxy.tunnel_port).url())
+        assert await outcome(f"https://forbidden.test:{closed_port}") == "proxy_refused"
+        assert await outcome(f"https://relay.test:{closed_port}") == "proxy_failed"
     for password in ("", "secret"):
         for name in ("HTTP_PROXY", "HTTPS_PROXY"):
             monkeypatch.setenv(name, company.proxy.url(password))
@@ -110,9 +127,7 @@ async def test_the_window_takes_a_set_up_and_its_link_and_pages_follow(company, 
             )
         ]
         await stack.enter_async_context(qt_display())
-        # Chromium still finds no name but loopback's.
-        flags = os.environ["QTWEBENGINE_CHROMIUM_FLAGS"].replace('"--no-proxy-server"', "")
-        os.environ["QTWEBENGINE_CHROMIUM_FLAGS"] = flags.replace("MAP *.test 127.0.0.1, ", "")
+        use_proxy_flag("")
         window = in_window(bare, folder=tmp_path, keychain=None, tab_timeouts=TAB_TIMEOUTS)
         shell = await stack.enter_async_context(window)
 
@@ -137,3 +152,39 @@ async def test_the_window_takes_a_set_up_and_its_link_and_pages_follow(company, 
 
         monkeypatch.setenv("HTTPS_PROXY", company.proxy.url("secret"))
         assert await problem_of(f"https://other.test:{good}/") == "proxy_password"
+
+        # Withdrawn, the authority vouches for nothing, not even on a connection that was open.
+        monkeypatch.setenv("HTTPS_PROXY", company.proxy.url())
+        await shell.configure(dataclasses.replace(shell.config, authorities=""))
+        assert (await reaches(secure, "error")).view.problem.cause == "untrusted"
+
+
+@pytest.mark.parametrize("company", ["squid"], indirect=True)
+async def test_retries_do_not_lock_the_account_and_the_user_is_asked_once(company, carried, monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", company.proxy.url("secret"))
+    start, asked = len(company.proxy.log()), []
+    unsubscribe = logins.asked.subscribe(lambda: asked.append(logins.wanted))
+    async with http_client(authorities=company.authority.pem) as http:
+        for _ in range(5):
+            with pytest.raises(Unreachable, match="wants the right user name and password"):
+                await http.get(f"{company.relay}/health")
+        unsubscribe()
+        logins.give("127.0.0.1", USER, PASSWORD)
+        assert (await http.get(f"{company.relay}/health")).json()["ok"]
+    await carried("/health 200")
+    assert company.proxy.log()[start:].count(" 407") == 1
+    assert asked == ["127.0.0.1"]
+
+
+@pytest.mark.parametrize("company", ["squid"], indirect=True)
+async def test_a_page_behind_the_systems_proxy_gets_the_password_that_the_user_types(company, site, tmp_path):
+    """Chromium follows such a proxy by itself. A flag stands in for the setting of Windows."""
+    async with qt_display():
+        use_proxy_flag(f"--proxy-server=127.0.0.1:{company.proxy.port}")
+        async with in_window(bare, folder=tmp_path, keychain=None, tab_timeouts=TAB_TIMEOUTS) as shell:
+            url = page(site, shell).replace("127.0.0.1", "app.test")
+            tab = shell.tabs.open(shell.tabs.add_app(url, "Plain"))
+            for password in ("secret", PASSWORD):
+                await eventually(lambda: logins.wanted == "127.0.0.1" and tab.status != "loading", 60)
+                logins.give("127.0.0.1", USER, password)
+            await reaches(tab, "ready")
