@@ -27,6 +27,8 @@ jobs:
           COMPANY_TOML: ${{ secrets.COMPANY_TOML }}
         run: |
           if [ -n "$COMPANY_TOML" ]; then printf '%s\n' "$COMPANY_TOML" > mobile_shell/phone/company.toml; fi
+      - name: Make the build template
+        run: python scripts/phone_template.py
       # It fetches Flutter, Java and the Android SDK itself. The pinned cryptography is built for Python 3.14 only.
       - name: Build
         run: flet build apk --python-version 3.14 --build-number "$GITHUB_RUN_NUMBER" --yes --no-rich-output

@@ -1,6 +1,7 @@
 """The entry point of the app built for Android, iOS and macOS."""
 
 import asyncio
+import platform
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -8,25 +9,31 @@ import flet as ft
 
 from mobile_shell.model.config import load_config
 from mobile_shell.model.errors import ShellError
+from mobile_shell.phone import authorities
+from mobile_shell.phone.system import FletSystem
 from mobile_shell.phone_keychain import PhoneKeychain
 from mobile_shell.shell import Shell
 from mobile_shell.surfaces.native import NativeSurface
 from mobile_shell.ui import widgets
 from mobile_shell.ui.app import draw
+from pagewire.files import data_folder
 
 COMPANY = Path(__file__).with_name("company.toml")
 
 
 async def run() -> None:
+    if platform.system() == "Android":
+        authorities.trust(authorities.added_on_android(), data_folder() / "authorities.pem")
     async with AsyncExitStack() as running:
 
         async def show(page: ft.Page) -> None:
             # Android may end the window and keep the process. A new window then needs the old shell's files.
             await running.aclose()
             phone = page.platform is not None and page.platform.is_mobile()
+            system = FletSystem(page)
             try:
                 shell = Shell(
-                    NativeSurface(),
+                    NativeSurface(system=system, webkit=page.platform != ft.PagePlatform.ANDROID),
                     kind="phone" if phone else "shell",
                     keychain=PhoneKeychain(page),
                     built_in=load_config(COMPANY) if COMPANY.exists() else None,
@@ -35,7 +42,7 @@ async def run() -> None:
             except ShellError as mistake:
                 page.add(ft.SafeArea(widgets.empty(ft.Icons.ERROR_OUTLINE_ROUNDED, "Pagewire", str(mistake))))
             else:
-                await draw(page, shell)
+                system.notify = (await draw(page, shell)).toast
 
         await ft.run_async(show)
 

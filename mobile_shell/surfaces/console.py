@@ -11,6 +11,7 @@ secret of its own, which marks all that it sends:
 import json
 import re
 from abc import abstractmethod
+from dataclasses import dataclass
 from functools import cache, partial
 from importlib.resources import files
 
@@ -31,24 +32,58 @@ _LINE = re.compile(r"pagewire (\S{1,50}) (\d{1,15}) ")
 
 
 @cache
-def _scripts() -> tuple[str, str]:
-    carrier = files("mobile_shell.surfaces").joinpath("carrier.js").read_text("utf-8")
-    return carrier, files("pagewire").joinpath("static/pagewire.js").read_text("utf-8")
+def script(package: str, name: str) -> str:
+    return files(package).joinpath(name).read_text("utf-8")
+
+
+@dataclass(frozen=True)
+class Line:
+    """A console message in the carrier's form. `key` is an invitation or a secret."""
+
+    key: str
+    number: int
+    body: str
+    whole: bool
+
+    @classmethod
+    def parse(cls, text: str) -> "Line | None":
+        head = _LINE.match(text)
+        return cls(head[1], int(head[2]), text[head.end() : -1], text.endswith("|")) if head else None
+
+
+class Receiver:
+    """Joins the chunks of the sender that wrote `knock`."""
+
+    def __init__(self, knock: Line) -> None:
+        self.secret, self._first = knock.body, knock.number
+        self._inbox: Inbox[str] = Inbox()
+        self._parts: list[str] = []
+        self._size = 0
+
+    def take(self, line: Line) -> list[str]:
+        """The messages that this chunk completes. Raises `BadFrame`."""
+        self._size += len(line.body)
+        if not line.whole or self._size > MAX_MESSAGE:
+            raise BadFrame("a chunk was cut, or a message is too long")
+        messages = []
+        for chunk in self._inbox.add(line.number - self._first, line.body):
+            self._parts.append(chunk[1:])
+            if chunk.startswith("."):
+                messages.append("".join(self._parts))
+                self._parts, self._size = [], 0
+        return messages
 
 
 class ConsoleView(View):
     chunk_size = 2800
-    """WebKit's views cut a console message at 3,000 characters, without a sign."""
+    """Each line is one event through Flutter and Flet, whose console on iOS takes no more than 3,000 characters."""
 
     def __init__(self, watcher: Watcher, origins: tuple[str, ...]) -> None:
         super().__init__(watcher, origins)
         self.problem = ""
         """What the engine last said went wrong with a load."""
         self._invitations: dict[str, str] = {}
-        self._secret = ""
-        self._first = self._size = 0
-        self._inbox: Inbox[str] = Inbox()
-        self._parts: list[str] = []
+        self._receiver: Receiver | None = None
 
     @abstractmethod
     def run(self, script: str) -> None:
@@ -63,48 +98,43 @@ class ConsoleView(View):
         self._invitations = dict([*self._invitations.items()][-MAX_INVITATIONS:]) | fresh
         # A foreign page can replace any function, but not `top`, `location` or an operator.
         choice = "".join(f"location.origin==={json.dumps(origin)}?{json.dumps(key)}:" for key, origin in fresh.items())
-        carrier, script = _scripts()
+        carrier, bridge = script("mobile_shell.surfaces", "carrier.js"), script("pagewire", "static/pagewire.js")
         return (
             f'(()=>{{"use strict";const invitation=top!==window?0:{choice}0;if(!invitation)return;\n{carrier}\n'
             f"carry(invitation,{self.chunk_size});"
             # The tag defines a stand-in until the relay's script arrives.
-            f"if(!window.Pagewire?.connect||window.Pagewire.loading){{{script}\n}}"
+            f"if(!window.Pagewire?.connect||window.Pagewire.loading){{{bridge}\n}}"
             "window.Pagewire.connect().catch(()=>{})})();void 0"
         )
 
     def hang_up(self) -> None:
-        self._secret, self._parts, self._size = "", [], 0
+        self._receiver = None
 
-    def logged(self, line: str) -> None:
-        """The page, or any frame in it, printed `line`."""
-        if not (head := _LINE.match(line)):
-            return
-        key, number, body = head[1], int(head[2]), line[head.end() : -1]
-        if key == self._secret:
-            self._take(number, body, whole=line.endswith("|"))
-        elif (origin := self._invitations.pop(key, "")) in self.origins:
+    def logged(self, text: str) -> None:
+        """The page, or any frame in it, printed `text`."""
+        if line := Line.parse(text):
+            self.read(line)
+
+    def read(self, line: Line) -> None:
+        receiver = self._receiver
+        if receiver and line.key == receiver.secret:
+            self._take(receiver, line)
+        elif (origin := self._invitations.pop(line.key, "")) in self.origins:
             self.invited()
-            if body != self._secret:
-                self.hang_up()
-                self._secret, self._first, self._inbox = body, number, Inbox()
-                self.watcher.joined(Wire(origin, partial(self._send, origin, body)))
+            if not receiver or line.body != receiver.secret:
+                self._receiver = Receiver(line)
+                self.watcher.joined(Wire(origin, partial(self._send, origin, line.body)))
 
-    def _take(self, number: int, body: str, *, whole: bool) -> None:
+    def _take(self, receiver: Receiver, line: Line) -> None:
         try:
-            self._size += len(body)
-            if not whole or self._size > MAX_MESSAGE:
-                raise BadFrame("a chunk was cut, or a message is too long")
-            chunks = self._inbox.add(number - self._first, body)
+            messages = receiver.take(line)
         except BadFrame:
             self.hang_up()
             self.watcher.dropped("Part of what the page sent was lost.")
             self.run(self.injection())
             return
-        for chunk in chunks:
-            self._parts.append(chunk[1:])
-            if chunk.startswith("."):
-                text, self._parts, self._size = "".join(self._parts), [], 0
-                self.watcher.heard(text)
+        for message in messages:
+            self.watcher.heard(message)
 
     def _send(self, origin: str, secret: str, text: str) -> None:
         # By the time this runs the view may show another site, which must not see the message.

@@ -5,8 +5,7 @@ import pytest
 from mobile_shell.launch import in_window
 from mobile_shell.model.tab import TabTimeouts
 from mobile_shell.shell import Shell
-from mobile_shell.surfaces.native import NativeSurface
-from tests.shell.engines import ChromiumViews, qt_display
+from tests.shell.engines import ChromiumViews, qt_display, webkit_views
 from tests.shell.rig import reset
 from tests.support.shell import bare, web_shell
 from tests.support.site import serve_site
@@ -16,7 +15,7 @@ TAB_TIMEOUTS = TabTimeouts(load=60, grace=1.5, answer=20)
 
 @asynccontextmanager
 async def native_shell(context, folder, **options):
-    surface = NativeSurface(ChromiumViews(context))
+    surface = ChromiumViews(context).surface()
     async with Shell(surface, **{"folder": folder, "keychain": None, "tab_timeouts": TAB_TIMEOUTS} | options) as shell:
         yield shell
 
@@ -44,6 +43,21 @@ async def running_qt(relay, tmp_path_factory):
     options = {"relay": relay, "folder": tmp_path_factory.mktemp("qt"), "keychain": None, "tab_timeouts": TAB_TIMEOUTS}
     async with qt_display(), in_window(bare, **options) as shell:
         yield shell
+
+
+@pytest.fixture(scope="package")
+async def running_webkit(relay, tmp_path_factory):
+    home = tmp_path_factory.mktemp("webkit")
+    options = {"relay": relay, "folder": home / "shell", "keychain": None, "tab_timeouts": TAB_TIMEOUTS}
+    async with webkit_views(home) as views, Shell(views.surface(), **options) as shell:
+        yield shell
+
+
+@pytest.fixture
+async def webkit(running_webkit):
+    yield running_webkit
+    reset(running_webkit)
+    await running_webkit.surface.make_control.close_pages()
 
 
 @pytest.fixture

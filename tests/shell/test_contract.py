@@ -10,7 +10,7 @@ from tests.shell.rig import SCRIPT, agent, names, open_app, page, reaches, refus
 from tests.support.host import ERAS, eventually, text_of
 
 
-@pytest.fixture(params=["web", "native", pytest.param("qt", marks=pytest.mark.full)])
+@pytest.fixture(params=["web", "native", *(pytest.param(name, marks=pytest.mark.full) for name in ("webkit", "qt"))])
 def shell(request):
     return request.getfixturevalue(request.param)
 
@@ -44,7 +44,8 @@ async def test_a_tabs_url_outlives_navigation_and_a_running_call_is_told_of_it(s
     async with agent(shell, tab=tab) as host:
         assert await names(host) == ["echo", "write", "run", "wait"]
         told = await refusal(host, "run", code="new Promise(() => location.assign('/next?code=secret'))")
-        assert f"navigated to {site.url}/next." in told
+        # Without the Navigation API, a page does not know where it goes.
+        assert ("or left." if getattr(shell.surface, "webkit", False) else f"navigated to {site.url}/next.") in told
         assert "may have run" in told
         assert await run(host, "location.pathname", None) == "/next"
         tab.back()
