@@ -34,7 +34,10 @@ class Downloads:
 
 
 class WebKitDownloads(Downloads):
-    """A file that WebKit cannot show is a load that fails, after which the view is back at its page."""
+    """A file that WebKit cannot show may be a load that fails, after which the view is back at its page.
+
+    Where WebKit goes to the file instead, `links.js` notices.
+    """
 
     _wanted = _shown = ""
 

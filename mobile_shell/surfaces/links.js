@@ -1,7 +1,7 @@
 // Hands the shell what a native view cannot do itself: other apps' links, downloads, and a reload at a fragment.
 // `links.py` runs this after `carrier.js` in every main frame, since sign-in pages have such links too.
 // biome-ignore lint/correctness/noUnusedVariables: links.py adds the call
-function watchLinks({ token, chunkSize, maxFile, webSchemes }) {
+function watchLinks({ token, chunkSize, maxFile, webSchemes, webkit }) {
   const key = Symbol.for("pagewire.links");
   if (window[key]) return;
 
@@ -40,10 +40,12 @@ function watchLinks({ token, chunkSize, maxFile, webSchemes }) {
     revoke();
   });
 
-  const fetchFile = async (url, named) => {
-    const response = await fetch(url, { cache: "no-store" });
+  const get = (url) => fetch(url, { cache: "no-store" });
+  const isAttachment = (response) => /^attachment/i.test(response.headers.get("Content-Disposition"));
+
+  const readFile = async (response, named) => {
     const disposition = response.headers.get("Content-Disposition") ?? "";
-    const isPage = /html/i.test(response.headers.get("Content-Type")) && !/^attachment/i.test(disposition);
+    const isPage = /html/i.test(response.headers.get("Content-Type")) && !isAttachment(response);
     // A lapsed login answers with its form, which must not be saved under the file's name.
     if (!response.ok || (isPage && (!named || response.redirected))) throw new Error("no file");
     if (response.status === 204) return [];
@@ -59,10 +61,12 @@ function watchLinks({ token, chunkSize, maxFile, webSchemes }) {
     return [new Blob(parts, { type: response.headers.get("Content-Type") ?? "" }), disposition];
   };
 
-  const save = async (url, name) => {
+  const save = async (url, name, response) => {
     tell("fetching");
     try {
-      const [blob, disposition = ""] = blobs.has(url) ? [blobs.get(url)] : await fetchFile(url, name !== undefined);
+      const [blob, disposition = ""] = blobs.has(url)
+        ? [blobs.get(url)]
+        : await readFile(response ?? (await get(url)), name !== undefined);
       if (!blob) return tell("nothing");
       if (blob.size > maxFile) return tell("large");
       const reader = new FileReader();
@@ -132,6 +136,16 @@ function watchLinks({ token, chunkSize, maxFile, webSchemes }) {
     else return;
     event.preventDefault();
   });
+
+  /** WebKit puts a file in the page's place, as text or as a blank, even where the server says to save it. */
+  const saveThisAndReturn = async () => {
+    const response = await get(location.href);
+    const canBeShown = /^(text|image|audio|video)\/|\b(pdf|json|xml)$/.test(document.contentType);
+    if (canBeShown && !isAttachment(response)) return response.body.cancel();
+    await save(location.href, undefined, response);
+    history.back();
+  };
+  if (webkit && !/html/.test(document.contentType)) saveThisAndReturn().catch(() => tell("failed"));
 
   Object.defineProperty(window, key, { value: save });
 }

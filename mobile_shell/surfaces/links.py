@@ -69,9 +69,9 @@ class Links:
         self._token = random_id()
         self._receiver: Receiver | None = None
 
-    def injection(self) -> str:
+    def injection(self, *, webkit: bool) -> str:
         """A script that is harmless anywhere, and twice."""
-        options = {"token": self._token, "chunkSize": ConsoleView.chunk_size, "maxFile": MAX_FILE}
+        options = {"token": self._token, "chunkSize": ConsoleView.chunk_size, "maxFile": MAX_FILE, "webkit": webkit}
         source = "\n".join(script("mobile_shell.surfaces", name) for name in ("carrier.js", "links.js"))
         call = f"watchLinks({json.dumps(options | {'webSchemes': WEB_SCHEMES})})"
         return f'(()=>{{"use strict";if(top!==window)return;\n{source}\n{call}}})()'

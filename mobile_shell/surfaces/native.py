@@ -81,7 +81,7 @@ class NativeView(ConsoleView):
 
     def _inject(self) -> None:
         # Links first, so that they see the page's first clicks.
-        self.run(self._links.injection())
+        self.run(self._links.injection(webkit=self._surface.webkit))
         self.run(self.injection())
 
     def read(self, line: Line) -> None:

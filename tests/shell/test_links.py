@@ -63,9 +63,24 @@ async def test_a_link_that_turns_out_to_be_a_file_is_saved_without_a_loop_each_t
         await tap(shell, tab)
         await eventually(lambda count=count: len(saved) == count)
         await eventually(lambda: tab.view.control.prevent_links == OTHER_SCHEMES)
+        await eventually(lambda: (tab.url, tab.status) == (home, "ready"))
     assert saved == [("报表.zip", ("PK 差旅" * 5000).encode())] * 2
     assert site.asked.count("/report.zip") <= 8
-    assert (tab.document, tab.home, tab.can_go_back) == (document, home, False)
+    # WebKit goes to the file, and comes back.
+    assert shell.surface.webkit or (tab.document, tab.can_go_back) == (document, False)
+
+
+@pytest.mark.full
+async def test_webkit_saves_a_text_file_that_is_an_attachment_and_shows_one_that_is_not(webkit, site):
+    webkit.surface.system.clear()
+    site.add("/list.txt", "a,b", {"Content-Disposition": "attachment"})
+    site.add("/notes.txt", "read me")
+    tab = await open_app(webkit, home := page(site, webkit))
+    tab.view.run("location.assign('/list.txt')")
+    await eventually(lambda: webkit.surface.system.saved and (tab.url, tab.status) == (home, "ready"))
+    tab.view.run("location.assign('/notes.txt')")
+    await reaches(tab, "no_tools")
+    assert (tab.url, webkit.surface.system.saved) == (f"{site.url}/notes.txt", [("list.txt", b"a,b")])
 
 
 async def test_files_that_a_page_offers_are_saved_or_the_user_is_told(shell, site, monkeypatch):
@@ -136,7 +151,7 @@ def test_a_view_follows_the_webs_schemes_and_no_other(scheme):
 def test_only_a_main_frame_on_screen_opens_an_app_and_never_the_devices_files():
     system, state = RecordingSystem(), {"on screen": True}
     watcher = Links(system, print, print, lambda: state["on screen"])
-    token = watcher.injection().partition('"token": "')[2].partition('"')[0]
+    token = watcher.injection(webkit=False).partition('"token": "')[2].partition('"')[0]
 
     def ask(key, url):
         watcher.read(Line(key, 0, f"secret-{url}", True))
@@ -181,6 +196,17 @@ async def test_a_slow_download_stays_prevented_until_it_ends_and_ordinary_loads_
     assert (found, prevented) == ([("https://a/file", True)], ["https://a/file"])
     watcher.progressed(100)
     await eventually(lambda: prevented == ["https://a/file", ""])
+
+
+async def test_a_load_that_webkit_gives_up_may_be_a_file_unless_another_took_its_place(monkeypatch):
+    monkeypatch.setattr(downloads, "QUIET", 0)
+    found = []
+    watcher = downloads.WebKitDownloads(lambda *file: found.append(file))
+    watcher.moved("https://a/")
+    for url in ("https://a/abandoned", "https://a/file"):
+        watcher.started(url)
+        watcher.failed()
+    assert await eventually(lambda: found) == [("https://a/file", False)]
 
 
 @pytest.mark.parametrize(
