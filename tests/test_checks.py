@@ -25,7 +25,7 @@ def test_each_rule_on_python_imports_can_be_broken(tmp_path):
         "pagewire/gate/handles.py": "import time\nimport pagewire.link",
         "pagewire/wire/seen.py": "import pagewire.signals",
         "relay_lambda/codes.py": "def late():\n    import mobile_shell.words, mcp, relay_lambda.sockets",
-        "mobile_shell/chat/history.py": "import mobile_shell.ui.theme",
+        "mobile_shell/chat/history.py": "import mobile_shell.ui.theme, websockets",
     }
     copy_with(tmp_path, [*PACKAGES, "pyproject.toml"], wrong)
     result = subprocess.run(["lint-imports", "--no-cache"], cwd=tmp_path, capture_output=True, text=True)

@@ -1,5 +1,7 @@
 """What a company's network asks of the user: trust in its certificate authority, and a proxy's password."""
 
+from collections.abc import Callable
+
 import flet as ft
 
 from mobile_shell.ui import theme, widgets
@@ -46,9 +48,15 @@ def _authority(authority: Authority) -> ft.Control:
     return ft.Container(lines, padding=12)
 
 
-def ask_for_wanted_login(window: Window) -> None:
-    if logins.wanted:
-        proxy_sign_in(window, logins.wanted)
+def ask_for_logins(window: Window) -> Callable[[], None]:
+    """Opens the dialog whenever a proxy wants a password, or already does. Returns a function that stops this."""
+
+    def ask() -> None:
+        if logins.wanted:
+            proxy_sign_in(window, logins.wanted)
+
+    ask()
+    return logins.asked.subscribe(ask)
 
 
 @opens_dialog
@@ -56,9 +64,10 @@ def proxy_sign_in(window: Window, dialog: Dialog, host: str) -> Sheet:
     tried = ft.use_memo(lambda: logins.typed.get(host), [])
     user, password = use_draft(tried[0] if tried else ""), use_draft()
 
-    async def sign_in() -> None:
+    def sign_in() -> None:
         logins.give(host, user.text, password.text)
-        await window.shell.resume()
+        if session := window.shell.session:
+            session.wake()
 
     about = t(
         f"This network's proxy, {host}, wants your user name and password. Pagewire forgets them when it quits.",
