@@ -160,6 +160,15 @@ async def test_the_window_takes_a_set_up_and_its_link_and_pages_follow(company, 
 
 
 @pytest.mark.parametrize("company", ["squid"], indirect=True)
+async def test_the_way_to_the_proxy_may_be_tls_too(company, carried, monkeypatch):
+    trust(company.authority.pem)
+    async with tls_front(company.authority.server("direct.test"), company.proxy.port) as port:
+        monkeypatch.setenv("HTTPS_PROXY", f"https://{USER}:{PASSWORD}@direct.test:{port}")
+        assert await outcome(company.relay) == "reached"
+    await carried("relay.test")
+
+
+@pytest.mark.parametrize("company", ["squid"], indirect=True)
 async def test_retries_do_not_lock_the_account_and_the_user_is_asked_once(company, carried, monkeypatch):
     monkeypatch.setenv("HTTPS_PROXY", company.proxy.url("secret"))
     start, asked = len(company.proxy.log()), []
