@@ -1,8 +1,8 @@
 """English and Chinese. Both wordings stand together where they are used, so neither can be missing."""
 
-import re
 from typing import Literal
 
+from mobile_shell.visible import visible
 from pagewire.wording import text_of
 
 Language = Literal["en", "zh"]
@@ -31,15 +31,6 @@ def local(problem: object) -> str:
     return t(str(text), text.chinese)
 
 
-# Printable by Unicode's account, yet drawn as nothing: joiners, fillers, the blank braille cell, variation selectors.
-_BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
-
-
 def legible(text: str) -> str:
-    """Text from a page or a host, with each character that could hide or reorder it written as its escape."""
-
-    def shown(character: str) -> str:
-        visible = character in "\n\u00a0\u3000" or (character.isprintable() and not _BLANK.match(character))
-        return character if visible else character.encode("unicode_escape").decode()
-
-    return text if text.isprintable() and not _BLANK.search(text) else "".join(map(shown, text))
+    """Text from a page or a host, with each character that could hide or reorder it spelled out."""
+    return visible(text)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from pagewire.network import Problem
+
 Status = Literal["loading", "ready", "login", "no_tools", "refused", "error"]
 
 Cause = Literal[
@@ -80,6 +82,8 @@ class Diagnosis:
     """The site at fault, which after a redirect is not the app's."""
     detail: str = ""
     """An HTTP status, the network's own words, or the shell's origin, as the cause's sentence has it."""
+    problem: str = ""
+    """A `Problem`, where the network is at fault."""
 
     @property
     def status(self) -> Status:
@@ -87,3 +91,8 @@ class Diagnosis:
 
     def __str__(self) -> str:
         return _CAUSES[self.cause][1].format(origin=self.origin, detail=self.detail.rstrip("."))
+
+
+def unreachable(origin: str, problem: Problem) -> Diagnosis:
+    cause: Cause = "certificate" if problem.cause in ("untrusted", "wrong_name", "expired") else "unreachable"
+    return Diagnosis(cause, origin, problem.partition(": ")[2], problem)

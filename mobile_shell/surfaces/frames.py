@@ -20,6 +20,8 @@ class FrameView(View):
         self._surface = surface
         self.frame = self.wire = 0
         self.finished = False
+        self.unlisted_at = ""
+        """The origin of a page that has the script, and has not joined."""
 
     def load(self, url: str) -> None:
         # A new frame each time: what the old one still says is then plainly stale, and the browser's history is spared.
@@ -32,6 +34,8 @@ class FrameView(View):
     async def diagnose(self) -> Diagnosis:
         if not self._surface.socket:
             return Diagnosis("window_closed")
+        if self.unlisted_at:
+            return Diagnosis("shell_not_listed", self.unlisted_at, self._surface.origin)
         if not self.finished:
             return Diagnosis("timed_out")
         return await probe(self.watcher.url, self.origins, self._surface.origin)
@@ -43,7 +47,7 @@ class FrameView(View):
     def forget(self) -> None:
         self._surface.wires.pop(self.wire, None)
         self.frame = self.wire = 0
-        self.finished = False
+        self.finished, self.unlisted_at = False, ""
 
     def _remove(self) -> None:
         if self.frame and self._surface.socket:
@@ -100,9 +104,11 @@ class FrameSurface(ServedSurface):
             if event == "finished":
                 view.finished = True
                 view.watcher.finished()
+            elif event == "unlisted":
+                view.unlisted_at = values[1]
             elif event == "joined" and values[2] in view.origins:
                 self.wires.pop(view.wire, None)
-                view.wire = values[1]
+                view.wire, view.unlisted_at = values[1], ""
                 self.wires[view.wire] = view
                 view.watcher.joined(Wire(values[2], partial(socket.post, view.wire)))
 

@@ -7,10 +7,12 @@ from fnmatch import fnmatchcase
 import httpx2
 
 from mobile_shell.model.apps import origin_of
-from mobile_shell.model.diagnosis import Diagnosis
+from mobile_shell.model.diagnosis import Diagnosis, unreachable
+from pagewire.network import explain, http_client
 
 _TIMEOUT = 5
 _ENOUGH = 256 * 1024
+_TAG = re.compile(rb"<script[^<>]{0,500}pagewire", re.IGNORECASE)
 _PASSWORD = re.compile(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
 
 
@@ -19,15 +21,17 @@ async def probe(url: str, origins: tuple[str, ...], shell: str) -> Diagnosis:
     try:
         async with (
             asyncio.timeout(_TIMEOUT),
-            httpx2.AsyncClient(follow_redirects=True) as client,
+            http_client(follow_redirects=True) as client,
             client.stream("GET", url, headers={"Accept": "text/html"}) as reply,
         ):
             body = b""
             async for chunk in reply.aiter_bytes():
                 if len(body := body + chunk) > _ENOUGH:
                     break
-    except (httpx2.HTTPError, TimeoutError) as problem:
-        return Diagnosis("unreachable", origin_of(url), str(problem) or "it did not answer")
+    except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
+        # After a redirect, the site at fault is not the one that was asked for.
+        failed = str(error.request.url) if isinstance(error, httpx2.RequestError) else url
+        return unreachable(origin_of(failed), explain(error, failed))
     landed = origin_of(str(reply.url))
     if refuses_frames(reply.headers, shell):
         return Diagnosis("refuses_frames" if landed in origins else "login_refuses_frames", landed)
@@ -35,7 +39,10 @@ async def probe(url: str, origins: tuple[str, ...], shell: str) -> Diagnosis:
         return Diagnosis("needs_login", landed)
     if reply.is_error:
         return Diagnosis("http_error", landed, f"{reply.status_code} {reply.reason_phrase}")
-    return Diagnosis("not_joined", landed, shell)
+    if _TAG.search(body) and shell.encode() not in body:
+        return Diagnosis("shell_not_listed", landed, shell)
+    # A bundle may hold the script.
+    return Diagnosis("not_joined" if b"<script" in body.lower() else "no_script", landed, shell)
 
 
 def refuses_frames(headers: httpx2.Headers, shell: str) -> bool:

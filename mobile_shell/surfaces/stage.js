@@ -63,6 +63,8 @@ function measure() {
 
 addEventListener("message", ({ data, origin, source, ports: [port] }) => {
   const [id, frame] = [...frames].find(([, { element }]) => element.contentWindow === source) ?? [];
+  // The script says this in a page that may not list the shell.
+  if (data === "pagewire here" && frame?.origins.includes(origin)) return tell("unlisted", id, origin);
   if (data !== "pagewire" || !port || !frame?.origins.includes(origin)) return;
   const wire = ++wires;
   hangUp(frame);

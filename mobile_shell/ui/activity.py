@@ -5,7 +5,7 @@ from itertools import groupby, islice
 
 import flet as ft
 
-from mobile_shell.ui import theme, widgets
+from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Window
 from mobile_shell.words import t
@@ -16,11 +16,11 @@ _PAGE = 20
 
 @component
 def ActivityScreen(window: Window) -> ft.Control:
-    """The calls made through shares, by day."""
+    """The calls made through shares and by chat, by day."""
     limit, set_limit = ft.use_state(_PAGE)
 
     def select() -> tuple[date, list[tuple[Activity, str]]]:
-        newest_first = reversed(window.shell.session.activity) if window.shell.session else iter(())
+        newest_first = reversed(window.shell.activity.entries)
         return date.today(), [(call, _shown_outcome(call)) for call in islice(newest_first, limit + 1)]
 
     today, calls = window.use_model(select)
@@ -33,7 +33,9 @@ def ActivityScreen(window: Window) -> ft.Control:
             widgets.button(t("Show earlier", "显示更早的记录"), lambda: set_limit(limit + 2 * _PAGE), "plain")
         )
     if not calls:
-        text = t("Calls made through your shares are listed here.", "智能体通过共享发起的每次调用都会列在这里。")
+        text = t(
+            "What your agents and Chat do in your apps is listed here.", "智能体和对话在应用中做的每件事都会列在这里。"
+        )
         content.append(widgets.empty(ft.Icons.HISTORY_ROUNDED, t("Nothing yet", "暂无记录"), text))
     about = t("What agents did. No content is kept.", "智能体做过的事。参数和结果不会保存。")
     return widgets.screen(t("Activity", "活动"), about, None, *content, wide=window.wide)
@@ -45,6 +47,8 @@ def _shown_outcome(call: Activity) -> str:
         return call.code
     if call.fate == "not_run" and (call.outcome == "error" or call.code in ("invalid", "no_tool")):
         return "not_run"
+    if call.outcome == "cancelled" and call.fate != "not_run":
+        return "ran" if call.fate == "ran" else "unknown"
     return "unknown" if call.fate == "unknown" else call.outcome
 
 
@@ -54,7 +58,7 @@ def _day(day: date, today: date) -> str:
 
 @component
 def _CallRow(window: Window, call: Activity, ending: str, *, key: str) -> ft.Control:
-    """One call: its tool, time, share and outcome."""
+    """One call: its app, tool, time, share and outcome."""
     icon, colour, outcome = {
         "running": (ft.Icons.MORE_HORIZ_ROUNDED, theme.ACCENT, t("Running", "运行中")),
         "ok": (ft.Icons.CHECK_ROUNDED, theme.GOOD, t("Done", "完成")),
@@ -64,11 +68,16 @@ def _CallRow(window: Window, call: Activity, ending: str, *, key: str) -> ft.Con
         "lapsed": (ft.Icons.TIMER_OFF_ROUNDED, theme.CAUTION, t("Not answered", "未作答")),
         "paused": (ft.Icons.PAUSE_ROUNDED, theme.CAUTION, t("Paused", "已暂停")),
         "cancelled": (ft.Icons.STOP_ROUNDED, theme.MUTED, t("Stopped", "已停止")),
+        "ran": (ft.Icons.CHECK_ROUNDED, theme.CAUTION, t("Ran before Stop", "停止前已执行")),
         "unknown": (ft.Icons.QUESTION_MARK_ROUNDED, theme.CAUTION, t("May have run", "可能已执行")),
     }[ending]
+    title = window.use_model(lambda: labels.call_title(call))
+    by = t("Chat", "对话") if call.by_chat else call.share
+    check = t("Check in the app before you repeat it.", "请先在应用中确认，再决定是否重做。")
     words = widgets.column(
-        widgets.line(call.name or call.method, 14),
-        widgets.line(f"{datetime.fromtimestamp(call.time):%H:%M:%S} · {call.share}", 12, color=theme.MUTED),
+        widgets.body(title, 14, max_lines=2, overflow=ft.TextOverflow.ELLIPSIS),
+        widgets.line(f"{datetime.fromtimestamp(call.time):%H:%M:%S} · {by}", 12, color=theme.MUTED),
+        widgets.body(check, 12, color=theme.CAUTION) if ending == "unknown" else None,
         spacing=0,
         expand=True,
     )

@@ -2,6 +2,7 @@
 
 import flet as ft
 
+from mobile_shell.model.naming import tool_title
 from mobile_shell.model.tab import Tab
 from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component, use_draft
@@ -91,7 +92,7 @@ def _list_tools(window: Window, dialog: Dialog, tab: Tab) -> Sheet:
             widgets.pill(t("Reads", "读取"), theme.GOOD) if reads else widgets.pill(t("Changes", "更改"), theme.CAUTION)
         )
         about = str(tool.get("description", ""))[:400]
-        title = widgets.row(widgets.line(name[:200], 14, expand=True), kind)
+        title = widgets.row(widgets.body(tool_title(name, tool), 14, expand=True), kind)
         rows.append(ft.Container(widgets.column(title, widgets.muted(about) if about else None, spacing=2), padding=12))
     more = len(tab.tools) - _LISTED
     content = widgets.column(

@@ -8,7 +8,6 @@ from functools import partial
 import flet as ft
 
 from mobile_shell.ui import labels, theme, widgets
-from mobile_shell.ui.argument_lines import as_title
 from mobile_shell.ui.arguments import Arguments
 from mobile_shell.ui.components import component
 from mobile_shell.ui.handover import large_code
@@ -66,7 +65,7 @@ def _Answers(window: Window, question: Question, overflows: bool) -> ft.Control:
 
     always = None
     if isinstance(question, Approval) and question.can_always:
-        opens = question.tool == "open_app"
+        opens = question.opens
         label = t("Always for this app", "始终允许此应用") if opens else t("Always for this tool", "始终允许此工具")
         always = button(label, "always")
     allow = t("Same number", "数字一致") if isinstance(question, Pairing) else t("Allow once", "允许一次")
@@ -100,21 +99,30 @@ def _heading(text: str) -> ft.Control:
 @component
 def _Approval(window: Window, question: Approval) -> ft.Control:
     """Which app, what it would do, as whom and with what."""
-    app = next((app for app in window.shell.catalogue.apps if app.origin == question.origin), None)
-    title = as_title(question.tool.partition("__")[2] or question.tool)
+    app = window.use_model(lambda: window.shell.tabs.app_named(question.app))
+    title, share = labels.tool_title(question.tool, question.title)[:_BRIEF], question.share.name
     names = widgets.column(
-        widgets.line(app.name, 14, color=theme.MUTED) if app else None,
-        widgets.body(title[:_BRIEF], 18, weight=widgets.STRONG),
+        widgets.body(question.app, 14, weight=widgets.STRONG, max_lines=2) if question.app else None,
+        widgets.body(title, 18, weight=widgets.STRONG),
         spacing=0,
         expand=True,
     )
-    share = question.share.name
+    icon = labels.AppIcon(window, app, 44) if app else widgets.icon_tile(ft.Icons.BOLT_ROUNDED, size=44)
+    user = (question.user or "")[:_BRIEF]
+    facts = (user and t(f"As {user}", f"以 {user} 的身份"), question.origin.partition("//")[2])
+    schema, description = question.schema, question.description
+    if question.opens:
+        schema = {"properties": {"app": {"title": t("App", "应用")}, "url": {"title": t("URL", "网址")}}}
+        description = t("The agent could then use this app as you.", "之后智能体就能以你的身份使用此应用。")
     return widgets.column(
         _heading(t(f"{share} asks: Allow this?", f"“{share}”请求：允许此操作吗？")),
-        widgets.row(labels.monogram(app, 44) if app else widgets.icon_tile(ft.Icons.BOLT_ROUNDED, size=44), names),
-        Arguments(window, question.arguments, question.schema),
-        widgets.muted(" · ".join(filter(None, (question.tool[:_BRIEF], question.origin))), 11),
-        spacing=10,
+        widgets.row(icon, names),
+        widgets.muted(" · ".join(filter(None, facts))) if any(facts) else None,
+        _Description(window, description) if description.strip(" .") not in ("", title, question.tool) else None,
+        Arguments(window, question.arguments, schema, question.unlisted),
+        # A page chooses its tools' titles, and two may have the same.
+        widgets.muted(t("Tool: ", "工具：") + question.tool[:_BRIEF], 11),
+        spacing=8,
     )
 
 

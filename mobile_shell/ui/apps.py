@@ -3,10 +3,12 @@
 import flet as ft
 
 from mobile_shell.model.apps import App
+from mobile_shell.model.naming import MAX_NAME
 from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component, use_draft
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.forms import address_field, use_form
+from mobile_shell.ui.relay_problem import RelayProblem
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import t
 
@@ -16,9 +18,9 @@ def AppsScreen(window: Window) -> ft.Control:
     """A tile for each app, with the status of its first tab."""
 
     def select() -> list[tuple[App, labels.Status | None]]:
-        tabs = {tab.app.id: tab for tab in reversed(window.shell.tabs)}
+        tabs = {tab.app.key: tab for tab in reversed(window.shell.tabs)}
         return [
-            (app, labels.tab_status(tabs[app.id]) if app.id in tabs else None) for app in window.shell.catalogue.apps
+            (app, labels.tab_status(tabs[app.key]) if app.key in tabs else None) for app in window.shell.catalogue.apps
         ]
 
     tiles = [_Tile(window, app, status, key=app.id) for app, status in window.use_model(select)]
@@ -36,6 +38,7 @@ def AppsScreen(window: Window) -> ft.Control:
         t("Apps", "应用"),
         t("Sign in once. Your agent works as you.", "登录一次，智能体就能以你的身份使用它们。"),
         widgets.button(t("Add app", "添加应用"), lambda: add_app(window), icon=ft.Icons.ADD_ROUNDED, height=40),
+        RelayProblem(window),
         content,
         wide=window.wide,
     )
@@ -43,7 +46,7 @@ def AppsScreen(window: Window) -> ft.Control:
 
 @component
 def _Tile(window: Window, app: App, status: labels.Status | None, *, key: str) -> ft.Control:
-    """Opens its app. The user's own apps can also be removed."""
+    """Opens its app. Any can be renamed, and the user's own removed."""
 
     def show() -> None:
         with window.reporting():
@@ -51,22 +54,44 @@ def _Tile(window: Window, app: App, status: labels.Status | None, *, key: str) -
             window.go("tabs")
 
     name = widgets.line(app.name, 16, weight=widgets.STRONG, expand=True, expand_loose=True)
-    about = widgets.muted(app.description or app.origin, max_lines=2, overflow=ft.TextOverflow.ELLIPSIS)
+    about = widgets.muted(app.description or app.host, max_lines=2, overflow=ft.TextOverflow.ELLIPSIS)
     words = widgets.column(
         widgets.row(name, widgets.pill(*status) if status else None, spacing=8),
         about,
         spacing=2,
         expand=True,
     )
-    face = ft.Container(widgets.row(labels.monogram(app, 48), words, spacing=14), padding=ft.Padding(16, 0, 12, 0))
+    face = ft.Container(
+        widgets.row(labels.AppIcon(window, app, 48), words, spacing=14), padding=ft.Padding(16, 0, 12, 0)
+    )
     label = t(f"Remove {app.name}", f"移除{app.name}")
-    remove = widgets.icon_button(ft.Icons.DELETE_OUTLINE_ROUNDED, label, lambda: _remove(window, app), margin=6)
+    remove = widgets.icon_button(ft.Icons.DELETE_OUTLINE_ROUNDED, label, lambda: _remove(window, app))
+    rename = widgets.icon_button(
+        ft.Icons.EDIT_OUTLINED, t(f"Rename {app.name}", f"重命名{app.name}"), lambda: _rename(window, app), icon_size=18
+    )
     tile = widgets.row(
         widgets.pressable(face, show, radius=theme.RADIUS, height=88, expand=True),
-        remove if app.own else None,
+        widgets.column(rename, remove if app.own else None, spacing=0, width=44, margin=ft.Margin.only(right=4)),
         spacing=0,
     )
     return widgets.card(tile, padding=0, col={"xs": 12, "lg": 6})
+
+
+@opens_dialog
+def _rename(window: Window, dialog: Dialog, app: App) -> Sheet:
+    name = use_draft(app.name)
+    about = t(
+        "Leave it empty for the app's own name. Shares go on working.", "留空则恢复应用原来的名称。已有的共享不受影响。"
+    )
+    return use_form(
+        window,
+        dialog,
+        t(f"Rename {app.name}", f"重命名{app.name}"),
+        name.bind(widgets.field(t("Name", "名称"), autofocus=True, max_length=MAX_NAME, counter="")),
+        widgets.muted(about),
+        verb=t("Save", "保存"),
+        action=lambda: window.shell.catalogue.rename(app, name.text),
+    )
 
 
 @opens_dialog

@@ -8,7 +8,7 @@ import flet as ft
 
 from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.window import Dialog, Sheet, Window
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 from pagewire.link import RelayError
 
 
@@ -37,9 +37,9 @@ def use_form(
                 await outcome
         except (ValueError, RelayError) as mistake:
             if dialog.closed.is_set():
-                window.toast(str(mistake))
+                window.toast(local(mistake))
             submitted.current = False
-            set_problem(str(mistake))
+            set_problem(local(mistake))
             set_busy(False)
         else:
             dialog.close()

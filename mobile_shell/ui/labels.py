@@ -9,6 +9,9 @@ import segno
 from mobile_shell.model.apps import App
 from mobile_shell.model.tab import Tab
 from mobile_shell.ui import theme, widgets
+from mobile_shell.ui.argument_lines import as_title
+from mobile_shell.ui.components import component
+from mobile_shell.ui.window import Window
 from mobile_shell.words import t
 from pagewire.activity import Activity
 from pagewire.session import Session
@@ -18,6 +21,23 @@ Status = tuple[str, ft.ColorValue]
 """A word or two, and their colour."""
 
 _APP_COLOURS = ("#4F5BE0", "#0E8467", "#C2571A", "#A93F9B", "#1479B8", "#C43D5C", "#7A4FD6")
+
+
+@component
+def AppIcon(window: Window, app: App, size: int = 44) -> ft.Control:
+    """The icon of the app's page or, until that has given one, the first letter of its name."""
+    if not (icon := window.use_model(lambda: window.shell.catalogue.icon(app))):
+        return monogram(app, size)
+    # Icons are drawn for a browser's light tab.
+    return ft.Container(
+        ft.Image(icon, fit=ft.BoxFit.CONTAIN, filter_quality=ft.FilterQuality.MEDIUM, exclude_from_semantics=True),
+        width=size,
+        height=size,
+        padding=size * 0.14,
+        bgcolor=ft.Colors.WHITE,
+        border=ft.Border.all(1, theme.LINE),
+        border_radius=size * 0.28,
+    )
 
 
 def monogram(app: App, size: int = 44) -> ft.Control:
@@ -62,8 +82,24 @@ def access_pill(access: Access) -> ft.Control:
     )
 
 
+def tool_title(name: str, title: str = "") -> str:
+    """The workspace's own tools, and requests that are no tool call, have no title of a page's."""
+    known = {
+        "open_app": t("Open the app", "打开应用"),
+        "close_app": t("Close the app", "关闭应用"),
+        "list_apps": t("List the apps", "列出应用"),
+        "list_tools": t("List the tools", "列出工具"),
+        "call_tool": t("Use a tool", "使用工具"),
+        "resources/read": t("Read a document", "读取资料"),
+        "prompts/get": t("Get a prompt", "获取提示词"),
+    }
+    return title or known.get(name) or as_title(name.partition("__")[2] or name)
+
+
 def call_title(call: Activity) -> str:
-    return call.name or call.method
+    """The app and what was done in it."""
+    title = tool_title(call.name if call.method == "tools/call" else call.method, call.title)
+    return f"{call.app} · {title}" if call.app else title
 
 
 def time_left(expires: float | None) -> str:

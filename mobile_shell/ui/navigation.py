@@ -124,7 +124,9 @@ def _TabRow(
 
     words, colour = status
     names = widgets.column(widgets.line(app.name, 14), widgets.line(words, 11, color=colour), spacing=0, expand=True)
-    face = ft.Container(widgets.row(labels.monogram(app, 28), names, spacing=10), padding=ft.Padding.only(left=10))
+    face = ft.Container(
+        widgets.row(labels.AppIcon(window, app, 28), names, spacing=10), padding=ft.Padding.only(left=10)
+    )
     select = widgets.pressable(ft.Semantics(content=face, selected=here), show, height=52, expand=True)
     row = widgets.row(select, close_button(window, tab), spacing=0)
     return ft.Container(row, bgcolor=theme.TINT if here else None, border_radius=12)

@@ -7,7 +7,7 @@ from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.setup import change_relay, export_setup, setup_buttons
 from mobile_shell.ui.window import Window
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 
 
 @component
@@ -75,7 +75,7 @@ def _Relay(window: Window) -> ft.Control:
     change = widgets.button(t("Change", "更改") if relay else t("Set", "设置"), lambda: change_relay(window), "plain")
     return widgets.card(
         widgets.row(widgets.icon_tile(ft.Icons.CELL_TOWER_ROUNDED), words, change),
-        widgets.notice(problem, color=theme.BAD) if problem else None,
+        widgets.notice(local(problem), color=theme.BAD) if problem else None,
     )
 
 
@@ -101,4 +101,4 @@ def StorageNotice(window: Window) -> ft.Control | None:
     if not (notice := window.use_model(lambda: next(iter(window.shell.notices), None))):
         return None
     read = widgets.button(t("Dismiss", "知道了"), lambda: window.shell.dismiss(notice), "plain", height=32)
-    return ft.Container(widgets.notice(t(notice, f"保存的数据出现问题：{notice}"), read), padding=8, key=notice)
+    return ft.Container(widgets.notice(local(notice), read), padding=8, key=notice)

@@ -1,20 +1,17 @@
 """The dialogs that connect the shell: a company's set-up by link or QR code, or a relay by hand."""
 
 import asyncio
-import dataclasses
 import importlib
 
 import flet as ft
 
-from mobile_shell.model.apps import web_address
 from mobile_shell.model.config import Config, read_setup, setup_link
 from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import use_draft
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.forms import address_field, use_form, use_secret_field
 from mobile_shell.ui.window import Dialog, Sheet, Window
-from mobile_shell.words import t
-from pagewire.addresses import relay_url
+from mobile_shell.words import local, t
 
 # A longer link's QR code is too fine for a camera at this size.
 _LONGEST_CODE = 1200
@@ -30,12 +27,12 @@ def setup_buttons(window: Window) -> list[ft.Control]:
 
     return [
         widgets.button(t("Scan QR code", "扫描二维码"), scan, icon=ft.Icons.QR_CODE_SCANNER_ROUNDED),
-        widgets.button(t("Paste link", "粘贴链接"), lambda: _paste_link(window), icon=ft.Icons.LINK_ROUNDED),
+        widgets.button(t("Paste link", "粘贴链接"), lambda: paste_link(window), icon=ft.Icons.LINK_ROUNDED),
     ]
 
 
 @opens_dialog
-def _paste_link(window: Window, dialog: Dialog) -> Sheet:
+def paste_link(window: Window, dialog: Dialog) -> Sheet:
     link = use_draft()
 
     async def read() -> None:
@@ -52,7 +49,7 @@ async def offer_setup(window: Window, text: str) -> None:
         with window.progress(t("Reading the set-up…", "正在读取配置…")):
             _confirm(window, await read_setup(text))
     except ValueError as mistake:
-        _refuse(window, str(mistake))
+        _refuse(window, local(mistake))
 
 
 @opens_dialog
@@ -63,8 +60,9 @@ def _refuse(window: Window, dialog: Dialog, reason: str) -> Sheet:
 @opens_dialog
 def _confirm(window: Window, dialog: Dialog, config: Config) -> Sheet:
     """Shows all that a set-up holds, and uses it if the user agrees."""
-    warning = _use_shares_warning(window)
-    moves = ft.use_memo(lambda: config.relay != window.shell.config.relay, [])
+    change = window.use_model(lambda: window.shell.preview(config))
+    names = t(", ", "、").join(app.name for app in change.removed)
+    removal = t(f"It removes these apps, also from your shares: {names}", f"以下应用将被移除，并退出你的共享：{names}")
 
     async def apply() -> None:
         await window.shell.configure(config)
@@ -92,19 +90,18 @@ def _confirm(window: Window, dialog: Dialog, config: Config) -> Sheet:
         t(f"Use the set-up of {config.name}?", f"使用“{config.name}”的配置？")
         if config.name
         else t("Use this set-up?", "使用此配置？"),
+        widgets.notice(removal, color=theme.BAD) if change.removed else None,
+        _shares_warning() if change.ends_shares else None,
         widgets.notice(trust),
-        warning if moves else None,
-        widgets.section(t("Relay", "中继"), widgets.text_box(config.relay or t("None", "无"))),
+        widgets.section(t("Relay", "中继"), widgets.text_box(change.config.relay or t("None", "无"))),
         widgets.section(t("Apps", "应用"), widgets.listing(rows)) if rows else None,
         verb=t("Use it", "使用"),
         action=apply,
     )
 
 
-def _use_shares_warning(window: Window) -> ft.Control | None:
-    if window.use_model(lambda: bool(window.shares)):
-        return widgets.notice(t("Another relay ends all your shares.", "更换中继会终止你的所有共享。"), color=theme.BAD)
-    return None
+def _shares_warning() -> ft.Control:
+    return widgets.notice(t("Another relay ends all your shares.", "更换中继会终止你的所有共享。"), color=theme.BAD)
 
 
 @opens_dialog
@@ -114,13 +111,11 @@ def change_relay(window: Window, dialog: Dialog) -> Sheet:
     relay, key = use_draft(shell.config.relay or ""), use_draft(shell.config.key or "")
 
     async def save() -> None:
-        await shell.configure(
-            dataclasses.replace(shell.config, relay=_typed_relay(relay.text), key=key.text.strip() or None)
-        )
+        await shell.set_relay(relay.text, key.text)
 
     about = t(
-        "Agents reach your apps through a relay. Your company runs one, or “pagewire relay” starts your own.",
-        "智能体通过中继访问你的应用。可使用公司的中继，或用 pagewire relay 自行启动。",
+        "Agents reach your apps through a relay. Your IT department can tell you its address and key.",
+        "智能体通过中继访问你的应用。其地址和密钥可向公司的 IT 部门索取。",
     )
     return use_form(
         window,
@@ -129,15 +124,10 @@ def change_relay(window: Window, dialog: Dialog) -> Sheet:
         widgets.muted(about, 14),
         relay.bind(address_field(t("Relay address", "中继地址"), "https://relay.example.com")),
         key.bind(use_secret_field(t("Join key (if it has one)", "加入密钥（如有）"))),
-        _use_shares_warning(window),
+        _shares_warning() if window.use_model(lambda: bool(window.shares)) else None,
         verb=t("Save", "保存"),
         action=save,
     )
-
-
-def _typed_relay(text: str) -> str:
-    """People leave out the scheme, as they do in a browser."""
-    return relay_url(text if text.strip().startswith(("ws://", "wss://")) else web_address(text))
 
 
 @opens_dialog

@@ -32,8 +32,7 @@ def StatusBar(window: Window) -> ft.Control:
         ink = ft.Colors.ON_PRIMARY
         waits = state == "waiting"
         doing = t("Waiting for you", "等待你的回复") if waits else t("Agent at work", "智能体工作中")
-        title = ft.Semantics(content=widgets.line(doing, 12, color=ink), live_region=True)
-        words: ft.Control = widgets.column(_CurrentCall(window), title, spacing=0)
+        words = _CurrentCall(window, doing)
         if waits and chat_unseen:
             words = widgets.pressable(words, lambda: window.go("chat"), radius=0)
         return _bar(
@@ -71,10 +70,17 @@ def StatusBar(window: Window) -> ft.Control:
 
 
 @component
-def _CurrentCall(window: Window) -> ft.Control:
+def _CurrentCall(window: Window, doing: str) -> ft.Control:
     """The only part of the bar that renders from call to call."""
-    words = window.use_model(lambda: labels.call_title(call) if (call := window.work.call) else window.work.chat_call)
-    return widgets.line(words or t("Chat", "对话"), 14, color=ft.Colors.ON_PRIMARY, weight=widgets.STRONG)
+    work, ink = window.work, ft.Colors.ON_PRIMARY
+    what, who = window.use_model(
+        lambda: (labels.call_title(call), call.share) if (call := work.call) else (work.chat_call, "")
+    )
+    chat = t("Chat", "对话")
+    state = ft.Semantics(content=widgets.line(doing, 12, color=ink), live_region=True)
+    by = widgets.line(f"· {who or chat}", 12, color=ink, expand=True) if what else None
+    lead = widgets.line(what or chat, 14, color=ink, weight=widgets.STRONG)
+    return widgets.column(lead, widgets.row(state, by, spacing=4), spacing=0)
 
 
 def _bar(window: Window, fill: ft.ColorValue, ink: ft.ColorValue, *controls: ft.Control | None) -> ft.Control:

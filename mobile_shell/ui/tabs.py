@@ -3,11 +3,13 @@
 import flet as ft
 
 from mobile_shell.model.apps import App
+from mobile_shell.model.diagnosis import Diagnosis
 from mobile_shell.model.tab import Tab
 from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.navigation import TabList, close_button, show_tab
+from mobile_shell.ui.page_problems import explain
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import legible, t
 
@@ -45,7 +47,7 @@ def TabStrip(window: Window) -> ft.Control | None:
 def _chip(window: Window, tab: Tab, app: App, here: bool, width: int | None) -> ft.Control:
     """Without a width, it shows only the app's letter."""
     name = widgets.line(app.name, 13, expand=True) if width else None
-    face = ft.Container(widgets.row(labels.monogram(app, 22), name, spacing=8), padding=ft.Padding.only(left=11))
+    face = ft.Container(widgets.row(labels.AppIcon(window, app, 22), name, spacing=8), padding=ft.Padding.only(left=11))
     labelled = ft.Semantics(content=face, label=legible(app.name), exclude_semantics=True, selected=here)
     select = widgets.pressable(labelled, lambda: show_tab(window, tab), height=40, expand=True)
     return ft.Container(
@@ -66,31 +68,37 @@ def _list_tabs(window: Window, dialog: Dialog) -> Sheet:
 def PageHint(window: Window) -> ft.Control | None:
     """A line above a page that shows, but that an agent cannot use yet."""
 
-    def select() -> str | None:
+    def select() -> tuple[Tab, Diagnosis | None] | None:
         if not (tab := window.shown_tab):
             return None
         if tab.status in ("login", "no_tools"):
-            return tab.status
-        return (
-            "dropped"
-            if any(tab.app in window.shell.grants.coverage(share).dropped for share in window.shares)
-            else None
-        )
+            return tab, tab.diagnosis
+        dropped = (app for share in window.shares for app in window.shell.grants.coverage(share).dropped)
+        return (tab, None) if any(map(tab.app.is_same, dropped)) else None
 
-    hint = window.use_model(select)
-    review = None
-    if hint == "login":
-        text = t("Sign in, so that your agent can use this app.", "请先登录，智能体才能使用此应用。")
-    elif hint == "no_tools":
-        text = t("This page offers no tools to an agent.", "此页面没有向智能体提供工具。")
-    elif hint == "dropped":
-        text = t("The login changed, so this app is no longer shared.", "登录身份已变化，此应用已停止共享。")
-        review = widgets.button(t("Review", "查看"), lambda: window.go("share"), "plain", height=32)
-    else:
+    if not (hint := window.use_model(select)):
         return None
-    words = widgets.body(text, 13, color=ft.Colors.ON_TERTIARY_CONTAINER, expand=True)
-    padding = ft.Padding.symmetric(horizontal=16, vertical=8)
-    return ft.Container(widgets.row(words, review), padding=padding, bgcolor=ft.Colors.TERTIARY_CONTAINER)
+    (tab, diagnosis), action = hint, None
+    if diagnosis is None:
+        why, advice = t("The login changed, so this app is no longer shared.", "登录身份已变化，此应用已停止共享。"), ""
+        action = widgets.button(t("Review", "查看"), lambda: window.go("share"), "plain", height=32)
+    else:
+        why, advice = explain(diagnosis)
+        if diagnosis.cause == "login_changed":
+            action = widgets.button(t("Load it again", "重新加载页面"), tab.reload, "plain", height=32)
+        elif diagnosis.status == "no_tools":
+            note = f"{tab.url.partition('?')[0].partition('#')[0]}\n{diagnosis}"
+            label = t("Copy this for the app's owner", "复制给应用负责人")
+            action = widgets.icon_button(ft.Icons.CONTENT_COPY_ROUNDED, label, lambda: window.copy(note), icon_size=18)
+    ink = ft.Colors.ON_TERTIARY_CONTAINER
+    words = widgets.column(
+        widgets.body(why, 13, color=ink, weight=widgets.STRONG),
+        widgets.body(advice, 13, color=ink) if advice else None,
+        spacing=0,
+        expand=True,
+    )
+    padding = ft.Padding(16, 8, 6, 8)
+    return ft.Container(widgets.row(words, action, spacing=4), padding=padding, bgcolor=ft.Colors.TERTIARY_CONTAINER)
 
 
 def has_page(tab: Tab | None) -> bool:
@@ -101,15 +109,15 @@ def has_page(tab: Tab | None) -> bool:
 def MissingPage(window: Window) -> ft.Control | None:
     """What takes a page's place when there is no tab, or its page cannot show."""
 
-    def select() -> tuple[Tab | None, str, str] | None:
+    def select() -> tuple[Tab | None, Diagnosis | None] | None:
         if not window.shows_pages or has_page(tab := window.shown_tab):
             return None
-        return (tab, tab.status, tab.detail) if tab else (None, "", "")
+        return tab, tab.diagnosis if tab else None
 
     if not (missing := window.use_model(select)):
         return None
-    tab, status, detail = missing
-    if tab is None:
+    tab, diagnosis = missing
+    if tab is None or diagnosis is None:
         return widgets.empty(
             ft.Icons.WEB_ASSET_ROUNDED,
             t("No tab is open", "没有打开的标签页"),
@@ -117,12 +125,5 @@ def MissingPage(window: Window) -> ft.Control | None:
             widgets.button(t("Browse apps", "浏览应用"), lambda: window.go("apps"), "main"),
         )
     again = widgets.button(t("Try again", "重试"), tab.reload, "main", key=tab.key)
-    if status == "refused":
-        why = t(
-            "It does not let itself be framed. The desktop window and the phone app can open it.",
-            "该网站不允许被嵌入。请用桌面窗口或手机应用打开。",
-        )
-        return widgets.empty(
-            ft.Icons.BLOCK_ROUNDED, t("This site cannot show in a browser", "此网站无法在浏览器中显示"), why, again
-        )
-    return widgets.empty(ft.Icons.CLOUD_OFF_ROUNDED, t("This page did not load", "页面加载失败"), detail, again)
+    icon = {"refuses_frames": ft.Icons.BLOCK_ROUNDED, "certificate": ft.Icons.GPP_BAD_ROUNDED}
+    return widgets.empty(icon.get(diagnosis.cause, ft.Icons.CLOUD_OFF_ROUNDED), *explain(diagnosis), again)

@@ -4,6 +4,7 @@ import flet as ft
 
 from mobile_shell.ui import assets, theme, widgets
 from mobile_shell.ui.components import component
+from mobile_shell.ui.relay_problem import RelayProblem
 from mobile_shell.ui.setup import change_relay, setup_buttons
 from mobile_shell.ui.window import Window
 from mobile_shell.words import t
@@ -12,9 +13,20 @@ from mobile_shell.words import t
 @component
 def WelcomeScreen(window: Window) -> ft.Control:
     """The three steps to a first share."""
-    config = window.use_model(lambda: window.shell.config)
-    if config.relay:
-        connect = _step(None, t("This device is set up", "本设备已配置"), config.name or config.relay)
+    shell = window.shell
+    config, state, failed = window.use_model(
+        lambda: (shell.config, shell.session and shell.session.state, bool(shell.session and shell.session.problem))
+    )
+    if config.relay and state == "connected":
+        done = widgets.icon_tile(ft.Icons.CHECK_ROUNDED, theme.GOOD, 34)
+        connect = _step(done, t("This device is set up", "本设备已配置"), config.name or config.relay)
+    elif config.relay and failed:
+        alert = widgets.icon_tile(ft.Icons.PRIORITY_HIGH_ROUNDED, theme.BAD, 34)
+        title = t("This device is not connected", "本设备尚未连接")
+        connect = widgets.column(_step(alert, title, config.relay), RelayProblem(window))
+    elif config.relay:
+        waiting = ft.Container(widgets.spinner(20), width=34, height=34, alignment=ft.Alignment.CENTER)
+        connect = _step(waiting, t("Connecting to the relay…", "正在连接中继…"), config.relay)
     else:
         by_hand = widgets.button(t("Enter a relay", "手动输入中继"), lambda: change_relay(window), "plain")
         connect = widgets.column(
@@ -50,9 +62,10 @@ def WelcomeScreen(window: Window) -> ft.Control:
     return ft.Container(content, width=520, padding=ft.Padding(16, 56 if window.wide else 28, 16, 24))
 
 
-def _step(number: int | None, title: str, text: str) -> ft.Control:
-    """A step without a number is done."""
-    mark = widgets.icon_tile(ft.Icons.CHECK_ROUNDED, theme.ACCENT if number else theme.GOOD, 34)
-    if number:
-        mark.content = widgets.body(str(number), color=theme.ACCENT, weight=widgets.STRONG)
+def _step(mark: int | ft.Control, title: str, text: str) -> ft.Control:
+    """`mark` is the step's number, or a picture of its state."""
+    if isinstance(mark, int):
+        number = widgets.body(str(mark), color=theme.ACCENT, weight=widgets.STRONG)
+        mark = widgets.icon_tile(ft.Icons.CHECK_ROUNDED, size=34)
+        mark.content = number
     return widgets.row(mark, widgets.column(widgets.body(title), widgets.muted(text), spacing=0, expand=True))

@@ -15,7 +15,7 @@ from mobile_shell.ui import theme
 from mobile_shell.ui.preferences import Preferences
 from mobile_shell.ui.redraws import Redraws
 from mobile_shell.ui.work import AgentWork
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 from pagewire.questions import Question
 from pagewire.shares import Share
 from pagewire.wire.tokens import random_id
@@ -168,7 +168,7 @@ class Window:
         try:
             yield
         except ValueError as refusal:
-            self.toast(str(refusal))
+            self.toast(local(refusal))
 
     @contextmanager
     def progress(self, doing: str) -> Iterator[None]:

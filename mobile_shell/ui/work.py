@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 from mobile_shell.shell import Shell
@@ -28,15 +28,13 @@ class AgentWork:
         self._shell = shell
         self._last_call = self._stopped = -math.inf
         self._newest = self._newest_call()
-        self._observed = time.time()
 
     def observe(self) -> None:
         session, call = self._shell.session, self._newest_call()
-        # A new session starts with the stored calls, which are no news.
-        called = call and call is not self._newest and call.time >= self._observed
+        called = call and call is not self._newest
         if session and not session.paused and (session.working or called):
             self._last_call = time.monotonic()
-        self._newest, self._observed = call, time.time()
+        self._newest = call
 
     def within(self, seconds: float) -> bool:
         return bool(self.stop_chat) or self._called_within(seconds)
@@ -55,27 +53,27 @@ class AgentWork:
         """The one that is running, or else the last. None if only chat is at work."""
         if not (self._shell.session and self._called_within(LINGER)):
             return None
-        return next(
-            (call for call in reversed(self._shell.session.activity) if call.outcome == "running"), self._newest
-        )
+        return next((call for call in self._shares_calls() if call.outcome == "running"), self._newest)
 
     def stop(self) -> None:
         """Also for an idle agent, whose next calls are refused."""
         only_chat = self.stop_chat and not self._called_within(LINGER)
         if self.stop_chat:
             self.stop_chat()
-        if (session := self._shell.session) and not only_chat:
-            session.paused = True
-            session.stop()
+        if not only_chat:
+            self._shell.pause()
         self._stopped, self._last_call = time.monotonic(), -math.inf
 
     def resume(self) -> None:
-        if self._shell.session and time.monotonic() > self._stopped + DOUBLE_TAP:
-            self._shell.session.paused = False
+        if time.monotonic() > self._stopped + DOUBLE_TAP:
+            self._shell.pause(False)
 
     def _called_within(self, seconds: float) -> bool:
         return time.monotonic() < self._last_call + seconds
 
     def _newest_call(self) -> Activity | None:
-        session = self._shell.session
-        return session.activity[-1] if session and session.activity else None
+        return next(self._shares_calls(), None)
+
+    def _shares_calls(self) -> Iterator[Activity]:
+        """Newest first."""
+        return (call for call in reversed(self._shell.activity.entries) if not call.by_chat)

@@ -1,6 +1,10 @@
+import asyncio
 import time
 
+import pytest
+
 from pagewire.activity import Activity
+from tests.support.host import eventually, plain_host
 
 ENDINGS = [
     ("cancelled", "unknown", "May have run"),
@@ -11,6 +15,7 @@ ENDINGS = [
     ("ok", "ran", "Done"),
     # As release 0.1.0 stored them.
     ("unknown", None, "May have run"),
+    ("cancelled", None, "May have run"),
     ("error", None, "Failed"),
 ]
 
@@ -21,8 +26,8 @@ async def test_a_call_whose_fate_is_unknown_may_have_run_whatever_its_outcome(de
             Activity(time.time(), "Cursor", "tools/call", f"tool{number}", outcome, fate)
         )
     await desk.ui.click("Activity")
-    await desk.ui.see("tool0")
-    rows = (await desk.ui.page.locator("flt-semantics-host").aria_snapshot()).split("tool")
+    await desk.ui.see("Tool0")
+    rows = (await desk.ui.page.locator("flt-semantics-host").aria_snapshot()).split("Tool")
     for number, (_, _, words) in enumerate(ENDINGS):
         assert words in next(row for row in reversed(rows) if row.startswith(str(number)))
 
@@ -36,3 +41,19 @@ async def test_a_call_that_the_user_did_not_deny_is_not_shown_as_denied(desk):
     await desk.ui.click("Activity")
     for words in endings.values():
         await desk.ui.see(words)
+
+
+@pytest.mark.full
+async def test_a_write_that_was_stopped_after_it_started_may_have_run(desk):
+    await desk.trips_frame.evaluate("""() => { document.modelContext.registerTool({
+        name: "store_note", description: "Stores.", execute: () => new Promise(() => { window.stored = true }),
+    }) }""")
+    await eventually(lambda: "store_note" in desk.shell.tabs.current.tools)
+    async with plain_host((await desk.shell.grants.share_workspace(access="full")).url) as host:
+        call = asyncio.create_task(host.call("trips__store_note"))
+        await desk.trips_frame.wait_for_function("window.stored")
+        await desk.ui.click("Stop")
+        await call
+    await desk.ui.click("Activity")
+    for shown in ("Business trips · Store note", "May have run", "Check in the app"):
+        await desk.ui.see(shown)

@@ -172,3 +172,19 @@ async def test_an_approval_shows_a_long_id_whole_and_what_the_call_leaves_as_it_
             await desk.ui.see(shown)
         await desk.ui.click("Deny")
         await call
+
+
+@pytest.mark.full
+async def test_an_approval_shows_a_forms_description_and_hidden_values_and_as_whom_it_runs(desk):
+    await desk.trips_frame.evaluate("""document.body.insertAdjacentHTML("beforeend", `
+        <form toolname="pay_bill" tooldescription="Pays a supplier at once." toolautosubmit method="post">
+        <label>Amount in euros <input name="amt"></label>
+        <input type="hidden" name="account" value="DE-4711"></form>`)""")
+    await eventually(lambda: "pay_bill" in desk.shell.tabs.current.tools)
+    async with plain_host((await desk.shell.grants.share_workspace()).url) as host:
+        call = asyncio.create_task(host.call("trips__pay_bill", amt="90"))
+        for shown in ("Business trips · Pay bill", "Pays a supplier at once.", "Amount in euros", "DE-4711"):
+            await desk.ui.see(shown)
+        await desk.ui.see(f"As {desk.shell.tabs.current.user}")
+        await desk.ui.click("Deny")
+        await call

@@ -1,6 +1,7 @@
 """What the screens rely on in Flet's components, and how they survive a component that fails."""
 
 import asyncio
+import re
 
 import flet as ft
 import pytest
@@ -130,7 +131,7 @@ async def test_a_reloaded_window_draws_what_changed_meanwhile_and_takes_presses(
     async with shown_desk(relay, browser, tmp_path) as desk:
         ui, [window] = desk.ui, desk.windows
         await ui.click("Get started")
-        await ui.click("Business trips", exact=False)
+        await ui.click(re.compile("^Business trips"))
         await ui.see("4 tools")
         question = Approval(await desk.shell.grants.share_workspace(), "send", {})
         asking = asyncio.create_task(desk.shell.session.ask(question))
@@ -144,5 +145,5 @@ async def test_a_reloaded_window_draws_what_changed_meanwhile_and_takes_presses(
         await ui.click("Deny")
         assert await asking == "deny"
         await ui.click("2 tools")
-        await ui.see("list_events")
+        await ui.see("What an agent can do in Calendar")
         assert desk.windows == [window]

@@ -1,14 +1,18 @@
 import io
+import socket
 from urllib.parse import urlsplit
 
 import pytest
 import zxingcpp
 from PIL import Image
 
-from mobile_shell.model.config import setup_link
+from mobile_shell.model.config import Config, setup_link
+from mobile_shell.ui.setup import offer_setup
+from mobile_shell.words import speak
 from tests.screens.desk import open_desk
 from tests.support.flet_ui import PHONE
 from tests.support.host import eventually
+from tests.support.processes import relay_process
 
 
 async def picture(ui, **clip):
@@ -87,3 +91,39 @@ async def test_the_qr_code_that_hands_a_set_up_on_scans_back_to_its_confirmation
     await (await chooser.value).set_files({"name": "code.png", "mimeType": "image/png", "buffer": shot})
     await ui.see("Use the set-up of Example Ltd?")
     await ui.click("Cancel")
+
+
+@pytest.mark.full
+async def test_a_dead_relay_and_a_wrong_key_are_named_and_can_be_corrected(context, tmp_path):
+    async with relay_process("--key", "right") as relay, open_desk(relay, tmp_path, set_up=False) as desk:
+        ui = await desk.show(context, PHONE)
+        with socket.socket() as dead:
+            dead.bind(("127.0.0.1", 0))
+            await desk.shell.set_relay(f"127.0.0.1:{dead.getsockname()[1]}")
+            await ui.see("refused the connection")
+        await ui.gone("This device is set up")
+        await ui.click("Change relay or key")
+        await ui.fill("Relay address", relay)
+        await ui.fill("Join key", "wrong")
+        await ui.click("Save")
+        await eventually(lambda: desk.shell.session and desk.shell.session.state == "closed")
+        problem = desk.shell.session.problem
+        assert "key" in problem
+        await ui.see(problem)
+        await ui.gone("This device is set up")
+        desk.windows[0].preferences.set("language", "zh")
+        await ui.see(problem.chinese)
+        await ui.click("更改中继或密钥")
+        await ui.fill("加入密钥", "right")
+        await ui.click("保存")
+        await ui.see("本设备已配置")
+    speak("en")
+
+
+@pytest.mark.full
+async def test_a_set_up_first_names_the_apps_that_it_removes(desk):
+    await offer_setup(desk.windows[0], setup_link(Config(apps=desk.company.apps[:1])))
+    await desk.ui.see("It removes these apps, also from your shares: Out of office, Calendar")
+    await desk.ui.see(desk.company.relay)
+    await desk.ui.click("Cancel")
+    assert len(desk.shell.catalogue.apps) == 3

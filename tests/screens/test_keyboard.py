@@ -44,12 +44,12 @@ async def test_a_half_typed_address_survives_a_change_of_the_pages_tools(desk):
 
 async def test_a_dialog_hides_what_is_under_it_and_takes_the_keyboard(desk):
     await desk.ui.click("4 tools")
-    await desk.ui.see("request_trip")
+    await desk.ui.see("What an agent can do")
     await expect(desk.ui.button("Reload")).to_have_count(0)
     await expect(desk.ui.button("Settings")).to_have_count(1)
     await desk.ui.frames()
     await desk.ui.page.keyboard.press("Escape")
-    await desk.ui.gone("request_trip")
+    await desk.ui.gone("What an agent can do")
     await desk.ui.button("Reload").wait_for()
 
 

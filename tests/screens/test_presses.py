@@ -1,6 +1,7 @@
 """No redraw loses a press or typed text. Each test uses a real mouse and keyboard, with semantics on and off."""
 
 import asyncio
+import re
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -95,7 +96,7 @@ async def test_a_press_on_a_tabs_row_counts_although_its_status_changes_and_the_
 async def test_a_press_on_an_apps_tile_counts_although_its_status_changes(user, desk):
     await user.go("apps")
     await user.see("Sign in once")
-    async with user.pressing("Business trips", exact=False):
+    async with user.pressing(re.compile("^Business trips")):
         await desk.add_tool("extra")
         await user.see("5 tools")
     await eventually(lambda: user.window.place == "tabs")
@@ -131,7 +132,7 @@ async def test_a_press_in_the_status_bar_counts_although_an_agent_starts_to_work
     async with plain_host((await desk.shell.grants.share_workspace(name="Cursor")).url) as host:
         async with user.pressing("Settings"):
             await host.call("trips__list_trips")
-            await user.see("Agent at work")
+            await user.see("Business trips · ")
         await eventually(lambda: user.window.place == "settings")
     async with user.pressing("Stop"):
         pass

@@ -1,8 +1,12 @@
+import io
+import re
 import socket
 
 import pytest
+from PIL import Image
 from playwright.async_api import expect
 
+from tests.shell.rig import page
 from tests.support.flet_ui import DESKTOP, PATIENCE, PHONE
 from tests.support.host import eventually
 
@@ -16,10 +20,10 @@ async def test_a_page_stays_alive_through_other_tabs_screens_dialogs_and_window_
     ui = desk.ui
     await desk.trips_frame.evaluate("window.mark = 'kept'")
     await ui.click("4 tools")
-    await ui.see("request_trip")
+    await ui.see("What an agent can do")
     await ui.click("Close")
     await ui.click("Apps")
-    await ui.click("Calendar", exact=False)
+    await ui.click(re.compile("^Calendar"))
     await ui.see("2 tools")
     await ui.page.set_viewport_size(DESKTOP)
     await ui.see("Open tabs")
@@ -96,3 +100,33 @@ async def test_an_app_is_added_by_its_address_and_removed(desk, site):
     await ui.click("Remove")
     await ui.gone("知识库")
     assert len(desk.shell.catalogue.apps) == 3
+
+
+@pytest.mark.full
+async def test_an_app_takes_its_pages_title_and_icon_and_can_be_renamed(desk, site):
+    ui, shell = desk.ui, desk.shell
+    site.add(
+        "/icon.svg",
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1 1"><path d="M0 0h1v1H0" fill="#f0f"/></svg>',
+    )
+    url = page(site, shell, body='<script>document.title = "Wiki"</script>')
+    site.add("/", site.files["/"][0].decode().replace("<title>", '<link rel="icon" href="/icon.svg"><title>'))
+    app = shell.tabs.add_app(url)
+    try:
+        shell.tabs.open(app)
+        await ui.click("Apps")
+
+        async def shows_the_icon():
+            picture = Image.open(io.BytesIO(await ui.page.screenshot())).convert("RGB")
+            return (255, 0, 255) in {colour for _, colour in picture.getcolors(2**24)}
+
+        await eventually(shows_the_icon)
+        await ui.click("Rename Wiki")
+        await ui.fill("Name", "calendar")
+        await ui.click("Save")
+        await ui.see("Another app is already called")
+        await ui.fill("Name", "Handbook")
+        await ui.click("Save")
+        await ui.see("Remove Handbook")
+    finally:
+        shell.catalogue.remove(app)

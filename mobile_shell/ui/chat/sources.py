@@ -126,8 +126,7 @@ def _ToolRow(window: Window, chat: Chat, tool: Tool, *, key: str) -> ft.Control:
     def run() -> None:
         # The list of all sources may lie under this dialog.
         for each in window.dialogs:
-            if not each.urgent:
-                each.close()
+            each.close()
         host.run_by_hand(tool)
 
     about, app = " ".join((tool.definition.description or "").split()), host.names.app_of(tool)

@@ -1,0 +1,80 @@
+"""Why an agent cannot use a page, and what its user can do about it."""
+
+from typing import NamedTuple
+
+from mobile_shell.model.diagnosis import Diagnosis
+from mobile_shell.words import local, t
+
+
+class Explanation(NamedTuple):
+    why: str
+    advice: str
+
+
+def explain(diagnosis: Diagnosis) -> Explanation:
+    site, detail = diagnosis.origin.partition("//")[2], diagnosis.detail
+    elsewhere = t("Open it in Pagewire's desktop window or phone app.", "请用 Pagewire 的桌面窗口或手机应用打开。")
+    again = t("Check your network or VPN, and try again.", "请检查网络或 VPN 后重试。")
+    not_loaded = t("This page did not load", "页面加载失败")
+    no_tools = t("This page offers no tools to an agent.", "此页面没有向智能体提供工具。")
+    match diagnosis.cause:
+        case "needs_login":
+            why = t("This app wants you to sign in.", "此应用需要登录。")
+            return Explanation(
+                why, t("Sign in below, so that your agent can use it.", "请在下方登录，智能体才能使用。")
+            )
+        case "login_elsewhere":
+            why = t(f"The page went to {site}.", f"页面已跳转到 {site}。")
+            return Explanation(
+                why, t("Sign in there if you trust it, or go back.", "如果信任该网站请登录，否则请后退。")
+            )
+        case "login_refuses_frames":
+            return Explanation(
+                t(f"The sign-in at {site} cannot show here.", f"{site} 的登录页无法在此显示。"), elsewhere
+            )
+        case "login_changed":
+            why = t("The login changed after this page loaded.", "页面加载后，登录身份已变化。")
+            return Explanation(why, t("Reload it to go on.", "请重新加载后继续。"))
+        case "refuses_frames":
+            return Explanation(t("This site cannot show in a browser", "此网站无法在浏览器中显示"), elsewhere)
+        case "no_tools":
+            advice = t(
+                "Try another page of the app. If none has tools, ask its owner to add them.",
+                "请试试该应用的其他页面；如果都没有，请联系应用负责人添加。",
+            )
+            return Explanation(no_tools, advice)
+        case "no_script":
+            advice = t(
+                "The app does not load Pagewire here. Ask its owner to add it.",
+                "该应用在此页面没有加载 Pagewire，请联系应用负责人添加。",
+            )
+            return Explanation(no_tools, advice)
+        case "not_joined":
+            advice = t(
+                "If it asks you to sign in, do so. Otherwise ask the app's owner to add Pagewire to it.",
+                "如果页面要求登录，请先登录；否则请联系应用负责人接入 Pagewire。",
+            )
+            return Explanation(no_tools, advice)
+        case "shell_not_listed":
+            why = t("This app has Pagewire, but does not allow this window.", "此应用已接入 Pagewire，但未允许此窗口。")
+            advice = t(
+                f'Ask its owner to add data-shell="{detail}" to its Pagewire tag.',
+                f'请联系应用负责人在 Pagewire 标签中添加 data-shell="{detail}"。',
+            )
+            return Explanation(why, f"{advice} {t('Or:', '或者：')} {elsewhere}")
+        case "http_error":
+            advice = t(
+                f"{site} answered with the error {detail}. Check the address, or try again later.",
+                f"{site} 返回了错误 {detail}。请检查网址，或稍后重试。",
+            )
+            return Explanation(not_loaded, advice)
+        case "certificate":
+            why = t(f"The certificate of {site} is not trusted", f"{site} 的证书不受信任")
+            return Explanation(why, local(diagnosis.problem) or t("Tell your IT department.", "请联系 IT 部门。"))
+        case "unreachable" | "load_failed":
+            return Explanation(not_loaded, local(diagnosis.problem) if diagnosis.problem else f"{again} ({detail})")
+        case "timed_out":
+            return Explanation(t("This page took too long to load", "页面加载超时"), again)
+        case "silent":
+            return Explanation(t("This page does not answer", "页面没有响应"), t("Load it again.", "请重新加载。"))
+    return Explanation(not_loaded, t("Load it again.", "请重新加载。"))
