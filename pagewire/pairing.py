@@ -10,6 +10,13 @@ from pagewire.network import explain, http_client
 from pagewire.wording import Text, text_of
 
 _TIMEOUT = 90
+# By the relay's `why`. Its own sentence is English.
+_CHINESE = {
+    "code": "配对码有误、已被使用或已过期，请索取新的配对码。",
+    "guesses": "错误次数过多，请几分钟后再试。",
+    "denied": "对方没有确认，请索取新的配对码。",
+    "away": "应用没有响应，请确认它已打开且在线。",
+}
 
 
 class PairingFailed(Exception):
@@ -30,7 +37,7 @@ async def redeem(relay: str, code: str, on_check: Callable[[str], object], *, au
                 if "url" in news:
                     return str(news["url"])
                 if "error" in news:
-                    raise PairingFailed(str(news["error"]))
+                    raise PairingFailed(Text(str(news["error"]), _CHINESE.get(str(news.get("why")), "")))
     except httpx2.HTTPError as trouble:
         raise PairingFailed(explain(trouble, relay, name=f"the relay at {relay}")) from None
     except (json.JSONDecodeError, TypeError):
