@@ -13,11 +13,12 @@ from mobile_shell.model.apps import App
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.config import Config, relay_address
 from mobile_shell.model.errors import ShellError, because
+from mobile_shell.model.grant import TabGrant
 from mobile_shell.model.grants import Grants
 from mobile_shell.model.keychain import Keychain, SystemKeychain
 from mobile_shell.model.saved import SavedState
 from mobile_shell.model.storage import FileStore
-from mobile_shell.model.tab import TabTimeouts
+from mobile_shell.model.tab import Tab, TabTimeouts
 from mobile_shell.model.tabs import Tabs
 from mobile_shell.model.views import Views
 from mobile_shell.sharing import Kind, Sharing
@@ -65,10 +66,14 @@ class Shell(Generic[S]):
         folder: Path | None = None,
         keychain: Keychain | None = SystemKeychain(),  # noqa: B008
         kind: Kind = "shell",
+        live_tabs: int | None = None,
         timeouts: Timeouts = Timeouts(),  # noqa: B008
         tab_timeouts: TabTimeouts = TabTimeouts(),  # noqa: B008
     ) -> None:
-        """`config`, `relay` and `key` hold for this run alone. `built_in` holds until the user confirms another."""
+        """`config`, `relay` and `key` hold for this run alone. `built_in` holds until the user confirms another.
+
+        Tabs beyond `live_tabs` are put to sleep.
+        """
         self.surface = surface
         self.notices: list[str] = []
         self.changed = Signal()
@@ -82,7 +87,7 @@ class Shell(Generic[S]):
         self._saved = SavedState(self.store, self._notify)
         self._sharing = Sharing(self.catalogue, self.tabs, self.grants, self._saved, self.activity, kind, timeouts)
         self._given, self._built_in, self._relay, self._key = config, built_in, relay, key
-        self._keychain = keychain
+        self._keychain, self._live_tabs = keychain, live_tabs
         self._redrawing: asyncio.TimerHandle | None = None
         self._running = contextlib.AsyncExitStack()
 
@@ -97,6 +102,9 @@ class Shell(Generic[S]):
             stack.callback(trust, "")
             stack.callback(self.tabs.close_views)
             self._saved.restore_tabs(self.catalogue, self.tabs, config)
+            if self._live_tabs:
+                self.tabs.sleeper.start(self._live_tabs, self._is_shared_alone)
+                stack.callback(self.tabs.sleeper.stop)
             self.activity.entries.extend(self._saved.activity())
             stack.push_async_callback(self._saved.close)
             stack.callback(self._save_activity)
@@ -178,6 +186,11 @@ class Shell(Generic[S]):
     def dismiss(self, notice: str) -> None:
         self.notices = [other for other in self.notices if other != notice]
         self._redraw()
+
+    def _is_shared_alone(self, tab: Tab) -> bool:
+        """Such a tab is its host's whole server, whose session and streams end with the page."""
+        grants = map(self.grants.of, self.grants.shares)
+        return any(isinstance(grant, TabGrant) and grant.covers(tab) for grant in grants)
 
     def _notify(self, notice: str) -> None:
         if notice not in self.notices:

@@ -5,11 +5,12 @@ from typing import Literal
 
 from pagewire.network import Problem
 
-Status = Literal["loading", "ready", "login", "no_tools", "refused", "error"]
+Status = Literal["loading", "ready", "asleep", "login", "no_tools", "refused", "error"]
 
 Cause = Literal[
     "loading",
     "ready",
+    "asleep",
     "needs_login",
     "login_elsewhere",
     "login_refuses_frames",
@@ -33,6 +34,7 @@ _WINDOW = "The shell's own window (the desktop extra) and the phone app show suc
 _CAUSES: dict[Cause, tuple[Status, str]] = {
     "loading": ("loading", "The page is loading."),
     "ready": ("ready", "The page is ready."),
+    "asleep": ("asleep", "The page was unloaded to save memory. Using it loads it again."),
     "needs_login": ("login", "The page needs a login. The user must sign in to it in the shell."),
     "login_elsewhere": (
         "login",

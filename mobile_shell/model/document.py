@@ -30,6 +30,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from mobile_shell.model.requests import OpenRequests
 from pagewire.backend import Peer
 from pagewire.wire.access import READS
 from pagewire.wire.failures import FATE_KEY, Failure, as_app_error, marks_of
@@ -77,9 +78,16 @@ class Document:
         """The login has changed since the page declared it. See `logins.py`."""
         self.loaded = self.asks_password = False
         self.marks_fates = False
+        self.lists: dict[str, list[Message]] = {}
+        """By method, the lists that hosts have read since the last `revision`."""
+        self.requests = OpenRequests()
         self._peers: dict[int, Peer] = {}
         self._asked: dict[int, asyncio.Future[object]] = {}
         self.post("hello")
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.requests or self._asked)
 
     def post(self, *message: object) -> None:
         self.wire.send(dumps(message).decode())
@@ -124,6 +132,7 @@ class Document:
     def deliver(self, channel: int, message: Message, related: object) -> None:
         well_formed = isinstance(message.get("method", ""), str) and isinstance(message.get("id", 0), str | int)
         if well_formed and (peer := self._peers.get(channel)):
+            self.requests.received(channel, message)
             if not self.marks_fates and FATE_KEY in marks_of(message):
                 message = as_app_error(message)
             peer.deliver(message, related if isinstance(related, str | int) else None)
@@ -141,6 +150,7 @@ class Document:
     def end(self, reason: str) -> None:
         peers = list(self._peers.values())
         self._peers.clear()
+        self.requests = OpenRequests()
         for peer in peers:
             peer.lost(reason)
         for answer in self._asked.values():
@@ -163,10 +173,12 @@ class DocumentChannel:
         elif "id" in message and (refusal := self._refusal(message, queued)):
             peer.deliver(refusal.response(message, modern=is_modern(message)))
             return
+        self._document.requests.sent(self._number, message)
         self._document.post("message", self._number, message, round(queued * 1000))
 
     def close(self) -> None:
         if self._peers.pop(self._number, None):
+            self._document.requests.closed(self._number)
             self._document.post("close", self._number)
 
     def _refusal(self, request: Message, queued: float) -> Failure | None:

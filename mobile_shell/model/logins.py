@@ -29,7 +29,7 @@ def users_of(app: App, tabs: Iterable[Tab]) -> Users:
 def outdate_others(tab: Tab, tabs: Iterable[Tab]) -> None:
     """`tab` has just declared a user, which is news to the pages that declared another."""
     for other in tabs:
-        news, page = tab.document, other.document
+        news, page = tab.document, other.document or other.slept
         if news and page and page.origin == news.origin and page.declared and page.user != news.user:
             other.outdate()
 

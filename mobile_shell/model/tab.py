@@ -65,7 +65,12 @@ class Tab:
         self.title = app.name
         self.diagnosis = Diagnosis("loading")
         self.document: Document | None = None
+        self.slept: Document | None = None
+        """While the tab is asleep, the document that it had. It tells what the page offered, and serves nothing."""
+        self.unread = False
+        """The tab fell asleep before its page had loaded."""
         self.closed = False
+        self._used = time.monotonic()
         self.changed = Signal()
         self.login_declared = Signal()
         """The document has just said who is logged in. It fires before anything is served as that user."""
@@ -91,7 +96,12 @@ class Tab:
 
     @property
     def tools(self) -> dict[str, Message]:
-        return self.document.tools if self.document else {}
+        return document.tools if (document := self.document or self.slept) else {}
+
+    @property
+    def used(self) -> float:
+        """When the user or an agent last used the page, by the monotonic clock."""
+        return max(self._used, self.document.requests.last if self.document else 0)
 
     @property
     def user(self) -> str | None:
@@ -132,8 +142,26 @@ class Tab:
             self.url = self.address
             self._restart("The user went back a page.", self.view.load)
 
+    def sleep(self) -> None:
+        """Let go of the page. See `sleep.py`."""
+        self._used, self.unread, self.slept, self.url = self.used, self.status == "loading", self.document, self.address
+        self._wire, self.document, self._waiting_for, self.diagnosis = None, None, None, Diagnosis("asleep")
+        self._stop_tasks()
+        self.view.unload()
+        if self.slept:
+            self.slept.end("The page was unloaded to save memory.")
+        self.changed()
+
+    def wake(self) -> None:
+        """The tab is being used. The page that this loads must declare its user like any other."""
+        self._used = time.monotonic()
+        if self.status == "asleep":
+            self.reload()
+
     def outdate(self) -> None:
         """Another page of this origin has declared another user."""
+        if self.slept:
+            self.slept.outdated = True
         if (document := self.document) and not document.outdated:
             document.outdated = True
             if self.status != "loading":
@@ -142,6 +170,13 @@ class Tab:
             self.changed()
 
     async def settled(self) -> None:
+        """Wait for a page to use."""
+        while self.status in ("asleep", "loading"):
+            self.wake()
+            await self.loaded()
+
+    async def loaded(self) -> None:
+        """The same without counting as a use, so a sleeping tab stays asleep."""
         while self.status == "loading":
             await self._next_change()
 
@@ -155,11 +190,14 @@ class Tab:
         self.closed, self._wire = True, None
         self.diagnosis = Diagnosis("closed", detail=reason)
         self._end_document(reason)
+        self._stop_tasks()
+        self.view.close()
+        self.changed()
+
+    def _stop_tasks(self) -> None:
         for task in (self._status_timer, *self._checks):
             if task:
                 task.cancel()
-        self.view.close()
-        self.changed()
 
     def started(self) -> None:
         self._finished = False
@@ -225,6 +263,7 @@ class Tab:
             document.tools = {tool["name"]: tool for tool in fields[0] if isinstance(tool.get("name"), str)}
             document.marks_fates = fields[1:2] == [True]
             document.revision += 1
+            document.lists.clear()
         elif kind == "page":
             url, title, document.loaded, document.asks_password = fields
             document.title = str(title)[:200]
@@ -266,6 +305,7 @@ class Tab:
 
     def _restart(self, reason: str, load: Callable[[str], None]) -> None:
         if not self.closed:
+            self.slept, self.unread = None, False
             self.dropped(reason)
             load(self.url)
 

@@ -10,6 +10,7 @@ from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.errors import ShellError
 from mobile_shell.model.logins import outdate_others, reload_outdated, users_of
 from mobile_shell.model.naming import distinct, poses, tidy
+from mobile_shell.model.sleep import Sleeper
 from mobile_shell.model.tab import Tab, TabTimeouts
 from mobile_shell.model.views import Views
 from pagewire.signals import Signal
@@ -35,6 +36,8 @@ class Tabs:
         """That, or anything about one tab."""
         self._catalogue, self._views, self._timeouts = catalogue, views, timeouts
         self._tabs: list[Tab] = []
+        self.sleeper = Sleeper(self, lambda: self.current)
+        self.changed.subscribe(self.sleeper.follow)
         catalogue.changed.subscribe(self._follow_catalogue)
 
     def __iter__(self) -> Iterator[Tab]:
@@ -123,7 +126,11 @@ class Tabs:
         return tab
 
     def select(self, tab: Tab | None) -> None:
-        self.current = tab
+        before, self.current = self.current, tab
+        # The one that leaves the screen was in use until now.
+        for shown in (before, tab):
+            if shown:
+                shown.wake()
         self._views.show(tab.view if tab else None)
         self.arranged()
         self.changed()

@@ -45,6 +45,10 @@ class View(ABC):
         """Load `url` in a view that has stopped answering."""
         self.load(url)
 
+    def unload(self) -> None:
+        """Let go of the page until the next `load`, and report nothing meanwhile. Only phones' tabs sleep."""
+        raise NotImplementedError
+
     @abstractmethod
     async def diagnose(self) -> Diagnosis:
         """Why no document has joined."""

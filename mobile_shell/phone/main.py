@@ -19,6 +19,7 @@ from mobile_shell.ui.app import draw
 from pagewire.files import data_folder
 
 COMPANY = Path(__file__).with_name("company.toml")
+LIVE_TABS = 4
 
 
 async def run() -> None:
@@ -35,6 +36,7 @@ async def run() -> None:
                 shell = Shell(
                     NativeSurface(system=system, webkit=page.platform != ft.PagePlatform.ANDROID),
                     kind="phone" if phone else "shell",
+                    live_tabs=LIVE_TABS if phone else None,
                     keychain=PhoneKeychain(page),
                     built_in=load_config(COMPANY) if COMPANY.exists() else None,
                 )

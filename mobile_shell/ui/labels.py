@@ -118,6 +118,7 @@ def tab_status(tab: Tab) -> Status:
     return {
         "loading": (t("Loading", "加载中"), theme.MUTED),
         "ready": (t("1 tool" if count == 1 else f"{count} tools", f"{count} 个工具"), theme.GOOD),
+        "asleep": (t("Asleep", "已休眠"), theme.MUTED),
         "login": (t("Sign in", "需登录"), theme.CAUTION),
         "no_tools": (t("No tools", "无工具"), theme.MUTED),
         "refused": (t("Blocked", "被拒绝"), theme.BAD),

@@ -26,17 +26,20 @@ async def gather(
     async def read(tab: Tab) -> list[Message]:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(tab.timeouts.answer):
-                await tab.settled()
-                if serves(tab):
-                    return await _pages(channel(tab), method, params)
-        return list(tab.tools.values()) if method == "tools/list" else []
+                await index.tabs.sleeper.listable(tab)
+                if (page := tab.document) and index.backend(tab).serving:
+                    page.lists[method] = await _pages(channel(tab), method, params)
+                    return page.lists[method]
+        if method == "tools/list":
+            return list(tab.tools.values())
+        return tab.slept.lists.get(method, []) if tab.slept else []
 
-    def serves(tab: Tab) -> bool:
-        return index.backend(tab).serving
+    def listed(tab: Tab) -> bool:
+        return index.backend(tab).listed() is not None
 
     tabs = index.covered()
     lists = await asyncio.gather(*map(read, tabs))
-    return [(tab, item) for tab, items in zip(tabs, lists, strict=True) if serves(tab) for item in items]
+    return [(tab, item) for tab, items in zip(tabs, lists, strict=True) if listed(tab) for item in items]
 
 
 async def _pages(channel: TabChannel, method: str, params: Message) -> list[Message]:

@@ -226,7 +226,7 @@ class Router:
             forward()
 
         tab, inner = self._index.locate(name, kind)
-        if tab.status == "loading":
+        if tab.status in ("loading", "asleep"):
             # Only the loaded page can say what a shortened name stands for.
             self._spawn(request, when_loaded)
         else:

@@ -34,6 +34,15 @@ class TabBackend:
             return False
         return True
 
+    def listed(self) -> Document | None:
+        """The document whose lists the agent may see: the one that serves, or the one that a sleeping tab had."""
+        page, grant = self.tab.slept, self._policy.grant
+        if not page:
+            return self.tab.document if self.serving else None
+        # A grant with no user at this origin yet takes the one whom the page declares when it wakes.
+        same_login = page.origin not in grant.logins or grant.acts_as(page.origin, page.user)
+        return page if same_login and not page.outdated and grant.covers(self.tab) else None
+
     def open(self, peer: Peer) -> Channel:
         try:
             return self.connect(peer)
@@ -66,6 +75,8 @@ class _PendingChannel:
             self._held = [held for held in self._held if held.get("id") != cancelled]
         else:
             self._held.append(stamped(message))
+            if self._backend.tab.status == "asleep":
+                self._backend.tab.wake()
             self._review()
 
     def close(self) -> None:

@@ -1,5 +1,7 @@
 """The workspace's own tools. Hosts send their definitions to the model on every turn, so those are short."""
 
+import asyncio
+
 from mobile_shell.model.apps import App, web_address
 from mobile_shell.model.errors import ShellError
 from mobile_shell.model.tab import Tab
@@ -80,7 +82,8 @@ class OwnTools:
             return self._list_apps()
         app = arguments.get("app")
         if name == "list_tools" and not app:
-            return {"tools": [tool for tab in self._index.covered() for tool in await self._tools_or_none(tab)]}
+            await asyncio.gather(*map(self._tabs.sleeper.listable, self._index.covered()))
+            return {"tools": [tool for tab in self._index.covered() for tool in self._tools_or_none(tab)]}
         if not isinstance(app, str) or not (app := app.strip()):
             raise Failure("invalid", '"app" must be the name of an app, as list_apps gives it.')
         if name == "open_app":
@@ -150,10 +153,9 @@ class OwnTools:
             raise Failure("closed" if tab.closed else "unavailable", f"{tab.id}: {tab.detail}")
         document = self._index.backend(tab).document()
         anonymous = {"note": "Nobody is logged in. Tools may need the user to sign in to this app in the shell."}
-        found = {"app": tab.id, "title": tab.title, "tools": await self._tools_or_none(tab)}
+        found = {"app": tab.id, "title": tab.title, "tools": self._tools_or_none(tab)}
         return found | (anonymous if document.declared and not document.user else {})
 
-    async def _tools_or_none(self, tab: Tab) -> list[Message]:
-        await tab.settled()
-        tools = tab.tools.values() if self._index.backend(tab).serving else ()
+    def _tools_or_none(self, tab: Tab) -> list[Message]:
+        tools = tab.tools.values() if self._index.backend(tab).listed() else ()
         return [outer_item(tab.id, tool) for tool in tools if not self._policy.read_only or is_read_only(tool)]

@@ -23,7 +23,6 @@ FLET = PROJECT["tool"]["flet"]
 PHONE_WHEELS = {
     "cffi": "2.0.0",
     "cryptography": "48.0.0",
-    "jiter": "0.15.0",
     "msgpack": "1.1.2",
     "pillow": "12.2.0",
     "pydantic-core": "2.47.0",
@@ -39,7 +38,7 @@ for absent in ("boto3", "moto", "PySide6", "flet_web", "zxingcpp", "keyring", "r
     assert importlib.util.find_spec(absent) is None, absent
 
 import mobile_shell.phone.main
-early = [name for name in sys.modules if name == "openai" or name.startswith("mobile_shell.chat")]
+early = [name for name in sys.modules if name.startswith("mobile_shell.chat")]
 assert not early, f"opening the shell waits for {early}"
 
 for path in pathlib.Path(sys.argv[2], "mobile_shell").glob("**/chat/[a-z]*.py"):
