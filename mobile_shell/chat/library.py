@@ -22,6 +22,7 @@ from pagewire.pairing import PairingFailed, redeem
 from pagewire.wire.access import fingerprint
 from pagewire.wire.jsonrpc import Message
 from pagewire.wire.tokens import digest
+from pagewire.wording import text_of
 
 ASK_USER = "ask_user"
 _GRACE = 1
@@ -194,7 +195,7 @@ async def redeem_code(relay: str, code: str, on_check: Callable[[str], object]) 
     try:
         return await redeem(relay, _bare(code), on_check)
     except PairingFailed as failure:
-        raise ValueError(str(failure)) from None
+        raise ValueError(text_of(failure)) from None
 
 
 def _bare(code: str) -> str:

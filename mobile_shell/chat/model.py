@@ -14,7 +14,7 @@ from mobile_shell.chat.providers.dialects import Dialect, dialect_of
 from mobile_shell.chat.providers.refusals import Refusal
 from mobile_shell.chat.providers.request import Request
 from mobile_shell.chat.providers.stream import PartialReply
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 from pagewire.network import explain, http_client
 from pagewire.wire.exact import parse, well_formed
 from pagewire.wire.jsonrpc import Message
@@ -181,7 +181,11 @@ class Model:
                 t("The model took too long to answer. Retry, or choose another.", "模型响应超时，请重试或更换模型。")
             ) from None
         except httpx2.HTTPError as trouble:
-            raise ModelFailed(explain(trouble, url, name=f"the model at {origin(url)}")) from None
+            problem = explain(trouble, url, name=f"the model at {origin(url)}")
+            if self.endpoint.self_hosted and problem.cause == "refused":
+                start = t(" Start the program that runs the model, and its server.", "请启动运行模型的程序及其服务。")
+                raise ModelFailed(local(problem) + start) from None
+            raise ModelFailed(local(problem)) from None
         except (ValueError, TypeError, AttributeError, LookupError, RecursionError, httpx2.InvalidURL):
             # Nothing checks the shape of an answer before it is read.
             raise ModelFailed(

@@ -1,4 +1,4 @@
-"""Has a real model, served by llama.cpp, make a tool call that reaches a page. See docs/chat.md.
+"""Has a real model, served by llama.cpp, make a tool call that reaches a page. See docs/models.md.
 
 It checks the wire format between chat and a real server. It says nothing about any model's quality.
 """
@@ -22,6 +22,7 @@ from mobile_shell.chat.endpoints import Endpoint
 from mobile_shell.chat.entries import Notice, Reply, ToolCall
 from mobile_shell.chat.host import Host
 from mobile_shell.model.storage import FileStore
+from pagewire.network import http_client
 from pagewire.sdk import SdkBackend
 from relay_lambda.local import local_relay
 from tests.support.browser import launch
@@ -71,7 +72,7 @@ async def llama_server() -> AsyncIterator[str]:
         if process.returncode is not None:
             sys.exit(f"llama-server ended. See {log.name}.")
         with suppress(httpx2.TransportError):
-            async with httpx2.AsyncClient() as http:
+            async with http_client() as http:
                 return (await http.get(f"http://127.0.0.1:{port}/health")).is_success
         return False
 

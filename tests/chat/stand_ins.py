@@ -160,7 +160,7 @@ RULES = {
             not all(message.get("reasoning_content") for message in assistants(r))
         ),
     },
-    "Qwen": {"The content field is required.": _NULL_CONTENT},
+    "Qwen": {"The content field is a required field.": _NULL_CONTENT},
     "Kimi": {
         "function name is invalid, must start with a letter": bad_name(r"[A-Za-z][\w-]{0,63}"),
         "not a valid moonshot flavored json schema: type should be defined in anyOf items": any_schema(

@@ -31,7 +31,7 @@ async def test_calls_that_share_an_index_are_told_apart_by_id(model):
     [
         (refuses(401, f"Incorrect key {KEY}"), "refused the key"),
         (refuses(404), "does not know this model"),
-        (refuses(429), "too many requests"),
+        (refuses(429, "Hourly token limit reached"), "too many requests"),
         (refuses(429, code="insufficient_quota"), "no credit"),
         (refuses(400, code="context_length_exceeded"), "too long"),
         (refuses(503), "problem of its own"),
@@ -101,6 +101,8 @@ async def test_a_failure_is_told_in_the_users_language(model, closed_port, monke
     with pytest.raises(ModelFailed, match="请充值") as caught:
         await Model(model.endpoint).answer(HELLO)
     assert caught.value.detail == "Your credit balance is too low"
+    with pytest.raises(ModelFailed, match=r"无法连接.*请启动"):
+        await Model(Endpoint(f"http://127.0.0.1:{closed_port}/v1", "m")).answer(HELLO)
 
 
 async def test_a_refused_key_names_the_providers_other_site(model, monkeypatch):

@@ -64,6 +64,9 @@ def test_renamed_and_encoded_values_come_back_exactly():
 def test_references_that_multiply_stay_small():
     levels = {str(n): {"properties": {f"p{k}": {"$ref": f"#/$defs/{n + 1}"} for k in range(9)}} for n in range(30)}
     assert len(json.dumps(PortableSchema({"$defs": levels, "$ref": "#/$defs/0"}).parameters)) < 500_000
+    long = {"enum": [f"value {n}" for n in range(5000)]}
+    wide = {"$defs": {"a": long}, "properties": {f"p{n}": {"$ref": "#/$defs/a"} for n in range(500)}}
+    assert len(json.dumps(PortableSchema(wide).parameters)) < 500_000
 
 
 VALUES = st.sampled_from(

@@ -17,7 +17,7 @@ from pagewire.wire.exact import parse, stringify
 _MAX_WORDS = 4000
 _TOO_LONG = (
     r"context[ _](length|size|window)|prompt is too long|range of input length|token limit|input token count"
-    r"|too large for model|request too large"
+    r"|too large for model"
 )
 _NO_PICTURES = r"image_url|image input|support (images?|vision|multimodal)|multimodal data|missing data required for im"
 
@@ -31,7 +31,7 @@ _CHANGES: list[tuple[str, dict[str, Any]]] = [
     (r"missing a `?thought_signature", {"needs_signature": True}),
     (r"reasoning_(content|details)|extra_content|signature|tool.call.id", {"takes_own_fields": False}),
     (_NO_PICTURES, {"takes_pictures": False}),
-    (r"content'? field (is required|must be)", {"needs_content": True}),
+    (r"content'? field (is (a )?required|must be)", {"needs_content": True}),
     (r"function_declarations", {"basic_schemas": True}),
 ]
 
@@ -60,7 +60,8 @@ class Refusal(Exception):
 
     @property
     def too_long(self) -> bool:
-        return self.status == 413 or self.says(_TOO_LONG)
+        # A quota's words can be much the same, and waiting helps with that.
+        return self.status == 413 or self.says("request too large" if self.status == 429 else _TOO_LONG)
 
     def alternatives(self, dialect: Dialect) -> Iterator[Dialect]:
         """Those in which the endpoint may take the same request, the likeliest first."""

@@ -18,6 +18,8 @@ _MAX_DEPTH = 10
 _MAX_NODES = 2000
 """References can make a small schema unfold without end. Past either limit, a value is written as JSON."""
 _MAX_NOTE = 2000
+_NODE_SIZE = 100
+"""What a reference brings in counts as a node for each so many characters."""
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength")
 _TOLD = ("default", "format", "pattern", *_BOUNDS, "minItems", "maxItems", "uniqueItems", "examples", "not")
@@ -65,8 +67,9 @@ class PortableSchema:
         if not isinstance(schema, dict) or depth > _MAX_DEPTH:
             return {}, seen
         parts = _list(schema.get("allOf"))
-        if isinstance(target := schema.get("$ref"), str) and target not in seen:
+        if isinstance(target := schema.get("$ref"), str) and target not in seen and self._nodes < _MAX_NODES:
             parts, seen = [self._find(target), *parts], (*seen, target)
+            self._nodes += len(stringify(parts[0])) // _NODE_SIZE
         merged: Message = {}
         below = seen
         for part in parts:

@@ -15,6 +15,7 @@ from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.chat.confirm import confirm
 from mobile_shell.ui.components import use_draft, use_input
 from mobile_shell.ui.dialogs import opens_dialog
+from mobile_shell.ui.forms import use_secret_field
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import local, t
 
@@ -125,9 +126,7 @@ def choose_model(window: Window, dialog: Dialog, host: Host) -> Sheet:
         ),
         url.bind(widgets.field(t("Address", "接口地址"), on_change=account_changed, autocorrect=False)),
         key.bind(
-            widgets.field(
-                t("API key", "API 密钥"), on_change=account_changed, password=True, helper=help_text, helper_max_lines=3
-            )
+            use_secret_field(t("API key", "API 密钥"), on_change=account_changed, helper=help_text, helper_max_lines=3)
         ),
         model.bind(widgets.field(t("Model name", "模型名称"), on_change=changed, autocorrect=False, suffix_icon=find)),
         widgets.row(menu) if len(names.value) > 1 else None,
