@@ -16,9 +16,10 @@ from functools import cache, partial
 from importlib.resources import files
 
 from mobile_shell.model.apps import origin_of
-from mobile_shell.model.diagnosis import Diagnosis
+from mobile_shell.model.diagnosis import Diagnosis, unreachable
 from mobile_shell.model.document import Wire
 from mobile_shell.model.views import View, Watcher
+from pagewire.network import Problem
 from pagewire.wire.frames import BadFrame
 from pagewire.wire.limits import MAX_RESULT
 from pagewire.wire.order import Inbox
@@ -144,6 +145,8 @@ class ConsoleView(View):
 
     async def diagnose(self) -> Diagnosis:
         origin = origin_of(self.watcher.url)
+        if isinstance(self.problem, Problem):
+            return unreachable(origin, self.problem)
         if origin not in self.origins:
             return Diagnosis("login_elsewhere", origin)
         return Diagnosis("load_failed", origin, self.problem) if self.problem else Diagnosis("timed_out")

@@ -1,6 +1,7 @@
 """Web mode: each page is a frame in the shell's own page, and the bridge is `postMessage`."""
 
 import itertools
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -38,7 +39,9 @@ class FrameView(View):
             return Diagnosis("shell_not_listed", self.unlisted_at, self._surface.origin)
         if not self.finished:
             return Diagnosis("timed_out")
-        return await probe(self.watcher.url, self.origins, self._surface.origin)
+        found = await probe(self.watcher.url, self.origins, self._surface.origin)
+        # The HTML that was read may be that of the page before.
+        return replace(found, cause="not_joined") if self.watcher.strayed and found.status == "no_tools" else found
 
     def close(self) -> None:
         self._remove()
@@ -106,6 +109,8 @@ class FrameSurface(ServedSurface):
                 view.watcher.finished()
             elif event == "unlisted":
                 view.unlisted_at = values[1]
+                if view.finished:
+                    view.watcher.finished()
             elif event == "joined" and values[2] in view.origins:
                 self.wires.pop(view.wire, None)
                 view.wire, view.unlisted_at = values[1], ""

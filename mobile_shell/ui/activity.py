@@ -76,10 +76,13 @@ def _CallRow(window: Window, call: Activity, ending: str, *, key: str) -> ft.Con
     check = t("Check in the app before you repeat it.", "请先在应用中确认，再决定是否重做。")
     words = widgets.column(
         widgets.body(title, 14, max_lines=2, overflow=ft.TextOverflow.ELLIPSIS),
-        widgets.line(f"{datetime.fromtimestamp(call.time):%H:%M:%S} · {by}", 12, color=theme.MUTED),
+        widgets.row(
+            widgets.line(f"{datetime.fromtimestamp(call.time):%H:%M:%S} · {by}", 12, color=theme.MUTED, expand=True),
+            widgets.line(outcome, 13, color=colour),
+        ),
         widgets.body(check, 12, color=theme.CAUTION) if ending == "unknown" else None,
         spacing=0,
         expand=True,
     )
-    line = widgets.row(widgets.icon_tile(icon, colour, 32), words, widgets.line(outcome, 13, color=colour))
+    line = widgets.row(widgets.icon_tile(icon, colour, 32), words)
     return ft.Container(line, padding=ft.Padding.symmetric(horizontal=14, vertical=10))

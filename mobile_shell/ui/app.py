@@ -12,6 +12,7 @@ from mobile_shell.ui import assets, theme
 from mobile_shell.ui.chat_mount import ChatLoader
 from mobile_shell.ui.device import Device, system_language
 from mobile_shell.ui.layout import layout
+from mobile_shell.ui.network import ask_for_logins
 from mobile_shell.ui.preferences import Preferences
 from mobile_shell.ui.setup import offer_setup
 from mobile_shell.ui.window import TICK, Window
@@ -63,6 +64,7 @@ class Screens:
         redraws.follow(lambda: window.shows_chat, self._chat.set_shown)
         page.render(layout, window, self._chat)
         self._unsubscribe = self._shell.changed.subscribe(self._changed)
+        self._stop_asking = ask_for_logins(window)
         redraws.request_now()
         await self._follow_link()
 
@@ -128,5 +130,6 @@ class Screens:
 
     async def _close(self) -> None:
         self._unsubscribe()
+        self._stop_asking()
         self._window.close()
         await self._chat.close()

@@ -110,16 +110,16 @@ def _Approval(window: Window, question: Approval) -> ft.Control:
     icon = labels.AppIcon(window, app, 44) if app else widgets.icon_tile(ft.Icons.BOLT_ROUNDED, size=44)
     user = (question.user or "")[:_BRIEF]
     facts = (user and t(f"As {user}", f"以 {user} 的身份"), question.origin.partition("//")[2])
-    schema, description = question.schema, question.description
+    values, description = question.arguments, question.description
     if question.opens:
-        schema = {"properties": {"app": {"title": t("App", "应用")}, "url": {"title": t("URL", "网址")}}}
+        values = {t("Address", "网址"): values.get("url")}
         description = t("The agent could then use this app as you.", "之后智能体就能以你的身份使用此应用。")
     return widgets.column(
         _heading(t(f"{share} asks: Allow this?", f"“{share}”请求：允许此操作吗？")),
         widgets.row(icon, names),
         widgets.muted(" · ".join(filter(None, facts))) if any(facts) else None,
         _Description(window, description) if description.strip(" .") not in ("", title, question.tool) else None,
-        Arguments(window, question.arguments, schema, question.unlisted),
+        Arguments(window, values, question.schema, question.unlisted),
         # A page chooses its tools' titles, and two may have the same.
         widgets.muted(t("Tool: ", "工具：") + question.tool[:_BRIEF], 11),
         spacing=8,

@@ -58,10 +58,10 @@ def explain(diagnosis: Diagnosis) -> Explanation:
         case "shell_not_listed":
             why = t("This app has Pagewire, but does not allow this window.", "此应用已接入 Pagewire，但未允许此窗口。")
             advice = t(
-                f'Ask its owner to add data-shell="{detail}" to its Pagewire tag.',
-                f'请联系应用负责人在 Pagewire 标签中添加 data-shell="{detail}"。',
+                f'Use the desktop window or the phone app, or ask its owner to add data-shell="{detail}" to its tag.',
+                f'请改用桌面窗口或手机应用，或联系应用负责人在标签中添加 data-shell="{detail}"。',
             )
-            return Explanation(why, f"{advice} {t('Or:', '或者：')} {elsewhere}")
+            return Explanation(why, advice)
         case "http_error":
             advice = t(
                 f"{site} answered with the error {detail}. Check the address, or try again later.",
@@ -72,7 +72,7 @@ def explain(diagnosis: Diagnosis) -> Explanation:
             why = t(f"The certificate of {site} is not trusted", f"{site} 的证书不受信任")
             return Explanation(why, local(diagnosis.problem) or t("Tell your IT department.", "请联系 IT 部门。"))
         case "unreachable" | "load_failed":
-            return Explanation(not_loaded, local(diagnosis.problem) if diagnosis.problem else f"{again} ({detail})")
+            return Explanation(not_loaded, local(diagnosis.problem) or f"{again} ({detail})")
         case "timed_out":
             return Explanation(t("This page took too long to load", "页面加载超时"), again)
         case "silent":

@@ -1,21 +1,31 @@
 """Why the relay does not connect, with the ways to correct it."""
 
+from functools import partial
+
 import flet as ft
 
 from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.components import component
+from mobile_shell.ui.network import proxy_sign_in
 from mobile_shell.ui.setup import change_relay, paste_link
 from mobile_shell.ui.window import Window
 from mobile_shell.words import local, t
+from pagewire.network import Problem
+from pagewire.network.logins import logins
 
 
 @component
 def RelayProblem(window: Window) -> ft.Control | None:
     """Nothing while the relay is connected, or has not yet failed."""
-    if not (problem := window.use_model(lambda: (session := window.shell.session) and session.problem)):
+    problem, proxy = window.use_model(lambda: ((session := window.shell.session) and session.problem, logins.wanted))
+    if not problem:
         return None
+    words = t("Agents cannot reach your apps. ", "智能体无法访问你的应用。") + local(problem)
+    if proxy and isinstance(problem, Problem) and problem.cause == "proxy_password":
+        sign_in = widgets.button(t("Sign in", "登录"), partial(proxy_sign_in, window, proxy), "main", height=36)
+        return widgets.notice(words, sign_in, color=theme.BAD)
     return widgets.notice(
-        t("Agents cannot reach your apps. ", "智能体无法访问你的应用。") + local(problem),
+        words,
         widgets.button(t("Use another set-up", "改用其他配置"), lambda: paste_link(window), "plain", height=36),
         widgets.button(t("Change relay or key", "更改中继或密钥"), lambda: change_relay(window), "main", height=36),
         color=theme.BAD,

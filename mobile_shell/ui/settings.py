@@ -3,8 +3,9 @@
 import flet as ft
 
 from mobile_shell.model.config import Config
-from mobile_shell.ui import labels, theme, widgets
+from mobile_shell.ui import labels, widgets
 from mobile_shell.ui.components import component
+from mobile_shell.ui.relay_problem import RelayProblem
 from mobile_shell.ui.setup import change_relay, export_setup, setup_buttons
 from mobile_shell.ui.window import Window
 from mobile_shell.words import local, t
@@ -65,17 +66,17 @@ def _Preference(window: Window, title: str, options: dict[str, str], *, key: str
 def _Relay(window: Window) -> ft.Control:
     """The relay's address and the state of the link to it."""
 
-    def select() -> tuple[labels.Status, str | None, str | None]:
+    def select() -> tuple[labels.Status, str | None]:
         session = window.shell.session
-        return labels.link_status(session), session.relay if session else None, session.problem if session else None
+        return labels.link_status(session), session.relay if session else None
 
-    status, relay, problem = window.use_model(select)
+    status, relay = window.use_model(select)
     title = widgets.row(widgets.body(t("Relay", "中继")), widgets.pill(*status), spacing=8)
     words = widgets.column(title, widgets.muted(relay) if relay else None, spacing=2, expand=True)
     change = widgets.button(t("Change", "更改") if relay else t("Set", "设置"), lambda: change_relay(window), "plain")
     return widgets.card(
         widgets.row(widgets.icon_tile(ft.Icons.CELL_TOWER_ROUNDED), words, change),
-        widgets.notice(local(problem), color=theme.BAD) if problem else None,
+        RelayProblem(window),
     )
 
 

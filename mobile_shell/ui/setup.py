@@ -10,6 +10,7 @@ from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import use_draft
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.forms import address_field, use_form, use_secret_field
+from mobile_shell.ui.network import authorities_section
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import local, t
 
@@ -61,6 +62,7 @@ def _refuse(window: Window, dialog: Dialog, reason: str) -> Sheet:
 def _confirm(window: Window, dialog: Dialog, config: Config) -> Sheet:
     """Shows all that a set-up holds, and uses it if the user agrees."""
     change = window.use_model(lambda: window.shell.preview(config))
+    trusted = ft.use_memo(lambda: window.shell.config.authorities, [])
     names = t(", ", "、").join(app.name for app in change.removed)
     removal = t(f"It removes these apps, also from your shares: {names}", f"以下应用将被移除，并退出你的共享：{names}")
 
@@ -93,6 +95,7 @@ def _confirm(window: Window, dialog: Dialog, config: Config) -> Sheet:
         widgets.notice(removal, color=theme.BAD) if change.removed else None,
         _shares_warning() if change.ends_shares else None,
         widgets.notice(trust),
+        authorities_section(change.config.authorities, trusted),
         widgets.section(t("Relay", "中继"), widgets.text_box(change.config.relay or t("None", "无"))),
         widgets.section(t("Apps", "应用"), widgets.listing(rows)) if rows else None,
         verb=t("Use it", "使用"),
