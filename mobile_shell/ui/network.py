@@ -7,7 +7,7 @@ import flet as ft
 from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.components import use_draft
 from mobile_shell.ui.dialogs import opens_dialog
-from mobile_shell.ui.forms import use_form
+from mobile_shell.ui.forms import use_form, use_secret_field
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import t
 from pagewire.network.certificates import Authority, describe
@@ -81,7 +81,7 @@ def proxy_sign_in(window: Window, dialog: Dialog, host: str) -> Sheet:
         widgets.muted(about, 14),
         widgets.notice(refused, color=theme.BAD) if tried else None,
         user.bind(widgets.field(t("User name", "用户名"), autocorrect=False, autofocus=True)),
-        password.bind(widgets.field(t("Password", "密码"), password=True, can_reveal_password=True)),
+        password.bind(use_secret_field(t("Password", "密码"))),
         verb=t("Sign in", "登录"),
         action=sign_in,
     )
