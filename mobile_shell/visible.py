@@ -36,7 +36,7 @@ def spell(character: str) -> str:
     return f"\\u{{{ord(character):x}}}"
 
 
-def visible(text: str) -> str:
+def legible(text: str) -> str:
     """For a name or a sentence. Its line breaks and outer spaces stay as they are."""
     if text.isascii() and text.isprintable():
         return text

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from mobile_shell.visible import visible
+from mobile_shell.visible import legible as legible
 from pagewire.wording import text_of
 
 Language = Literal["en", "zh"]
@@ -29,8 +29,3 @@ def local(problem: object) -> str:
     """An exception, a notice or a problem in the user's language. Screens call this, and never `str`."""
     text = text_of(problem)
     return t(str(text), text.chinese)
-
-
-def legible(text: str) -> str:
-    """Text from a page or a host, with each character that could hide or reorder it spelled out."""
-    return visible(text)

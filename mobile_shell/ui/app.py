@@ -16,7 +16,12 @@ from mobile_shell.ui.network import ask_for_logins
 from mobile_shell.ui.preferences import Preferences
 from mobile_shell.ui.setup import offer_setup
 from mobile_shell.ui.window import TICK, Window
-from mobile_shell.ui.workarounds.flet_internals import ignore_late_replies, restart_renderer, shorten_message_reprs
+from mobile_shell.ui.workarounds.flet_internals import (
+    ignore_late_messages,
+    ignore_late_replies,
+    restart_renderer,
+    shorten_message_reprs,
+)
 from mobile_shell.words import Language, language, speak, t
 from pagewire.questions import Question
 
@@ -44,6 +49,7 @@ class Screens:
     async def start(self) -> None:
         window, page, redraws = self._window, self._page, self._window.redraws
         ignore_late_replies(page)
+        ignore_late_messages(page)
         shorten_message_reprs()
         page.padding = page.spacing = 0
         page.fonts = {assets.FONT: assets.FONT_PATH.lstrip("/")} if page.web else None

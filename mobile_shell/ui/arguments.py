@@ -8,7 +8,7 @@ from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.argument_lines import Json, Line, lines, parts
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Window
-from mobile_shell.visible import pieces, spell, visible
+from mobile_shell.visible import legible, pieces, spell
 from mobile_shell.words import t
 
 _INDENT = 12
@@ -72,7 +72,7 @@ def _row(line: Line) -> ft.Control:
 
 
 def _label(text: str) -> str:
-    return visible(text).replace("\n", spell("\n"))
+    return legible(text).replace("\n", spell("\n"))
 
 
 def _value(line: Line) -> ft.Control:

@@ -6,10 +6,10 @@ import time
 import flet as ft
 import segno
 
+from mobile_shell.model import naming
 from mobile_shell.model.apps import App
 from mobile_shell.model.tab import Tab
 from mobile_shell.ui import theme, widgets
-from mobile_shell.ui.argument_lines import as_title
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Window
 from mobile_shell.words import t
@@ -93,7 +93,7 @@ def tool_title(name: str, title: str = "") -> str:
         "resources/read": t("Read a document", "读取资料"),
         "prompts/get": t("Get a prompt", "获取提示词"),
     }
-    return title or known.get(name) or as_title(name.partition("__")[2] or name)
+    return title or known.get(name) or naming.tool_title(name.partition("__")[2] or name, {})
 
 
 def call_title(call: Activity) -> str:

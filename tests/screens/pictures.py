@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import re
 from pathlib import Path
 
 from PIL import Image
@@ -46,6 +47,13 @@ async def desktop(browser):
         save("shell.png", await take(ui))
         await ui.click("Share")
         save("shell-share.png", await take(ui))
+        await ui.click(re.compile("^Business trips"))
+        async with plain_host((await demo.shell.grants.share_workspace(name="My agent")).url) as host:
+            call = asyncio.create_task(host.call("trips__request_trip", **TRIP | {"destination": "서울 (Seoul)"}))
+            await ui.see("Allow once")
+            save("shell-approval.png", await take(ui))
+            await ui.click("Deny")
+            await call
 
 
 async def phone(browser, name, **looks):

@@ -88,7 +88,7 @@ async def test_a_click_does_not_land_on_a_question_that_just_took_anothers_place
 
     monkeypatch.setattr(approvals, "ARMING", 600)
     first.answer("deny")
-    await ui.see("second_tool")
+    await ui.see("Second tool")
     assert await ui.button("Allow once").bounding_box() == box
     await ui.page.mouse.click(box["x"] + 20, box["y"] + 20)
     await ui.page.keyboard.press("Escape")

@@ -1,7 +1,7 @@
 import pytest
 
 from mobile_shell.ui.argument_lines import PART, lines, parts, summary
-from mobile_shell.visible import pieces, visible
+from mobile_shell.visible import legible, pieces
 from mobile_shell.words import speak
 from pagewire.wire.exact import parse
 
@@ -28,13 +28,13 @@ def shown(*arguments):
 
 @pytest.mark.parametrize("text", ORDINARY)
 def test_writing_in_any_script_is_shown_as_it_is(text):
-    assert visible(text) == text
+    assert legible(text) == text
     assert list(pieces(text)) == [(text, False)]
 
 
 @pytest.mark.parametrize("odd", "\u202e\u200b\u200d\u3164\U000e0041\ud800\x00\r\u00a0\ufe0fа")
 def test_a_character_that_could_deceive_is_spelled_out(odd):
-    assert visible(f"a{odd}b") == f"a\\u{{{ord(odd):x}}}b"
+    assert legible(f"a{odd}b") == f"a\\u{{{ord(odd):x}}}b"
     assert list(pieces(f"a{odd}{odd}b")) == [("a", False), (odd * 2, True), ("b", False)]
 
 

@@ -31,6 +31,18 @@ async def test_a_late_reply_still_raises_and_the_workaround_still_catches_it(ses
     session.handle_invoke_method_results(-1, "call", None, None)
 
 
+async def test_a_message_to_a_connection_that_is_ending_still_raises_and_the_workaround_still_drops_it():
+    connection = FletApp.__new__(FletApp)
+    connection.pubsubhub, connection._FletApp__send_queue = PubSubHub(), None
+    assert "self.__send_queue = None" in inspect.getsource(FletApp)
+    session = Session(connection)
+    with pytest.raises(AttributeError, match="put_nowait"):
+        session.error("late")
+    flet_internals.ignore_late_messages(session.page)
+    session.error("late")
+    session.close()
+
+
 @pytest.mark.parametrize("connection", [FletApp, FletSocketServer])
 def test_connections_still_hand_replies_to_that_method(connection):
     assert "session.handle_invoke_method_results(" in inspect.getsource(connection)

@@ -22,6 +22,17 @@ def _handle_reply(session: Any, *reply: object) -> None:
         type(session).handle_invoke_method_results(session, *reply)
 
 
+def ignore_late_messages(page: ft.Page) -> None:
+    """Flet's web connection drops its queue before its session hears of the end, and fails on what is sent between."""
+    session: Any = page.session
+    session._Session__send_message = partial(_send, session)
+
+
+def _send(session: Any, message: Message) -> None:
+    if getattr(session.connection, "_FletApp__send_queue", True) is not None:
+        type(session)._Session__send_message(session, message)
+
+
 def restart_renderer(page: ft.Page) -> None:
     """One update that Flet cannot send ends the task that renders all components. This starts it again if so."""
     session: Any = page.session
