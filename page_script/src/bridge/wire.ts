@@ -12,7 +12,11 @@ export async function findShell(origins: string[], receive: Send): Promise<Send 
   const framer = location.ancestorOrigins?.[0];
   const listed = origins.flatMap((origin) => /^https?:\/\/[^/*]+/i.exec(origin)?.[0].toLowerCase() ?? []);
   const candidates = listed.filter((origin) => !framer || origin === framer);
-  if (parent === window || !candidates.length) return;
+  if (parent === window) return;
+  // So that a shell can tell its user why the page has no tools. Other parents hear nothing.
+  const local = /^http:\/\/127\.0\.0\.1:\d+/.exec(framer ?? document.referrer)?.[0];
+  if (local && local !== location.origin && !listed.includes(local)) parent.postMessage("pagewire here", local);
+  if (!candidates.length) return;
   return new Promise((resolve) => {
     const ports = candidates.map((origin) => {
       // The browser hands the port to the parent alone, and only if it is at this origin.
