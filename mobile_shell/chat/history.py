@@ -1,13 +1,9 @@
-"""Past conversations, in SQLite, so that saving an entry costs the same however long the history is.
-
-With a key, each title and each entry is encrypted by itself and stored as a BLOB. Without one it is stored as TEXT.
-"""
+"""Past conversations, in SQLite, so that saving an entry costs the same however long the history is."""
 
 import json
-import os
 import sqlite3
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,22 +11,9 @@ from cryptography.fernet import Fernet, InvalidToken
 
 from mobile_shell.chat.entries import ENTRY, Entry, Notice, ToolCall, UserMessage
 from mobile_shell.chat.results import clip
+from mobile_shell.model.chat_file import FORMAT, TABLES, connect, encrypt, format_of, seal
 from mobile_shell.words import t
 from pagewire.wording import Text
-
-FORMAT = 2
-"""Format 1 had the same tables, and only TEXT in them."""
-
-_TABLES = f"""
-BEGIN;
-CREATE TABLE IF NOT EXISTS chats (id TEXT PRIMARY KEY, title TEXT NOT NULL, changed REAL NOT NULL);
-CREATE TABLE IF NOT EXISTS entries (n INTEGER PRIMARY KEY, id TEXT UNIQUE, chat TEXT NOT NULL, json TEXT NOT NULL);
-CREATE INDEX IF NOT EXISTS by_chat ON entries (chat, n);
-CREATE INDEX IF NOT EXISTS unencrypted ON entries (n) WHERE typeof(json) = 'text';
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
-_ANY_UNENCRYPTED = "SELECT 1 FROM entries INDEXED BY unencrypted WHERE typeof(json) = 'text' LIMIT 1"
 
 
 @dataclass(frozen=True)
@@ -68,8 +51,9 @@ class History:
     def _open(self, path: Path) -> None:
         if not path.exists():
             path.touch(mode=0o600)
-        self._db = _connect(path)
-        version = self._db.execute("PRAGMA user_version").fetchone()[0]
+        self._encrypt(path)
+        self._db = connect(path)
+        version = format_of(self._db)
         if version > FORMAT:
             self._db.close()
             self._remember_nothing(
@@ -79,49 +63,25 @@ class History:
                 )
             )
             return
-        if version and self._cipher and (version < FORMAT or self._db.execute(_ANY_UNENCRYPTED).fetchone()):
-            self._encrypt(path)
-        elif version < FORMAT:
-            self._db.executescript(_TABLES)
+        # A file that had no room to be encrypted must still open.
+        if not version or (version < FORMAT and not self._cipher):
+            self._db.executescript(TABLES)
         if locked := self._db.execute("SELECT count(*) FROM chats").fetchone()[0] - len(self.chats()):
             self.problem = _locked(locked, has_key=bool(self._cipher))
 
     def _encrypt(self, path: Path) -> None:
-        """Into a new file that then takes the old one's place, so no free page or journal ever holds clear text."""
-        draft = path.with_name(f".{path.name}.new")
         try:
-            draft.unlink(missing_ok=True)
-            draft.touch(mode=0o600)
-            with closing(sqlite3.connect(draft)) as new:
-                new.executescript(f"PRAGMA journal_mode = OFF; {_TABLES}")
-                chats = self._db.execute("SELECT id, title, changed FROM chats")
-                entries = self._db.execute("SELECT n, id, chat, json FROM entries")
-                with new:
-                    new.executemany("INSERT INTO chats VALUES (?, ?, ?)", ((i, self._seal(x), c) for i, x, c in chats))
-                    new.executemany(
-                        "INSERT INTO entries VALUES (?, ?, ?, ?)", ((*keys, self._seal(x)) for *keys, x in entries)
-                    )
-            self._db.close()
-            # SQLite has rolled back a journal that mattered. One that a crash left half written stays behind.
-            path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
-            os.replace(draft, path)
+            if self._cipher:
+                encrypt(path, self._cipher)
         except (sqlite3.Error, OSError) as trouble:
-            with suppress(OSError):
-                draft.unlink()
             self.problem = Text(
                 f"Earlier chats are not encrypted yet: {trouble}. Pagewire tries again at its next start.",
                 f"之前的对话尚未加密：{trouble}。Pagewire 会在下次启动时重试。",
             )
-        self._db.close()
-        self._db = _connect(path)
 
     def _remember_nothing(self, problem: str) -> None:
-        self._db, self.problem = _connect(":memory:"), problem
-        self._db.executescript(_TABLES)
-
-    def _seal(self, value: str | bytes) -> str | bytes:
-        """An empty title stays empty, so that SQL can tell."""
-        return self._cipher.encrypt(value.encode()) if self._cipher and value and isinstance(value, str) else value
+        self._db, self.problem = connect(":memory:"), problem
+        self._db.executescript(TABLES)
 
     def _unseal(self, stored: str | bytes) -> str | None:
         if isinstance(stored, str):
@@ -174,12 +134,12 @@ class History:
                 self._db.execute(
                     "INSERT INTO chats VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET changed = excluded.changed,"
                     " title = CASE title WHEN '' THEN excluded.title ELSE title END",
-                    (chat, self._seal(title), time.time()),
+                    (chat, seal(title, self._cipher), time.time()),
                 )
                 self._db.execute(
                     "INSERT INTO entries (id, chat, json) VALUES (?, ?, ?)"
                     " ON CONFLICT (id) DO UPDATE SET json = excluded.json",
-                    (entry.id, chat, self._seal(json.dumps(entry.model_dump()))),
+                    (entry.id, chat, seal(json.dumps(entry.model_dump()), self._cipher)),
                 )
         except sqlite3.Error as trouble:
             self.problem = _unsaved(trouble)
@@ -194,14 +154,6 @@ class History:
 
     def close(self) -> None:
         self._db.close()
-
-
-def _connect(path: Path | str) -> sqlite3.Connection:
-    db = sqlite3.connect(path)
-    # One damaged byte would otherwise end the reading of every row after it.
-    db.text_factory = lambda stored: stored.decode(errors="replace")
-    db.execute("PRAGMA secure_delete = ON")
-    return db
 
 
 def _unsaved(trouble: Exception) -> str:

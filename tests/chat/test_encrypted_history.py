@@ -14,6 +14,7 @@ from cryptography.fernet import Fernet
 
 from mobile_shell.chat.entries import ENTRY, Attachment, Picture, Reply, UserMessage
 from mobile_shell.chat.history import FORMAT, History
+from mobile_shell.model.chat_file import encrypt_history
 from mobile_shell.model.storage import FileStore
 from tests.chat.desk import open_desk
 from tests.chat.scripted_model import calls, says
@@ -76,6 +77,19 @@ def test_a_released_history_migrates_whole(tmp_path, kind, cipher):
     assert [(file.name, file.stat().st_mode & 0o077) for file in tmp_path.iterdir()] == [("chat.sqlite", 0)]
 
 
+async def test_a_history_is_encrypted_without_chat_and_a_damaged_one_is_left_to_chat(tmp_path):
+    await (store := FileStore(tmp_path, report=print)).unlock(Keychain())
+    await encrypt_history(store)
+    assert not (tmp_path / "chat.sqlite").exists()
+    path, wanted = released(tmp_path)
+    await encrypt_history(store)
+    assert not found_in(tmp_path, *SECRETS)
+    assert_whole(path, wanted, store.cipher)
+    path.write_bytes(b"not a database" * 100)
+    await encrypt_history(store)
+    assert "was damaged" in contents(path, store.cipher)[0]
+
+
 def test_free_pages_and_a_stale_journal_lose_their_clear_text_too(tmp_path):
     path, wanted = released(tmp_path)
     with closing(sqlite3.connect(path, isolation_level=None)) as db:
@@ -93,13 +107,11 @@ from pathlib import Path
 from cryptography.fernet import Fernet
 from mobile_shell.chat.history import History
 
-
-
 def count(frame, event, argument):
     global left
     if event == "line" and (left := left - 1) == 0:
         os.kill(os.getpid(), signal.SIGKILL)
-    return count if frame.f_code.co_name in ("_encrypt", "_seal") else None
+    return count if frame.f_code.co_name in ("encrypt", "seal") and "chat_file" in frame.f_code.co_filename else None
 
 for path in sorted(Path(sys.argv[1]).glob("*/chat.sqlite")):
     left = int(path.parent.name)
@@ -160,7 +172,7 @@ def test_a_damaged_title_does_not_hide_its_chat(tmp_path):
 
 @pytest.mark.full
 def test_listing_and_saving_stay_fast_in_a_large_history(tmp_path):
-    """Run it with -s for the figures in docs/models.md."""
+    """Run it with -s for the figures."""
 
     def timed(name, work, times=1):
         start = time.thread_time()
