@@ -22,7 +22,7 @@ def web_address(typed: str) -> str:
     """An http(s) address as a browser would write it, from one as people type it."""
     text = typed.strip()
     if not text.lower().startswith(("http://", "https://")):
-        text = unicodedata.normalize("NFKC", text)
+        text = unicodedata.normalize("NFKC", text).replace("。", ".")
     if not _SCHEME.match(text):
         text = ("http://" if _NO_CERTIFICATE.match(text) else "https://") + text
     try:

@@ -10,7 +10,7 @@ from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.window import Dialog, Sheet, Window
-from mobile_shell.words import language, t
+from mobile_shell.words import language, local, t
 from pagewire import hosts
 from pagewire.link import RelayError
 from pagewire.questions import Pairing
@@ -94,7 +94,7 @@ def _show_code(window: Window, dialog: Dialog, share: Share) -> Sheet:
             set_code((await share.code(), time.monotonic() + _CODE_LIFETIME))
         except (ValueError, RelayError) as trouble:
             dialog.close()
-            window.toast(str(trouble))
+            window.toast(local(trouble))
 
     def seconds_left() -> int:
         typed = any(isinstance(question, Pairing) and question.share is share for question in window.questions)

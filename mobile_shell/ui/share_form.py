@@ -1,6 +1,9 @@
 """The dialogs that make a share, extend it and revoke it."""
 
-from functools import partial
+import asyncio
+import math
+import time
+from collections.abc import Awaitable
 
 import flet as ft
 
@@ -11,22 +14,35 @@ from mobile_shell.ui.components import Input, use_draft, use_input
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.forms import use_form
 from mobile_shell.ui.setup import change_relay
+from mobile_shell.ui.shared_apps import app_rows
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import t
 from pagewire.shares import LIFETIME, Share
 from pagewire.wire.access import Access
 
 
-def _use_lifetime() -> tuple[Input[float | None], ft.Control]:
-    """The chosen lifetime, and the control that chooses it."""
-    lifetime: Input[float | None] = use_input(LIFETIME)
+def _use_lifetime(left: float = 0) -> tuple[Input[float | None], ft.Control]:
+    """The chosen lifetime, and the control that chooses it. The first choice does not cut the `left` seconds short."""
     options: dict[float | None, str] = {
         3600: t("1 hour", "1 小时"),
         LIFETIME: t("8 hours", "8 小时"),
         7 * 86400: t("7 days", "7 天"),
         None: t("Until revoked", "直到撤销"),
     }
+    lifetime = use_input(next(option for option in options if option is None or option >= max(left, LIFETIME)))
     return lifetime, widgets.choice(options, lifetime.value, lifetime.set)
+
+
+async def _unless_cancelled(dialog: Dialog, change: Awaitable[None]) -> None:
+    """A change that still waits for the relay when its dialog is closed is cancelled, which undoes it."""
+    changing, closing = asyncio.ensure_future(change), asyncio.ensure_future(dialog.closed.wait())
+    try:
+        await asyncio.wait((changing, closing), return_when=asyncio.FIRST_COMPLETED)
+        if changing.done():
+            changing.result()
+    finally:
+        changing.cancel()
+        closing.cancel()
 
 
 def new_share(window: Window, tab: Tab | None = None) -> None:
@@ -45,30 +61,33 @@ def _share_form(window: Window, dialog: Dialog, tab: Tab | None) -> Sheet:
     access: Input[Access] = use_input("ask")
     lifetime, lifetimes = _use_lifetime()
     # The apps as they were when it opened: one that is added meanwhile must not be shared unseen.
-    ticked = use_input(dict.fromkeys(shell.catalogue.apps, True))
+    ticked = use_input(frozenset(app.key for app in shell.catalogue.apps))
+
+    def chosen() -> list[App]:
+        return [app for app in shell.catalogue.apps if app.key in ticked.value]
+
+    apps, coverage = window.use_model(lambda: (shell.catalogue.apps, shell.grants.preview(tab or chosen())))
 
     def tick(app: App, on: bool) -> None:
-        ticked.set(ticked.value | {app: on})
+        ticked.set(ticked.value | {app.key} if on else ticked.value - {app.key})
 
     async def create() -> None:
         called = name.text.strip() or default_name
         if tab:
             await shell.grants.share_tab(tab, name=called, access=access.value, expires_in=lifetime.value)
         else:
-            apps = [app for app, on in ticked.value.items() if on]
-            await shell.grants.share_workspace(apps=apps, name=called, access=access.value, expires_in=lifetime.value)
+            await shell.grants.share_workspace(chosen(), name=called, access=access.value, expires_in=lifetime.value)
         window.go("share")
 
-    boxes = [widgets.checkbox(app.name[:32], on, partial(tick, app), app.id) for app, on in ticked.value.items()]
     covers = (
         widgets.section(
             t("This tab only", "仅此标签页"),
-            widgets.row(labels.monogram(tab.app, 28), widgets.line(tab.app.name, expand=True)),
+            *app_rows(window, coverage, [], None),
         )
         if tab
         else widgets.section(
             t("Apps that it may open", "允许打开的应用"),
-            widgets.row(*boxes, wrap=True, run_spacing=0) if boxes else None,
+            *app_rows(window, coverage, apps, tick),
             widgets.muted(t("It has to ask you for any other.", "打开其他应用前必须先询问你。")),
         )
     )
@@ -85,13 +104,13 @@ def _share_form(window: Window, dialog: Dialog, tab: Tab | None) -> Sheet:
         widgets.section(t("Lasts", "有效期"), lifetimes),
         covers,
         verb=t("Create share", "创建共享"),
-        action=create,
+        action=lambda: _unless_cancelled(dialog, create()),
     )
 
 
 @opens_dialog
 def extend_share(window: Window, dialog: Dialog, share: Share) -> Sheet:
-    lifetime, lifetimes = _use_lifetime()
+    lifetime, lifetimes = _use_lifetime((share.expires or math.inf) - time.time())
     return use_form(
         window,
         dialog,
@@ -99,7 +118,7 @@ def extend_share(window: Window, dialog: Dialog, share: Share) -> Sheet:
         lifetimes,
         widgets.muted(t("Counted from now. The URL stays the same.", "从现在起计算，URL 保持不变。")),
         verb=t("Save", "保存"),
-        action=lambda: share.extend(lifetime.value),
+        action=lambda: _unless_cancelled(dialog, share.extend(lifetime.value)),
     )
 
 

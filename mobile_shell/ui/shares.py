@@ -1,7 +1,5 @@
 """Who may use the user's apps."""
 
-from functools import partial
-
 import flet as ft
 
 from mobile_shell.model.apps import App
@@ -9,8 +7,9 @@ from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.handover import handover
 from mobile_shell.ui.share_form import extend_share, new_share, revoke_share
+from mobile_shell.ui.shared_apps import app_rows, login_changed, summary
 from mobile_shell.ui.window import Window
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 from pagewire.shares import Share
 
 
@@ -36,7 +35,8 @@ def ShareScreen(window: Window, folding: Folding) -> ft.Control:
 
     def select() -> tuple[bool, str | None, list[Share], Share | None]:
         session, shares = window.shell.session, [*reversed(window.shares)]
-        return bool(session), session.problem if session else None, shares, folding.unfolded(next(iter(shares), None))
+        problem = local(session.problem) if session and session.problem else None
+        return bool(session), problem, shares, folding.unfolded(next(iter(shares), None))
 
     has_relay, problem, shares, unfolded = window.use_model(select)
     page = window.page
@@ -95,48 +95,22 @@ def _ShareCard(window: Window, share: Share, unfolded: bool, folding: Folding, *
         widgets.column(
             widgets.row(name, labels.access_pill(share.access), spacing=8),
             widgets.line(f"{covers} · {time_left}", 13, color=theme.MUTED),
+            widgets.body(summary(coverage), 13, weight=ft.FontWeight.NORMAL),
             spacing=1,
             expand=True,
         ),
         ft.Icon(ft.Icons.EXPAND_LESS_ROUNDED if unfolded else ft.Icons.EXPAND_MORE_ROUNDED, color=theme.MUTED, size=22),
     )
     top = widgets.pressable(ft.Container(head, padding=16), toggle, radius=0)
-    dropped = [_LoginChanged(window, share, app, key=f"dropped {app.id}") for app in coverage.dropped]
+    dropped = [login_changed(window, share, each, each.app in coverage.apps) for each in coverage.suspended]
     if not unfolded:
         return widgets.listing([top, *dropped])
     ways = ft.Container(handover(window, share, fold), padding=20 if window.wide else 16, key="handover")
-    boxes = [
-        widgets.checkbox(
-            app.name[:32], app in coverage.apps and app not in coverage.dropped, partial(allow, app), app.id
-        )
-        for app in ([] if coverage.tab else apps)
-    ]
-    section = widgets.section(
-        t("Apps that it may open", "允许打开的应用"), widgets.row(*boxes, wrap=True, run_spacing=0)
-    )
-    covered = ft.Container(section, padding=ft.Padding(16, 14, 16, 8), key="apps") if boxes else None
+    rows = app_rows(window, coverage, [], None) if coverage.tab else app_rows(window, coverage, apps, allow)
+    section = widgets.section(t("What it can use", "它能使用的应用"), *rows)
+    covered = ft.Container(section, padding=ft.Padding(16, 14, 16, 8), key="apps") if rows else None
     actions = ft.Container(_actions(window, share, always), padding=12, key="actions")
     return widgets.listing([top, *dropped, ways, covered, actions])
-
-
-@component
-def _LoginChanged(window: Window, share: Share, app: App, *, key: str) -> ft.Control:
-    """Asks whether to share an app again that left the share when its login changed."""
-    user = window.use_model(lambda: next((tab.user for tab in window.shell.tabs if tab.app == app and tab.user), None))
-    text = t(f"The login of {app.name} changed, so it left this share.", f"{app.name}的登录身份已变化，已退出此共享。")
-    if user:
-        text += t(f" The agent would now act as {user[:80]}.", f"再次共享后，智能体将以 {user[:80]} 的身份操作。")
-    notice = widgets.notice(
-        text,
-        widgets.button(
-            t("Leave it out", "不再共享"), lambda: window.shell.grants.disallow(share, app), "plain", height=36
-        ),
-        widgets.button(
-            t("Share it again", "再次共享"), lambda: window.shell.grants.allow(share, app), "main", height=36
-        ),
-    )
-    # A press that began as it named one user must not agree to another.
-    return ft.Container(notice, padding=12, key=user)
 
 
 def _actions(window: Window, share: Share, count: int) -> ft.Control:

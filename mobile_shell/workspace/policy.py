@@ -100,8 +100,7 @@ class SharePolicy(Policy):
         if not self.grant.has_dropped(app):
             bound = {origin: self.grant.logins[origin] for origin in app.allowed if origin in self.grant.logins}
             return users_of(app, (tab for tab in self._tabs if tab.app.is_same(app))) | bound
-        await self._tabs.identify(app)
-        if not (users := users_of(app, self._tabs)):
+        if not (users := await self._tabs.identify(app)):
             raise login_changed(app.id, signed_out=True)
         return users
 

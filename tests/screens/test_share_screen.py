@@ -114,3 +114,42 @@ async def test_after_another_login_an_app_is_shared_only_when_the_person_agrees_
         await ui.click("Share it again")
         await ui.gone("left this share")
         assert not (await host.call("trips__list_trips")).get("isError")
+
+
+@pytest.mark.full
+async def test_the_screen_names_the_user_of_each_change_and_shows_a_tab_that_was_allowed_once(desk):
+    ui, share = desk.ui, await desk.shell.grants.share_workspace(access="full")
+    tab = desk.shell.tabs.current
+    await ui.click("Share")
+    await ui.see(f"Business trips as {tab.user}")
+    for user in ("carol", "dave"):
+        await desk.trips_frame.evaluate("user => Pagewire.connect().then(session => session.setUser(user))", user)
+        await ui.see(f"would now act as {user}")
+    await ui.gone("Business trips as")
+    async with plain_host(share.url) as host:
+        opening = asyncio.create_task(host.call("open_app", app="trips"))
+        (await eventually(lambda: desk.shell.session.questions))[0].answer("once")
+        await opening
+    await ui.see("Business trips as dave")
+    await ui.see("Only the tab that you allowed once")
+
+
+@pytest.mark.full
+async def test_extend_never_starts_by_cutting_a_share_short_and_cancel_leaves_it_as_it_was(desk, monkeypatch):
+    ui, share = desk.ui, await desk.shell.grants.share_workspace(expires_in=None)
+    await ui.click("Share")
+    await ui.click("Extend")
+    await ui.click("Save")
+    await eventually(lambda: not desk.windows[0].dialogs)
+    assert share.expires is None
+
+    with monkeypatch.context() as offline:
+        offline.setattr(desk.shell.session._link, "send", lambda frame: None)
+        await ui.click("Extend")
+        await ui.click("1 hour")
+        await ui.click("Save")
+        await eventually(lambda: share.expires)
+        await ui.click("Cancel")
+        await eventually(lambda: share.expires is None, 5)
+    await desk.shell.session.connected()
+    assert share.expires is None
