@@ -80,7 +80,7 @@ def app_rows(
                 key=f"held {held}",
             )
         return ft.Container(
-            widgets.row(labels.monogram(app, 32), words, box), padding=ft.Padding(0, 4, 0, 4), key=app.key
+            widgets.row(labels.AppIcon(window, app, 32), words, box), padding=ft.Padding(0, 4, 0, 4), key=app.key
         )
 
     return [row(app) for app in {app.key: app for app in (*offered, *coverage.apps)}.values()]

@@ -6,10 +6,11 @@ from mobile_shell.model.apps import App
 from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.handover import handover
+from mobile_shell.ui.relay_problem import RelayProblem
 from mobile_shell.ui.share_form import extend_share, new_share, revoke_share
 from mobile_shell.ui.shared_apps import app_rows, login_changed, summary
 from mobile_shell.ui.window import Window
-from mobile_shell.words import local, t
+from mobile_shell.words import t
 from pagewire.shares import Share
 
 
@@ -33,10 +34,9 @@ class Folding:
 def ShareScreen(window: Window, folding: Folding) -> ft.Control:
     """A card for each share, newest first."""
 
-    def select() -> tuple[bool, str | None, list[Share], Share | None]:
+    def select() -> tuple[bool, bool, list[Share], Share | None]:
         session, shares = window.shell.session, [*reversed(window.shares)]
-        problem = local(session.problem) if session and session.problem else None
-        return bool(session), problem, shares, folding.unfolded(next(iter(shares), None))
+        return bool(session), bool(session and session.problem), shares, folding.unfolded(next(iter(shares), None))
 
     has_relay, problem, shares, unfolded = window.use_model(select)
     page = window.page
@@ -58,7 +58,7 @@ def ShareScreen(window: Window, folding: Folding) -> ft.Control:
         else t("Shares work while this window is open.", "此窗口保持打开时，智能体才能访问你的应用。")
     )
     add = widgets.button(t("New share", "新建共享"), lambda: new_share(window), icon=ft.Icons.ADD_ROUNDED, height=40)
-    offline = widgets.notice(problem, color=theme.BAD) if problem else None
+    offline = RelayProblem(window) if problem else None
     return widgets.screen(t("Share", "共享"), in_front, add if shares else None, offline, *content, wide=window.wide)
 
 
@@ -91,7 +91,7 @@ def _ShareCard(window: Window, share: Share, unfolded: bool, folding: Folding, *
     covers = coverage.tab.app.name if coverage.tab else t("Workspace", "工作区")
     name = widgets.line(share.name, 16, weight=widgets.STRONG, expand=True, expand_loose=True)
     head = widgets.row(
-        labels.monogram(coverage.tab.app, 40) if coverage.tab else widgets.icon_tile(ft.Icons.GRID_VIEW_ROUNDED),
+        labels.AppIcon(window, coverage.tab.app, 40) if coverage.tab else widgets.icon_tile(ft.Icons.GRID_VIEW_ROUNDED),
         widgets.column(
             widgets.row(name, labels.access_pill(share.access), spacing=8),
             widgets.line(f"{covers} · {time_left}", 13, color=theme.MUTED),
