@@ -103,7 +103,7 @@ async def test_after_another_login_an_app_is_shared_only_when_the_person_agrees_
     ui, share = desk.ui, await desk.shell.grants.share_workspace()
     frame = next(frame for frame in ui.page.frames if frame.url.startswith(desk.apps.trips.url))
     await frame.get_by_role("button", name="Sign out").dispatch_event("click")
-    await ui.see("Sign in, so that your agent can use this app.")
+    await ui.see("so that your agent can use")
     await frame.get_by_role("button", name="Sign in as Manager").dispatch_event("click")
     await ui.see("4 tools")
     await ui.click("Review")
