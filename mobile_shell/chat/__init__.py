@@ -1,1 +1,1 @@
-"""An MCP host inside the shell. Nothing is imported here, so that the shell opens without `mcp` and `openai`."""
+"""An MCP host inside the shell. Nothing is imported here, so that the shell opens without `mcp`."""

@@ -16,7 +16,7 @@ from mobile_shell.chat.names import Names
 from mobile_shell.chat.repeats import unwrap
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.transcript import instructions, transcript
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 from pagewire.wire.failures import Failure
 
 MAX_STEPS = 20
@@ -48,7 +48,7 @@ class Agent:
             self._conversation.add(Notice(text=limit, then="continue"))
         except ModelFailed as failure:
             self._conversation.wind_up("The answer broke off.")
-            self._conversation.add(Notice(text=str(failure), detail=failure.detail, then="retry"))
+            self._conversation.add(Notice(text=local(failure), detail=failure.detail, then="retry"))
 
     async def _step(self, *, first: bool) -> list[ToolCall]:
         conversation, identity = self._conversation, self._model.endpoint.identity

@@ -6,8 +6,8 @@ import unicodedata
 from datetime import date, datetime, time
 from typing import Any
 
-from mobile_shell.chat.forms import Field, Path, starting, yes_or_no
-from mobile_shell.chat.results import plain
+from mobile_shell.chat.forms import Field, Path, starting
+from mobile_shell.chat.results import plain, yes_or_no
 from mobile_shell.words import t
 from pagewire.wire.exact import LongNumber, parse, read_float
 from pagewire.wire.values import flaw_in

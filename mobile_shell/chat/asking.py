@@ -14,7 +14,7 @@ from mobile_shell.chat.markdown import web_host
 from mobile_shell.chat.model import Model, ModelFailed
 from mobile_shell.chat.results import plain, shorten
 from mobile_shell.chat.transcript import user_message
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 from pagewire.wire.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, Message
 
 MAX_SAMPLING = 50_000
@@ -128,7 +128,7 @@ class QuestionHandler:
             draft = await model.answer(messages, max_tokens=params.max_tokens, stop=params.stop_sequences or ())
         except ModelFailed as failure:
             # The reason stays here: it can name the endpoint, or quote part of the key.
-            conversation.add(Notice(text=str(failure), detail=failure.detail))
+            conversation.add(Notice(text=local(failure), detail=failure.detail))
             return types.ErrorData(code=INTERNAL_ERROR, message="The user's model failed.")
         return types.CreateMessageResult(
             role="assistant",

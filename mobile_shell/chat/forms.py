@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from mobile_shell.chat.results import clip, plain
+from mobile_shell.chat.results import clip, plain, yes_or_no
 from mobile_shell.words import t
 
 Kind = Literal[
@@ -137,10 +137,6 @@ class _Reader:
 
 def _text(value: object) -> str:
     return value if isinstance(value, str) else ""
-
-
-def yes_or_no(value: object) -> str:
-    return t("Yes", "是") if value else t("No", "否")
 
 
 def _same(one: object, other: object) -> bool:

@@ -44,6 +44,14 @@ def plain(value: object) -> str:
     return stringify(value, SPACED)
 
 
+def yes_or_no(value: object) -> str:
+    return t("Yes", "是") if value else t("No", "否")
+
+
+def _cell(value: object) -> str:
+    return yes_or_no(value) if isinstance(value, bool) else plain(value)
+
+
 def digest(content: Iterable[Content], structured: Any = None) -> tuple[str, list[Part]]:
     """The text for the model, and the parts for the user. It decodes pictures, so it belongs in a thread."""
     texts: list[str] = []
@@ -101,7 +109,7 @@ def _shaped(value: Any) -> Iterator[Part]:
     if _are_rows(value):
         yield _table(value)
     elif isinstance(value, dict) and 0 < len(value) <= MAX_ROWS:
-        pairs = [(clip(key, _CELL), shorten(plain(item), 2000)) for key, item in value.items() if not _are_rows(item)]
+        pairs = [(clip(key, _CELL), shorten(_cell(item), 2000)) for key, item in value.items() if not _are_rows(item)]
         if pairs:
             yield Facts(pairs=pairs)
         yield from (_table(item) for item in value.values() if _are_rows(item))
@@ -114,7 +122,7 @@ def _table(rows: list[dict[str, Any]]) -> Table:
     keys = list(dict.fromkeys(key for row in shown for key in row))
     more = ["…"] if len(keys) > MAX_COLUMNS else []
     keys = keys[:MAX_COLUMNS]
-    cells = [["" if row.get(key) is None else clip(plain(row[key]), _CELL) for key in keys] + more for row in shown]
+    cells = [["" if row.get(key) is None else clip(_cell(row[key]), _CELL) for key in keys] + more for row in shown]
     return Table(columns=[clip(key, _CELL) for key in keys] + more, rows=cells, total=len(rows))
 
 

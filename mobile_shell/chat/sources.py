@@ -18,6 +18,7 @@ from mobile_shell.chat.saved import Choices
 from mobile_shell.chat.transports import BARE_HTTP_ERROR, BARE_NOT_FOUND, InProcess, OverHttp
 from mobile_shell.words import t
 from pagewire.backend import Backend
+from pagewire.network import Unreachable
 from pagewire.wire.jsonrpc import METHOD_NOT_FOUND, Message
 from pagewire.wording import Text, text_of
 
@@ -328,4 +329,8 @@ class Remote(Source):
             return Text("There is no MCP server at this address.", "该地址上没有 MCP 服务器。")
         if self.http.status >= 400 and str(first_cause(trouble)) == BARE_HTTP_ERROR:
             return Text(f"It answers with HTTP error {self.http.status}.", f"它返回了 HTTP 错误 {self.http.status}。")
+        # The official client passes a network error on as the cause of one of its own.
+        for cause in (first_cause(trouble), first_cause(trouble).__cause__):
+            if isinstance(cause, Unreachable):
+                return cause.problem
         return super().explain(trouble)

@@ -129,10 +129,10 @@ class Desk:
 
 
 @asynccontextmanager
-async def open_desk(folder, app, endpoint=None, store=None):
+async def open_desk(folder, app, endpoint=None, store=None, activity=None):
     """Chat with `app` in the place of the shell's workspace."""
     async with SdkBackend.of(app.server) as backend:
-        host = Host(store or FileStore(folder, report=print), lambda confirm: backend)
+        host = Host(store or FileStore(folder, report=print), lambda confirm: backend, activity=activity)
         if endpoint:
             host.configure(endpoint)
         try:

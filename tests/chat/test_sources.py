@@ -194,7 +194,7 @@ async def test_a_legacy_server_that_forgot_its_session_is_connected_to_again(des
 async def test_what_cannot_be_added_says_why_and_is_not_kept(desk, closed_port, site):
     for address, words in [
         ("WIFI:S:Office;;", "not a Pagewire link"),
-        (f"http://127.0.0.1:{closed_port}/mcp", "cannot be reached"),
+        (f"http://127.0.0.1:{closed_port}/mcp", "refused the connection"),
         (site.add("/", "A web page"), "no MCP server"),
     ]:
         with pytest.raises(ValueError, match=words):

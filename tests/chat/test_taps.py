@@ -213,10 +213,11 @@ async def test_a_reply_is_drawn_as_written_copied_and_asked_for_again(phone, mod
     model.will(says(reply := f"It is 690$ and the tax 20$.\n\n{table}"), says("Shorter."))
     await phone.desk.say()
     await phone.see("It is 690$ and the tax 20$.")
-    first, last = phone.text("Cell0").last, phone.text("Cell7").last
-    await first.hover()
+    first = await phone.text("Cell0").last.bounding_box()
+    await expect(phone.text("Cell7").last).not_to_be_in_viewport()
+    await phone.page.mouse.move(first["x"] + 5, first["y"] + 5)
     await phone.page.mouse.wheel(2000, 0)
-    await in_sight(last)
+    await in_sight(phone.text("Cell7").last)
     await phone.click("Copy the reply")
     await phone.see("Copied")
     assert await phone.page.evaluate("navigator.clipboard.readText()") == reply
@@ -236,7 +237,7 @@ async def test_each_of_ten_sources_can_be_reached(phone, program):
     await phone.click("Close")
 
 
-async def test_earlier_messages_stay_in_sight(monkeypatch, tmp_path):
+async def test_earlier_messages_stay_in_sight(phone, monkeypatch, tmp_path):
     monkeypatch.setattr(feed, "PAGE", 2)
     host = phone.desk.host
     for n in range(20):

@@ -100,6 +100,7 @@ class _Scanner:
         files = await self._picker.pick_files(file_type=ft.FilePickerFileType.IMAGE, with_data=True)
         if not files:
             return
+        self._say(t("Reading the picture…", "正在识别图片…"), theme.MUTED)
         try:
             texts = set(await asyncio.to_thread(read_qr, files[0].bytes or b""))
         except ValueError as mistake:

@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary, WeakSet
 
 import flet as ft
 
+from mobile_shell.chat.entries import ToolCall
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.names import Names
 from mobile_shell.chat.results import clip
@@ -36,7 +37,7 @@ class ChatScreen:
             shell.store, shell.workspace, Names(shell.catalogue, shell.tabs), shell.activity
         )
         self._chat = Chat(self.host)
-        self._chat.redraws.follow(lambda: self.host.agent_at_work, self._report_work)
+        self._chat.redraws.follow(self._work, self._report_work)
         _screens.add(self)
 
     def draw(self) -> ft.Control:
@@ -60,8 +61,20 @@ class ChatScreen:
             del _hosts[self._window.shell]
             await self.host.close()
 
-    def _report_work(self, at_work: bool) -> None:
-        self._window.work.stop_chat = self.host.stop if at_work else None
+    def _work(self) -> tuple[bool, bool, str]:
+        """Whether the agent is at work, whether it waits for the user, and the call that it is at."""
+        if not self.host.agent_at_work:
+            return False, False, ""
+        conversation = self.host.conversation
+        entry = conversation.first_waiting or next(iter(conversation.running), None)
+        call = entry if isinstance(entry, ToolCall) else None
+        waits = conversation.needs_user or bool(call and call.state == "waiting")
+        return True, waits, f"{call.app} · {call.title}" if call else ""
+
+    def _report_work(self, state: tuple[bool, bool, str]) -> None:
+        work = self._window.work
+        at_work, work.chat_waits, work.chat_call = state
+        work.stop_chat = self.host.stop if at_work else None
         self._window.redraws.request_now()
 
 
