@@ -97,7 +97,8 @@ class Host:
             return
         said, self.attached = UserMessage(text=text.strip(), attachments=self.attached), []
         self.swapping.begin()
-        self.conversation.replace_questions()
+        if self.busy:
+            self.conversation.replace_questions()
         await self.stopped(_TYPED)
         self.conversation.add(said)
         self.resume()

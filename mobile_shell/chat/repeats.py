@@ -46,9 +46,9 @@ def sent_before(entries: Sequence[Entry], call: ToolCall, schema: Message) -> To
 
 
 def _normal(value: object) -> object:
-    """Models write one value in several ways: 5, 5.0 and "5"; a field as null, empty or not at all."""
+    """Models write one value in several ways: 5, 5.0 and "5"; a field as null, empty, false or not at all."""
     if isinstance(value, dict):
-        return {key: _normal(item) for key, item in value.items() if item not in (None, "", [], {})}
+        return {key: _normal(item) for key, item in value.items() if item}
     if isinstance(value, list):
         return [_normal(item) for item in value]
     if isinstance(value, float) and value.is_integer():

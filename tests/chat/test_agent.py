@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 
@@ -6,6 +7,7 @@ from mobile_shell.chat import transcript
 from mobile_shell.chat.agent import MAX_STEPS
 from mobile_shell.chat.entries import Notice, Reply, ToolCall
 from mobile_shell.chat.forms import form_of
+from pagewire.sdk import SdkBackend
 from tests.chat.desk import READS
 from tests.chat.scripted_model import calls, cut, says
 from tests.support.host import eventually
@@ -71,6 +73,29 @@ async def test_a_tool_that_changes_while_the_user_decides_does_not_run(desk, mod
     await desk.idle()
     assert calendar.log == []
     assert "changed" in model.results()[0]
+
+
+@pytest.mark.parametrize("changed", ["user", "record"])
+async def test_a_write_does_not_run_as_another_user_or_with_other_hidden_values(
+    desk, model, calendar, monkeypatch, changed
+):
+    page, target = {"user": "employee", "record": "7"}, SdkBackend.target
+
+    async def hidden():
+        return {"record": page["record"]}
+
+    async def in_page(*arguments, **options):
+        return replace(await target(*arguments, **options), user=page["user"], check=hidden)
+
+    monkeypatch.setattr(SdkBackend, "target", in_page)
+    model.will(calls(AUDIT), says("Oh."))
+    await desk.host.send("Go")
+    assert (await desk.reaches("confirming")).unlisted == {"record": "7"}
+    page[changed] = "another"
+    await desk.confirm()
+    await desk.idle()
+    assert calendar.events == []
+    assert "record" not in str(model.requests[1]["messages"][1:])
 
 
 async def test_lists_are_fresh_before_each_step(desk, model, calendar):

@@ -102,7 +102,7 @@ PAY = {"to": "Ada", "sum": 5}
     ("name", "arguments", "same"),
     [
         ("bank__pay", {"sum": 5.0, "to": "Ada "}, True),
-        ("bank__pay", PAY | {"sum": "5", "note": None, "currency": "EUR"}, True),
+        ("bank__pay", PAY | {"sum": "5", "note": None, "urgent": False, "currency": "EUR"}, True),
         ("bank-2__pay", PAY, True),
         ("laptop__bank__pay", PAY, True),
         ("bank__call_tool", {"name": "pay", "arguments": PAY}, True),

@@ -32,7 +32,7 @@ def test_rows_become_a_table_however_they_are_sent(content, structured):
 def test_what_stands_beside_rows_is_kept():
     assert digest([text("Two found"), text({"direct": False, "flights": ROWS})])[1] == [
         TextPart(text="Two found"),
-        Facts(pairs=[("direct", "false")]),
+        Facts(pairs=[("direct", "No")]),
         TABLE,
     ]
 

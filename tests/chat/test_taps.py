@@ -232,7 +232,7 @@ async def test_each_of_ten_sources_can_be_reached(phone, program):
     await phone.page.set_viewport_size(DESKTOP)
     await in_sight(phone.button("Calendar 10: Online"))
     await phone.page.set_viewport_size(PHONE)
-    await phone.click("8 more")
+    await phone.click("9 more")
     await in_sight(phone.button("Calendar 10: Online"))
     await phone.click("Close")
 
@@ -249,10 +249,13 @@ async def test_earlier_messages_stay_in_sight(phone, monkeypatch, tmp_path):
     await phone.click("Show earlier messages")
     await phone.see("Step 0.")
     host.conversation.add(UserMessage(text="More"))
-    await phone.page.set_viewport_size(DESKTOP)
-    await phone.page.set_viewport_size(PHONE)
     await asyncio.sleep(4 * feed.SETTLE)
     await in_sight(phone.text("Step 0.").first)
+    await phone.page.mouse.move(195, 400)
+    await phone.page.mouse.wheel(0, 5000)
+    await phone.see("More")
+    host.conversation.add(UserMessage(text="Newest\n" * 12))
+    await in_sight(phone.text("Newest").first)
 
 
 async def test_errands_fold_into_a_line_and_calls_carry_the_apps_own_name(context, relay, model, tmp_path):

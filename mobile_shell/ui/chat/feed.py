@@ -29,6 +29,8 @@ class _Scrolling:
     def __init__(self, chat: Chat, conversation: ChatThread) -> None:
         self.view = ft.Ref[ft.ListView]()
         self.far_from_end = False
+        self.held = False
+        """Flet's own `auto_scroll` is off, since it would jump past the earlier rows that were just asked for."""
         self._chat, self._conversation = chat, conversation
         self._following = True
         self._revealed: Entry | None = None
@@ -51,21 +53,30 @@ class _Scrolling:
         self._following, self._revealed = True, None
         self.follow()
 
+    def hold(self) -> None:
+        self._let_go()
+        self.held = True
+
     def _move(self, steps: Coroutine[None, None, None]) -> None:
-        self.let_go()
+        self._let_go()
+        if self.held:
+            self.held = False
+            self._chat.redraws.request_now()
         self._following, self._moving = True, asyncio.create_task(steps)
 
     def on_scroll(self, event: ft.OnScrollEvent) -> None:
         left = event.max_scroll_extent - event.pixels
         if event.direction == ft.ScrollDirection.FORWARD and event.max_scroll_extent:
-            self.let_go()
+            self._let_go()
         elif event.event_type == ft.ScrollType.END and left < _NEAR:
             self._following = True
+            if self.held and event.max_scroll_extent:
+                self.to_end(SETTLE)
         if self.far_from_end != (far := left > _AWAY):
             self.far_from_end = far
             self._chat.redraws.request()
 
-    def let_go(self) -> None:
+    def _let_go(self) -> None:
         self._following = False
         if self._moving:
             self._moving.cancel()
@@ -78,6 +89,7 @@ def Feed(window: Window, chat: Chat, conversation: ChatThread, *, key: str) -> f
     # It is the window's and not a hook's, which would start over whenever the feed is mounted again.
     first = chat.use_model(lambda: chat.first_shown.setdefault(conversation, max(0, count - PAGE)))
     scrolling = ft.use_memo(lambda: _Scrolling(chat, conversation), [])
+    held = chat.use_model(lambda: scrolling.held)
     ft.use_effect(scrolling.follow, [count])
     ft.use_effect(scrolling.restart, [turns])
     # Flet skips a component that it is given again, so a new entry costs little however long the conversation is.
@@ -88,8 +100,7 @@ def Feed(window: Window, chat: Chat, conversation: ChatThread, *, key: str) -> f
             rows[entry.id] = _EntryRow(window, chat, conversation, index, scrolling, key=entry.id)
 
     def show_earlier() -> None:
-        # The rows that come in would otherwise send the list back to its end.
-        scrolling.let_go()
+        scrolling.hold()
         chat.first_shown[conversation] = max(0, first - PAGE)
         chat.redraws.request_now()
 
@@ -98,7 +109,7 @@ def Feed(window: Window, chat: Chat, conversation: ChatThread, *, key: str) -> f
     view = ft.ListView(
         [earlier, *(rows[entry.id] for entry in entries)],
         padding=ft.Padding(14, 4, 14, 8),
-        auto_scroll=True,
+        auto_scroll=not held,
         auto_scroll_animation=0,
         on_scroll=scrolling.on_scroll,
         scroll_interval=50,

@@ -31,7 +31,7 @@ def source_status(source: Source) -> tuple[str, ft.ColorValue]:
 @component
 def SourceChips(window: Window, chat: Chat) -> ft.Control:
     """They wrap, since a mouse cannot scroll a row. Those that would crowd the conversation out are one tap away."""
-    listed, room = chat.use_model(lambda: (chat.host.library.sources, 12 if window.chat_wide else 4))
+    listed, room = chat.use_model(lambda: (chat.host.library.sources, 12 if window.chat_wide else 3))
     shown = listed if len(listed) <= room else listed[: room - 1]
     left = len(listed) - len(shown)
     more = _chip(lambda: _show_all(window, chat), widgets.line(t(f"{left} more", f"另外 {left} 个"), 13))
