@@ -67,8 +67,14 @@ def coverage_of(grant: Grant, listed: list[App], tabs: Tabs) -> Coverage:
     covered = list(filter(grant.covers, tabs))
     apps = {app.key: app for app in (*filter(grant.names, listed), *(tab.app for tab in covered))}
     shared = [_shared(grant, app, [tab for tab in covered if tab.app.is_same(app)]) for app in apps.values()]
-    suspended = [SuspendedApp(app, users_of(app, tabs)) for app in tabs.apps if grant.has_dropped(app)]
+    suspended = [SuspendedApp(app, offered_users(grant, app, tabs)) for app in tabs.apps if grant.has_dropped(app)]
     return Coverage(next(iter(covered), None) if isinstance(grant, TabGrant) else None, shared, suspended)
+
+
+def offered_users(grant: Grant, app: App, tabs: Tabs) -> Users:
+    """As whom a suspended app could be shared again."""
+    pages = (tab.document for tab in tabs if tab.app.is_same(app) and tab.status == "ready")
+    return users_of(app, tabs) or {page.origin: "" for page in pages if page and page.origin in grant.unsaid}
 
 
 def _shared(grant: Grant, app: App, tabs: list[Tab]) -> SharedApp:

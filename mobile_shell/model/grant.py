@@ -18,6 +18,8 @@ class Grant:
     """The user at each origin whom the grant depends on."""
     epochs: Mapping[str, int] = field(default_factory=dict)
     """How many logins have ended at each origin."""
+    unsaid: tuple[str, ...] = ()
+    """The origins whose pages have had tools without ever saying who is logged in. A login page ends their login."""
 
     def names(self, app: App) -> bool:
         """Whether the agent may open `app` unasked."""
@@ -64,16 +66,20 @@ class Grant:
 
     def bound(self, tabs: Iterable[Tab]) -> Self:
         """Also depending on the logins that its tabs show now."""
-        logins = dict(self.logins)
+        logins, unsaid = dict(self.logins), set(self.unsaid)
         for tab in tabs:
             page = tab.document
-            if page and page.user and not page.outdated and self.covers(tab) and self.admits(page.origin):
+            if not page or page.outdated or not self.covers(tab) or not self.admits(page.origin):
+                continue
+            if page.user:
                 logins.setdefault(page.origin, page.user)
-        return replace(self, logins=logins)
+            elif not page.declared and tab.status == "ready":
+                unsaid.add(page.origin)
+        return replace(self, logins=logins, unsaid=tuple(sorted(unsaid - logins.keys())))
 
     def acting_as(self, users: Mapping[str, str]) -> Self:
         """Also depending on these logins, at the origins where it depends on none yet."""
-        return replace(self, logins={**users, **self.logins})
+        return replace(self, logins={origin: user for origin, user in {**users, **self.logins}.items() if user})
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -167,11 +173,12 @@ class ChatGrant(WorkspaceGrant):
 def grant_from(scope: Mapping[str, Any]) -> Grant:
     """The reverse of `Grant.to_json`. Raises ValueError, LookupError or TypeError if `scope` is misshapen."""
     logins, epochs = dict(scope.get("logins", {})), dict(scope.get("epochs", {}))
+    unsaid = tuple(scope.get("unsaid", ()))
     if "tab" in scope:
-        return TabGrant(scope["tab"], scope["origin"], logins=logins, epochs=epochs)
+        return TabGrant(scope["tab"], scope["origin"], logins=logins, epochs=epochs, unsaid=unsaid)
     if "apps" in scope:
         apps, dropped = dict(scope["apps"]), dict(scope.get("dropped", {}))
-        return WorkspaceGrant(apps, dropped, tuple(scope.get("tabs", ())), logins=logins, epochs=epochs)
+        return WorkspaceGrant(apps, dropped, tuple(scope.get("tabs", ())), logins=logins, epochs=epochs, unsaid=unsaid)
     return Grant()
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 from weakref import WeakKeyDictionary
 
-from mobile_shell.model.apps import App, origin_of
+from mobile_shell.model.apps import App, origin_of, web_address
 from mobile_shell.model.catalogue import Catalogue
-from mobile_shell.model.coverage import Coverage, coverage_of
+from mobile_shell.model.coverage import Coverage, coverage_of, offered_users
 from mobile_shell.model.errors import ShellError
 from mobile_shell.model.grant import Grant, TabGrant, WorkspaceGrant, grant_from
-from mobile_shell.model.logins import Users, declared, reload_outdated, users_of
+from mobile_shell.model.logins import Users, declared, reload_outdated
 from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import Tabs
 from pagewire.questions import Approval
@@ -72,13 +72,20 @@ class Grants:
             raise ShellError("This tab was closed.", "此标签页已关闭。")
         return await self._share(self._new(tab), name, access, expires_in)
 
+    async def identify(self, share: Share, app: App) -> Users:
+        """As whom a suspended app could be shared again. If no open page tells, one is loaded and shown."""
+        if not offered_users(self.of(share), app, self._tabs):
+            reload_outdated(app, self._tabs)
+            await self._tabs.visit(app, web_address(app.url)).settled()
+        return offered_users(self.of(share), app, self._tabs)
+
     def allow(self, share: Share, app: App, users: Users | None = None) -> None:
         """Add an app to a workspace share, as the `users` whom the user was shown.
 
         One whose login changed comes back only as somebody: if no users are given, as those who are signed in now.
         """
         suspended = self.of(share).has_dropped(app)
-        named = users_of(app, self._tabs) if users is None and suspended else users or {}
+        named = offered_users(self.of(share), app, self._tabs) if users is None and suspended else users or {}
         if (named or not suspended) and any(app.is_same(other) for other in self._tabs.apps):
             self._edit([share], lambda grant: grant.with_app(app).acting_as(named))
         reload_outdated(app, self._tabs)
@@ -123,10 +130,7 @@ class Grants:
         for share in session.shares:
             grant = edited.get(share, self.of(share))
             for origin in [origin for origin, user in grant.logins.items() if logins.get(origin, user) != user]:
-                if isinstance(grant, WorkspaceGrant):
-                    grant = grant.without_login(origin, self._catalogue.apps, list(self._tabs))
-                else:
-                    session.end(share, "The user logged out or changed, which ends this share.")
+                grant = self._end_login(share, grant, origin)
             if (grant := grant.bound(self._tabs)) != self.of(share):
                 self._parsed[share], share.scope, changed = grant, grant.to_json(), True
         for question in session.questions:
@@ -134,6 +138,13 @@ class Grants:
                 question.answer("deny")
         if changed:
             self.changed()
+
+    def _end_login(self, share: Share, grant: Grant, origin: str) -> Grant:
+        if isinstance(grant, WorkspaceGrant):
+            return grant.without_login(origin, self._catalogue.apps, list(self._tabs))
+        if self.session:
+            self.session.end(share, "The user logged out or changed, which ends this share.")
+        return grant
 
     def _follow_catalogue(self) -> None:
         before, self._apps = self._apps, self._catalogue.apps
@@ -146,6 +157,7 @@ class Grants:
         before, self._watched = self._watched, set(self._tabs)
         for tab in self._watched - before:
             tab.login_declared.subscribe(partial(self._follow_login, tab))
+            tab.diagnosed.subscribe(partial(self._follow_diagnosis, tab))
         closed = {tab.key for tab in before - self._watched}
         for share in self.shares:
             if self.session and isinstance(grant := self.of(share), TabGrant) and grant.tab in closed:
@@ -156,6 +168,17 @@ class Grants:
         # A page whose login has just ended is outdated already, yet this last word of it counts.
         if tab.document:
             self._update(news={tab.document.origin: tab.document.user})
+
+    def _follow_diagnosis(self, tab: Tab) -> None:
+        """Where an app never says who is signed in, a login page is the only sign that this may change."""
+        origin, edited = origin_of(tab.address), {}
+        for share in self.shares:
+            grant = self.of(share)
+            # Another site may be no more than a link that was followed, which is too little to end a share for good.
+            sign = tab.status == "login" if isinstance(grant, WorkspaceGrant) else tab.diagnosis.cause == "needs_login"
+            if sign and origin in grant.unsaid:
+                edited[share] = self._end_login(share, grant, origin)
+        self._update(edited)
 
 
 def _names_another_user(question: Approval, logins: Mapping[str, str | None]) -> bool:
@@ -171,6 +194,5 @@ class _BoundOrigins:
     grants: Grants
 
     def __contains__(self, origin: object) -> bool:
-        return any(
-            origin in grant.logins or origin in grant.epochs for grant in map(self.grants.of, self.grants.shares)
-        )
+        grants = map(self.grants.of, self.grants.shares)
+        return any(origin in {*grant.logins, *grant.epochs} and origin not in grant.unsaid for grant in grants)

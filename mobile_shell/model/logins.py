@@ -11,7 +11,7 @@ from mobile_shell.model.apps import App
 from mobile_shell.model.tab import Tab
 
 Users = dict[str, str]
-"""By origin."""
+"""By origin. An empty name stands for whoever is signed in to an app that never says."""
 
 
 def declared(tabs: Iterable[Tab]) -> dict[str, str | None]:

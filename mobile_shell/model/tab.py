@@ -72,6 +72,8 @@ class Tab:
         self.closed = False
         self._used = time.monotonic()
         self.changed = Signal()
+        self.diagnosed = Signal()
+        """The page has settled into another state. It fires before `changed`."""
         self.login_declared = Signal()
         """The document has just said who is logged in. It fires before anything is served as that user."""
         self._awaits_login = awaits_login
@@ -369,13 +371,12 @@ class Tab:
 
     async def _settle(self, delay: float) -> None:
         await asyncio.sleep(delay)
-        if document := self.document:
-            self.diagnosis = _state_of(document)
-        else:
-            self.diagnosis = await self.view.diagnose()
-        self._waiting_for = None
+        found = _state_of(self.document) if self.document else await self.view.diagnose()
+        before, self.diagnosis, self._waiting_for = self.diagnosis, found, None
         if self.url == self.address and not self.strayed:
             self._history.settle(loaded=self.status != "error", has_tools=self.status == "ready")
+        if found != before:
+            self.diagnosed()
         self.changed()
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from mobile_shell.model.apps import App, app_at, origin_of, suggest_id, unused, web_address
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.errors import ShellError
-from mobile_shell.model.logins import Users, outdate_others, reload_outdated, users_of
+from mobile_shell.model.logins import outdate_others
 from mobile_shell.model.naming import distinct, poses, tidy
 from mobile_shell.model.sleep import Sleeper
 from mobile_shell.model.tab import Tab, TabTimeouts
@@ -108,13 +108,6 @@ class Tabs:
         """Take a tab whose page failed, as a mistyped address does, back to the last one that worked."""
         if tab.status == "error" and tab.url != tab.home:
             tab.load(tab.home)
-
-    async def identify(self, app: App) -> Users:
-        """Who is signed in to `app`. If no open page says, one is loaded and shown."""
-        if not users_of(app, self):
-            reload_outdated(app, self)
-            await self.visit(app, web_address(app.url)).settled()
-        return users_of(app, self)
 
     def add(self, name: str, key: str, app: App, url: str, home: str | None = None) -> Tab:
         """Start to load a tab. `select` announces it."""

@@ -35,6 +35,8 @@ def summary(coverage: Coverage) -> str:
         users = _names([identity.user for identity in shared.identities if identity.user])
         return t(f"{shared.app.name} as {users}", f"{shared.app.name}（{users}）") if users else shared.app.name
 
+    if coverage.tab and coverage.shared:
+        return _as_whom(coverage.shared[0].identities[0])
     return " · ".join(map(named, coverage.shared)) or t("No apps", "没有应用")
 
 
@@ -92,7 +94,7 @@ def login_changed(window: Window, share: Share, suspended: SuspendedApp, has_tab
 
     async def identify() -> None:
         with window.reporting():
-            if not await shell.tabs.identify(app):
+            if not await shell.grants.identify(share, app):
                 window.go("tabs")
 
     if has_tab:
@@ -104,7 +106,8 @@ def login_changed(window: Window, share: Share, suspended: SuspendedApp, has_tab
         text = t(
             f"The login of {app.name} changed, so it left this share.", f"{app.name}的登录身份已变化，已退出此共享。"
         )
-    if users:
+    if suspended.users:
+        users = users or t("whoever is signed in", "当前登录者")
         text += t(f" The agent would now act as {users}.", f"再次共享后，智能体将以 {users} 的身份操作。")
         label, action = t("Share it again", "再次共享"), lambda: shell.grants.allow(share, app, suspended.users)
         go_on = widgets.button(label, action, "main", height=36)
@@ -112,7 +115,10 @@ def login_changed(window: Window, share: Share, suspended: SuspendedApp, has_tab
         text += t(" To share it again, you have to be signed in to it.", "登录后才能再次共享。")
         go_on = widgets.button(t("See who is signed in", "查看登录身份"), identify, "main", height=36)
     leave = widgets.button(
-        t("Leave it out", "不再共享"), lambda: shell.grants.leave_out(share, app), "plain", height=36
+        t("Keep it that way", "保持现状") if has_tab else t("Leave it out", "不再共享"),
+        lambda: shell.grants.leave_out(share, app),
+        "plain",
+        height=36,
     )
     # A press that began as it named one user must not agree to another.
     return ft.Container(widgets.notice(text, leave, go_on), padding=12, key=f"{app.key} {users}")

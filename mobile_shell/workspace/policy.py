@@ -81,7 +81,9 @@ class SharePolicy(Policy):
             raise Failure("busy", "Too many questions already wait for the user.")
         origin, user = next(iter(users.items()), (app.origin, None))
         arguments, can_always = {"app": app.name, "url": url}, not self.may_open(app)
-        question = Approval(share, "open_app", arguments, origin, can_always, app=app.name, user=user, opens=True)
+        question = Approval(
+            share, "open_app", arguments, origin, can_always, app=app.name, user=user or None, opens=True
+        )
         reply = await session.ask(question)
         if reply == "lapsed":
             raise Failure("lapsed", "The user did not answer in time.", advice="Ask them to watch the shell.")
@@ -100,7 +102,7 @@ class SharePolicy(Policy):
         if not self.grant.has_dropped(app):
             bound = {origin: self.grant.logins[origin] for origin in app.allowed if origin in self.grant.logins}
             return users_of(app, (tab for tab in self._tabs if tab.app.is_same(app))) | bound
-        if not (users := await self._tabs.identify(app)):
+        if not (users := await self._grants.identify(self._share, app)):
             raise login_changed(app.id, signed_out=True)
         return users
 

@@ -15,7 +15,7 @@ from mobile_shell.model.storage import FileStore
 from mobile_shell.words import local, speak
 from pagewire.link import RelayError
 from pagewire.timeouts import Timeouts
-from tests.shell.world import COMPANY, HR, LEAVE, PAY, TRIPS, running_world, settle
+from tests.shell.world import COMPANY, HR, LEAVE, PAY, SILENT, TRIPS, running_world, settle
 
 
 @pytest.fixture
@@ -86,6 +86,22 @@ async def test_both_tabs_of_an_app_work_once_it_is_shared_again(world, events):
     world.grants.allow(share, TRIPS)
     await settle()
     assert [await world.acts_as(share, tab.id) for tab in (first, second)] == ["bob", "bob"]
+
+
+async def test_a_login_page_suspends_an_app_that_never_says_who_is_signed_in(world):
+    await world.set_up(SILENT)
+    share = await world.share(SILENT)
+    tab = await world.open(SILENT)
+    single = await world.grants.share_tab(tab)
+    assert await world.acts_as(share, "silent") == "ann"
+    for user, offer in ((None, []), ("bob", [""])):
+        await world.sign_in(SILENT.origin, user)
+        tab.reload()
+        await settle()
+        assert (await world.acts_as(share, "silent"), offered(world, share)) == ("refused", {"Silent": offer})
+    assert single not in world.grants.shares
+    world.grants.allow(share, SILENT)
+    assert await world.acts_as(share, "silent") == "bob"
 
 
 async def test_two_apps_on_one_origin_are_told_apart(world):

@@ -52,7 +52,7 @@ class Consent:
 
     def agree(self, app, named):
         self.users = {place: user for place, user in self.users.items() if place[0] != app.key}
-        self.users |= {(app.key, origin): user for origin, user in named.items()}
+        self.users |= {(app.key, origin): user for origin, user in named.items() if user}
 
 
 class Machine(RuleBasedStateMachine):
@@ -167,7 +167,7 @@ class Machine(RuleBasedStateMachine):
             return
         share, offer = pick(offers, number)
         if not offer.users:
-            self.run(self.tabs.identify(offer.app))
+            self.run(grants.identify(share, offer.app))
             return
         if meanwhile:
             self.run(self.world.sign_in(offer.app.origin, meanwhile))
@@ -197,7 +197,9 @@ class Machine(RuleBasedStateMachine):
         assert not (whole and (url == app.url or share.access == "full")), "it asked about what the screen allows"
         [question] = world.questions
         assert question.app == app.name
-        assert question.user or app not in shown.dropped, "the question does not name the new user"
+        assert question.user or app not in shown.dropped or app.url == SILENT.url, (
+            "the question does not name the new user"
+        )
         if meanwhile:
             self.run(world.sign_in(app.origin, meanwhile))
         if answer != "deny" and world.questions:

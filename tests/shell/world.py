@@ -25,7 +25,7 @@ LEAVE = App("leave", "Leave", "https://portal.test/leave/")
 PAY = App("pay", "Pay", "https://portal.test/pay/")
 HR = App("hr", "HR", "https://hr.test/")
 SILENT = App("silent", "Silent", "https://silent.test/")
-"""Its pages never say who is signed in."""
+"""Its pages never say who is signed in, and ask for a password if nobody is."""
 COMPANY = Config("https://relay.test", "key", (TRIPS, LEAVE, PAY), "Example")
 
 TOOLS = [{"name": "whoami", "annotations": {"readOnlyHint": True}}, {"name": "save_note"}, {"name": "hang"}]
@@ -78,8 +78,9 @@ class Page:
             self.serving = True
             if self.declares:
                 self.post("user", self.user, False)
-            self.post("page", self.url, self.browser.titles.get(self.origin, ""), True, False)
-            self.post("tools", [] if self.url.endswith("/help") else TOOLS, True)
+            login_page = not self.declares and not self.browser.cookies.get(self.origin, "ann")
+            self.post("page", self.url, self.browser.titles.get(self.origin, ""), True, login_page)
+            self.post("tools", [] if login_page or self.url.endswith("/help") else TOOLS, True)
         elif kind == "ask":
             self.post("answer", number, body is None or next((t for t in TOOLS if t["name"] == body), "No such tool."))
         elif kind == "message" and self.serving and "id" in body and body["params"].get("name") != "hang":
