@@ -16,9 +16,10 @@ from mobile_shell.model.errors import ShellError, because
 from mobile_shell.model.grant import TabGrant
 from mobile_shell.model.grants import Grants
 from mobile_shell.model.keychain import Keychain, SystemKeychain
+from mobile_shell.model.readiness import TabTimeouts
 from mobile_shell.model.saved import SavedState
 from mobile_shell.model.storage import FileStore
-from mobile_shell.model.tab import Tab, TabTimeouts
+from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import Tabs
 from mobile_shell.model.views import Views
 from mobile_shell.sharing import Kind, Sharing

@@ -30,7 +30,7 @@ class SharedApp:
     whole: bool
     """The agent may open it, and use all its tabs. Otherwise it has only the tabs below."""
     tabs: tuple[Tab, ...]
-    """The tabs that it can use now."""
+    """The tabs that it can use now, with those that a call would wake."""
     waiting: tuple[Tab, ...]
     """Those that it has but cannot use now, as while they load or do not say who is signed in."""
     identities: tuple[Identity, ...]
@@ -94,6 +94,8 @@ def _shared(grant: Grant, app: App, tabs: list[Tab]) -> SharedApp:
 
 
 def _is_usable(grant: Grant, tab: Tab) -> bool:
+    if tab.status == "asleep":
+        return True
     try:
         grant.page_of(tab)
     except Failure:

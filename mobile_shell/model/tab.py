@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from mobile_shell.model.apps import App, origin_of
@@ -12,6 +11,7 @@ from mobile_shell.model.diagnosis import Diagnosis, Status
 from mobile_shell.model.document import Document, Wire
 from mobile_shell.model.history import History
 from mobile_shell.model.icons import read_icon
+from mobile_shell.model.readiness import TabTimeouts, delay_for, state_of
 from mobile_shell.model.views import Views
 from pagewire.signals import Signal
 from pagewire.wire.exact import parse
@@ -21,20 +21,6 @@ from pagewire.wire.jsonrpc import Message
 logger = logging.getLogger("pagewire")
 
 _LOGIN_CHANGED = "The user logged out or changed."
-
-
-@dataclass(frozen=True)
-class TabTimeouts:
-    """How long a tab waits, in seconds. Tests scale these."""
-
-    load: float = 20
-    """For a page to load."""
-    grace: float = 3
-    """For a loaded page to register tools and declare its user."""
-    quiet: float = 0.1
-    """For more tools after the last one."""
-    answer: float = 5
-    """For a sign of life, or a list."""
 
 
 class Tab:
@@ -167,7 +153,7 @@ class Tab:
         if (document := self.document) and not document.outdated:
             document.outdated = True
             if self.status != "loading":
-                self.diagnosis = _state_of(document)
+                self.diagnosis = state_of(document)
             document.hang_up(_LOGIN_CHANGED)
             self.changed()
 
@@ -353,12 +339,8 @@ class Tab:
         document, timeouts = self.document, self.timeouts
         if not document:
             delay = timeouts.grace if self._finished else timeouts.load
-        elif not document.revision or not (document.loaded or document.tools):
-            delay = timeouts.load
         else:
-            conclusive = document.tools or document.asks_password or (document.declared and not document.user)
-            unconfirmed = document.tools and not document.declared and self._awaits_login(document.origin)
-            delay = timeouts.quiet if conclusive and document.loaded and not unconfirmed else timeouts.grace
+            delay = delay_for(document, timeouts, self._awaits_login)
         waiting_for = (delay, document and (document.number, document.revision))
         if waiting_for == self._waiting_for:
             return
@@ -371,20 +353,10 @@ class Tab:
 
     async def _settle(self, delay: float) -> None:
         await asyncio.sleep(delay)
-        found = _state_of(self.document) if self.document else await self.view.diagnose()
+        found = state_of(self.document) if self.document else await self.view.diagnose()
         before, self.diagnosis, self._waiting_for = self.diagnosis, found, None
         if self.url == self.address and not self.strayed:
             self._history.settle(loaded=self.status != "error", has_tools=self.status == "ready")
         if found != before:
             self.diagnosed()
         self.changed()
-
-
-def _state_of(document: Document) -> Diagnosis:
-    if document.outdated:
-        return Diagnosis("needs_login" if document.asks_password else "login_changed", document.origin)
-    if document.tools:
-        return Diagnosis("ready")
-    if document.asks_password or (document.declared and not document.user):
-        return Diagnosis("needs_login", document.origin)
-    return Diagnosis("no_tools" if document.revision else "silent", document.origin)

@@ -10,8 +10,9 @@ from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.errors import ShellError
 from mobile_shell.model.logins import outdate_others
 from mobile_shell.model.naming import distinct, poses, tidy
+from mobile_shell.model.readiness import TabTimeouts
 from mobile_shell.model.sleep import Sleeper
-from mobile_shell.model.tab import Tab, TabTimeouts
+from mobile_shell.model.tab import Tab
 from mobile_shell.model.views import Views
 from pagewire.signals import Signal
 from pagewire.wire.tokens import random_id

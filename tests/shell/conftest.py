@@ -3,7 +3,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from mobile_shell.launch import in_window
-from mobile_shell.model.tab import TabTimeouts
+from mobile_shell.model.readiness import TabTimeouts
 from mobile_shell.shell import Shell
 from tests.shell.engines import ChromiumViews, qt_display, webkit_views
 from tests.shell.rig import reset

@@ -14,7 +14,7 @@ from mobile_shell.model.apps import App
 from mobile_shell.model.config import Config
 from mobile_shell.model.document import Wire
 from mobile_shell.model.grant import Grant, TabGrant, WorkspaceGrant, grant_from
-from mobile_shell.model.tab import TabTimeouts
+from mobile_shell.model.readiness import TabTimeouts
 from mobile_shell.shell import Shell
 from mobile_shell.workspace.backend import Workspace
 from mobile_shell.workspace.policy import Policy

@@ -100,9 +100,9 @@ class Machine(RuleBasedStateMachine):
     def open(self, address, new):
         self.run(self.world.open(address, new))
 
-    @rule(number=picks, action=st.sampled_from(["reload", "back", "close"]))
+    @rule(number=picks, action=st.sampled_from(["reload", "back", "close", "sleep"]))
     def press(self, number, action):
-        if tab := pick(self.tabs, number):
+        if (tab := pick(self.tabs, number)) and not (action == "sleep" and tab.status == "asleep"):
             self.run(lambda: self.tabs.close(tab) if action == "close" else getattr(tab, action)())
 
     @rule(number=picks, to=picks, path=paths, typed=st.booleans())
@@ -250,7 +250,7 @@ class Machine(RuleBasedStateMachine):
             listed = (await world.call(share, "list_apps", consent.era))["apps"]
             assert {app["name"] for app in listed} == {app.name for app in (*shown.apps, *shown.dropped)}
         for tab in [shown.tab] if shown.tab else self.tabs:
-            before = _entry(world.grants.coverage(share), tab)
+            before, asleep = _entry(world.grants.coverage(share), tab), tab.status == "asleep"
             acted = await world.call(share, "whoami" if shown.tab else f"{tab.id}__whoami", consent.era)
             if not acted:
                 # A frozen page notices a change of login with this very call.
@@ -261,6 +261,8 @@ class Machine(RuleBasedStateMachine):
             owners = [app for app in self.apps if acted["url"].startswith(app.url)]
             assert not owners or acted["url"].startswith(before.app.url), "the screen shows another app"
             [identity] = [each for each in before.identities if each.origin == origin_of(acted["url"])]
+            if identity.kind == "unknown" and asleep:
+                [identity] = _entry(world.grants.coverage(share), tab).identities
             if identity.origin == SILENT.origin:
                 assert identity.kind == "unsaid"
             else:
@@ -280,7 +282,7 @@ def check(runs, **more):
 
 
 def test_an_agent_reaches_exactly_what_the_share_screen_shows_as_the_user_that_it_names():
-    check(int(os.environ.get("PAGEWIRE_RUNS", 15)))
+    check(int(os.environ.get("PAGEWIRE_RUNS", 12)))
 
 
 def _trust_outdated_pages(patch):

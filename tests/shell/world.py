@@ -14,7 +14,7 @@ from mobile_shell.model.apps import App, origin_of
 from mobile_shell.model.config import Config
 from mobile_shell.model.diagnosis import Diagnosis
 from mobile_shell.model.document import Wire
-from mobile_shell.model.tab import TabTimeouts
+from mobile_shell.model.readiness import TabTimeouts
 from mobile_shell.model.views import View
 from mobile_shell.shell import Shell
 from pagewire.wire import jsonrpc
@@ -117,6 +117,8 @@ class Frame(View):
 
     def close(self):
         self.page = self.url = None
+
+    unload = close
 
 
 class Browser:

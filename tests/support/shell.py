@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from mobile_shell.launch import in_browser
-from mobile_shell.model.tab import TabTimeouts
+from mobile_shell.model.readiness import TabTimeouts
 from tests.support.host import eventually
 
 # A loaded machine must not look like a broken page.
