@@ -11,11 +11,13 @@ import flet as ft
 from flet_webview import WebView
 
 from mobile_shell.model.apps import origin_of
+from mobile_shell.model.diagnosis import Diagnosis
 from mobile_shell.model.views import View, Watcher
 from mobile_shell.surfaces.base import Surface
 from mobile_shell.surfaces.console import ConsoleView, Line
 from mobile_shell.surfaces.downloads import AndroidDownloads, Downloads, WebKitDownloads
 from mobile_shell.surfaces.links import OTHER_SCHEMES, Links, System
+from mobile_shell.surfaces.probe import probe
 from mobile_shell.surfaces.stage import Stage
 
 logger = logging.getLogger("pagewire")
@@ -125,6 +127,21 @@ class NativeView(ConsoleView):
         self.problem = str(event.data)[:200]
         self._downloads.failed()
         self.watcher.finished()
+
+    async def diagnose(self) -> Diagnosis:
+        """The engines give no cause that code can read, and Android says nothing at all of a refused certificate."""
+        origin = origin_of(url := self.watcher.url)
+        arrived, within = origin_of(self._shown) == origin, origin in self.origins
+        if self.problem or not arrived:
+            # An identity provider's address is often good for one use only.
+            found = await probe(url if within else origin, self.origins, "")
+            # Python does not use a phone's proxy, so it may fail to reach a site that the view can.
+            failed = found.cause == "certificate" or (found.cause == "unreachable" and (within or not arrived))
+            if failed and (within or found.origin == origin):
+                return found
+        if not (arrived or within):
+            return Diagnosis("load_failed", origin, self.problem) if self.problem else Diagnosis("timed_out")
+        return await super().diagnose()
 
     def run(self, script: str) -> None:
         if self.control:

@@ -8,6 +8,8 @@ import pytest
 from websockets.asyncio.client import ClientConnection
 
 from pagewire.timeouts import Timeouts
+from tests.forms.server import redirect, serve_app
+from tests.network.authorities import Authority, tls_front
 from tests.shell.conftest import native_shell
 from tests.shell.engines import CONSOLE_LIMIT
 from tests.shell.rig import agent, names, open_app, page, reaches, refusal, run, value
@@ -125,3 +127,17 @@ async def test_only_the_current_view_is_on_stage_and_none_under_a_cover(native, 
     stage.cover(True)
     assert (shown(), len(stage.controls)) == ([], 2)
     stage.cover(False)
+
+
+@pytest.fixture(params=["native", "webkit"])
+def either(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.mark.full
+async def test_a_refused_certificate_after_a_redirect_is_named_and_not_taken_for_a_login(either, site, relay):
+    async with tls_front(Authority("Unknown").server("localhost"), site.server_port) as port:
+        with serve_app(relay) as app:
+            app.routes["GET /"] = lambda request: redirect(f"https://127.0.0.1:{port}/login")
+            tab = await reaches(either.tabs.open(app.url), "error")
+    assert (tab.diagnosis.cause, tab.diagnosis.origin) == ("certificate", f"https://127.0.0.1:{port}")
