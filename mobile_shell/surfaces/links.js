@@ -112,8 +112,9 @@ function watchLinks({ token, chunkSize, maxFile, webSchemes, webkit }) {
   // Scripts save a file by clicking a link that is in no document, often with an event that cannot be cancelled.
   for (const name of ["click", "dispatchEvent"]) {
     wrap(HTMLAnchorElement.prototype, name, function (proceed, event) {
-      const isClick = name === "click" || event?.type === "click";
-      if (!isClick || !this.href || (this.isConnected && (name === "click" || event.cancelable))) return proceed();
+      const isClick = name === "click" || (event instanceof MouseEvent && event.type === "click");
+      const isForSystem = this.href && (this.hasAttribute("download") || isForAnotherApp(this.href));
+      if (!isClick || !isForSystem || (this.isConnected && (name === "click" || event.cancelable))) return proceed();
       const click = new MouseEvent("click", { bubbles: event?.bubbles ?? true, cancelable: true });
       if (!this.isConnected) this.addEventListener("click", onClick, { capture: true, once: true });
       return EventTarget.prototype.dispatchEvent.call(this, click);

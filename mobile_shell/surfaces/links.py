@@ -86,7 +86,8 @@ class Links:
             # The page has the cookies. By the time this runs it may be another site, which must not see the address.
             save = f'window[Symbol.for("pagewire.links")]?.({json.dumps(url)})'
             self._run(f"if(location.origin==={json.dumps(origin)}){save}")
-        elif certain and origin_of(url):
+        elif certain and origin_of(url) and page:
+            # Not for a tab whose own address is a file: it loads that again each time that the user comes back.
             self._system.tell(t("Your browser will download this file.", "将由浏览器下载此文件。"))
             self._system.open(url)
         else:

@@ -80,6 +80,10 @@ class NativeView(ConsoleView):
 
     def _download(self, url: str, certain: bool) -> None:
         self._links.download(url, self._shown, certain=certain)
+        # If it was the shell that sent the view there, the page that stayed must join again.
+        self.run(self.injection())
+        self.problem = self.problem or "its address is a file"
+        self.watcher.finished()
 
     def _inject(self) -> None:
         # Links first, so that they see the page's first clicks.

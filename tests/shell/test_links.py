@@ -71,6 +71,18 @@ async def test_a_link_that_turns_out_to_be_a_file_is_saved_without_a_loop_each_t
 
 
 @pytest.mark.full
+async def test_on_android_a_typed_address_that_is_a_file_leaves_the_page_and_a_tab_of_its_own_ends(native, site):
+    (system := native.surface.system).clear()
+    file = site.add("/report.zip", "PK", ATTACHMENT)
+    tab = await open_app(native, home := page(site, native))
+    tab.load(file)
+    await eventually(lambda: system.saved and (tab.url, tab.status) == (home, "ready"))
+    await reaches(native.tabs.open(file, new=True), "error")
+    assert "in your browser" in system.told[-1]
+    assert not system.opened
+
+
+@pytest.mark.full
 async def test_webkit_saves_a_text_file_that_is_an_attachment_and_shows_one_that_is_not(webkit, site):
     webkit.surface.system.clear()
     site.add("/list.txt", "a,b", {"Content-Disposition": "attachment"})

@@ -33,6 +33,7 @@ async def test_the_app_starts_restores_one_tab_saves_a_file_and_says_why_it_cann
         for _ in range(6):
             window.shell.tabs.open(site.add("/", "A page"), new=True)
         await eventually(lambda: len(site.asked) == 6)
+        assert window.shell.store.load("keychain")
         await ui.page.close()
 
         site.asked.clear()
