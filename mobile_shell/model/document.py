@@ -83,11 +83,13 @@ class Document:
         self.requests = OpenRequests()
         self._peers: dict[int, Peer] = {}
         self._asked: dict[int, asyncio.Future[object]] = {}
+        self._lookups = 0
         self.post("hello")
 
     @property
     def busy(self) -> bool:
-        return bool(self.requests or self._asked)
+        """A mere sign of life is not work."""
+        return bool(self.requests or self._lookups)
 
     def post(self, *message: object) -> None:
         self.wire.send(dumps(message).decode())
@@ -106,10 +108,12 @@ class Document:
         number = next(_numbers)
         answer = self._asked[number] = asyncio.get_running_loop().create_future()
         self.post("ask", number, tool, *arguments)
+        self._lookups += tool is not None
         try:
             return await answer
         finally:
             del self._asked[number]
+            self._lookups -= tool is not None
 
     async def tool(self, name: str) -> Message:
         """A tool's current definition. Raises `Failure`."""

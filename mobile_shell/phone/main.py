@@ -10,8 +10,8 @@ import flet as ft
 from mobile_shell.model.config import load_config
 from mobile_shell.model.errors import ShellError
 from mobile_shell.phone import authorities
+from mobile_shell.phone.keychain import PhoneKeychain
 from mobile_shell.phone.system import FletSystem
-from mobile_shell.phone_keychain import PhoneKeychain
 from mobile_shell.shell import Shell
 from mobile_shell.surfaces.native import NativeSurface
 from mobile_shell.ui import widgets

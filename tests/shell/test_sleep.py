@@ -1,7 +1,7 @@
 """A phone keeps few pages alive, and an agent still reaches every tab."""
 
 import asyncio
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 
@@ -32,7 +32,12 @@ def awake(shell):
 
 
 async def settles_at(shell, expected):
-    await eventually(lambda: awake(shell) == expected and len(shell.surface.make_control.pages) == len(expected))
+    def state():
+        return awake(shell), len(shell.surface.make_control.pages)
+
+    with suppress(TimeoutError):
+        await eventually(lambda: state() == (expected, len(expected)))
+    assert state() == (expected, len(expected))
 
 
 def loads(sites):
