@@ -16,10 +16,11 @@ from mobile_shell.chat.history import History
 from mobile_shell.chat.library import Library, Tool
 from mobile_shell.chat.model import Model
 from mobile_shell.chat.names import Names
+from mobile_shell.chat.remote import Remote
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.saved import Saved
 from mobile_shell.chat.settling import Settling
-from mobile_shell.chat.sources import Remote, Source
+from mobile_shell.chat.sources import Source
 from mobile_shell.model.apps import App
 from mobile_shell.model.storage import FileStore
 from mobile_shell.words import t

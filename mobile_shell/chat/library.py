@@ -10,9 +10,10 @@ import mcp_types as types
 
 from mobile_shell.chat.endpoints import bearer
 from mobile_shell.chat.forms import label
+from mobile_shell.chat.remote import Remote
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.saved import Choices, SavedLibrary, SavedRemote
-from mobile_shell.chat.sources import LocalSource, Prompter, Remote, Source
+from mobile_shell.chat.sources import LocalSource, Prompter, Source
 from mobile_shell.chat.transcript import tool_name
 from mobile_shell.chat.transports import OverHttp
 from mobile_shell.words import t

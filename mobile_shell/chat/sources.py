@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
-from urllib.parse import urlsplit
 
 import httpx2
 import mcp_types as types
@@ -15,10 +14,9 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeou
 
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.saved import Choices
-from mobile_shell.chat.transports import BARE_HTTP_ERROR, BARE_NOT_FOUND, InProcess, OverHttp
+from mobile_shell.chat.transports import BARE_NOT_FOUND, InProcess
 from mobile_shell.words import t
 from pagewire.backend import Backend
-from pagewire.network import Unreachable
 from pagewire.wire.jsonrpc import METHOD_NOT_FOUND, Message
 from pagewire.wording import Text, text_of
 
@@ -280,57 +278,3 @@ class LocalSource(Source):
         if target.free:
             return None
         return Destination(target.origin, target.user, (await target.check() if target.check else None) or {})
-
-
-class Remote(Source):
-    """An app's share on a relay, or any MCP server."""
-
-    def __init__(
-        self,
-        source_id: str,
-        title: str,
-        http: OverHttp,
-        choices: Choices,
-        prompter: Prompter,
-        on_change: Callable[[], None],
-    ) -> None:
-        super().__init__(source_id, choices, prompter, on_change)
-        self.title, self.http = title, http
-
-    @property
-    def name(self) -> str:
-        return self.title or self.host
-
-    @property
-    def host(self) -> str:
-        return urlsplit(self.http.url).netloc.rpartition("@")[2]
-
-    @property
-    def is_share(self) -> bool:
-        return self.http.relay is not None
-
-    def _transport(self) -> Transport:
-        return self.http.connect()
-
-    def _connected(self, client: Client) -> None:
-        # Only once: an app must not be able to take another's name later.
-        if not self.title and (info := client.server_info):
-            self.title = clip(" ".join((info.title or info.name).split()), 40)
-
-    async def stop(self) -> None:
-        await self.http.stop()
-
-    def explain(self, trouble: BaseException) -> str:
-        if self.http.status in (401, 403):
-            return Text("It needs an access token, or refuses this one.", "需要访问令牌，或令牌无效。")
-        if self.http.status == 404 and self.http.relay:
-            return Text("This share has ended. Scan a new code in the app.", "此共享已结束，请在应用中扫描新的二维码。")
-        if self.http.status in (404, 405, 501):
-            return Text("There is no MCP server at this address.", "该地址上没有 MCP 服务器。")
-        if self.http.status >= 400 and str(first_cause(trouble)) == BARE_HTTP_ERROR:
-            return Text(f"It answers with HTTP error {self.http.status}.", f"它返回了 HTTP 错误 {self.http.status}。")
-        # The official client passes a network error on as the cause of one of its own.
-        for cause in (first_cause(trouble), first_cause(trouble).__cause__):
-            if isinstance(cause, Unreachable):
-                return cause.problem
-        return super().explain(trouble)

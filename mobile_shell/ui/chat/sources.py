@@ -5,8 +5,9 @@ from functools import partial
 import flet as ft
 
 from mobile_shell.chat.library import Tool
+from mobile_shell.chat.remote import Remote
 from mobile_shell.chat.results import clip
-from mobile_shell.chat.sources import Remote, Source
+from mobile_shell.chat.sources import Source
 from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.chat.confirm import confirm, unfinished_work
 from mobile_shell.ui.chat.state import Chat
