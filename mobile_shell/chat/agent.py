@@ -72,6 +72,7 @@ class Agent:
             [instructions(self._library.describe()), *transcript(conversation.entries, identity)],
             [*(tool.for_model() for tool in self._tools.values()), ASK_USER_TOOL],
             on_change,
+            chat=conversation.id,
         )
         taken = {entry.call_id for entry in conversation.entries if isinstance(entry, ToolCall)}
         for call, drafted, call_id in zip(calls, draft.calls, draft.call_ids(taken), strict=True):

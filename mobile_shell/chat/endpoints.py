@@ -23,6 +23,7 @@ PRESETS = {
 }
 INTERNATIONAL = {"Qwen": "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", "Kimi": "https://api.moonshot.ai/v1"}
 """These providers have a second site, with keys of its own."""
+_OLLAMA_PORT = ":11434"
 
 
 def bearer(typed: str) -> str:
@@ -49,8 +50,11 @@ def origin(url: str) -> str:
 
 def preset_of(url: str) -> str:
     """The name of the provider at this address, or ""."""
+    site = origin(url).replace("//localhost:", "//127.0.0.1:")
+    if site.endswith(_OLLAMA_PORT):
+        return "Ollama"
     known = (*PRESETS.items(), *INTERNATIONAL.items())
-    return next((name for name, address in known if origin(address) == origin(url)), "")
+    return next((name for name, address in known if origin(address) == site), "")
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,8 @@ class Endpoint:
     @classmethod
     def typed(cls, url: str, model: str, key: str) -> Self:
         """Raises ValueError, in words for the person who typed."""
-        url = url.strip().rstrip("/").removesuffix("/chat/completions")
+        base, mark, query = url.strip().partition("?")
+        url = base.rstrip("/").removesuffix("/chat/completions") + mark + query
         try:
             parts = urlsplit(url)
             valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
@@ -87,5 +92,5 @@ class Endpoint:
             )
         # People often leave out the path of a provider's address.
         if not parts.path and not parts.query:
-            url += next((urlsplit(each).path for each in PRESETS.values() if origin(each) == origin(url)), "")
+            url += urlsplit(PRESETS.get(preset_of(url), "")).path
         return cls(url, model.strip(), bearer(key))

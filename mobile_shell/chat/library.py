@@ -44,16 +44,6 @@ class Tool:
         return clip(named or label(self.definition.name.split("__", 1)[-1]), 80)
 
     @property
-    def tab(self) -> str:
-        """The app, if the source is a workspace."""
-        prefix, is_tab, _ = self.definition.name.partition("__")
-        return label(prefix) if is_tab else ""
-
-    @property
-    def place(self) -> str:
-        return f"{self.tab} · {self.source.name}" if self.tab else self.source.name
-
-    @property
     def writes(self) -> bool:
         return not (self.definition.annotations and self.definition.annotations.read_only_hint)
 

@@ -10,8 +10,8 @@ import httpx2
 
 from mobile_shell.chat.endpoints import Endpoint, origin, preset_of
 from mobile_shell.chat.providers.apis import APIS, Prompt, read_body
-from mobile_shell.chat.providers.dialects import Dialect, dialect_of
-from mobile_shell.chat.providers.refusals import Refusal
+from mobile_shell.chat.providers.dialects import MAX_CONTEXT, Dialect, dialect_of
+from mobile_shell.chat.providers.refusals import OLLAMA_MARK, Refusal
 from mobile_shell.chat.providers.request import Request
 from mobile_shell.chat.providers.stream import PartialReply
 from mobile_shell.words import local, t
@@ -30,11 +30,11 @@ MAX_ANSWER = 500_000
 MAX_CALLS = 32
 _MAX_ATTEMPTS = 16
 _LEAST_BUDGET = 8000
-"""A smaller one is owed to a single chat, such as one with a large picture, and is not kept for others."""
+"""A smaller one is owed to a single turn, such as one with a large picture, and is not kept."""
 _NOT_FOR_CHAT = re.compile(r"embed|rerank|whisper|\btts\b|dall-e|moderation|transcribe|realtime|gpt-image|imagen")
 
-_learnt: dict[str, Dialect] = {}
-"""By `Endpoint.identity`, the dialect that last worked."""
+_learnt: dict[str, dict[str, Dialect]] = {}
+"""The dialect that last worked, by `Endpoint.identity` and then by chat. That of "" is for any other chat."""
 
 
 class ModelFailed(Exception):
@@ -70,6 +70,7 @@ class Model:
         tools: Sequence[Message] = (),
         on_change: Callable[[PartialReply], object] = lambda draft: None,
         *,
+        chat: str = "",
         max_tokens: int | None = None,
         stop: Sequence[str] = (),
     ) -> PartialReply:
@@ -78,7 +79,8 @@ class Model:
         Raises ModelFailed.
         """
         prompt = Prompt(self.endpoint.model, messages, tools, max_tokens, stop)
-        request = Request(prompt, _learnt.get(self.endpoint.identity) or dialect_of(self.endpoint))
+        learnt = _learnt.setdefault(self.endpoint.identity, {"": dialect_of(self.endpoint)})
+        request = Request(prompt, learnt.get(chat, learnt[""]))
         async with self._client() as http:
             for attempts_left in reversed(range(_MAX_ATTEMPTS)):
                 draft = PartialReply()
@@ -90,14 +92,17 @@ class Model:
                         raise
                     request = other
         budget = request.dialect.budget
-        kept = budget if budget and budget >= _LEAST_BUDGET else None
-        _learnt[self.endpoint.identity] = replace(request.dialect, budget=kept)
+        learnt[chat] = replace(request.dialect, budget=budget if budget >= _LEAST_BUDGET else MAX_CONTEXT)
+        learnt[""] = request.dialect.for_another_chat()
         for call in draft.calls:
-            if schema := request.schemas.get(call.name):
-                call.arguments = schema.restore(call.arguments)
+            call.arguments = request.restore(call.name, call.arguments)
         draft.warnings = request.warnings(draft.prompt_tokens)
         on_change(draft)
         return draft
+
+    def forget_refusals(self) -> None:
+        """The server may have been changed since."""
+        _learnt.pop(self.endpoint.identity, None)
 
     async def names(self) -> list[str]:
         """The models that the endpoint offers for chat. Raises ModelFailed."""
@@ -124,7 +129,8 @@ class Model:
         draft: PartialReply,
         on_change: Callable[[PartialReply], object],
     ) -> None:
-        api, done = APIS[request.dialect.api], False
+        dialect = request.dialect
+        api, done = APIS[dialect.api], False
         headers = {"Content-Type": "application/json"} | self._authorization()
         async with http.stream("POST", self._url(api.path), content=request.body, headers=headers) as response:
             if not response.is_success:
@@ -134,6 +140,8 @@ class Model:
                     async for chunk in chunks:
                         if chunk.get("error"):
                             raise Refusal(200, chunk)
+                        if chunk.get("system_fingerprint") == OLLAMA_MARK and dialect.may_be_ollama and not draft.size:
+                            raise Refusal(200, OLLAMA_MARK)
                         draft.take(chunk)
                         if draft.size > MAX_ANSWER or len(draft.calls) > MAX_CALLS:
                             raise ModelFailed(
@@ -144,8 +152,10 @@ class Model:
                             done = True
                             grace.reschedule(asyncio.get_running_loop().time() + _GRACE)
                 # With neither a reason nor [DONE], only HTTP's own framing tells an end from a lost connection.
+                # The other interfaces always give a reason.
                 framed = "transfer-encoding" in response.headers or "content-length" in response.headers
-                done = done or (framed and draft.size > 0 and all(call.complete for call in draft.calls))
+                if framed and dialect.api == "chat" and draft.size and all(call.complete for call in draft.calls):
+                    done = True
             except (httpx2.HTTPError, TimeoutError):
                 pass
         draft.end()

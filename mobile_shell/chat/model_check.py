@@ -23,6 +23,7 @@ async def check(endpoint: Endpoint, library: Library, on_progress: Callable[[str
     tools = [*(tool.for_model() for tool in library.tools().values() if tool.on), ASK_USER_TOOL]
     entries: list[Entry] = [UserMessage(text=_TASK)]
     model = Model(endpoint)
+    model.forget_refusals()
 
     async def step() -> PartialReply:
         return await model.answer([instructions(library.describe()), *transcript(entries, endpoint.identity)], tools)

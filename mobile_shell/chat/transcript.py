@@ -10,9 +10,6 @@ from mobile_shell.chat.entries import Entry, Picture, Reply, ToolCall, UserMessa
 from mobile_shell.chat.providers.dialects import portable_id
 from pagewire.wire.jsonrpc import Message
 
-MAX_CONTEXT = 240_000
-"""In characters. Past it, the oldest turns are left out."""
-
 _RULES = """\
 You are the assistant in Pagewire. You do things for the user in their apps, through tools that run as them.
 Now it is {now}.
@@ -44,7 +41,6 @@ def tool_name(name: str) -> str:
 
 def transcript(entries: Sequence[Entry], endpoint: str) -> list[Message]:
     """For the model of this `Endpoint.identity`. Each call has its result, and the user or a tool speaks last."""
-    entries = _recent(entries)
     calls: defaultdict[str | None, list[ToolCall]] = defaultdict(list)
     for entry in entries:
         if isinstance(entry, ToolCall):
@@ -102,21 +98,6 @@ def _step(reply: Reply, calls: list[ToolCall], *, own: bool) -> list[Message]:
             {"role": "tool", "tool_call_id": call_id, "content": call.text if call.text.strip() else "(empty)"}
         )
     return [message, *results]
-
-
-def _recent(entries: Sequence[Entry]) -> Sequence[Entry]:
-    """Whole turns from the end, and always the last."""
-    size, start = 0, None
-    for index in reversed(range(len(entries))):
-        entry = entries[index]
-        size += len(entry.text) if isinstance(entry, UserMessage | Reply | ToolCall) else 0
-        size += len(entry.written) if isinstance(entry, ToolCall) else 0
-        if isinstance(entry, UserMessage):
-            size += sum(len(attached.text) for attached in entry.attachments)
-            if size > MAX_CONTEXT:
-                return entries[index if start is None else start :]
-            start = index
-    return entries
 
 
 def _json(value: object) -> str:

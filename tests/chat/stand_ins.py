@@ -25,6 +25,7 @@ from tests.chat.scripted_model import (
 THOUGHT = "Let me see."
 SIGNATURES = ("signed by gemini", "skip_thought_signature_validator")
 DETAILS = [{"type": "reasoning.text", "index": 0, "text": THOUGHT, "signature": "signed by claude"}]
+OLLAMA_MARK = event({"system_fingerprint": "fp_ollama", "choices": [{"delta": {"role": "assistant"}}]})
 
 
 @dataclass
@@ -315,10 +316,11 @@ class StandIn(ScriptedModel):
         if len(json.dumps(request)) // 4 > context:
             if native and request.get("truncate") is False:
                 return Refusal(400, {"error": "the input length exceeds the context length"})
-            return [event({"choices": [], "usage": {"prompt_tokens": context}}), *says("How can I help?")]
-        text, wanted = self._turn(request)
+            return [OLLAMA_MARK, event({"choices": [], "usage": {"prompt_tokens": context}}), *says("How can I help?")]
         if not native:
-            return self._chat(text, wanted)
+            # Chat asks again when it sees the mark, so the step is not used up.
+            return [OLLAMA_MARK, *says("How can I help?")]
+        text, wanted = self._turn(request)
         made = [{"tool_calls": [{"function": {"index": 0, "name": n, "arguments": a}}]} for n, a in wanted]
         messages = [{"thinking": THOUGHT}, *({"content": part} for part in pieces(text)), *made]
         lines = [*({"message": message} for message in messages), {"done": True, "done_reason": "stop"}]

@@ -7,6 +7,7 @@ from mobile_shell.chat import transcript
 from mobile_shell.chat.agent import MAX_STEPS
 from mobile_shell.chat.entries import Notice, Reply, ToolCall
 from mobile_shell.chat.forms import form_of
+from mobile_shell.chat.providers.dialects import MAX_CONTEXT
 from pagewire.sdk import SdkBackend
 from tests.chat.desk import READS
 from tests.chat.scripted_model import calls, cut, says
@@ -252,5 +253,5 @@ async def test_reasoning_goes_back_only_to_the_endpoint_that_gave_it(desk, model
 async def test_the_oldest_turns_are_left_out_of_a_long_chat(desk, model):
     model.will(*[says("OK")] * 3)
     for letter in "abc":
-        await desk.say(letter * (transcript.MAX_CONTEXT // 2 - 10))
+        await desk.say(letter * (MAX_CONTEXT // 2 - 10))
     assert [message["content"][0] for message in model.requests[-1]["messages"][1:]] == ["b", "O", "c"]

@@ -1,7 +1,7 @@
 import pytest
 
 from mobile_shell.chat.endpoints import PRESETS, Endpoint
-from mobile_shell.chat.entries import Notice
+from mobile_shell.chat.entries import Attachment, Notice, Picture
 from mobile_shell.chat.model import Model, ModelFailed
 from mobile_shell.chat.model_check import check
 from tests.chat.scripted_model import END, KEY, Refusal, calls, cut, event, refuses, says
@@ -136,6 +136,45 @@ async def test_a_chat_that_is_refused_as_too_long_loses_its_oldest_turns_and_say
     assert "too long" in desk.last.text
 
 
+async def test_what_one_chat_could_not_send_is_still_sent_for_another(desk, model):
+    async def chat():
+        await desk.host.open(None)
+        await desk.say("a" * 20_000)
+        picture = Picture(mime="image/png", data="AAAA")
+        desk.host.attached = [Attachment(kind="resource", name="Map", text="", pictures=[picture])]
+        await desk.say("b" * 20_000)
+        return [kept in str(model.requests[-1]) for kept in ("aaa", "Thought", "AAAA")]
+
+    thinks = [{"delta": {"reasoning_content": "Thought"}}, *says("OK")]
+    damaged = [refuses(400, "Corrupted signature"), refuses(400, "Invalid image_url"), refuses(413)]
+    model.will(thinks, *damaged, says("OK"), thinks, says("OK"))
+    assert await chat() == [False] * 3
+    assert await chat() == [True] * 3
+
+
+async def test_the_check_forgets_a_limit_that_may_have_been_raised(desk, model):
+    model.will(says("OK"), refuses(400, "prompt is too long"), *[says("OK")] * 3)
+    for letter in "ab":
+        await desk.say(letter * 10_000)
+    await check(model.endpoint, desk.host.library, len)
+    await desk.say()
+    assert "aaa" in str(model.requests[-1])
+
+
+async def test_a_quota_is_not_taken_for_a_chat_that_is_too_long(desk, model):
+    model.will(says("OK"), refuses(403, "This key is over its token limit"))
+    for _ in range(2):
+        await desk.say()
+    assert (len(model.requests), desk.last.detail) == (2, "This key is over its token limit")
+
+
+async def test_chats_own_limit_is_not_met_in_silence(desk, model):
+    model.will(*[says("OK")] * 2)
+    for letter in "ab":
+        await desk.say(letter * 150_000)
+    assert ["oldest messages" in notice.text for notice in desk.all(Notice)] == [True]
+
+
 @pytest.mark.parametrize(("read", "warned"), [(4096, True), (6500, False)])
 async def test_a_server_that_cuts_in_silence_is_found_out_by_its_count(desk, model, read, warned):
     model.will([event({"choices": [], "usage": {"prompt_tokens": read}}), *says("OK")])
@@ -150,6 +189,20 @@ def test_settings_are_taken_as_people_paste_them():
     assert "sk-1" not in repr(typed)
     assert Endpoint.typed("http://127.0.0.1:1234/", "", "").url == PRESETS["LM Studio"]
     assert [Endpoint.typed(url, "", "").url for url in PRESETS.values()] == list(PRESETS.values())
+
+
+@pytest.mark.parametrize(
+    ("typed", "url"),
+    [
+        ("http://localhost:1234", "http://localhost:1234/v1"),
+        ("http://laptop.test:11434/", "http://laptop.test:11434/v1"),
+        ("https://api.moonshot.ai", "https://api.moonshot.ai/v1"),
+        ("http://gateway.test:8080", "http://gateway.test:8080"),
+        ("https://a.test/small/chat/completions?api-version=1", "https://a.test/small?api-version=1"),
+    ],
+)
+def test_an_address_is_taken_as_its_provider_shows_it(typed, url):
+    assert Endpoint.typed(typed, "", "").url == url
 
 
 @pytest.mark.parametrize(

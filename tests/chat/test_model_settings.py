@@ -1,6 +1,8 @@
 """The dialog that chooses and tests the model."""
 
 import asyncio
+import errno
+from unittest.mock import patch
 
 import pytest
 
@@ -53,6 +55,9 @@ async def test_a_test_shows_its_progress_and_its_verdict_holds_only_for_what_was
         await phone.click("Ollama")
         await phone.gone("no credit left")
         await phone.fill("Model name", "small")
+        with patch("mobile_shell.model.storage.write_private", side_effect=OSError(errno.ENOSPC, "No space left")):
+            await phone.click("Save")
+            await phone.see("cannot be saved: No space left")
         await phone.click("Save")
         await phone.see("Model: small")
         assert (phone.desk.host.endpoint.url, phone.desk.host.endpoint.key) == (PRESETS["Ollama"], "")

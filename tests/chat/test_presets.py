@@ -10,13 +10,13 @@ from mcp.server.lowlevel import Server
 
 from mobile_shell.chat.endpoints import PRESETS
 from mobile_shell.chat.entries import Attachment, Notice, Picture, Reply, ToolCall
-from mobile_shell.chat.model import Model
+from mobile_shell.chat.model import Model, ModelFailed
 from mobile_shell.chat.model_check import check
 from mobile_shell.chat.providers.dialects import dialect_of
 from pagewire.network import http_client
 from tests.chat.desk import READS, open_desk
-from tests.chat.scripted_model import refuses, says, scripted_model
-from tests.chat.stand_ins import DETAILS, RULES, SIGNATURES, StandIn, Turn
+from tests.chat.scripted_model import END, Refusal, calls, refuses, says, scripted_model
+from tests.chat.stand_ins import DETAILS, OLLAMA_MARK, RULES, SIGNATURES, StandIn, Turn
 from tests.support.host import eventually
 
 SEARCH = {
@@ -118,7 +118,7 @@ def test_each_preset_has_a_stand_in():
     ("name", "gateway"),
     [
         *((name, False) for name in RULES),
-        *(pytest.param(name, True, marks=pytest.mark.full) for name in RULES if name != "Ollama"),
+        *(pytest.param(name, True, marks=pytest.mark.full) for name in RULES),
     ],
 )
 async def test_a_task_of_three_turns_with_a_stop(tmp_path, serve, name, gateway):
@@ -179,6 +179,50 @@ async def test_ollama_is_known_by_its_port_and_may_lack_its_own_interface(model,
     model.will(refuses(404, "Not Found"), says("Hello."))
     assert (await Model(model.endpoint).answer([{"role": "user", "content": "Hi"}])).text == "Hello."
     assert model.paths == ["/api/chat", "/v1/chat/completions"]
+
+
+@pytest.mark.parametrize(
+    "native",
+    [
+        Refusal(404, "Not Found"),
+        Refusal(403, {"error": "This model route is not allowed"}),
+        Refusal(502, "Bad Gateway"),
+        Refusal(200, {"status": "up"}),
+        Refusal(200, "<html>A gateway's own page</html>"),
+        Refusal(500, {"error": "model requires more system memory"}),
+    ],
+)
+async def test_ollama_at_any_address_is_asked_once_in_its_own_way_and_else_as_before(model, native):
+    model.will([OLLAMA_MARK, *says("Cut.")], native, *[[OLLAMA_MARK, *says("Hello.")]] * 2)
+    for _ in range(2):
+        assert (await Model(model.endpoint).answer([{"role": "user", "content": "Hi"}])).text == "Hello."
+    assert model.paths == ["/v1/chat/completions", "/api/chat", *["/v1/chat/completions"] * 2]
+
+
+async def test_ollamas_answer_is_whole_only_with_its_last_line(model, monkeypatch):
+    monkeypatch.setitem(PRESETS, "Ollama", model.url)
+    half, asked = b'{"message": {"content": "Hel"}}\n', [{"role": "user", "content": "Hi"}]
+    model.will([half, b'{"message": {"content": "lo."}, "done": true}', END], [half, END])
+    assert (await Model(model.endpoint).answer(asked)).text == "Hello."
+    with pytest.raises(ModelFailed, match="broke off"):
+        await Model(model.endpoint).answer(asked)
+    for status in (500, 200):
+        model.will(Refusal(status, {"error": "model runner has unexpectedly stopped"}))
+        with pytest.raises(ModelFailed, match="problem of its own"):
+            await Model(model.endpoint).answer(asked)
+    assert set(model.paths) == {"/api/chat"}
+
+
+async def test_a_call_through_a_workspaces_call_tool_gets_its_own_names_back(model):
+    def wrapped(request):
+        arguments = BOOKS[1](request["tools"][0]["function"]["parameters"])
+        return calls(("call_tool", {"name": "book", "arguments": arguments}))
+
+    model.will(wrapped)
+    draft = await Model(model.endpoint).answer(
+        [{"role": "user", "content": "Go"}], [{"name": "book", "parameters": BOOK}]
+    )
+    assert json.loads(draft.calls[0].arguments) == {"name": "book", "arguments": BOOKED[1]}
 
 
 def request_with(*, schema=None, top=None, call=None, said=None, then=(), name="a", **more):

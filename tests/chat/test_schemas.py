@@ -31,7 +31,8 @@ def portable(schema, **options):
             {"type": "string", "format": "date", "default": "2027-01-01", "x-widget": 1},
             {"type": "string", "description": '(default: "2027-01-01", format: "date")'},
         ),
-        ({"anyOf": [TEXT, {"type": "null"}], "default": None}, {"type": "string", "description": "May be null."}),
+        ({"anyOf": [TEXT, {"type": "null"}], "default": None}, TEXT),
+        ({"type": "number", "maximum": float("inf")}, {"type": "number", "description": "(maximum: Infinity)"}),
         ({"type": ["string", "null"]}, {"anyOf": [TEXT, {"type": "null"}]}),
         (
             {"allOf": [{"properties": {"a": TEXT}, "required": ["a"]}, {"properties": {"b": TEXT}, "required": ["b"]}]},
@@ -59,6 +60,18 @@ def test_renamed_and_encoded_values_come_back_exactly():
     written = json.dumps({"x": [{first: "1", last: "null", anything: "[0.12345678901234567890123]"}]})
     assert schema.restore(written) == '{"x":[{"名":"1","姓":"null","any":[0.12345678901234567890123]}]}'
     assert schema.restore(written[:-1]) == written[:-1]
+
+
+def test_a_form_does_not_narrow_what_the_others_allow():
+    kind = TEXT | {"enum": ["flight", "train"]}
+    forms = [{"properties": {"kind": {"const": "flight"}}, "required": ["airport"]}, {"required": ["station"]}]
+    assert PortableSchema({"properties": {"kind": kind}, "anyOf": forms}).parameters["properties"]["kind"] == kind
+
+
+def test_a_name_comes_back_from_inside_a_value_that_is_written_as_json():
+    schema = PortableSchema({"properties": {"名": TEXT, "child": {"$ref": "#"}}})
+    name, child = schema.parameters["properties"]
+    assert schema.restore(json.dumps({child: json.dumps({name: "a"})})) == '{"child":{"名":"a"}}'
 
 
 def test_references_that_multiply_stay_small():

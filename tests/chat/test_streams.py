@@ -48,6 +48,18 @@ CALLS = {
         [piece("a", part, index=0, id=str(n)) for n, part in enumerate(["", X[:3], X[3:]])],
         [("a", X)],
     ),
+    "a new id and the name on a last, empty chunk": (
+        [piece("a", X, index=0, id="1"), piece("a", "", index=0, id="2")],
+        [("a", X)],
+    ),
+    "one index, in pieces": (
+        [piece("a", "", index=0), piece(None, X, index=0), piece("a", "", index=0), piece(None, Y, index=0)],
+        [("a", X), ("a", Y)],
+    ),
+    "one index, the same call twice": (
+        [each for n in "12" for each in (piece("a", "", index=0, id=n), piece(None, X, index=0))],
+        [("a", X), ("a", X)],
+    ),
     "a new index on each chunk": ([piece("a", X[:3], index=0, id="1"), piece(None, X[3:], index=1)], [("a", X)]),
     "a name in pieces": ([piece("get_", index=0), piece("day", index=0), piece(None, X, index=0)], [("get_day", X)]),
     "null": ([piece("a", "null", index=0)], [("a", "{}")]),
@@ -85,6 +97,7 @@ def test_calls_are_understood(kind):
     [
         ("<think>secret < `plan</think>\n\nIt is 3 < 4.", "It is 3 < 4."),
         ("\n<thinking>secret</thinking>One. <thought>secret</thought>Two.", "One. Two."),
+        ("<think>Is </thought> a tag? A secret.</think>No.", "No."),
         ("<think>secret, and no end", ""),
         ("Write `<think>` and `</think>`.", "Write `<think>` and `</think>`."),
         ("```\n<think>kept</think>\n```", "```\n<think>kept</think>\n```"),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import httpx2
 
 from mobile_shell.chat.providers.dialects import Dialect, pictures_of, size_of, text_of
+from mobile_shell.chat.providers.refusals import Refusal
 from pagewire.wire.exact import parse, stringify
 from pagewire.wire.jsonrpc import Message
 
@@ -147,21 +148,36 @@ def _ollama_body(prompt: Prompt, dialect: Dialect) -> Message:
     return fields | {"stream": True, "truncate": False, "shift": False}
 
 
-async def _ollama_chunks(response: httpx2.Response) -> AsyncGenerator[Message, None]:
-    rest, count = b"", 0
+async def _lines(response: httpx2.Response) -> AsyncGenerator[bytes, None]:
+    """`aiter_lines` has no limit, and also breaks at characters that JSON allows in a string."""
+    rest = b""
     async for piece in response.aiter_bytes():
         *lines, rest = (rest + piece).split(b"\n")
         if len(rest) > MAX_BODY:
             raise ValueError("A line has no end.")
-        for event in (parse(line.decode(errors="replace")) for line in lines if line.strip()):
-            message = event.get("message") or {}
-            calls = [call | {"index": place} for place, call in enumerate(message.get("tool_calls") or (), count)]
-            count += len(calls)
-            finish = event.get("done_reason") or "stop" if event.get("done") else None
-            chunk = _chunk(
-                finish, content=message.get("content"), reasoning_content=message.get("thinking"), tool_calls=calls
-            )
-            yield chunk | {"error": event.get("error")}
+        for line in lines:
+            yield line
+    yield rest
+
+
+async def _ollama_chunks(response: httpx2.Response) -> AsyncGenerator[Message, None]:
+    count = 0
+    async for line in _lines(response):
+        if not line.strip():
+            continue
+        event = parse(line.decode(errors="replace")) if line.startswith(b"{") else {}
+        if event.get("error"):
+            raise Refusal(200, event)
+        if not event.keys() & {"message", "done"}:
+            # A gateway answers an unknown path with its own page.
+            raise Refusal(404, "")
+        message = event.get("message") or {}
+        calls = [call | {"index": place} for place, call in enumerate(message.get("tool_calls") or (), count)]
+        count += len(calls)
+        finish = event.get("done_reason") or "stop" if event.get("done") else None
+        yield _chunk(
+            finish, content=message.get("content"), reasoning_content=message.get("thinking"), tool_calls=calls
+        )
 
 
 APIS = {

@@ -2,15 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
-from urllib.parse import urlsplit
 
 from mobile_shell.chat.endpoints import Endpoint, preset_of
 from pagewire.wire.exact import stringify
 from pagewire.wire.jsonrpc import Message
 
-_OLLAMA_PORT = 11434
+MAX_CONTEXT = 240_000
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 """What Google documents for a call that another model made."""
 
@@ -34,8 +33,14 @@ class Dialect:
     basic_schemas: bool = False
     counts_tokens: bool = False
     """It is asked how many tokens it read, which shows whether it cut the conversation."""
-    budget: int | None = None
-    """In characters. Past it, the oldest turns are left out."""
+    may_be_ollama: bool = True
+    """Ollama's own interface has not been tried."""
+    budget: int = MAX_CONTEXT
+    """For the turns, in characters. Past it, the oldest are left out."""
+
+    def for_another_chat(self) -> "Dialect":
+        """A damaged picture, a stale signature or a long result can cause these, so they say little of the model."""
+        return replace(self, takes_pictures=True, takes_own_fields=True, budget=MAX_CONTEXT)
 
 
 _PRESETS = {
@@ -52,7 +57,7 @@ _PRESETS = {
 
 def dialect_of(endpoint: Endpoint) -> Dialect:
     """What is known before the first request."""
-    name = "Ollama" if urlsplit(endpoint.url).port == _OLLAMA_PORT else preset_of(endpoint.url)
+    name = preset_of(endpoint.url)
     return _PRESETS.get(name, Dialect()) if name else Dialect(counts_tokens=endpoint.self_hosted)
 
 
@@ -76,12 +81,17 @@ def size_of(messages: Sequence[Message]) -> int:
     return sum(len(text_of(message)) + len(stringify(message.get("tool_calls", ""))) for message in messages)
 
 
-def within(budget: int | None, messages: Sequence[Message]) -> list[Message]:
+def turns_of(messages: Sequence[Message]) -> Sequence[Message]:
+    """All but the instructions."""
+    return [message for message in messages if message["role"] != "system"]
+
+
+def within(budget: int, messages: Sequence[Message]) -> Sequence[Message]:
     """The instructions, and whole turns from the end. The last turn always stays."""
     starts = [place for place, message in enumerate(messages) if message["role"] == "user"]
-    if budget is None or not starts:
-        return list(messages)
-    size, first = size_of(messages), starts[0]
+    if not starts:
+        return messages
+    size, first = size_of(turns_of(messages)), starts[0]
     for start in starts[1:]:
         if size > budget:
             size, first = size - size_of(messages[first:start]), start

@@ -14,7 +14,11 @@ from mobile_shell.chat.providers.dialects import Dialect
 from mobile_shell.words import t
 from pagewire.wire.exact import parse, stringify
 
+OLLAMA_MARK = "fp_ollama"
+"""The `system_fingerprint` of what Ollama answers in OpenAI's way, in which it cuts a chat in silence."""
 _MAX_WORDS = 4000
+_ABOUT_THE_ACCOUNT = (401, 402, 403, 429)
+_NO_MEMORY = "more system memory|out of memory|insufficient system resources"
 _TOO_LONG = (
     r"context[ _](length|size|window)|prompt is too long|range of input length|token limit|input token count"
     r"|too large for model"
@@ -22,6 +26,7 @@ _TOO_LONG = (
 _NO_PICTURES = r"image_url|image input|support (images?|vision|multimodal)|multimodal data|missing data required for im"
 
 _CHANGES: list[tuple[str, dict[str, Any]]] = [
+    (f"^{OLLAMA_MARK}$", {"api": "ollama"}),
     (r"reasoning_effort.*'none'", {"reasoning_off": True}),
     (r"v1/responses|reasoning_effort|not a chat model", {"api": "responses"}),
     (r"max_completion_tokens", {"token_limit": "max_completion_tokens"}),
@@ -61,13 +66,18 @@ class Refusal(Exception):
     @property
     def too_long(self) -> bool:
         # A quota's words can be much the same, and waiting helps with that.
-        return self.status == 413 or self.says("request too large" if self.status == 429 else _TOO_LONG)
+        return self.status == 413 or self.says("request too large" if self.status in _ABOUT_THE_ACCOUNT else _TOO_LONG)
+
+    @property
+    def _by_ollama(self) -> bool:
+        return self.status not in (401, 403, 404, 405) and self.words.startswith('{"error":"')
 
     def alternatives(self, dialect: Dialect) -> Iterator[Dialect]:
         """Those in which the endpoint may take the same request, the likeliest first."""
-        if dialect.api == "ollama" and self.status in (404, 405) and not self.says("model"):
-            yield replace(dialect, api="chat")
-        if self.status not in (401, 402, 403, 429):
+        # A gateway may pass on only OpenAI's interface, and that runs in the context that Ollama was set up with.
+        if dialect.api == "ollama" and (not self._by_ollama or self.says(_NO_MEMORY)):
+            yield replace(dialect, api="chat", may_be_ollama=False, counts_tokens=True)
+        if self.status not in _ABOUT_THE_ACCOUNT:
             yield from (replace(dialect, **change) for pattern, change in _CHANGES if self.says(pattern))
 
     def advice(self, endpoint: Endpoint) -> str:
@@ -101,7 +111,7 @@ class Refusal(Exception):
                 "The model cannot take this many tools. Tap a source of tools, and switch some off.",
                 "工具太多，超出了模型的上限。请点按工具来源，关闭其中一些。",
             )
-        if says("more system memory|out of memory|insufficient system resources"):
+        if says(_NO_MEMORY):
             return t(
                 "The computer has too little memory for this model. Choose a smaller one.",
                 "电脑内存不足以运行该模型，请选择更小的模型。",

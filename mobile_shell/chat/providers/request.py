@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from mobile_shell.chat.providers.apis import APIS, Prompt
-from mobile_shell.chat.providers.dialects import Dialect, pictures_of, rewritten, size_of, text_of, within
+from mobile_shell.chat.providers.dialects import Dialect, pictures_of, rewritten, size_of, text_of, turns_of, within
 from mobile_shell.chat.providers.refusals import Refusal
 from mobile_shell.chat.providers.schemas import PortableSchema
 from mobile_shell.words import t
@@ -21,8 +21,8 @@ class Request:
     def __init__(self, prompt: Prompt, dialect: Dialect) -> None:
         self._prompt, self.dialect = prompt, dialect
         # What an app asks of the model goes whole or not at all.
-        self._kept = within(dialect.budget if prompt.tools else None, prompt.messages)
-        self.schemas = {
+        self._kept = within(dialect.budget, prompt.messages) if prompt.tools else prompt.messages
+        self._schemas = {
             tool["name"]: PortableSchema(tool.get("parameters", {}), basic=dialect.basic_schemas)
             for tool in prompt.tools
         }
@@ -35,15 +35,21 @@ class Request:
         self.body = well_formed(stringify(APIS[dialect.api].body(sent, dialect)))
 
     def _portable(self, tool: Message) -> Message:
-        parameters = self.schemas[tool["name"]].parameters
+        parameters = self._schemas[tool["name"]].parameters
         wanted = parameters["properties"] or not self.dialect.basic_schemas
         return {
             key: value for key, value in (tool | {"parameters": parameters}).items() if wanted or key != "parameters"
         }
 
+    def restore(self, name: str, arguments: str) -> str:
+        """A call's arguments as its tool takes them. One that was not offered may wrap any that was."""
+        for schema in [self._schemas[name]] if name in self._schemas else self._schemas.values():
+            arguments = schema.restore(arguments)
+        return arguments
+
     def after(self, refusal: Refusal) -> "Request | None":
         """The request that the endpoint may take instead, if there is one."""
-        shorter = replace(self.dialect, budget=size_of(self._kept) * 3 // 4)
+        shorter = replace(self.dialect, budget=size_of(turns_of(self._kept)) * 3 // 4)
         dialects = [shorter] if refusal.too_long else refusal.alternatives(self.dialect)
         requests = (Request(self._prompt, dialect) for dialect in dialects)
         return next((request for request in requests if request.body != self.body), None)

@@ -4,13 +4,14 @@ One keyword that a provider dislikes costs the whole request. What is left out i
 tool still checks its arguments against its own schema.
 """
 
+import json
 import re
 from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
 from mobile_shell.chat.results import clip
-from pagewire.wire.exact import parse, stringify
+from pagewire.wire.exact import SPACED, parse, stringify
 from pagewire.wire.jsonrpc import Message
 from pagewire.wire.tokens import digest
 
@@ -24,6 +25,8 @@ _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list:
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength")
 _TOLD = ("default", "format", "pattern", *_BOUNDS, "minItems", "maxItems", "uniqueItems", "examples", "not")
 _TOLD_OF_OBJECTS = ("patternProperties", "propertyNames", "dependentRequired", "if", "then", "else")
+# A server's 1e999 is read as infinity, which must not cost the whole request.
+_LENIENT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=SPACED.default)
 
 
 class PortableSchema:
@@ -58,7 +61,7 @@ class PortableSchema:
             restored[name] = self._restored(given)
             if encoded and isinstance(given, str):
                 with suppress(ValueError):
-                    restored[name] = parse(given)
+                    restored[name] = self._restored(parse(given))
         return restored
 
     def _resolved(self, schema: object, seen: tuple[str, ...], depth: int = 0) -> tuple[Message, tuple[str, ...]]:
@@ -69,7 +72,7 @@ class PortableSchema:
         parts = _list(schema.get("allOf"))
         if isinstance(target := schema.get("$ref"), str) and target not in seen and self._nodes < _MAX_NODES:
             parts, seen = [self._find(target), *parts], (*seen, target)
-            self._nodes += len(stringify(parts[0])) // _NODE_SIZE
+            self._nodes += len(_json(parts[0])) // _NODE_SIZE
         merged: Message = {}
         below = seen
         for part in parts:
@@ -97,9 +100,9 @@ class PortableSchema:
             alias = name
             if value is None or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.-]{0,63}", name):
                 plain = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_0123456789")[:50] or "field"
-                alias = f"{plain}_{'json_' if value is None else ''}{digest(stringify([name]))[:6]}"
+                alias = f"{plain}_{'json_' if value is None else ''}{digest(_json([name]))[:6]}"
                 self._aliases[alias] = (name, value is None)
-                value = _described(value or self._as_json(given), f"The field {stringify(name)}.")
+                value = _described(value or self._as_json(given), f"The field {_json(name)}.")
             properties[alias] = value
             required += [alias] if name in needed else []
         result: Message = {"type": "object", "properties": properties, "required": required}
@@ -110,7 +113,7 @@ class PortableSchema:
     def _as_json(self, given: object) -> Message:
         schema = self._resolved(given, ())[0]
         shape = {key: value for key, value in schema.items() if key not in ("title", "description", "$defs")}
-        fits = f"It must fit {clip(stringify(shape), _MAX_NOTE)}." if shape else ""
+        fits = f"It must fit {clip(_json(shape), _MAX_NOTE)}." if shape else ""
         return _described({"type": "string"}, _note(schema, (), "Write the value as JSON, in a string.", fits))
 
     def _value(self, given: object, seen: tuple[str, ...], depth: int) -> Message | None:
@@ -120,7 +123,7 @@ class PortableSchema:
         schema, seen = self._resolved(given, seen)
         forms = _forms(schema)
         if forms and all(isinstance(form, dict) and "const" in form for form in forms):
-            labels = [f"{stringify(form['const'])}: {said}" for form in forms if (said := _note(form, ()))]
+            labels = [f"{_json(form['const'])}: {said}" for form in forms if (said := _note(form, ()))]
             choices = _without(schema, "anyOf", "oneOf") | {"enum": [form["const"] for form in forms]}
             return self._typed(choices, seen, depth, "; ".join(labels))
         if not forms and len(types := _types(schema)) > 1:
@@ -141,10 +144,12 @@ class PortableSchema:
                 return None
             branches += branch.get("anyOf", [branch])
         note = _note(schema, ("default",))
-        # Where null is the default, leaving the value out says the same.
-        if self._basic or schema.get("default", ...) is None:
-            others = [branch for branch in branches if branch["type"] != "null"]
-            note, branches = f"{note} May be null." if others != branches else note, others
+        others = [branch for branch in branches if branch["type"] != "null"]
+        if schema.get("default", ...) is None:
+            # Leaving the value out says the same. A model that is told of null, but held to a string, writes "null".
+            branches = others
+        elif self._basic and others != branches:
+            note, branches = f"{note} May be null.", others
         if len(branches) < 2:
             return _described(branches[0], note) if branches else None
         return _described({"anyOf": branches}, note)
@@ -166,7 +171,7 @@ class PortableSchema:
         elif kind == "array":
             items = schema.get("items")
             if row := _list(schema.get("prefixItems")) or _list(items):
-                items, listed = {"anyOf": row}, f"In this order: {clip(stringify(row), _MAX_NOTE)}."
+                items, listed = {"anyOf": row}, f"In this order: {clip(_json(row), _MAX_NOTE)}."
             if (item := self._value(items, seen, depth + 1)) is None:
                 return None
             result["items"] = item
@@ -175,7 +180,7 @@ class PortableSchema:
             if kind == "string" and words and all(words):
                 result["enum"] = words
             else:
-                listed = f"One of {stringify(values)}."
+                listed = f"One of {_json(values)}."
         return _described(result, _note(schema, tuple(told), listed, labels))
 
 
@@ -215,6 +220,10 @@ def _joined(schema: Message, forms: list[Message]) -> Message:
         for name, given in _dict(form.get("properties")).items():
             if given not in variants.setdefault(name, []):
                 variants[name].append(given)
+    # Where one form leaves a property of the whole as it is, the others must not narrow it.
+    for name in _dict(schema.get("properties")):
+        if not all(name in _dict(form.get("properties")) for form in forms):
+            variants.pop(name, None)
     properties = {name: each[0] if len(each) == 1 else {"anyOf": each} for name, each in variants.items()}
     needs = [_list(form.get("required")) for form in forms]
     required = [name for name in (needs[0] if needs else ()) if all(name in each for each in needs)]
@@ -222,13 +231,13 @@ def _joined(schema: Message, forms: list[Message]) -> Message:
 
 
 def _alternatives(forms: list[Message]) -> str:
-    needs = [stringify(_list(form.get("required"))) for form in forms]
+    needs = [_json(_list(form.get("required"))) for form in forms]
     return f"Give the fields {' or '.join(dict.fromkeys(needs))}." if len(set(needs)) > 1 else ""
 
 
 def _note(schema: Message, keywords: tuple[str, ...], *more: str) -> str:
     words = [clip(text, _MAX_NOTE) for key in ("title", "description") if isinstance(text := schema.get(key), str)]
-    facts = [f"{key}: {clip(stringify(schema[key]), _MAX_NOTE)}" for key in keywords if schema.get(key) is not None]
+    facts = [f"{key}: {clip(_json(schema[key]), _MAX_NOTE)}" for key in keywords if schema.get(key) is not None]
     return " ".join(filter(None, [": ".join(filter(None, words)), *more, f"({', '.join(facts)})" if facts else ""]))
 
 
@@ -238,6 +247,10 @@ def _described(schema: Message, note: str) -> Message:
         return {"anyOf": [_described(forms[0], note), *forms[1:]]}
     text = f"{note} {schema.get('description', '')}".strip()
     return schema | {"description": text} if text else schema
+
+
+def _json(value: object) -> str:
+    return stringify(value, _LENIENT)
 
 
 def _without(schema: Message, *keys: str) -> Message:

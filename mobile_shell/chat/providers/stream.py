@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mobile_shell.chat.providers.dialects import portable_id
@@ -93,7 +93,7 @@ class VisibleText:
         closes = tag.startswith("</")
         if self._thought is not None:
             self._write(tag)
-            if closes:
+            if tag == self._thought[0].replace("<", "</"):
                 self._thought, self._after_tag = None, True
         elif self.text.count("`") % 2:
             self._write(tag)
@@ -127,6 +127,8 @@ class PartialReply:
     size: int = 0
     """In characters, shown or not."""
     _visible: VisibleText = field(default_factory=VisibleText)
+    _renamed: DraftCall | None = None
+    """The last piece, if it only named a complete call again. It begins another call if arguments follow."""
 
     @property
     def text(self) -> str:
@@ -189,11 +191,17 @@ class PartialReply:
         name = _whole(str(function.get("name") or ""))
         piece = DraftCall(str(raw.get("id") or ""), name, written, raw.get("extra_content"), raw.get("index"))
         self.size += len(name) + len(written)
+        if self._renamed and self._renamed.index == piece.index and written.strip() and not name:
+            piece, name = replace(self._renamed, arguments=written, extra=piece.extra), self._renamed.name
+        self._renamed = None
         peers = [call for call in reversed(self.calls) if piece.index in (None, call.index)]
         call = next((each for each in peers if piece.id and each.id == piece.id), peers[0] if peers else None)
         if call is None and not name and self.calls and not piece.id and not self.calls[-1].complete:
             # The index counts the chunks, and not the calls.
             call = self.calls[-1]
+        if call and name == call.name and piece.index is not None and not (written or piece.extra) and call.complete:
+            self._renamed = piece
+            return
         if call is None or call.ends_before(piece):
             if name or written or piece.id:
                 self.calls.append(piece)

@@ -11,6 +11,7 @@ from mobile_shell.chat.endpoints import PRESETS, Endpoint, preset_of
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.model import Model, ModelFailed
 from mobile_shell.chat.model_check import check
+from mobile_shell.model.errors import because
 from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.chat.confirm import confirm
 from mobile_shell.ui.components import use_draft, use_input
@@ -101,13 +102,22 @@ def choose_model(window: Window, dialog: Dialog, host: Host) -> Sheet:
         works = t("It works: the model answers and calls tools.", "测试通过：模型可以回答并调用工具。")
         status.set(_Status("\n".join(doubts), theme.CAUTION) if doubts else _Status(works, theme.GOOD))
 
-    async def save() -> None:
-        host.configure(typed(), confirm_writes=confirm_writes.value)
+    def configure(endpoint: Endpoint | None, asks: bool) -> None:
+        try:
+            host.configure(endpoint, confirm_writes=asks)
+        except OSError as trouble:
+            raise because(
+                "This holds only until Pagewire closes, since it cannot be saved",
+                "更改无法保存，只在 Pagewire 关闭前有效",
+                trouble,
+            ) from None
         dialog.close()
 
+    async def save() -> None:
+        configure(typed(), confirm_writes.value)
+
     def forget() -> None:
-        host.configure(None)
-        dialog.close()
+        configure(None, True)
 
     def ask_to_forget() -> None:
         erased = t("Its address and key are erased from this device.", "其地址和密钥将从本机删除。")
