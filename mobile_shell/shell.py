@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from mobile_shell.model.apps import App
 from mobile_shell.model.catalogue import Catalogue
+from mobile_shell.model.chat_file import encrypt_history
 from mobile_shell.model.config import Config, relay_address
 from mobile_shell.model.errors import ShellError, because
 from mobile_shell.model.grant import TabGrant
@@ -97,6 +98,7 @@ class Shell(Generic[S]):
             stack.callback(lambda: self._redrawing.cancel() if self._redrawing else None)
             self._lock(stack)
             await self._saved.open(self._keychain)
+            await encrypt_history(self.store)
             config = self._given or self._saved.config() or self._built_in
             config = _overridden(config, self._relay, self._key)
             trust(config.authorities)

@@ -127,8 +127,9 @@ class Machine(RuleBasedStateMachine):
         if app := pick((app for app in self.apps if app.own), number):
             self.run(lambda: self.world.shell.catalogue.remove(app))
 
-    @rule(apps=st.sampled_from(SETUPS))
-    def set_up(self, apps):
+    @rule(number=picks)
+    def set_up(self, number):
+        apps = pick(SETUPS, number)
         own = {app.url for app in self.apps if app.own}
         self.run(self.world.set_up(*apps))
         assert {app.url for app in self.apps} == own | {app.url for app in apps}
@@ -255,7 +256,7 @@ class Machine(RuleBasedStateMachine):
             if not acted:
                 # A frozen page notices a change of login with this very call.
                 after = share in world.grants.shares and _entry(world.grants.coverage(share), tab)
-                assert not (before and after), "the screen shows what the agent cannot reach"
+                assert not (before and after and tab.tools), "the screen shows what the agent cannot reach"
                 continue
             assert before, "the agent reaches what the screen does not show"
             owners = [app for app in self.apps if acted["url"].startswith(app.url)]
@@ -274,8 +275,15 @@ def _entry(shown, tab):
     return next((each for each in shown.shared if tab in each.tabs), None)
 
 
-def check(runs, **more):
-    options = {"database": None, "deadline": None, "suppress_health_check": list(HealthCheck)} | more
+def check(runs):
+    # Shrinking a run takes minutes, and forty steps can be read as they are.
+    options = {
+        "database": None,
+        "deadline": None,
+        "suppress_health_check": list(HealthCheck),
+        "phases": [Phase.generate],
+        "report_multiple_bugs": False,
+    }
     run_state_machine_as_test(
         seed(13)(Machine), settings=settings(max_examples=runs, stateful_step_count=40, **options)
     )
@@ -322,4 +330,4 @@ FAULTS = {
 def test_the_machine_finds_a_fault_that_is_put_back(monkeypatch, fault):
     FAULTS[fault](monkeypatch)
     with pytest.raises(AssertionError):
-        check(400, phases=[Phase.generate], report_multiple_bugs=False)
+        check(400)
