@@ -8,14 +8,15 @@ import sys
 import time
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from cryptography.fernet import Fernet
 
 from mobile_shell.chat.entries import ENTRY, Attachment, Picture, Reply, UserMessage
 from mobile_shell.chat.history import FORMAT, History
-from mobile_shell.model.chat_file import encrypt_history
 from mobile_shell.model.storage import FileStore
+from mobile_shell.shell import Shell
 from tests.chat.desk import open_desk
 from tests.chat.scripted_model import calls, says
 from tests.support.keychain import Keychain
@@ -77,16 +78,20 @@ def test_a_released_history_migrates_whole(tmp_path, kind, cipher):
     assert [(file.name, file.stat().st_mode & 0o077) for file in tmp_path.iterdir()] == [("chat.sqlite", 0)]
 
 
-async def test_a_history_is_encrypted_without_chat_and_a_damaged_one_is_left_to_chat(tmp_path):
-    await (store := FileStore(tmp_path, report=print)).unlock(Keychain())
-    await encrypt_history(store)
+async def test_the_shell_encrypts_a_history_as_it_starts_and_leaves_a_damaged_one_to_chat(tmp_path):
+    async def start():
+        async with Shell(Mock(), folder=tmp_path, keychain=keychain) as shell:
+            return shell.store
+
+    keychain = Keychain()
+    store = await start()
     assert not (tmp_path / "chat.sqlite").exists()
     path, wanted = released(tmp_path)
-    await encrypt_history(store)
+    await start()
     assert not found_in(tmp_path, *SECRETS)
     assert_whole(path, wanted, store.cipher)
     path.write_bytes(b"not a database" * 100)
-    await encrypt_history(store)
+    await start()
     assert "was damaged" in contents(path, store.cipher)[0]
 
 
