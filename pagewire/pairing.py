@@ -7,6 +7,7 @@ import httpx2
 
 from pagewire.addresses import relay_url
 from pagewire.network import explain, http_client
+from pagewire.network.problems import not_a_relay
 from pagewire.wording import Text, text_of
 
 _TIMEOUT = 90
@@ -41,9 +42,7 @@ async def redeem(relay: str, code: str, on_check: Callable[[str], object], *, au
     except httpx2.HTTPError as trouble:
         raise PairingFailed(explain(trouble, relay, name=f"the relay at {relay}")) from None
     except (json.JSONDecodeError, TypeError):
-        raise PairingFailed(
-            Text(f"{relay} does not answer as a Pagewire relay does.", f"{relay} 不是 Pagewire 中继。")
-        ) from None
+        raise PairingFailed(not_a_relay(response).problem) from None
     except ValueError as mistake:
         raise PairingFailed(text_of(mistake)) from None
     raise PairingFailed(

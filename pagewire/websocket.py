@@ -8,11 +8,10 @@ from websockets.asyncio.client import ClientConnection
 from websockets.asyncio.server import broadcast
 from websockets.exceptions import WebSocketException
 
-from pagewire.network import Problem, Unreachable, explain, http_client
-from pagewire.network.proxies import proxy_for
+from pagewire.network import explain, http_client
+from pagewire.network.problems import not_a_relay
 from pagewire.network.sockets import open_socket
 from pagewire.transport import Connection, Listener
-from pagewire.wording import Text
 
 logger = logging.getLogger("pagewire")
 
@@ -80,11 +79,7 @@ class _Connection:
         try:
             return str(response.json()["socket"])
         except (ValueError, LookupError, TypeError):
-            detail = Text(f"/health gave status {response.status_code}", f"/health 返回了 {response.status_code}")
-            proxy = proxy_for(self._relay)
-            raise Unreachable(
-                Problem("not_a_relay", response.url.host, proxy.address if proxy else "", detail)
-            ) from None
+            raise not_a_relay(response) from None
 
     async def _serve(self, socket: ClientConnection) -> None:
         self._sockets.append(socket)

@@ -15,6 +15,7 @@ import pagewire
 from pagewire.addresses import relay_url
 from pagewire.network import Problem, explain, http_client, trust
 from pagewire.network.certificates import read_pem
+from pagewire.network.problems import not_a_relay
 from pagewire.network.proxies import proxy_for
 from pagewire.pairing import redeem
 from pagewire.questions import Answer, Question
@@ -226,11 +227,10 @@ class Checks:
 
     async def _reach(self) -> None:
         response = await self._http.get(f"{self._relay}/health")
-        _expect(response, 200)
         try:
             self._socket, version = response.json()["socket"], response.json()["version"]
         except (ValueError, LookupError, TypeError):
-            raise WrongAnswer("/health does not answer as a Pagewire relay does.") from None
+            raise not_a_relay(response) from None
         if version != VERSION:
             raise WrongAnswer(f"The relay speaks version {version} of the protocol, and this release speaks {VERSION}.")
 

@@ -169,7 +169,7 @@ def debian_servers(*wanted: str) -> Path:
         TOOLS.mkdir(exist_ok=True)
         _run("the list of system packages", *_apt(), "update")
         with tempfile.TemporaryDirectory(dir=TOOLS) as scratch:
-            subprocess.run(["apt-get", "-qq", "download", *wanted], cwd=scratch, check=True)
+            subprocess.run(["flock", __file__, "apt-get", "-qq", "download", *wanted], cwd=scratch, check=True)
             for package in Path(scratch).glob("*.deb"):
                 needs = re.findall(r"(?:^|, )(lib[^\s,]+)", _output("dpkg-deb", "--field", str(package), "Depends"))
                 debian_packages(*(name for name in needs if not name.endswith("-perl")))
@@ -179,7 +179,16 @@ def debian_servers(*wanted: str) -> Path:
 
 
 def _apt() -> list[str]:
-    return [*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    # Tests in several workers may want packages at once, and apt fails where it could wait.
+    return [
+        "flock",
+        __file__,
+        *(["sudo"] if os.geteuid() else []),
+        "env",
+        "DEBIAN_FRONTEND=noninteractive",
+        "apt-get",
+        "-qq",
+    ]
 
 
 def _system_packages() -> None:

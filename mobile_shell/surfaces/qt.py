@@ -16,14 +16,13 @@ from typing import Any
 from mobile_shell.model.errors import ShellError
 from mobile_shell.model.views import View, Watcher
 from mobile_shell.surfaces.console import ConsoleView
-from mobile_shell.surfaces.qt_network import environment_for, load_problem
+from mobile_shell.surfaces.qt_network import environment_for, load_problem, needs_local_proxy
 from mobile_shell.surfaces.served import ServedSurface, StageSocket
 from mobile_shell.surfaces.server import UiServer
 from mobile_shell.surfaces.stage import Stage
 from pagewire.network.local_proxy import LocalProxy
 from pagewire.network.logins import logins
-from pagewire.network.proxies import set_in_environment
-from pagewire.network.tls import added_authorities, trust_changed
+from pagewire.network.tls import authorities_for_pages, trust_changed
 
 _LONGEST_LINE = 2**23
 _CLOSING = 10
@@ -71,6 +70,9 @@ class QtView(ConsoleView):
             self.watcher.moved(value)
         elif event == "finished":
             self.problem = load_problem(self._surface.proxy, *value) if value else ""
+            if getattr(self.problem, "cause", "") == "proxy_password":
+                # For a user who closed the question, and now tries the page again.
+                logins.asked()
             # A document that started before the last one's invitation was replaced has none that works.
             self.run(self.injection())
             self.watcher.finished()
@@ -99,8 +101,7 @@ class QtSurface(ServedSurface):
         """Logins are kept under `folder`."""
         async with contextlib.AsyncExitStack() as stack:
             environment = None
-            # Otherwise Chromium follows the system's settings, and can use its PAC file and single sign-on.
-            if set_in_environment():
+            if needs_local_proxy():
                 await stack.enter_async_context(self.proxy.serving())
                 environment = environment_for(self.proxy)
                 self._early.insert(0, _line("proxy", 0, self.proxy.login))
@@ -117,7 +118,7 @@ class QtSurface(ServedSurface):
 
     def _trust_anew(self) -> None:
         """A profile's authorities are fixed when it is made, so the window drops it, and each page loads again."""
-        self.tell("trust", 0, added_authorities())
+        self.tell("trust", 0, authorities_for_pages())
         for view in self.views.values():
             view.open()
         self._arrange()
@@ -140,7 +141,7 @@ class QtSurface(ServedSurface):
             self._pipe = process.stdin
             # Not as an argument, which other users of the machine could read.
             self.tell("ui", 0, self.url)
-            self.tell("trust", 0, added_authorities())
+            self.tell("trust", 0, authorities_for_pages())
             self._pipe.writelines(self._early)
             self._early.clear()
             reading = asyncio.create_task(self._read(process.stdout))

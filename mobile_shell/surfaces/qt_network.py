@@ -1,10 +1,11 @@
 """What makes Qt's pages take the shell's route, and the shell's words for the reasons why they fail."""
 
 import os
+import sys
 
 from pagewire.network import Cause, Problem
 from pagewire.network.local_proxy import LocalProxy
-from pagewire.network.proxies import host_and_port
+from pagewire.network.proxies import host_and_port, set_in_environment, set_in_system
 
 _FLAGS = "QTWEBENGINE_CHROMIUM_FLAGS"
 # Chromium's net_error_list.h
@@ -19,7 +20,13 @@ _CAUSES: dict[int, Cause] = {
     -200: "wrong_name",
     -201: "expired",
     -202: "untrusted",
+    -207: "untrusted",
 }
+
+
+def needs_local_proxy() -> bool:
+    """Chromium follows the settings of Windows and macOS itself, and can then use a PAC file and single sign-on."""
+    return set_in_environment() or (sys.platform == "linux" and set_in_system())
 
 
 def environment_for(proxy: LocalProxy) -> dict[str, str]:

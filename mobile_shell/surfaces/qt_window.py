@@ -137,7 +137,8 @@ class QtWindow(QWidget):
     def drop_profile(self) -> None:
         """A profile writes its cookies when it is deleted, which must be after its pages."""
         self._views.clear()
-        for view in self.findChildren(QWebEngineView):
+        # A pop-up takes its own pop-ups with it.
+        for view in self.findChildren(QWebEngineView, options=Qt.FindChildOption.FindDirectChildrenOnly):
             if view is not self._ui:
                 delete(view)
         if self.profile:

@@ -4,6 +4,8 @@ import base64
 import hashlib
 import re
 import ssl
+import time
+from collections.abc import Iterable
 from os import PathLike
 from typing import NamedTuple
 
@@ -29,7 +31,10 @@ class Authority(NamedTuple):
 
 
 def clean_pem(text: str) -> str:
-    """The certificates in `text`, each once, whatever became of its line breaks. Raises `BadCertificate`."""
+    """The authorities in `text`, each once, whatever became of its line breaks. Raises `BadCertificate`.
+
+    An exported chain starts with a server's certificate. That is left out, or its key could vouch for any site.
+    """
     packed = "".join(text.split())
     if "PRIVATEKEY-----" in packed:
         raise BadCertificate(
@@ -43,20 +48,31 @@ def clean_pem(text: str) -> str:
             "其中没有证书。请导出为 Base-64 X.509（PEM）格式，以 -----BEGIN CERTIFICATE----- 开头。",
         )
     try:
-        pem = "".join(dict.fromkeys(ssl.DER_cert_to_PEM_cert(base64.b64decode(one, validate=True)) for one in blocks))
-        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=pem)
+        given = dict.fromkeys(base64.b64decode(block, validate=True) for block in blocks)
+        authorities = _store(_pem(given)).get_ca_certs(binary_form=True)
     except (ValueError, ssl.SSLError):
-        pem = ""
-    if not pem or len(blocks) != len(re.findall("BEGIN(?:X509)?CERTIFICATE", packed)):
+        given = {}
+    if not given or len(blocks) != len(re.findall("BEGIN(?:X509)?CERTIFICATE", packed)):
         raise BadCertificate(
             "a certificate in it is damaged or cut short. Copy it again, whole",
             "其中有证书已损坏或被截断，请重新完整复制。",
         )
-    return pem
+    if not authorities:
+        raise BadCertificate(
+            "it holds a server's certificate, not an authority's. Give that of the authority that signed it",
+            "其中是服务器的证书，而不是证书颁发机构的。请提供签发它的机构的证书。",
+        )
+    return _pem(der for der in given if der in authorities)
+
+
+def unexpired(pem: str) -> str:
+    store = _store(pem)
+    ends = (ssl.cert_time_to_seconds(str(fields["notAfter"])) for fields in store.get_ca_certs())
+    return _pem(der for der, end in zip(store.get_ca_certs(binary_form=True), ends, strict=True) if end > time.time())
 
 
 def read_pem(path: str | PathLike[str]) -> str:
-    """The certificates in a PEM or DER file, as clean PEM. Raises `BadCertificate`, which names the file."""
+    """The authorities in a PEM or DER file, as clean PEM. Raises `BadCertificate`, which names the file."""
     try:
         with open(path, "rb") as file:
             data = file.read(MAX_FILE + 1)
@@ -71,10 +87,6 @@ def read_pem(path: str | PathLike[str]) -> str:
         raise BadCertificate(f"cannot read {path}: {problem.strerror}") from None
     except BadCertificate as problem:
         raise BadCertificate(f"cannot use {path}: {problem}") from None
-
-
-def each_der(pem: str) -> list[bytes]:
-    return [base64.b64decode(block) for block in _BLOCK.findall(pem)]
 
 
 def describe(pem: str) -> list[Authority]:
@@ -96,5 +108,15 @@ def describe(pem: str) -> list[Authority]:
     # A name with line breaks could draw a false fingerprint.
     return [
         Authority(" ".join(name(der).split())[:_LONGEST_NAME], hashlib.sha256(der).digest().hex(":").upper())
-        for der in each_der(pem)
+        for der in map(base64.b64decode, _BLOCK.findall(pem))
     ]
+
+
+def _pem(certificates: Iterable[bytes]) -> str:
+    return "".join(map(ssl.DER_cert_to_PEM_cert, certificates))
+
+
+def _store(pem: str) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.load_verify_locations(cadata=pem)
+    return context

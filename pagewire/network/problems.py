@@ -54,6 +54,10 @@ _ADVICE: dict[Cause, Text] = {
     "proxy_refused": Text(" Ask IT to allow it.", "请联系 IT 放行。"),
     "proxy_unreachable": Text(" Check that you are on the company's network or VPN.", "请确认已连接公司网络或 VPN。"),
     "pac": Text(" Ask IT to set HTTPS_PROXY.", "请联系 IT 设置 HTTPS_PROXY。"),
+    "not_a_relay": Text(
+        " Check the address. A network that blocks it or wants a login also causes this.",
+        "请检查地址。网络拦截了该地址或要求登录时也会如此。",
+    ),
     "not_found": Text(" Check the address, and the network or VPN.", "请检查地址，以及网络或 VPN。"),
 }
 # The codes of OpenSSL, then of Windows and macOS, whose own verifiers `truststore` calls.
@@ -126,6 +130,16 @@ def proxy_status_error(status: int, proxy: Proxy, url: str) -> Unreachable:
     """For an HTTP proxy's answer."""
     cause: Cause = "proxy_password" if status == 407 else "proxy_failed" if status >= 500 else "proxy_refused"
     return proxy_error(cause, proxy, url, Text(f"status {status}", f"状态码 {status}"))
+
+
+def not_a_relay(response: httpx2.Response) -> Unreachable:
+    """For an answer that no relay gives. A proxy that signs anew shows its own web page in the server's place."""
+    url, status = str(response.url), response.status_code
+    proxy, is_page = proxy_for(url), "html" in response.headers.get("content-type", "")
+    if proxy and is_page and status in (403, 451, 502, 503, 504):
+        return proxy_status_error(status, proxy, url)
+    detail = Text(f"{response.url.path} gave status {status}", f"{response.url.path} 返回了 {status}")
+    return Unreachable(Problem("not_a_relay", response.url.host, proxy.address if proxy else "", detail))
 
 
 def _classify(error: BaseException) -> tuple[Cause, str]:

@@ -3,18 +3,15 @@
 import contextlib
 import ipaddress
 import re
-import subprocess
-import sys
 import urllib.request
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cache
 from urllib.parse import unquote, urlsplit
 
+from pagewire.network.system_settings import system_has_script, system_proxies
 from pagewire.wording import Text
 
 _PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443, "socks5": 1080}
-_WINDOWS_SETTINGS = r"Software\Microsoft\Windows\CurrentVersion\Internet Settings"
 
 
 class BadProxy(ValueError):
@@ -44,7 +41,7 @@ def proxy_for(url: str) -> Proxy | None:
     if _is_loopback(host):
         return None
     environment = urllib.request.getproxies_environment()
-    settings = environment if set_in_environment() else _system_settings()
+    settings = environment if _names_a_proxy(environment) else system_proxies()
     scheme = "https" if is_secure(url) else "http"
     setting = (
         settings.get(scheme)
@@ -57,7 +54,11 @@ def proxy_for(url: str) -> Proxy | None:
 
 
 def set_in_environment() -> bool:
-    return bool({"http", "https", "all", "socks"} & urllib.request.getproxies_environment().keys())
+    return _names_a_proxy(urllib.request.getproxies_environment())
+
+
+def set_in_system() -> bool:
+    return _names_a_proxy(system_proxies())
 
 
 def host_and_port(url: str) -> tuple[str, int]:
@@ -97,7 +98,11 @@ def script_is_set(url: str) -> bool:
     """Whether the system picks the proxy for `url` with a PAC file, which only a browser can run."""
     if set_in_environment() or _is_loopback(host_and_port(url)[0]):
         return False
-    return "auto" in urllib.request.getproxies_environment() or _system_has_script()
+    return "auto" in urllib.request.getproxies_environment() or system_has_script()
+
+
+def _names_a_proxy(settings: dict[str, str]) -> bool:
+    return bool({"http", "https", "all", "socks"} & settings.keys())
 
 
 def _matches(rule: str, host: str, port: int) -> bool:
@@ -126,42 +131,3 @@ def _unescaped(text: str) -> str:
         return unquote(text, errors="strict")
     except UnicodeDecodeError:
         return text
-
-
-# `urllib.request.getproxies` skips the system's settings if any variable ends in `_proxy`, even `no_proxy`, and its
-# `proxy_bypass` blocks on DNS.
-if sys.platform == "win32":
-    import winreg
-
-    def _registry(name: str) -> str:
-        with contextlib.suppress(OSError), winreg.OpenKey(winreg.HKEY_CURRENT_USER, _WINDOWS_SETTINGS) as key:
-            return str(winreg.QueryValueEx(key, name)[0])
-        return ""
-
-    def _system_settings() -> dict[str, str]:
-        return urllib.request.getproxies_registry() | {"no": _registry("ProxyOverride")}
-
-    def _system_has_script() -> bool:
-        return bool(_registry("AutoConfigURL"))
-
-elif sys.platform == "darwin":
-    from _scproxy import _get_proxies, _get_proxy_settings
-
-    def _system_settings() -> dict[str, str]:
-        bypass = _get_proxy_settings()
-        rules = [*filter(None, bypass.get("exceptions", ())), "<local>" if bypass["exclude_simple"] else ""]
-        return _get_proxies() | {"no": ",".join(rules)}
-
-    @cache
-    def _system_has_script() -> bool:
-        return (
-            b"ProxyAutoConfigEnable : 1" in subprocess.run(["/usr/sbin/scutil", "--proxy"], capture_output=True).stdout
-        )
-
-else:
-
-    def _system_settings() -> dict[str, str]:
-        return {}
-
-    def _system_has_script() -> bool:
-        return False

@@ -1,5 +1,6 @@
 """WebSockets."""
 
+import logging
 from typing import Any
 from urllib.parse import quote
 
@@ -10,6 +11,10 @@ from pagewire.network.problems import Unreachable, explain, proxy_status_error
 from pagewire.network.proxies import is_secure
 from pagewire.network.route import route_to
 from pagewire.network.socks import socks_socket
+
+# At DEBUG the library logs frames, which hold the join key and tokens.
+_logger = logging.getLogger("pagewire.socket")
+_logger.setLevel(logging.INFO)
 
 
 async def open_socket(url: str, *, authorities: str = "", **options: Any) -> ClientConnection:
@@ -22,7 +27,7 @@ async def open_socket(url: str, *, authorities: str = "", **options: Any) -> Cli
             elif proxy:
                 login = "{}:{}@".format(*(quote(part, safe="") for part in proxy.login)) if proxy.login else ""
                 way |= {"proxy": f"{proxy.scheme}://{login}{proxy.address}", "proxy_ssl": route.proxy_tls}
-            return await connect(url, **way, **options)
+            return await connect(url, logger=_logger, **way, **options)
         except InvalidProxyStatus as error:
             assert proxy
             raise proxy_status_error(error.response.status_code, proxy, url) from None

@@ -8,10 +8,16 @@ from functools import lru_cache
 
 import httpx2
 
-from pagewire.network.certificates import BadCertificate, read_pem
+from pagewire.network.certificates import BadCertificate, read_pem, unexpired
 from pagewire.signals import Signal
 
 CA_FILE = "PAGEWIRE_CA_FILE"
+# Of Debian and Arch, of Fedora, and of SUSE.
+_LINUX_STORES = (
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+    "/etc/ssl/ca-bundle.pem",
+)
 
 # One person uses a shell, so the process has one set-up.
 _trusted = ""
@@ -26,13 +32,17 @@ def trust(pem: str) -> None:
         trust_changed()
 
 
-def added_authorities() -> str:
-    """All that this process trusts beyond the system's, as PEM, for a browser engine that has its own verifier."""
-    added = _trusted
-    for name in (CA_FILE, "SSL_CERT_FILE"):
+def authorities_for_pages() -> str:
+    """The PEM that makes Chromium trust what this process does.
+
+    It reads the system's store on Windows and macOS, and not on Linux. It takes whatever it is given for a valid
+    authority, even a server's certificate or an expired one.
+    """
+    pem = _trusted
+    for path in filter(None, (os.environ.get(CA_FILE), os.environ.get("SSL_CERT_FILE"), *_LINUX_STORES)):
         with contextlib.suppress(BadCertificate):
-            added += read_pem(os.environ[name]) if os.environ.get(name) else ""
-    return added
+            pem += read_pem(path)
+    return pem and unexpired(pem)
 
 
 async def tls_context(authorities: str = "") -> ssl.SSLContext:

@@ -30,9 +30,13 @@ class Authority:
         self.with_key = self.pem + secret.decode()
 
     def server(self, *hosts, days=2):
+        return Authority(hosts[0], issuer=self, hosts=hosts, days=days).presented()
+
+    def presented(self, *chain):
+        """The context of a server that shows this certificate, and then `chain`."""
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         with tempfile.NamedTemporaryFile("w") as file:
-            print(Authority(hosts[0], issuer=self, hosts=hosts, days=days).with_key, file=file, flush=True)
+            print(self.with_key, *(one.pem for one in chain), sep="", file=file, flush=True)
             context.load_cert_chain(file.name)
         return context
 

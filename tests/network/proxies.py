@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from scripts.environment import debian_servers
+from scripts.environment import debian_packages, debian_servers
 from tests.deploy.stack import free_port
 from tests.support.host import eventually
 
@@ -105,6 +105,7 @@ async def _running(home, port, output, *command, **variables):
 @contextlib.asynccontextmanager
 async def squid(company, public):
     """It trusts servers that `public` vouches for, and signs their traffic anew as `company`."""
+    debian_packages("openssl")
     files, port, tunnel_port = _files(), free_port(), free_port()
     with _home() as home:
         for program in (

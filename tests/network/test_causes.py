@@ -1,42 +1,21 @@
 """HTTP and WebSockets trust alike, and fail with the same cause."""
 
+import asyncio
+import logging
 import socket
 import ssl
 
 import httpx2
 import pytest
-from websockets.asyncio.server import serve
 
 from pagewire.network import Unreachable, explain, http_client, trust
+from pagewire.network.sockets import open_socket
 from pagewire.network.tls import tls_context
 from pagewire_cli.doctor import examine
 from tests.network.authorities import Authority, tls_front
 from tests.network.outcomes import outcome
 
 COMPANY = Authority("Company")
-
-
-@pytest.fixture(scope="module")
-async def server():
-    """The port of a server that takes HTTP and WebSockets under any name."""
-
-    def answer(connection, request):
-        return connection.respond(200, "fine") if request.path == "/health" else None
-
-    async with serve(lambda client: client.wait_closed(), "127.0.0.1", 0, process_request=answer) as running:
-        yield running.sockets[0].getsockname()[1]
-
-
-async def test_each_fault_of_a_certificate_has_its_cause(server):
-    trust(COMPANY.pem)
-    for context, expected in [
-        (COMPANY.server("direct.test"), "reached"),
-        (Authority("Company").server("direct.test"), "untrusted"),
-        (COMPANY.server("other.test"), "wrong_name"),
-        (COMPANY.server("direct.test", days=-1), "expired"),
-    ]:
-        async with tls_front(context, server) as port:
-            assert await outcome(f"https://direct.test:{port}") == expected
 
 
 async def test_authorities_add_up_and_can_be_withdrawn(server, tmp_path, monkeypatch):
@@ -102,3 +81,25 @@ async def test_doctor_names_an_untrusted_authority_and_a_dead_proxy(server, clos
     report = capsys.readouterr().out
     assert f"the proxy 127.0.0.1:{closed_port} does not answer" in report
     assert "secret" not in report
+
+
+@pytest.mark.parametrize("answer", [b"", b"HTTP/1.1 400 Bad Request\r\n\r\n"], ids=["hangs up", "speaks HTTP"])
+async def test_a_proxy_that_does_not_speak_socks_is_named(answer, monkeypatch):
+    async def serve(reader, writer):
+        await reader.read(100)
+        writer.write(answer)
+        writer.close()
+
+    async with await asyncio.start_server(serve, "127.0.0.1", 0) as proxy:
+        monkeypatch.setenv("ALL_PROXY", f"socks5://ann:secret@127.0.0.1:{proxy.sockets[0].getsockname()[1]}")
+        assert await outcome("https://relay.test") == "proxy_failed"
+
+
+async def test_a_debug_log_holds_no_frame(server, caplog):
+    """The first frame has the join key, and later ones have tokens."""
+    caplog.set_level(logging.DEBUG)
+    caplog.set_level(logging.INFO, "websockets.server")
+    caplog.handler.setLevel(logging.DEBUG)
+    async with await open_socket(f"ws://127.0.0.1:{server}/socket") as link:
+        await link.send("secret")
+    assert "secret" not in caplog.text

@@ -25,8 +25,9 @@ def set_up(pem):
         PEM.replace("\n", "\r\n").encode("utf-16"),
         ssl.PEM_cert_to_DER_cert(PEM),
         f"Bag Attributes\n  friendlyName: Société\n{PEM}{PEM.strip()}".encode("cp1252"),
+        (Authority("a.test", issuer=COMPANY, hosts=["a.test"]).pem + PEM).encode(),
     ],
-    ids=["Notepad", "PowerShell", "DER", "twice, with notes"],
+    ids=["Notepad", "PowerShell", "DER", "twice, with notes", "a site's chain"],
 )
 def test_a_file_gives_the_same_authority_however_it_was_saved(saved, tmp_path):
     (tmp_path / "ca").write_bytes(saved)
@@ -45,9 +46,10 @@ def test_a_set_up_gives_the_same_authority_however_it_was_pasted(line_break):
         ("company.pem", "holds no certificate"),
         (PEM.replace(PEM.splitlines()[2], ""), "damaged or cut short"),
         (PEM + PEM[:200], "damaged or cut short"),
+        (Authority("a.test", hosts=["a.test"]).pem, "a server's certificate, not an authority's"),
         ("".join(Authority(f"CA {number}").pem for number in range(11)), "over 10 certificates"),
     ],
-    ids=["key", "name", "line lost", "second cut", "bundle"],
+    ids=["key", "name", "line lost", "second cut", "server", "bundle"],
 )
 def test_what_is_no_authority_is_refused_in_both_languages(text, cause):
     with pytest.raises(ShellError, match=f'"authorities": .*{cause}') as refusal:

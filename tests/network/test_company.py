@@ -5,6 +5,7 @@ import base64
 import dataclasses
 import logging
 import os
+import subprocess
 from contextlib import AsyncExitStack
 from types import SimpleNamespace
 
@@ -17,10 +18,12 @@ from mobile_shell.launch import in_window
 from mobile_shell.model.config import read_setup
 from pagewire.network import Unreachable, http_client, trust
 from pagewire.network.logins import logins
+from pagewire.pairing import PairingFailed, redeem
 from pagewire.timeouts import Timeouts
 from pagewire_cli.host import mcp_host
 from pagewire_cli.outcomes import text_of
 from relay_lambda.local import local_relay
+from scripts.environment import debian_packages
 from tests.deploy.stack import doctor, free_port
 from tests.network.authorities import Authority, tls_front
 from tests.network.outcomes import outcome
@@ -39,6 +42,12 @@ def use_proxy_flag(flag):
     """Inside `qt_display`, which restores the variable. Chromium then finds no name but loopback's."""
     flags = os.environ["QTWEBENGINE_CHROMIUM_FLAGS"].replace('"--no-proxy-server"', flag)
     os.environ["QTWEBENGINE_CHROMIUM_FLAGS"] = flags.replace("MAP *.test 127.0.0.1, ", "")
+
+
+def command_lines(parent):
+    """For each child, its own command line with those of its descendants."""
+    listed = subprocess.run(["ps", "-ww", "-o", "pid=,args=", "--ppid", str(parent)], capture_output=True, text=True)
+    return [line + "".join(command_lines(line.split()[0])) for line in listed.stdout.splitlines()]
 
 
 @pytest.fixture(scope="module", params=["squid", "socks"])
@@ -93,9 +102,14 @@ async def test_each_refusal_has_its_cause(company, carried, closed_port, monkeyp
         assert await outcome(f"https://relay.test:{closed_port}") == "proxy_failed"
     else:
         # A proxy that signs anew shows its own page in the server's place.
-        with pytest.raises(pagewire.RelayError, match=r"through the proxy .* status 403"):
+        with pytest.raises(pagewire.RelayError, match=r"the proxy \S+ does not allow it \(status 403"):
             async with pagewire.connect(MCPServer("app"), "https://forbidden.test", timeouts=Timeouts(relay=2)):
                 pass
+        with pytest.raises(PairingFailed, match="does not allow it"):
+            await redeem("https://forbidden.test", "ABC123", print)
+        assert (
+            "Ask IT to allow this host" in (await doctor("https://forbidden.test", "--ca-file", str(company.file)))[1]
+        )
         monkeypatch.setenv("HTTPS_PROXY", company.proxy._replace(port=company.proxy.tunnel_port).url())
         assert await outcome(f"https://forbidden.test:{closed_port}") == "proxy_refused"
         assert await outcome(f"https://relay.test:{closed_port}") == "proxy_failed"
@@ -149,9 +163,18 @@ async def test_the_window_takes_a_set_up_and_its_link_and_pages_follow(company, 
         assert await problem_of(f"https://direct.test:{misnamed}/") == "wrong_name"
         assert await problem_of(f"https://direct.test:{foreign}/") == "untrusted"
         assert "direct.test" not in company.proxy.log()
+        debian_packages("procps")
+        (commands,) = [tree for tree in command_lines(os.getpid()) if "qt_window.py" in tree]
+        assert "QtWebEngineProcess" in commands
+        for secret in (PASSWORD[:4], shell.surface.proxy.login[1], shell.surface.url.split("/")[-2]):
+            assert secret not in commands
 
         monkeypatch.setenv("HTTPS_PROXY", company.proxy.url("secret"))
         assert await problem_of(f"https://other.test:{good}/") == "proxy_password"
+        asked = []
+        stack.callback(logins.asked.subscribe(lambda: asked.append(logins.wanted)))
+        assert await problem_of(f"https://other.test:{good}/again") == "proxy_password"
+        assert set(asked) == {"127.0.0.1"}
 
         # Withdrawn, the authority vouches for nothing, not even on a connection that was open.
         monkeypatch.setenv("HTTPS_PROXY", company.proxy.url())

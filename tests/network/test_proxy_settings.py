@@ -58,7 +58,7 @@ def test_a_socket_goes_the_way_of_http_and_the_environment_comes_before_the_syst
         found = [proxy_for(f"{scheme}://relay.test/") for scheme in ("http", "ws", "https", "wss")]
         return [proxy and proxy.host for proxy in found]
 
-    monkeypatch.setattr(proxies, "_system_settings", lambda: {"https": "http://system:1", "no": "*.corp.test"})
+    monkeypatch.setattr(proxies, "system_proxies", lambda: {"https": "http://system:1", "no": "*.corp.test"})
     monkeypatch.setenv("NO_PROXY", "own.test")
     assert ways() == [None, None, "system", "system"]
     assert [proxy_for(f"https://{host}") for host in ("hr.corp.test", "own.test")] == [None, None]
