@@ -106,7 +106,7 @@ class Shell(Generic[S]):
             stack.callback(self.tabs.close_views)
             self._saved.restore_tabs(self.catalogue, self.tabs, config)
             if self._live_tabs:
-                self.tabs.sleeper.start(self._live_tabs, self._is_shared_alone)
+                self.tabs.sleeper.start(self._live_tabs, self._is_needed)
                 stack.callback(self.tabs.sleeper.stop)
             self.activity.entries.extend(self._saved.activity())
             stack.push_async_callback(self._saved.close)
@@ -190,8 +190,11 @@ class Shell(Generic[S]):
         self.notices = [other for other in self.notices if other != notice]
         self._redraw()
 
-    def _is_shared_alone(self, tab: Tab) -> bool:
-        """Such a tab is its host's whole server, whose session and streams end with the page."""
+    def _is_needed(self, tab: Tab) -> bool:
+        # A call that waits at the gate, as for the user's approval, must run in the page that it was checked against.
+        if any(call.outcome == "running" and call.app == tab.app.name for call in self.activity.entries):
+            return True
+        # A tab that is shared alone is its host's whole server, whose session and streams end with the page.
         grants = map(self.grants.of, self.grants.shares)
         return any(isinstance(grant, TabGrant) and grant.covers(tab) for grant in grants)
 

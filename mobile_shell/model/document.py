@@ -19,7 +19,8 @@ The page sends:
     ["message", channel, message, related]
     ["answer", number, value]        for a tool, its definition, or a sentence that says why there is none,
                                      or in a list, one that says why it would refuse the arguments. With arguments,
-                                     a definition has a form's other values under "pagewire/unlisted"
+                                     a definition has a form's other values under "pagewire/unlisted".
+                                     A sign of life is {"draft": the user has unsent input}, or from 0.1.0 `true`
     ["sync", number]                 a call came late, and waits for the echo in case it was cancelled since
     ["leave", reason]
 """
@@ -114,6 +115,13 @@ class Document:
         finally:
             del self._asked[number]
             self._lookups -= tool is not None
+
+    async def may_hold_draft(self, timeout: float) -> bool:
+        """False only if the page says that the user has typed nothing there that is unsent."""
+        try:
+            return await asyncio.wait_for(self.ask(None), timeout) != {"draft": False}
+        except (Failure, TimeoutError):
+            return True
 
     async def tool(self, name: str) -> Message:
         """A tool's current definition. Raises `Failure`."""

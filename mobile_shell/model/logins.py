@@ -37,5 +37,5 @@ def outdate_others(tab: Tab, tabs: Iterable[Tab]) -> None:
 def reload_outdated(app: App, tabs: Iterable[Tab]) -> None:
     """Only on someone's request: a page that is signing its user out would be cut short."""
     for tab in tabs:
-        if tab.app.is_same(app) and tab.diagnosis.cause == "login_changed":
+        if tab.app.is_same(app) and (tab.slept.outdated if tab.slept else tab.diagnosis.cause == "login_changed"):
             tab.reload()

@@ -54,7 +54,7 @@ class Tab:
         self.slept: Document | None = None
         """While the tab is asleep, the document that it had. It tells what the page offered, and serves nothing."""
         self.unread = False
-        """The tab fell asleep before its page had loaded."""
+        """The tab is asleep with no page to list, and the next list loads it."""
         self.closed = False
         self._used = time.monotonic()
         self.changed = Signal()
@@ -170,7 +170,9 @@ class Tab:
 
     async def check(self) -> None:
         """Load the page again if it has gone silent, or could not be loaded before."""
-        if self.status == "error" or not await self._answers():
+        if self.status == "asleep":
+            self.unread = not self.slept
+        elif self.status == "error" or not await self._answers():
             self.url = self.address
             self._restart("The page stopped answering, and is being loaded again.", self.view.restore)
 

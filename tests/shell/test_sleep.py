@@ -82,6 +82,21 @@ async def test_a_tab_at_work_on_screen_or_shared_alone_stays_awake_past_the_limi
 
 
 @pytest.mark.full
+async def test_a_tab_keeps_what_the_user_typed_and_sleeps_once_that_is_sent(phone, sites):
+    async with phone() as shell:
+        form = '<form onsubmit="return false"><input name="reason"></form>'
+        first = await open_app(shell, page(sites["a"], shell, body=form), "a")
+        field = shell.surface.make_control.page_of(first).locator("input")
+        await field.press_sequentially("Visit")
+        await open_all(shell, sites, "bc")
+        await settles_at(shell, "ac")
+        assert await field.input_value() == "Visit"
+        await field.press("Enter")
+        await open_all(shell, sites, "d")
+        await settles_at(shell, "cd")
+
+
+@pytest.mark.full
 async def test_a_restart_loads_one_tab_and_the_rest_only_once_to_list_them_and_checks_their_login(phone, sites):
     async with phone() as shell:
         await open_all(shell, sites)

@@ -49,6 +49,7 @@ class Page:
     def __init__(self, view, url):
         self.view, self.browser, self.url, self.origin = view, view.browser, url, origin_of(url)
         self.declares, self.serving, self.user = self.origin != SILENT.origin, False, None
+        self.sign_of_life = {"draft": False}
         if self.declares:
             self.user = self.browser.cookies.get(self.origin, "ann")
             self.login = self.browser.declare(self.origin, self.user)
@@ -82,7 +83,8 @@ class Page:
             self.post("page", self.url, self.browser.titles.get(self.origin, ""), True, login_page)
             self.post("tools", [] if login_page or self.url.endswith("/help") else TOOLS, True)
         elif kind == "ask":
-            self.post("answer", number, body is None or next((t for t in TOOLS if t["name"] == body), "No such tool."))
+            tool = next((t for t in TOOLS if t["name"] == body), "No such tool.")
+            self.post("answer", number, self.sign_of_life if body is None else tool)
         elif kind == "message" and self.serving and "id" in body and body["params"].get("name") != "hang":
             acted = {"url": self.url, "user": self.browser.cookies.get(self.origin, "ann"), "shown": self.user}
             result = {"content": [{"type": "text", "text": json.dumps(acted)}], "tools": TOOLS} | INIT
@@ -193,9 +195,9 @@ def value_of(response):
 
 
 class World:
-    def __init__(self, folder):
+    def __init__(self, folder, **options):
         self.folder, self.browser, self.relay, self.disk_full = folder, Browser(), Relay(), False
-        self.shell = None
+        self.shell, self._options = None, {"built_in": COMPANY, "keychain": None} | options
 
     @property
     def grants(self):
@@ -217,7 +219,7 @@ class World:
                 self.folder = shutil.copytree(self.folder, after, ignore=shutil.ignore_patterns(".*"))
             await self.shell.__aexit__()
         timeouts = TabTimeouts(load=60, grace=0.0, quiet=0, answer=60)
-        self.shell = Shell(self.browser, built_in=COMPANY, folder=self.folder, keychain=None, tab_timeouts=timeouts)
+        self.shell = Shell(self.browser, folder=self.folder, tab_timeouts=timeouts, **self._options)
         await self.shell.__aenter__()
         await settle()
 
@@ -263,8 +265,8 @@ class World:
 
 
 @asynccontextmanager
-async def running_world(folder):
-    world = World(folder / "shell")
+async def running_world(folder, **options):
+    world = World(folder / "shell", **options)
     with patch("pagewire.session.WebSocketTransport", lambda relay: world.relay), patch("os.fsync", world.fsync):
         await world.restart()
         try:

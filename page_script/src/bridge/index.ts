@@ -1,6 +1,7 @@
 /** The page's end of the bridge. `mobile_shell/model/document.py` is the other, and lists the messages. */
 
 import type { Channel } from "../backend.ts";
+import { pageHasDraft } from "../forms/drafts.ts";
 import { onLeave } from "../leaving.ts";
 import { currentLogin, declareUser } from "../login.ts";
 import type { Servers } from "../servers/index.ts";
@@ -139,7 +140,7 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
       channels.get(id)?.close();
       channels.delete(id);
     } else if (kind === "ask") {
-      post("answer", id, body === null || (await lookUp(body, more)));
+      post("answer", id, body === null ? { draft: pageHasDraft() } : await lookUp(body, more));
     } else if (kind === "hello") {
       hangUp();
       serving = true;
