@@ -57,7 +57,7 @@ class Screens:
             theme.theme(dark=dark, font=assets.FONT if page.web else None) for dark in (False, True)
         )
         page.bgcolor = theme.CARD
-        page.on_resize, page.on_connect, page.on_disconnect = redraws.request_now, redraws.resume, self._disconnect
+        page.on_connect, page.on_disconnect = redraws.resume, self._disconnect
         page.on_route_change, page.on_close = self._follow_link, self._close
         if page.platform == ft.PagePlatform.ANDROID and not page.web:
             page.views[0].can_pop, page.views[0].on_confirm_pop = False, self._back

@@ -9,7 +9,7 @@ import flet as ft
 
 from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.arguments import Arguments
-from mobile_shell.ui.components import component
+from mobile_shell.ui.components import component, use_height
 from mobile_shell.ui.handover import large_code
 from mobile_shell.ui.window import Dock, Window
 from mobile_shell.words import t
@@ -37,16 +37,14 @@ def QuestionPanel(window: Window, dock: Dock) -> ft.Control | None:
 @component
 def _Question(window: Window, question: Question, *, key: str) -> ft.Control:
     """What is asked scrolls, and the answers stay."""
-    (needed, set_needed), (room, set_room) = ft.use_state(0.0), ft.use_state(0.0)
+    needed, room = use_height(), use_height()
     asked = _Pairing(window, question) if isinstance(question, Pairing) else _Approval(window, question)
-    content = ft.Container(asked, padding=ft.Padding(16, 14, 16, 12), on_size_change=lambda to: set_needed(to.height))
+    content = ft.Container(asked, padding=ft.Padding(16, 14, 16, 12), on_size_change=needed.measure)
     scrolling = widgets.column(content, scroll=ft.ScrollMode.ALWAYS, tight=False)
     # For a screen reader, Flutter on the web may put a scroll view under its siblings. This leaves it none.
-    view = ft.Container(
-        ft.Semantics(content=scrolling, container=True), expand=True, on_size_change=lambda to: set_room(to.height)
-    )
+    view = ft.Container(ft.Semantics(content=scrolling, container=True), expand=True, on_size_change=room.measure)
     return widgets.column(
-        view, ft.Divider(), _Answers(window, question, needed > room + 12 > 12), spacing=0, tight=False
+        view, ft.Divider(), _Answers(window, question, needed.value > room.value + 12 > 12), spacing=0, tight=False
     )
 
 

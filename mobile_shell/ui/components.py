@@ -4,7 +4,7 @@ import functools
 import inspect
 import logging
 from collections.abc import Callable
-from typing import Concatenate, Generic, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, Generic, NamedTuple, ParamSpec, TypeVar, cast
 
 import flet as ft
 
@@ -72,6 +72,19 @@ def use_input(initial: T) -> Input[T]:
     """A hook."""
     rerender = use_rerender()
     return ft.use_memo(lambda: Input(initial, rerender), [])
+
+
+class Height(NamedTuple):
+    """A control's height as it was last laid out, or 0 until then. `measure` is its `on_size_change`."""
+
+    value: float
+    measure: Callable[[ft.LayoutSizeChangeEvent[Any]], None]
+
+
+def use_height() -> Height:
+    """A hook."""
+    value, set_value = ft.use_state(0.0)
+    return Height(value, lambda size: set_value(size.height))
 
 
 class Draft:

@@ -7,12 +7,14 @@ from typing import Concatenate, ParamSpec
 import flet as ft
 
 from mobile_shell.ui import theme, widgets
-from mobile_shell.ui.components import component
+from mobile_shell.ui.components import component, use_height
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.ui.workarounds.autofocus import focus_within
 from mobile_shell.words import legible, t
 
 P = ParamSpec("P")
+
+_MARGIN = 8
 
 
 def opens_dialog(draw: Callable[Concatenate[Window, Dialog, P], Sheet]) -> Callable[Concatenate[Window, P], Dialog]:
@@ -51,23 +53,58 @@ def _DialogView(window: Window, dialog: Dialog, on_top: bool, *, key: str) -> ft
     sheet = dialog.draw(dialog)
     title = ft.Text(legible(sheet.title), size=19, weight=widgets.STRONG, expand=True, max_lines=3)
     cross = widgets.icon_button(ft.Icons.CLOSE_ROUNDED, t("Close", "关闭"), dialog.close)
-    actions = widgets.row(*sheet.actions, spacing=8, run_spacing=8, wrap=True, alignment=ft.MainAxisAlignment.END)
-    body = widgets.column(sheet.content, actions if sheet.actions else None, spacing=18)
-    whole = widgets.column(
+    room, needed, footing = use_height(), use_height(), use_height()
+    has_footer = bool(sheet.actions or sheet.problem)
+    # Flet's scroll views fill their space. So the footer scrolls with a card that fits, and is pinned under any other.
+    pinned = has_footer and needed.value + footing.value + 2 * _MARGIN > room.value > 0
+    footer = ft.Container(_footer(sheet, pinned), on_size_change=footing.measure) if has_footer else None
+    body = widgets.column(
         ft.Container(widgets.row(title, cross), padding=ft.Padding(20, 12, 10, 4)),
-        ft.Container(body, padding=ft.Padding(20, 8, 20, 20)),
+        ft.Container(sheet.content, padding=ft.Padding(20, 8, 20, 8 if has_footer else 20)),
         spacing=0,
+        on_size_change=needed.measure,
     )
-    card = ft.Container(whole, width=520, bgcolor=theme.CARD, border_radius=24, border=ft.Border.all(1, theme.LINE))
-    # It takes the taps that would otherwise count as outside.
-    inside = ft.GestureDetector(card, on_tap=lambda: None, exclude_from_semantics=True, margin=8)
-    return ft.Column(
-        [ft.KeyboardListener(inside, on_key_down=on_key, ref=listener)],
+    scrolling = widgets.column(
+        _card(widgets.column(body, None if pinned else footer, spacing=0), bottom=not pinned),
         scroll=ft.ScrollMode.AUTO,
         horizontal_alignment=widgets.CENTER,
-        alignment=ft.MainAxisAlignment.CENTER if window.wide else ft.MainAxisAlignment.END,
-        visible=on_top,
+        alignment=ft.MainAxisAlignment.CENTER if window.wide and not pinned else ft.MainAxisAlignment.END,
+        tight=False,
     )
+    whole = widgets.column(
+        ft.Semantics(content=scrolling, container=True, expand=True),
+        _card(footer, top=False) if pinned else None,
+        spacing=0,
+        horizontal_alignment=widgets.CENTER,
+        tight=False,
+    )
+    keys = ft.KeyboardListener(whole, on_key_down=on_key, ref=listener)
+    return widgets.column(ft.Container(keys, expand=True, on_size_change=room.measure), tight=False, visible=on_top)
+
+
+def _footer(sheet: Sheet, pinned: bool) -> ft.Control:
+    """It is as high pinned as not, or it could change places without end."""
+    hint = t("Scroll to read it all", "请滚动查看全部") if pinned else ""
+    more = widgets.line(hint, 12, color=theme.CAUTION, weight=widgets.STRONG, height=18)
+    problem = widgets.notice(sheet.problem, color=theme.BAD) if sheet.problem else None
+    actions = widgets.row(*sheet.actions, spacing=8, run_spacing=8, wrap=True, alignment=ft.MainAxisAlignment.END)
+    spoken = ft.Semantics(content=ft.Container(problem, padding=ft.Padding.only(bottom=6)), live_region=True)
+    rule = ft.Border.only(top=ft.BorderSide(1, theme.LINE if pinned else ft.Colors.TRANSPARENT))
+    return ft.Container(
+        widgets.column(more, spoken if problem else None, actions, spacing=2),
+        padding=ft.Padding(20, 2, 20, 14),
+        border=rule,
+    )
+
+
+def _card(content: ft.Control | None, *, top: bool = True, bottom: bool = True) -> ft.Control:
+    """A dialog's card, or its upper or lower part."""
+    corners = ft.BorderRadius.vertical(top=24 * top, bottom=24 * bottom)
+    edge = ft.Border.all(1, theme.LINE if top and bottom else ft.Colors.TRANSPARENT)
+    card = ft.Container(content, width=520, bgcolor=theme.CARD, border=edge, border_radius=corners)
+    margin = ft.Margin(_MARGIN, _MARGIN * top, _MARGIN, _MARGIN * bottom)
+    # It takes the taps that would otherwise count as outside.
+    return ft.GestureDetector(card, on_tap=lambda: None, exclude_from_semantics=True, margin=margin)
 
 
 @component

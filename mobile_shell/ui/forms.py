@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import flet as ft
 
-from mobile_shell.ui import theme, widgets
+from mobile_shell.ui import widgets
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import local, t
 from pagewire.link import RelayError
@@ -47,9 +47,9 @@ def use_form(
     for control in content:
         if isinstance(control, ft.TextField):
             control.on_submit = submit
-    body = widgets.column(*content, widgets.notice(problem, color=theme.BAD) if problem else None, spacing=16)
+    body = widgets.column(*content, spacing=16)
     cancel = widgets.button(t("Cancel", "取消"), dialog.close, "plain")
-    return Sheet(title, body, [cancel, widgets.button(verb, submit, kind, busy=busy)])
+    return Sheet(title, body, [cancel, widgets.button(verb, submit, kind, busy=busy)], problem)
 
 
 def address_field(label: str, hint: str = "") -> ft.TextField:

@@ -39,7 +39,7 @@ class _Arrangement(NamedTuple):
 def _arrangement(window: Window) -> _Arrangement:
     dock = window.question_dock
     taken = theme.SIDEBAR * window.has_sidebar + theme.PANEL * (1 + bool(dock))
-    chat_left = (window.page.width or 0) - taken if window.chat_beside else 0
+    chat_left = window.width - taken if window.chat_beside else 0
     screen = window.place not in ("tabs", "chat")
     return _Arrangement(screen, has_page(window.shown_tab), window.shows_chat, chat_left, window.covered, dock)
 
@@ -98,7 +98,7 @@ def layout(window: Window, chat: ChatLoader) -> list[ft.Control]:
     window.redraws.follow(lambda: _arrangement(window), arrange)
     whole = widgets.column(ft.Container(StatusBar(window), height=52), below, spacing=0, tight=False)
     toast = ft.Container(Toast(window), top=10, left=16, right=16, ignore_interactions=True)
-    return [ft.SafeArea(_layers(whole, toast, expand=False), expand=True)]
+    return [ft.SafeArea(ft.Container(_layers(whole, toast, expand=False), on_size_change=window.resize), expand=True)]
 
 
 @component

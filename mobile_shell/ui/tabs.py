@@ -25,7 +25,7 @@ def TabStrip(window: Window) -> ft.Control | None:
     def select() -> tuple[Tab | None, list[tuple[Tab, App]], float]:
         if window.wide or window.questions or not window.shown_tab:
             return None, [], 0
-        return window.shown_tab, [(tab, tab.app) for tab in window.shell.tabs], window.page.width or 0
+        return window.shown_tab, [(tab, tab.app) for tab in window.shell.tabs], window.width
 
     current, tabs, width = window.use_model(select)
     if not current:

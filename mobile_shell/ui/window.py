@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import flet as ft
 
@@ -30,11 +30,13 @@ _TOAST = 3.5
 
 @dataclass
 class Sheet:
-    """What a dialog shows. A long one scrolls whole, so its actions come after all of it."""
+    """What a dialog shows. A long one scrolls, and its actions stay in sight."""
 
     title: str
     content: ft.Control
     actions: Sequence[ft.Control | None] = ()
+    problem: str = ""
+    """Why the last action failed. It stays in sight too."""
 
 
 class Dialog:
@@ -60,6 +62,7 @@ class Window:
 
     def __init__(self, page: ft.Page, shell: Shell[Surface], preferences: Preferences) -> None:
         self.page, self.shell, self.preferences = page, shell, preferences
+        self.width, self.height = page.width or 0, page.height or 0
         self.redraws = Redraws(rest=50, tick=TICK)
         self.use_model = self.redraws.use_model
         self.work = AgentWork(shell)
@@ -75,7 +78,7 @@ class Window:
 
     @property
     def wide(self) -> bool:
-        return (self.page.width or 0) >= theme.WIDE
+        return self.width >= theme.WIDE
 
     @property
     def covered(self) -> bool:
@@ -98,7 +101,7 @@ class Window:
     def has_room_for_chat(self) -> bool:
         """Whether chat would stand beside the current page."""
         wanted = self.preferences.get("chat") != "alone"
-        return wanted and bool(self.shell.tabs) and (self.page.width or 0) >= theme.SPLIT
+        return wanted and bool(self.shell.tabs) and self.width >= theme.SPLIT
 
     @property
     def chat_beside(self) -> bool:
@@ -113,13 +116,13 @@ class Window:
         """Where the first waiting question stands. It covers nothing, so nobody loses the keyboard to it."""
         if not self.questions:
             return None
-        return "side" if self.wide or (self.page.width or 0) > max(600, self.page.height or 0) else "bottom"
+        return "side" if self.wide or self.width > max(600, self.height) else "bottom"
 
     @property
     def has_sidebar(self) -> bool:
         """It makes way for a question where the window is too narrow for all."""
         panels = theme.SIDEBAR + theme.PANEL * (1 + self.chat_beside)
-        return self.wide and (not self.questions or (self.page.width or 0) - panels >= theme.PANEL)
+        return self.wide and (not self.questions or self.width - panels >= theme.PANEL)
 
     @property
     def shares(self) -> Sequence[Share]:
@@ -128,6 +131,11 @@ class Window:
     @property
     def questions(self) -> Sequence[Question]:
         return self.shell.session.questions if self.shell.session else []
+
+    def resize(self, size: ft.LayoutSizeChangeEvent[Any]) -> None:
+        """Flet's own `page.width` stays wrong when a window takes another size and at once its old one again."""
+        self.width, self.height = size.width, size.height
+        self.redraws.request_now()
 
     def go(self, place: Place) -> None:
         if self.place == "welcome":

@@ -6,6 +6,7 @@ import pytest
 import zxingcpp
 from PIL import Image
 
+from mobile_shell.model.apps import App
 from mobile_shell.model.config import Config, setup_link
 from mobile_shell.ui.setup import offer_setup
 from mobile_shell.words import speak
@@ -127,3 +128,20 @@ async def test_a_set_up_first_names_the_apps_that_it_removes(desk):
     await desk.ui.see(desk.company.relay)
     await desk.ui.click("Cancel")
     assert len(desk.shell.catalogue.apps) == 3
+
+
+@pytest.mark.full
+async def test_a_long_set_up_scrolls_and_its_buttons_stay_in_sight(desk):
+    ui, apps = desk.ui, tuple(App(f"app{n}", f"App {n}", f"https://app{n}.test/") for n in range(20))
+    await offer_setup(desk.windows[0], setup_link(Config(apps=apps)))
+    for width, height in ((390, 790), (667, 331)):
+        await ui.page.set_viewport_size({"width": width, "height": height})
+
+        async def in_sight(height=height):
+            box = await ui.button("Use it").bounding_box()
+            return box and height - 40 < box["y"] + box["height"] <= height
+
+        await eventually(in_sight)
+        await ui.see("Scroll to read it all")
+    await ui.click("Cancel")
+    await ui.gone("Use this set-up?")

@@ -67,3 +67,15 @@ async def test_a_question_leaves_the_keyboard_with_someone_who_types_in_a_page(d
     await ui.page.keyboard.type(", AR")
     await expect(field).to_have_value("Buenos Aires, AR")
     assert await asking == "deny"
+
+
+@pytest.mark.full
+async def test_typing_goes_on_when_a_dialog_loses_its_room_as_it_does_to_a_phones_keyboard(desk):
+    ui, apps = desk.ui, desk.shell.catalogue
+    await ui.click("Apps")
+    await ui.click("Rename Calendar")
+    await ui.fill("Name", "My")
+    await ui.page.set_viewport_size({"width": 390, "height": 260})
+    await ui.see("Scroll to read it all")
+    await ui.page.keyboard.type(" days\n")
+    apps.rename(await eventually(lambda: apps.find("My days")), "")

@@ -27,7 +27,7 @@ class User:
         for ui in {self.desk.ui, self.ui}:
             await ui.page.set_viewport_size(size)
         for window in {self.desk.windows[0], self.window}:
-            await eventually(lambda window=window: window.page.width == size["width"])
+            await eventually(lambda window=window: window.width == size["width"])
             window.go(place)
 
     async def see(self, text):

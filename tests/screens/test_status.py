@@ -1,5 +1,6 @@
 """The bar at the top, and chat beside a page."""
 
+import asyncio
 import dataclasses
 import time
 
@@ -11,7 +12,7 @@ from mobile_shell.ui.window import Sheet
 from mobile_shell.ui.work import AgentWork
 from pagewire.activity import Activity
 from tests.screens.desk import open_desk
-from tests.support.flet_ui import DESKTOP, PATIENCE
+from tests.support.flet_ui import DESKTOP, PATIENCE, PHONE
 from tests.support.host import eventually, plain_host, text_of
 
 
@@ -76,3 +77,15 @@ async def test_every_control_has_a_name_for_a_screen_reader(desk):
     window.show_dialog(lambda _: Sheet("Pick", widgets.row(widgets.dropdown("Cabin", [("e", "Economy")], "e", print))))
     await check("Pick")
     await expect(ui.page.get_by_role("button", name="Cabin").first).to_be_attached(timeout=PATIENCE)
+
+
+@pytest.mark.full
+async def test_the_layout_follows_a_window_that_takes_another_size_and_at_once_its_old_one(desk):
+    for gap in (0.05, 0.08, 0.12):
+        await desk.ui.page.set_viewport_size(DESKTOP)
+        await asyncio.sleep(gap)
+        await desk.ui.page.set_viewport_size(PHONE)
+        # Flet reports the wrong size a moment later.
+        await asyncio.sleep(0.6)
+        await eventually(lambda: not desk.windows[0].wide)
+    await desk.ui.button("Tabs").wait_for()
