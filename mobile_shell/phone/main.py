@@ -44,9 +44,8 @@ async def show(running: AsyncExitStack, page: ft.Page) -> Window | None:
         speak(await system_language(page))
         page.add(ft.SafeArea(widgets.empty(ft.Icons.ERROR_OUTLINE_ROUNDED, "Pagewire", local(mistake))))
         return None
-    window = await draw(page, shell)
-    system.notify = window.toast
-    return window
+    system.window = await draw(page, shell)
+    return system.window
 
 
 async def run() -> None:

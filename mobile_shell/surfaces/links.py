@@ -27,6 +27,8 @@ from pagewire.wire.limits import MIB
 from pagewire.wire.tokens import random_id
 
 MAX_FILE = 20 * MIB
+_MAX_STEM = 200
+"""Bytes. File systems take 255 for a whole name."""
 
 WEB_SCHEMES = ("http", "https", "about", "blob", "data", "javascript")
 """What a view may load. iOS asks about subframes too, which need the last four."""
@@ -50,7 +52,7 @@ class System:
     """The device around the views. No method waits for the user, and this one does nothing."""
 
     def open(self, url: str) -> None:
-        """Give an address to the app that handles it."""
+        """Give an address to the app that handles it, if the user agrees."""
 
     def save(self, name: str, content: bytes) -> None:
         """Ask the user where to keep a file."""
@@ -88,7 +90,7 @@ class Links:
             self._run(f"if(location.origin==={json.dumps(origin)}){save}")
         elif certain and origin_of(url) and page:
             # Not for a tab whose own address is a file: it loads that again each time that the user comes back.
-            self._system.tell(t("Your browser will download this file.", "将由浏览器下载此文件。"))
+            self._system.tell(t("Only your browser can download this file.", "此文件只能由浏览器下载。"))
             self._system.open(url)
         else:
             self._system.tell(_failed())
@@ -146,18 +148,25 @@ def _off_screen() -> str:
 
 def file_name(url: str, suggested: str, disposition: str, kind: str) -> str:
     """As a browser chooses it, and with no folder or hidden character in it."""
+    name = _served_name(disposition) or suggested or unquote(urlsplit(url).path.rpartition("/")[2])
+    name = "".join(each if each.isprintable() and each not in '/\\:*?"<>|' else "_" for each in name).strip(". ")
+    found = re.search(r"\.[\w+-]{1,20}$", name, re.ASCII)
+    ending = found[0] if found else mimetypes.guess_extension(kind.partition(";")[0].strip()) or ""
+    stem = name.removesuffix(ending).encode()[:_MAX_STEM].decode(errors="ignore").rstrip(". ")
+    return f"{stem or 'download'}{ending}"
+
+
+def _served_name(disposition: str) -> str:
+    """Empty if the header has none, or is malformed."""
     header = Message()
     header["Content-Disposition"] = disposition
-    given = [value for key, value in header.get_params([], "Content-Disposition") if key == "filename"]
-    # A server that has a name in Unicode, which comes as a tuple, also sends a poorer one for old browsers.
-    best = max(given, key=lambda value: isinstance(value, tuple), default="")
-    served = collapse_rfc2231_value(best) if isinstance(best, tuple) else _as_utf8(best)
-    name = served or suggested or unquote(urlsplit(url).path.rpartition("/")[2])
-    name = "".join(each if each.isprintable() and each not in '/\\:*?"<>|' else "_" for each in name).strip(". ")
-    stem, dot, ending = name.rpartition(".")
-    if not dot:
-        stem, ending = name, (mimetypes.guess_extension(kind.partition(";")[0].strip()) or "").lstrip(".")
-    return f"{stem[:70] or 'download'}.{ending[:10]}".rstrip(".")
+    try:
+        given = [value for key, value in header.get_params([], "Content-Disposition") if key == "filename"]
+        # A server that has a name in Unicode, which comes as a tuple, also sends a poorer one for old browsers.
+        best = max(given, key=lambda value: isinstance(value, tuple), default="")
+        return collapse_rfc2231_value(best) if isinstance(best, tuple) else _as_utf8(best)
+    except (TypeError, ValueError):
+        return ""
 
 
 def _as_utf8(text: str) -> str:
