@@ -137,8 +137,7 @@ class QtWindow(QWidget):
     def drop_profile(self) -> None:
         """A profile writes its cookies when it is deleted, which must be after its pages."""
         self._views.clear()
-        # A pop-up takes its own pop-ups with it.
-        for view in self.findChildren(QWebEngineView, options=Qt.FindChildOption.FindDirectChildrenOnly):
+        for view in self.findChildren(QWebEngineView):
             if view is not self._ui:
                 delete(view)
         if self.profile:
