@@ -91,9 +91,10 @@ async def test_only_the_components_whose_state_changed_render(desk):
         renders.append(key)
         return widgets.body(f"{key} {window.use_model(select)}")
 
+    counts = {"Tools": lambda: len(desk.shell.tabs.current.tools), "Tabs": lambda: len(desk.shell.tabs)}
+
     def draw(dialog):
-        tools = Watching(window, lambda: len(desk.shell.tabs.current.tools), key="Tools")
-        return Sheet("Counts", widgets.column(tools, Watching(window, lambda: len(desk.shell.tabs), key="Tabs")))
+        return Sheet("Counts", widgets.column(*(Watching(window, count, key=key) for key, count in counts.items())))
 
     window.show_dialog(draw)
     await desk.ui.see("Tools 4")
