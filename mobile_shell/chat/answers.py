@@ -35,19 +35,19 @@ def summary(form: Field, value: dict[str, Any]) -> list[tuple[str, str]]:
     """An answer in the form's own words, with a line for every field."""
     if form.kind != "group":
         return [(key, plain(item)) for key, item in value.items()]
-    return [(field.label, _said(field, value.get(field.name))) for field in form.fields]
+    return [(field.label, _said(field, value.get(field.name, _EMPTY))) for field in form.fields]
 
 
 def _said(field: Field, value: Any) -> str:
-    if value in (None, "", []):
+    if field.kind == "choice" and (index := field.index_of(value)) is not None:
+        return field.options[index].label
+    if value in (_EMPTY, None, "", []):
         return t("Left empty", "未填写")
     match field.kind:
         case "boolean":
             return yes_or_no(value)
-        case "choice" | "choices":
-            raw = starting(field, value)
-            picked = raw if isinstance(raw, list) else [] if raw is None else [raw]
-            return ", ".join(field.options[index].label for index in picked) or plain(value)
+        case "choices":
+            return ", ".join(field.options[index].label for index in starting(field, value)) or plain(value)
         case "group" if isinstance(value, dict):
             return ", ".join(f"{name}: {words}" for name, words in summary(field, value))
         case "list" if isinstance(value, list):

@@ -76,8 +76,8 @@ class CallRunner:
         self._conversation.save(call)
 
     async def run(self, call: ToolCall, tool: Tool) -> None:
-        call.input_schema = tool.definition.input_schema
-        call.write = repeats.identity(call, call.input_schema) if tool.writes else ""
+        call.tool, call.input_schema = f"{tool.source.id}__{tool.definition.name}", tool.definition.input_schema
+        call.write = repeats.identity(call) if tool.writes else ""
         logged = self._activity.begin_chat(call.name, call.app, call.title) if self._activity else None
         code: Code | None = "cancelled"
         try:
@@ -99,11 +99,16 @@ class CallRunner:
         if where is None:
             call.write = ""
             return self._still_on(call, tool)
-        earlier = None if call.errand else repeats.sent_before(self._conversation.entries, call, call.input_schema)
+        earlier = None if call.errand else repeats.sent_before(self._conversation.entries, call)
         mark = tool.mark(where.origin)
-        if not earlier and not (call.reply and self._confirm_writes() and source.choices.always.get(name) != mark):
+        decision: object
+        if earlier or (call.reply and self._confirm_writes() and source.choices.always.get(name) != mark):
+            decision = "deny" if call.write in self._not_again else await self._ask(call, where, earlier)
+        elif call.reply:
             return self._still_on(call, tool)
-        decision = "deny" if call.write in self._not_again else await self._ask(call, where, earlier)
+        else:
+            # The user has just filled in its form.
+            decision = "once"
         if decision not in ("once", "always"):
             self._refuse(call, earlier)
             return False

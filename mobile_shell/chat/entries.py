@@ -93,6 +93,8 @@ class ToolCall(_Entry):
     call_id: str = ""
     name: str = ""
     """As the model knows the tool."""
+    tool: str = ""
+    """The source's id and its own name for the tool, which `name` may have had to shorten."""
     written: str = ""
     """The arguments as the model wrote them, which need not be JSON."""
     extra: Any = None

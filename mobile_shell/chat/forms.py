@@ -17,6 +17,7 @@ MAX_FIELDS = 200
 MAX_OPTIONS = 500
 _MAX_DEPTH = 4
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
+_MORE = {"patternProperties", "allOf", "anyOf", "oneOf", "if"}
 _SIZES = ("minLength", "maxLength", "minItems", "maxItems")
 
 
@@ -46,6 +47,8 @@ class Field:
     options: list[Option] = field(default_factory=list)
     fields: list["Field"] = field(default_factory=list)
     """A group's members, or a list's one item."""
+    takes_more: bool = False
+    """A group's schema invites members that it does not list."""
 
     @property
     def is_empty(self) -> bool:
@@ -56,6 +59,10 @@ class Field:
     def may_be_left_out(self) -> bool:
         """A field with a default may not: the app would use that, and the form would show something else."""
         return not self.required and (self.default is None or starting(self) in (None, ""))
+
+    def index_of(self, value: object) -> int | None:
+        """Of the option that stands for `value`."""
+        return next((index for index, option in enumerate(self.options) if _same(option.value, value)), None)
 
 
 def label(name: str) -> str:
@@ -74,7 +81,7 @@ def form_of(schema: dict[str, Any], *, for_tool: bool = False) -> Field:
     top = _Reader(schema, for_tool).field("", {"type": "object"} | schema, required=True, depth=0)
     takes_any = any(schema.get(key) for key in ("properties", "additionalProperties", "anyOf", "oneOf", "$ref"))
     if top.kind == "group" or not takes_any:
-        return Field("", "", "group", required=True, fields=top.fields)
+        return Field("", "", "group", required=True, fields=top.fields, takes_more=top.takes_more)
     return Field("", t("Arguments", "参数"), "json", required=True, format="object", default={})
 
 
@@ -107,6 +114,7 @@ class _Reader:
         elif isinstance(members, dict) and depth < _MAX_DEPTH and 0 < len(members) <= self._left:
             needed = rules["required"] if isinstance(rules.get("required"), list) else []
             made.kind = "group"
+            made.takes_more = rules.get("additionalProperties", False) is not False or not _MORE.isdisjoint(rules)
             made.fields = [self.field(k, v, required=k in needed, depth=depth + 1) for k, v in members.items()]
         return made
 
@@ -173,7 +181,7 @@ def starting(field: Field, value: Any = None) -> Any:
         case "choices":
             return [index for index, option in enumerate(field.options) if any(_same(option.value, i) for i in items)]
         case "choice":
-            return next((index for index, option in enumerate(field.options) if _same(option.value, value)), None)
+            return None if value is None else field.index_of(value)
         case "boolean":
             return value is True
         case "json":

@@ -16,6 +16,7 @@ from mobile_shell.chat.saved import Choices, SavedLibrary, SavedRemote
 from mobile_shell.chat.sources import LocalSource, Prompter, Source
 from mobile_shell.chat.transcript import tool_name
 from mobile_shell.chat.transports import OverHttp
+from mobile_shell.model.config import relay_address
 from mobile_shell.words import t
 from pagewire.addresses import mcp_url
 from pagewire.backend import Backend
@@ -184,7 +185,7 @@ async def redeem_code(relay: str, code: str, on_check: Callable[[str], object]) 
     if not relay.strip():
         raise ValueError(t("Give the address of the relay that the app uses.", "请填写该应用所用的中继地址。"))
     try:
-        return await redeem(relay, _bare(code), on_check)
+        return await redeem(relay_address(relay), _bare(code), on_check)
     except PairingFailed as failure:
         raise ValueError(text_of(failure)) from None
 

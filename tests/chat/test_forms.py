@@ -165,3 +165,15 @@ def test_any_schema_gives_a_form_that_answers_or_names_its_mistakes(rules):
             assert isinstance(answer(form, starting(form)), dict)
         except Mistakes as mistakes:
             assert all(mistakes.at.values())
+
+
+@pytest.mark.parametrize("value", [None, "", 0, False])
+def test_a_choice_that_stands_for_nothing_is_shown_by_its_name(value):
+    options = [{"const": "a", "title": "Aisle"}, {"const": value, "title": "Any seat"}]
+    form = form_of({"properties": {"seat": {"oneOf": options, "default": "a"}}})
+    assert summary(form, answer(form, {"seat": 1})) == [("Seat", "Any seat")]
+
+
+def test_an_optional_field_that_is_left_out_is_not_shown_as_a_choice():
+    form = form_of({"properties": {"seat": {"oneOf": [{"const": None, "title": "Any seat"}, {"const": "a"}]}}})
+    assert summary(form, answer(form, starting(form))) == [("Seat", "Left empty")]

@@ -96,6 +96,16 @@ async def test_a_write_by_hand_counts_and_is_asked_about_too(desk, model, calend
 
 
 PAY = {"to": "Ada", "sum": 5}
+SCHEMA = {
+    "properties": {
+        **{name: {} for name in ("to", "sum", "note", "urgent", "extra")},
+        "currency": {"default": "EUR"},
+        "at": {"type": "string", "format": "date-time"},
+        "tell": {"type": "array", "items": {"enum": ["mail", "text"]}},
+        "lines": {"type": "array", "items": {"$ref": "#/$defs/Line"}},
+    },
+    "$defs": {"Line": {"properties": {"item": {}, "count": {"default": 1}}}},
+}
 
 
 @pytest.mark.parametrize(
@@ -115,5 +125,70 @@ PAY = {"to": "Ada", "sum": 5}
 def test_a_write_is_the_same_however_it_is_spelled_or_routed(name, arguments, same):
     # As release 0.1.0 stored it: with no fate, and a digest of another kind.
     earlier = ToolCall(name="bank__pay", arguments=PAY, write="digest", state="done")
-    schema = {"properties": {"currency": {"default": "EUR"}}}
-    assert bool(repeats.sent_before([earlier], ToolCall(name=name, arguments=arguments), schema)) == same
+    assert bool(repeats.sent_before([earlier], ToolCall(name=name, arguments=arguments, input_schema=SCHEMA))) == same
+
+
+def payment(schema=SCHEMA, **more):
+    return ToolCall(name="bank__pay", arguments=PAY | more, input_schema=schema, write="digest", state="done")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ({}, {"currency": None}, True),
+        ({}, {"currency": " "}, True),
+        ({}, {"sum": "5.00"}, True),
+        ({}, {"urgent": "false", "note": " "}, True),
+        ({}, {"attempt": 2}, True),
+        ({}, {"extra": {"tag": None}}, True),
+        ({"lines": [{"item": "Tea"}]}, {"lines": [{"item": "Tea", "count": 1}]}, True),
+        ({"lines": [{"item": "Tea"}]}, {"lines": '[{"item": "Tea"}]'}, True),
+        ({"tell": ["mail", "text"]}, {"tell": ["text", "mail"]}, True),
+        ({"at": "2027-03-23T10:00Z"}, {"at": "2027-03-23T18:00:00+08:00"}, True),
+        ({"at": "2027-03-23T10:00Z"}, {"at": "2027-03-23T10:00:00+08:00"}, False),
+        ({"at": "soon"}, {"at": "later"}, False),
+        ({}, {"sum": 50}, False),
+        ({"note": "007"}, {"note": "7"}, False),
+        ({"extra": {"tag": "a"}}, {"extra": {"tag": "b"}}, False),
+        ({"lines": [{"item": "Tea"}]}, {"lines": [{"item": "Tea", "count": 0}]}, False),
+        ({"lines": [{"item": "A"}, {"item": "B"}]}, {"lines": [{"item": "B"}, {"item": "A"}]}, False),
+    ],
+)
+def test_arguments_are_compared_as_the_tool_reads_them(first, second, same):
+    assert bool(repeats.sent_before([payment(**first)], payment(**second))) == same
+
+
+def test_fields_that_a_tool_takes_without_listing_them_count():
+    schema = SCHEMA | {"additionalProperties": True}
+    assert not repeats.sent_before([payment(schema, ref=1)], payment(schema, ref=2))
+
+
+def test_a_write_is_the_same_after_its_forms_values_changed_and_while_it_runs():
+    earlier, now = payment(), {"properties": SCHEMA["properties"] | {"currency": {"default": "USD"}}}
+    earlier.state = "running"
+    assert repeats.sent_before([earlier], payment(now, currency="EUR"))
+
+
+async def test_a_tool_whose_name_no_provider_takes_is_the_same_in_a_second_tab(desk, model, calendar):
+    for tab in ("bank", "bank-2"):
+        calendar.server.add_tool(lambda: calendar.log.append("paid"), f"{tab}__bills.pay")
+    desk.host.configure(model.endpoint, confirm_writes=False)
+    await desk.host.library.refresh()
+    model.will(*(calls((name, {})) for name in desk.host.library.tools() if "bills" in name), says("Done."))
+    await desk.host.send("Go")
+    assert len(await desk.decline_repeats()) == 1
+    assert calendar.log == ["paid"]
+
+
+async def test_a_form_is_not_sent_to_a_tool_that_changed_while_it_was_filled_in(desk, calendar):
+    def add_event(title: str, invite: str = "everyone"):
+        calendar.events.append(invite)
+
+    await desk.host.library.refresh()
+    desk.host.run_by_hand(desk.host.library.tools()["add_event"])
+    await desk.reaches("open")
+    calendar.server.remove_tool("add_event")
+    calendar.server.add_tool(add_event)
+    await desk.answer({"title": "Audit"})
+    await desk.idle()
+    assert (calendar.events, desk.last.note) == ([], "The tool changed in the meantime.")

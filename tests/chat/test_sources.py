@@ -64,7 +64,7 @@ async def test_a_code_adds_a_source_once_the_apps_user_confirms(desk, session, r
     typed = f" {code[:3].lower()}－{code[3:]} "
     assert is_code(typed)
     checks = []
-    redeeming = asyncio.create_task(redeem_code(relay, typed, checks.append))
+    redeeming = asyncio.create_task(redeem_code(relay.removeprefix("http://"), typed, checks.append))
     [question] = await eventually(lambda: checks and session.questions)
     assert checks == [question.check]
     question.answer("once")

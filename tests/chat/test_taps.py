@@ -237,20 +237,25 @@ async def test_each_of_ten_sources_can_be_reached(phone, program):
     await phone.click("Close")
 
 
-async def test_earlier_messages_stay_in_sight(phone, monkeypatch, tmp_path):
-    monkeypatch.setattr(feed, "PAGE", 2)
+async def test_earlier_messages_are_added_above_the_readers_place(phone, monkeypatch, tmp_path):
+    monkeypatch.setattr(feed, "PAGE", 30)
     host = phone.desk.host
-    for n in range(20):
+    for n in range(120):
         host.history.save(tmp_path.name, ToolCall(title=f"Step {n}.", state="done"))
     host.history.save(tmp_path.name, Reply(text="The end.", state="done"))
     await host.open(tmp_path.name)
     await phone.see("The end.")
-    monkeypatch.setattr(feed, "PAGE", 20)
+    await asyncio.sleep(4 * feed.SETTLE)
+    await phone.page.mouse.move(195, 400)
+    await phone.page.mouse.wheel(0, -5000)
+    await in_sight(phone.text("Step 91.").first)
+    monkeypatch.setattr(feed, "PAGE", 100)
     await phone.click("Show earlier messages")
-    await phone.see("Step 0.")
+    await in_sight(phone.text("Step 90.").first)
     host.conversation.add(UserMessage(text="More"))
     await asyncio.sleep(4 * feed.SETTLE)
-    await in_sight(phone.text("Step 0.").first)
+    for step in ("Step 90.", "Step 91."):
+        await in_sight(phone.text(step).first)
     await phone.page.mouse.move(195, 400)
     await phone.page.mouse.wheel(0, 5000)
     await phone.see("More")

@@ -15,12 +15,15 @@ from mobile_shell.ui.chat.rows import use_notice, use_reply, user_message
 from mobile_shell.ui.chat.state import Chat
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Window
-from mobile_shell.ui.workarounds.scrolling import SETTLE, resume_auto_scroll, reveal, scroll_key
+from mobile_shell.ui.workarounds.scrolling import SETTLE, resume_auto_scroll, return_to, reveal, scroll_key
 from mobile_shell.words import t
 
 PAGE = 300
 _NEAR = 40
 _AWAY = 400
+_SEAM = "seam"
+_GLIMPSE = 120
+_ALL = 1e7
 
 
 class _Scrolling:
@@ -31,6 +34,10 @@ class _Scrolling:
         self.far_from_end = False
         self.held = False
         """Flet's own `auto_scroll` is off, since it would jump past the earlier rows that were just asked for."""
+        self.seam = 0
+        """The index of the entry that was the first, before earlier ones were last asked for."""
+        self.measuring = False
+        """A lazy list cannot scroll to a row that it has not laid out, so for a moment it lays out all."""
         self._chat, self._conversation = chat, conversation
         self._following = True
         self._revealed: Entry | None = None
@@ -53,9 +60,19 @@ class _Scrolling:
         self._following, self._revealed = True, None
         self.follow()
 
-    def hold(self) -> None:
+    def hold(self, seam: int) -> None:
+        """Keep the reader's place while rows are added above the entry at `seam`."""
+
+        async def keep() -> None:
+            try:
+                await return_to(self.view, _SEAM, above=_GLIMPSE)
+            finally:
+                self.measuring = False
+                self._chat.redraws.request()
+
         self._let_go()
-        self.held = True
+        self.held, self.seam, self.measuring = True, seam, True
+        self._moving = asyncio.create_task(keep())
 
     def _move(self, steps: Coroutine[None, None, None]) -> None:
         self._let_go()
@@ -89,7 +106,7 @@ def Feed(window: Window, chat: Chat, conversation: ChatThread, *, key: str) -> f
     # It is the window's and not a hook's, which would start over whenever the feed is mounted again.
     first = chat.use_model(lambda: chat.first_shown.setdefault(conversation, max(0, count - PAGE)))
     scrolling = ft.use_memo(lambda: _Scrolling(chat, conversation), [])
-    held = chat.use_model(lambda: scrolling.held)
+    held, measuring = chat.use_model(lambda: (scrolling.held, scrolling.measuring))
     ft.use_effect(scrolling.follow, [count])
     ft.use_effect(scrolling.restart, [turns])
     # Flet skips a component that it is given again, so a new entry costs little however long the conversation is.
@@ -100,14 +117,18 @@ def Feed(window: Window, chat: Chat, conversation: ChatThread, *, key: str) -> f
             rows[entry.id] = _EntryRow(window, chat, conversation, index, scrolling, key=entry.id)
 
     def show_earlier() -> None:
-        scrolling.hold()
+        scrolling.hold(first)
         chat.first_shown[conversation] = max(0, first - PAGE)
         chat.redraws.request_now()
 
     more = widgets.button(t("Show earlier messages", "显示更早的消息"), show_earlier, "plain")
     earlier = ft.Container(more if first else None, alignment=ft.Alignment.CENTER)
+    listed = [rows[entry.id] for entry in entries]
+    if scrolling.seam:
+        listed.insert(scrolling.seam - first, ft.Container(height=1, key=scroll_key(_SEAM)))
     view = ft.ListView(
-        [earlier, *(rows[entry.id] for entry in entries)],
+        [earlier, *listed],
+        cache_extent=_ALL if measuring else None,
         padding=ft.Padding(14, 4, 14, 8),
         auto_scroll=not held,
         auto_scroll_animation=0,
@@ -152,5 +173,8 @@ def _EntryRow(
             content = use_notice(chat, entry, scrolling.follow)
     if retried or not content:
         return centred(None)
+    if not isinstance(entry, ToolCall | QuestionEntry):
+        return centred(content, padding=ft.Padding.symmetric(vertical=5))
+    # A card that waits is scrolled to.
     top = ft.Container(height=5, key=scroll_key(entry.id))
     return centred(widgets.column(top, content, spacing=0), padding=ft.Padding.only(bottom=5))

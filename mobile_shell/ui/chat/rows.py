@@ -104,7 +104,7 @@ def _markdown(window: Window, text: str, size: int) -> ft.Control:
         text,
         extension_set=ft.MarkdownExtensionSet.GITHUB_FLAVORED,
         soft_line_break=True,
-        md_style_sheet=_style(size),
+        md_style_sheet=_style(text, size),
         on_tap_link=lambda event: offer_link(window, str(event.data)),
     )
 
@@ -130,30 +130,32 @@ def _table(window: Window, table: TableBlock) -> ft.Control:
     return sideways(grid)
 
 
-def _style(body: int) -> ft.MarkdownStyleSheet:
+def _style(markdown: str, body: int) -> ft.MarkdownStyleSheet:
+    """Only for the marks that the text has: whole sheets are much of what it costs to open a long chat."""
+
     def text(size: int, weight: ft.FontWeight | None = None) -> ft.TextStyle:
         return ft.TextStyle(size=size, height=1.5, weight=weight, color=theme.INK)
 
-    return ft.MarkdownStyleSheet(
-        p_text_style=text(body),
-        list_bullet_text_style=text(body),
-        h1_text_style=text(20, widgets.STRONG),
-        h2_text_style=text(18, widgets.STRONG),
-        h3_text_style=text(16, widgets.STRONG),
-        a_text_style=ft.TextStyle(
-            color=theme.ACCENT, decoration=ft.TextDecoration.UNDERLINE, decoration_color=theme.ACCENT
-        ),
-        code_text_style=ft.TextStyle(size=14, color=theme.INK, bgcolor=ft.Colors.SURFACE_CONTAINER_HIGHEST),
-        table_head_text_style=text(13, widgets.STRONG),
-        table_head_text_align=ft.TextAlign.LEFT,
-        table_body_text_style=text(13),
-        table_cells_padding=ft.Padding.symmetric(horizontal=8, vertical=5),
-        blockquote_padding=ft.Padding(14, 2, 0, 2),
-        blockquote_decoration=ft.BoxDecoration(border=ft.Border.only(left=ft.BorderSide(3, theme.LINE))),
-        horizontal_rule_decoration=ft.BoxDecoration(border=ft.Border.only(top=ft.BorderSide(1, theme.LINE))),
-        block_spacing=8,
-        list_indent=20,
-    )
+    sheet = ft.MarkdownStyleSheet(p_text_style=text(body), block_spacing=8, list_indent=20)
+    if re.search(r"^[ \t>]*+(?:[-*+]|\d++[.)])(?!\S)", markdown, re.MULTILINE):
+        sheet.list_bullet_text_style = text(body)
+    if re.search(r"#|[-=][ \t]*+$", markdown, re.MULTILINE):
+        sheet.h1_text_style, sheet.h2_text_style, sheet.h3_text_style = (text(n, widgets.STRONG) for n in (20, 18, 16))
+    if re.search(r"[\[<@]|://|www\.", markdown):
+        line = ft.TextDecoration.UNDERLINE
+        sheet.a_text_style = ft.TextStyle(color=theme.ACCENT, decoration=line, decoration_color=theme.ACCENT)
+    if re.search(r"`|    |\t", markdown):
+        sheet.code_text_style = ft.TextStyle(size=14, color=theme.INK, bgcolor=ft.Colors.SURFACE_CONTAINER_HIGHEST)
+    if "|" in markdown:
+        sheet.table_head_text_style, sheet.table_body_text_style = text(13, widgets.STRONG), text(13)
+        sheet.table_head_text_align = ft.TextAlign.LEFT
+        sheet.table_cells_padding = ft.Padding.symmetric(horizontal=8, vertical=5)
+    if ">" in markdown:
+        sheet.blockquote_padding = ft.Padding(14, 2, 0, 2)
+        sheet.blockquote_decoration = ft.BoxDecoration(border=ft.Border.only(left=ft.BorderSide(3, theme.LINE)))
+    if re.search(r"([-*_]) ?\1 ?\1", markdown):
+        sheet.horizontal_rule_decoration = ft.BoxDecoration(border=ft.Border.only(top=ft.BorderSide(1, theme.LINE)))
+    return sheet
 
 
 def use_notice(chat: Chat, notice: Notice, on_resize: Callable[[], None]) -> ft.Control:

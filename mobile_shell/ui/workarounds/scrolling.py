@@ -31,6 +31,17 @@ async def reveal(view: ft.Ref[ft.ListView], key: str) -> None:
             await view.current.scroll_to(scroll_key=scroll_key(key))
 
 
+async def return_to(view: ft.Ref[ft.ListView], key: str, *, above: float) -> None:
+    """Show the control with this `ScrollKey`, and `above` pixels of what precedes it, once a render has added it."""
+    with suppress(RuntimeError, TimeoutError):
+        for _ in range(2):
+            await asyncio.sleep(SETTLE)
+            if view.current:
+                await view.current.scroll_to(scroll_key=scroll_key(key))
+        if view.current:
+            await view.current.scroll_to(delta=-above)
+
+
 def scroll_key(name: str) -> ft.ScrollKey:
     """Flet's types hide this constructor's argument."""
     return ft.ScrollKey(name)  # type: ignore[call-arg]
