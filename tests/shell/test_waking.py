@@ -75,6 +75,7 @@ async def test_a_write_that_was_stopped_while_its_tab_woke_never_starts(world, m
     tab = await world.open(TRIPS)
     share = await world.share(TRIPS)
     await one_round(world)
+    world.shell.tabs.sleeper.stop()
     with monkeypatch.context() as slow:
         slow.setattr(tab.view, "load", nullcontext)
         response = await world.start(share, "trips__save_note", era)
