@@ -102,7 +102,9 @@ class Machine(RuleBasedStateMachine):
 
     @rule(number=picks, action=st.sampled_from(["reload", "back", "close", "sleep"]))
     def press(self, number, action):
-        if (tab := pick(self.tabs, number)) and not (action == "sleep" and tab.status == "asleep"):
+        # The shell keeps a tab awake that is shared alone.
+        awake = [self.world.grants.coverage(share).tab for share in self.world.grants.shares]
+        if (tab := pick(self.tabs, number)) and not (action == "sleep" and (tab.status == "asleep" or tab in awake)):
             self.run(lambda: self.tabs.close(tab) if action == "close" else getattr(tab, action)())
 
     @rule(number=picks, to=picks, path=paths, typed=st.booleans())
@@ -130,7 +132,7 @@ class Machine(RuleBasedStateMachine):
     @rule(number=picks)
     def set_up(self, number):
         apps = pick(SETUPS, number)
-        own = {app.url for app in self.apps if app.own}
+        own = {app.url for app in self.world.shell.catalogue.own}
         self.run(self.world.set_up(*apps))
         assert {app.url for app in self.apps} == own | {app.url for app in apps}
 
@@ -144,6 +146,7 @@ class Machine(RuleBasedStateMachine):
     @rule(number=picks, era=st.sampled_from(["modern", "legacy"]))
     def share_tab(self, number, era):
         if (tab := pick(self.tabs, number)) and len(self.world.grants.shares) < 3:
+            self.run(lambda: self.tabs.select(tab))
             share = self.run(self.world.grants.share_tab(tab, access="full"))
             self.consents[share.token] = share, Consent(era)
 
@@ -193,7 +196,8 @@ class Machine(RuleBasedStateMachine):
         whole = any(each.whole and each.app.is_same(app) for each in shown.shared)
         response = self.run(world.start(share, "open_app", consent.era, app=url))
         if not world.questions:
-            assert app in shown.apps or value_of(response.result()) is None
+            if opened := value_of(response.result()):
+                assert next(tab.app.key for tab in self.tabs if tab.id == opened["app"]) in [a.key for a in shown.apps]
             return
         assert not (whole and (url == app.url or share.access == "full")), "it asked about what the screen allows"
         [question] = world.questions
@@ -215,6 +219,8 @@ class Machine(RuleBasedStateMachine):
         if share := pick(self.world.grants.shares, number):
             self.consents[share.token][1].revoked = True
             self.run(share.revoke())
+        if not self.workspace_share(0):
+            self.share_workspace(number // 4, "full", "modern")
 
     @rule(full=st.booleans())
     def fill_disk(self, full):
