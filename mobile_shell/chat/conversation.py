@@ -79,6 +79,11 @@ class ChatThread:
         """False just after a card came or went, when another button may have slid under the finger."""
         return self._settling.over
 
+    def uncover(self) -> None:
+        """A dialog over the cards has closed, and the second half of that tap must not answer one."""
+        if self._decisions:
+            self._settling.begin()
+
     def agree(self, entry: ToolCall | QuestionEntry, decision: object) -> None:
         """Like `decide`, for a tap that must have been meant."""
         if self.settled:

@@ -41,6 +41,7 @@ async def test_each_call_is_logged_with_its_fate(tmp_path, calendar, model):
     assert all(entry.by_chat for entry in log.entries)
 
 
+@pytest.mark.full
 async def test_the_user_reads_a_failure_in_their_language_and_the_model_in_english(desk, model, relay, chinese):
     async def deny(question):
         return "deny"

@@ -16,7 +16,7 @@ from pagewire_cli.demo.apps import sample_apps
 from tests.chat.desk import Calendar
 from tests.chat.phone import open_phone
 from tests.chat.scripted_model import calls, says
-from tests.support.flet_ui import DESKTOP, PATIENCE, PHONE, assert_nothing_failed_to_draw
+from tests.support.flet_ui import DESKTOP, PATIENCE, PHONE, STILL, assert_nothing_failed_to_draw
 from tests.support.host import eventually
 
 pytestmark = pytest.mark.full
@@ -120,6 +120,32 @@ async def test_a_double_tap_neither_stops_the_agent_nor_answers_the_next_questio
     assert [question.state for question in phone.desk.all(QuestionEntry)] == ["answered", "open"]
     assert (host.busy, phone.desk.all(Notice)) == (True, [])
     assert conversation.needs_user
+
+
+async def test_a_double_tap_neither_confirms_a_dialog_nor_reaches_the_card_under_it(phone, model, monkeypatch):
+    async def tap_unready(name):
+        await phone.page.evaluate(STILL)
+        box = await phone.button(name).last.bounding_box()
+        await phone.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        await phone.frames(10)
+
+    host = phone.desk.host
+    model.will(asks("Book it?"))
+    await host.send("Go")
+    await phone.centre("Yes")
+    chats = host.history.chats()
+    await phone.click("Past chats")
+    monkeypatch.setattr("mobile_shell.chat.settling.DOUBLE_TAP", 3600)
+    await phone.click("Delete")
+    await phone.see("Delete this chat?")
+    await tap_unready("Delete")
+    assert host.history.chats() == chats
+    await phone.click("Cancel")
+    await phone.gone("Delete this chat?")
+    await phone.click("Close")
+    await phone.gone("Close")
+    await tap_unready("Yes")
+    assert [question.state for question in phone.desk.all(QuestionEntry)] == ["open"]
 
 
 async def test_a_write_is_shown_whole_and_its_repeat_says_that_it_was_already_sent(phone, program, model):

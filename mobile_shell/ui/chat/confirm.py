@@ -1,8 +1,12 @@
 """The dialogs that ask before something is lost."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+import flet as ft
 
 from mobile_shell.chat.host import Host
+from mobile_shell.chat.settling import Settling
 from mobile_shell.ui import widgets
 from mobile_shell.ui.forms import use_form
 from mobile_shell.ui.window import Dialog, Sheet, Window
@@ -10,10 +14,16 @@ from mobile_shell.words import t
 
 
 def confirm(window: Window, title: str, text: str, verb: str, action: widgets.Action) -> None:
-    """A double tap opens it once, although each render of the button makes another `action`."""
+    """A double tap does not answer it, and opens it once although each render makes another `action`."""
+    opening = Settling(window.redraws.request_now)
+    opening.begin()
 
     def draw(dialog: Dialog) -> Sheet:
-        return use_form(window, dialog, title, widgets.muted(text, 14), verb=verb, action=action, kind="danger")
+        sheet = use_form(window, dialog, title, widgets.muted(text, 14), verb=verb, action=action, kind="danger")
+        cancel, agree = sheet.actions
+        return replace(
+            sheet, actions=[cancel, ft.Container(agree, disabled=not window.use_model(lambda: opening.over))]
+        )
 
     window.show_dialog(draw, subject=(title, text))
 

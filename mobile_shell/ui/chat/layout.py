@@ -10,7 +10,10 @@ READING_WIDTH = 720
 
 
 def centred(control: ft.Control | None, padding: ft.Padding | None = None) -> ft.Container:
-    return ft.Container(ft.Container(control, width=READING_WIDTH), alignment=ft.Alignment.TOP_CENTER, padding=padding)
+    """It sets the control's width: each further container in a row adds to the time that a long chat takes to open."""
+    if isinstance(control, ft.LayoutControl):
+        control.width = READING_WIDTH
+    return ft.Container(control, alignment=ft.Alignment.TOP_CENTER, padding=padding)
 
 
 def actions(*buttons: ft.Control | None, disabled: bool = False) -> ft.Row:

@@ -41,12 +41,12 @@ def user_message(message: UserMessage) -> ft.Control:
         padding=ft.Padding.symmetric(horizontal=15, vertical=10),
         bgcolor=theme.TINT,
         border_radius=ft.BorderRadius(20, 20, 20, 6),
+        margin=ft.Margin(44, 0 if message.attachments else 10, 0, 4),
     )
     chips = [attachment_chip(attachment) for attachment in message.attachments]
-    stack = widgets.column(
+    return widgets.column(
         *chips, bubble if message.text else None, spacing=6, horizontal_alignment=ft.CrossAxisAlignment.END
     )
-    return ft.Container(stack, padding=ft.Padding(44, 10, 0, 4))
 
 
 def thinking() -> ft.Control:
@@ -79,9 +79,7 @@ def use_reply(window: Window, chat: Chat, conversation: ChatThread, index: int, 
         spacing=0,
     )
     views = [_BlockView(window, block, key=str(place)) for place, block in enumerate(found)]
-    words = ft.Container(
-        ft.SelectionArea(widgets.column(*views, spacing=10)), padding=ft.Padding.symmetric(horizontal=2, vertical=3)
-    )
+    words = ft.SelectionArea(widgets.column(*views, spacing=10, margin=ft.Margin.symmetric(horizontal=2, vertical=3)))
     return widgets.column(words, None if state == "streaming" or leads_to_calls else footer, spacing=0)
 
 

@@ -38,6 +38,7 @@ class ChatScreen:
         )
         self._chat = Chat(self.host)
         self._chat.redraws.follow(self._work, self._report_work)
+        window.redraws.follow(lambda: len(window.dialogs), lambda _: self.host.conversation.uncover())
         _screens.add(self)
 
     def draw(self) -> ft.Control:
