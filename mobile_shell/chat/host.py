@@ -142,8 +142,9 @@ class Host:
 
     async def correct(self, call: ToolCall) -> None:
         """Open the form of a call that was run by hand again, as it was filled in. Raises ValueError."""
-        if call.name not in self.library.tools():
-            await self.library.refresh()
+        # The call itself may have changed the tool, as it does a form that it fills in.
+        listed = self.library.tools().get(call.name)
+        await (listed.source.fresh() if listed else self.library.refresh())
         if not (tool := self.library.tools().get(call.name)):
             raise ValueError(
                 t(f"Open {call.app} first: it does not offer this now.", f"请先打开 {call.app}：它目前不提供此工具。")

@@ -192,3 +192,10 @@ async def test_a_form_is_not_sent_to_a_tool_that_changed_while_it_was_filled_in(
     await desk.answer({"title": "Audit"})
     await desk.idle()
     assert (calendar.events, desk.last.note) == ([], "The tool changed in the meantime.")
+
+    calendar.server.remove_tool("add_event")
+    calendar.server.add_tool(add_event, description="It has changed once more.")
+    await desk.host.correct(desk.last)
+    await desk.answer({"title": "Audit", "invite": "nobody"})
+    await desk.idle()
+    assert calendar.events == ["nobody"]
