@@ -63,7 +63,7 @@ class Sharing:
                 activity=self._activity,
             )
 
-        session = self._saved.shares.read(restore)
+        session = self._saved.sessions(restore)
         session.on_save = self._save
         session.subscribe(self.changed)
         self._grants.attach(session)

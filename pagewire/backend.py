@@ -42,7 +42,7 @@ class Target:
     """What a `tools/call` would run. The gate judges this, and shows it to the user."""
 
     tool: Message
-    """The tool's definition, as `tools/list` gives it."""
+    """The tool's definition, as `tools/list` gives it. Under `pagewire/…` a backend adds what else approvals bind."""
     arguments: Message
     origin: str = ""
     """Where the tool lives, if a backend has several places. "Always" binds it."""

@@ -13,6 +13,7 @@ The page sends:
 
     ["join"]
     ["user", user, ended]            if a login ended, the page serves nothing until the next "hello"
+    ["outdated"]                     after "hello": a login ended while this page was loaded
     ["page", url, title, loaded, asks for a password]
     ["icon", data URL]               a PNG of at most 64 by 64 pixels
     ["tools", definitions, true]     without `true` the script is of 0.1.0, and a fate in a reply is a tool's own claim
@@ -30,7 +31,10 @@ import itertools
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
+from mobile_shell.model.apps import origin_of
+from mobile_shell.model.icons import read_icon
 from mobile_shell.model.requests import OpenRequests
 from pagewire.backend import Peer
 from pagewire.wire.access import READS
@@ -78,7 +82,8 @@ class Document:
         self.outdated = False
         """The login has changed since the page declared it. See `logins.py`."""
         self.loaded = self.asks_password = False
-        self.marks_fates = False
+        self.recent_script = False
+        """Its script is later than 0.1.0, so it marks fates and checks the values of tool calls itself."""
         self.lists: dict[str, list[Message]] = {}
         """By method, the lists that hosts have read since the last `revision`."""
         self.requests = OpenRequests()
@@ -116,6 +121,16 @@ class Document:
             del self._asked[number]
             self._lookups -= tool is not None
 
+    async def answers(self, timeout: float) -> bool:
+        """False if the page stays silent. One that goes away meanwhile has not."""
+        try:
+            await asyncio.wait_for(self.ask(None), timeout)
+        except TimeoutError:
+            return False
+        except Failure:
+            pass
+        return True
+
     async def may_hold_draft(self, timeout: float) -> bool:
         """False only if the page says that the user has typed nothing there that is unsent."""
         try:
@@ -141,11 +156,48 @@ class Document:
                 return unlisted
         return {}
 
+    def hear(self, kind: str, fields: list[Any]) -> bool:
+        """Take a message from the page. True if its tab must hear of it too."""
+        match kind:
+            case "message":
+                self.deliver(*fields)
+            case "answer":
+                self.answered(*fields)
+            case "sync":
+                self.sync(*fields)
+            case "join":
+                if not self.revision:
+                    self.post("hello")
+            case _:
+                self._note(kind, fields)
+                return True
+        return False
+
+    def _note(self, kind: str, fields: list[Any]) -> None:
+        if kind == "tools":
+            self.tools = {tool["name"]: tool for tool in fields[0] if isinstance(tool.get("name"), str)}
+            self.recent_script = fields[1:2] == [True]
+            self.revision += 1
+            self.lists.clear()
+        elif kind == "page":
+            url, title, self.loaded, self.asks_password = fields
+            self.title = str(title)[:200]
+            self.url = url if origin_of(url) == self.origin else self.url
+        elif kind == "icon":
+            self.icon = self.icon or read_icon(fields[0])
+        elif kind == "outdated":
+            self.outdated = True
+
+    def leave_reason(self, url: str) -> str:
+        """For a page whose own reason never arrived. It leaves out the query, which can hold a secret."""
+        where = url.partition("#")[0].partition("?")[0]
+        return "The page was reloaded or left." if url == self.url else f"The page navigated to {where}."
+
     def deliver(self, channel: int, message: Message, related: object) -> None:
         well_formed = isinstance(message.get("method", ""), str) and isinstance(message.get("id", 0), str | int)
         if well_formed and (peer := self._peers.get(channel)):
             self.requests.received(channel, message)
-            if not self.marks_fates and FATE_KEY in marks_of(message):
+            if not self.recent_script and FATE_KEY in marks_of(message):
                 message = as_app_error(message)
             peer.deliver(message, related if isinstance(related, str | int) else None)
 
@@ -179,7 +231,6 @@ class DocumentChannel:
             return
         message = stamped(message)
         queued = message.pop(QUEUED)
-        # The page checks all this too, unless its script is of 0.1.0.
         if "method" not in message:
             message = checked_answer(message, in_page=True)
         elif "id" in message and (refusal := self._refusal(message, queued)):
@@ -202,4 +253,6 @@ class DocumentChannel:
             return None
         if time.time() > queued + MAX_QUEUED:
             return Failure("busy", "The page did not take the call in time.", advice="Try again.")
+        if self._document.recent_script and request["method"] == "tools/call":
+            return None
         return refusal_of_values(request, in_page=True)

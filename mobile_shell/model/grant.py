@@ -17,7 +17,7 @@ class Grant:
     logins: Mapping[str, str] = field(default_factory=dict)
     """The user at each origin whom the grant depends on."""
     epochs: Mapping[str, int] = field(default_factory=dict)
-    """How many logins have ended at each origin."""
+    """How many logins have ended at each origin and, by `App.key`, how often an app has left the grant."""
     unsaid: tuple[str, ...] = ()
     """The origins whose pages have had tools without ever saying who is logged in. A login page ends their login."""
 
@@ -141,7 +141,9 @@ class WorkspaceGrant(Grant):
 
     def without_app(self, app: App, tabs: Iterable[Tab]) -> Self:
         grant = self.within(tab for tab in tabs if not tab.app.is_same(app)).without_dropped(app)
-        return replace(grant, apps=_without(self.apps, app.id)) if self.names(app) else grant
+        if not self.names(app):
+            return grant
+        return replace(grant, apps=_without(self.apps, app.id), epochs=_counted(self.epochs, app.key))
 
     def without_dropped(self, app: App) -> Self:
         return replace(self, dropped=_without(self.dropped, app.id)) if self.has_dropped(app) else self
@@ -153,8 +155,7 @@ class WorkspaceGrant(Grant):
 
     def without_login(self, origin: str, apps: Iterable[App], tabs: list[Tab]) -> Self:
         """Without any app that has pages at `origin`. Those that it named are dropped."""
-        epochs = {**self.epochs, origin: self.epochs.get(origin, 0) + 1}
-        grant = replace(self, logins=_without(self.logins, origin), epochs=epochs)
+        grant = replace(self, logins=_without(self.logins, origin), epochs=_counted(self.epochs, origin))
         for app in (*apps, *(tab.app for tab in tabs)):
             if origin in app.allowed:
                 dropped = {app.id: app.origin} if self.names(app) or self.has_dropped(app) else {}
@@ -180,6 +181,10 @@ def grant_from(scope: Mapping[str, Any]) -> Grant:
         apps, dropped = dict(scope["apps"]), dict(scope.get("dropped", {}))
         return WorkspaceGrant(apps, dropped, tuple(scope.get("tabs", ())), logins=logins, epochs=epochs, unsaid=unsaid)
     return Grant()
+
+
+def _counted(counts: Mapping[str, int], key: str) -> dict[str, int]:
+    return {**counts, key: counts.get(key, 0) + 1}
 
 
 def _without(mapping: Mapping[str, str], key: str) -> dict[str, str]:

@@ -29,7 +29,9 @@ class Grants:
         self.changed = Signal()
         self._catalogue, self._tabs = catalogue, tabs
         self._apps = catalogue.apps
-        self._watched: set[Tab] = set()
+        self._watched: dict[Tab, App] = {}
+        self._users: dict[str, str | None] = {}
+        """The last user whom any page declared at each origin."""
         self._parsed: WeakKeyDictionary[Share, Grant] = WeakKeyDictionary()
         tabs.awaited_logins = _BoundOrigins(self)
         catalogue.changed.subscribe(self._follow_catalogue)
@@ -154,23 +156,31 @@ class Grants:
         self._update()
 
     def _follow_tabs(self) -> None:
-        before, self._watched = self._watched, set(self._tabs)
-        for tab in self._watched - before:
+        before, self._watched = self._watched, {tab: tab.app for tab in self._tabs}
+        for tab in self._watched.keys() - before:
             tab.login_declared.subscribe(partial(self._follow_login, tab))
             tab.diagnosed.subscribe(partial(self._follow_diagnosis, tab))
-        closed = {tab.key for tab in before - self._watched}
+        closed = {tab.key for tab in before.keys() - self._watched}
         for share in self.shares:
             if self.session and isinstance(grant := self.of(share), TabGrant) and grant.tab in closed:
                 self.session.end(share, "The tab was closed, which ends this share.")
-        self._edit(self.shares if closed else [], lambda grant: grant.within(self._tabs))
+        # A tab that was allowed once was allowed for the app that it showed then.
+        staying = [tab for tab in self._tabs if tab.app.is_same(before.get(tab, tab.app))]
+        self._edit(self.shares, lambda grant: grant.within(staying))
 
     def _follow_login(self, tab: Tab) -> None:
         # A page whose login has just ended is outdated already, yet this last word of it counts.
-        if tab.document:
-            self._update(news={tab.document.origin: tab.document.user})
+        if not (page := tab.document):
+            return
+        before, self._users[page.origin], edited = self._users.get(page.origin), page.user, {}
+        for share in self.shares if before and before != page.user else ():
+            # A shared app that never says who is signed in has the cookies of this one.
+            if page.origin in (grant := self.of(share)).unsaid and not grant.covers(tab):
+                edited[share] = self._end_login(share, grant, page.origin)
+        self._update(edited, {page.origin: page.user})
 
     def _follow_diagnosis(self, tab: Tab) -> None:
-        """Where an app never says who is signed in, a login page is the only sign that this may change."""
+        """Where an app never says who is signed in, a login page is a sign that this may change."""
         origin, edited = origin_of(tab.address), {}
         for share in self.shares:
             grant = self.of(share)

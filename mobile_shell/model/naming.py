@@ -35,16 +35,27 @@ def look_alike(one: str, other: str) -> bool:
 
 def poses(title: str, app: App, others: Iterable[App]) -> bool:
     """Whether a page's title would pass for another app's name, id or address."""
-    sites = (other.host for other in others if other.origin != app.origin)
-    return any(look_alike(title, name) for name in (*sites, *(n for other in others for n in (other.name, other.id))))
+    return any(
+        look_alike(title, other.name)
+        or look_alike(title, other.id)
+        or (other.origin != app.origin and _names_site(title, other.host))
+        for other in others
+    )
+
+
+def _names_site(title: str, host: str) -> bool:
+    # A host without a dot, such as "wiki", is also an ordinary word.
+    return _skeleton(host) in _skeleton(title) if "." in host else look_alike(title, host)
 
 
 def distinct(app: App, others: Iterable[App]) -> str:
-    """The app's name, with its address after it if another app has that name."""
-    names = {other.name.casefold() for other in others}
+    """The app's name, with its address after it if another app has that name, or one that it could pass for."""
+    # The company's apps may well be called C++ and C#.
+    plain = _skeleton if app.own else str.casefold
+    names = {plain(other.name) for other in others}
     place = app.url.partition("//")[2].rstrip("/")
     choices = (app.name, f"{app.name} ({app.host})", f"{app.name} ({tidy(place)})", f"{app.name} ({app.id})")
-    return next((name for name in choices if name.casefold() not in names), choices[-1])
+    return next((name for name in choices if plain(name) not in names), choices[-1])
 
 
 def tool_title(name: str, tool: Message) -> str:

@@ -1,6 +1,8 @@
 """What state a page is in, and how long to wait before saying so."""
 
-from collections.abc import Callable
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from mobile_shell.model.diagnosis import Diagnosis
@@ -21,7 +23,51 @@ class TabTimeouts:
     """For a sign of life, or a list."""
 
 
-def delay_for(document: Document, timeouts: TabTimeouts, awaits_login: Callable[[str], bool]) -> float:
+class StatusTimer:
+    """Calls `settle` once a tab's page has said nothing new for long enough."""
+
+    def __init__(
+        self, timeouts: TabTimeouts, awaits_login: Callable[[str], bool], settle: Callable[[], Awaitable[None]]
+    ) -> None:
+        self._timeouts, self._awaits_login, self._settle = timeouts, awaits_login, settle
+        self._waiting_for: object = None
+        self._deadline = time.monotonic() + timeouts.load
+        self._task: asyncio.Task[None] | None = None
+
+    def begin(self) -> None:
+        """A load began. One that follows another unsettled, as in a loop of redirects, gets no more time."""
+        if self._waiting_for is None:
+            self._deadline = time.monotonic() + self._timeouts.load
+
+    def schedule(self, document: Document | None, *, finished: bool, loading: bool) -> None:
+        timeouts = self._timeouts
+        if document:
+            delay = _delay_for(document, timeouts, self._awaits_login)
+        else:
+            delay = timeouts.grace if finished else timeouts.load
+        waiting_for = (delay, document and (document.number, document.revision))
+        if waiting_for == self._waiting_for:
+            return
+        if loading:
+            delay = min(delay, max(timeouts.quiet, self._deadline - time.monotonic()))
+        self.stop()
+        self._waiting_for, self._task = waiting_for, asyncio.create_task(self._wait(delay))
+
+    def forget(self) -> None:
+        """The wait is over, so the same news starts another."""
+        self._waiting_for = None
+
+    def stop(self) -> None:
+        self.forget()
+        if self._task:
+            self._task.cancel()
+
+    async def _wait(self, delay: float) -> None:
+        await asyncio.sleep(delay)
+        await self._settle()
+
+
+def _delay_for(document: Document, timeouts: TabTimeouts, awaits_login: Callable[[str], bool]) -> float:
     """How long the page must say nothing new before `state_of` counts."""
     if not document.revision or not (document.loaded or document.tools):
         return timeouts.load

@@ -5,7 +5,7 @@ import base64
 import contextlib
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, fields, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from mobile_shell.model.apps import App, web_address
 from mobile_shell.model.catalogue import Catalogue
@@ -16,6 +16,8 @@ from mobile_shell.model.storage import FileStore, Json
 from mobile_shell.model.tabs import Tabs
 from pagewire.activity import Activity
 from pagewire.wording import Text, text_of
+
+T = TypeVar("T")
 
 _RETRY = 5
 
@@ -46,7 +48,7 @@ class SavedState:
     def __init__(self, store: FileStore, report: Callable[[str], None]) -> None:
         """`report` hears when the disk refuses a write. The shell goes on, and keeps trying."""
         self._store, self._report = store, report
-        self.shares = SavedShares(store, report)
+        self._shares = SavedShares(store, report)
         self._unsaved: dict[str, Json] = {}
         self._retrying: asyncio.TimerHandle | None = None
         self._tabs: Json = {}
@@ -64,7 +66,7 @@ class SavedState:
 
     def _write(self, name: str, data: Json) -> None:
         if name == "shares":
-            self.shares.write(data)
+            self._shares.write(data)
         else:
             # Even a tab's address may hold a credential.
             self._store.save(name, data, secret=True)
@@ -103,6 +105,10 @@ class SavedState:
 
     def save_config(self, config: Config) -> None:
         self._save("config", {"toml": to_toml(config) if config.relay or config.apps or config.authorities else ""})
+
+    def sessions(self, build: Callable[[Json], T]) -> T:
+        """`build` of what `save_sessions` was last given, even if the disk has not taken it yet."""
+        return build(self._unsaved["shares"]) if "shares" in self._unsaved else self._shares.read(build)
 
     def save_sessions(self, sessions: Json) -> None:
         self._save("shares", sessions)

@@ -10,12 +10,10 @@ from mobile_shell.model.apps import App, origin_of
 from mobile_shell.model.diagnosis import Diagnosis, Status
 from mobile_shell.model.document import Document, Wire
 from mobile_shell.model.history import History
-from mobile_shell.model.icons import read_icon
-from mobile_shell.model.readiness import TabTimeouts, delay_for, state_of
+from mobile_shell.model.readiness import StatusTimer, TabTimeouts, state_of
 from mobile_shell.model.views import Views
 from pagewire.signals import Signal
 from pagewire.wire.exact import parse
-from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message
 
 logger = logging.getLogger("pagewire")
@@ -62,14 +60,11 @@ class Tab:
         """The page has settled into another state. It fires before `changed`."""
         self.login_declared = Signal()
         """The document has just said who is logged in. It fires before anything is served as that user."""
-        self._awaits_login = awaits_login
         self._wire: Wire | None = None
         self._history = History(url, home)
         self._finished = False
-        self._deadline = time.monotonic() + timeouts.load
-        self._waiting_for: object = None
-        self._status_timer: asyncio.Task[None] | None = None
-        self._checks: set[asyncio.Task[bool]] = set()
+        self._timer = StatusTimer(timeouts, awaits_login, self._settle)
+        self._checks: set[asyncio.Task[None]] = set()
         self.view = views.open(self, app.allowed)
         self._schedule_status()
 
@@ -133,7 +128,7 @@ class Tab:
     def sleep(self) -> None:
         """Let go of the page. See `sleep.py`."""
         self._used, self.unread, self.slept, self.url = self.used, self.status == "loading", self.document, self.address
-        self._wire, self.document, self._waiting_for, self.diagnosis = None, None, None, Diagnosis("asleep")
+        self._wire, self.document, self.diagnosis = None, None, Diagnosis("asleep")
         self._stop_tasks()
         self.view.unload()
         if self.slept:
@@ -172,7 +167,7 @@ class Tab:
         """Load the page again if it has gone silent, or could not be loaded before."""
         if self.status == "asleep":
             self.unread = not self.slept
-        elif self.status == "error" or not await self._answers():
+        elif self.status == "error" or (self.document and not await self.document.answers(self.timeouts.answer)):
             self.url = self.address
             self._restart("The page stopped answering, and is being loaded again.", self.view.restore)
 
@@ -185,9 +180,9 @@ class Tab:
         self.changed()
 
     def _stop_tasks(self) -> None:
-        for task in (self._status_timer, *self._checks):
-            if task:
-                task.cancel()
+        self._timer.stop()
+        for task in self._checks:
+            task.cancel()
 
     def started(self) -> None:
         self._finished = False
@@ -205,7 +200,7 @@ class Tab:
     def finished(self) -> None:
         self._finished = True
         if (document := self.document) and origin_of(self.url) != document.origin:
-            self._end_document(self._leave_reason(document))
+            self._end_document(document.leave_reason(self.url))
             self._begin()
             # If the navigation came to nothing after all, the answer brings the document back.
             document.post("ask", 0, None)
@@ -216,7 +211,7 @@ class Tab:
 
     def joined(self, wire: Wire, outdated: bool = False) -> None:
         if self.document:
-            self._end_document(self._leave_reason(self.document))
+            self._end_document(self.document.leave_reason(self.url))
         self._wire, self.document, self.strayed = wire, Document(wire), False
         self.document.outdated = outdated
         self._begin()
@@ -230,39 +225,22 @@ class Tab:
             return
         try:
             kind, *fields = parse(text)
-            if self.document:
-                self._hear(self.document, kind, fields)
-            elif kind in ("join", "answer"):
-                self.joined(self._wire)
+            if not (document := self.document):
+                if kind in ("join", "answer"):
+                    self.joined(self._wire)
+            elif document.hear(kind, fields):
+                self._hear(document, kind, fields)
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
             logger.warning("The page in the tab %s sent a malformed message", self.id)
 
     def _hear(self, document: Document, kind: str, fields: list[Any]) -> None:
-        if kind == "message":
-            return document.deliver(*fields)
-        if kind == "answer":
-            return document.answered(*fields)
-        if kind == "sync":
-            return document.sync(*fields)
-        if kind == "join":
-            return document.post("hello") if not document.revision else None
         if kind == "leave":
             self.strayed = True
             return self._lose(str(fields[0])[:500])
-        if kind == "tools":
-            document.tools = {tool["name"]: tool for tool in fields[0] if isinstance(tool.get("name"), str)}
-            document.marks_fates = fields[1:2] == [True]
-            document.revision += 1
-            document.lists.clear()
-        elif kind == "page":
-            url, title, document.loaded, document.asks_password = fields
-            document.title = str(title)[:200]
+        if kind == "page":
             self.title = document.title or self.app.name
-            if origin_of(url) == document.origin:
-                document.url = url
-                self.moved(url)
-        elif kind == "icon":
-            document.icon = document.icon or read_icon(fields[0])
+            if fields[0] == document.url:
+                self.moved(document.url)
         elif kind == "user":
             user, ended = fields
             echo = document.outdated and not user
@@ -275,11 +253,6 @@ class Tab:
                 return self.joined(document.wire, document.outdated)
         self._schedule_status()
         return self.changed()
-
-    def _leave_reason(self, document: Document) -> str:
-        """For a page whose own reason never arrived. It leaves out the query, which can hold a secret."""
-        where = self.url.partition("#")[0].partition("?")[0]
-        return "The page was reloaded or left." if self.url == document.url else f"The page navigated to {where}."
 
     def _end_document(self, reason: str) -> None:
         document, self.document = self.document, None
@@ -302,8 +275,7 @@ class Tab:
     def _begin(self) -> None:
         if self.closed:
             return
-        if self._waiting_for is None:
-            self._deadline = time.monotonic() + self.timeouts.load
+        self._timer.begin()
         self.diagnosis = Diagnosis("loading")
         self._schedule_status()
         self.changed()
@@ -316,47 +288,22 @@ class Tab:
         finally:
             unsubscribe()
 
-    async def _answers(self) -> bool:
-        try:
-            if self.document:
-                await asyncio.wait_for(self.document.ask(None), self.timeouts.answer)
-        except TimeoutError:
-            return False
-        except Failure:
-            pass
-        return True
-
-    async def _confirm(self, document: Document) -> bool:
+    async def _confirm(self, document: Document) -> None:
         """A document that crashed, or was replaced by an error page, never said that it left."""
-        alive = await self._answers()
-        if not alive and self.document is document:
+        if self.document is not document:
+            return
+        if not await document.answers(self.timeouts.answer) and self.document is document:
             self._lose("The page stopped answering.")
             self.finished()
-        return alive
 
     def _schedule_status(self) -> None:
-        """Decide how long to wait before saying what state the page is in."""
-        if self.closed:
-            return
-        document, timeouts = self.document, self.timeouts
-        if not document:
-            delay = timeouts.grace if self._finished else timeouts.load
-        else:
-            delay = delay_for(document, timeouts, self._awaits_login)
-        waiting_for = (delay, document and (document.number, document.revision))
-        if waiting_for == self._waiting_for:
-            return
-        if self.status == "loading":
-            delay = min(delay, max(timeouts.quiet, self._deadline - time.monotonic()))
-        self._waiting_for = waiting_for
-        if self._status_timer:
-            self._status_timer.cancel()
-        self._status_timer = asyncio.create_task(self._settle(delay))
+        if not self.closed:
+            self._timer.schedule(self.document, finished=self._finished, loading=self.status == "loading")
 
-    async def _settle(self, delay: float) -> None:
-        await asyncio.sleep(delay)
+    async def _settle(self) -> None:
         found = state_of(self.document) if self.document else await self.view.diagnose()
-        before, self.diagnosis, self._waiting_for = self.diagnosis, found, None
+        before, self.diagnosis = self.diagnosis, found
+        self._timer.forget()
         if self.url == self.address and not self.strayed:
             self._history.settle(loaded=self.status != "error", has_tools=self.status == "ready")
         if found != before:

@@ -31,9 +31,15 @@ class Workspace:
             free = name != "close_app" or self._own.opened(arguments.get("app"))
             check = partial(check_arguments, own["inputSchema"], arguments)
             return Target(own, arguments, free=free, check=check, app=self._own.app_name(arguments.get("app")))
-        await index.locate(name, "tools")[0].settled()
         tab, inner = index.locate(name, "tools")
+        if tab.status in ("asleep", "loading"):
+            await tab.settled()
+            tab, inner = index.locate(name, "tools")
         found = await index.backend(tab).target(inner, arguments, fresh=fresh)
-        # An approval binds the definition, so with this in it none outlives the login that it was given under.
-        login = {"name": name, "pagewire/login": index.policy.grant.epochs.get(found.origin, 0)}
-        return replace(found, tool=found.tool | login)
+        # An approval binds the definition, so with these in it none outlives its login or its app.
+        epochs, app = index.policy.grant.epochs, tab.app
+        bound: Message = {"name": name, "pagewire/login": epochs.get(found.origin, 0)}
+        if tab.id != app.id or app.key in epochs:
+            # Otherwise the name says as much, and the choices that 0.1.0 stored still hold.
+            bound["pagewire/app"] = [app.key, epochs.get(app.key, 0)]
+        return replace(found, tool=found.tool | bound)

@@ -84,11 +84,14 @@ class SharePolicy(Policy):
         question = Approval(
             share, "open_app", arguments, origin, can_always, app=app.name, user=user or None, opens=True
         )
+        before = self.grant.epochs
         reply = await session.ask(question)
         if reply == "lapsed":
             raise Failure("lapsed", "The user did not answer in time.", advice="Ask them to watch the shell.")
         if reply not in ("once", "always"):
             return await super().open(app, url)
+        if any(self.grant.epochs.get(origin) != before.get(origin) for origin in app.allowed):
+            raise login_changed(app.id)
         # The apps may have changed while the user was deciding.
         tab = tabs.visit(self._catalogue.listed(app) or app, url)
         if reply == "always":

@@ -53,6 +53,9 @@ class TabBackend:
         await self.tab.settled()
         document = self.document()
         tool = (not fresh and document.tools.get(name)) or await document.tool(name)
+        if document.declared and not document.user:
+            # The first to sign in becomes the share's user, and has approved nothing yet.
+            tool = tool | {"pagewire/guest": True}
         check, app, title = partial(document.check, name, arguments), self.tab.app.name, tool_title(name, tool)
         return Target(tool, arguments, document.origin, document.user, check=check, app=app, title=title)
 
@@ -86,16 +89,20 @@ class _PendingChannel:
             self._channel.close()
 
     def _review(self) -> None:
+        status = self._backend.tab.status
         try:
             self._backend.document()
         except Failure as failure:
-            if self._refused or self._backend.tab.status != "loading":
+            if status != "loading" and not (self._refused and status == "asleep"):
                 self._refuse(failure)
-            return
+                return
+            if not self._refused:
+                return
         self._unsubscribe()
         if self._refused:
-            # The conversation has lost its beginning, so its other end must start it again.
-            self._peer.lost("The page was loaded.")
+            # The conversation has lost its beginning, so its other end must start it again. It hears that before the
+            # next page is there, or the call that waits for that page would be lost with it.
+            self._peer.lost("The page was loaded again.")
             return
         self._channel = self._backend.connect(self._peer)
         while self._held:

@@ -29,10 +29,10 @@ class TabIndex:
 
     def tab(self, name: str) -> Tab:
         """The covered tab with that id, or else the first of the app with that name."""
-        tabs = self.covered()
-        if tab := next((tab for tab in tabs if tab.id == name), None):
-            return tab
-        app = self.catalogue.find(name)
+        for found in self.tabs:
+            if found.id == name and self.policy.grant.covers(found):
+                return found
+        tabs, app = self.covered(), self.catalogue.find(name)
         if tab := next((tab for tab in tabs if app and tab.app.is_same(app)), None):
             return tab
         if app and self.policy.grant.has_dropped(app):

@@ -182,4 +182,5 @@ def _lasting(call: Call, target: Target | None) -> str:
     if not target or "pagewire/form" not in member(target.tool, "_meta"):
         return call.approved or ""
     fields = sorted(member(member(target.tool, "inputSchema"), "properties"))
-    return fingerprint([target.origin, target.tool["name"], target.tool.get("description"), fields])
+    bound = {key: value for key, value in target.tool.items() if key.startswith("pagewire/")}
+    return fingerprint([target.origin, target.tool["name"], target.tool.get("description"), fields, bound])

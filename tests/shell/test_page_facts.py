@@ -62,6 +62,17 @@ async def test_a_page_with_nobody_signed_in_stops_serving_when_someone_signs_in_
         assert "login changed" in await refusal(host, "sample__write")
 
 
+async def test_a_page_of_an_earlier_login_stays_so_when_it_joins_again(web, site, profile):
+    tab = await open_app(web, page(site, web, user="employee"))
+    async with await profile.new_page() as plain:
+        await plain.goto(site.add("/in", '<script src="/pagewire.js" data-connect data-user="manager"></script>'))
+        await reaches(tab, "login")
+    # As when Back brings it out of the browser's cache, or a link turns out to be a download.
+    tab.joined(tab.document.wire)
+    async with agent(web) as host:
+        assert "login changed" in await refusal(host, "sample__write")
+
+
 async def test_back_leads_from_a_page_with_no_script_to_the_one_before(web, site):
     tab = await open_app(web, page(site, web))
     async with agent(web) as host:

@@ -102,9 +102,7 @@ class Machine(RuleBasedStateMachine):
 
     @rule(number=picks, action=st.sampled_from(["reload", "back", "close", "sleep"]))
     def press(self, number, action):
-        # The shell keeps a tab awake that is shared alone.
-        awake = [self.world.grants.coverage(share).tab for share in self.world.grants.shares]
-        if (tab := pick(self.tabs, number)) and not (action == "sleep" and (tab.status == "asleep" or tab in awake)):
+        if (tab := pick(self.tabs, number)) and not (action == "sleep" and tab.status == "asleep"):
             self.run(lambda: self.tabs.close(tab) if action == "close" else getattr(tab, action)())
 
     @rule(number=picks, to=picks, path=paths, typed=st.booleans())
@@ -146,7 +144,6 @@ class Machine(RuleBasedStateMachine):
     @rule(number=picks, era=st.sampled_from(["modern", "legacy"]))
     def share_tab(self, number, era):
         if (tab := pick(self.tabs, number)) and len(self.world.grants.shares) < 3:
-            self.run(lambda: self.tabs.select(tab))
             share = self.run(self.world.grants.share_tab(tab, access="full"))
             self.consents[share.token] = share, Consent(era)
 

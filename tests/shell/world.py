@@ -49,7 +49,7 @@ class Page:
     def __init__(self, view, url):
         self.view, self.browser, self.url, self.origin = view, view.browser, url, origin_of(url)
         self.declares, self.serving, self.user = self.origin != SILENT.origin, False, None
-        self.sign_of_life = {"draft": False}
+        self.sign_of_life, self.outdated = {"draft": False}, False
         if self.declares:
             self.user = self.browser.cookies.get(self.origin, "ann")
             self.login = self.browser.declare(self.origin, self.user)
@@ -63,12 +63,13 @@ class Page:
         self.login = self.browser.declare(self.origin, user)
         if user != self.user:
             ended, self.user = bool(self.user), user
-            self.serving &= not ended
+            self.serving, self.outdated = self.serving and not ended, ended and not user
             self.post("user", user, ended)
 
     def check_login(self):
         if self.declares and self.login != self.browser.logins[self.origin]:
             self.login, self.user, self.serving = self.browser.logins[self.origin], None, False
+            self.outdated = True
             self.post("user", None, True)
 
     def receive(self, kind, number=None, body=None, *more):
@@ -77,6 +78,8 @@ class Page:
         self.check_login()
         if kind == "hello":
             self.serving = True
+            if self.outdated:
+                self.post("outdated")
             if self.declares:
                 self.post("user", self.user, False)
             login_page = not self.declares and not self.browser.cookies.get(self.origin, "ann")

@@ -27,6 +27,8 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
   let user: string | null | undefined;
   /** False from a change of user until the shell has heard of it, so that no call under way runs as the next one. */
   let serving = false;
+  /** True from the end of a login until the page declares a user, since it still shows the earlier one. */
+  let outdated = false;
   let login = "";
   let described = "";
   let iconSent = false;
@@ -114,6 +116,7 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
     if (next === user) return;
     const ended = !!user;
     user = next;
+    outdated = ended && !next;
     if (ended) hangUp();
     post("user", user, ended);
   };
@@ -123,6 +126,7 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
     if (user === undefined || currentLogin() === login) return;
     login = currentLogin();
     user = null;
+    outdated = true;
     hangUp();
     post("user", null, true);
   };
@@ -146,6 +150,7 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
       serving = true;
       described = "";
       iconSent = false;
+      if (outdated) post("outdated");
       if (user !== undefined) post("user", user, false);
       describe();
       await list();
