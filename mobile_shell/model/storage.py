@@ -57,7 +57,10 @@ class FileStore:
                         "读取机密数据需要系统钥匙串，但它目前不可用。",
                     )
                 return
-            self.save("keychain", {"entry": entry})
+            try:
+                self.save("keychain", {"entry": entry})
+            except OSError as problem:
+                raise because(f"Cannot save to {self.folder}", f"无法保存到 {self.folder}", problem) from None
         self._cipher = Fernet(key)
 
     def refuse_newer(self, name: str, check: Callable[[Json], object] = bool) -> None:

@@ -3,10 +3,13 @@
 import resource
 from contextlib import contextmanager
 from dataclasses import replace
+from unittest.mock import AsyncMock
 
 import pytest
 
 from mobile_shell.model.apps import App
+from mobile_shell.model.errors import ShellError
+from mobile_shell.model.storage import FileStore
 from tests.shell import world as played
 from tests.shell.world import COMPANY, HR, LEAVE, PAY, SILENT, TRIPS, running_world, settle
 
@@ -120,3 +123,9 @@ async def test_a_share_stays_revoked_through_restarts_in_which_no_byte_can_be_wr
         await world.restart()
     await world.restart()
     assert [kept.token for kept in world.grants.shares] == [other.token]
+
+
+async def test_a_first_start_with_no_room_names_the_cause(tmp_path):
+    keychain = AsyncMock(**{"put.return_value": True})
+    with no_room(), pytest.raises(ShellError, match=r"Cannot save to .*File too large"):
+        await FileStore(tmp_path, print).unlock(keychain)

@@ -112,8 +112,8 @@ async def test_the_set_up_tabs_shares_activity_and_preferences_come_back(home):
                 (await question(shell)).answer("once")
                 assert text_of(await asking) == "write at https://once.test/"
             await shell.configure(shell.config)
-            shell.grants.disallow(workspace, TRIPS)
-            shell.grants.allow(workspace, TRIPS)
+            shell.grants.allow_tab(workspace, shell.tabs[2])
+            shell.grants.disallow(workspace, shell.tabs[2].app)
 
 
 async def test_the_shares_still_depend_on_their_logins(home):
