@@ -109,8 +109,8 @@ def _ShareCard(window: Window, share: Share, unfolded: bool, folding: Folding, *
     rows = app_rows(window, coverage, [], None) if coverage.tab else app_rows(window, coverage, apps, allow)
     section = widgets.section(t("What it can use", "它能使用的应用"), *rows)
     covered = ft.Container(section, padding=ft.Padding(16, 14, 16, 8), key="apps") if rows else None
-    actions = ft.Container(_actions(window, share, always), padding=12, key="actions")
-    return widgets.listing([top, *dropped, ways, covered, actions])
+    actions = ft.Container(_actions(window, share, always), padding=ft.Padding(12, 6, 12, 6), key="actions")
+    return widgets.listing([top, actions, *dropped, ways, covered])
 
 
 def _actions(window: Window, share: Share, count: int) -> ft.Control:
