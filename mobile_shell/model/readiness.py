@@ -27,20 +27,23 @@ class StatusTimer:
     """Calls `settle` once a tab's page has said nothing new for long enough."""
 
     def __init__(
-        self, timeouts: TabTimeouts, awaits_login: Callable[[str], bool], settle: Callable[[], Awaitable[None]]
+        self,
+        timeouts: Callable[[], TabTimeouts],
+        awaits_login: Callable[[str], bool],
+        settle: Callable[[], Awaitable[None]],
     ) -> None:
         self._timeouts, self._awaits_login, self._settle = timeouts, awaits_login, settle
         self._waiting_for: object = None
-        self._deadline = time.monotonic() + timeouts.load
+        self._deadline = time.monotonic() + timeouts().load
         self._task: asyncio.Task[None] | None = None
 
     def begin(self) -> None:
         """A load began. One that follows another unsettled, as in a loop of redirects, gets no more time."""
         if self._waiting_for is None:
-            self._deadline = time.monotonic() + self._timeouts.load
+            self._deadline = time.monotonic() + self._timeouts().load
 
     def schedule(self, document: Document | None, *, finished: bool, loading: bool) -> None:
-        timeouts = self._timeouts
+        timeouts = self._timeouts()
         if document:
             delay = _delay_for(document, timeouts, self._awaits_login)
         else:

@@ -63,7 +63,7 @@ class Tab:
         self._wire: Wire | None = None
         self._history = History(url, home)
         self._finished = False
-        self._timer = StatusTimer(timeouts, awaits_login, self._settle)
+        self._timer = StatusTimer(lambda: self.timeouts, awaits_login, self._settle)
         self._checks: set[asyncio.Task[None]] = set()
         self.view = views.open(self, app.allowed)
         self._schedule_status()
