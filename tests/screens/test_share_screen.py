@@ -43,6 +43,7 @@ async def test_a_workspace_share_is_made_handed_over_extended_and_revoked(desk):
     await eventually(lambda: copied(ui, f"Bearer {share.token}"))
     await ui.page.keyboard.press("Escape")
 
+    await ui.page.mouse.wheel(0, -2000)
     await ui.click("Extend")
     await ui.click("Until revoked")
     await ui.click("Save")
