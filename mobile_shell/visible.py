@@ -29,7 +29,7 @@ _CANDIDATE = re.compile("|".join(_NEEDED) + "|(?P<doubt>[^ -~\u4e00-\u9fa5]|\\A 
 _BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
 _LOOK_ALIKES = "аеорсухіјѕАВЕКМНОРСТХІοΑΒΕΖΗΙΚΜΝΟΡΤΥΧ"
 _LATIN = re.compile("[a-zA-Z]")
-_AFTER_EMPTY_LINES = re.compile(r"\n\s{0,20}\n\s{0,20}\Z")
+_AFTER_EMPTY_LINES = re.compile(r"\n\s{0,20}\n\s{0,20}\Z|\s{21}\Z")
 
 
 def spell(character: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from mobile_shell.chat.entries import Entry, Notice, QuestionEntry, Reply, ToolCall
 from mobile_shell.chat.history import History
-from mobile_shell.chat.settling import Settling
+from mobile_shell.model.settling import Settling
 from mobile_shell.words import t
 from pagewire.wire.failures import Failure
 
@@ -80,7 +80,7 @@ class ChatThread:
         return self._settling.over
 
     def uncover(self) -> None:
-        """A dialog over the cards has closed, and the second half of that tap must not answer one."""
+        """A dialog over the cards has closed, or they moved. A tap meant for something else must not answer one."""
         if self._decisions:
             self._settling.begin()
 

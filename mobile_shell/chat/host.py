@@ -19,9 +19,9 @@ from mobile_shell.chat.names import Names
 from mobile_shell.chat.remote import Remote
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.saved import Saved
-from mobile_shell.chat.settling import Settling
 from mobile_shell.chat.sources import Source
 from mobile_shell.model.apps import App
+from mobile_shell.model.settling import Settling
 from mobile_shell.model.storage import FileStore
 from mobile_shell.words import t
 from mobile_shell.workspace.policy import Confirm

@@ -20,15 +20,18 @@ async def probe(url: str, origins: tuple[str, ...], shell: str) -> Diagnosis:
     """The request has none of the browser's cookies, so it cannot tell whether the user is logged in."""
     try:
         async with (
-            asyncio.timeout(_TIMEOUT),
-            http_client(follow_redirects=True) as client,
+            asyncio.timeout(2 * _TIMEOUT),
+            http_client(follow_redirects=True, timeout=_TIMEOUT) as client,
             client.stream("GET", url, headers={"Accept": "text/html"}) as reply,
         ):
             body = b""
             async for chunk in reply.aiter_bytes():
                 if len(body := body + chunk) > _ENOUGH:
                     break
-    except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
+    except (httpx2.ReadTimeout, TimeoutError):
+        # The site is only slow. The browser has its page, perhaps a login, which an error would hide.
+        return Diagnosis("not_joined", origin_of(url), shell)
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         # After a redirect, the site at fault is not the one that was asked for.
         failed = str(error.request.url) if isinstance(error, httpx2.RequestError) else url
         return unreachable(origin_of(failed), explain(error, failed))

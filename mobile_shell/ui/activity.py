@@ -21,7 +21,9 @@ def ActivityScreen(window: Window) -> ft.Control:
 
     def select() -> tuple[date, list[tuple[Activity, str]]]:
         newest_first = reversed(window.shell.activity.entries)
-        return date.today(), [(call, _shown_outcome(call)) for call in islice(newest_first, limit + 1)]
+        waiting = set(map(id, window.work.waiting))
+        shown = islice(newest_first, limit + 1)
+        return date.today(), [(call, "waiting" if id(call) in waiting else _shown_outcome(call)) for call in shown]
 
     today, calls = window.use_model(select)
     content: list[ft.Control] = []
@@ -61,6 +63,7 @@ def _CallRow(window: Window, call: Activity, ending: str, *, key: str) -> ft.Con
     """One call: its app, tool, time, share and outcome."""
     icon, colour, outcome = {
         "running": (ft.Icons.MORE_HORIZ_ROUNDED, theme.ACCENT, t("Running", "运行中")),
+        "waiting": (ft.Icons.FRONT_HAND_ROUNDED, theme.ACCENT, t("Needs your answer", "等待你处理")),
         "ok": (ft.Icons.CHECK_ROUNDED, theme.GOOD, t("Done", "完成")),
         "error": (ft.Icons.PRIORITY_HIGH_ROUNDED, theme.BAD, t("Failed", "失败")),
         "not_run": (ft.Icons.PRIORITY_HIGH_ROUNDED, theme.BAD, t("Did not run", "未执行")),

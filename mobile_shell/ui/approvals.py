@@ -1,6 +1,5 @@
 """The questions that wait for the user, one at a time: may this run, and is this who typed the code?"""
 
-import asyncio
 import math
 import time
 from functools import partial
@@ -14,9 +13,6 @@ from mobile_shell.ui.handover import large_code
 from mobile_shell.ui.window import Dock, Window
 from mobile_shell.words import t
 from pagewire.questions import Answer, Approval, Pairing, Question
-
-ARMING = 0.7
-"""How long a new question ignores presses, which were meant for whatever was there before."""
 
 # Descriptions are written for models, and a long one would push the arguments out of sight.
 _BRIEF = 200
@@ -50,13 +46,27 @@ def _Question(window: Window, question: Question, *, key: str) -> ft.Control:
 
 @component
 def _Answers(window: Window, question: Question, overflows: bool) -> ft.Control:
-    """The buttons, which are disabled for the first `ARMING` seconds."""
-    armed, set_armed = ft.use_state(False)
-    # A timer and not an effect: Flet drops the effects of a window that loses its connection.
-    ft.use_memo(lambda: asyncio.get_running_loop().call_later(ARMING, set_armed, True), [])
+    """The buttons. They take no press until they have stood still on the screen, unpressed, for a moment."""
+    settling = window.settling
+    drawn, set_drawn = ft.use_state(False)
+    armed = window.use_model(lambda: drawn and settling.over)
+
+    def appear() -> None:
+        # A hidden or busy window draws long after this was rendered.
+        settling.begin()
+        set_drawn(True)
+
+    def prolong() -> None:
+        if not settling.over:
+            settling.begin()
+
+    def give(answer: Answer) -> None:
+        # Buttons that have just moved are not yet drawn as disabled.
+        if settling.over:
+            question.answer(answer)
 
     def button(label: str, answer: Answer) -> ft.Control:
-        press = partial(question.answer, answer)
+        press = partial(give, answer)
         if answer == "always":
             return widgets.button(label, press, "plain", disabled=not armed, height=36)
         return widgets.button(label, press, "main" if answer == "once" else "soft", disabled=not armed, expand=True)
@@ -69,7 +79,9 @@ def _Answers(window: Window, question: Question, overflows: bool) -> ft.Control:
     allow = t("Same number", "数字一致") if isinstance(question, Pairing) else t("Allow once", "允许一次")
     pair = widgets.row(button(t("Deny", "拒绝"), "deny"), button(allow, "once"), spacing=8)
     answers = widgets.column(_Countdown(window, question, overflows), pair, always, spacing=4)
-    return ft.Container(answers, padding=ft.Padding(16, 6, 16, 4 if always else 14))
+    padding = ft.Padding(16, 6, 16, 4 if always else 14)
+    whole = ft.Container(answers, padding=padding, bgcolor=theme.CARD, on_size_change=appear)
+    return ft.GestureDetector(whole, on_tap_down=prolong, exclude_from_semantics=True)
 
 
 @component

@@ -1,5 +1,6 @@
 """Draws a call's arguments, for approvals and for chat's cards."""
 
+import re
 import unicodedata
 
 import flet as ft
@@ -42,9 +43,12 @@ def Arguments(window: Window, values: Json, schema: Json | None = None, unlisted
     rows = widgets.column(*map(_row, whole[index]), spacing=8)
     marked = any(odd for line in whole[index] for _, odd in pieces(line.value, line.start, line.end))
     legend = t("What is marked is a hidden or look-alike character.", "高亮处表示不可见或易混淆的字符。")
+    # Whoever has read to the end of a part no longer sees the pager.
+    more = t(f"More is sent: see part {index + 2}.", f"还有更多内容，请查看第 {index + 2} 段。")
     return widgets.column(
         pager,
         ft.Container(rows, padding=12, bgcolor=theme.WELL, border_radius=12),
+        widgets.body(more, 13, color=theme.CAUTION, weight=widgets.STRONG) if index + 1 < len(whole) else None,
         widgets.muted(legend, 12) if marked else None,
         spacing=6,
     )
@@ -57,7 +61,7 @@ def _row(line: Line) -> ft.Control:
     name = _label(line.label) + (t(" (continued)", "（续）") if line.start else "")
     hint = [ft.TextSpan(f"  {_label(line.hint)}", ft.TextStyle(size=11))] if line.hint else None
     label = ft.Text(name, spans=hint, size=13, color=theme.MUTED)
-    numbered = line.label[:-1].isdigit()
+    numbered = re.fullmatch(r"[0-9]{1,3}\.", line.label)
     content: ft.Control
     if line.kind == "group":
         content = label

@@ -1,6 +1,6 @@
 """The files that the screens need from the web server. A built app has its own icon, and the system's fonts."""
 
-from importlib.resources import files as package_files
+from importlib.util import find_spec
 from pathlib import Path
 
 FONT = "Pagewire Sans"
@@ -34,4 +34,7 @@ def _fonts() -> dict[str, Path]:
 
 
 def _folder(package: str) -> Path:
-    return Path(str(package_files(package)))
+    """Found without an import, so that no code of a font's package ever runs."""
+    if not (spec := find_spec(package)) or not spec.origin:
+        raise ModuleNotFoundError(f"No module named {package!r}", name=package)
+    return Path(spec.origin).parent

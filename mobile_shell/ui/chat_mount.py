@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import flet as ft
 
+from mobile_shell.ui import widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Window
 
@@ -52,4 +53,4 @@ def ChatMount(window: Window, loader: ChatLoader) -> ft.Control | None:
     screen, loading = window.use_model(lambda: (loader.screen, bool(loader.loading)))
     if screen:
         return screen.draw()
-    return ft.Container(ft.ProgressRing(), alignment=ft.Alignment.CENTER) if loading else None
+    return ft.Container(widgets.spinner(32), alignment=ft.Alignment.CENTER) if loading else None

@@ -56,7 +56,7 @@ def StatusBar(window: Window) -> ft.Control:
             button(t("Resume", "恢复"), work.resume, kind="main"),
         )
     pause = widgets.icon_button(
-        ft.Icons.PAUSE_CIRCLE_OUTLINE_ROUNDED, t("Pause agents", "暂停智能体"), lambda: press(work.stop), key="pause"
+        ft.Icons.PAUSE_CIRCLE_OUTLINE_ROUNDED, t("Pause agents", "暂停智能体"), lambda: press(work.pause), key="pause"
     )
     return _bar(
         window,

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import flet as ft
 
+from mobile_shell.model.settling import Settling
 from mobile_shell.model.tab import Tab
 from mobile_shell.shell import Shell
 from mobile_shell.surfaces.base import Surface
@@ -65,6 +66,8 @@ class Window:
         self.width, self.height = page.width or 0, page.height or 0
         self.redraws = Redraws(rest=50, tick=TICK)
         self.use_model = self.redraws.use_model
+        self.settling = Settling(self.redraws.request_now)
+        """It begins whenever a question's buttons may have come under a finger."""
         self.work = AgentWork(shell)
         fresh = not (preferences.welcomed or self.shares)
         self.place: Place = "tabs" if shell.tabs else "welcome" if fresh else "apps"
@@ -135,6 +138,8 @@ class Window:
     def resize(self, size: ft.LayoutSizeChangeEvent[Any]) -> None:
         """Flet's own `page.width` stays wrong when a window takes another size and at once its old one again."""
         self.width, self.height = size.width, size.height
+        # A page can put a phone's keyboard away, and a question then drops to where the keys were.
+        self.settling.begin()
         self.redraws.request_now()
 
     def go(self, place: Place) -> None:

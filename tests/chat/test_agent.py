@@ -39,7 +39,7 @@ async def test_a_denied_write_does_not_run(desk, model, calendar):
 
 
 async def test_a_tap_just_after_a_card_appeared_allows_nothing(desk, model, monkeypatch):
-    monkeypatch.setattr("mobile_shell.chat.settling.DOUBLE_TAP", 3600)
+    monkeypatch.setattr("mobile_shell.model.settling.DOUBLE_TAP", 3600)
     model.will(calls(AUDIT), says("As you wish."))
     await desk.host.send("Go")
     desk.host.conversation.agree(call := await desk.reaches("confirming"), "once")

@@ -99,7 +99,7 @@ async def test_a_double_tap_neither_stops_the_agent_nor_answers_the_next_questio
         """The second tap comes once the screen has changed, and the wait for it is held open until then."""
         point = await phone.centre(name)
         with monkeypatch.context() as patch:
-            patch.setattr("mobile_shell.chat.settling.DOUBLE_TAP", 3600)
+            patch.setattr("mobile_shell.model.settling.DOUBLE_TAP", 3600)
             await phone.page.mouse.click(*point)
             await phone.see(until)
             await phone.frames(10)
@@ -135,7 +135,7 @@ async def test_a_double_tap_neither_confirms_a_dialog_nor_reaches_the_card_under
     await phone.centre("Yes")
     chats = host.history.chats()
     await phone.click("Past chats")
-    monkeypatch.setattr("mobile_shell.chat.settling.DOUBLE_TAP", 3600)
+    monkeypatch.setattr("mobile_shell.model.settling.DOUBLE_TAP", 3600)
     await phone.click("Delete")
     await phone.see("Delete this chat?")
     await tap_unready("Delete")

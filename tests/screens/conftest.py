@@ -31,4 +31,6 @@ async def desk(running_desk, caplog):
     desk.apps.trips.records.clear()
     for tab in [*desk.shell.tabs]:
         desk.shell.tabs.close(tab)
+    # A test that ends signed out would otherwise fail the set-up of all that follow.
+    await desk.ui.page.context.clear_cookies()
     assert_nothing_failed_to_draw(caplog)

@@ -4,6 +4,7 @@ import time
 import pytest
 
 from pagewire.activity import Activity
+from tests.screens.desk import TRIP
 from tests.support.host import eventually, plain_host
 
 ENDINGS = [
@@ -57,3 +58,18 @@ async def test_a_write_that_was_stopped_after_it_started_may_have_run(desk):
     await desk.ui.click("Activity")
     for shown in ("Business trips · Store note", "May have run", "Check in the app"):
         await desk.ui.see(shown)
+
+
+@pytest.mark.full
+async def test_only_the_call_that_is_asked_about_waits_for_the_user_and_the_bar_names_it(desk):
+    await desk.ui.click("Activity")
+    async with plain_host((await desk.shell.grants.share_workspace(name="Cursor")).url) as host:
+        call = asyncio.create_task(host.call("trips__request_trip", **TRIP))
+        await desk.ui.see("Needs your answer")
+        await desk.ui.gone("Running")
+        desk.shell.session.activity.append(Activity(time.time(), "Cursor", "tools/call", "slow_report"))
+        await desk.ui.see("Running")
+        assert desk.windows[0].work.call.title == "Request trip"
+        await desk.ui.click("Allow once")
+        await call
+    await desk.ui.gone("Needs your answer")

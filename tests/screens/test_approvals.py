@@ -1,14 +1,16 @@
 import asyncio
 import io
+import time
+from contextlib import asynccontextmanager
 
 import pytest
 from PIL import Image, ImageChops
 from playwright.async_api import expect
 
-from mobile_shell.ui import approvals, work
+from mobile_shell.model import settling
 from pagewire.questions import Approval
 from tests.screens.desk import TRIP, open_desk
-from tests.support.flet_ui import DESKTOP, PATIENCE
+from tests.support.flet_ui import DESKTOP, PATIENCE, PHONE
 from tests.support.host import eventually, plain_host, text_of
 
 ACCENT = (0x47, 0x47, 0xD9)
@@ -24,6 +26,31 @@ async def find_accent_button(page):
     squares = difference.point(lambda value: 255 * (value == 0)).reduce(8).point(lambda value: 255 * (value == 255))
     box = squares.getbbox()
     return box and (4 * (box[0] + box[2]), 4 * (box[1] + box[3]))
+
+
+@asynccontextmanager
+async def undrawn(page):
+    """A browser gives a hidden tab no animation frames, nor one whose thread a page keeps busy."""
+    await page.evaluate("""() => {
+      const real = requestAnimationFrame, held = [];
+      window.requestAnimationFrame = (callback) => held.push(callback);
+      window.unhide = () => { window.requestAnimationFrame = real; held.forEach((callback) => real(callback)); };
+    }""")
+    try:
+        yield
+    finally:
+        await page.evaluate("unhide()")
+
+
+async def ask(desk):
+    return asyncio.create_task(desk.shell.session.ask(Approval(await desk.shell.grants.share_workspace(), "send", {})))
+
+
+async def press_allow(ui):
+    """Where the button is, whether or not it takes presses."""
+    box = await ui.button("Allow once").bounding_box()
+    await ui.page.mouse.click(box["x"] + 20, box["y"] + 20)
+    await ui.frames()
 
 
 @pytest.mark.full
@@ -86,7 +113,7 @@ async def test_a_click_does_not_land_on_a_question_that_just_took_anothers_place
     await ui.see("1 more waiting")
     box = await ui.button("Allow once").bounding_box()
 
-    monkeypatch.setattr(approvals, "ARMING", 600)
+    monkeypatch.setattr(settling, "DOUBLE_TAP", 600)
     first.answer("deny")
     await ui.see("Second tool")
     assert await ui.button("Allow once").bounding_box() == box
@@ -97,6 +124,44 @@ async def test_a_click_does_not_land_on_a_question_that_just_took_anothers_place
     await expect(ui.button("Allow once")).to_be_disabled()
     second.answer("deny")
     assert await asyncio.gather(*asking) == ["deny", "deny"]
+
+
+@pytest.mark.full
+async def test_a_question_that_is_drawn_late_still_ignores_its_first_presses(desk, monkeypatch):
+    async with undrawn(desk.ui.page):
+        asking = await ask(desk)
+        await asyncio.sleep(2 * settling.DOUBLE_TAP)
+        monkeypatch.setattr(settling, "DOUBLE_TAP", 600)
+    await press_allow(desk.ui)
+    await expect(desk.ui.button("Allow once")).to_be_disabled()
+    assert not asking.done()
+
+
+@pytest.mark.full
+async def test_a_question_ignores_presses_when_it_takes_the_place_of_a_phones_keyboard(desk, monkeypatch):
+    ui = desk.ui
+    await ui.page.set_viewport_size(PHONE | {"height": 500})
+    asking = await ask(desk)
+    await expect(ui.button("Allow once")).to_be_enabled(timeout=PATIENCE)
+    monkeypatch.setattr(settling, "DOUBLE_TAP", 600)
+    await ui.page.set_viewport_size(PHONE)
+    await eventually(lambda: desk.windows[0].height == PHONE["height"])
+    await press_allow(ui)
+    await expect(ui.button("Allow once")).to_be_disabled(timeout=PATIENCE)
+    assert not asking.done()
+
+
+@pytest.mark.full
+async def test_a_run_of_presses_that_began_before_a_question_does_not_answer_it(desk, monkeypatch):
+    monkeypatch.setattr(settling, "DOUBLE_TAP", 3)
+    asking = await ask(desk)
+    await desk.ui.see("Allow this?")
+    until = time.monotonic() + settling.DOUBLE_TAP + 1
+    while time.monotonic() < until and not asking.done():
+        await press_allow(desk.ui)
+    assert not asking.done()
+    await desk.ui.click("Allow once")
+    assert await asking == "once"
 
 
 @pytest.mark.full
@@ -116,8 +181,10 @@ async def test_long_arguments_can_be_read_to_their_end_and_the_buttons_stay_in_s
 
         await eventually(in_sight)
         await desk.ui.see("Scroll to read it all")
+    await desk.ui.see("More is sent: see part 2.")
     await desk.ui.click("Next part")
     await desk.ui.see("the last words")
+    await desk.ui.gone("More is sent")
     await desk.ui.click("Deny")
     assert await asking == "deny"
 
@@ -132,7 +199,7 @@ async def test_one_tap_stops_an_agent_that_waits_for_an_answer_until_it_is_resum
         assert "did not run" in text_of(await host.call("trips__list_trips"))
         await desk.ui.gone("Allow this?")
 
-        await asyncio.sleep(work.DOUBLE_TAP)
+        await asyncio.sleep(settling.DOUBLE_TAP)
         await desk.ui.click("Resume")
         await eventually(lambda: not desk.shell.session.paused)
         assert not (await host.call("trips__list_trips")).get("isError")
@@ -142,18 +209,10 @@ async def test_one_tap_stops_an_agent_that_waits_for_an_answer_until_it_is_resum
 @pytest.mark.full
 async def test_a_hidden_browser_tab_counts_waiting_questions_in_its_title(desk):
     page = desk.ui.page
-    # A browser gives a hidden tab no animation frames.
-    await page.evaluate("""() => {
-      const real = requestAnimationFrame, held = [];
-      window.requestAnimationFrame = (callback) => held.push(callback);
-      window.unhide = () => { window.requestAnimationFrame = real; held.forEach((callback) => real(callback)); };
-    }""")
-    try:
+    async with undrawn(page):
         question = Approval(await desk.shell.grants.share_workspace(), "send", {})
         asking = asyncio.create_task(desk.shell.session.ask(question))
         await expect(page).to_have_title("(1) Waiting for you · Pagewire", timeout=PATIENCE)
-    finally:
-        await page.evaluate("unhide()")
     await desk.ui.click("Deny")
     assert await asking == "deny"
     await expect(page).to_have_title("Pagewire", timeout=PATIENCE)

@@ -41,6 +41,8 @@ def test_a_character_that_could_deceive_is_spelled_out(odd):
 def test_blanks_that_nobody_could_see_or_that_push_the_rest_away_are_marked():
     assert list(pieces(" a ")) == [(" ", True), ("a", False), (" ", True)]
     assert list(pieces("a" + "\n" * 9 + "b")) == [("a\n\n", False), ("\n" * 7, True), ("b", False)]
+    padded = "a" + (" " * 30 + "\r\n") * 9 + "b"
+    assert [run for run, marked in pieces(padded) if marked] == ["\n"] * 9
     assert list(pieces("one two three", 4, 8)) == [("two ", False)]
 
 

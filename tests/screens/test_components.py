@@ -8,8 +8,9 @@ import pytest
 from flet_webview import WebView
 
 from mobile_shell.launch import in_browser
+from mobile_shell.model import settling
 from mobile_shell.surfaces.stage import Stage
-from mobile_shell.ui import approvals, widgets
+from mobile_shell.ui import widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Sheet
 from pagewire.questions import Approval
@@ -128,7 +129,7 @@ async def test_a_component_that_raises_or_cannot_be_sent_leaves_the_window_worki
 
 @pytest.mark.full
 async def test_a_reloaded_window_draws_what_changed_meanwhile_and_takes_presses(relay, browser, tmp_path, monkeypatch):
-    monkeypatch.setattr(approvals, "ARMING", 3)
+    monkeypatch.setattr(settling, "DOUBLE_TAP", 3)
     async with shown_desk(relay, browser, tmp_path) as desk:
         ui, [window] = desk.ui, desk.windows
         await ui.click("Get started")
@@ -140,7 +141,7 @@ async def test_a_reloaded_window_draws_what_changed_meanwhile_and_takes_presses(
         await ui.page.goto("about:blank")
         await eventually(lambda: not window.page.session.connection)
         desk.shell.tabs.open("calendar")
-        await asyncio.sleep(approvals.ARMING)
+        await asyncio.sleep(settling.DOUBLE_TAP)
         await ui.page.goto(desk.shell.surface.url)
         await ui.turn_semantics_on()
         await ui.click("Deny")

@@ -1,6 +1,7 @@
 """A tab that has no tools says why, and what to do."""
 
 import re
+import socket
 from typing import get_args
 
 import pytest
@@ -48,6 +49,14 @@ def test_every_cause_has_a_reason_and_advice_in_chinese():
 )
 async def test_a_silent_page_is_told_apart_by_its_html(site, html, cause):
     assert (await probe(site.add("/", html), (site.url,), SHELL)).cause == cause
+
+
+async def test_a_site_that_is_slow_to_answer_again_keeps_its_page_on_the_screen(monkeypatch):
+    monkeypatch.setattr("mobile_shell.surfaces.probe._TIMEOUT", 0.3)
+    with socket.create_server(("127.0.0.1", 0)) as slow:
+        url = f"http://127.0.0.1:{slow.getsockname()[1]}"
+        assert (await probe(url, (url,), SHELL)).status == "no_tools"
+    assert (await probe(url, (url,), SHELL)).cause == "unreachable"
 
 
 async def test_a_bad_certificate_after_a_redirect_names_the_site_that_has_it(untrusted):

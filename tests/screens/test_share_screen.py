@@ -105,6 +105,8 @@ async def test_after_another_login_an_app_is_shared_only_when_the_person_agrees_
     frame = next(frame for frame in ui.page.frames if frame.url.startswith(desk.apps.trips.url))
     await frame.get_by_role("button", name="Sign out").dispatch_event("click")
     await ui.see("so that your agent can use")
+    # The button is there before the script that listens to it.
+    await frame.wait_for_function("document.querySelector('[data-login=manager]') && document.readyState == 'complete'")
     await frame.get_by_role("button", name="Sign in as Manager").dispatch_event("click")
     await ui.see("4 tools")
     await ui.click("Review")

@@ -7,10 +7,12 @@ import time
 import pytest
 from playwright.async_api import expect
 
-from mobile_shell.ui import widgets
+from mobile_shell.model import settling
+from mobile_shell.ui import setup, widgets
 from mobile_shell.ui.window import Sheet
 from mobile_shell.ui.work import AgentWork
 from pagewire.activity import Activity
+from pagewire.questions import Approval
 from tests.screens.desk import open_desk
 from tests.support.flet_ui import DESKTOP, PATIENCE, PHONE
 from tests.support.host import eventually, plain_host, text_of
@@ -27,6 +29,90 @@ async def test_the_calls_that_a_new_session_brings_back_are_no_agent_at_work(rel
         shell.session.activity.append(Activity(time.time(), "Cursor", "tools/call", "new", "ok", "ran"))
         work.observe()
         assert work.state == "working"
+
+
+async def test_of_equal_calls_the_newest_wait_and_so_does_the_one_that_chat_asks_about(relay, tmp_path):
+    async with open_desk(relay, tmp_path) as desk:
+        shell, share = desk.shell, await desk.shell.grants.share_workspace(name="Cursor")
+        work = AgentWork(shell)
+        _, asked, _ = (shell.activity.begin(name, "tools/call", "pay") for name in ("Cursor", "Cursor", "Other"))
+        _, by_chat = (shell.activity.begin_chat("pay", "Bank", title) for title in ("List", "Pay"))
+        work.chat_waits, work.chat_call = True, "Bank · Pay"
+        asking = asyncio.create_task(shell.session.ask(Approval(share, "pay", {})))
+        await eventually(lambda: shell.session.questions)
+        assert [*map(id, work.waiting)] == [id(asked), id(by_chat)]
+        asking.cancel()
+
+
+async def test_a_double_tap_on_resume_does_not_pause_again_but_stop_always_works(relay, tmp_path, monkeypatch):
+    monkeypatch.setattr(settling, "DOUBLE_TAP", 600)
+    async with open_desk(relay, tmp_path) as desk:
+        work, session = AgentWork(desk.shell), desk.shell.session
+        session.paused = True
+        work.resume()
+        work.pause()
+        assert not session.paused
+        work.stop()
+        work.resume()
+        assert session.paused
+
+
+@pytest.mark.full
+async def test_what_is_slow_shows_progress_and_nothing_turns_while_an_agent_works(desk, site, monkeypatch):
+    ui, window, answer = desk.ui, desk.windows[0], asyncio.Event()
+
+    async def read_slowly(text):
+        await answer.wait()
+        raise ValueError("No such set-up")
+
+    monkeypatch.setattr(setup, "read_setup", read_slowly)
+    offering = asyncio.create_task(setup.offer_setup(window, site.url))
+    await ui.see("Reading the set-up…")
+    answer.set()
+    await offering
+    await ui.gone("Reading the set-up…")
+    await ui.click("Close")
+
+    answer.clear()
+    setup.paste_link(window)
+    await ui.click("Continue")
+    await expect(ui.button("Working Continue")).to_be_disabled(timeout=PATIENCE)
+    answer.set()
+    await ui.see("No such set-up")
+    await ui.gone("Working")
+    await ui.click("Cancel")
+
+    answer.clear()
+
+    async def load_slowly(route):
+        await answer.wait()
+        await route.fallback()
+
+    await ui.page.route(desk.shell.tabs.current.url, load_slowly, times=1)
+    await ui.click("Reload")
+    await expect(ui.page.locator("flt-semantics-host").get_by_label("Loading", exact=True)).to_be_attached()
+    answer.set()
+    await ui.see("4 tools")
+
+    async with plain_host((await desk.shell.grants.share_workspace()).url) as host:
+        await host.call("trips__list_trips")
+        await ui.see("Agent at work")
+
+        async def frames_in_half_a_second():
+            return await ui.page.evaluate("""async () => {
+              const real = requestAnimationFrame;
+              let count = 0;
+              window.requestAnimationFrame = (callback) => (count++, real(callback));
+              await new Promise((resolve) => setTimeout(resolve, 500));
+              window.requestAnimationFrame = real;
+              return count;
+            }""")
+
+        async def still():
+            await host.call("trips__list_trips")
+            return await frames_in_half_a_second() == 0
+
+        await eventually(still)
 
 
 @pytest.mark.full

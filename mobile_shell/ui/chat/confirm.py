@@ -6,7 +6,7 @@ from dataclasses import replace
 import flet as ft
 
 from mobile_shell.chat.host import Host
-from mobile_shell.chat.settling import Settling
+from mobile_shell.model.settling import Settling
 from mobile_shell.ui import widgets
 from mobile_shell.ui.forms import use_form
 from mobile_shell.ui.window import Dialog, Sheet, Window

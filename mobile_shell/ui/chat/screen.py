@@ -38,7 +38,10 @@ class ChatScreen:
         )
         self._chat = Chat(self.host)
         self._chat.redraws.follow(self._work, self._report_work)
-        window.redraws.follow(lambda: len(window.dialogs), lambda _: self.host.conversation.uncover())
+        window.redraws.follow(
+            lambda: (len(window.dialogs), window.question_dock, window.width, window.height),
+            lambda _: self.host.conversation.uncover(),
+        )
         _screens.add(self)
 
     def draw(self) -> ft.Control:
