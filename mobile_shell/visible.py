@@ -29,11 +29,17 @@ _CANDIDATE = re.compile("|".join(_NEEDED) + "|(?P<doubt>[^ -~\u4e00-\u9fa5]|\\A 
 _BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
 _LOOK_ALIKES = "аеорсухіјѕАВЕКМНОРСТХІοΑΒΕΖΗΙΚΜΝΟΡΤΥΧ"
 _LATIN = re.compile("[a-zA-Z]")
+_JAMO = re.compile("[\u1100-\u11ff]+")
 _AFTER_EMPTY_LINES = re.compile(r"\n\s{0,20}\n\s{0,20}\Z|\s{21}\Z")
 
 
 def spell(character: str) -> str:
     return f"\\u{{{ord(character):x}}}"
+
+
+def composed(text: str) -> str:
+    """Korean from a Mac's file names comes letter by letter, and the font has only whole syllables."""
+    return _JAMO.sub(lambda letters: unicodedata.normalize("NFC", letters[0]), text)
 
 
 def legible(text: str) -> str:
@@ -46,7 +52,7 @@ def legible(text: str) -> str:
             spell(found[0]) if found["doubt"] and _deceives(text, found.start()) and found[0] not in " \n" else found[0]
         )
 
-    return _CANDIDATE.sub(shown, text)
+    return composed(_CANDIDATE.sub(shown, text))
 
 
 def pieces(text: str, start: int = 0, end: int | None = None) -> Iterator[tuple[str, bool]]:

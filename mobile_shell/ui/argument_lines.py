@@ -33,11 +33,8 @@ class Line:
     choice: str = ""
     """The schema's words for the value."""
     start: int = 0
-    """Where this line's part of a long value begins."""
-
-    @property
-    def end(self) -> int:
-        return min(len(self.value), self.start + PART)
+    end: int = 0
+    """Which piece of the value this line of a part holds."""
 
 
 def as_title(name: str) -> str:
@@ -66,17 +63,20 @@ def lines(values: Json, schema: Json | None = None, unlisted: Json | None = None
 
 
 def parts(whole: list[Line]) -> list[list[Line]]:
-    """The lines in parts that each take a moment to draw. A long value goes on in the next."""
+    """The lines in parts that each take a moment to draw. A value longer than a part goes on in the next."""
     found: list[list[Line]] = [[]]
-    size = 0
+    room = PART
     for line in whole:
-        for start in range(0, len(line.value) or 1, PART):
-            piece = replace(line, start=start)
-            if found[-1] and (size + piece.end - start > PART or len(found[-1]) >= _PART_LINES):
+        start, length = 0, len(line.value)
+        while True:
+            if len(found[-1]) >= _PART_LINES or room < (length if length <= PART else 1):
                 found.append([])
-                size = 0
-            found[-1].append(piece)
-            size += piece.end - start
+                room = PART
+            end = min(length, start + room)
+            found[-1].append(replace(line, start=start, end=end))
+            room, start = room - (end - start), end
+            if end == length:
+                break
     return found
 
 

@@ -9,7 +9,7 @@ from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.argument_lines import Json, Line, lines, parts
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Window
-from mobile_shell.visible import legible, pieces, spell
+from mobile_shell.visible import composed, legible, pieces, spell
 from mobile_shell.words import t
 
 _INDENT = 12
@@ -84,7 +84,7 @@ def _value(line: Line) -> ft.Control:
     spans = [
         ft.TextSpan("".join(names.get(each) or spell(each) for each in run), _MARKED)
         if odd
-        else ft.TextSpan(run.replace("\r", ""), _LITERAL if line.kind == "literal" else None)
+        else ft.TextSpan(composed(run.replace("\r", "")), _LITERAL if line.kind == "literal" else None)
         for run, odd in pieces(line.value, line.start, line.end)
     ]
     if line.choice:

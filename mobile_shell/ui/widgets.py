@@ -118,9 +118,9 @@ def button(
             await ft.UrlLauncher().launch_url(link)
 
     content = ft.Text(legible(label), semantics_label=legible(spoken)) if spoken else legible(label)
-    control = ft.FilledButton(
-        content, icon=spinner() if busy else icon, style=style, disabled=disabled or busy, url=link
-    )
+    # A spinner's own role would take the place of the button's.
+    mark = ft.Semantics(content=spinner(), label=t("Working", "处理中"), exclude_semantics=True) if busy else icon
+    control = ft.FilledButton(content, icon=mark, style=style, disabled=disabled or busy, url=link)
     return _press(control, control, on_click, click_and_open, **{"height": 44, "key": label, **layout})
 
 

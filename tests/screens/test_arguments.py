@@ -1,3 +1,5 @@
+import unicodedata
+
 import pytest
 
 from mobile_shell.ui.argument_lines import PART, lines, parts, summary
@@ -36,6 +38,10 @@ def test_writing_in_any_script_is_shown_as_it_is(text):
 def test_a_character_that_could_deceive_is_spelled_out(odd):
     assert legible(f"a{odd}b") == f"a\\u{{{ord(odd):x}}}b"
     assert list(pieces(f"a{odd}{odd}b")) == [("a", False), (odd * 2, True), ("b", False)]
+
+
+def test_korean_that_comes_letter_by_letter_is_shown_in_syllables():
+    assert legible(unicodedata.normalize("NFD", "서울.pdf")) == "서울.pdf"
 
 
 def test_blanks_that_nobody_could_see_or_that_push_the_rest_away_are_marked():
@@ -105,6 +111,15 @@ def test_nothing_is_left_out_of_large_arguments(values):
     texts = ["".join(line.value[line.start : line.end] for line in part) for part in parts(lines(values))]
     assert "END" in "".join(texts)
     assert max(map(len, texts)) <= PART
+
+
+def test_a_long_value_begins_in_the_first_part_and_a_shorter_one_is_never_split():
+    found = parts(lines({"to": "Ada", "body": "x" * (PART + 500), "note": "y" * PART}))
+    assert [[(line.label, line.start, line.end) for line in part] for part in found] == [
+        [("To", 0, 3), ("Body", 0, PART - 3)],
+        [("Body", PART - 3, PART + 500)],
+        [("Note", 0, PART)],
+    ]
 
 
 def test_a_schema_of_any_shape_is_harmless():

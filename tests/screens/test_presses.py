@@ -115,7 +115,7 @@ async def test_a_press_in_the_tab_strip_counts_although_its_chip_shrinks(user, d
 
 async def test_a_press_on_a_shares_card_counts_although_a_button_appears_before_it(user, desk):
     share = await desk.shell.grants.share_workspace()
-    await user.go("share", DESKTOP | {"height": 1100})
+    await user.go("share", DESKTOP)
     async with user.pressing("Extend"):
         share.always.append("a tool")
         await share.extend(3600)

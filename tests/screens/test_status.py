@@ -17,6 +17,15 @@ from tests.screens.desk import open_desk
 from tests.support.flet_ui import DESKTOP, PATIENCE, PHONE
 from tests.support.host import eventually, plain_host, text_of
 
+ANIMATES = """async () => {
+  const real = requestAnimationFrame;
+  let frames = 0;
+  window.requestAnimationFrame = (callback) => (frames++, real(callback));
+  await new Promise((resolve) => setTimeout(resolve, 500));
+  window.requestAnimationFrame = real;
+  return frames > 0;
+}"""
+
 
 async def test_the_calls_that_a_new_session_brings_back_are_no_agent_at_work(relay, tmp_path):
     async with open_desk(relay, tmp_path) as desk:
@@ -58,7 +67,7 @@ async def test_a_double_tap_on_resume_does_not_pause_again_but_stop_always_works
 
 
 @pytest.mark.full
-async def test_what_is_slow_shows_progress_and_nothing_turns_while_an_agent_works(desk, site, monkeypatch):
+async def test_a_slow_job_and_a_slow_form_show_progress_until_they_end(desk, site, monkeypatch):
     ui, window, answer = desk.ui, desk.windows[0], asyncio.Event()
 
     async def read_slowly(text):
@@ -82,35 +91,28 @@ async def test_what_is_slow_shows_progress_and_nothing_turns_while_an_agent_work
     await ui.gone("Working")
     await ui.click("Cancel")
 
-    answer.clear()
+
+@pytest.mark.full
+async def test_a_page_that_loads_shows_progress_and_an_agent_at_work_animates_nothing(desk):
+    ui, answer = desk.ui, asyncio.Event()
 
     async def load_slowly(route):
         await answer.wait()
         await route.fallback()
 
     await ui.page.route(desk.shell.tabs.current.url, load_slowly, times=1)
-    await ui.click("Reload")
-    await expect(ui.page.locator("flt-semantics-host").get_by_label("Loading", exact=True)).to_be_attached()
+    desk.shell.tabs.current.reload()
+    await ui.see("Loading")
+    await eventually(lambda: ui.page.evaluate(ANIMATES))
     answer.set()
     await ui.see("4 tools")
 
     async with plain_host((await desk.shell.grants.share_workspace()).url) as host:
-        await host.call("trips__list_trips")
-        await ui.see("Agent at work")
-
-        async def frames_in_half_a_second():
-            return await ui.page.evaluate("""async () => {
-              const real = requestAnimationFrame;
-              let count = 0;
-              window.requestAnimationFrame = (callback) => (count++, real(callback));
-              await new Promise((resolve) => setTimeout(resolve, 500));
-              window.requestAnimationFrame = real;
-              return count;
-            }""")
 
         async def still():
             await host.call("trips__list_trips")
-            return await frames_in_half_a_second() == 0
+            await ui.see("Agent at work")
+            return not await ui.page.evaluate(ANIMATES)
 
         await eventually(still)
 
