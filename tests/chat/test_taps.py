@@ -148,6 +148,16 @@ async def test_a_double_tap_neither_confirms_a_dialog_nor_reaches_the_card_under
     assert [question.state for question in phone.desk.all(QuestionEntry)] == ["open"]
 
 
+async def test_a_card_that_has_just_moved_takes_no_tap(phone, model, monkeypatch):
+    model.will(asks("Book it?"))
+    await phone.desk.host.send("Go")
+    await phone.centre("Yes")
+    monkeypatch.setattr("mobile_shell.model.settling.DOUBLE_TAP", 3600)
+    await phone.page.set_viewport_size(PHONE | {"height": 700})
+    await expect(phone.button("Yes")).to_be_disabled(timeout=PATIENCE)
+    await phone.page.set_viewport_size(PHONE)
+
+
 async def test_a_write_is_shown_whole_and_its_repeat_says_that_it_was_already_sent(phone, program, model):
     book = calls(("calendar__book", {"room": "Harbour"}))
     model.will(book, book, says("Booked once."))
