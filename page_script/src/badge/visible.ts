@@ -22,7 +22,7 @@ const DECEPTIVE = [
 ];
 
 /** In a value, line breaks and tabs show as themselves, unless they could push the rest out of sight. */
-const LAYOUT = /\n(?<!\n\s{0,20}\n\s{0,20}\n|^\n)(?!$)|\r(?=\n)|(?<!\t{8}|^)\t(?!$)/u;
+const LAYOUT = /\n(?<!\n\s{0,20}\n\s{0,20}\n|\s{21}\n|^\n)(?!$)|\r(?=\n)|(?<!\t{8}|^)\t(?!$)/u;
 /** Spaces that a reader could not count, or see at all. */
 const BLANKS = /^ | $/u;
 
