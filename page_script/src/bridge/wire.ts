@@ -13,9 +13,9 @@ export async function findShell(origins: string[], receive: Send): Promise<Send 
   const listed = origins.flatMap((origin) => /^https?:\/\/[^/*]+/i.exec(origin)?.[0].toLowerCase() ?? []);
   const candidates = listed.filter((origin) => !framer || origin === framer);
   if (parent === window) return;
-  // So that a shell can tell its user why the page has no tools. Other parents hear nothing.
+  // So that a shell can tell its user that the page lists none. A parent on another machine hears nothing.
   const local = /^http:\/\/127\.0\.0\.1:\d+/.exec(framer ?? document.referrer)?.[0];
-  if (local && local !== location.origin && !listed.includes(local)) parent.postMessage("pagewire here", local);
+  if (local && local !== location.origin && !listed.length) parent.postMessage("pagewire here", local);
   if (!candidates.length) return;
   return new Promise((resolve) => {
     const ports = candidates.map((origin) => {
