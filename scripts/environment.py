@@ -23,7 +23,7 @@ PINS = ROOT / "scripts/pins"
 BIN = "Scripts" if os.name == "nt" else "bin"
 NODE = 24
 DEBIAN_PACKAGES = [
-    *("chromium", "firefox-esr", "webkit2gtk-driver"),
+    *("chromium", "chromium-headless-shell", "firefox-esr", "webkit2gtk-driver"),
     "libatomic1",  # for Playwright's own Node
     *("git", "make"),  # for pip and `sam build`
     *("xvfb", "xdotool"),
@@ -155,7 +155,7 @@ def debian_packages(*wanted: str) -> None:
     # Ubuntu's `chromium` is a snap, which cannot reach a profile in the temporary folder. It has no `firefox-esr`, so
     # there the tests use the `firefox` on the PATH.
     if platform.freedesktop_os_release()["ID"] != "debian":
-        present |= {"chromium", "firefox-esr"}
+        present |= {"chromium", "chromium-headless-shell", "firefox-esr"}
     if missing := [name for name in wanted if name not in present]:
         apt = _apt()
         _run("the list of system packages", *apt, "update")
@@ -194,7 +194,7 @@ def _apt() -> list[str]:
 def _system_packages() -> None:
     debian_packages(*DEBIAN_PACKAGES)
     stamp = _Stamp(TOOLS / "chromium-installed", PINS / "python.txt")
-    if not shutil.which("chromium") and not stamp.fresh():
+    if not all(map(shutil.which, ["chromium", "chromium-headless-shell"])) and not stamp.fresh():
         libraries = ["--with-deps"] if shutil.which("apt-get") else []
         _run("Chromium", sys.executable, "-m", "playwright", "install", *libraries, "chromium")
         TOOLS.mkdir(exist_ok=True)

@@ -51,7 +51,8 @@ async def playwright():
 
 @pytest.fixture(scope="session")
 async def browser(playwright):
-    async with await launch(playwright) as chromium:
+    """The same engine without the windows, in which a new profile takes a third of the CPU."""
+    async with await launch(playwright, program="chromium-headless-shell") as chromium:
         yield chromium
 
 

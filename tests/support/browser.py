@@ -10,7 +10,7 @@ LOOPBACK_ONLY = (
 )
 
 
-async def launch(playwright, *flags, **options):
+async def launch(playwright, *flags, program="chromium", **options):
     return await playwright.chromium.launch(
-        executable_path=shutil.which("chromium"), args=[*LOOPBACK_ONLY, *flags], **options
+        executable_path=shutil.which(program), args=[*LOOPBACK_ONLY, *flags], **options
     )
