@@ -48,6 +48,7 @@ class ActivityLog:
         self._clock, self._changed, self._describe = clock, changed, describe
         self.entries: deque[Activity] = deque(maxlen=KEPT)
         self.working = 0
+        self._carried: deque[tuple[str, Activity]] = deque(maxlen=KEPT)
 
     def begin(self, share: str, method: str, name: str) -> Activity:
         self.working += 1
@@ -58,10 +59,21 @@ class ActivityLog:
         entry = Activity(self._clock.now(), "", "tools/call", name[:MAX_NAME], by_chat=True)
         return self._add(entry, *((app, title) if app else self._describe(name)))
 
-    def end(self, entry: Activity, outcome: Outcome, fate: Fate, code: Code | None = None) -> None:
-        entry.outcome, entry.fate, entry.code = outcome, fate, code
+    def end(
+        self, entry: Activity, outcome: Outcome, fate: Fate, code: Code | None = None, ticket: str | None = None
+    ) -> None:
+        """With a `ticket`, the next page may yet answer the call."""
         self.working -= not entry.by_chat
+        if ticket:
+            self._carried.append((ticket, entry))
+        self.amend(entry, outcome, fate, code)
+
+    def amend(self, entry: Activity, outcome: Outcome, fate: Fate, code: Code | None) -> None:
+        entry.outcome, entry.fate, entry.code = outcome, fate, code
         self._changed()
+
+    def with_ticket(self, ticket: object) -> Activity | None:
+        return next((entry for own, entry in self._carried if own == ticket), None)
 
     def _add(self, entry: Activity, app: str, title: str) -> Activity:
         entry.app, entry.title = app[:MAX_NAME], title[:MAX_NAME]

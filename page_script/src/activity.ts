@@ -7,7 +7,7 @@ import type { Code, Fate } from "./wire/failures.ts";
 const KEPT = 200;
 const MAX_NAME = 200;
 
-export type Entry = { -readonly [Key in keyof Activity]: Activity[Key] };
+export type Entry = { -readonly [Key in keyof Activity]: Activity[Key] } & { ticket?: string };
 
 /** The latest entries, oldest first, and how many calls are running. It decides nothing. */
 export class ActivityLog {
@@ -35,11 +35,21 @@ export class ActivityLog {
     return entry;
   }
 
-  end(entry: Entry, outcome: Outcome, fate: Fate, code?: Code): void {
+  /** With a `ticket`, the next page may yet answer the call. */
+  end(entry: Entry, outcome: Outcome, fate: Fate, code?: Code, ticket?: string): void {
+    this.working--;
+    if (ticket) entry.ticket = ticket;
+    this.amend(entry, outcome, fate, code);
+  }
+
+  amend(entry: Entry, outcome: Outcome, fate: Fate, code?: Code): void {
     entry.outcome = outcome;
     entry.fate = fate;
     entry.code = code;
-    this.working--;
     this.#changed();
+  }
+
+  withTicket(ticket: unknown): Entry | undefined {
+    return this.entries.find((entry) => entry.ticket && entry.ticket === ticket);
   }
 }

@@ -3,8 +3,10 @@
 import type { ConnectOptions, Session } from "./api.ts";
 import { showBadge } from "./badge/index.ts";
 import { joinShell } from "./bridge/index.ts";
+import { noteAttempt } from "./login.ts";
 import { Servers } from "./servers/index.ts";
 import { Signal } from "./signals.ts";
+import { watchForAttempts } from "./signin.ts";
 import { TabSession } from "./tab.ts";
 import { isReadOnly } from "./wire/access.ts";
 import { object } from "./wire/jsonrpc.ts";
@@ -29,6 +31,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Session> {
 class Connector {
   #servers = new Servers();
   #listeners = new Signal();
+  #closed = new AbortController();
   #options: ConnectOptions = { ...defaults };
   #bridge: Awaited<ReturnType<typeof joinShell>>;
   #relay: TabSession | undefined;
@@ -39,6 +42,7 @@ class Connector {
 
   constructor() {
     this.#servers.addEventListener("change", () => this.#relay?.changed());
+    watchForAttempts(this.#closed.signal, noteAttempt);
   }
 
   async join(options: ConnectOptions): Promise<Session> {
@@ -136,6 +140,7 @@ class Connector {
       close: async () => {
         if (current !== this) return;
         current = undefined;
+        this.#closed.abort();
         this.#hideBadge?.();
         const closing = (this.#bridge ?? this.#relay)?.close();
         this.#servers.close();

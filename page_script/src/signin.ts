@@ -1,4 +1,4 @@
-/** Signs that someone signed in or out, for a page that does not say who is logged in. */
+/** Signs that someone signs in or out, for a page that has not said who. */
 
 import { reportSign } from "./trace.ts";
 
@@ -25,6 +25,16 @@ const secretFields = () => [...document.querySelectorAll("input")].filter(isSecr
 export const asksForPassword = (): boolean =>
   secretFields().some((field) => field.offsetWidth && !field.form?.querySelectorAll("[type=password]")[1]);
 
+/** Calls `onAttempt` for the signs that come before the server has heard of a sign-in. */
+export function watchForAttempts(signal: AbortSignal, onAttempt: () => void): void {
+  const options = { signal, capture: true };
+  const on = (type: string, isSign: (target: HTMLInputElement & HTMLFormElement) => unknown) =>
+    addEventListener(type, (event) => isSign(event.composedPath()[0] as never) && onAttempt(), options);
+  on("input", isSecret);
+  on("click", (target) => LABEL.test(target.closest?.("a, button, [role=menuitem]")?.textContent ?? ""));
+  on("submit", (form) => isSignInAction(form.getAttribute("action")));
+}
+
 /**
  * Reports the signs that this page shows, and calls `onSign` after each.
  * If the page before it `asked` for a password too, that is part of the site's design and no sign.
@@ -34,13 +44,12 @@ export function watchForSigns(signal: AbortSignal, asked: boolean, onSign: () =>
     reportSign();
     onSign();
   };
-  const on = (type: string, isSign: (target: HTMLInputElement & HTMLFormElement) => unknown) =>
-    addEventListener(type, (event) => isSign(event.composedPath()[0] as never) && report(), { signal, capture: true });
-  on("input", isSecret);
-  on("click", (target) => LABEL.test(target.closest?.("a, button, [role=menuitem]")?.textContent ?? ""));
-  on("submit", (form) => isSignInAction(form.getAttribute("action")));
+  watchForAttempts(signal, report);
   // A password manager or a script may fill a field without an event.
-  on("pagehide", () => secretFields().some((field) => field.value));
+  addEventListener("pagehide", () => secretFields().some((field) => field.value) && report(), {
+    signal,
+    capture: true,
+  });
   const onLoad = () => !asked && asksForPassword() && report();
   if (document.readyState === "complete") onLoad();
   else addEventListener("load", onLoad, { signal });

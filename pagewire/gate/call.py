@@ -45,6 +45,8 @@ class Call:
         """The fingerprint of the tool for which the user allowed this call."""
         self.admitting: asyncio.Task[None] | None = None
         self.activity: Activity | None = None
+        self.carried: Activity | None = None
+        """The entry of the call whose ticket this redeems. To the user they are one call."""
 
     @property
     def fate(self) -> Fate:

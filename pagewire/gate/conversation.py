@@ -16,7 +16,7 @@ from pagewire.wire.failures import Failure, Fate, code_of, fate_of, is_failure
 from pagewire.wire.jsonrpc import Message, RequestId, member
 from pagewire.wire.lease import Lease
 from pagewire.wire.limits import MAX_RESULT, MIB
-from pagewire.wire.tickets import ticket_of
+from pagewire.wire.tickets import SUFFIX, ticket_of
 
 logger = logging.getLogger("pagewire")
 
@@ -51,7 +51,9 @@ class Conversation(ABC):
 
     def start(self, call: Call) -> None:
         self.calls[call.id] = call
-        if not call.housekeeping:
+        if call.name.endswith(SUFFIX):
+            call.carried = self.context.activity.with_ticket(call.arguments.get("ticket"))
+        if not call.housekeeping and not call.carried:
             call.activity = self.context.activity.begin(self.guard.share.name, call.method, call.name)
         call.exchange.on_cancel = partial(self.cancel, call)
         # The request may have been held up for so long that its host has had an answer.
@@ -171,9 +173,11 @@ class Conversation(ABC):
         response, encoded = _encode_response(call, response) if response else ({}, b"")
         outcome = outcome or ("error" if is_failure(response) else "ok")
         fate = fate_of(response) if response else call.fate
+        call.exchange.ticket = ticket = ticket_of(response)
         if call.activity:
-            self.context.activity.end(call.activity, outcome, fate, code_of(response))
-        call.exchange.ticket = ticket_of(response)
+            self.context.activity.end(call.activity, outcome, fate, code_of(response), ticket)
+        elif call.carried and fate == "ran" and not ticket:
+            self.context.activity.amend(call.carried, outcome, fate, code_of(response))
         self.respond(call, end or outcome, encoded, member(response, "error").get("code"), fate)
 
     def hang_up(self) -> None:

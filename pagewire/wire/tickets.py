@@ -5,6 +5,8 @@ import re
 from pagewire.wire.jsonrpc import Message, member
 
 TICKET_KEY = "pagewire/next"
+SUFFIX = " (next page)"
+"""With a tool's name, the name of the unlisted tool that redeems its tickets."""
 _TICKET = re.compile(r"[\w-]{22}", re.ASCII)
 
 

@@ -9,9 +9,9 @@ from collections.abc import Awaitable, Callable
 from pagewire.wire import jsonrpc
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message
+from pagewire.wire.tickets import SUFFIX
 from relay_lambda.front.transfer import Ending
 
-SUFFIX = " (next page)"
 _MAX_PAGES = 4
 
 

@@ -40,6 +40,9 @@ async def test_loading_a_page_is_a_success_with_that_pages_tools(visit, site, ta
             assert await go(host, "/") == ("/", ["home"])
         assert await go(reader, "/trips") == ("/trips", ["list_trips"])
         assert await go(host, "/trips") == ("/trips", ["add_trip", "list_trips"])
+    activity = await page.evaluate("Pagewire.connect().then((session) => session.activity)")
+    names = ["navigate", "add_trip", "navigate"] * 2 + ["navigate"] * 2
+    assert [(entry["name"], entry["outcome"]) for entry in activity] == [(name, "ok") for name in names]
 
 
 async def test_a_read_only_share_hears_of_no_tool_that_writes(visit, tags):

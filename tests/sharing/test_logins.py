@@ -325,3 +325,20 @@ async def test_a_host_hears_no_news_while_its_share_waits(app, wire):
         await app.session("session.shares[0].confirm()")
         await app.session(update % "ann")
         assert [news["uri"] for news in await host.hears("notifications/resources/updated")] == ["app://a/ann"]
+
+
+@pytest.mark.parametrize("declared", [True, False], ids=["until_a_page_declares", "for_five_seconds"])
+async def test_no_call_runs_while_someone_signs_in_to_a_page_that_declares_its_user(context, site, relay, declared):
+    app = await PageApp.at(context, page_with_tools(site, relay, attributes='data-user="ann"'))
+    other = await PageApp.at(context, app.page.url)
+    async with talker(await app.share()) as host:
+        await a_password_is_typed(other.page)
+        await eventually(lambda: app.page.evaluate("localStorage['pagewire:signing-in:1']"))
+        refusal = await host.call("write", note="early")
+        assert refusal["_meta"] == {"pagewire/fate": "not_run", "pagewire/code": "busy"}
+        if declared:
+            await app.session("session.setUser('ann')")
+        else:
+            await app.page.evaluate("() => { localStorage['pagewire:signing-in:1'] -= 5000 }")
+        await host.call("write", note="late")
+    assert await app.log() == ["late"]

@@ -25,3 +25,5 @@ async def test_each_call_is_one_request_and_gets_the_servers_answer(surface, web
                 assert accepted(await host.call("sample__save", name="x")) == str(count)
             assert accepted(await host.call("sample__search", q="a")) == "q=a"
         assert len(app.posts) == 11
+        rows = [(entry.name, entry.outcome) for entry in shell.session.activity][-12:]
+        assert rows == [("sample__save", "error"), *[("sample__save", "ok")] * 10, ("sample__search", "ok")]

@@ -35,6 +35,8 @@ export class Call {
   approved?: string;
   question?: Question;
   activity?: Entry;
+  /** The entry of the call whose ticket this redeems. To the user they are one call. */
+  carried?: Entry;
 
   constructor(request: Message, exchange: Exchange, emit?: Emit) {
     const method = request.method as string;

@@ -7,7 +7,7 @@ import type { Chunks } from "../wire/frames.ts";
 import { type Id, type Message, notification, object } from "../wire/jsonrpc.ts";
 import type { Lease } from "../wire/lease.ts";
 import { MAX_RESULT } from "../wire/limits.ts";
-import { ticketOf } from "../wire/tickets.ts";
+import { SUFFIX, ticketOf } from "../wire/tickets.ts";
 import { type Call, encode } from "./call.ts";
 import type { GateContext } from "./context.ts";
 import type { Guard } from "./guard.ts";
@@ -42,7 +42,10 @@ export abstract class Conversation {
 
   start(call: Call): void {
     this.calls.set(call.id, call);
-    if (!call.housekeeping) call.activity = this.context.activity.begin(this.guard.share.name, call.method, call.name);
+    const { activity } = this.context;
+    if (call.name.endsWith(SUFFIX)) call.carried = activity.withTicket(object(call.params.arguments).ticket);
+    if (!call.housekeeping && !call.carried)
+      call.activity = activity.begin(this.guard.share.name, call.method, call.name);
     call.exchange.onCancel = (expired) => this.cancel(call, expired);
     // The request may have been held up for so long that its host has had an answer.
     call.exchange.lease.when(() => call.settled || this.#screen(call));
@@ -168,8 +171,11 @@ export abstract class Conversation {
     const [sent, encoded] = response ? encodeResponse(call, response) : [undefined, NOTHING];
     const outcome = known ?? (sent && isFailure(sent) ? "error" : "ok");
     const fate = sent ? fateOf(sent) : call.fate;
-    if (call.activity) this.context.activity.end(call.activity, outcome, fate, sent && codeOf(sent));
-    call.exchange.ticket = sent && ticketOf(sent);
+    const { activity } = this.context;
+    const [code, ticket] = sent ? [codeOf(sent), ticketOf(sent)] : [];
+    call.exchange.ticket = ticket;
+    if (call.activity) activity.end(call.activity, outcome, fate, code, ticket);
+    else if (call.carried && fate === "ran" && !ticket) activity.amend(call.carried, outcome, fate, code);
     this.respond(call, end ?? outcome, encoded, sent?.error?.code, fate);
   }
 

@@ -2,6 +2,7 @@
 
 import { route } from "../addresses.ts";
 import type { Tool } from "../backend.ts";
+import { isSigningIn } from "../login.ts";
 import { soundResult } from "../schemas/results.ts";
 import { type CheckedTool, checked } from "../schemas/tools.ts";
 import { isFormTool } from "../webmcp/forms.ts";
@@ -14,6 +15,8 @@ import { merge } from "./connection.ts";
 import { type Host, type HostRequest, refusal } from "./host.ts";
 import { LISTS, type Source } from "./source.ts";
 
+/** The methods that act as the user. */
+const ACTS = /^(tools\/call|resources\/read|prompts\/get)$/;
 const TOOLS = "tools/list";
 const served = (tools: Json[]): Tool[] => tools.flatMap((tool) => checked(tool).definition ?? []);
 export const NOT_FOUND = [-32002, INVALID_PARAMS];
@@ -121,6 +124,9 @@ export class Catalog {
   }
 
   async handle(call: HostRequest, method: string, params: Json): Promise<Reply> {
+    if (ACTS.test(method) && isSigningIn()) {
+      throw new Failure("busy", "Someone is signing in to this app, or out.", { advice: "Try again in five seconds." });
+    }
     if (method === "tools/call") return this.#call(call, params);
     return Object.hasOwn(LISTS, method) ? this.#list(call, method, params) : this.#forward(call, method, params);
   }

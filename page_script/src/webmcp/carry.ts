@@ -5,13 +5,12 @@ import { shareOf } from "../servers/host.ts";
 import { recall, store } from "../storage.ts";
 import { Failure } from "../wire/failures.ts";
 import { type Json, object } from "../wire/jsonrpc.ts";
-import { TICKET_KEY } from "../wire/tickets.ts";
+import { SUFFIX, TICKET_KEY } from "../wire/tickets.ts";
 import { randomId } from "../wire/tokens.ts";
 import { parsed } from "./results.ts";
 import type { PageTool } from "./types.ts";
 
 const SLOT = "pagewire:carried";
-const SUFFIX = " (next page)";
 /** How long a page that has begun to load another may take to go. A download or a 204 leaves it where it is. */
 const LOADING = 15_000;
 /** No relay waits longer for the next page. A page that comes later is no answer to the call. */
