@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 import pytest
+import uvloop
 from playwright.async_api import async_playwright
 
 from tests.mcp.pages import open_page
@@ -21,6 +22,11 @@ os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
     SAM_CLI_TELEMETRY="0",
 )
+
+
+def pytest_asyncio_loop_factories(config, item):
+    """The loop on which the relay and the shell run. Programs that the tests start cover the standard one."""
+    return {"uvloop": uvloop.new_event_loop}
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -58,8 +58,8 @@ class Redraws:
         self._watches: WeakValueDictionary[int, _Watch] = WeakValueDictionary()
         self._followed: list[_Watch] = []
         self._numbers = itertools.count()
-        self._timer: asyncio.TimerHandle | None = None
-        self._rested = 0.0
+        self._timer: asyncio.Handle | None = None
+        self._due = self._rested = 0.0
         self._paused = False
 
     def use_model(self, select: Callable[[], T]) -> T:
@@ -107,11 +107,12 @@ class Redraws:
 
     def _schedule(self, delay: float) -> None:
         loop = asyncio.get_running_loop()
-        if self._paused or (self._timer and self._timer.when() <= loop.time() + max(0, delay)):
+        due = loop.time() + max(0, delay)
+        if self._paused or (self._timer and self._due <= due):
             return
         if self._timer:
             self._timer.cancel()
-        self._timer = loop.call_later(max(0, delay), self._redraw, context=self._context)
+        self._timer, self._due = loop.call_at(due, self._redraw, context=self._context), due
 
     def _redraw(self) -> None:
         self._timer, started = None, time.thread_time()
