@@ -32,11 +32,7 @@ async def test_the_ui_needs_the_launch_token_and_its_own_host_and_origin(web, si
         pass
 
 
-@pytest.mark.parametrize(("name", "told"), [("localhost", set()), ("127.0.0.1", {"pagewire here"})])
-async def test_a_site_that_frames_a_page_and_poses_as_the_shell_gets_no_answer(
-    web, site, other_site, profile, name, told
-):
-    """One at a shell's kind of address learns only that the page has the script, so that it can say what is wrong."""
+async def test_a_site_that_frames_a_page_and_poses_as_the_shell_gets_no_answer(web, site, other_site, profile):
     poser = """<iframe src="%s"></iframe><script>
         window.heard = [];
         onmessage = (event) => heard.push(event.data);
@@ -48,15 +44,12 @@ async def test_a_site_that_frames_a_page_and_poses_as_the_shell_gets_no_answer(
             for (const text of ["", '["hello"]']) to.postMessage(text);
         }, 10)</script>"""
     async with await profile.new_page() as tab:
-        await tab.goto(other_site.add("/", poser % page(site, web)).replace("127.0.0.1", name))
+        await tab.goto(other_site.add("/", poser % page(site, web)))
         connect = "origins => Pagewire.connect({shell: origins}).catch(() => {})"
         await tab.frames[1].evaluate(connect, [web.surface.origin])
-        await tab.wait_for_function("count => heard.length >= count", arg=len(told))
-        assert set(await tab.evaluate("new Promise(done => setTimeout(() => done(heard), 200))")) == told
+        assert await tab.evaluate("new Promise(done => setTimeout(() => done(heard), 200))") == []
         # The same page does speak to a parent that it lists.
-        await tab.frames[1].evaluate(
-            f"origins => void ({connect})(origins)", [other_site.url.replace("127.0.0.1", name)]
-        )
+        await tab.frames[1].evaluate(f"origins => void ({connect})(origins)", [other_site.url])
         await tab.wait_for_function("heard.includes('pagewire')")
 
 
