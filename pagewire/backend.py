@@ -59,6 +59,8 @@ class Target:
     """The name of the app that has the tool, if a backend has several."""
     title: str = ""
     """The tool as people read it."""
+    terms: str = ""
+    """Kept with an "always" choice, so that the backend can tell when that is void. See `Share.keep_always`."""
 
 
 class Backend(Protocol):

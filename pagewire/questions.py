@@ -8,6 +8,7 @@ from typing import Literal
 
 from pagewire.clock import Clock
 from pagewire.shares import Share
+from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message
 
 logger = logging.getLogger("pagewire")
@@ -26,11 +27,18 @@ class _Question:
     lapses: float = field(default=0, init=False)
     """When it turns into a refusal, in seconds since the epoch."""
     _settle: Callable[[Decision], None] | None = field(default=None, init=False, repr=False)
+    _failure: Failure | None = field(default=None, init=False, repr=False)
 
     def answer(self, answer: Answer) -> None:
         """Only the first answer counts, and only while the question is open."""
         if self._settle:
             self._settle(answer if answer in ("once", "always") else "deny")
+
+    def fail(self, failure: Failure) -> None:
+        """Take the question back for a cause that is not the user's word. Whoever asked it gets `failure`."""
+        if self._settle:
+            self._failure = failure
+            self._settle("deny")
 
 
 @dataclass(eq=False)
@@ -101,13 +109,16 @@ class Questions:
         self._changed()
 
     async def ask(self, question: Question) -> Decision:
-        """Cancelling this takes the question back."""
+        """Cancelling this takes the question back. Raises the `Failure` that the question was failed with."""
         decision: asyncio.Future[Decision] = asyncio.get_running_loop().create_future()
         self.open(question, lambda given: None if decision.done() else decision.set_result(given))
         try:
-            return await decision
+            await decision
         finally:
             question.answer("deny")
+        if question._failure:
+            raise question._failure
+        return decision.result()
 
     def withdraw(self, chosen: Callable[[Question], bool]) -> None:
         for question in [question for question in self.waiting if chosen(question)]:

@@ -1,5 +1,6 @@
 """A share: the permission that an app's user gave."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -42,7 +43,7 @@ class Share:
     scope: dict[str, Any] = field(default_factory=dict)
     """JSON by which the app tells what this share covers."""
     always: list[str] = field(default_factory=list, repr=False)
-    """Fingerprints of the tools that the user allowed for good."""
+    """Fingerprints of the tools that the user allowed for good. After a space, one may have its `Target.terms`."""
 
     @property
     def digest(self) -> str:
@@ -65,6 +66,17 @@ class Share:
     def pair_url(self) -> str:
         """The address to put in a QR code."""
         return f"{self._owner.relay}/pair#{self.token}"
+
+    def allows_always(self, fingerprint: str) -> bool:
+        return any(choice.partition(" ")[0] == fingerprint for choice in self.always)
+
+    def allow_always(self, fingerprint: str, terms: str) -> None:
+        if not self.allows_always(fingerprint):
+            self.always.append(f"{fingerprint} {terms}".rstrip())
+
+    def keep_always(self, holds: Callable[[str], bool]) -> None:
+        """Forget the choices whose terms no longer hold."""
+        self.always = [choice for choice in self.always if not (terms := choice.partition(" ")[2]) or holds(terms)]
 
     async def code(self) -> str:
         """A six-character code that works once, for five minutes, after the app's user confirms."""

@@ -14,6 +14,7 @@ from mobile_shell.model.errors import ShellError
 
 MAX_ID = 20
 
+_THIS_COMPUTER = ("localhost", "127.0.0.1", "[::1]")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+([/?#]|$))", re.IGNORECASE)
 _NO_CERTIFICATE = re.compile(r"(localhost|\d+\.\d+\.\d+\.\d+|\[[\da-f:]+\])([:/?#]|$)", re.IGNORECASE)
 
@@ -93,7 +94,10 @@ def unused(name: str, taken: Container[str]) -> str:
 
 
 def suggest_id(name: str, url: str) -> str:
-    """From the name if that is in Latin letters, else from the address."""
+    """From the name if that is in Latin letters, else from the address.
+
+    A set-up's apps that have no id get theirs from this at each start, so its results must never change.
+    """
     plain = "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
     address = Url(url)
     host = (address.host or "").removeprefix("www.")
@@ -101,6 +105,19 @@ def suggest_id(name: str, url: str) -> str:
     folder = next((part for part in (address.path or "").split("/") if part.isalpha()), "")
     words = re.findall(r"[a-z0-9]+", plain.lower()) if plain.isascii() else []
     return "-".join(words or re.findall(r"[a-z0-9]+", f"{site} {folder}".lower()))[:MAX_ID].strip("-") or "app"
+
+
+def new_id(name: str, url: str) -> str:
+    """For an app that the user adds, whose id is saved. It tells the app from others even at a numeric address."""
+    suggested, address = suggest_id(name, url), Url(url)
+    if suggested != "app":
+        return suggested
+    plain = "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
+    latin = [word for word in re.findall(r"[^\W_]+", plain.lower()) if word.isascii() and not word.isdigit()]
+    host = re.findall(r"[a-z0-9]+", address.host or "")
+    if address.port not in (80, 443):
+        host = [*([] if address.host in _THIS_COMPUTER else host[-2:]), str(address.port)]
+    return "-".join(latin or ["app", *(part for part in host if part != "app")])[:MAX_ID].strip("-")
 
 
 def app_at(url: str, apps: Iterable[App], present: App | None = None) -> App | None:

@@ -1,6 +1,6 @@
 """What state a tab's page is in, and why. Screens word each cause for people; the sentences here are for agents."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pagewire.network import Problem
@@ -86,6 +86,8 @@ class Diagnosis:
     """An HTTP status, the network's own words, or the shell's origin, as the cause's sentence has it."""
     problem: str = ""
     """A `Problem`, where the network is at fault."""
+    title: str = field(default="", compare=False)
+    """The title in the HTML of a page that has not joined, and so cannot tell it."""
 
     @property
     def status(self) -> Status:

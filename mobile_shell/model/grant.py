@@ -1,5 +1,6 @@
 """What one agent may reach, as immutable values. A share's grant is stored as JSON in `Share.scope`."""
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
@@ -40,6 +41,17 @@ class Grant:
     def acts_as(self, origin: str, user: str | None) -> bool:
         """Whether the agent may act as `user`. A user whom the grant is not bound to is out of its reach."""
         return self.logins.get(origin) == user
+
+    def terms(self, app: App, page: Document) -> str:
+        """The login and the app that an "always" choice made on `page` lasts for."""
+        epochs = {key: self.epochs.get(key, 0) for key in (page.origin, app.key)}
+        return json.dumps({"epochs": epochs, "guest_at": page.origin if page.declared and not page.user else None})
+
+    def upholds(self, terms: str) -> bool:
+        """False once a choice made on these `terms` can never apply again."""
+        made = json.loads(terms)
+        same = all(self.epochs.get(key, 0) == count for key, count in made["epochs"].items())
+        return same and made["guest_at"] not in self.logins
 
     def page_of(self, tab: Tab) -> Document:
         """The page to serve from. Raises `Failure` if there is none, or the agent may not use it."""

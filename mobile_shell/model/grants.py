@@ -10,7 +10,7 @@ from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.coverage import Coverage, coverage_of, offered_users
 from mobile_shell.model.errors import ShellError
 from mobile_shell.model.grant import Grant, TabGrant, WorkspaceGrant, grant_from
-from mobile_shell.model.logins import Users, declared, reload_outdated
+from mobile_shell.model.logins import Users, declared, login_changed, reload_outdated
 from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import Tabs
 from pagewire.questions import Approval
@@ -18,6 +18,7 @@ from pagewire.session import Session
 from pagewire.shares import LIFETIME, Share
 from pagewire.signals import Signal
 from pagewire.wire.access import Access
+from pagewire.wire.failures import Failure
 
 
 class Grants:
@@ -135,11 +136,18 @@ class Grants:
                 grant = self._end_login(share, grant, origin)
             if (grant := grant.bound(self._tabs)) != self.of(share):
                 self._parsed[share], share.scope, changed = grant, grant.to_json(), True
+                share.keep_always(grant.upholds)
         for question in session.questions:
             if isinstance(question, Approval) and _names_another_user(question, logins):
-                question.answer("deny")
+                question.fail(self._login_failure(question))
         if changed:
             self.changed()
+
+    def _login_failure(self, question: Approval) -> Failure:
+        app = self._tabs.app_named(question.app)
+        if app and self.of(question.share).has_dropped(app):
+            return login_changed(app.id)
+        return Failure("unavailable", "The login changed while the user was deciding.", advice="Try again.")
 
     def _end_login(self, share: Share, grant: Grant, origin: str) -> Grant:
         if isinstance(grant, WorkspaceGrant):
@@ -185,7 +193,8 @@ class Grants:
         for share in self.shares:
             grant = self.of(share)
             # Another site may be no more than a link that was followed, which is too little to end a share for good.
-            sign = tab.status == "login" if isinstance(grant, WorkspaceGrant) else tab.diagnosis.cause == "needs_login"
+            certain = tab.diagnosis.cause in ("needs_login", "login_changed")
+            sign = tab.status == "login" if isinstance(grant, WorkspaceGrant) else certain
             if sign and origin in grant.unsaid:
                 edited[share] = self._end_login(share, grant, origin)
         self._update(edited)

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 from mobile_shell.model.apps import App
 from mobile_shell.model.tab import Tab
+from pagewire.wire.failures import Failure
 
 Users = dict[str, str]
 """By origin. An empty name stands for whoever is signed in to an app that never says."""
@@ -39,3 +40,9 @@ def reload_outdated(app: App, tabs: Iterable[Tab]) -> None:
     for tab in tabs:
         if tab.app.is_same(app) and (tab.slept.outdated if tab.slept else tab.diagnosis.cause == "login_changed"):
             tab.reload()
+
+
+def login_changed(name: str, *, signed_out: bool = False) -> Failure:
+    first = "The user must sign in to it in the shell. Then " if signed_out else ""
+    reason = f'The login in "{name}" changed, so it left this share.'
+    return Failure("unavailable", reason, advice=f"{first}open_app asks the user again.")

@@ -74,16 +74,21 @@ def _delay_for(document: Document, timeouts: TabTimeouts, awaits_login: Callable
     """How long the page must say nothing new before `state_of` counts."""
     if not document.revision or not (document.loaded or document.tools):
         return timeouts.load
-    conclusive = document.tools or document.asks_password or (document.declared and not document.user)
-    unconfirmed = document.tools and not document.declared and awaits_login(document.origin)
+    conclusive = document.tools or _is_signed_out(document)
+    unconfirmed = not document.declared and awaits_login(document.origin)
     return timeouts.quiet if conclusive and document.loaded and not unconfirmed else timeouts.grace
+
+
+def _is_signed_out(document: Document) -> bool:
+    """Some pages show a password field to a user who is signed in, so what a page declares comes first."""
+    return not document.user if document.declared else document.asks_password
 
 
 def state_of(document: Document) -> Diagnosis:
     if document.outdated:
-        return Diagnosis("needs_login" if document.asks_password else "login_changed", document.origin)
+        return Diagnosis("login_changed", document.origin)
     if document.tools:
         return Diagnosis("ready")
-    if document.asks_password or (document.declared and not document.user):
+    if _is_signed_out(document):
         return Diagnosis("needs_login", document.origin)
     return Diagnosis("no_tools" if document.revision else "silent", document.origin)

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from dataclasses import replace
 from functools import partial
 
-from mobile_shell.model.apps import App, app_at, origin_of, suggest_id, unused, web_address
+from mobile_shell.model.apps import App, app_at, new_id, origin_of, unused, web_address
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.errors import ShellError
 from mobile_shell.model.logins import outdate_others
@@ -160,7 +160,7 @@ class Tabs:
     def _new_app(self, url: str, name: str) -> App:
         taken = {app.id for app in (*self._catalogue.apps, *self._catalogue.own)}
         taken |= {name for tab in self for name in (tab.id, tab.app.id)}
-        app = App(unused(suggest_id(name, url), taken), name, url, own=True, untitled=not name)
+        app = App(unused(new_id(name, url), taken), name, url, own=True, untitled=not name)
         return app if name else replace(app, name=distinct(replace(app, name=app.host), self.apps))
 
     def _follow_address(self, tab: Tab) -> None:
@@ -173,13 +173,14 @@ class Tabs:
             self.arranged()
 
     def _follow_page(self, tab: Tab) -> None:
-        """An app takes its page's icon and, if nobody named it, the title of its first page with tools."""
+        """An app takes its page's icon and, if nobody named it, its title. That of a page with tools stays."""
         app, page = tab.app, tab.document
-        if not page or page.origin != app.origin:
+        source = page or tab.diagnosis
+        if source.origin != app.origin:
             return
-        if page.icon and (tab.url == app.url or app.key not in self._catalogue.icons):
+        if page and page.icon and (tab.url == app.url or app.key not in self._catalogue.icons):
             self._catalogue.icons[app.key] = page.icon
-        if not app.untitled or tab.status not in ("ready", "no_tools") or not (title := tidy(page.title)):
+        if not app.untitled or tab.status not in ("ready", "no_tools") or not (title := tidy(source.title)):
             return
         titled = replace(app, name=title, untitled=tab.status != "ready")
         if titled != app and not poses(title, app, [other for other in self.apps if not other.is_same(app)]):

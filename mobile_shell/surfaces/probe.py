@@ -1,6 +1,7 @@
 """Why a framed page is silent. A browser tells the framing page nothing, so this fetches the address once more."""
 
 import asyncio
+import html
 import re
 from fnmatch import fnmatchcase
 
@@ -14,6 +15,8 @@ _TIMEOUT = 5
 _ENOUGH = 256 * 1024
 _TAG = re.compile(rb"<script[^<>]{0,500}pagewire", re.IGNORECASE)
 _PASSWORD = re.compile(rb"""type\s*=\s*["']?password""", re.IGNORECASE)
+_TITLE = re.compile(r"<title[^<>]{0,200}>([^<]{0,2000})</title", re.IGNORECASE)
+_CHARSET = re.compile(rb"""<meta[^<>]{0,200}charset\s*=\s*["']?([\w-]{1,40})""", re.IGNORECASE)
 
 
 async def probe(url: str, origins: tuple[str, ...], shell: str) -> Diagnosis:
@@ -42,10 +45,22 @@ async def probe(url: str, origins: tuple[str, ...], shell: str) -> Diagnosis:
         return Diagnosis("needs_login", landed)
     if reply.is_error:
         return Diagnosis("http_error", landed, f"{reply.status_code} {reply.reason_phrase}")
+    title = title_of(body, reply.charset_encoding)
     if _TAG.search(body) and shell.encode() not in body:
-        return Diagnosis("shell_not_listed", landed, shell)
+        return Diagnosis("shell_not_listed", landed, shell, title=title)
     # A bundle may hold the script.
-    return Diagnosis("not_joined" if b"<script" in body.lower() else "no_script", landed, shell)
+    return Diagnosis("not_joined" if b"<script" in body.lower() else "no_script", landed, shell, title=title)
+
+
+def title_of(body: bytes, charset: str | None) -> str:
+    """Empty if the page has none, or it cannot be read in the page's encoding."""
+    meta = _CHARSET.search(body)
+    try:
+        text = body.decode(charset or (meta[1].decode() if meta else "utf-8"), "replace")
+    except (LookupError, ValueError):
+        return ""
+    found = _TITLE.search(text)
+    return html.unescape(found[1]) if found and "\ufffd" not in found[1] else ""
 
 
 def refuses_frames(headers: httpx2.Headers, shell: str) -> bool:

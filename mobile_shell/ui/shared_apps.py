@@ -112,7 +112,7 @@ def login_changed(window: Window, share: Share, suspended: SuspendedApp, has_tab
         label, action = t("Share it again", "再次共享"), lambda: shell.grants.allow(share, app, suspended.users)
         go_on = widgets.button(label, action, "main", height=36)
     else:
-        text += t(" To share it again, you have to be signed in to it.", "登录后才能再次共享。")
+        text += t(" To share it again, first see who is signed in now.", "再次共享前，请先查看当前的登录身份。")
         go_on = widgets.button(t("See who is signed in", "查看登录身份"), identify, "main", height=36)
     leave = widgets.button(
         t("Keep it that way", "保持现状") if has_tab else t("Leave it out", "不再共享"),

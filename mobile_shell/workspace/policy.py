@@ -6,7 +6,7 @@ from mobile_shell.model.apps import App
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.grant import ChatGrant, Grant
 from mobile_shell.model.grants import Grants
-from mobile_shell.model.logins import Users, users_of
+from mobile_shell.model.logins import Users, login_changed, users_of
 from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import Tabs
 from pagewire.questions import Approval, has_too_many
@@ -108,9 +108,3 @@ class SharePolicy(Policy):
         if not (users := await self._grants.identify(self._share, app)):
             raise login_changed(app.id, signed_out=True)
         return users
-
-
-def login_changed(name: str, *, signed_out: bool = False) -> Failure:
-    first = "The user must sign in to it in the shell. Then " if signed_out else ""
-    reason = f'The login in "{name}" changed, so it left this share.'
-    return Failure("unavailable", reason, advice=f"{first}open_app asks the user again.")

@@ -57,7 +57,8 @@ class TabBackend:
             # The first to sign in becomes the share's user, and has approved nothing yet.
             tool = tool | {"pagewire/guest": True}
         check, app, title = partial(document.check, name, arguments), self.tab.app.name, tool_title(name, tool)
-        return Target(tool, arguments, document.origin, document.user, check=check, app=app, title=title)
+        terms = self._policy.grant.terms(self.tab.app, document)
+        return Target(tool, arguments, document.origin, document.user, check=check, app=app, title=title, terms=terms)
 
 
 class _PendingChannel:

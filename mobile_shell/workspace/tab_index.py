@@ -1,10 +1,11 @@
 """The tabs that one agent may reach, and finding them by the names that it uses."""
 
 from mobile_shell.model.catalogue import Catalogue
+from mobile_shell.model.logins import login_changed
 from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import Tabs
 from mobile_shell.workspace.names import inner_name
-from mobile_shell.workspace.policy import Policy, login_changed
+from mobile_shell.workspace.policy import Policy
 from mobile_shell.workspace.tab_backend import TabBackend
 from pagewire.wire.failures import Failure
 

@@ -4,10 +4,10 @@ import asyncio
 
 from mobile_shell.model.apps import App, web_address
 from mobile_shell.model.errors import ShellError
+from mobile_shell.model.logins import login_changed
 from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import TooManyTabs
 from mobile_shell.workspace.names import outer_item
-from mobile_shell.workspace.policy import login_changed
 from mobile_shell.workspace.tab_index import TabIndex
 from pagewire.wire.access import is_read_only
 from pagewire.wire.failures import Failure

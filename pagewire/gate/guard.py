@@ -72,7 +72,7 @@ class Guard:
         asks = False
         if ruling == "ask":
             call.approved = _fingerprint(call, target)
-            asks = call.approved != approved and _lasting(call, target) not in self.share.always
+            asks = call.approved != approved and not self.share.allows_always(_lasting(call, target))
         unlisted = await target.check() if (is_delicate or asks) and target and target.check else None
         if asks:
             await self._ask(call, target, unlisted or {})
@@ -118,7 +118,7 @@ class Guard:
             reason = "The tool changed while the user was deciding."
             raise Failure("tool_changed", reason, advice="List the tools again.")
         if decision == "always" and target and call.approved:
-            self.share.always.append(_lasting(call, target))
+            self.share.allow_always(_lasting(call, target), target.terms)
             self.context.save()
 
     def release(self, call: Call, response: Message) -> Message:

@@ -47,6 +47,61 @@ async def test_always_goes_with_its_user_and_its_app(world, monkeypatch, change,
     await settle()
     await world.start(share, "leave__save_note")
     assert [question.tool for question in world.questions] == ["leave__save_note"]
+    # The choice holds again when the tab comes back from next door.
+    assert len(share.always) == (change == "app next door")
+
+
+async def test_a_change_of_login_leaves_the_always_choices_of_other_sites(world):
+    share = await world.share(TRIPS, PAY, access="ask")
+    for app in (TRIPS, PAY):
+        await world.open(app)
+        assert await world.answer(await world.start(share, f"{app.id}__save_note"), "always")
+    await world.sign_in(PAY.origin, "bob")
+    await world.restart()
+    assert len(world.grants.shares[0].always) == 1
+    assert await world.call(share, "trips__save_note")
+
+
+@pytest.mark.parametrize("era", ["modern", "legacy"])
+@pytest.mark.parametrize("in_shell", [True, False])
+async def test_a_call_that_waits_for_approval_fails_like_any_other_when_the_login_changes(world, era, in_shell):
+    tab = await world.open(TRIPS)
+    share = await world.share(TRIPS, access="ask")
+    waiting = await world.start(share, "trips__save_note", era)
+    await world.sign_in(TRIPS.origin, "bob", tab=tab if in_shell else None)
+    later = await world.start(share, "trips__save_note", era)
+    assert waiting.result()["result"] == later.result()["result"]
+    assert [(entry.code, entry.fate) for entry in world.shell.activity.entries] == [("unavailable", "not_run")] * 2
+
+
+@pytest.mark.parametrize(("user", "tool"), [(None, "leave__save_note"), ("ann", "open_app")])
+async def test_no_question_that_a_login_overtakes_counts_as_denied(world, user, tool):
+    world.browser.cookies[LEAVE.origin] = user
+    tab = await world.open(LEAVE)
+    share = await world.share(LEAVE, access="ask")
+    waiting = await world.start(share, tool, app="pay")
+    await world.sign_in(LEAVE.origin, "bob", tab=tab)
+    assert waiting.result()["result"]["_meta"]["pagewire/code"] == "unavailable"
+    assert "login changed" in str(waiting.result())
+
+
+@pytest.mark.parametrize("way", ["button", "open_app"])
+async def test_a_page_that_always_shows_a_password_field_is_loaded_again_to_name_the_new_user(world, way):
+    world.browser.shows_password = True
+    tab = await world.open(TRIPS)
+    share = await world.share(TRIPS)
+    await world.sign_in(TRIPS.origin, "bob")
+    assert tab.diagnosis.cause == "login_changed"
+    if way == "button":
+        assert await world.grants.identify(share, TRIPS) == {TRIPS.origin: "bob"}
+    else:
+        await world.start(share, "open_app", app="trips")
+        assert [question.user for question in world.questions] == ["bob"]
+
+
+async def test_a_password_field_is_no_login_page_to_a_user_who_is_signed_in(world):
+    world.browser.shows_password = True
+    assert (await world.open(f"{TRIPS.url}help")).diagnosis.cause == "no_tools"
 
 
 async def test_a_tab_that_was_allowed_once_leaves_the_share_at_the_app_next_door(world):

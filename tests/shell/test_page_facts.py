@@ -73,6 +73,27 @@ async def test_a_page_of_an_earlier_login_stays_so_when_it_joins_again(web, site
         assert "login changed" in await refusal(host, "sample__write")
 
 
+async def test_a_page_with_a_password_field_is_given_time_to_name_the_new_user(web, site, profile):
+    def signed_in(user):
+        declare = f"Pagewire.connect().then(session => session.setUser('{user}'))"
+        body = f"<input type=password><script>onload = () => setTimeout(() => {declare}, 300)</script>"
+        return page(site, web, body=body, tools=False, script=True)
+
+    tab = web.tabs.open(web.tabs.add_app(signed_in("employee"), "Sample"))
+    await eventually(lambda: tab.user)
+    async with agent(web) as host, await profile.new_page() as plain:
+        signed_in("manager")
+        await plain.goto(site.add("/in", '<script src="/pagewire.js" data-connect data-user="manager"></script>'))
+        await eventually(lambda: tab.diagnosis.cause == "login_changed")
+        assert await web.grants.identify(host.share, tab.app) == {tab.app.origin: "manager"}
+
+
+async def test_an_app_without_pagewire_takes_its_title(web, site):
+    tab = web.tabs.open(web.tabs.add_app(site.add("/", "<!doctype html><title>Canteen</title><h1>Menu</h1>")))
+    await reaches(tab, "no_tools")
+    assert (tab.app.name, web.catalogue.apps[-1].name) == ("Canteen", "Canteen")
+
+
 async def test_back_leads_from_a_page_with_no_script_to_the_one_before(web, site):
     tab = await open_app(web, page(site, web))
     async with agent(web) as host:

@@ -83,7 +83,8 @@ class Page:
             if self.declares:
                 self.post("user", self.user, False)
             login_page = not self.declares and not self.browser.cookies.get(self.origin, "ann")
-            self.post("page", self.url, self.browser.titles.get(self.origin, ""), True, login_page)
+            password = login_page or self.browser.shows_password
+            self.post("page", self.url, self.browser.titles.get(self.origin, ""), True, password)
             self.post("tools", [] if login_page or self.url.endswith("/help") else TOOLS, True)
         elif kind == "ask":
             tool = next((t for t in TOOLS if t["name"] == body), "No such tool.")
@@ -131,6 +132,8 @@ class Browser:
 
     def __init__(self):
         self.cookies, self.logins, self.titles, self.frames = {}, {}, {}, []
+        self.shows_password = False
+        """Pages have a password field even while somebody is signed in."""
         self._numbers = itertools.count()
 
     def open(self, watcher, origins):
