@@ -30,12 +30,13 @@ COMPANY = Config("https://relay.test", "key", (TRIPS, LEAVE, PAY), "Example")
 
 TOOLS = [{"name": "whoami", "annotations": {"readOnlyHint": True}}, {"name": "save_note"}, {"name": "hang"}]
 INIT = {"protocolVersion": "2025-11-25", "capabilities": {}}
+TURNS = 200
+"""More turns of the event loop than the longest chain of callbacks takes."""
 
 
 async def settle():
-    """Run the event loop until it has nothing to do."""
-    await asyncio.sleep(0)
-    while asyncio.get_running_loop()._ready:
+    """Run the event loop until it has nothing to do. uvloop does not say when that is, but no step here takes time."""
+    for _ in range(TURNS):
         await asyncio.sleep(0)
 
 
