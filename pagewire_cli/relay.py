@@ -108,9 +108,11 @@ async def _serve(arguments: argparse.Namespace) -> None:
         gc.freeze()
         # Once it has freed a block this large, glibc keeps such memory, and a large result costs no page faults.
         bytes(4 * MIB)
-        key = ' data-key="…"' if keys else ""
+        key = ' data-key="JOIN_KEY"' if keys else ""
         print(f"Relay: {relay.url}")
         print("Script:", script_tag(f"{relay.url}/pagewire.js", f"data-connect{key}"))
+        if keys:
+            print("In the tag: replace JOIN_KEY with this relay's join key.")
         if arguments.public_url:
             print(f"Listening: {arguments.host}:{relay.port}")
         if made_key:

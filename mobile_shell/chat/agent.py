@@ -16,8 +16,8 @@ from mobile_shell.chat.names import Names
 from mobile_shell.chat.repeats import unwrap
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.transcript import instructions, transcript
-from mobile_shell.words import local, t
 from pagewire.wire.failures import Failure
+from pagewire.wording import Text, text_of
 
 MAX_STEPS = 20
 _PREVIEW = 4000
@@ -42,13 +42,13 @@ class Agent:
                 async with asyncio.TaskGroup() as group:
                     for call in calls:
                         group.create_task(self._run(call))
-            limit = t(
+            limit = Text(
                 f"Paused after {MAX_STEPS} steps, in case this is a loop.", f"已执行 {MAX_STEPS} 步，为避免循环已暂停。"
             )
             self._conversation.add(Notice(text=limit, then="continue"))
         except ModelFailed as failure:
             self._conversation.wind_up("The answer broke off.")
-            self._conversation.add(Notice(text=local(failure), detail=failure.detail, then="retry"))
+            self._conversation.add(Notice(text=text_of(failure), detail=failure.detail, then="retry"))
 
     async def _step(self, *, first: bool) -> list[ToolCall]:
         conversation, identity = self._conversation, self._model.endpoint.identity
@@ -68,11 +68,16 @@ class Agent:
                     conversation.show(reply)
                 self._preview(calls[index], drafted.name, drafted.arguments)
 
+        def on_wait(seconds: int) -> None:
+            reply.wait = seconds
+            conversation.show(reply)
+
         draft = await self._model.answer(
             [instructions(self._library.describe()), *transcript(conversation.entries, identity)],
             [*(tool.for_model() for tool in self._tools.values()), ASK_USER_TOOL],
             on_change,
             chat=conversation.id,
+            on_wait=on_wait,
         )
         taken = {entry.call_id for entry in conversation.entries if isinstance(entry, ToolCall)}
         for call, drafted, call_id in zip(calls, draft.calls, draft.call_ids(taken), strict=True):
@@ -84,7 +89,7 @@ class Agent:
             if not any(isinstance(e, Notice) and e.text == warning and not e.retried for e in conversation.entries):
                 conversation.add(Notice(text=warning, calm=True))
         if not calls and draft.finish != "stop":
-            early = t("The model ended its answer early.", "模型提前结束了回答。")
+            early = Text("The model ended its answer early.", "模型提前结束了回答。")
             conversation.add(Notice(text=early, detail=str(draft.finish)))
         elif not calls and not reply.text.strip():
             conversation.add(_no_answer(after_calls=not first))
@@ -104,7 +109,7 @@ class Agent:
         if tool := self._tools.get(call.name):
             self._names.describe(call, tool)
         else:
-            call.title = t("A question", "提问") if call.name == ASK_USER else clip(label(call.name), 80)
+            call.title = Text("A question", "提问") if call.name == ASK_USER else clip(label(call.name), 80)
         self._conversation.show(call)
 
     async def _run(self, call: ToolCall) -> None:
@@ -114,7 +119,7 @@ class Agent:
                 self._calls.succeed(call, await ask_for_model(self._conversation, call.arguments))
                 return
         except ValueError as mistake:
-            note = t("The model wrote this in a way that cannot be read.", "模型写出的内容无法解析。")
+            note = Text("The model wrote this in a way that cannot be read.", "模型写出的内容无法解析。")
             self._calls.skip(call, Failure("invalid", str(mistake)), note)
             return
         # A workspace's `call_tool` is not offered, but its instructions name it.
@@ -125,12 +130,12 @@ class Agent:
         if tool := self._tools.get(call.name):
             await self._calls.run(call, tool)
         else:
-            note = t("There is no such tool, or it is switched off.", "没有这个工具，或它已被关闭。")
+            note = Text("There is no such tool, or it is switched off.", "没有这个工具，或它已被关闭。")
             missing = Failure("no_tool", "There is no such tool now.", advice="Use one of those that you were given.")
             self._calls.skip(call, missing, note)
 
 
 def _no_answer(*, after_calls: bool) -> Notice:
     if after_calls:
-        return Notice(text=t("The model had nothing to add.", "模型没有更多补充。"), then="continue", calm=True)
-    return Notice(text=t("The model gave no answer.", "模型没有给出回答。"), then="retry", calm=True)
+        return Notice(text=Text("The model had nothing to add.", "模型没有更多补充。"), then="continue", calm=True)
+    return Notice(text=Text("The model gave no answer.", "模型没有给出回答。"), then="retry", calm=True)

@@ -8,12 +8,14 @@ from typing import Any
 
 from mobile_shell.chat.forms import Field, Path, starting
 from mobile_shell.chat.results import plain, yes_or_no
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 from pagewire.wire.exact import LongNumber, parse, read_float
 from pagewire.wire.values import flaw_in
 
 _DAY = r"(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,2})日?"
 _CLOCK = r"(\d{1,2}):(\d{2})(?::(\d{2}))?((?:\.\d+)?(?:Z|[-+][\d:]+)?)"
+# India groups all but the last three digits in twos.
+_THOUSANDS = r"[-+]?(?!0)\d{1,3}([ ,.'’])(?:(?:\d{3}\1)*|(?<!\d{3}.)(?:\d{2},)+)\d{3}"
 _EMPTY = object()
 
 
@@ -45,7 +47,7 @@ def _said(field: Field, value: Any) -> str:
         return t("Left empty", "未填写")
     match field.kind:
         case "boolean":
-            return yes_or_no(value)
+            return local(yes_or_no(value))
         case "choices":
             return ", ".join(field.options[index].label for index in starting(field, value)) or plain(value)
         case "group" if isinstance(value, dict):
@@ -100,8 +102,9 @@ def _parse(field: Field, raw: Any) -> Any:
             return raw.strip() if field.format in ("email", "uri") else raw
         case "json":
             return _json(field, raw)
-    # A Chinese keyboard gives full-width digits and punctuation.
-    text = unicodedata.normalize("NFKC", raw).replace("−", "-").replace("。", ".").strip()
+    # A Chinese keyboard gives full-width digits and punctuation. 10² must not become 102.
+    text = "".join(c if unicodedata.category(c) == "No" else unicodedata.normalize("NFKC", c) for c in raw)
+    text = text.replace("−", "-").replace("。", ".").strip()
     return _number(field, text) if field.kind in ("number", "integer") else _moment(field, text)
 
 
@@ -117,10 +120,30 @@ def _json(field: Field, text: str) -> Any:
     return value
 
 
+def _without_separators(field: Field, text: str) -> str:
+    """With a decimal point. A comma or a point separates thousands in some countries and decimals in others."""
+    readings = []
+    for mark in ".,":
+        whole, found, fraction = text.partition(mark)
+        if grouped := re.fullmatch(_THOUSANDS, whole):
+            whole = whole.replace(grouped[1], "")
+        if re.fullmatch(r"[-+]?\d*", whole) and re.fullmatch(r"\d*([eE][-+]?\d+)?", fraction):
+            readings.append(f"{whole}.{fraction}" if found else whole)
+    # A lone point is a decimal point where decimals are allowed, as it is in every number that the form shows.
+    if len(set(readings)) < 2 or (field.kind == "number" and "." in text):
+        return readings[0] if readings else text
+    large, small = sorted(readings, key=len)
+    small = small.rstrip("0").rstrip(".")
+    raise ValueError(
+        t(
+            f"{text} can mean {large} or {small}. Write the one that you mean.",
+            f"{text} 可能是 {large}，也可能是 {small}，请填写其中之一。",
+        )
+    )
+
+
 def _number(field: Field, text: str) -> int | float:
-    if "," in text:
-        # It separates thousands in some countries and decimals in others.
-        raise ValueError(t("Write it without commas, such as 1250.5.", "请不要使用逗号，例如 1250.5。"))
+    text = _without_separators(field, text)
     if re.fullmatch(r"[-+]?\d{1,300}(\.0*)?", text):
         return int(text.partition(".")[0])
     if field.kind == "integer":

@@ -14,8 +14,9 @@ from mobile_shell.chat.markdown import web_host
 from mobile_shell.chat.model import Model, ModelFailed
 from mobile_shell.chat.results import plain, shorten
 from mobile_shell.chat.transcript import user_message
-from mobile_shell.words import local, t
+from mobile_shell.words import t
 from pagewire.wire.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, Message
+from pagewire.wording import Text, text_of
 
 MAX_SAMPLING = 50_000
 _MAX_QUESTION = 4000
@@ -120,7 +121,7 @@ class QuestionHandler:
         # The user agrees to what they can read, so it is refused rather than shortened.
         if len(detail := "\n\n".join(shown)) > MAX_SAMPLING:
             return types.ErrorData(code=INVALID_PARAMS, message=f"The request exceeds {MAX_SAMPLING} characters.")
-        ask = t("Let it use your model for this?", "允许它使用你的模型处理以下内容吗？")
+        ask = Text("Let it use your model for this?", "允许它使用你的模型处理以下内容吗？")
         if await conversation.ask(QuestionEntry(style="consent", asker=asker, message=ask, detail=detail)) is None:
             return types.ErrorData(code=_REJECTED, message="The user rejected the sampling request.")
         try:
@@ -128,7 +129,7 @@ class QuestionHandler:
             draft = await model.answer(messages, max_tokens=params.max_tokens, stop=params.stop_sequences or ())
         except ModelFailed as failure:
             # The reason stays here: it can name the endpoint, or quote part of the key.
-            conversation.add(Notice(text=local(failure), detail=failure.detail))
+            conversation.add(Notice(text=text_of(failure), detail=failure.detail))
             return types.ErrorData(code=INTERNAL_ERROR, message="The user's model failed.")
         return types.CreateMessageResult(
             role="assistant",

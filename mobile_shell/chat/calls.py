@@ -11,14 +11,14 @@ from mobile_shell.chat.library import Library, Tool
 from mobile_shell.chat.reasons import reason
 from mobile_shell.chat.results import clip, digest
 from mobile_shell.chat.sources import Destination, Offline, Source, first_cause
-from mobile_shell.words import local, t
+from mobile_shell.words import local
 from pagewire.activity import ActivityLog, Outcome
 from pagewire.questions import AWAITING_APPROVAL
 from pagewire.wire.exact import parse, stringify, well_formed
 from pagewire.wire.failures import Code, Failure, Fate
 from pagewire.wire.jsonrpc import Message
 from pagewire.wire.values import flaw_in
-from pagewire.wording import Text
+from pagewire.wording import Text, text_of
 
 _MAX_STORED_SCHEMA = 20_000
 _OUTCOMES: dict[Code | None, Outcome] = {None: "ok", "denied": "denied", "cancelled": "cancelled"}
@@ -78,16 +78,16 @@ class CallRunner:
     async def run(self, call: ToolCall, tool: Tool) -> None:
         call.tool, call.input_schema = f"{tool.source.id}__{tool.definition.name}", tool.definition.input_schema
         call.write = repeats.identity(call) if tool.writes else ""
-        logged = self._activity.begin_chat(call.name, call.app, call.title) if self._activity else None
+        logged = self._activity.begin_chat(call.name, local(call.app), call.title) if self._activity else None
         code: Code | None = "cancelled"
         try:
             # Of two equal writes in one step, the second is judged by the first one's fate.
             async with self._same_writes[call.write or call.id]:
                 code = await self._send(call, tool) if await self._allowed(call, tool) else "denied"
         except Offline as trouble:
-            self.skip(call, Failure(code := "unavailable", str(trouble)), local(trouble))
+            self.skip(call, Failure(code := "unavailable", str(trouble)), text_of(trouble))
         except Failure as refusal:
-            self.skip(call, refusal.with_fate("not_run"), reason(code := refusal.code, local(refusal.reason)))
+            self.skip(call, refusal.with_fate("not_run"), reason(code := refusal.code, refusal.reason))
         finally:
             if self._activity and logged:
                 fate = call.fate or ("unknown" if call.state in ("running", "waiting") else "not_run")
@@ -100,7 +100,10 @@ class CallRunner:
             call.write = ""
             return self._still_on(call, tool)
         earlier = None if call.errand else repeats.sent_before(self._conversation.entries, call)
-        mark = tool.mark(where.origin)
+        mark = tool.mark(where.origin, where.user)
+        if where.user is not None and source.choices.always.get(name) == tool.mark(where.origin, None):
+            # Given with no user named, as in release 0.1.0, it goes to the first who is.
+            self._library.always(tool, mark)
         decision: object
         if earlier or (call.reply and self._confirm_writes() and source.choices.always.get(name) != mark):
             decision = "deny" if call.write in self._not_again else await self._ask(call, where, earlier)
@@ -124,6 +127,7 @@ class CallRunner:
 
     async def _ask(self, call: ToolCall, where: Destination, earlier: ToolCall | None) -> object:
         call.state, call.unlisted, call.repeats = "confirming", where.unlisted, earlier
+        call.user = where.user or ""
         decision = await self._conversation.decision(call)
         call.state, call.unlisted, call.repeats = "drafting", {}, None
         self._conversation.show(call)
@@ -132,12 +136,12 @@ class CallRunner:
     def _refuse(self, call: ToolCall, earlier: ToolCall | None) -> None:
         if not earlier:
             refused = Failure("denied", "The user did not allow this call.", advice="Do not try it another way.")
-            self.skip(call, refused, t("You did not allow it.", "你没有允许此操作。"))
+            self.skip(call, refused, Text("You did not allow it.", "你没有允许此操作。"))
             return
         # A model that insists does not get to ask again in this turn.
         self._not_again.add(call.write)
         reason = "This same call was already sent, and the user chose that it is not repeated."
-        note = t("It was already sent, so it was not repeated.", "此操作已发送过，未重复执行。")
+        note = Text("It was already sent, so it was not repeated.", "此操作已发送过，未重复执行。")
         self._end(call, "skipped", "not_run", f"{reason} Its outcome was: {earlier.text}", note)
 
     def _still_on(self, call: ToolCall, tool: Tool) -> bool:
@@ -170,7 +174,7 @@ class CallRunner:
             why, known = tool.source.explain(trouble), fates.of_exception(trouble)
             # An error that names its fate has it in its sentence too.
             text = why if known.named or known.by_app else str(Failure("lost", why, known.fate))
-            return self._fail(call, known, text, local(why))
+            return self._fail(call, known, text, why)
         text, call.parts = await asyncio.to_thread(digest, result.content, result.structured_content)
         if not result.is_error:
             self.succeed(call, text or "Done.")

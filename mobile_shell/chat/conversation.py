@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from mobile_shell.chat.entries import Entry, Notice, QuestionEntry, Reply, ToolCall
 from mobile_shell.chat.history import History
 from mobile_shell.model.settling import Settling
-from mobile_shell.words import t
 from pagewire.wire.failures import Failure
+from pagewire.wording import Text
 
 E = TypeVar("E", bound=Entry)
 
@@ -27,7 +27,7 @@ class ChatThread:
         if self.wind_up("The shell was closed."):
             self.add(
                 Notice(
-                    text=t("Pagewire closed before this was finished.", "Pagewire 在完成之前被关闭了。"),
+                    text=Text("Pagewire closed before this was finished.", "Pagewire 在完成之前被关闭了。"),
                     then="continue",
                 )
             )

@@ -1,16 +1,34 @@
-"""What a conversation is made of. These are stored as they are, so a field may be added but never changed."""
+"""What a conversation is made of. These are stored as they are, so a field may be added or widened, and no more."""
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, TypeAdapter
 
 from pagewire.wire.failures import Fate
 from pagewire.wire.tokens import random_id
+from pagewire.wording import Text
+
+
+def _read_wordings(stored: object) -> str:
+    match stored:
+        case str():
+            return stored
+        case {"en": str(english), "zh": str(chinese)}:
+            return Text(english, chinese)
+    raise ValueError("It is not text.")
+
+
+def _write_wordings(text: str) -> str | dict[str, str]:
+    return {"en": str(text), "zh": text.chinese} if isinstance(text, Text) else text
+
+
+Worded = Annotated[str, PlainValidator(_read_wordings), PlainSerializer(_write_wordings)]
+"""Text that may be Pagewire's own. A `Text` is stored with both wordings, and a screen draws it through `local`."""
 
 
 class TextPart(BaseModel):
     kind: Literal["words"] = "words"
-    text: str
+    text: Worded
 
 
 class Picture(BaseModel):
@@ -23,14 +41,14 @@ class Picture(BaseModel):
 class Table(BaseModel):
     kind: Literal["table"] = "table"
     columns: list[str]
-    rows: list[list[str]]
+    rows: list[list[Worded]]
     total: int
     """How many rows there were before the table was shortened."""
 
 
 class Facts(BaseModel):
     kind: Literal["facts"] = "facts"
-    pairs: list[tuple[str, str]]
+    pairs: list[tuple[str, Worded]]
 
 
 class LinkPart(BaseModel):
@@ -73,6 +91,8 @@ class Reply(_Entry):
     reasoning_details: list[dict[str, Any]] = []
     endpoint: str = ""
     """Some endpoints need their own `reasoning` and `ToolCall.extra` back, and others refuse them."""
+    wait: int = Field(default=0, exclude=True)
+    """The seconds until a busy provider is asked again."""
 
 
 CallState = Literal["drafting", "confirming", "running", "waiting", "done", "failed", "skipped", "unknown"]
@@ -98,13 +118,15 @@ class ToolCall(_Entry):
     written: str = ""
     """The arguments as the model wrote them, which need not be JSON."""
     extra: Any = None
-    title: str = ""
-    app: str = ""
+    title: Worded = ""
+    app: Worded = ""
     arguments: dict[str, Any] = {}
     input_schema: dict[str, Any] = {}
     """It labels the arguments, and holds what the tool takes for those that the call leaves out."""
     unlisted: dict[str, Any] = Field(default={}, exclude=True)
     """While the user is asked, what a form would send beside the arguments. The model never sees it."""
+    user: str = Field(default="", exclude=True)
+    """While the user is asked, as whom it would run, if the app says."""
     repeats: "ToolCall | None" = Field(default=None, exclude=True)
     """While the user is asked, the same write that was sent before."""
     write: str = ""
@@ -112,7 +134,7 @@ class ToolCall(_Entry):
     errand: bool = False
     """The model only lists, opens or closes apps. `app` is then the one that it opens or closes."""
     progress: float | None = None
-    note: str = ""
+    note: Worded = ""
     """For the user: the app's word on its progress, or why there is no result."""
     text: str = ""
     """The outcome as the model gets it."""
@@ -130,7 +152,7 @@ class QuestionEntry(_Entry):
     style: Literal["form", "run", "consent", "link"] = "form"
     asker: str = ""
     """The app that asks. Empty for the model."""
-    message: str
+    message: Worded
     detail: str = ""
     form: dict[str, Any] = {}
     answer: dict[str, Any] = {}
@@ -138,7 +160,7 @@ class QuestionEntry(_Entry):
 
 class Notice(_Entry):
     kind: Literal["notice"] = "notice"
-    text: str
+    text: Worded
     detail: str = ""
     then: Literal["retry", "continue"] | None = None
     calm: bool = False

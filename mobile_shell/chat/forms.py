@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from mobile_shell.chat.results import clip, plain, yes_or_no
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 
 Kind = Literal[
     "text", "number", "integer", "boolean", "date", "time", "date-time", "choice", "choices", "group", "list", "json"
@@ -104,7 +104,7 @@ class _Reader:
         elif kind == "string":
             made.kind = rules["format"] if made.format in ("date", "time", "date-time") else "text"
         elif kind == "boolean" and self._for_tool and not required and not isinstance(made.default, bool):
-            made.kind, made.options = "choice", [Option(value, yes_or_no(value)) for value in (True, False)]
+            made.kind, made.options = "choice", [Option(value, local(yes_or_no(value))) for value in (True, False)]
         elif kind in ("number", "integer", "boolean"):
             made.kind = kind
         elif kind == "array" and (options := _options(self._flat(rules.get("items")))):

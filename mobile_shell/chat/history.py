@@ -12,7 +12,6 @@ from cryptography.fernet import Fernet, InvalidToken
 from mobile_shell.chat.entries import ENTRY, Entry, Notice, ToolCall, UserMessage
 from mobile_shell.chat.results import clip
 from mobile_shell.model.chat_file import FORMAT, TABLES, connect, encrypt, format_of, seal
-from mobile_shell.words import t
 from pagewire.wording import Text
 
 
@@ -108,7 +107,7 @@ class History:
 
     def load(self, chat: str) -> list[Entry]:
         entries: list[Entry] = []
-        unreadable = t(
+        unreadable = Text(
             "A message here is damaged or needs another key, and cannot be shown.",
             "此处有一条消息已损坏或需要其他密钥，无法显示。",
         )

@@ -30,6 +30,7 @@ from pagewire.backend import Backend
 from pagewire.signals import Signal
 from pagewire.wire.jsonrpc import Message
 from pagewire.wire.tokens import random_id
+from pagewire.wording import Text
 
 logger = logging.getLogger("pagewire")
 
@@ -228,10 +229,10 @@ class Host:
             conversation.wind_up(self._why_stopped if task.cancelled() else "Pagewire had an error.")
             if task.cancelled():
                 if by_agent and self._why_stopped != _TYPED:
-                    conversation.add(Notice(text=t("Stopped.", "已停止。"), then="continue", calm=True))
+                    conversation.add(Notice(text=Text("Stopped.", "已停止。"), then="continue", calm=True))
             elif trouble := task.exception():
                 logger.error("A chat turn failed", exc_info=trouble)
-                words = t("Something went wrong in Pagewire.", "Pagewire 出错了。")
+                words = Text("Something went wrong in Pagewire.", "Pagewire 出错了。")
                 conversation.add(Notice(text=words, detail=type(trouble).__name__, then="retry"))
             for source in calls.interrupted:
                 self._stops.add(stop := asyncio.create_task(source.stop()))
@@ -244,7 +245,7 @@ class Host:
         self._changed()
 
     async def _confirm_app(self, app: App) -> bool:
-        ask = t("Open this address? It is not one of your apps.", "打开这个地址吗？它不在你的应用列表中。")
+        ask = Text("Open this address? It is not one of your apps.", "打开这个地址吗？它不在你的应用列表中。")
         return await self.conversation.ask(QuestionEntry(style="consent", message=ask, detail=app.url)) is not None
 
     def _changed(self) -> None:

@@ -52,8 +52,10 @@ class Tool:
     def on(self) -> bool:
         return self.source.choices.on and self.definition.name not in self.source.choices.off
 
-    def mark(self, origin: str) -> str:
-        return fingerprint([origin, self.definition.model_dump(mode="json", exclude_none=True)])
+    def mark(self, origin: str, user: str | None) -> str:
+        """What "Always allow" is given for."""
+        definition = self.definition.model_dump(mode="json", exclude_none=True)
+        return fingerprint([origin, definition] if user is None else [origin, definition, user])
 
     def for_model(self) -> Message:
         description = clip(self.definition.description or self.title, 2000)

@@ -1,6 +1,7 @@
 """The user's model, behind an OpenAI-compatible address."""
 
 import asyncio
+import math
 import re
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing, asynccontextmanager
@@ -14,10 +15,10 @@ from mobile_shell.chat.providers.dialects import MAX_CONTEXT, Dialect, dialect_o
 from mobile_shell.chat.providers.refusals import OLLAMA_MARK, Refusal
 from mobile_shell.chat.providers.request import Request
 from mobile_shell.chat.providers.stream import PartialReply
-from mobile_shell.words import local, t
 from pagewire.network import explain, http_client
 from pagewire.wire.exact import parse, well_formed
 from pagewire.wire.jsonrpc import Message
+from pagewire.wording import Text, text_of
 
 __all__ = ["Model", "ModelFailed", "PartialReply"]
 
@@ -29,6 +30,9 @@ _GRACE = 0.5
 MAX_ANSWER = 500_000
 MAX_CALLS = 32
 _MAX_ATTEMPTS = 16
+MAX_WAITS = 3
+_LONGEST_WAIT = 60
+"""Most rate limits are counted by the minute."""
 _LEAST_BUDGET = 8000
 """A smaller one is owed to a single turn, such as one with a large picture, and is not kept."""
 _NOT_FOR_CHAT = re.compile(r"embed|rerank|whisper|\btts\b|dall-e|moderation|transcribe|realtime|gpt-image|imagen")
@@ -38,11 +42,18 @@ _learnt: dict[str, dict[str, Dialect]] = {}
 
 
 class ModelFailed(Exception):
-    """The message is for the user. `detail` is the endpoint's own words."""
+    """The message is for the user, in both languages. `detail` is the endpoint's own words."""
 
     def __init__(self, message: str, detail: str = "") -> None:
         super().__init__(message)
         self.detail = detail
+
+
+async def _count_down(seconds: float, on_wait: Callable[[int], object]) -> None:
+    for left in range(math.ceil(seconds), 0, -1):
+        on_wait(left)
+        await asyncio.sleep(min(1, seconds - left + 1))
+    on_wait(0)
 
 
 class Model:
@@ -73,14 +84,17 @@ class Model:
         chat: str = "",
         max_tokens: int | None = None,
         stop: Sequence[str] = (),
+        on_wait: Callable[[int], object] | None = None,
     ) -> PartialReply:
         """Stream one whole answer. The tools' schemas, and the calls' arguments in the end, are the tools' own.
 
+        With `on_wait`, which is told the seconds left, it sits out a short wait that the provider asks for.
         Raises ModelFailed.
         """
         prompt = Prompt(self.endpoint.model, messages, tools, max_tokens, stop)
         learnt = _learnt.setdefault(self.endpoint.identity, {"": dialect_of(self.endpoint)})
         request = Request(prompt, learnt.get(chat, learnt[""]))
+        waits = 0
         async with self._client() as http:
             for attempts_left in reversed(range(_MAX_ATTEMPTS)):
                 draft = PartialReply()
@@ -88,9 +102,15 @@ class Model:
                     await self._stream(http, request, draft, on_change)
                     break
                 except Refusal as refusal:
-                    if draft.size or not attempts_left or not (other := request.after(refusal)):
+                    if draft.size or not attempts_left:
                         raise
-                    request = other
+                    if on_wait and waits < MAX_WAITS and refusal.wait <= _LONGEST_WAIT:
+                        waits += 1
+                        await _count_down(refusal.wait, on_wait)
+                    elif other := request.after(refusal):
+                        request = other
+                    else:
+                        raise
         budget = request.dialect.budget
         learnt[chat] = replace(request.dialect, budget=budget if budget >= _LEAST_BUDGET else MAX_CONTEXT)
         learnt[""] = request.dialect.for_another_chat()
@@ -134,7 +154,7 @@ class Model:
         headers = {"Content-Type": "application/json"} | self._authorization()
         async with http.stream("POST", self._url(api.path), content=request.body, headers=headers) as response:
             if not response.is_success:
-                raise Refusal(response.status_code, await read_body(response))
+                raise Refusal(response.status_code, await read_body(response), response.headers)
             try:
                 async with asyncio.timeout(None) as grace, aclosing(api.chunks(response)) as chunks:
                     async for chunk in chunks:
@@ -145,7 +165,9 @@ class Model:
                         draft.take(chunk)
                         if draft.size > MAX_ANSWER or len(draft.calls) > MAX_CALLS:
                             raise ModelFailed(
-                                t("The model's answer would not end, so it was cut off.", "模型的回答过长，已被中断。")
+                                Text(
+                                    "The model's answer would not end, so it was cut off.", "模型的回答过长，已被中断。"
+                                )
                             )
                         on_change(draft)
                         if chunk.get("done") and not done:
@@ -161,9 +183,9 @@ class Model:
         draft.end()
         draft.finish = draft.finish or ("stop" if done else "error")
         if draft.finish == "error":
-            raise ModelFailed(t("The model's answer broke off. Retry.", "模型的回答中断了，请重试。"))
+            raise ModelFailed(Text("The model's answer broke off. Retry.", "模型的回答中断了，请重试。"))
         if draft.calls and draft.finish != "stop":
-            words = t(
+            words = Text(
                 "The model ended its answer early, so none of its calls ran. Retry, or ask for less at once.",
                 "模型提前结束了回答，其中的调用均未执行。请重试，或把任务拆小。",
             )
@@ -188,18 +210,21 @@ class Model:
             raise ModelFailed(refusal.advice(self.endpoint), detail[:400]) from None
         except httpx2.ReadTimeout:
             raise ModelFailed(
-                t("The model took too long to answer. Retry, or choose another.", "模型响应超时，请重试或更换模型。")
+                Text("The model took too long to answer. Retry, or choose another.", "模型响应超时，请重试或更换模型。")
             ) from None
         except httpx2.HTTPError as trouble:
             problem = explain(trouble, url, name=f"the model at {origin(url)}")
+            why = text_of(problem)
             if self.endpoint.self_hosted and problem.cause == "refused":
-                start = t(" Start the program that runs the model, and its server.", "请启动运行模型的程序及其服务。")
-                raise ModelFailed(local(problem) + start) from None
-            raise ModelFailed(local(problem)) from None
+                start = Text(
+                    " Start the program that runs the model, and its server.", "请启动运行模型的程序及其服务。"
+                )
+                raise ModelFailed(Text(why + start, why.chinese + start.chinese)) from None
+            raise ModelFailed(why) from None
         except (ValueError, TypeError, AttributeError, LookupError, RecursionError, httpx2.InvalidURL):
             # Nothing checks the shape of an answer before it is read.
             raise ModelFailed(
-                t(
+                Text(
                     "This address does not answer as an OpenAI-compatible endpoint does. It usually ends in /v1.",
                     "该地址不是兼容 OpenAI 的接口，接口地址通常以 /v1 结尾。",
                 )

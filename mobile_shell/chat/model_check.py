@@ -8,7 +8,7 @@ from mobile_shell.chat.entries import Entry, Reply, ToolCall, UserMessage
 from mobile_shell.chat.library import ASK_USER, Library
 from mobile_shell.chat.model import Model, PartialReply
 from mobile_shell.chat.transcript import instructions, transcript
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 
 _TASK = f'This is a test of the connection. Call {ASK_USER} with the question "Ready?", and then answer "OK".'
 
@@ -35,7 +35,7 @@ async def check(endpoint: Endpoint, library: Library, on_progress: Callable[[str
                 "The model answers, but called no tool. It may not work your apps.",
                 "模型可以回答，但没有调用工具，可能无法操作应用。",
             )
-            return [doubt, *first.warnings]
+            return [doubt, *map(local, first.warnings)]
         on_progress(t("Step 2 of 2: giving it the result…", "第 2 步（共 2 步）：把结果交给模型…"))
         reply = Reply(state="done", text=first.text, endpoint=endpoint.identity)
         reply.reasoning, reply.reasoning_details = first.reasoning, first.reasoning_details
@@ -43,4 +43,4 @@ async def check(endpoint: Endpoint, library: Library, on_progress: Callable[[str
         for call, call_id in zip(first.calls, first.call_ids(()), strict=True):
             result = "The user said yes." if call.name == ASK_USER else "This is a test, so the call did not run."
             entries.append(ToolCall(reply=reply.id, call_id=call_id, name=call.name, extra=call.extra, text=result))
-        return (await step()).warnings
+        return [*map(local, (await step()).warnings)]

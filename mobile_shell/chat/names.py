@@ -5,7 +5,7 @@ from mobile_shell.chat.errands import ERRANDS
 from mobile_shell.chat.forms import label
 from mobile_shell.chat.library import Tool
 from mobile_shell.chat.results import clip
-from mobile_shell.chat.sources import LocalSource, Source
+from mobile_shell.chat.sources import THIS_DEVICE, LocalSource, Source
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.tabs import Tabs
 
@@ -22,6 +22,8 @@ class Names:
 
     def describe(self, call: ToolCall, tool: Tool) -> None:
         call.title, call.app = tool.title, self.app_of(tool)
+        if isinstance(tool.source, LocalSource) and call.app == tool.source.name:
+            call.app = THIS_DEVICE
         call.errand = bool(call.reply) and tool.source.is_workspace and tool.definition.name in ERRANDS
         if call.errand and isinstance(wanted := call.arguments.get("app"), str):
             call.app = self._app(tool.source, wanted)

@@ -9,9 +9,9 @@ import mcp_types as types
 from PIL import Image
 
 from mobile_shell.chat.entries import Facts, LinkPart, Part, Picture, Table, TextPart
-from mobile_shell.words import t
 from pagewire.wire.exact import SPACED, parse, stringify
 from pagewire.wire.values import flaw_in
+from pagewire.wording import Text
 
 MAX_TEXT = 20_000
 MAX_PARTS = 12
@@ -45,7 +45,7 @@ def plain(value: object) -> str:
 
 
 def yes_or_no(value: object) -> str:
-    return t("Yes", "是") if value else t("No", "否")
+    return Text("Yes", "是") if value else Text("No", "否")
 
 
 def _cell(value: object) -> str:
@@ -114,7 +114,7 @@ def _shaped(value: Any) -> Iterator[Part]:
             yield Facts(pairs=pairs)
         yield from (_table(item) for item in value.values() if _are_rows(item))
     else:
-        yield TextPart(text=shorten(plain(value)) if value else t("Nothing.", "无。"))
+        yield TextPart(text=shorten(plain(value)) if value else Text("Nothing.", "无。"))
 
 
 def _table(rows: list[dict[str, Any]]) -> Table:

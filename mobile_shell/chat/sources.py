@@ -15,7 +15,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, RequestTimeou
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.saved import Choices
 from mobile_shell.chat.transports import BARE_NOT_FOUND, InProcess
-from mobile_shell.words import t
+from mobile_shell.words import local
 from pagewire.backend import Backend
 from pagewire.wire.jsonrpc import METHOD_NOT_FOUND, Message
 from pagewire.wording import Text, text_of
@@ -24,6 +24,7 @@ LIST_TIME = 15
 CALL_TIME = 630
 """A little over the relay's own limit, whose error says more."""
 MAX_ITEMS = 2000
+THIS_DEVICE = Text("This device", "本机")
 _MAX_PAGES = 200
 _CLIENT_INFO = types.Implementation(name="pagewire-chat", title="Pagewire chat", version="1")
 
@@ -263,7 +264,7 @@ class LocalSource(Source):
 
     @property
     def name(self) -> str:
-        return t("This device", "本机")
+        return local(THIS_DEVICE)
 
     def _transport(self) -> Transport:
         self._in_process = InProcess(self._backend)

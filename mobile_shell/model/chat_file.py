@@ -15,7 +15,7 @@ from mobile_shell.model.storage import FileStore
 
 NAME = "chat.sqlite"
 FORMAT = 2
-"""Format 1 had the same tables, and only TEXT in them."""
+"""Format 1 had the same tables, only TEXT in them, and each sentence in one language."""
 
 TABLES = f"""
 BEGIN;

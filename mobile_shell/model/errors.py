@@ -13,4 +13,8 @@ class ShellError(ValueError):
 def because(english: str, chinese: str, cause: object) -> ShellError:
     """What failed, and after a colon the string or exception that says why, in both languages."""
     why = text_of(cause)
-    return ShellError(f"{english}: {why.removesuffix('.')}.", f"{chinese}：{why.chinese.rstrip('.。')}。")
+    return ShellError(f"{english}: {_ended(why, '.')}", f"{chinese}：{_ended(why.chinese, '。')}")
+
+
+def _ended(sentence: str, stop: str) -> str:
+    return sentence if sentence.endswith(("?", "!", "？", "！", "…")) else sentence.rstrip(".。") + stop

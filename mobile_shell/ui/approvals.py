@@ -118,8 +118,7 @@ def _Approval(window: Window, question: Approval) -> ft.Control:
         expand=True,
     )
     icon = labels.AppIcon(window, app, 44) if app else widgets.icon_tile(ft.Icons.BOLT_ROUNDED, size=44)
-    user = (question.user or "")[:_BRIEF]
-    facts = (user and t(f"As {user}", f"以 {user} 的身份"), question.origin.partition("//")[2])
+    facts = (question.user and labels.as_user(question.user), question.origin.partition("//")[2])
     values, description = question.arguments, question.description
     if question.opens:
         values = {t("Address", "网址"): values.get("url")}

@@ -132,3 +132,8 @@ def link_status(session: Session | None) -> Status:
     if session.state == "connected":
         return t("Connected", "已连接"), theme.GOOD
     return (t("Offline", "离线"), theme.BAD) if session.problem else (t("Connecting", "连接中"), theme.CAUTION)
+
+
+def as_user(user: str) -> str:
+    """As whom a call would run. The page chooses the name, so it is kept short."""
+    return t(f"As {user[:200]}", f"以 {user[:200]} 的身份")

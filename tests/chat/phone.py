@@ -14,7 +14,7 @@ from tests.support.host import eventually
 
 
 class Phone(FletUI):
-    shell = desk = flet_page = None
+    shell = desk = flet_page = window = None
     received = 0
     """How many bytes the shell has sent to the screen."""
 
@@ -41,11 +41,11 @@ class Phone(FletUI):
 
 @asynccontextmanager
 async def open_phone(context, folder, size=PHONE, **options):
-    pages = []
+    pages, windows = [], []
 
     async def show(page, shell):
         pages.append(page)
-        await draw(page, shell)
+        windows.append(await draw(page, shell))
 
     async with in_browser(show, port=0, files=assets.files(), folder=folder, keychain=None, **options) as shell:
         shell.store.save("settings", {"welcomed": True})
@@ -53,7 +53,7 @@ async def open_phone(context, folder, size=PHONE, **options):
         try:
             await phone.click(re.compile("Chat|对话"))
             phone.shell, phone.desk = shell, Desk(await eventually(lambda: screen._hosts.get(shell)))
-            [phone.flet_page] = pages
+            [phone.flet_page], [phone.window] = pages, await eventually(lambda: windows)
             yield phone
         finally:
             await phone.page.close()

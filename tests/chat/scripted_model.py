@@ -3,7 +3,7 @@
 import asyncio
 import json
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mobile_shell.chat.endpoints import Endpoint
 from mobile_shell.chat.model import _learnt
@@ -18,10 +18,15 @@ END = b""
 class Refusal:
     status: int
     body: object
+    headers: dict = field(default_factory=dict)
 
 
 def refuses(status, message="Refused", **more):
     return Refusal(status, {"error": {"message": message, **more}})
+
+
+def busy(after, message="Rate limit reached", header="Retry-After"):
+    return Refusal(429, {"error": {"message": message}}, {header: after, "Connection": "close"})
 
 
 def event(data):
@@ -110,8 +115,9 @@ class ScriptedModel:
 
     async def _refuse(self, writer, refusal):
         body = json.dumps(refusal.body).encode()
-        head = f"HTTP/1.1 {refusal.status} X\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
-        writer.write(head.encode() + body)
+        head = f"HTTP/1.1 {refusal.status} X\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n"
+        head += "".join(f"{name}: {value}\r\n" for name, value in refusal.headers.items())
+        writer.write(f"{head}\r\n".encode() + body)
 
     async def _stream(self, writer, step):
         async def write(data):

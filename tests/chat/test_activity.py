@@ -8,12 +8,12 @@ import pytest
 
 import pagewire
 from mobile_shell import words
-from mobile_shell.chat.entries import ToolCall
+from mobile_shell.chat.entries import Notice, ToolCall
 from mobile_shell.chat.reasons import reason
 from pagewire.activity import ActivityLog
 from pagewire.wire.failures import Code
 from tests.chat.desk import Calendar, open_desk
-from tests.chat.scripted_model import calls, says
+from tests.chat.scripted_model import calls, refuses, says
 from tests.support.host import eventually
 
 
@@ -55,10 +55,27 @@ async def test_the_user_reads_a_failure_in_their_language_and_the_model_in_engli
         await desk.idle()
         await share.revoke()
         await desk.say()
-    assert (desk.all(ToolCall)[0].note, words.local(source.problem)[:6]) == ("未获允许。", "此共享已结束")
+    assert (words.local(desk.all(ToolCall)[0].note), words.local(source.problem)[:6]) == ("未获允许。", "此共享已结束")
     assert model.results()[0].isascii()
     assert "share has ended" in model.requests[-1]["messages"][0]["content"]
 
 
 def test_every_code_has_words_for_the_user(chinese):
-    assert not any(reason(code, "").isascii() for code in get_args(Code))
+    assert not any(words.local(reason(code, "")).isascii() for code in get_args(Code))
+
+
+async def test_a_stored_chat_is_read_in_the_present_language_and_an_apps_words_are_kept(
+    desk, model, calendar, monkeypatch
+):
+    calendar.server.add_tool(lambda: {"ok": True, "said": "Yes"}, "book")
+    model.will(calls(("book", {})), calls(("book", {})), calls(("book", "{")), refuses(401))
+    await desk.host.send("Go")
+    await desk.confirm()
+    await desk.decline_repeats()
+    await desk.host.open(desk.host.conversation.id)
+    (ran, repeated, unreadable), [notice] = desk.all(ToolCall), desk.all(Notice)
+    own = [repeated.note, unreadable.note, notice.text, ran.app, ran.parts[0].pairs[0][1]]
+    assert all(words.local(text).isascii() for text in own)
+    monkeypatch.setattr(words, "_language", "zh")
+    assert not any(words.local(text).isascii() for text in own)
+    assert words.local(ran.parts[0].pairs[1][1]) == "Yes"

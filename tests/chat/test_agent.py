@@ -99,6 +99,20 @@ async def test_a_write_does_not_run_as_another_user_or_with_other_hidden_values(
     assert "record" not in str(model.requests[1]["messages"][1:])
 
 
+async def test_always_allow_holds_only_for_the_user_whom_the_question_named(desk, model, calendar, monkeypatch):
+    page, target = {}, SdkBackend.target
+
+    async def in_page(*arguments, **options):
+        return replace(await target(*arguments, **options), user=page["user"])
+
+    monkeypatch.setattr(SdkBackend, "target", in_page)
+    for page["user"] in ("employee", "manager"):
+        model.will(calls(("add_event", {"title": page["user"]})), says("Done."))
+        await desk.host.send("Go")
+        assert (await desk.confirm("always")).user == page["user"]
+        await desk.idle()
+
+
 async def test_lists_are_fresh_before_each_step(desk, model, calendar):
     @calendar.server.tool(annotations=READS)
     def navigate() -> str:

@@ -22,6 +22,18 @@ def one(rules, raw):
         ({"type": "integer"}, "12.0", 12),
         ({"type": "integer"}, "9007199254740993", 9007199254740993),
         ({"type": "number"}, "−1。5", -1.5),
+        *(({"type": "number"}, typed, 12.5) for typed in ("12,5", "１２，５", "12,50")),
+        *(
+            ({"type": "number"}, typed, 1250.5)
+            for typed in ("1 250,5", "1\u202f250,5", "1.250,50", "1,250.5", "1'250.5")
+        ),
+        *(
+            ({"type": "integer"}, typed, 1250000)
+            for typed in ("1,250,000", "1.250.000", "1\xa0250\xa0000", "12,50,000")
+        ),
+        ({"type": "number"}, "-0,125", -0.125),
+        ({"type": "number"}, "1250,125", 1250.125),
+        ({"type": "number"}, "3.142", 3.142),
         ({"type": "string"}, "007", "007"),
         ({"type": "string", "format": "date"}, "2027/1/5", "2027-01-05"),
         ({"type": "string", "format": "date"}, "2027年1月5日", "2027-01-05"),
@@ -47,7 +59,13 @@ def test_a_time_with_no_offset_is_this_devices():
     [
         ({"type": "string"}, "  ", "Fill this in"),
         ({"enum": ["a"]}, None, "Choose one"),
-        ({"type": "number"}, "1,250", "without commas"),
+        ({"type": "number"}, "1,250", "can mean 1250 or 1.25"),
+        ({"type": "integer"}, "1.000", "can mean 1000 or 1"),
+        ({"type": "integer"}, "12,5", "whole number"),
+        *(
+            ({"type": "number"}, typed, "Write a number")
+            for typed in ("1,2,3", "12 5", "1, 2", "1 250,000.5", "10²", ",")
+        ),
         ({"type": "number"}, "1e999", "Write a number"),
         ({"type": "integer"}, "1.5", "whole number"),
         ({"type": "integer", "minimum": 1}, "0", "At least 1"),

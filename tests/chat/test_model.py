@@ -1,9 +1,12 @@
+import re
+
 import pytest
 
 from mobile_shell.chat.endpoints import PRESETS, Endpoint
 from mobile_shell.chat.entries import Attachment, Notice, Picture
 from mobile_shell.chat.model import Model, ModelFailed
 from mobile_shell.chat.model_check import check
+from mobile_shell.words import local
 from tests.chat.scripted_model import END, KEY, Refusal, calls, cut, event, refuses, says
 
 HELLO = [{"role": "user", "content": "Hello"}]
@@ -98,11 +101,13 @@ async def test_the_check_doubts_a_model_that_calls_nothing_and_fails_one_that_re
 async def test_a_failure_is_told_in_the_users_language(model, closed_port, monkeypatch):
     monkeypatch.setattr("mobile_shell.words._language", "zh")
     model.will(refuses(400, "Your credit balance is too low"))
-    with pytest.raises(ModelFailed, match="请充值") as caught:
+    with pytest.raises(ModelFailed) as caught:
         await Model(model.endpoint).answer(HELLO)
+    assert "请充值" in local(caught.value)
     assert caught.value.detail == "Your credit balance is too low"
-    with pytest.raises(ModelFailed, match=r"无法连接.*请启动"):
+    with pytest.raises(ModelFailed) as caught:
         await Model(Endpoint(f"http://127.0.0.1:{closed_port}/v1", "m")).answer(HELLO)
+    assert re.search("无法连接.*请启动", local(caught.value))
 
 
 async def test_a_refused_key_names_the_providers_other_site(model, monkeypatch):

@@ -21,7 +21,7 @@ from tests.chat.phone import open_phone
 from tests.chat.pictures import photo
 from tests.chat.scripted_model import calls, named, says
 from tests.support.bundle import ROOT, bundle
-from tests.support.flet_ui import LONG_PRESS, PATIENCE, assert_nothing_failed_to_draw
+from tests.support.flet_ui import LONG_PRESS, PATIENCE
 from tests.support.host import eventually
 
 # East of Greenwich, a picked day's midnight is the day before in UTC.
@@ -39,19 +39,6 @@ async def opened(browser, tmp_path_factory):
         ):
             yield phone
     time.tzset()
-
-
-@pytest.fixture
-async def phone(opened, model, caplog):
-    host = opened.desk.host
-    host.configure(model.endpoint)
-    await host.open(None)
-    await opened.see("What shall I do for you?")
-    yield opened
-    await host.stopped()
-    for source in list(host.library.remotes):
-        await host.library.remove(source)
-    assert_nothing_failed_to_draw(caplog)
 
 
 @pytest.fixture

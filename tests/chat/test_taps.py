@@ -9,14 +9,16 @@ from playwright.async_api import expect
 
 import pagewire
 from mobile_shell.chat.entries import Notice, QuestionEntry, Reply, ToolCall, UserMessage
+from mobile_shell.chat.remote import Remote
+from mobile_shell.chat.sources import Destination
 from mobile_shell.model.apps import App
 from mobile_shell.model.config import Config
 from mobile_shell.ui.chat import feed
 from pagewire_cli.demo.apps import sample_apps
 from tests.chat.desk import Calendar
 from tests.chat.phone import open_phone
-from tests.chat.scripted_model import calls, says
-from tests.support.flet_ui import DESKTOP, PATIENCE, PHONE, STILL, assert_nothing_failed_to_draw
+from tests.chat.scripted_model import busy, calls, says
+from tests.support.flet_ui import DESKTOP, PATIENCE, PHONE, STILL
 from tests.support.host import eventually
 
 pytestmark = pytest.mark.full
@@ -29,19 +31,6 @@ async def opened(browser, tmp_path_factory):
         open_phone(context, tmp_path_factory.mktemp("shell")) as phone,
     ):
         yield phone
-
-
-@pytest.fixture
-async def phone(opened, model, caplog):
-    host = opened.desk.host
-    host.configure(model.endpoint)
-    await host.open(None)
-    await opened.see("What shall I do for you?")
-    yield opened
-    await host.stopped()
-    for source in list(host.library.remotes):
-        await host.library.remove(source)
-    assert_nothing_failed_to_draw(caplog)
 
 
 @pytest.fixture
@@ -314,3 +303,22 @@ async def test_errands_fold_into_a_line_and_calls_carry_the_apps_own_name(contex
             await phone.see("List apps")
             await phone.click("Activity")
             await phone.see("Find flights")
+
+
+async def test_a_write_names_its_user_and_its_card_follows_the_language(phone, model, program, monkeypatch):
+    async def destination(*_):
+        return Destination(user="employee")
+
+    monkeypatch.setattr(Remote, "destination", destination)
+    model.will(calls(("calendar__book", {"room": "Harbour"})), busy("60"))
+    await phone.say("Book it")
+    await phone.see("As employee")
+    await phone.desk.confirm("deny")
+    await phone.see("You did not allow it.")
+    await phone.see("The model is busy. Asking again in")
+    phone.window.preferences.set("language", "zh")
+    try:
+        await phone.see("你没有允许此操作。")
+        await phone.see("秒后自动重试")
+    finally:
+        phone.window.preferences.set("language", "en")

@@ -27,6 +27,8 @@ async def test_a_team_relay_keeps_its_key_and_prints_it_to_no_log(http, tmp_path
     variables = os.environ | {"PAGEWIRE_HOME": str(tmp_path), "AWS_PROFILE": "missing"}
     async with command("relay", "--port", "0", *team, env=variables) as process:
         assert await printed(process, "Relay") == "https://relay.example/tools"
+        assert 'data-key="JOIN_KEY"' in await printed(process, "Script")
+        assert "replace JOIN_KEY" in await printed(process, "In the tag")
         local = f"http://{await printed(process, 'Listening')}"
         assert saved.keys[0] not in await printed(process, "Join key")
         health = await http.get(f"{local}/health", headers={"host": "relay.example", "origin": "http://localhost"})

@@ -117,3 +117,10 @@ def test_a_typed_address_becomes_what_a_browser_would_open(typed, address):
 def test_what_is_no_plain_web_address_is_refused(typed):
     with pytest.raises(ShellError):
         web_address(typed)
+
+
+def test_a_question_about_a_file_ends_in_its_own_mark(tmp_path):
+    (path := tmp_path / "company.toml").write_text(FILE.replace("url =", "URL ="), encoding="utf-8")
+    with pytest.raises(ShellError, match=r'Did you mean "url"\?$') as raised:
+        load_config(path)
+    assert raised.value.args[0].chinese.endswith("“url”？")

@@ -7,9 +7,9 @@ from mobile_shell.chat.providers.apis import APIS, Prompt
 from mobile_shell.chat.providers.dialects import Dialect, pictures_of, rewritten, size_of, text_of, turns_of, within
 from mobile_shell.chat.providers.refusals import Refusal
 from mobile_shell.chat.providers.schemas import PortableSchema
-from mobile_shell.words import t
 from pagewire.wire.exact import stringify, well_formed
 from pagewire.wire.jsonrpc import Message
+from pagewire.wording import Text
 
 # No tokenizer makes fewer tokens of a text than it has such pieces.
 _PIECE = re.compile(r"[\u2e80-\u9fff]{1,4}|[^\W\d_]{1,16}|\d{1,3}")
@@ -56,21 +56,23 @@ class Request:
 
     def warnings(self, prompt_tokens: int) -> list[str]:
         """What the model did not get, given how many tokens the endpoint says that it read."""
-        found = []
+        found: list[str] = []
         if len(self._kept) < len(self._prompt.messages):
             found.append(
-                t(
+                Text(
                     "This chat is longer than the model can read, so it no longer sees the oldest messages.",
                     "对话超出了模型的阅读上限，模型已看不到最早的消息。",
                 )
             )
         if not self.dialect.takes_pictures and any(map(pictures_of, self._kept)):
             found.append(
-                t("This model cannot see pictures, so it got only the text.", "该模型无法识别图片，因此只收到了文字。")
+                Text(
+                    "This model cannot see pictures, so it got only the text.", "该模型无法识别图片，因此只收到了文字。"
+                )
             )
         if self.dialect.counts_tokens and _LEAST_CONTEXT < prompt_tokens < self._fewest_tokens():
             found.append(
-                t(
+                Text(
                     "The model read only a part of this chat, so check its answers. Start a new chat, or raise the "
                     "context length in the program that runs the model.",
                     "模型只读到了对话的一部分，请核对其回答。请开始新对话，或在运行模型的程序中调大上下文长度。",

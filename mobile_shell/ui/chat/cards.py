@@ -17,8 +17,9 @@ from mobile_shell.ui.chat.result_parts import draw_part
 from mobile_shell.ui.chat.rows import thinking
 from mobile_shell.ui.chat.state import Chat
 from mobile_shell.ui.components import component
+from mobile_shell.ui.labels import as_user
 from mobile_shell.ui.window import Window
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 
 _STATE_ICONS = {
     "confirming": (ft.Icons.EDIT_OUTLINED, theme.ACCENT),
@@ -91,6 +92,7 @@ def _CallCard(
     again = t("Correct and run again", "修改后重新运行")
     body = [
         widgets.notice(_already_sent(call.repeats)) if asks and call.repeats else None,
+        widgets.muted(as_user(call.user)) if asks and call.user else None,
         details,
         _status(call),
         results,
@@ -114,8 +116,8 @@ def _head(call: ToolCall, whole: bool, toggle: widgets.Action) -> ft.Control:
     fixed = call.state == "confirming"
     # What the user is asked about is never cut short.
     write = widgets.body if fixed else widgets.line
-    app = write(call.app, 12, color=theme.MUTED) if call.app else None
-    words = widgets.column(app, write(call.title, 14, weight=widgets.STRONG), spacing=0, expand=True)
+    app = write(local(call.app), 12, color=theme.MUTED) if call.app else None
+    words = widgets.column(app, write(local(call.title), 14, weight=widgets.STRONG), spacing=0, expand=True)
     head = ft.Container(
         widgets.row(icon_tile, words, None if fixed else _arrow(whole), spacing=10), padding=ft.Padding(12, 10, 12, 8)
     )
@@ -123,7 +125,7 @@ def _head(call: ToolCall, whole: bool, toggle: widgets.Action) -> ft.Control:
 
 
 def _already_sent(earlier: ToolCall) -> str:
-    app = earlier.app
+    app = local(earlier.app)
     if earlier.state == "done":
         outcome = t("and it ran. Sending it again does it twice.", "并且已执行。再次发送会重复执行。")
     elif earlier.state == "failed":
@@ -137,6 +139,7 @@ def _already_sent(earlier: ToolCall) -> str:
 
 
 def _status(call: ToolCall) -> ft.Control | None:
+    note = local(call.note)
     match call.state:
         case "waiting":
             words = t(
@@ -148,19 +151,17 @@ def _status(call: ToolCall) -> ft.Control | None:
             words = t(
                 "It may have run. Check in the app before you try again.", "可能已经执行，请先在应用中确认再重试。"
             )
-            return widgets.notice(f"{call.note} {words}".strip())
+            return widgets.notice(f"{note} {words}".strip())
         case "skipped":
             unsent = call.fate == "not_run"
-            return widgets.muted(
-                call.note or (t("It did not run.", "未执行。") if unsent else t("Stopped.", "已停止。"))
-            )
-        case "failed" if call.note:
-            return widgets.body(call.note, 13, color=theme.BAD)
-        case "done" if call.note:
-            return widgets.muted(call.note)
-        case "running" if call.note or call.progress is not None:
+            return widgets.muted(note or (t("It did not run.", "未执行。") if unsent else t("Stopped.", "已停止。")))
+        case "failed" if note:
+            return widgets.body(note, 13, color=theme.BAD)
+        case "done" if note:
+            return widgets.muted(note)
+        case "running" if note or call.progress is not None:
             bar = ft.ProgressBar(call.progress, bar_height=4, border_radius=2, bgcolor=theme.WELL)
-            return widgets.column(bar, widgets.muted(call.note) if call.note else None, spacing=6)
+            return widgets.column(bar, widgets.muted(note) if note else None, spacing=6)
     return None
 
 

@@ -12,7 +12,7 @@ from mobile_shell.ui.chat.form import SchemaForm, use_schema_form
 from mobile_shell.ui.chat.layout import actions, card, facts
 from mobile_shell.ui.chat.links import link_details
 from mobile_shell.ui.chat.state import Chat
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 
 
 def use_question_card(
@@ -27,7 +27,7 @@ def use_question_card(
     # The call's own card shows what was entered.
     if question.style == "run":
         return None
-    asked = widgets.muted(question.message)
+    asked = widgets.muted(local(question.message))
     return card(_asker(question), asked, _outcome(question, form), highlighted=False, padding=14, spacing=6)
 
 
@@ -86,7 +86,7 @@ def _open(conversation: ChatThread, question: QuestionEntry, form: SchemaForm, a
     at_a_tap = form.is_one_choice and not question.asker
     form.on_pick = (lambda answer: conversation.agree(question, answer)) if at_a_tap else None
     return card(
-        widgets.column(_asker(question), widgets.body(question.message, weight=widgets.STRONG), spacing=2),
+        widgets.column(_asker(question), widgets.body(local(question.message), weight=widgets.STRONG), spacing=2),
         detail,
         ft.Container(form.draw(), disabled=at_a_tap and not armed) if has_fields else None,
         actions(

@@ -11,7 +11,7 @@ from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.chat.layout import facts, sideways
 from mobile_shell.ui.chat.links import offer_link
 from mobile_shell.ui.window import Window
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 
 _FEW_ROWS = 5
 
@@ -27,11 +27,13 @@ def draw_part(window: Window, part: Part, *, whole: bool) -> ft.Control:
             link = widgets.button(clip(part.name, 32), lambda: offer_link(window, url), "plain", ft.Icons.LINK_ROUNDED)
             return widgets.row(link)
         case Facts() if whole:
-            return facts((label(name), value) for name, value in part.pairs)
+            return facts((label(name), local(value)) for name, value in part.pairs)
         case Facts():
-            return widgets.line(clip(", ".join(f"{label(name)}: {value}" for name, value in part.pairs), 200), 13)
+            return widgets.line(
+                clip(", ".join(f"{label(name)}: {local(value)}" for name, value in part.pairs), 200), 13
+            )
         case TextPart():
-            text = part.text.replace("\r\n", "\n").expandtabs(4)
+            text = local(part.text).replace("\r\n", "\n").expandtabs(4)
             if whole:
                 return ft.SelectionArea(widgets.body(text, 13))
             return widgets.body(clip(text, 600), 13, max_lines=4, overflow=ft.TextOverflow.ELLIPSIS)
@@ -49,7 +51,7 @@ def _table(table: Table, whole: bool) -> ft.Control:
     grid = ft.DataTable(
         columns=[ft.DataColumn(label=widgets.muted(label(name), 12)) for name in table.columns],
         rows=[
-            ft.DataRow([ft.DataCell(widgets.line(cell if whole else clip(cell, 40), 13)) for cell in row])
+            ft.DataRow([ft.DataCell(widgets.line(cell if whole else clip(cell, 40), 13)) for cell in map(local, row)])
             for row in rows
         ],
         heading_row_height=28,

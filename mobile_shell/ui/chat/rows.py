@@ -14,7 +14,7 @@ from mobile_shell.ui.chat.links import offer_link
 from mobile_shell.ui.chat.state import Chat
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Window
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 
 _MARKUP = re.compile(r"[*_`~\[\\&<]|://")
 _LONG_CELL = 40
@@ -49,23 +49,24 @@ def user_message(message: UserMessage) -> ft.Control:
     )
 
 
-def thinking() -> ft.Control:
-    return ft.Container(progress(t("Thinking…", "思考中…")), padding=ft.Padding(4, 6, 0, 6))
+def thinking(wait: int = 0) -> ft.Control:
+    busy = t(f"The model is busy. Asking again in {wait} s…", f"模型正忙，{wait} 秒后自动重试…")
+    return ft.Container(progress(busy if wait else t("Thinking…", "思考中…")), padding=ft.Padding(4, 6, 0, 6))
 
 
 def use_reply(window: Window, chat: Chat, conversation: ChatThread, index: int, reply: Reply) -> ft.Control | None:
     """The model's text as Markdown, or a spinner until it starts."""
     host = chat.host
 
-    def select() -> tuple[str, str, bool, bool, bool]:
+    def select() -> tuple[str, str, bool, bool, bool, int]:
         after = next(iter(conversation.entries[index + 1 : index + 2]), None)
         leads_to_calls = isinstance(after, ToolCall) and after.reply == reply.id
         replaceable = bool(host.endpoint) and not host.busy and not after and reply is conversation.last_reply
-        return reply.text, reply.state, not after, leads_to_calls, replaceable
+        return reply.text, reply.state, not after, leads_to_calls, replaceable, reply.wait
 
-    text, state, is_last, leads_to_calls, replaceable = chat.use_model(select)
+    text, state, is_last, leads_to_calls, replaceable, wait = chat.use_model(select)
     if not (found := blocks(text)):
-        return thinking() if state == "streaming" and is_last else None
+        return thinking(wait) if state == "streaming" and is_last else None
 
     def small(icon: ft.IconData, label: str, action: widgets.Action) -> ft.Control:
         return widgets.icon_button(icon, label, action, icon_size=17, icon_color=theme.MUTED, width=36, height=36)
@@ -158,7 +159,7 @@ def _style(markdown: str, body: int) -> ft.MarkdownStyleSheet:
 
 def use_notice(chat: Chat, notice: Notice, on_resize: Callable[[], None]) -> ft.Control:
     """A notice, with Retry or Continue while it is the last entry."""
-    host, text = chat.host, f"{notice.text}\n{notice.detail}".strip()
+    host, text = chat.host, f"{local(notice.text)}\n{notice.detail}".strip()
     can_resume = chat.use_model(
         lambda: (
             bool(notice.then and host.endpoint and not host.busy)

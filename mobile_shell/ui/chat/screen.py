@@ -73,7 +73,7 @@ class ChatScreen:
         entry = conversation.first_waiting or next(iter(conversation.running), None)
         call = entry if isinstance(entry, ToolCall) else None
         waits = conversation.needs_user or bool(call and call.state == "waiting")
-        return True, waits, f"{call.app} · {call.title}" if call else ""
+        return True, waits, f"{local(call.app)} · {local(call.title)}" if call else ""
 
     def _report_work(self, state: tuple[bool, bool, str]) -> None:
         work = self._window.work
