@@ -37,7 +37,7 @@ class Peer(Protocol):
         start()
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Target:
     """What a `tools/call` would run. The gate judges this, and shows it to the user."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol
 
 from pagewire.clock import Clock
@@ -45,11 +46,11 @@ class Share:
     always: list[str] = field(default_factory=list, repr=False)
     """Fingerprints of the tools that the user allowed for good. After a space, one may have its `Target.terms`."""
 
-    @property
+    @cached_property
     def digest(self) -> str:
         return tokens.digest(self.token)
 
-    @property
+    @cached_property
     def id(self) -> str:
         return tokens.share_id(self.digest)
 

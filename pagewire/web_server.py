@@ -16,7 +16,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_HEAD = 64 * 1024
 BODY_ARRIVED = "pagewire.body_arrived"
-"""A key that `BoundedHttp` adds to a request's scope once `receive` has no need to wait."""
+"""A key that `BoundedHttp` adds to a request's scope once `receive` has no need to wait. Its value is `_answer`."""
 
 _H2C = re.compile(rb"\r\nupgrade: *h2c(?=\r\n|$)", re.IGNORECASE)
 
@@ -66,26 +66,6 @@ async def serving(config: uvicorn.Config, *listeners: socket.socket) -> AsyncIte
         await task
 
 
-class _Cork:
-    """Holds a response's head until its body follows. Sent apart, they wake the host twice.
-
-    Without it a call with a 100 KB result takes about 3% longer, and that median is on the edge of its target.
-    """
-
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport, self.close, self.is_closing = transport, transport.close, transport.is_closing
-        self._head: bytes | None = None
-
-    def write(self, data: bytes) -> None:
-        if self._head is None and data.startswith(b"HTTP/1.1 200"):
-            self._head = data
-        elif self._head:
-            self._transport.writelines((self._head, data))
-            self._head = b""
-        else:
-            self._transport.write(data)
-
-
 class BoundedHttp(HttpToolsProtocol):
     """uvicorn has no limit on a request's head, in size or time, and none on the time that a response takes."""
 
@@ -103,13 +83,26 @@ class BoundedHttp(HttpToolsProtocol):
     def on_headers_complete(self) -> None:
         self._began, self._in_body = None, True
         super().on_headers_complete()
-        if self.scope["method"] == "POST" and self.cycle and self.cycle.scope is self.scope:
-            self.cycle.transport = cast(asyncio.Transport, _Cork(self.transport))
 
     def on_message_complete(self) -> None:
         self._in_body = False
-        cast("dict[str, object]", self.scope)[BODY_ARRIVED] = True
+        cast("dict[str, object]", self.scope)[BODY_ARRIVED] = self._answer
         super().on_message_complete()
+
+    def _answer(self, scope: object, headers: list[tuple[bytes, bytes]], body: bytes) -> bool:
+        """Send a whole 200 in one write. Through ASGI it takes two, which wake the host twice.
+
+        The headers must be sound, and name the body's length. False if this response needs uvicorn's own care.
+        """
+        cycle = self.cycle
+        if cycle.scope is not scope or cycle.disconnected or not cycle.keep_alive or self.flow.write_paused:
+            return False
+        lines = b"\r\n".join(map(b": ".join, cycle.default_headers + headers))
+        self.transport.writelines((b"HTTP/1.1 200 OK\r\n%b\r\n\r\n" % lines, body))
+        cycle.response_started = cycle.response_complete = True
+        cycle.message_event.set()
+        cycle.on_response()
+        return True
 
     def data_received(self, data: bytes) -> None:
         # Java's client offers HTTP/2 on every plain-http request, and httptools drops the body of such a request.

@@ -25,7 +25,9 @@ os.environ.update(
 
 
 def pytest_asyncio_loop_factories(config, item):
-    """The loop on which the relay and the shell run. Programs that the tests start cover the standard one."""
+    """The loop on which the relay and the shell run. It cannot be given a resolver, nor start a program as a user."""
+    if item.path.parent.name in ("network", "deploy"):
+        return {"asyncio": asyncio.new_event_loop}
     return {"uvloop": uvloop.new_event_loop}
 
 

@@ -1,6 +1,5 @@
 """The workspace as a `Backend`."""
 
-from dataclasses import replace
 from functools import partial
 
 from mobile_shell.model.catalogue import Catalogue
@@ -42,4 +41,5 @@ class Workspace:
         if tab.id != app.id or app.key in epochs:
             # Otherwise the name says as much, and the choices that 0.1.0 stored still hold.
             bound["pagewire/app"] = [app.key, epochs.get(app.key, 0)]
-        return replace(found, tool=found.tool | bound)
+        found.tool = found.tool | bound
+        return found

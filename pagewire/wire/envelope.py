@@ -2,7 +2,8 @@
 
 import json
 from dataclasses import dataclass
-from typing import Literal, Self
+from functools import lru_cache
+from typing import Any, Literal
 
 from pagewire.wire import records
 from pagewire.wire.jsonrpc import Message, dumps
@@ -34,12 +35,18 @@ class Envelope:
         """What goes before the body."""
         return b"%b\n" % dumps(records.write(self, {}))
 
-    @classmethod
-    def unpack(cls, request: bytes) -> tuple[Self, bytes]:
+    @staticmethod
+    def unpack(request: bytes) -> "tuple[Envelope, bytes]":
         """Raises `BadRecord`."""
         line, _, body = request.partition(b"\n")
-        try:
-            data = json.loads(line.decode())
-        except (ValueError, RecursionError):
-            raise records.BadRecord("the envelope is not JSON") from None
-        return records.read(cls, data), body
+        return Envelope(*_values(line)), body
+
+
+@lru_cache(maxsize=1)
+def _values(line: bytes) -> list[Any]:
+    """A host's calls all have the same envelope, which costs more to read than to compare."""
+    try:
+        data = json.loads(line.decode())
+    except (ValueError, RecursionError):
+        raise records.BadRecord("the envelope is not JSON") from None
+    return records.values(Envelope, data)

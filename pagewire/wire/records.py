@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import MISSING, fields
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
 T = TypeVar("T")
 
@@ -22,17 +22,22 @@ _Field = tuple[str, str, object, Callable[[Any], bool], str]
 
 def read(kind: type[T], data: object) -> T:
     """Unknown keys are ignored, and null counts as absent. Raises `BadRecord`."""
+    return kind(*values(kind, data))
+
+
+def values(kind: type, data: object) -> list[Any]:
+    """What `read` makes its record of."""
     if not isinstance(data, dict):
         raise BadRecord("it is not a JSON object")
-    values, plain = [], cast(type, kind)
-    for _, key, default, accepts, wanted in _fields(plain):
+    found = []
+    for _, key, default, accepts, wanted in _fields(kind):
         value = data.get(key)
         if value is None and default is not MISSING:
             value = default
         elif not accepts(value):
             raise BadRecord(f'"{key}" must be {wanted}')
-        values.append(value)
-    return kind(*values)
+        found.append(value)
+    return found
 
 
 def write(record: object, data: dict[str, Any]) -> dict[str, Any]:

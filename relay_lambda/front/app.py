@@ -45,7 +45,7 @@ class Front:
         mcp = _MCP_PATH.fullmatch(path)
         if not (mcp or method == "OPTIONS" or (method == "POST" and path in ("/pair", "/pair/"))):
             return await self._pages(scope, receive, send)
-        request, response = Request(scope, receive), Response(receive, send, self._dispatcher.timeouts.away)
+        request, response = Request(scope, receive), Response(scope, receive, send, self._dispatcher.timeouts.away)
         try:
             if b"origin" in request.headers:
                 self._admit_origin(request, response, own_page=not mcp)

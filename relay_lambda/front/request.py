@@ -9,10 +9,7 @@ from starlette.types import Receive, Scope
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import INVALID_REQUEST
 from relay_lambda.front.errors import RpcError, invalid
-from relay_lambda.front.response import EVENTS, JSON
-
-BODY_ARRIVED = "pagewire.body_arrived"
-"""A key that the one-machine relay's server adds to the scope. Its module is not in a Lambda's bundle."""
+from relay_lambda.front.response import BODY_ARRIVED, EVENTS, JSON
 
 
 class Request:

@@ -3,9 +3,12 @@
 import asyncio
 from collections.abc import Callable
 
-from starlette.types import Receive, Send
+from starlette.types import Receive, Scope, Send
 
 from pagewire.wire.limits import MIB
+
+BODY_ARRIVED = "pagewire.body_arrived"
+"""A key that the one-machine relay's server adds to the scope. `web_server` is not in a Lambda's bundle."""
 
 JSON = b"application/json"
 EVENTS = b"text/event-stream"
@@ -27,8 +30,8 @@ def event(message: bytes, name: bytes = b"message") -> bytes:
 class Response:
     """One HTTP response: a whole body, or a stream if something must be sent before the last message."""
 
-    def __init__(self, receive: Receive, send: Send, timeout: float) -> None:
-        self._receive, self._send, self._timeout = receive, send, timeout
+    def __init__(self, scope: Scope, receive: Receive, send: Send, timeout: float) -> None:
+        self._scope, self._receive, self._send, self._timeout = scope, receive, send, timeout
         self.headers: list[tuple[bytes, bytes]] = []
         self.session_id: str | None = None
         """The `Mcp-Session-Id` to hand out."""
@@ -49,6 +52,9 @@ class Response:
         if body:
             headers.append((b"content-type", kind))
         self.started = True
+        answer = self._scope.get(BODY_ARRIVED) if status == 200 and 0 < len(body) <= MIB else None
+        if answer and answer(self._scope, headers, body):
+            return
         await self._send({"type": "http.response.start", "status": status, "headers": headers})
         if len(body) <= MIB:
             await self._send({"type": "http.response.body", "body": body})

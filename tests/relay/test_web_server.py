@@ -12,13 +12,16 @@ from starlette.responses import Response
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from pagewire.web_server import BoundedHttp, EmbeddedServer, listen, serving
-from relay_lambda.front.request import BODY_ARRIVED
+from relay_lambda.front.response import BODY_ARRIVED
 from relay_lambda.server import configure
 from tests.support.host import eventually
 
 
 async def echo(scope, receive, send):
-    await Response(await Request(scope, receive).body())(scope, receive, send)
+    body = await Request(scope, receive).body()
+    headers = [(b"content-length", b"%d" % len(body)), (b"x-whole", b"1")]
+    if not (scope["path"] == "/whole" and scope[BODY_ARRIVED](scope, headers, body)):
+        await Response(body)(scope, receive, send)
 
 
 class RawSocket(asyncio.Protocol):
@@ -61,6 +64,16 @@ async def test_the_front_is_told_of_a_body_only_once_it_has_arrived(connected):
     writer.write(b"b")
     await reader.readuntil(b"ab")
     assert BODY_ARRIVED in connection.cycle.scope
+
+
+async def test_whole_answers_keep_their_order_and_leave_closing_to_uvicorn(connected):
+    _, reader, writer = connected
+    post = b"POST /whole HTTP/1.1\r\ncontent-length: 2\r\n%b\r\n<%d"
+    writer.write(post % (b"", 1))
+    assert b"x-whole" in await reader.readuntil(b"\r\n\r\n<1")
+    writer.write(post % (b"", 2) + post % (b"", 3) + post % (b"connection: close\r\n", 4))
+    answers = (await reader.read()).split(b"HTTP/1.1 200 OK")[1:]
+    assert [answer[-2:] for answer in answers] == [b"<2", b"<3", b"<4"] and b"connection: close" in answers[-1]
 
 
 async def test_a_stalled_head_is_found_and_dropped(connected):

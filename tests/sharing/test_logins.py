@@ -290,6 +290,7 @@ async def test_a_page_that_declares_its_user_is_taken_at_its_word(app, agent):
     url = await app.share()
     await a_cookie_changes(app.page)
     await a_password_is_typed(app.page)
+    await app.session("session.setUser('ann')")
     assert text_of(await agent.call(url, "look")) == "seen"
 
 

@@ -44,8 +44,12 @@ const RULES: Record<keyof Envelope, Rule> = {
   source: words,
 };
 
+/** A host's calls all have the same envelope, which costs more to read than to compare. */
+let last: [line: string, envelope: Envelope] | undefined;
+
 /** Throws if the envelope is malformed. */
 export function unpackRequest(request: string): [Envelope, body: string] {
-  const [envelope, body] = unpack(request);
-  return [check(RULES, envelope) as unknown as Envelope, body];
+  const line = request.slice(0, request.indexOf("\n") + 1);
+  if (line !== last?.[0]) last = [line, check(RULES, unpack(line)[0]) as unknown as Envelope];
+  return [{ ...last[1] }, request.slice(line.length)];
 }
