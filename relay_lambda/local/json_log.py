@@ -11,6 +11,8 @@ from relay_lambda.audit import Metric
 
 # ASCII only, so that no name from a page or a host can move a terminal's cursor or break a line.
 _encode = json.JSONEncoder(separators=(",", ":")).encode
+_PAUSE = 0.005
+"""The least seconds between two writes of calls' lines."""
 
 
 def to_stderr(lines: list[str]) -> None:
@@ -23,6 +25,7 @@ class JsonLog:
     def __init__(self, write: Callable[[list[str]], object]) -> None:
         self._write = write
         self._pending: list[tuple[str, dict[str, object]]] = []
+        self._flushed = 0.0
         self.metrics: Counter[Metric] = Counter()
 
     def write(self, event: str, fields: dict[str, object]) -> None:
@@ -32,14 +35,16 @@ class JsonLog:
             # The store's thread has no loop, and no host waits on it.
             self._record([(event, fields)])
             return
-        # In the loop's next turn, so that hosts have their answers first and one write serves them all.
+        # Hosts have their answers first, and in a burst of calls one write serves many.
         if not self._pending:
-            loop.call_soon(self._flush)
+            loop.call_at(self._flushed + _PAUSE, self.flush)
         self._pending.append((event, fields))
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
         pending, self._pending = self._pending, []
-        self._record(pending)
+        if pending:
+            self._flushed = asyncio.get_running_loop().time()
+            self._record(pending)
 
     def _record(self, events: list[tuple[str, dict[str, object]]]) -> None:
         now = datetime.now(UTC).isoformat(timespec="milliseconds")
