@@ -29,14 +29,18 @@ def values(kind: type, data: object) -> list[Any]:
     """What `read` makes its record of."""
     if not isinstance(data, dict):
         raise BadRecord("it is not a JSON object")
-    found = []
-    for _, key, default, accepts, wanted in _fields(kind):
-        value = data.get(key)
-        if value is None and default is not MISSING:
-            value = default
-        elif not accepts(value):
-            raise BadRecord(f'"{key}" must be {wanted}')
-        found.append(value)
+    defaults, required, by_key = _layout(kind)
+    found = defaults.copy()
+    # Most fields are absent from most records.
+    for key, value in data.items():
+        if value is not None and key in by_key:
+            place, accepts, wanted = by_key[key]
+            if not accepts(value):
+                raise BadRecord(f'"{key}" must be {wanted}')
+            found[place] = value
+    for key in required:
+        if data.get(key) is None:
+            raise BadRecord(f'"{key}" must be {by_key[key][2]}')
     return found
 
 
@@ -52,6 +56,14 @@ def write(record: object, data: dict[str, Any]) -> dict[str, Any]:
 @cache
 def _fields(kind: type) -> list[_Field]:
     return [(field.name, _camel_case(field.name), field.default, *_rule(field.type)) for field in fields(kind)]
+
+
+@cache
+def _layout(kind: type) -> tuple[list[object], list[str], dict[str, tuple[int, Callable[[Any], bool], str]]]:
+    """The defaults, the keys that have none, and by key each field's place, check and words."""
+    known = _fields(kind)
+    by_key = {key: (place, accepts, wanted) for place, (_, key, _, accepts, wanted) in enumerate(known)}
+    return [field[2] for field in known], [field[1] for field in known if field[2] is MISSING], by_key
 
 
 def _camel_case(name: str) -> str:

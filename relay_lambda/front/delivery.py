@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 from dataclasses import dataclass
+from functools import cached_property
 
 from pagewire.wire.envelope import Envelope
 from pagewire.wire.failures import Failure, Fate
@@ -101,18 +102,24 @@ class Delivery:
     """
 
     def __init__(self, dispatcher: Dispatcher, app: CachedApp, app_request: AppRequest, response: Response) -> None:
-        self._dispatcher, self._app, self._app_request = dispatcher, app, app_request
+        self._dispatcher, self._app, self._app_request, self._response = dispatcher, app, app_request, response
         timeouts = dispatcher.timeouts
         self._started = now = time.monotonic()
         self._limit = app_request.limit or ((timeouts.stream or _FOREVER) if app_request.stream else timeouts.call)
         self._mailbox = Mailbox(dispatcher.timers)
-        self._host = HostStream(
-            response, timeouts.keep_alive, now, self._mailbox.wake if app_request.cancellable else None
-        )
-        self._probes = ProbeSchedule(timeouts, now, stream=app_request.stream)
         self._leases = Leases(timeouts)
         self._connection = app.row.connection
         self._attempt = self._begin(now, _Active())
+
+    # A small call first needs these two once it is posted, so they are made while the app works.
+    @cached_property
+    def _host(self) -> HostStream:
+        on_leave = self._mailbox.wake if self._app_request.cancellable else None
+        return HostStream(self._response, self._dispatcher.timeouts.keep_alive, self._started, on_leave)
+
+    @cached_property
+    def _probes(self) -> ProbeSchedule:
+        return ProbeSchedule(self._dispatcher.timeouts, self._started, stream=self._app_request.stream)
 
     async def run(self) -> Ending:
         """Raises `Failure`."""

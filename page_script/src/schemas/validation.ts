@@ -30,8 +30,8 @@ export class Validation implements Budget {
   wouldHang = false;
   readonly #watchesTime: boolean;
   readonly #name: string;
-  readonly #choices = new Map<Schema, Set<string>>();
-  readonly #referred = new Map<Schema, Map<unknown, string | undefined>>();
+  #choices?: Map<Schema, Set<string>>;
+  #referred?: Map<Schema, Map<unknown, string | undefined>>;
 
   /** `name` is what the whole value is called. `wouldHang` is set only if the check `watchesTime`. */
   constructor(name: string, watchesTime = false) {
@@ -51,6 +51,7 @@ export class Validation implements Budget {
   /** Each form of a recursive union leads to the same parts, so each part meets a reference's target only once. */
   #problemOnce(target: Schema, value: unknown, path: string): string | undefined {
     if (typeof value !== "object" || !value) return this.problem(target, value, path);
+    this.#referred ??= new Map();
     const known = this.#referred.get(target) ?? new Map();
     this.#referred.set(target, known);
     if (!known.has(value)) known.set(value, this.problem(target, value, path));
@@ -88,6 +89,7 @@ export class Validation implements Budget {
     if (!types.includes(type) && !types.includes(kind)) must(`be of type ${types.join(" or ")}, not ${kind}`);
     const choices = choicesOf(schema);
     if (choices) {
+      this.#choices ??= new Map();
       const allowed = this.#choices.get(schema) ?? new Set(choices.map(this.#canonical));
       this.#choices.set(schema, allowed);
       if (!allowed.has(this.#canonical(value))) {
