@@ -105,7 +105,7 @@ section > * { flex: none; }
 [data-state=working], [data-state=resting] { --dot: var(--main); }
 [data-state=asking], [data-state=away], [data-state=waiting] { --dot: var(--warn); border-color: var(--warn); }
 @media (prefers-reduced-motion: no-preference) {
-  [data-state$=king]::before { animation: pulse .7s infinite alternate; }
+  [data-state=asking]::before { animation: pulse .7s infinite alternate; }
 }
 @keyframes pulse { to { opacity: .3; } }
 .spoken { position: absolute; width: 1px; height: 1px; overflow: hidden; opacity: 0; }

@@ -123,7 +123,8 @@ export class Catalog {
     this.#reported = new Set(problems.keys());
   }
 
-  async handle(call: HostRequest, method: string, params: Json): Promise<Reply> {
+  /** Throws or rejects with a `Failure`. */
+  handle(call: HostRequest, method: string, params: Json): Promise<Reply> {
     if (ACTS.test(method) && isSigningIn()) {
       throw new Failure("busy", "Someone is signing in to this app, or out.", { advice: "Try again in five seconds." });
     }
@@ -133,7 +134,9 @@ export class Catalog {
 
   async #call(call: HostRequest, params: Json): Promise<Reply> {
     const name = params.name as string;
-    const entry = (await this.#page.entries()).get(name);
+    this.refresh(name);
+    const entries = this.#page.entries();
+    const entry = (entries instanceof Promise ? await entries : entries).get(name);
     if (entry) {
       const tool = this.#usable(entry.definition);
       const { request, host } = call;
