@@ -134,14 +134,12 @@ class _Reader:
         fields = {name: self.resolve(properties.get(name)) for name in value}
         # A shared definition's title names the type, and not the field.
         titles = {name: _text(_object(properties.get(name)).get("title")).strip() for name in value}
-        about = {name: _one_line(_choices(fields[name])[1]) for name in value}
-        plain = {name: _spelled_out(name, about[name]) or as_title(name) or '""' for name in value}
-        labels = {name: _one_line(titles[name]) or plain[name] for name in value}
+        labels = {name: _one_line(titles[name]) or as_title(name) or '""' for name in value}
         alike = [_letters(label) for label in labels.values()]
         for name, label in labels.items():
             # Two fields may have one title, but not one name.
-            differs = _letters(label) != _letters(plain[name]) or alike.count(_letters(label)) > 1
-            hints = (name if differs else "", _beyond(label, about[name]))
+            differs = _letters(label) != _letters(name) or alike.count(_letters(label)) > 1
+            hints = (name if differs else "", _beyond(label, _one_line(_choices(fields[name])[1])))
             yield Line("group", label, depth=depth, hint=" · ".join(filter(None, hints))), value[name], fields[name]
 
 
@@ -172,15 +170,6 @@ def _choices(schema: Json) -> tuple[dict[str, str], str]:
             titled.add(found[1])
             start = min(start, found.start())
     return titles, description[:start].strip()
-
-
-def _spelled_out(name: str, description: str) -> str:
-    """A form gives a field's label as its description, so "Currency" for `cur` is one. "YYYY-MM-DD" is none."""
-    label = description.partition(" (")[0]
-    short, whole = _letters(name), _letters(label)
-    rest = iter(whole)
-    abbreviates = len(short) > 1 and short[0] == whole[:1] and all(letter in rest for letter in short)
-    return label if abbreviates and short != whole and len(label) <= 30 and not label.endswith(".") else ""
 
 
 def _beyond(label: str, description: str) -> str:

@@ -12,6 +12,7 @@ export interface Clock {
 }
 
 const JITTER = 250;
+let lastNow = 0;
 let lastBoot = 0;
 let setBack = 0;
 
@@ -19,6 +20,9 @@ export const systemClock: Clock = {
   now: () => Date.now(),
   steady() {
     const now = Date.now();
+    // A call reads this several times within a millisecond.
+    if (now === lastNow) return now + setBack;
+    lastNow = now;
     const boot = now - performance.now();
     if (boot < lastBoot - JITTER) setBack += lastBoot - boot;
     lastBoot = boot;

@@ -47,6 +47,7 @@ async def test_fields_are_described_by_their_fieldset_label_and_shape(visit):
     assert list(fields) == ["speed", "size", "at", "note", "ref", "pin"]
     assert fields["speed"]["description"].startswith("How fast.") and "Slow" in json.dumps(fields["speed"])
     assert (fields["size"]["description"], fields["note"]["description"]) == ("Shirt size", "For the driver.")
+    assert fields["size"]["title"] == "Shirt size"
     assert "YYYY-MM-DDThh:mm" in fields["at"]["description"]
     assert "7391" not in json.dumps(fields) and "[]" not in json.dumps(fields)
 

@@ -61,17 +61,6 @@ def test_fields_are_labelled_by_their_titles_or_else_by_their_names():
     assert [(line.label, line.hint) for line in found] == [("Destination", "dst"), ("Start date", ""), ("Out", "")]
 
 
-def test_a_forms_field_is_called_by_the_label_that_its_name_abbreviates():
-    about = {"cur": "Currency", "amt": "Amount in euros (at most 90)", "start": "YYYY-MM-DD", "to": "The payee's bank."}
-    found = lines(dict.fromkeys(about, "x"), {"properties": {name: {"description": about[name]} for name in about}})
-    assert [(line.label, line.hint) for line in found] == [
-        ("Currency", ""),
-        ("Amount in euros", "(at most 90)"),
-        ("Start", "YYYY-MM-DD"),
-        ("To", "The payee's bank."),
-    ]
-
-
 def test_two_fields_with_one_label_also_show_their_names():
     assert [line.hint for line in lines({"user_id": 1, "userId": 2})] == ["user_id", "userId"]
 

@@ -114,7 +114,9 @@ function property(field: Field, value: unknown): Json {
   const shape = SHAPES[type] ?? (type === "date" && !schema.format && "YYYY-MM-DD");
   const notes = [shape && `(${shape})`, !isEmpty && kept === undefined && "(Left out, it keeps its present value.)"];
   const description = [written ?? label, ...notes].filter(Boolean).join(" ") || undefined;
-  return { ...schema, title: description === label ? undefined : label, description, default: kept };
+  // An approval leads with the title, or else with the name.
+  const isSpare = description === label && label?.toLowerCase() === key.toLowerCase();
+  return { ...schema, title: isSpare ? undefined : label, description, default: kept };
 }
 
 /** A field is required only while it is empty. */
