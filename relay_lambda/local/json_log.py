@@ -11,8 +11,6 @@ from relay_lambda.audit import Metric
 
 # ASCII only, so that no name from a page or a host can move a terminal's cursor or break a line.
 _encode = json.JSONEncoder(separators=(",", ":")).encode
-_PAUSE = 0.005
-"""The least seconds between two writes of calls' lines."""
 
 
 def to_stderr(lines: list[str]) -> None:
@@ -25,7 +23,6 @@ class JsonLog:
     def __init__(self, write: Callable[[list[str]], object]) -> None:
         self._write = write
         self._pending: list[tuple[str, dict[str, object]]] = []
-        self._flushed = 0.0
         self.metrics: Counter[Metric] = Counter()
 
     def write(self, event: str, fields: dict[str, object]) -> None:
@@ -35,16 +32,14 @@ class JsonLog:
             # The store's thread has no loop, and no host waits on it.
             self._record([(event, fields)])
             return
-        # Hosts have their answers first, and in a burst of calls one write serves many.
+        # In the loop's next turn, so that hosts have their answers first and one write serves them all.
         if not self._pending:
-            loop.call_at(self._flushed + _PAUSE, self.flush)
+            loop.call_soon(self._flush)
         self._pending.append((event, fields))
 
-    def flush(self) -> None:
+    def _flush(self) -> None:
         pending, self._pending = self._pending, []
-        if pending:
-            self._flushed = asyncio.get_running_loop().time()
-            self._record(pending)
+        self._record(pending)
 
     def _record(self, events: list[tuple[str, dict[str, object]]]) -> None:
         now = datetime.now(UTC).isoformat(timespec="milliseconds")

@@ -75,7 +75,6 @@ async def local_relay(
     signer = Secret.fixed([signing or secrets.token_urlsafe(32)])
 
     async with contextlib.AsyncExitStack() as stack:
-        stack.callback(json_log.flush)
         listener = stack.enter_context(listen(host, port))
         address, port = listener.getsockname()[:2]
         if folder:
