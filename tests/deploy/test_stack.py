@@ -48,7 +48,7 @@ async def test_the_template_passes_the_linter(tmp_path):
     assert "is a valid SAM Template" in await sam(copy_of_the_clone(tmp_path), "validate", "--lint")
 
 
-def test_the_guided_deploy_asks_for_one_parameter_and_outputs_what_a_page_needs(stack):
+async def test_the_guided_deploy_asks_for_one_parameter_and_outputs_what_a_page_needs(stack):
     assert re.findall(r"Parameter (\w+) \[", stack.dialogue) == ["AllowedOrigins"]
     assert f'src="{stack.outputs["RelayUrl"]}pagewire.js"' in stack.outputs["ScriptTag"]
     assert f"--secret-id {stack.outputs['JoinKeySecret']} " in stack.outputs["ReadJoinKey"]
