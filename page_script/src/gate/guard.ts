@@ -55,9 +55,7 @@ export class Guard {
 
   /** True if `admit` would pass the request on as it is, without waiting for anything. */
   admitsAtOnce(call: Call): boolean {
-    // With full access, a tool's definition is needed only to check a modern request's headers.
-    const needsTarget = call.method === "tools/call" && (call.modern || this.share.access !== "full");
-    const plain = call.params.requestState == null && !needsTarget;
+    const plain = call.params.requestState == null && call.method !== "tools/call";
     const runs = plain && !this.#isPaused(call) && verdict(this.share.access, call.method) === "run";
     return runs && (call.housekeeping || !refusalOfValues(call.request));
   }

@@ -123,8 +123,7 @@ export class Catalog {
     this.#reported = new Set(problems.keys());
   }
 
-  /** Throws or rejects with a `Failure`. */
-  handle(call: HostRequest, method: string, params: Json): Promise<Reply> {
+  async handle(call: HostRequest, method: string, params: Json): Promise<Reply> {
     if (ACTS.test(method) && isSigningIn()) {
       throw new Failure("busy", "Someone is signing in to this app, or out.", { advice: "Try again in five seconds." });
     }
@@ -134,9 +133,7 @@ export class Catalog {
 
   async #call(call: HostRequest, params: Json): Promise<Reply> {
     const name = params.name as string;
-    this.refresh(name);
-    const entries = this.#page.entries();
-    const entry = (entries instanceof Promise ? await entries : entries).get(name);
+    const entry = (await this.#page.entries()).get(name);
     if (entry) {
       const tool = this.#usable(entry.definition);
       const { request, host } = call;

@@ -22,14 +22,7 @@ export async function receiveLegacy(catalog: Catalog, host: Host, message: Messa
   } else {
     const call = new HostRequest(host, message);
     host.calls.add(call);
-    let reply: Reply;
-    try {
-      reply = await (method === "tools/call"
-        ? catalog.handle(call, method, params)
-        : handle(catalog, call, method, params));
-    } catch (thrown) {
-      reply = replyTo(message, thrown);
-    }
+    const reply = await handle(catalog, call, method, params).catch((thrown) => replyTo(message, thrown));
     if (host.calls.delete(call)) host.deliver?.({ jsonrpc: "2.0", id, ...reply });
   }
 }
