@@ -3,6 +3,7 @@
  * With `--package`, builds the npm package's module into `dist/` instead.
  */
 
+import { createHash } from "node:crypto";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type BuildOptions, build, type Plugin, transform } from "esbuild";
@@ -43,10 +44,16 @@ async function compile(options: BuildOptions): Promise<string> {
 const bundle = (entry: string, options: BuildOptions) => compile({ entryPoints: [`src/${entry}`], ...options });
 
 /** For code that runs in other people's pages. */
-async function shielded(entry: string, options: BuildOptions): Promise<string> {
-  const contents = await shield(await bundle(entry, { format: "esm" }));
+async function shielded(entry: string, options: BuildOptions, define?: Record<string, string>): Promise<string> {
+  const contents = await shield(await bundle(entry, { format: "esm", external: options.external, define }));
   const tsconfigRaw = { compilerOptions: { alwaysStrict: true } };
   return compile({ stdin: { contents, resolveDir: join(here, "src") }, tsconfigRaw, ...options });
+}
+
+/** As the relay names and checks a file. */
+function identityOf(text: string): { version: string; integrity: string } {
+  const hash = createHash("sha384").update(text).digest();
+  return { version: hash.toString("hex", 0, 8), integrity: `sha384-${hash.toString("base64")}` };
 }
 
 async function save(folder: string, files: Record<string, string>): Promise<void> {
@@ -62,16 +69,20 @@ async function save(folder: string, files: Record<string, string>): Promise<void
 const [argument = join(here, "../pagewire/static")] = process.argv.slice(2);
 if (argument === "--package") {
   await save(join(here, "dist"), {
-    "index.js": await shielded("index.ts", { format: "esm" }),
+    "index.js": await shielded("package.ts", { format: "esm", external: ["*pagewire-engine.js"] }),
+    "pagewire-engine.js": await shielded("adapters/index.ts", { format: "esm" }),
     LICENSE: await readFile(join(here, "../LICENSE"), "utf8"),
   });
 } else {
   const script: BuildOptions = { format: "iife", minify: true };
+  const engine = await shielded("adapters/index.ts", script);
   await save(argument, {
+    "pagewire-engine.js": engine,
     "pair.html": await source("pair/pair.html"),
     "pair.css": await minifyCss(styles.CONTROLS + (await source("pair/pair.css"))),
     "pair.js": await bundle("pair/index.ts", script),
     "loader.js": await bundle("loader.ts", script),
   });
-  await save(argument, { "pagewire.js": await shielded("script.ts", script) });
+  const define = { CHUNKS: JSON.stringify({ engine: identityOf(engine) }) };
+  await save(argument, { "pagewire.js": await shielded("script.ts", script, define) });
 }

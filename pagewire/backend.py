@@ -4,10 +4,14 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from pagewire.wire.jsonrpc import Message, RequestId
+from pagewire.wire.jsonrpc import Message, RequestId, member
 
 SHARE_KEY = "pagewire/share"
 """The key in a request's `_meta` under which the gate names its share."""
+SEAL_KEY = "pagewire/seal"
+"""The key in a request's `_meta` under which the gate passes on the seal of the preview that the user approved."""
+ONCE_KEY = "pagewire/once"
+"""The key in a tool's `_meta` that rules out "always", as its arguments decide what it does."""
 
 
 class Channel(Protocol):
@@ -37,6 +41,36 @@ class Peer(Protocol):
         start()
 
 
+@dataclass(frozen=True)
+class Change:
+    label: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Preview:
+    """The form that a call would send, in the page's own words."""
+
+    page: str
+    """The page's title."""
+    url: str
+    form: str
+    button: str
+    changes: tuple[Change, ...]
+    seal: str
+    """Differs whenever anything else here would, or where the form goes."""
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """What a call would do beyond what its arguments say. It is for the user, and never for the host."""
+
+    unlisted: Message = field(default_factory=dict)
+    """What a form would send beside its schema's fields, such as its hidden ones. A secret is masked."""
+    preview: Preview | None = None
+
+
 @dataclass(slots=True)
 class Target:
     """What a `tools/call` would run. The gate judges this, and shows it to the user."""
@@ -50,17 +84,18 @@ class Target:
     """Whom that place has declared as logged in."""
     free: bool = False
     """The backend guards this call itself, so it runs at every access level."""
-    check: Callable[[], Awaitable[Message | None]] | None = field(default=None, compare=False)
-    """Raises `Failure` if the tool would refuse or change the arguments, so that nobody is asked in vain.
-
-    It returns what a form would send beside its schema's fields. That is for the user, and never for the host.
-    """
+    check: Callable[[], Awaitable[Inspection | None]] | None = field(default=None, compare=False)
+    """Raises `Failure` if the tool would refuse or change the arguments, so that nobody is asked in vain."""
     app: str = ""
     """The name of the app that has the tool, if a backend has several."""
     title: str = ""
     """The tool as people read it."""
     terms: str = ""
     """Kept with an "always" choice, so that the backend can tell when that is void. See `Share.keep_always`."""
+
+    @property
+    def can_always(self) -> bool:
+        return not member(self.tool, "_meta").get(ONCE_KEY)
 
 
 class Backend(Protocol):

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from pagewire.backend import Preview
 from pagewire.clock import Clock
 from pagewire.shares import Share
 from pagewire.wire.failures import Failure
@@ -62,6 +63,8 @@ class Approval(_Question):
     """As whom it would run, if the app says."""
     unlisted: Message = field(default_factory=dict)
     """What a form sends beside its schema's fields, such as its hidden ones. A secret is masked."""
+    preview: Preview | None = None
+    """What the call would do, where its arguments do not say it all."""
     opens: bool = False
     """It asks to open `app` at the argument `url`, and "always" adds that app to the share."""
 

@@ -278,4 +278,5 @@ class LocalSource(Source):
         target = await self._backend.target(tool, arguments, fresh=True)
         if target.free:
             return None
-        return Destination(target.origin, target.user, (await target.check() if target.check else None) or {})
+        found = await target.check() if target.check else None
+        return Destination(target.origin, target.user, found.unlisted if found else {})

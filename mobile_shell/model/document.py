@@ -5,6 +5,7 @@ Each message is a JSON array. The shell sends:
     ["hello"]                        drop every channel, and report the user, the page and the tools
     ["message", channel, message, t] the first one opens the channel; t is when the shell took it, in milliseconds
     ["close", channel]
+    ["engine", settings]             page tools and adapters to serve from now on; see `page_script/src/engine.ts`
     ["ask", number, name]            for a tool's current definition; with null for a name, for a sign of life
     ["ask", number, name, arguments] the same, and whether the tool would take these arguments
     ["sync", number, t]              the echo of the page's own; a call from before t may not start
@@ -19,10 +20,12 @@ The page sends:
     ["tools", definitions, true]     without `true` the script is of 0.1.0, and a fate in a reply is a tool's own claim
     ["message", channel, message, related]
     ["answer", number, value]        for a tool, its definition, or a sentence that says why there is none,
-                                     or in a list, one that says why it would refuse the arguments. With arguments,
-                                     a definition has a form's other values under "pagewire/unlisted".
+                                     or in a list, one that says why it would refuse the arguments, perhaps with a
+                                     code and advice. With arguments, a definition has a form's other values under
+                                     "pagewire/unlisted", and the engine's "pagewire/preview".
                                      A sign of life is {"draft": the user has unsent input}, or from 0.1.0 `true`
     ["sync", number]                 a call came late, and waits for the echo in case it was cancelled since
+    ["problem", reason]              the engine did not start
     ["leave", reason]
 """
 
@@ -36,9 +39,9 @@ from typing import Any
 from mobile_shell.model.apps import origin_of
 from mobile_shell.model.icons import read_icon
 from mobile_shell.model.requests import OpenRequests
-from pagewire.backend import Peer
+from pagewire.backend import Change, Inspection, Peer, Preview
 from pagewire.wire.access import READS
-from pagewire.wire.failures import FATE_KEY, Failure, as_app_error, marks_of
+from pagewire.wire.failures import CODES, FATE_KEY, Failure, as_app_error, marks_of
 from pagewire.wire.jsonrpc import Message, dumps, is_modern
 from pagewire.wire.values import checked_answer, refusal_of_values
 
@@ -55,6 +58,17 @@ def stamped(message: Message) -> Message:
     """A message as it enters the shell's queues. A time that a host wrote can only make it older."""
     now, given = time.time(), message.get(QUEUED)
     return message | {QUEUED: given if isinstance(given, float) and 0 < given < now else now}
+
+
+def _preview(given: Any) -> Preview | None:
+    if given is None:
+        return None
+    try:
+        changes = tuple(Change(*(str(one[key]) for key in ("label", "before", "after"))) for one in given["changes"])
+        page, url, form, button, seal = (str(given[key]) for key in ("page", "url", "form", "button", "seal"))
+    except (TypeError, KeyError):
+        raise Failure("internal", "The page could not say what the call would do.") from None
+    return Preview(page, url, form, button, changes, seal)
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,16 +159,18 @@ class Document:
             raise Failure("no_tool", str(answer))
         return answer
 
-    async def check(self, name: str, arguments: Message) -> Message:
+    async def check(self, name: str, arguments: Message) -> Inspection:
         """What a form would send beside the arguments. Raises `Failure` if the tool would refuse or change them."""
         if refusal := refusal_of_values({"method": "tools/call", "params": {"arguments": arguments}}, in_page=True):
             raise refusal
         match await self.ask(name, arguments):
             case [str(reason)]:
                 raise Failure("invalid", reason)
-            case {"pagewire/unlisted": dict(unlisted)}:
-                return unlisted
-        return {}
+            case [str(reason), code, str(advice)] if code in CODES:
+                raise Failure(code, reason, advice=advice)
+            case {"pagewire/unlisted": dict(unlisted), **more}:
+                return Inspection(unlisted, _preview(more.get("pagewire/preview")))
+        return Inspection()
 
     def hear(self, kind: str, fields: list[Any]) -> bool:
         """Take a message from the page. True if its tab must hear of it too."""

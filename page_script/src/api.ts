@@ -1,10 +1,11 @@
 /** What a page sees of Pagewire. The badge uses nothing else, so a page can draw its own. */
 
+import type { Preview } from "./backend.ts";
 import type { Access } from "./wire/access.ts";
 import type { Code, Fate } from "./wire/failures.ts";
 import type { Json } from "./wire/jsonrpc.ts";
 
-export type { Access, Code, Fate };
+export type { Access, Code, Fate, Preview };
 export type Answer = "once" | "always" | "deny";
 /** `idle`: nothing is shared and nobody has asked for the relay, so there is no socket. */
 export type State = "idle" | "connecting" | "connected" | "reconnecting" | "closed";
@@ -33,6 +34,12 @@ export interface ConnectOptions {
   badge?: boolean;
   /** Reach for the relay only once something is shared, as `data-connect` does. */
   lazy?: boolean;
+  /** Offer `read_page` and `submit_form`, which reach whatever the user can reach on this origin. */
+  pageTools?: boolean;
+  /** Paths that page tools keep out of. */
+  exclude?: string[];
+  /** An adapter, or its address. */
+  adapter?: Json | string;
 }
 
 export interface ShareOptions {
@@ -90,6 +97,8 @@ export interface Approval {
   readonly description?: string;
   readonly schema?: Json;
   readonly arguments: Json;
+  /** What the call would do, where its arguments do not say it all. */
+  readonly preview?: Preview;
   /** Whether "always" is on offer. */
   readonly canAlways: boolean;
 }

@@ -22,6 +22,23 @@ export type Deliver = (message: Message, related?: Id) => void;
 /** For a call that has waited in a backend's queue. Calls `start` once it may run or is refused, or cancels it. */
 export type WhenStartable = (request: Message, start: (refusal?: Failure) => void) => void;
 
+/** The key in a request's `_meta` under which the gate passes on the seal of the preview that the user approved. */
+export const SEAL_KEY = "pagewire/seal";
+/** The key in a tool's `_meta` that rules out "always", as its arguments decide what it does. */
+export const ONCE_KEY = "pagewire/once";
+
+/** The form that a call would send, in the page's own words. It is for the user, and never for the host. */
+export interface Preview {
+  /** The page's title. */
+  page: string;
+  url: string;
+  form: string;
+  button: string;
+  changes: { label: string; before: string; after: string }[];
+  /** Differs whenever anything else here would, or where the form goes. */
+  seal: string;
+}
+
 /** What a `tools/call` would run. The gate judges this, and shows it to the user. */
 export interface Target {
   tool: Tool;
@@ -29,6 +46,8 @@ export interface Target {
   origin: string;
   /** Throws a `Failure` if the tool would refuse these arguments, so that nobody is asked in vain. */
   check?(input: Json): void;
+  /** Rejects with a `Failure` if the call would fail. */
+  preview?(input: Json): Promise<Preview | undefined>;
 }
 
 /** What stands behind the gate. A failure that it makes itself carries its fate; any other error counts as `ran`. */

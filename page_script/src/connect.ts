@@ -29,7 +29,9 @@ export async function connect(options: ConnectOptions = {}): Promise<Session> {
 
 /** Owns the page's servers, and joins them to a shell or a relay. */
 class Connector {
-  #servers = new Servers();
+  #servers = new Servers((user) => this.#pageDeclares || this.#setUser(user));
+  /** The page says who is signed in, so what an adapter reads counts for nothing. */
+  #pageDeclares = defaults.user !== undefined;
   #listeners = new Signal();
   #closed = new AbortController();
   #options: ConnectOptions = { ...defaults };
@@ -54,10 +56,21 @@ class Connector {
       this.#detach = server ? this.#servers.attach(server) : this.#servers.serve(serve);
     }
     if (user !== undefined) this.#session.setUser(user);
+    const { pageTools, adapter, exclude } = this.#options;
+    const engine = this.#servers.useEngine(
+      "page",
+      pageTools || adapter ? { pageTools, adapters: adapter ? [adapter] : [], exclude } : {},
+    );
     const dial = () => this.#dial(!!lazy);
     this.#joining = this.#joining?.then(dial, dial) ?? dial();
-    await this.#joining;
+    await Promise.all([this.#joining, engine]);
     return this.#session;
+  }
+
+  #setUser(user: string | null): void {
+    // Pages pass numbers too, and an empty attribute means nobody.
+    this.#options.user = String(user ?? "") || null;
+    (this.#bridge ?? this.#relay)?.setUser(this.#options.user);
   }
 
   async #dial(lazy: boolean): Promise<void> {
@@ -131,9 +144,8 @@ class Connector {
       },
       stop: () => this.#relay?.stop(),
       setUser: (user) => {
-        // Pages pass numbers too, and an empty attribute means nobody.
-        this.#options.user = String(user ?? "") || null;
-        (this.#bridge ?? this.#relay)?.setUser(this.#options.user);
+        this.#pageDeclares = true;
+        this.#setUser(user);
       },
       notify: (notification) => this.#servers.notify(notification),
       attach: (server) => this.#servers.attach(server),

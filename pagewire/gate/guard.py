@@ -1,7 +1,7 @@
 """What one share may send to its backend, and what it may see of the answers."""
 
 from pagewire.activity import MAX_NAME
-from pagewire.backend import Backend, Peer, Target
+from pagewire.backend import SEAL_KEY, Backend, Inspection, Peer, Target
 from pagewire.gate.call import Call
 from pagewire.gate.context import GateContext
 from pagewire.gate.handles import Handles
@@ -73,9 +73,12 @@ class Guard:
         if ruling == "ask":
             call.approved = _fingerprint(call, target)
             asks = call.approved != approved and not self.share.allows_always(_lasting(call, target))
-        unlisted = await target.check() if (is_delicate or asks) and target and target.check else None
+        found = await target.check() if (is_delicate or asks) and target and target.check else None
         if asks:
-            await self._ask(call, target, unlisted or {})
+            await self._ask(call, target, found or Inspection())
+            if found and found.preview:
+                meta = member(call.params, "_meta") | {SEAL_KEY: found.preview.seal}
+                request = request | {"params": request["params"] | {"_meta": meta}}
         return request
 
     def _is_paused(self, call: Call) -> bool:
@@ -102,12 +105,12 @@ class Guard:
             # The backend's reason may name tools that a read-only share does not list.
             raise Failure("no_tool", "This share has no such tool.", advice="List the tools again.") from None
 
-    async def _ask(self, call: Call, target: Target | None, unlisted: Message) -> None:
+    async def _ask(self, call: Call, target: Target | None, found: Inspection) -> None:
         questions = self.context.questions
         if has_too_many(questions.waiting, self.share):
             raise Failure("busy", f"{MAX_WAITING} calls already wait for the user's approval.")
         call.say(AWAITING_APPROVAL)
-        decision = await questions.ask(_approval(self.share, call, target, unlisted))
+        decision = await questions.ask(_approval(self.share, call, target, found))
         if decision == "lapsed":
             raise Failure("lapsed", "The user did not answer in time.", advice="Ask them to watch the app first.")
         if decision == "deny":
@@ -117,7 +120,7 @@ class Guard:
         if moved or (target and _fingerprint(call, now) != call.approved):
             reason = "The tool changed while the user was deciding."
             raise Failure("tool_changed", reason, advice="List the tools again.")
-        if decision == "always" and target and call.approved:
+        if decision == "always" and target and target.can_always and call.approved:
             self.share.allow_always(_lasting(call, target), target.terms)
             self.context.save()
 
@@ -148,7 +151,7 @@ class Guard:
         channel.close()
 
 
-def _approval(share: Share, call: Call, target: Target | None, unlisted: Message) -> Approval:
+def _approval(share: Share, call: Call, target: Target | None, found: Inspection) -> Approval:
     """It holds copies, so that whoever draws it cannot change what runs."""
     if not target:
         return Approval(share, call.method, parse(stringify(call.params)), can_always=False)
@@ -158,12 +161,14 @@ def _approval(share: Share, call: Call, target: Target | None, unlisted: Message
         str(target.tool.get("name")),
         parse(stringify(target.arguments)),
         target.origin,
+        target.can_always,
         schema=parse(stringify(member(target.tool, "inputSchema"))),
         app=target.app,
         title=target.title,
         description=description if isinstance(description, str) else "",
         user=target.user,
-        unlisted=unlisted,
+        unlisted=found.unlisted,
+        preview=found.preview,
     )
 
 

@@ -33,6 +33,7 @@ Code = Literal[
 FATE_KEY = "pagewire/fate"
 CODE_KEY = "pagewire/code"
 FATES: tuple[Fate, ...] = get_args(Fate)
+CODES: tuple[Code, ...] = get_args(Code)
 
 _FATE_SENTENCES: dict[Fate, str] = {
     "not_run": "The call did not run.",

@@ -19,7 +19,7 @@ from relay_lambda.settings import Settings
 
 STATIC = Path(pagewire.wire.__file__).parents[1] / "static"
 RELEASED = Path(__file__).with_name("released")
-"""The script of every release, under the name that it had in `/health`. Pages pin those addresses."""
+"""The script and chunks of every release, each as NAME.VERSION.js. Pages pin those addresses."""
 
 _PINNED = "public, max-age=31536000, immutable"
 # A browser runs its copy at once and asks for a newer one meanwhile, so a blocking tag does not wait for the relay.
@@ -94,9 +94,16 @@ def pages(settings: Settings) -> Router:
         return JSONResponse(facts, headers=_PUBLIC | {"cache-control": "no-store"})
 
     async def script(request: Request) -> Response:
-        file, version = _file("pagewire.js"), request.path_params.get("version")
+        return versioned(request, "pagewire", request.path_params.get("version"))
+
+    async def engine(request: Request) -> Response:
+        # In the query, so that a site's own copy of the script finds its copy of the chunk under a plain name.
+        return versioned(request, "pagewire-engine", request.query_params.get("v"))
+
+    def versioned(request: Request, name: str, version: str | None) -> Response:
+        file = _file(f"{name}.js")
         if version and not (file and version == file.version):
-            file = _file(f"pagewire.{version}.js", RELEASED) if re.fullmatch("[0-9a-f]{16}", version) else None
+            file = _file(f"{name}.{version}.js", RELEASED) if re.fullmatch("[0-9a-f]{16}", version) else None
         if not file:
             return _missing("This relay has no such version of the script. /health names its newest.")
         return file.response(request, _PUBLIC | {"cache-control": _PINNED if version else _LATEST})
@@ -118,6 +125,7 @@ def pages(settings: Settings) -> Router:
         Route("/health", health),
         Route("/pagewire.js", script),
         Route("/pagewire.{version}.js", script),
+        Route("/pagewire-engine.js", engine),
         Route("/pair", pair),
         Route("/pair/", to_pair),
         Route("/pair.{suffix}", pair_part),

@@ -8,6 +8,7 @@ from mobile_shell.chat.agent import MAX_STEPS
 from mobile_shell.chat.entries import Notice, Reply, ToolCall
 from mobile_shell.chat.forms import form_of
 from mobile_shell.chat.providers.dialects import MAX_CONTEXT
+from pagewire.backend import Inspection
 from pagewire.sdk import SdkBackend
 from tests.chat.desk import READS
 from tests.chat.scripted_model import calls, cut, says
@@ -83,7 +84,7 @@ async def test_a_write_does_not_run_as_another_user_or_with_other_hidden_values(
     page, target = {"user": "employee", "record": "7"}, SdkBackend.target
 
     async def hidden():
-        return {"record": page["record"]}
+        return Inspection({"record": page["record"]})
 
     async def in_page(*arguments, **options):
         return replace(await target(*arguments, **options), user=page["user"], check=hidden)

@@ -1,5 +1,6 @@
 /** A call's arguments as labelled text. Nothing is left out or cut short. */
 
+import type { Preview } from "../backend.ts";
 import { stringify } from "../wire/exact.ts";
 import { isObject, type Json, object } from "../wire/jsonrpc.ts";
 import { element } from "./dom.ts";
@@ -131,6 +132,29 @@ class ArgumentsView {
     }
     return node;
   }
+}
+
+/** The form that a call would send, and each change to it. */
+export function previewView({ page, url, form, button, changes }: Preview): HTMLElement {
+  const view = new ArgumentsView({});
+  const [from, to] = [say("From", "原为"), say("To", "改为")];
+  const place = {
+    [say("Page", "页面")]: page,
+    [say("Address", "网址")]: url,
+    [say("Form", "表单")]: form,
+    [say("Button", "按钮")]: button,
+  };
+  return element(
+    "div",
+    { class: "arguments", role: "group", "aria-label": say("Arguments", "参数") },
+    view.fields(Object.fromEntries(Object.entries(place).filter(([, text]) => text)), {}, 0),
+    element("h3", {}, changes.length ? say("Changes", "更改") : say("No field is changed", "不更改任何字段")),
+    // One at a time, since two fields may have one label.
+    ...changes.map(({ label, before, after }) => {
+      const schema = { properties: { change: { title: label } } };
+      return view.fields({ change: before ? { [from]: before, [to]: after } : after }, schema, 0);
+    }),
+  );
 }
 
 /** `unlisted` is what a form sends that its schema does not name. */

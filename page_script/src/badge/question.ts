@@ -2,7 +2,7 @@
 
 import type { Answer, Question } from "../api.ts";
 import { unlistedValues } from "../webmcp/forms.ts";
-import { argumentsView } from "./arguments.ts";
+import { argumentsView, previewView } from "./arguments.ts";
 import { button, consent, element, note, row, write } from "./dom.ts";
 import { visible } from "./visible.ts";
 import { asTitle, countdown, say } from "./words.ts";
@@ -71,7 +71,9 @@ export function questionCard(question: Question, redraw: () => void): QuestionCa
     const values = question.arguments ?? {};
     body.append(
       note(asks, element("code", {}, tool)),
-      argumentsView(values, question.schema, unlistedValues(tool, values)),
+      question.preview
+        ? previewView(question.preview)
+        : argumentsView(values, question.schema, unlistedValues(tool, values)),
     );
     if (body.querySelector("mark")) {
       body.append(note(say("What is marked is a hidden or look-alike character.", "高亮处表示不可见或易混淆的字符。")));

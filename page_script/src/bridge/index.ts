@@ -7,7 +7,7 @@ import { currentLogin, declareUser } from "../login.ts";
 import type { Servers } from "../servers/index.ts";
 import { unlistedValues } from "../webmcp/forms.ts";
 import { parse, stringify } from "../wire/exact.ts";
-import { Failure, resultNotJson, resultTooLarge } from "../wire/failures.ts";
+import { Failure, reasonOf, resultNotJson, resultTooLarge } from "../wire/failures.ts";
 import type { Id, Json, Message } from "../wire/jsonrpc.ts";
 import { MAX_RESULT, MIB } from "../wire/limits.ts";
 import { checkedAnswer, refusalOfValues } from "../wire/values.ts";
@@ -72,13 +72,18 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
   /** The tool with what it sends beside `input`, or why there is none, or in a list why it would refuse `input`. */
   const lookUp = (name: string, input?: Json) =>
     servers.target(name, true).then(
-      ({ tool, check }) => {
+      async ({ tool, check, preview }) => {
         try {
           if (!input) return tool;
           check?.(input);
-          return { ...tool, "pagewire/unlisted": unlistedValues(name, input) };
+          return {
+            ...tool,
+            "pagewire/unlisted": unlistedValues(name, input),
+            "pagewire/preview": await preview?.(input),
+          };
         } catch (thrown) {
-          return [(thrown as Failure).reason];
+          const { code = "internal", reason = reasonOf(thrown), advice = "" } = thrown as Failure;
+          return code === "invalid" && !advice ? [reason] : [reason, code, advice];
         }
       },
       (thrown) => {
@@ -145,6 +150,8 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
       channels.delete(id);
     } else if (kind === "ask") {
       post("answer", id, body === null ? { draft: pageHasDraft() } : await lookUp(body, more));
+    } else if (kind === "engine") {
+      await servers.useEngine("shell", id as never).catch((thrown) => post("problem", reasonOf(thrown)));
     } else if (kind === "hello") {
       hangUp();
       serving = true;

@@ -1,6 +1,6 @@
 /** What one share may send to its backend, and what it may see of the answers. */
 
-import type { Backend, Target } from "../backend.ts";
+import { type Backend, ONCE_KEY, SEAL_KEY, type Target } from "../backend.ts";
 import type { Decision } from "../questions.ts";
 import type { LiveShare } from "../shares.ts";
 import { fingerprint, isReadOnly, READS, verdict } from "../wire/access.ts";
@@ -95,8 +95,11 @@ export class Guard {
     }
     if (ruling === "ask") {
       call.approved = fingerprintOf(call, target);
-      if (call.approved !== approved && !this.share.always.includes(lastingOf(call, target)))
-        await this.#ask(call, target);
+      if (call.approved !== approved && !this.share.always.includes(lastingOf(call, target))) {
+        const seal = await this.#ask(call, target);
+        if (seal)
+          request = { ...request, params: { ...request.params, _meta: { ...object(params._meta), [SEAL_KEY]: seal } } };
+      }
     }
     return request;
   }
@@ -135,9 +138,12 @@ export class Guard {
     if (access === "read") throw new Failure("no_tool", "This share has no such tool.", LIST_AGAIN);
   }
 
-  async #ask(call: Call, target?: Target): Promise<void> {
+  /** Resolves to the seal of the preview that the user approved, if the tool has one. */
+  async #ask(call: Call, target?: Target): Promise<string | undefined> {
     const { questions } = this.context;
     target?.check?.(object(call.params.arguments));
+    const preview = target?.preview && (await target.preview(object(call.params.arguments)));
+    if (call.settled) return;
     if (questions.waiting.filter(({ share }) => share === this.share).length >= MAX_WAITING) {
       throw new Failure("busy", `${MAX_WAITING} calls already wait for the user's approval.`);
     }
@@ -147,10 +153,19 @@ export class Guard {
     const { name: tool = call.method, title, description, inputSchema, annotations } = object(target?.tool);
     const about = { title: text(title ?? object(annotations).title), description: text(description) };
     const schema = isObject(inputSchema) ? structuredClone(inputSchema) : undefined;
+    const canAlways = !!target && !object(target.tool._meta)[ONCE_KEY];
     const decision = await new Promise<Decision>((resolve) => {
       call.question = questions.open(
         this.share,
-        { kind: "call", tool: tool as string, ...about, schema, arguments: shown, canAlways: !!target },
+        {
+          kind: "call",
+          tool: tool as string,
+          ...about,
+          schema,
+          arguments: shown,
+          canAlways,
+          ...(preview && { preview: structuredClone(preview) }),
+        },
         resolve,
       );
     });
@@ -161,7 +176,8 @@ export class Guard {
     if (target && fingerprintOf(call, await this.#target(call)) !== call.approved) {
       throw new Failure("tool_changed", "The tool changed while the user was deciding.", LIST_AGAIN);
     }
-    if (decision === "always" && target && !call.settled) this.share.always.push(lastingOf(call, target));
+    if (decision === "always" && canAlways && !call.settled) this.share.always.push(lastingOf(call, target));
+    return preview?.seal;
   }
 
   /** The server's response as the host may see it. */

@@ -1,17 +1,17 @@
 /** The page's tools and attached servers as one server. Of two that have one name, the earlier keeps it. */
 
 import { route } from "../addresses.ts";
-import type { Tool } from "../backend.ts";
-import { isSigningIn } from "../login.ts";
+import { SEAL_KEY, type Tool } from "../backend.ts";
 import { soundResult } from "../schemas/results.ts";
 import { type CheckedTool, checked } from "../schemas/tools.ts";
 import { isFormTool } from "../webmcp/forms.ts";
-import type { PageTools } from "../webmcp/listing.ts";
+import type { RegisteredTools } from "../webmcp/listing.ts";
 import { permits } from "../webmcp/permits.ts";
 import { run } from "../webmcp/tools.ts";
 import { asAppError, Failure } from "../wire/failures.ts";
 import { INVALID_PARAMS, type Json, METHOD_NOT_FOUND, object, type Reply } from "../wire/jsonrpc.ts";
 import { merge } from "./connection.ts";
+import { checkLogin } from "./engine.ts";
 import { type Host, type HostRequest, refusal } from "./host.ts";
 import { LISTS, type Source } from "./source.ts";
 
@@ -24,12 +24,12 @@ export const NOT_FOUND = [-32002, INVALID_PARAMS];
 /** Knows which source has each name, and takes each request there. */
 export class Catalog {
   sources: Source[] = [];
-  readonly #page: PageTools;
+  readonly #page: RegisteredTools;
   /** Where the page was when a host last saw each tool, to explain one that has gone. */
   readonly #listed = new Map<string, string>();
   #reported = new Set<string>();
 
-  constructor(page: PageTools) {
+  constructor(page: RegisteredTools) {
     this.#page = page;
   }
 
@@ -124,9 +124,7 @@ export class Catalog {
   }
 
   async handle(call: HostRequest, method: string, params: Json): Promise<Reply> {
-    if (ACTS.test(method) && isSigningIn()) {
-      throw new Failure("busy", "Someone is signing in to this app, or out.", { advice: "Try again in five seconds." });
-    }
+    if (ACTS.test(method)) checkLogin();
     if (method === "tools/call") return this.#call(call, params);
     return Object.hasOwn(LISTS, method) ? this.#list(call, method, params) : this.#forward(call, method, params);
   }
@@ -137,8 +135,10 @@ export class Catalog {
     if (entry) {
       const tool = this.#usable(entry.definition);
       const { request, host } = call;
-      if (request && isFormTool(name)) permits.set(call.signal, host.whenStartable?.bind(null, request));
-      const result = await run(entry, tool.argumentsOf(params.arguments ?? {}), call.signal);
+      if (request && (entry.waits || isFormTool(name)))
+        permits.set(call.signal, host.whenStartable?.bind(null, request));
+      const seal = entry.preview && (object(params._meta)[SEAL_KEY] as string | undefined);
+      const result = await run(entry, tool.argumentsOf(params.arguments ?? {}), call.signal, seal);
       return asAppError({ result: soundResult(result, tool) });
     }
     const [source, written] = (await this.#owner(TOOLS, name, call.host)) ?? [];

@@ -2,14 +2,17 @@
 
 import type { ConnectOptions, ServerSource } from "../api.ts";
 import type { Backend, Channel, Deliver, Target, Tool, WhenStartable } from "../backend.ts";
-import { PageTools } from "../webmcp/listing.ts";
+import type { EngineSettings } from "../engine.ts";
+import { RegisteredTools } from "../webmcp/listing.ts";
 import { type Json, META, type Message, MODERN_VERSION, notification, object } from "../wire/jsonrpc.ts";
 import { Catalog } from "./catalog.ts";
+import { type Asker, checkLogin, Engine } from "./engine.ts";
 import { CANCELLED, Host, LIST_CHANGED } from "./host.ts";
 import { receiveLegacy } from "./legacy.ts";
 import { ModernHost, parked } from "./modern.ts";
 import { Source } from "./source.ts";
 
+const PREVIEW_TIMEOUT = 60_000;
 const KINDS = ["tools", "prompts", "resources"];
 
 /** The page's tools and attached servers, merged into one server for each host. */
@@ -17,15 +20,19 @@ export class Servers extends EventTarget implements Backend {
   /** The page's instance. It dispatches `change` when a list may have changed. */
   static current?: Servers;
   readonly #closed = new AbortController();
-  readonly #catalog = new Catalog(new PageTools(() => this.#changed(["tools"]), this.#closed.signal));
+  readonly #registered = new RegisteredTools(() => this.#changed(["tools"]), this.#closed.signal);
+  readonly #catalog = new Catalog(this.#registered);
+  readonly #engine: Engine;
   readonly #origin = location.origin;
   readonly #hosts = new Set<Host>();
   readonly #attached = new Map<unknown, { source: Source; count: number }>();
   /** The kinds of list that changed in this turn. */
   #changes?: Set<string>;
 
-  constructor() {
+  /** `setUser` hears whom the engine finds signed in. */
+  constructor(setUser: (user: string | null) => void = () => {}) {
     super();
+    this.#engine = new Engine(setUser);
     Servers.current = this;
     this.#changed([]);
   }
@@ -38,6 +45,13 @@ export class Servers extends EventTarget implements Backend {
 
   serve(serve: ConnectOptions["serve"]): () => void {
     return this.#add(serve, true);
+  }
+
+  /** Serves the page tools and adapters that the page, or its shell, wants. Rejects if they cannot be served. */
+  async useEngine(asker: Asker, settings: EngineSettings): Promise<void> {
+    const entries = this.#engine.configure(asker, settings);
+    if (entries) this.#registered.add(entries);
+    await entries;
   }
 
   #add(origin: ServerSource | ConnectOptions["serve"], native: boolean): () => void {
@@ -111,7 +125,16 @@ export class Servers extends EventTarget implements Backend {
     // A factory may make other tools each time, without a word.
     if (fresh) for (const source of this.#catalog.sources) source.forget();
     const tool = await this.#catalog.tool(name);
-    return { tool: tool.definition as Tool, origin: this.#origin, check: (input) => tool.argumentsOf(input) };
+    const check = (input: Json) => tool.argumentsOf(input);
+    const target: Target = { tool: tool.definition as Tool, origin: this.#origin, check };
+    const preview = fresh && (await this.#registered.entries()).get(name)?.preview;
+    if (preview) {
+      target.preview = async (input) => {
+        checkLogin();
+        return preview(check(input), AbortSignal.timeout(PREVIEW_TIMEOUT));
+      };
+    }
+    return target;
   }
 
   /** Every tool of the page and of its servers. */
@@ -154,6 +177,7 @@ export class Servers extends EventTarget implements Backend {
 
   close(): void {
     this.#closed.abort();
+    this.#engine.close();
     clearTimeout(this.#audit);
     for (const host of [...this.#hosts, ...parked.values(), ...this.#catalog.sources]) host.close();
     this.#hosts.clear();

@@ -19,17 +19,25 @@ class Entries extends Map<string, Entry> {
 }
 
 /** The registered tools by name, read again after each change. */
-export class PageTools {
+export class RegisteredTools {
+  readonly #forget: () => void;
+  #added: Promise<Entry[]> | Entry[] = [];
   #context?: ModelContext;
   #entries?: Map<string, Entry> | Promise<Map<string, Entry>>;
 
   constructor(changed: () => void, signal: AbortSignal) {
-    const forget = () => {
+    this.#forget = () => {
       this.#entries = undefined;
       changed();
     };
-    listen(document, CHANGED, forget, { signal });
+    listen(document, CHANGED, this.#forget, { signal });
     expireTickets();
+  }
+
+  /** Sets the tools that come after the page's own. */
+  add(entries: Promise<Entry[]>): void {
+    this.#added = entries.catch(() => []);
+    this.#forget();
   }
 
   /** Takes in changes that fire no event: the values in a form. With `name`, only if that tool is a form. */
@@ -42,7 +50,7 @@ export class PageTools {
     // A polyfill that the page loads late replaces the context.
     if (this.#entries && (document as Holder).modelContext === this.#context) return this.#entries;
     [this.#context] = modelContext();
-    const reading: Promise<Map<string, Entry>> = read().then((entries) => {
+    const reading: Promise<Map<string, Entry>> = read(this.#added).then((entries) => {
       if (this.#entries !== reading) return this.entries();
       this.#entries = entries;
       return entries;
@@ -53,7 +61,8 @@ export class PageTools {
 }
 
 /** Of two tools with one name, the page's comes before a frame's. */
-async function read(): Promise<Entries> {
+async function read(adding: Promise<Entry[]> | Entry[]): Promise<Entries> {
+  const added = await adding;
   const entries = new Entries();
   for (const [page, gone] of [...documents]) {
     for (const tool of await whilePresent(gone, () => toolsOf(page)).catch(() => [])) {
@@ -65,6 +74,7 @@ async function read(): Promise<Entries> {
   // The browser's own tool for a form cannot keep a draft or read an answer. A script's tool keeps its name.
   const [, registered] = modelContext();
   for (const [name, tool] of formTools()) entries.set(name, entryOf(registered.get(name) ?? tool));
+  for (const entry of added) if (!entries.has(entry.page.name)) entries.set(entry.page.name, entry);
   return entries;
 }
 

@@ -13,7 +13,7 @@ export interface ToolDescription {
 
 /** What a page passes to `registerTool`. */
 export interface PageTool extends ToolDescription {
-  execute(input: Json, options: { signal: AbortSignal }): unknown;
+  execute(input: Json, options: { signal: AbortSignal; seal?: string }): unknown;
 }
 
 export interface ModelContext extends EventTarget {

@@ -24,7 +24,8 @@ export type Code =
   | "no_tool"
   | "paused"
   | "read_only"
-  | "tool_changed";
+  | "tool_changed"
+  | "unavailable";
 
 export const FATE_KEY = "pagewire/fate";
 const CODE_KEY = "pagewire/code";

@@ -1,0 +1,25 @@
+/** The engine's chunk: page tools and adapters. */
+
+import { defineChunk } from "../chunks.ts";
+import type { EngineHost, EngineTool, StartEngine } from "../engine.ts";
+import { Failure } from "../wire/failures.ts";
+
+function adopted(tool: EngineTool, host: EngineHost): EngineTool {
+  const guarded =
+    <Parts extends unknown[], Value>(work: (...parts: Parts) => Value) =>
+    async (...parts: Parts): Promise<Awaited<Value>> => {
+      try {
+        return await work(...parts);
+      } catch (thrown) {
+        throw thrown instanceof Failure ? host.adopt(thrown) : thrown;
+      }
+    };
+  return { ...tool, execute: guarded(tool.execute), preview: tool.preview && guarded(tool.preview) };
+}
+
+const start: StartEngine = async (_settings, host) => {
+  const tools: EngineTool[] = [];
+  return tools.map((tool) => adopted(tool, host));
+};
+
+defineChunk("engine", start);
