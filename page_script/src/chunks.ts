@@ -22,11 +22,13 @@ export async function loadChunk<Content>(name: ChunkName): Promise<Content> {
   return scope[keyOf(name)] as Content;
 }
 
-export function runScript(attributes: Pick<HTMLScriptElement, "src" | "integrity" | "nonce">): Promise<unknown> {
-  return new Promise((onload, reject) => {
-    const onerror = () => reject(Error(`${attributes.src} did not load`));
-    const script = Object.assign(document.createElement("script"), attributes, { crossOrigin: "", onload, onerror });
-    (document.head ?? document.documentElement).append(script);
+/** A script element would need a Trusted Types policy, and an import alone checks no hash. */
+export async function runScript(attributes: Pick<HTMLLinkElement, "href" | "integrity" | "nonce">): Promise<void> {
+  await new Promise((onload, reject) => {
+    const onerror = () => reject(Error(`${attributes.href} did not load`));
+    const link = Object.assign(document.createElement("link"), attributes, { rel: "modulepreload", onload, onerror });
+    (document.head ?? document.documentElement).append(link);
     setTimeout(onerror, TIMEOUT);
   });
+  await import(attributes.href);
 }

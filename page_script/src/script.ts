@@ -44,8 +44,8 @@ Object.assign(defaults, {
 if (address) {
   chunkSource.fetch = (name) => {
     const { version, integrity } = CHUNKS[name];
-    const src = new URL(`pagewire-${name}.js?v=${version}`, address).href;
-    return runScript({ src, integrity, nonce: tag?.nonce ?? "" });
+    const href = new URL(`pagewire-${name}.js?v=${version}`, address).href;
+    return runScript({ href, integrity, nonce: tag?.nonce ?? "" });
   };
 }
 

@@ -72,7 +72,8 @@ class World {
   async target(name) {
     this.failIfTold("lookup");
     if (!this.tools[name]) throw new Failure("no_tool", `There is no ${name}.`);
-    return { tool: this.tools[name], origin: "" };
+    const { seal } = this.tools[name];
+    return { tool: this.tools[name], origin: "", preview: seal && (async () => ({ seal })) };
   }
 
   spawn(name, work) {

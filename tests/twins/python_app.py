@@ -14,7 +14,7 @@ import secrets
 import sys
 from types import SimpleNamespace
 
-from pagewire.backend import Target
+from pagewire.backend import Inspection, Preview, Target
 from pagewire.questions import Pairing
 from pagewire.session import Session
 from pagewire.wire.failures import Failure
@@ -98,7 +98,12 @@ class World(logging.Handler):
         self.fail_if_told("lookup")
         if name not in self.tools:
             raise Failure("no_tool", f"There is no {name}.")
-        return Target(self.tools[name], arguments)
+        seal = self.tools[name].get("seal")
+
+        async def check():
+            return Inspection(preview=Preview("", "", "", "", (), seal))
+
+        return Target(self.tools[name], arguments, check=seal and check)
 
     def spawn(self, name, work):
         async def run():

@@ -50,6 +50,21 @@ def test_always_outlives_a_reload_but_not_a_change_of_the_tool(app):
     assert (len(app.runs), call.failure) == (2, ("tool_changed", "not_run"))
 
 
+def test_a_call_carries_the_seal_of_the_preview_that_was_approved(app):
+    app.do("tools", TOOLS | {"write": {"name": "write", "seal": "what was shown"}})
+    app.call(app.share())
+    app.do("answer", 0, "once")
+    assert [run["params"]["_meta"]["pagewire/seal"] for run in app.runs] == ["what was shown"]
+
+
+def test_always_does_not_last_for_a_tool_that_rules_it_out(app):
+    app.do("tools", TOOLS | {"write": {"name": "write", "_meta": {"pagewire/once": True}}})
+    app.call(token := app.share())
+    app.do("answer", 0, "always")
+    app.call(token)
+    assert (len(app.runs), len(app.questions)) == (1, 1)
+
+
 def test_an_answer_after_a_sleep_is_too_late(app):
     call = app.call(app.share())
     app.sleep(300)
