@@ -16,7 +16,9 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_HEAD = 64 * 1024
 BODY_ARRIVED = "pagewire.body_arrived"
-"""A key that `BoundedHttp` adds to a request's scope once `receive` has no need to wait. Its value is `_answer`."""
+"""A key that `BoundedHttp` adds to a request's scope once `receive` has no need to wait."""
+SEND_WHOLE = "pagewire.send_whole"
+"""The key under which it then offers `_answer`."""
 
 _H2C = re.compile(rb"\r\nupgrade: *h2c(?=\r\n|$)", re.IGNORECASE)
 
@@ -86,7 +88,8 @@ class BoundedHttp(HttpToolsProtocol):
 
     def on_message_complete(self) -> None:
         self._in_body = False
-        cast("dict[str, object]", self.scope)[BODY_ARRIVED] = self._answer
+        scope = cast("dict[str, object]", self.scope)
+        scope[BODY_ARRIVED], scope[SEND_WHOLE] = True, self._answer
         super().on_message_complete()
 
     def _answer(self, scope: object, headers: list[tuple[bytes, bytes]], body: bytes) -> bool:

@@ -7,8 +7,8 @@ from starlette.types import Receive, Scope, Send
 
 from pagewire.wire.limits import MIB
 
-BODY_ARRIVED = "pagewire.body_arrived"
-"""A key that the one-machine relay's server adds to the scope. `web_server` is not in a Lambda's bundle."""
+BODY_ARRIVED, SEND_WHOLE = "pagewire.body_arrived", "pagewire.send_whole"
+"""Keys that the one-machine relay's server adds to the scope. `web_server` is not in a Lambda's bundle."""
 
 JSON = b"application/json"
 EVENTS = b"text/event-stream"
@@ -52,7 +52,7 @@ class Response:
         if body:
             headers.append((b"content-type", kind))
         self.started = True
-        answer = self._scope.get(BODY_ARRIVED) if status == 200 and 0 < len(body) <= MIB else None
+        answer = self._scope.get(SEND_WHOLE) if status == 200 and 0 < len(body) <= MIB else None
         if answer and answer(self._scope, headers, body):
             return
         await self._send({"type": "http.response.start", "status": status, "headers": headers})

@@ -12,7 +12,7 @@ from starlette.responses import Response
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from pagewire.web_server import BoundedHttp, EmbeddedServer, listen, serving
-from relay_lambda.front.response import BODY_ARRIVED
+from relay_lambda.front.response import BODY_ARRIVED, SEND_WHOLE
 from relay_lambda.server import configure
 from tests.support.host import eventually
 
@@ -20,7 +20,7 @@ from tests.support.host import eventually
 async def echo(scope, receive, send):
     body = await Request(scope, receive).body()
     headers = [(b"content-length", b"%d" % len(body)), (b"x-whole", b"1")]
-    if not (scope["path"] == "/whole" and scope[BODY_ARRIVED](scope, headers, body)):
+    if not (scope["path"] == "/whole" and scope[SEND_WHOLE](scope, headers, body)):
         await Response(body)(scope, receive, send)
 
 
