@@ -1,0 +1,1 @@
+"""Teach once: a person does a task, and it becomes a tool."""
