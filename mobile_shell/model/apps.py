@@ -10,6 +10,7 @@ from operator import eq
 
 from pydantic_core import Url, ValidationError
 
+from mobile_shell.model.adapter import Adapter
 from mobile_shell.model.errors import ShellError
 
 MAX_ID = 20
@@ -64,6 +65,12 @@ class App:
     """The user added it; it is not from the set-up."""
     untitled: bool = False
     """Nobody has named it, so it takes its page's title."""
+    page_tools: bool | None = None
+    """The set-up turns page tools on, or with False forbids them. `AppTools` adds the user's word."""
+    exclude: tuple[str, ...] = ()
+    """Paths that page tools keep out of."""
+    adapters: tuple[Adapter, ...] = ()
+    """The set-up's."""
 
     @cached_property
     def origin(self) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from mobile_shell.model.app_tools import AppTools
 from mobile_shell.model.apps import App, unused
 from mobile_shell.model.config import Config
 from mobile_shell.model.errors import ShellError
@@ -26,7 +27,9 @@ class Catalogue:
         """The names that the user gave to the set-up's apps, by `App.key`."""
         self.icons: dict[str, bytes] = {}
         """PNGs, by `App.key`."""
+        self.tools = AppTools(lambda: self.apps)
         self.changed = Signal()
+        self.tools.changed.subscribe(self.changed)
 
     def find(self, name: str) -> App | None:
         """By id or by name, whatever the case."""
@@ -64,6 +67,7 @@ class Catalogue:
                 f"{app.name}来自公司的配置，无法移除。",
             )
         self.own = [other for other in self.own if not other.is_same(app)]
+        self.tools.forget(app)
         self._list()
 
     def rename(self, app: App, name: str) -> None:

@@ -17,6 +17,8 @@ Cause = Literal[
     "login_changed",
     "refuses_frames",
     "no_tools",
+    "engine_failed",
+    "old_script",
     "no_script",
     "shell_not_listed",
     "not_joined",
@@ -54,6 +56,14 @@ _CAUSES: dict[Cause, tuple[Status, str]] = {
         f"The page refuses to be shown in a frame, which is how a browser shows it. {_WINDOW}",
     ),
     "no_tools": ("no_tools", "The page is open, but has no tools."),
+    "engine_failed": (
+        "no_tools",
+        "The app's page tools and adapters did not start: {detail}. The user can load the page again in the shell.",
+    ),
+    "old_script": (
+        "no_tools",
+        "The page's own Pagewire script is too old for page tools and adapters. The app's owner must update it.",
+    ),
     "no_script": ("no_tools", "The page is open, but has no tools: it does not load Pagewire."),
     "shell_not_listed": (
         "no_tools",

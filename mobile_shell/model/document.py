@@ -82,7 +82,7 @@ class Wire:
 class Document:
     """One load of a page: its tools, its declared user and its open channels. None of them outlives it."""
 
-    def __init__(self, wire: Wire) -> None:
+    def __init__(self, wire: Wire, engine: Message | None = None) -> None:
         self.wire, self.origin = wire, wire.origin
         self.url = self.title = ""
         self.icon: bytes | None = None
@@ -104,7 +104,20 @@ class Document:
         self._peers: dict[int, Peer] = {}
         self._asked: dict[int, asyncio.Future[object]] = {}
         self._lookups = 0
+        self.engine: Message = engine or {}
+        """The engine's settings. Empty if the app has neither page tools nor adapters."""
+        self.engine_problem = ""
+        """Why the engine did not start, in the page's words."""
+        self._greet()
+
+    def _greet(self) -> None:
+        # In this order, the first list of tools waits for the engine's.
+        self.post("engine", self.engine)
         self.post("hello")
+
+    def use_engine(self, settings: Message) -> None:
+        self.engine, self.engine_problem = settings, ""
+        self.post("engine", settings)
 
     @property
     def busy(self) -> bool:
@@ -183,7 +196,7 @@ class Document:
                 self.sync(*fields)
             case "join":
                 if not self.revision:
-                    self.post("hello")
+                    self._greet()
             case _:
                 self._note(kind, fields)
                 return True
@@ -203,6 +216,8 @@ class Document:
             self.icon = self.icon or read_icon(fields[0])
         elif kind == "outdated":
             self.outdated = True
+        elif kind == "problem":
+            self.engine_problem = str(fields[0])[:500]
 
     def leave_reason(self, url: str) -> str:
         """For a page whose own reason never arrived. It leaves out the query, which can hold a secret."""

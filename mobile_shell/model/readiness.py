@@ -74,7 +74,7 @@ def _delay_for(document: Document, timeouts: TabTimeouts, awaits_login: Callable
     """How long the page must say nothing new before `state_of` counts."""
     if not document.revision or not (document.loaded or document.tools):
         return timeouts.load
-    conclusive = document.tools or _is_signed_out(document)
+    conclusive = document.tools or engine_problem(document) or _is_signed_out(document)
     unconfirmed = not document.declared and awaits_login(document.origin)
     return timeouts.quiet if conclusive and document.loaded and not unconfirmed else timeouts.grace
 
@@ -84,6 +84,15 @@ def _is_signed_out(document: Document) -> bool:
     return not document.user if document.declared else document.asks_password
 
 
+def engine_problem(document: Document) -> Diagnosis | None:
+    """Why a page lacks the page tools or adapters that its app has. It may still have tools of its own."""
+    if document.engine and document.engine_problem:
+        return Diagnosis("engine_failed", document.origin, document.engine_problem)
+    if document.engine and document.revision and not document.recent_script:
+        return Diagnosis("old_script", document.origin)
+    return None
+
+
 def state_of(document: Document) -> Diagnosis:
     if document.outdated:
         return Diagnosis("login_changed", document.origin)
@@ -91,4 +100,4 @@ def state_of(document: Document) -> Diagnosis:
         return Diagnosis("ready")
     if _is_signed_out(document):
         return Diagnosis("needs_login", document.origin)
-    return Diagnosis("no_tools" if document.revision else "silent", document.origin)
+    return engine_problem(document) or Diagnosis("no_tools" if document.revision else "silent", document.origin)

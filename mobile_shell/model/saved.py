@@ -4,9 +4,10 @@ import asyncio
 import base64
 import contextlib
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, TypeVar
 
+from mobile_shell.model.adapter import Adapter
 from mobile_shell.model.apps import App, web_address
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.config import Config, parse_config, to_toml
@@ -21,7 +22,7 @@ T = TypeVar("T")
 
 _RETRY = 5
 
-FILES = ("keychain", "config", "tabs", "shares", "activity", "icons", "settings", "chat")
+FILES = ("keychain", "config", "tabs", "tools", "shares", "activity", "icons", "settings", "chat")
 """Every file that the shell, its screens and chat keep in the `FileStore`."""
 
 
@@ -52,6 +53,7 @@ class SavedState:
         self._unsaved: dict[str, Json] = {}
         self._retrying: asyncio.TimerHandle | None = None
         self._tabs: Json = {}
+        self._tools: Json = {"switches": {}, "adapters": {}}
         self._icons: dict[str, bytes] = {}
         self._log: list[Json] = []
         self._writing: asyncio.Task[None] | None = None
@@ -119,6 +121,8 @@ class SavedState:
         self._icons = self._store.read("icons", lambda data: {key: base64.b64decode(data[key]) for key in data})
         catalogue.own, catalogue.ids, catalogue.names = saved.own_apps, saved.ids, saved.names
         catalogue.icons = dict(self._icons)
+        catalogue.tools.switches, catalogue.tools.own = self._store.read("tools", _saved_tools)
+        self._tools = _tools_json(catalogue)
         catalogue.configure(config)
         for tab in saved.tabs:
             tabs.add(tab.id, tab.key, catalogue.listed(tab.app) or tab.app, tab.url)
@@ -126,8 +130,8 @@ class SavedState:
 
     def save_tabs(self, catalogue: Catalogue, tabs: Tabs) -> None:
         data = {
-            "apps": [asdict(app) for app in catalogue.own],
-            "tabs": [{"id": tab.id, "key": tab.key, "app": asdict(tab.app), "url": tab.home} for tab in tabs],
+            "apps": [_app_json(app) for app in catalogue.own],
+            "tabs": [{"id": tab.id, "key": tab.key, "app": _app_json(tab.app), "url": tab.home} for tab in tabs],
             "current": tabs.current and tabs.current.key,
             "ids": dict(catalogue.ids),
             "names": dict(catalogue.names),
@@ -135,6 +139,9 @@ class SavedState:
         if data != self._tabs:
             self._tabs = data
             self._save("tabs", data)
+        if (tools := _tools_json(catalogue)) != self._tools:
+            self._tools = tools
+            self._save("tools", tools)
         icons = {app.key: catalogue.icons[app.key] for app in tabs.apps if app.key in catalogue.icons}
         if icons != self._icons:
             self._icons = icons
@@ -171,6 +178,24 @@ class SavedState:
         self._retry()
         if self._writing:
             await asyncio.shield(self._writing)
+
+
+def _tools_json(catalogue: Catalogue) -> Json:
+    own = {key: {name: one.text for name, one in some.items()} for key, some in catalogue.tools.own.items() if some}
+    return {"switches": dict(catalogue.tools.switches), "adapters": own}
+
+
+def _saved_tools(data: Json) -> tuple[dict[str, bool], dict[str, dict[str, Adapter]]]:
+    own = {
+        key: {name: Adapter.of(Adapter(text).data) for name, text in some.items()}
+        for key, some in data.get("adapters", {}).items()
+    }
+    return {key: on is True for key, on in data.get("switches", {}).items()}, own
+
+
+def _app_json(app: App) -> Json:
+    """Without page tools and adapters, which hold only while the set-up lists the app."""
+    return {name: getattr(app, name) for name in ("id", "name", "url", "description", "origins", "own", "untitled")}
 
 
 def _app(data: dict[str, Any]) -> App:

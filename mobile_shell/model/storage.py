@@ -17,8 +17,9 @@ from pagewire.wire.jsonrpc import dumps
 from pagewire.wire.tokens import random_id
 from pagewire.wording import Text
 
-FORMAT = 2
-"""Format 1 lacks apps' local names and ids, and the app and title of a call. Their readers fill those in."""
+FORMAT = 3
+"""Format 1 lacks apps' local names and ids, and the app and title of a call. Format 2 lacks page tools and adapters.
+Their readers fill those in."""
 
 T = TypeVar("T")
 Json = dict[str, Any]

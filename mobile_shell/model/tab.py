@@ -38,6 +38,7 @@ class Tab:
         awaits_login: Callable[[str], bool],
         timeouts: TabTimeouts,
         home: str | None = None,
+        engine: Message | None = None,
     ) -> None:
         self.id = name
         """What its tools' names start with. A later tab may get it again."""
@@ -60,6 +61,7 @@ class Tab:
         """The page has settled into another state. It fires before `changed`."""
         self.login_declared = Signal()
         """The document has just said who is logged in. It fires before anything is served as that user."""
+        self._engine = engine or {}
         self._wire: Wire | None = None
         self._history = History(url, home)
         self._finished = False
@@ -108,6 +110,23 @@ class Tab:
     def _is_away(self) -> bool:
         """A page of the app was shown, and has given way to one that is not the app's, or has no script."""
         return self._history.shown and self.status != "loading" and (self.strayed or self.url != self.address)
+
+    def use_engine(self, settings: Message) -> None:
+        """Serve these page tools and adapters from now on, in this document and in every later one."""
+        if settings == self._engine:
+            return
+        self._engine = settings
+        if self.slept:
+            # What its page offered is no longer what it would offer.
+            self.slept, self.unread = None, True
+        if self.document:
+            self._bring_engine()
+            self.document.use_engine(settings)
+            self._schedule_status()
+
+    def _bring_engine(self) -> None:
+        if self._engine:
+            self.view.bring("engine")
 
     def load(self, url: str) -> None:
         self.moved(url)
@@ -212,7 +231,8 @@ class Tab:
     def joined(self, wire: Wire, outdated: bool = False) -> None:
         if self.document:
             self._end_document(self.document.leave_reason(self.url))
-        self._wire, self.document, self.strayed = wire, Document(wire), False
+        self._bring_engine()
+        self._wire, self.document, self.strayed = wire, Document(wire, self._engine), False
         self.document.outdated = outdated
         self._begin()
 

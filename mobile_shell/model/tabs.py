@@ -112,7 +112,8 @@ class Tabs:
 
     def add(self, name: str, key: str, app: App, url: str, home: str | None = None) -> Tab:
         """Start to load a tab. `select` announces it."""
-        tab = Tab(name, key, app, url, self._views, lambda origin: origin in self.awaited_logins, self._timeouts, home)
+        awaits_login, engine = lambda origin: origin in self.awaited_logins, self._catalogue.tools.settings(app)
+        tab = Tab(name, key, app, url, self._views, awaits_login, self._timeouts, home, engine)
         tab.login_declared.subscribe(partial(outdate_others, tab, self))
         tab.changed.subscribe(partial(self._follow_address, tab))
         tab.changed.subscribe(partial(self._follow_page, tab))
@@ -170,6 +171,7 @@ class Tabs:
             return
         if (app := app_at(tab.url, [tab.app, *beside], tab.app)) and app != tab.app:
             tab.app, tab.view.origins = app, app.allowed
+            tab.use_engine(self._catalogue.tools.settings(app))
             self.arranged()
 
     def _follow_page(self, tab: Tab) -> None:
@@ -195,6 +197,7 @@ class Tabs:
             if tab.view.origins != tab.app.allowed:
                 tab.view.origins = tab.app.allowed
                 tab.reload()
+            tab.use_engine(self._catalogue.tools.settings(tab.app))
         for tab in self:
             self._follow_address(tab)
             self._follow_page(tab)

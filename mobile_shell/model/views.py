@@ -35,11 +35,20 @@ class Watcher(Protocol):
 class View(ABC):
     """One tab's page. It starts to load `watcher.url` when it is made."""
 
+    injects = False
+    """It brings the script and its chunks to a page. Otherwise the page must load them itself."""
+
     def __init__(self, watcher: Watcher, origins: tuple[str, ...]) -> None:
         self.watcher, self.origins = watcher, origins
 
     @abstractmethod
     def load(self, url: str) -> None: ...
+
+    def bring(self, chunk: str) -> None:  # noqa: B027
+        """Run `pagewire/static/pagewire-{chunk}.js` in the document that has joined, before any later message.
+
+        Twice is harmless. Only a view that `injects` does it.
+        """
 
     def restore(self, url: str) -> None:
         """Load `url` in a view that has stopped answering."""

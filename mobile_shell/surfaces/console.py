@@ -76,6 +76,7 @@ class Receiver:
 
 
 class ConsoleView(View):
+    injects = True
     chunk_size = 2800
     """Each line is one event through Flutter and Flet, whose console on iOS takes no more than 3,000 characters."""
 
@@ -107,6 +108,11 @@ class ConsoleView(View):
             f"if(!window.Pagewire?.connect||window.Pagewire.loading){{{bridge}\n}}"
             "window.Pagewire.connect().catch(()=>{})})();void 0"
         )
+
+    def bring(self, chunk: str) -> None:
+        there = "||".join(f"location.origin==={json.dumps(origin)}" for origin in self.origins)
+        code = script("pagewire", f"static/pagewire-{chunk}.js")
+        self.run(f'if(top===window&&({there}))(()=>{{"use strict";{code}\n}})();void 0')
 
     def hang_up(self) -> None:
         self._receiver = None

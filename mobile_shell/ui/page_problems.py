@@ -43,6 +43,18 @@ def explain(diagnosis: Diagnosis) -> Explanation:
                 "请试试该应用的其他页面；如果都没有，请联系应用负责人添加。",
             )
             return Explanation(no_tools, advice)
+        case "engine_failed":
+            advice = t(
+                f"Load the page again. If that does not help, tell your IT department this: {detail}",
+                f"请重新加载页面。如果仍未解决，请将以下信息告知 IT 部门：{detail}",
+            )
+            return Explanation(t("This app's tools did not start.", "此应用的工具未能启动。"), advice)
+        case "old_script":
+            why = t(
+                "This app's own Pagewire is too old for page tools and adapters.",
+                "此应用自带的 Pagewire 版本过旧，不支持页面工具和适配器。",
+            )
+            return Explanation(why, t("Ask the app's owner to update it.", "请联系应用负责人更新。"))
         case "no_script":
             advice = t(
                 "The app does not load Pagewire here. Ask its owner to add it.",

@@ -51,9 +51,11 @@ class Page:
         self.view, self.browser, self.url, self.origin = view, view.browser, url, origin_of(url)
         self.declares, self.serving, self.user = self.origin != SILENT.origin, False, None
         self.sign_of_life, self.outdated = {"draft": False}, False
+        self.engine, self.chunks = None, set()
         if self.declares:
             self.user = self.browser.cookies.get(self.origin, "ann")
             self.login = self.browser.declare(self.origin, self.user)
+        view.page = self
         view.watcher.joined(Wire(self.origin, lambda text: soon(self.receive, *json.loads(text))))
 
     def post(self, *message):
@@ -87,6 +89,8 @@ class Page:
             password = login_page or self.browser.shows_password
             self.post("page", self.url, self.browser.titles.get(self.origin, ""), True, password)
             self.post("tools", [] if login_page or self.url.endswith("/help") else TOOLS, True)
+        elif kind == "engine":
+            self.engine = number
         elif kind == "ask":
             tool = next((t for t in TOOLS if t["name"] == body), "No such tool.")
             self.post("answer", number, self.sign_of_life if body is None else tool)
@@ -108,6 +112,9 @@ class Frame(View):
         self.page, self.url = None, url
         soon(self._arrive, url)
 
+    def bring(self, chunk):
+        self.page.chunks.add(chunk)
+
     def follow_link(self, url):
         """As in a frame, the shell learns the address only from the next page's script."""
         self.page.post("leave", "The page navigated.")
@@ -116,7 +123,7 @@ class Frame(View):
     def _arrive(self, url):
         if self.url is url and not self.page:
             if not url.endswith(("/404", "/plain")):
-                self.page = Page(self, url)
+                Page(self, url)
             soon(self.watcher.finished)
 
     async def diagnose(self):

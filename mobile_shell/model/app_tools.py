@@ -1,0 +1,102 @@
+"""Which apps have page tools and adapters, by the set-up's word and the user's."""
+
+from collections.abc import Callable
+from urllib.parse import urlsplit
+
+from mobile_shell.model.adapter import Adapter
+from mobile_shell.model.apps import App, web_address
+from mobile_shell.model.errors import ShellError
+from pagewire.signals import Signal
+from pagewire.wire.jsonrpc import Message
+
+
+class AppTools:
+    """What the engine serves in each listed app. An app that is only open in a tab has nothing."""
+
+    def __init__(self, apps: Callable[[], list[App]]) -> None:
+        self._apps = apps
+        self.switches: dict[str, bool] = {}
+        """Where the user turned page tools on or off, by `App.key`."""
+        self.own: dict[str, dict[str, Adapter]] = {}
+        """The user's adapters by `App.key`, each under a name. They outlast an app's absence from the set-up."""
+        self.changed = Signal()
+
+    def forbidden(self, app: App) -> bool:
+        """Whether the company rules page tools out. Adding its site again as one's own app does not get round that."""
+        if app.page_tools is not None:
+            return not app.page_tools
+        return any(app.own or _folder(app).startswith(_folder(other)) for other in self._forbidding(app))
+
+    def page_tools(self, app: App) -> bool:
+        listed = self._listed(app)
+        return bool(listed and not self.forbidden(listed) and self.switches.get(app.key, listed.page_tools))
+
+    def set_page_tools(self, app: App, on: bool) -> None:
+        app = self._required(app)
+        if on and self.forbidden(app):
+            raise ShellError(
+                f"The company does not allow page tools in {app.name}.", f"公司不允许在{app.name}中使用页面工具。"
+            )
+        self.switches[app.key] = on
+        self.changed()
+
+    def excluded(self, app: App) -> list[str]:
+        """The paths that page tools keep out of. What the set-up says of a site holds for every app on it."""
+        paths = [path for other in self._on_site(app) for path in other.exclude]
+        beside = (_folder(other) for other in self._forbidding(app))
+        return list(dict.fromkeys([*paths, *(path for path in beside if not _folder(app).startswith(path))]))
+
+    def adapters(self, app: App) -> list[Adapter]:
+        """The set-up's, then the user's."""
+        listed = self._listed(app)
+        return [*listed.adapters, *self.own_adapters(app).values()] if listed else []
+
+    def own_adapters(self, app: App) -> dict[str, Adapter]:
+        return dict(self.own.get(app.key, {}))
+
+    def put(self, app: App, name: str, adapter: Adapter) -> None:
+        """Give a listed app one of the user's adapters, in place of any under that name. Raises `ShellError`."""
+        self.own[app.key] = self.own_adapters(self._required(app)) | {name: adapter}
+        self.changed()
+
+    def remove(self, app: App, name: str) -> None:
+        self.own[app.key] = {other: adapter for other, adapter in self.own_adapters(app).items() if other != name}
+        self.changed()
+
+    def forget(self, app: App) -> None:
+        """The user removed the app, and a later one may get its key."""
+        self.switches.pop(app.key, None)
+        self.own.pop(app.key, None)
+
+    def settings(self, app: App) -> Message:
+        """`EngineSettings` of `page_script/src/engine.ts`. Empty for an app that does not use the engine."""
+        page_tools, adapters = self.page_tools(app), self.adapters(app)
+        if not (page_tools or adapters):
+            return {}
+        return {
+            "pageTools": page_tools,
+            "adapters": [adapter.data for adapter in adapters],
+            "origins": list(app.allowed),
+            "exclude": self.excluded(app),
+            "home": web_address(app.url),
+        }
+
+    def _listed(self, app: App) -> App | None:
+        return next((other for other in self._apps() if other.is_same(app)), None)
+
+    def _required(self, app: App) -> App:
+        if not (listed := self._listed(app)):
+            raise ShellError(f"{app.name} is not among your apps.", f"{app.name}不在你的应用中。")
+        return listed
+
+    def _on_site(self, app: App) -> list[App]:
+        return [other for other in self._apps() if not set(other.allowed).isdisjoint(app.allowed)]
+
+    def _forbidding(self, app: App) -> list[App]:
+        return [other for other in self._apps() if other.page_tools is False and other.origin in app.allowed]
+
+
+def _folder(app: App) -> str:
+    """The path that the app's pages lie under. A last part with a dot in it is a file."""
+    folder, _, last = urlsplit(web_address(app.url)).path.rpartition("/")
+    return f"{folder}/{last}/" if last and "." not in last else f"{folder}/"
