@@ -13,6 +13,8 @@ from tests.support.browser import launch
 from tests.support.processes import relay_process
 from tests.support.site import serve_site
 
+pytest_plugins = ["tests.stock.fixtures"]
+
 os.environ.pop("AWS_PROFILE", None)
 os.environ.update(
     AWS_ACCESS_KEY_ID="testing",
