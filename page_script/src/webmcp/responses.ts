@@ -7,17 +7,22 @@ const SIGN_IN_WORDS = /(?:\b|_)(?:(?:log|sign)[-_ ]?(?:in|on)|sso|authorize|j_se
 /** The first bytes, each as one character. */
 export const startOf = (bytes: Uint8Array): string => String.fromCharCode(...bytes.subarray(0, 1024));
 
-/**
- * The text in `bytes`, in the character set that their byte order mark, their media type or their markup names. If
- * none does, it is UTF-8 or else the page's own. Undefined if they are not text in that character set.
- */
-export function decode(bytes: Uint8Array, type: string, fatal = true): string | undefined {
+/** The character set that a byte order mark, the media type or the markup names. */
+export function charsetNamed(bytes: Uint8Array, type: string): string | undefined {
   const start = startOf(bytes);
-  const named = [
+  return [
     { "\xef\xbb": "utf-8", "\xff\xfe": "utf-16le", "\xfe\xff": "utf-16be" }[start.slice(0, 2)],
     /charset=["']?([\w-]+)/i.exec(type)?.[1],
     /^\s*(?=<).*?(?:<meta[^<>]+charset|<\?xml[^<>]+encoding)=["']?([\w-]+)/is.exec(start)?.[1],
   ].find(isCharset);
+}
+
+/**
+ * The text in `bytes`, in the character set that they name. If they name none, it is UTF-8 or else the page's own.
+ * Undefined if they are not text in that character set.
+ */
+export function decode(bytes: Uint8Array, type: string, fatal = true): string | undefined {
+  const named = charsetNamed(bytes, type);
   if (named) return decodeAs(named, bytes, fatal);
   const text = decodeAs("utf-8", bytes, fatal);
   // One unfinished character after plain ASCII is no sign of UTF-8.

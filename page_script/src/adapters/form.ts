@@ -1,0 +1,218 @@
+/** Finds a form in a page, fills it on top of its present values, and makes its request. It sends nothing. */
+
+import type { Preview } from "../backend.ts";
+import { type Sent, sentOf } from "../forms/answer.ts";
+import { attribute, type Control, controlsOf, type Form } from "../forms/controls.ts";
+import { type Field, isSecret } from "../forms/fields.ts";
+import { checkFilled, invalid } from "../forms/fill.ts";
+import { actionOf, type FormRequest, requestOf, setting } from "../forms/request.ts";
+import { isHidden } from "../forms/text.ts";
+import { isObject, type Json } from "../wire/jsonrpc.ts";
+import { digest } from "../wire/tokens.ts";
+import { encoded, legacyCharset } from "./charsets.ts";
+import { type Fetched, titleOf } from "./fetched.ts";
+import {
+  allFieldsOf,
+  buttonLabel,
+  buttonsOf,
+  controlOf,
+  formsOf,
+  formTitle,
+  labelsOf,
+  namesOf,
+  plain,
+  subjectOf,
+} from "./labels.ts";
+import { cookies, SECRET_NAME } from "./secrets.ts";
+import { bestOf, fieldsNamed, listed, Misfit, quoted, setField, setHidden, shownValue } from "./values.ts";
+
+export { Misfit };
+
+export interface Filling {
+  /** The form itself, or its name in a reading, its id, its number or its title. */
+  form?: Element | string;
+  /** The button itself, or its label, its name or `name=value`. */
+  button?: Element | string;
+  values: Json;
+  /** Hidden fields to set, or to add as the page's script would. */
+  hidden?: Record<string, string>;
+}
+
+export interface Filled {
+  /** The page that holds the form. */
+  source: Fetched;
+  form: Form;
+  request: FormRequest;
+  /** A GET, whose answer is what it found. */
+  reads: boolean;
+  preview: Preview;
+  sent: Sent;
+  /** The passwords that were filled in. */
+  secrets: string[];
+}
+
+/** A hidden field that names a record. The others may change with each load, and so cannot be sealed. */
+const RECORD = /^([^=]*[^a-z=])?(id|pk|ID)=.{1,16}$|^[^=]*[a-z]Id=.{1,16}$/;
+
+export const isPost = (form: Form, button?: Control): boolean => /^post$/i.test(setting(form, button, "method"));
+
+export function isConcealed(element: Element | null): boolean {
+  return !!element && (isHidden(element) || isConcealed(element.parentElement));
+}
+
+function buttonsNamed(form: Form, wanted: Element | string): Control[] {
+  if (typeof wanted !== "string") return [wanted as Control].filter((one) => one.form === form);
+  return bestOf(
+    buttonsOf(form),
+    (one) => buttonLabel(one) === wanted,
+    (one) => plain(buttonLabel(one)) === plain(wanted),
+    (one) => one.name && (one.name === wanted || `${one.name}=${one.value}` === wanted),
+  );
+}
+
+/** `among` narrows the forms that fit when none is named. */
+export function findForm(page: ParentNode, { form, button, values }: Filling, among?: (form: Form) => boolean): Form {
+  if (form && typeof form !== "string") {
+    if (form.localName !== "form") throw new Misfit("That part of the page is not a form.");
+    return form as Form;
+  }
+  const names = formsOf(page);
+  const all = [...names.keys()];
+  const list = (some: Form[]) =>
+    listed(some.map((one) => `${names.get(one)} (${[...new Set(buttonsOf(one).map(buttonLabel))].join(", ")})`));
+  if (!all.length) throw new Misfit("The page has no form.");
+  const named = !form
+    ? all
+    : bestOf(
+        all,
+        (one) => names.get(one) === form,
+        (one) => [attribute(one, "id"), attribute(one, "name")].includes(form.replace(/^#/, "")),
+        (one) => one === all[Number(form) - 1],
+        (one) => all.length < 50 && plain(formTitle(one, page)) === plain(form),
+      );
+  if (!named.length) throw new Misfit(`The page has no form ${quoted(form)}.`, `It has ${list(all)}.`);
+  const keys = Object.keys(values);
+  const scores = named.map((one) => {
+    const fields = keys.length ? allFieldsOf(one) : [];
+    const found = keys.filter((key) => fieldsNamed(fields, key).length).length;
+    return found + (button && buttonsNamed(one, button).length ? 1 : 0);
+  });
+  const best = scores.reduce((most, score) => Math.max(most, score));
+  const fitting = named.filter((_, at) => scores[at] === best);
+  const found = bestOf(
+    fitting,
+    (one) => among?.(one) && !isConcealed(one),
+    (one) => among?.(one),
+    (one) => !isConcealed(one),
+    Boolean,
+  );
+  // Pages repeat a form above and below a list.
+  const sends = (one: Form) => JSON.stringify([attribute(one, "action"), isPost(one), [...new FormData(one)]]);
+  const [first] = found as [Form];
+  if (found.every((one) => one === first || sends(one) === sends(first))) return first;
+  if (!best && (keys.length || button))
+    throw new Misfit(`No form of the page has ${quoted(keys[0] ?? button)}.`, `Its forms are ${list(named)}.`);
+  throw invalid("Several forms of the page fit.", `Name one as "form": ${list(found)}.`);
+}
+
+function findButton(form: Form, wanted?: Element | string): Control | undefined {
+  const all = buttonsOf(form);
+  const found = wanted ? buttonsNamed(form, wanted) : bestOf(all, (one) => !isConcealed(one), Boolean);
+  const [first] = found;
+  const labels = () => listed([...new Set(all.map(buttonLabel))].map(quoted));
+  if (!first) {
+    if (!wanted) return;
+    const name = typeof wanted === "string" ? ` ${quoted(wanted)}` : " like that";
+    throw new Misfit(`The form has no button${name}.`, `It has ${labels()}.`);
+  }
+  const sends = (one: Control) => `${one.name && `${one.name}=${one.value}`} ${attribute(one, "formaction")}`;
+  // "Save and add another" is a kind of "Save". "Reject" is no kind of "Approve".
+  const isKind = (one: Control) =>
+    buttonLabel(one) === buttonLabel(first)
+      ? sends(one) === sends(first)
+      : buttonLabel(one).startsWith(buttonLabel(first));
+  if (found.every(isKind) || (!wanted && !isPost(form, first))) return first;
+  const choices = wanted ? listed(found.map(({ name, value }) => quoted(`${name}=${value}`))) : labels();
+  throw invalid("Several buttons of the form fit.", `Name one as "button": ${choices}.`);
+}
+
+function fieldNamed(fields: Field[], name: string): Field {
+  const [field, ...others] = fieldsNamed(fields, name);
+  const shown = namesOf(fields);
+  const list = (some: Field[]) => listed(some.map((one) => shown.get(one) as string));
+  if (!field) throw new Misfit(`The form has no field ${quoted(name)} that can be filled.`, `It has ${list(fields)}.`);
+  if (others.length)
+    throw invalid(`Several fields are called ${quoted(name)}.`, `Name one: ${list([field, ...others])}.`);
+  return field;
+}
+
+/** The header in which the page's script would send its CSRF token, for a form that does not hold one. */
+function tokenHeader(form: Form, page: ParentNode): Record<string, string> {
+  if (controlsOf(form).some(({ type, name, value }) => type === "hidden" && value && SECRET_NAME.test(name))) return {};
+  const metas = [...page.querySelectorAll<HTMLMetaElement>("meta[name][content]")];
+  const meta = (name: RegExp) => metas.find((one) => name.test(one.name))?.content;
+  const token = meta(/^_?[cx]srf([-_]?token)?$/i);
+  if (token) return { [meta(/[cx]srf[-_]?header/i) ?? "X-CSRF-Token"]: token };
+  // By convention the header is named after the cookie.
+  const cookie = [...cookies()].find(([name]) => /^[cx]srf-?token$/i.test(name));
+  return cookie ? { [`X-${cookie[0]}`]: cookie[1] } : {};
+}
+
+function requestFor(source: Fetched, form: Form, button?: Control): FormRequest {
+  const charset = legacyCharset(`${attribute(form, "accept-charset") ?? ""} ${source.charset}`);
+  Element.prototype.removeAttribute.call(form, "accept-charset");
+  const action = actionOf(form, button, source.url);
+  action.hash = "";
+  const request = requestOf(form, button, action) as FormRequest;
+  const data = new FormData(form, button);
+  const hasFile = [...data.values()].some((value) => (value as File).name);
+  if (hasFile && !(request.body instanceof FormData)) throw invalid("The form's own encoding cannot carry a file.");
+  if (request.method === "POST" && action.origin === location.origin)
+    Object.assign(request.headers as object, tokenHeader(form, source.page as ParentNode));
+  return charset ? encoded(request, data, charset) : request;
+}
+
+/** Changes `source.page`. Throws a `Failure`, which is a `Misfit` if the page lacks something that was named. */
+export function fillForm(source: Fetched, filling: Filling): Filled {
+  const { page, url } = source;
+  if (!page) throw new Misfit("That address gives no page, so it has no form.");
+  const form = findForm(page, filling);
+  const fields = allFieldsOf(form);
+  const given = new Map<Field, unknown>();
+  for (const [name, value] of Object.entries(filling.values)) {
+    const field = fieldNamed(fields, name);
+    if (given.has(field)) throw invalid(`${controlOf(field).name} is given twice.`);
+    given.set(field, value);
+  }
+  const button = findButton(form, filling.button);
+  const texts = [...given.values()].flat().map((value) => (isObject(value) ? value.name : value));
+  const reads = !isPost(form, button);
+  const sent = sentOf(form, texts, reads, true);
+  // On screen, what the user has typed is sent too, and so is a change.
+  const before = fields.map((field) => shownValue(field, !source.text));
+  for (const [field, value] of given) setField(field, value);
+  const changes = fields.flatMap((field, at) => {
+    const [old = "", after] = [before[at], shownValue(field)];
+    const isChanged = old !== after || (given.has(field) && isSecret(controlOf(field)));
+    return isChanged ? { label: labelsOf(field)[0] ?? controlOf(field).name, before: old, after } : [];
+  });
+  for (const [name, value] of Object.entries(filling.hidden ?? {})) setHidden(form, controlsOf(form), name, value);
+  // A script would have switched off, or filled, a required field that is out of sight.
+  for (const control of controlsOf(form))
+    if (control.required && isConcealed(control) && !isConcealed(form)) control.required = false;
+  checkFilled(form, [], {}, false, button);
+  const request = requestFor(source, form, button);
+  const shown = {
+    page: titleOf(page),
+    url,
+    form: formTitle(form, page),
+    button: button ? buttonLabel(button) : "",
+    changes,
+  };
+  const { origin, pathname, searchParams } = actionOf(form, button, url);
+  const query = [...searchParams].filter(([name]) => !SECRET_NAME.test(name));
+  const records = subjectOf(form).filter((pair) => RECORD.test(pair));
+  const seal = digest(JSON.stringify([shown, request.method, origin, pathname, query, records]));
+  const secrets = [...given.keys()].map(controlOf).flatMap((one) => (one.type === "password" ? one.value : []));
+  return { source, form, request, reads, preview: { ...shown, seal }, sent, secrets };
+}
