@@ -71,6 +71,7 @@ class CallRunner:
 
     def _end(self, call: ToolCall, state: CallState, fate: Fate, text: str, note: str = "") -> None:
         call.state, call.fate, call.text, call.note, call.progress = state, fate, text, note, None
+        call.preview = None
         if len(stringify(call.input_schema)) > _MAX_STORED_SCHEMA:
             call.input_schema = {}
         self._conversation.save(call)
@@ -105,7 +106,9 @@ class CallRunner:
             # Given with no user named, as in release 0.1.0, it goes to the first who is.
             self._library.always(tool, mark)
         decision: object
-        if earlier or (call.reply and self._confirm_writes() and source.choices.always.get(name) != mark):
+        call.can_always = tool.can_always
+        always = tool.can_always and source.choices.always.get(name) == mark
+        if earlier or (call.reply and self._confirm_writes() and not always):
             decision = "deny" if call.write in self._not_again else await self._ask(call, where, earlier)
         elif call.reply:
             return self._still_on(call, tool)
@@ -120,14 +123,15 @@ class CallRunner:
         if source.status != "online":
             raise Offline(source.problem)
         if source.tools.get(name) != tool.definition or await source.destination(name, call.arguments) != where:
-            raise Failure("tool_changed", "The tool changed while the user was deciding.")
-        if decision == "always":
+            changed = "The page" if where.preview else "The tool"
+            raise Failure("tool_changed", f"{changed} changed while the user was deciding.")
+        if decision == "always" and tool.can_always:
             self._library.always(tool, mark)
         return self._still_on(call, tool)
 
     async def _ask(self, call: ToolCall, where: Destination, earlier: ToolCall | None) -> object:
         call.state, call.unlisted, call.repeats = "confirming", where.unlisted, earlier
-        call.user = where.user or ""
+        call.user, call.preview = where.user or "", where.preview
         decision = await self._conversation.decision(call)
         call.state, call.unlisted, call.repeats = "drafting", {}, None
         self._conversation.show(call)
@@ -160,10 +164,10 @@ class CallRunner:
                 self._conversation.show(call)
 
         # Saved first, so that after a crash the history knows that the call may have run.
-        call.state = "running"
+        call.state, seal = "running", call.preview.seal if call.preview else None
         self._conversation.save(call)
         try:
-            result = await tool.source.call(tool.definition.name, call.arguments, on_progress)
+            result = await tool.source.call(tool.definition.name, call.arguments, on_progress, seal)
         except asyncio.CancelledError:
             self.interrupted.add(tool.source)
             raise

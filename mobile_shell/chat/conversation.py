@@ -140,7 +140,7 @@ class ChatThread:
             elif isinstance(entry, ToolCall) and entry.state in ("drafting", "confirming", "running", "waiting"):
                 sent = entry.state in ("running", "waiting")
                 entry.state, entry.note = "unknown" if sent and entry.write else "skipped", ""
-                entry.repeats, entry.unlisted = None, {}
+                entry.repeats, entry.unlisted, entry.preview = None, {}, None
                 entry.fate = "unknown" if sent else "not_run"
                 entry.text = (
                     str(Failure("cancelled", why, entry.fate)) if entry.write else f"{why} The call has no result."

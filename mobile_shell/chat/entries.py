@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, TypeAdapter
 
+from pagewire.backend import Preview
 from pagewire.wire.failures import Fate
 from pagewire.wire.tokens import random_id
 from pagewire.wording import Text
@@ -125,6 +126,9 @@ class ToolCall(_Entry):
     """It labels the arguments, and holds what the tool takes for those that the call leaves out."""
     unlisted: dict[str, Any] = Field(default={}, exclude=True)
     """While the user is asked, what a form would send beside the arguments. The model never sees it."""
+    preview: Preview | None = Field(default=None, exclude=True)
+    """While the user is asked, the form that it would send. Once they agree, that alone may be sent."""
+    can_always: bool = Field(default=True, exclude=True)
     user: str = Field(default="", exclude=True)
     """While the user is asked, as whom it would run, if the app says."""
     repeats: "ToolCall | None" = Field(default=None, exclude=True)

@@ -17,9 +17,10 @@ from mobile_shell.chat.sources import LocalSource, Prompter, Source
 from mobile_shell.chat.transcript import tool_name
 from mobile_shell.chat.transports import OverHttp
 from mobile_shell.model.config import relay_address
+from mobile_shell.model.naming import PAGE_TOOLS
 from mobile_shell.words import t
 from pagewire.addresses import mcp_url
-from pagewire.backend import Backend
+from pagewire.backend import ONCE_KEY, Backend
 from pagewire.pairing import PairingFailed, redeem
 from pagewire.wire.access import fingerprint
 from pagewire.wire.jsonrpc import Message
@@ -42,7 +43,12 @@ class Tool:
     def title(self) -> str:
         annotations = self.definition.annotations
         named = self.definition.title or (annotations and annotations.title)
-        return clip(named or label(self.definition.name.split("__", 1)[-1]), 80)
+        name = self.definition.name.split("__", 1)[-1]
+        return PAGE_TOOLS.get(name) or clip(named or label(name), 80)
+
+    @property
+    def can_always(self) -> bool:
+        return not (self.definition.meta or {}).get(ONCE_KEY)
 
     @property
     def writes(self) -> bool:

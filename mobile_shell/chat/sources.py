@@ -16,7 +16,7 @@ from mobile_shell.chat.results import clip
 from mobile_shell.chat.saved import Choices
 from mobile_shell.chat.transports import BARE_NOT_FOUND, InProcess
 from mobile_shell.words import local
-from pagewire.backend import Backend
+from pagewire.backend import SEAL_KEY, Backend, Inspection, Preview
 from pagewire.wire.jsonrpc import METHOD_NOT_FOUND, Message
 from pagewire.wording import Text, text_of
 
@@ -43,6 +43,7 @@ class Destination:
     origin: str = ""
     user: str | None = None
     unlisted: Message = field(default_factory=dict)
+    preview: Preview | None = None
 
 
 class Prompter(Protocol):
@@ -106,11 +107,15 @@ class Source:
             raise Offline(self.problem or Text("It is offline.", "已离线。"))
         return self._client
 
-    async def call(self, tool: str, arguments: Message, on_progress: ProgressFnT) -> types.CallToolResult:
+    async def call(
+        self, tool: str, arguments: Message, on_progress: ProgressFnT, seal: str | None = None
+    ) -> types.CallToolResult:
+        """`seal` is that of the preview which the user approved."""
+        meta: Any = None if seal is None else {SEAL_KEY: seal}
         self._calls += 1
         self._idle.clear()
         try:
-            return await self.client.call_tool(tool, arguments, CALL_TIME, on_progress)
+            return await self.client.call_tool(tool, arguments, CALL_TIME, on_progress, meta=meta)
         finally:
             self._calls -= 1
             if not self._calls:
@@ -278,5 +283,5 @@ class LocalSource(Source):
         target = await self._backend.target(tool, arguments, fresh=True)
         if target.free:
             return None
-        found = await target.check() if target.check else None
-        return Destination(target.origin, target.user, found.unlisted if found else {})
+        found = (await target.check() if target.check else None) or Inspection()
+        return Destination(target.origin, target.user, found.unlisted, found.preview)

@@ -130,7 +130,7 @@ class Document:
     def sync(self, number: int) -> None:
         self.post("sync", number, (time.time() - MAX_QUEUED) * 1000)
 
-    def open(self, peer: Peer, check: Callable[[], None]) -> "DocumentChannel":
+    def open(self, peer: Peer, check: Callable[[Message], None]) -> "DocumentChannel":
         """`check` runs before each request, and refuses it by raising `Failure`."""
         number = next(_numbers)
         self._peers[number] = peer
@@ -254,7 +254,9 @@ class Document:
 
 
 class DocumentChannel:
-    def __init__(self, document: Document, number: int, peers: dict[int, Peer], check: Callable[[], None]) -> None:
+    def __init__(
+        self, document: Document, number: int, peers: dict[int, Peer], check: Callable[[Message], None]
+    ) -> None:
         self._document, self._number, self._peers, self._check = document, number, peers, check
 
     def send(self, message: Message) -> None:
@@ -277,7 +279,7 @@ class DocumentChannel:
 
     def _refusal(self, request: Message, queued: float) -> Failure | None:
         try:
-            self._check()
+            self._check(request)
         except Failure as failure:
             return failure
         if request["method"] in READS:

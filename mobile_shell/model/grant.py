@@ -22,6 +22,16 @@ class Grant:
     unsaid: tuple[str, ...] = ()
     """The origins whose pages have had tools without ever saying who is logged in. A login page ends their login."""
 
+    page_tools: tuple[str, ...] = ()
+    """By `App.key`, the apps whose page tools were on when the user shared them, or that the user has added since."""
+
+    def has_page_tools(self, app: App) -> bool:
+        return app.key in self.page_tools
+
+    def with_page_tools(self, app: App, given: bool) -> Self:
+        others = set(self.page_tools) - {app.key}
+        return replace(self, page_tools=tuple(sorted(others | {app.key} if given else others)))
+
     def names(self, app: App) -> bool:
         """Whether the agent may open `app` unasked."""
         return False
@@ -182,9 +192,16 @@ class ChatGrant(WorkspaceGrant):
     def acts_as(self, origin: str, user: str | None) -> bool:
         return True
 
+    def has_page_tools(self, app: App) -> bool:
+        return True
+
 
 def grant_from(scope: Mapping[str, Any]) -> Grant:
     """The reverse of `Grant.to_json`. Raises ValueError, LookupError or TypeError if `scope` is misshapen."""
+    return replace(_grant_from(scope), page_tools=tuple(scope.get("page_tools", ())))
+
+
+def _grant_from(scope: Mapping[str, Any]) -> Grant:
     logins, epochs = dict(scope.get("logins", {})), dict(scope.get("epochs", {}))
     unsaid = tuple(scope.get("unsaid", ()))
     if "tab" in scope:

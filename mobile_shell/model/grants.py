@@ -87,6 +87,7 @@ class Grants:
 
         One whose login changed comes back only as somebody: if no users are given, as those who are signed in now.
         """
+        self._offer_page_tools(share, app)
         suspended = self.of(share).has_dropped(app)
         named = offered_users(self.of(share), app, self._tabs) if users is None and suspended else users or {}
         if (named or not suspended) and any(app.is_same(other) for other in self._tabs.apps):
@@ -94,6 +95,7 @@ class Grants:
         reload_outdated(app, self._tabs)
 
     def allow_tab(self, share: Share, tab: Tab, users: Users | None = None) -> None:
+        self._offer_page_tools(share, tab.app)
         self._edit([share], lambda grant: grant.with_tab(tab).acting_as(users or {}))
 
     def disallow(self, share: Share, app: App) -> None:
@@ -102,6 +104,24 @@ class Grants:
     def leave_out(self, share: Share, app: App) -> None:
         """Stop offering to share an app again. A tab of it that the user has allowed since stays."""
         self._edit([share], lambda grant: grant.without_dropped(app))
+
+    def reaching(self, app: App) -> list[Share]:
+        """The shares that cover an app or one of its tabs, or would again after a sign-in."""
+        return [share for share in self.shares if self._reaches(self.of(share), app)]
+
+    def give_page_tools(self, app: App, shares: Iterable[Share]) -> None:
+        """Of the shares that reach an app, these alone may use its page tools."""
+        given = list(shares)
+        self._update({share: self.of(share).with_page_tools(app, share in given) for share in self.reaching(app)})
+
+    def _reaches(self, grant: Grant, app: App) -> bool:
+        tabs = (tab for tab in self._tabs if tab.app.is_same(app))
+        return grant.names(app) or grant.has_dropped(app) or any(map(grant.covers, tabs))
+
+    def _offer_page_tools(self, share: Share, app: App) -> None:
+        """An app that is new to a share comes with the tools that it has now."""
+        if not self._reaches(grant := self.of(share), app):
+            self._update({share: grant.with_page_tools(app, self._catalogue.tools.page_tools(app))})
 
     def forget_always(self, share: Share) -> None:
         share.always.clear()
@@ -113,6 +133,8 @@ class Grants:
         return WorkspaceGrant.of(filter(self._catalogue.listed, wanted)).bound(self._tabs)
 
     async def _share(self, grant: Grant, name: str, access: Access, expires_in: float | None) -> Share:
+        for app in self._tabs.apps:
+            grant = grant.with_page_tools(app, self._reaches(grant, app) and self._catalogue.tools.page_tools(app))
         if not self.session:
             raise ShellError(
                 "Set a relay first: agents reach the shell through one.", "请先设置中继：智能体需要通过中继访问。"

@@ -7,9 +7,13 @@ from functools import lru_cache
 
 from mobile_shell.model.apps import App
 from pagewire.wire.jsonrpc import Message, member
+from pagewire.wording import Text
 
 MAX_NAME = 60
 MAX_TITLE = 120
+
+PAGE_TOOLS = {"read_page": Text("Read a page", "读取页面"), "submit_form": Text("Send a form", "提交表单")}
+"""The page tools' titles, by name."""
 
 # Greek and Cyrillic letters, and digits, that pass for Latin letters.
 _LOOK_ALIKES = str.maketrans("авеһніјкморԛѕтухсԁԝαβεζηικμνορτυχ01ıi", "abehhljkmopqstyxcdwabezhlkmnoptyxolll")
@@ -60,6 +64,8 @@ def distinct(app: App, others: Iterable[App]) -> str:
 
 def tool_title(name: str, tool: Message) -> str:
     """A tool's own title or, failing that, "Request trip" for `request_trip` and `requestTrip`."""
+    if name in PAGE_TOOLS:
+        return PAGE_TOOLS[name]
     title = tool.get("title") or member(tool, "annotations").get("title")
     return _title(name[:MAX_TITLE], title[: MAX_TITLE * 2] if isinstance(title, str) else "")
 

@@ -9,7 +9,7 @@ from mobile_shell.ui.components import component, use_draft
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.share_form import new_share
 from mobile_shell.ui.window import Dialog, Sheet, Window
-from mobile_shell.words import legible, t
+from mobile_shell.words import legible, local, t
 
 _LISTED = 100
 
@@ -92,7 +92,7 @@ def _list_tools(window: Window, dialog: Dialog, tab: Tab) -> Sheet:
             widgets.pill(t("Reads", "读取"), theme.GOOD) if reads else widgets.pill(t("Changes", "更改"), theme.CAUTION)
         )
         about = str(tool.get("description", ""))[:400]
-        title = widgets.row(widgets.body(tool_title(name, tool), 14, expand=True), kind)
+        title = widgets.row(widgets.body(local(tool_title(name, tool)), 14, expand=True), kind)
         rows.append(ft.Container(widgets.column(title, widgets.muted(about) if about else None, spacing=2), padding=12))
     more = len(tab.tools) - _LISTED
     content = widgets.column(

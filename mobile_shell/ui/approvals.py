@@ -7,7 +7,7 @@ from functools import partial
 import flet as ft
 
 from mobile_shell.ui import labels, theme, widgets
-from mobile_shell.ui.arguments import Arguments
+from mobile_shell.ui.arguments import Arguments, FormPreview
 from mobile_shell.ui.components import component, use_height
 from mobile_shell.ui.handover import large_code
 from mobile_shell.ui.window import Dock, Window
@@ -123,12 +123,16 @@ def _Approval(window: Window, question: Approval) -> ft.Control:
     if question.opens:
         values = {t("Address", "网址"): values.get("url")}
         description = t("The agent could then use this app as you.", "之后智能体就能以你的身份使用此应用。")
+    details = Arguments(window, values, question.schema, question.unlisted)
+    if question.preview:
+        # The preview says what the description would, and of this very call.
+        details, description = FormPreview(window, question.preview, details, not question.can_always), ""
     return widgets.column(
         _heading(t(f"{share} asks: Allow this?", f"“{share}”请求：允许此操作吗？")),
         widgets.row(icon, names),
         widgets.muted(" · ".join(filter(None, facts))) if any(facts) else None,
         _Description(window, description) if description.strip(" .") not in ("", title, question.tool) else None,
-        Arguments(window, values, question.schema, question.unlisted),
+        details,
         # A page chooses its tools' titles, and two may have the same.
         widgets.muted(t("Tool: ", "工具：") + question.tool[:_BRIEF], 11),
         spacing=8,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from mobile_shell.words import t
+from pagewire.backend import Preview
 from pagewire.wire.exact import SPACED, stringify
 
 Json = Mapping[str, Any]
@@ -23,9 +24,12 @@ _TITLED = re.compile(r'("(?:[^"\\]|\\.){0,200}"|(?<!\S)-?[\d.]{1,20}): (.{1,200}
 
 @dataclass(frozen=True)
 class Line:
-    """A heading, or one value with its label. A group is a label whose values follow, one level deeper."""
+    """A heading, or one value with its label. A group is a label whose values follow, one level deeper.
 
-    kind: Literal["heading", "group", "text", "literal"]
+    An `earlier` value is one that the call replaces.
+    """
+
+    kind: Literal["heading", "group", "text", "literal", "earlier"]
     label: str
     value: str = ""
     depth: int = 0
@@ -60,6 +64,26 @@ def lines(values: Json, schema: Json | None = None, unlisted: Json | None = None
         if group:
             reader.add(Line("group", "", depth=-1), group, reader.root)
     return reader.lines
+
+
+def preview_lines(preview: Preview) -> list[Line]:
+    """Where a form is, and each field that would change."""
+    where = (
+        (t("Page", "页面"), preview.page),
+        (t("Address", "网址"), preview.url),
+        (t("Form", "表单"), preview.form),
+        (t("Button", "按钮"), preview.button),
+    )
+    found = [Line("text", label, value) for label, value in where if value]
+    found.append(
+        Line("heading", t("Changes", "更改") if preview.changes else t("No field is changed", "没有字段被更改"))
+    )
+    for change in preview.changes:
+        found.append(Line("group", _one_line(change.label)))
+        if change.before:
+            found.append(Line("earlier", t("From", "原为"), change.before, depth=1))
+        found.append(_scalar(Line("text", t("To", "改为"), depth=1), change.after, {}))
+    return found
 
 
 def parts(whole: list[Line]) -> list[list[Line]]:

@@ -6,11 +6,12 @@ import unicodedata
 import flet as ft
 
 from mobile_shell.ui import theme, widgets
-from mobile_shell.ui.argument_lines import Json, Line, lines, parts
+from mobile_shell.ui.argument_lines import Json, Line, lines, parts, preview_lines
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Window
 from mobile_shell.visible import composed, legible, pieces, spell
 from mobile_shell.words import t
+from pagewire.backend import Preview
 
 _INDENT = 12
 _LABEL_WIDTH = 104
@@ -23,8 +24,25 @@ _ASIDE = ft.TextStyle(color=theme.MUTED)
 @component
 def Arguments(window: Window, values: Json, schema: Json | None = None, unlisted: Json | None = None) -> ft.Control:
     """All that a call sends, under the labels of its input `schema`. `unlisted` is what a form sends besides."""
+    return _use_parts(parts(lines(values, schema, unlisted)))
+
+
+@component
+def FormPreview(window: Window, preview: Preview, arguments: ft.Control, folded: bool) -> ft.Control:
+    """The form that a call would send, above its `arguments`. Those are `folded` if it is all that is sent."""
+    shown, set_shown = ft.use_state(not folded)
+    show = widgets.button(
+        t("Show what the agent wrote", "查看智能体的原始请求"), lambda: set_shown(True), "plain", height=28
+    )
+    return widgets.column(
+        _use_parts(parts(preview_lines(preview))),
+        arguments if shown else widgets.row(show),
+        spacing=8,
+    )
+
+
+def _use_parts(whole: list[list[Line]]) -> ft.Control:
     wanted, set_index = ft.use_state(0)
-    whole = parts(lines(values, schema, unlisted))
     index = min(wanted, len(whole) - 1)
     if not whole[index]:
         return widgets.muted(t("No details are sent.", "不附带任何内容。"))
@@ -84,7 +102,7 @@ def _value(line: Line) -> ft.Control:
     spans = [
         ft.TextSpan("".join(names.get(each) or spell(each) for each in run), _MARKED)
         if odd
-        else ft.TextSpan(composed(run.replace("\r", "")), _LITERAL if line.kind == "literal" else None)
+        else ft.TextSpan(composed(run.replace("\r", "")), {"literal": _LITERAL, "earlier": _ASIDE}.get(line.kind))
         for run, odd in pieces(line.value, line.start, line.end)
     ]
     if line.choice:

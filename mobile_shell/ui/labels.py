@@ -12,7 +12,7 @@ from mobile_shell.model.tab import Tab
 from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Window
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 from pagewire.activity import Activity
 from pagewire.session import Session
 from pagewire.wire.access import Access
@@ -93,6 +93,8 @@ def tool_title(name: str, title: str = "") -> str:
         "resources/read": t("Read a document", "读取资料"),
         "prompts/get": t("Get a prompt", "获取提示词"),
     }
+    if page_tool := naming.PAGE_TOOLS.get(name.partition("__")[2] or name):
+        return local(page_tool)
     return title or known.get(name) or naming.tool_title(name.partition("__")[2] or name, {})
 
 

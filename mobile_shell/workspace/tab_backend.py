@@ -1,12 +1,11 @@
 """One tab as a `Backend`. Messages pass through unchanged."""
 
-from functools import partial
-
 from mobile_shell.model.document import Document, stamped
 from mobile_shell.model.naming import tool_title
 from mobile_shell.model.tab import Tab
+from mobile_shell.workspace.page_tools import withheld
 from mobile_shell.workspace.policy import Policy
-from pagewire.backend import Channel, Peer, Target
+from pagewire.backend import Channel, Inspection, Peer, Target
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message, is_modern, member
 
@@ -24,7 +23,17 @@ class TabBackend:
     def connect(self, peer: Peer) -> Channel:
         """Raises `Failure` like `document`. A channel outlives the grant that opened it, so each request is checked."""
         document = self.document()
-        return document.open(peer, lambda: self._policy.grant.check(self.tab, document))
+
+        def check(request: Message) -> None:
+            self._policy.grant.check(self.tab, document)
+            if request["method"] == "tools/call":
+                self._check_tool(member(request, "params").get("name"))
+
+        return document.open(peer, check)
+
+    def _check_tool(self, name: object) -> None:
+        if refusal := withheld(self._policy.grant, self.tab, name):
+            raise refusal
 
     @property
     def serving(self) -> bool:
@@ -56,7 +65,12 @@ class TabBackend:
         if document.declared and not document.user:
             # The first to sign in becomes the share's user, and has approved nothing yet.
             tool = tool | {"pagewire/guest": True}
-        check, app, title = partial(document.check, name, arguments), self.tab.app.name, tool_title(name, tool)
+
+        async def check() -> Inspection:
+            self._check_tool(name)
+            return await document.check(name, arguments)
+
+        app, title = self.tab.app.name, tool_title(name, tool)
         terms = self._policy.grant.terms(self.tab.app, document)
         return Target(tool, arguments, document.origin, document.user, check=check, app=app, title=title, terms=terms)
 

@@ -5,9 +5,11 @@ import asyncio
 from mobile_shell.model.apps import App, web_address
 from mobile_shell.model.errors import ShellError
 from mobile_shell.model.logins import login_changed
+from mobile_shell.model.readiness import engine_problem
 from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import TooManyTabs
 from mobile_shell.workspace.names import outer_item
+from mobile_shell.workspace.page_tools import advice_for, withheld
 from mobile_shell.workspace.tab_index import TabIndex
 from pagewire.wire.access import is_read_only
 from pagewire.wire.failures import Failure
@@ -150,11 +152,18 @@ class OwnTools:
         if not tab.closed and not self._policy.grant.covers(tab):
             raise login_changed(tab.id, signed_out=tab.status == "login")
         if tab.status != "ready":
-            raise Failure("closed" if tab.closed else "unavailable", f"{tab.id}: {tab.detail}")
+            advice = advice_for(tab, self._catalogue)
+            raise Failure("closed" if tab.closed else "unavailable", f"{tab.id}: {tab.detail}", advice=advice)
         document = self._index.backend(tab).document()
-        anonymous = {"note": "Nobody is logged in. Tools may need the user to sign in to this app in the shell."}
+        anonymous = "Nobody is logged in. Tools may need the user to sign in to this app in the shell."
+        refusal = withheld(self._policy.grant, tab, "read_page")
+        notes = (
+            document.declared and not document.user and anonymous,
+            engine_problem(document),
+            refusal and f"{refusal.reason} {refusal.advice}",
+        )
         found = {"app": tab.id, "title": tab.title, "tools": self._tools_or_none(tab)}
-        return found | (anonymous if document.declared and not document.user else {})
+        return found | ({"note": " ".join(str(note) for note in notes if note)} if any(notes) else {})
 
     def _tools_or_none(self, tab: Tab) -> list[Message]:
         tools = tab.tools.values() if self._index.backend(tab).listed() else ()

@@ -11,7 +11,7 @@ from mobile_shell.chat.library import ASK_USER
 from mobile_shell.chat.results import clip
 from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.argument_lines import summary
-from mobile_shell.ui.arguments import Arguments
+from mobile_shell.ui.arguments import Arguments, FormPreview
 from mobile_shell.ui.chat.layout import actions, card
 from mobile_shell.ui.chat.result_parts import draw_part
 from mobile_shell.ui.chat.rows import thinking
@@ -82,6 +82,8 @@ def _CallCard(
         details = widgets.text_box(clip(call.written, 2000))
     elif asks or whole:
         details = Arguments(window, call.arguments, call.input_schema, call.unlisted)
+        if asks and call.preview:
+            details = FormPreview(window, call.preview, details, not call.can_always)
     elif call.arguments:
         details = widgets.line(summary(call.arguments, call.input_schema), 13, color=theme.MUTED)
     results = None
@@ -171,14 +173,15 @@ def _buttons(conversation: ChatThread, call: ToolCall, armed: bool) -> ft.Contro
             label, lambda: conversation.agree(call, decision), "main" if main else "plain", spoken=spoken, height=40
         )
 
+    buttons: list[ft.Control | None]
     if call.repeats:
         buttons = [button(t("Send again", "再次发送"), "once"), button(t("Don't send", "不发送"), "deny", main=True)]
     else:
         # Several cards may wait at once, and a screen reader must tell their buttons apart.
-        spoken = t(f"Allow {call.title}", f"允许 {call.title}")
+        spoken = t(f"Allow {call.title}", f"允许 {local(call.title)}")
         buttons = [
             button(t("Deny", "拒绝"), "deny"),
-            button(t("Always allow", "总是允许"), "always"),
+            button(t("Always allow", "总是允许"), "always") if call.can_always else None,
             button(t("Allow", "允许"), "once", main=True, spoken=spoken),
         ]
     return actions(*buttons, disabled=not armed)
