@@ -61,10 +61,24 @@ def tool(name: str) -> Path:
     folder, pins = TOOLS / name, PINS / f"{name}.txt"
     stamp = _Stamp(folder / "installed", pins)
     if not stamp.fresh():
-        _run(name, sys.executable, "-m", "uv", "venv", "-q", "--clear", "--python", sys.executable, folder)
-        _run(name, sys.executable, "-m", "uv", "pip", "install", "-q", "--compile", "--python", folder, "-r", pins)
+        _own_environment(name, folder, pins)
         stamp.write()
     return folder / BIN / name
+
+
+def stock_python(name: str) -> Path:
+    """The Python of a stock app's own environment."""
+    pins = PINS / f"{name}.txt"
+    folder = STOCK / f"{name}-{hashlib.sha256(pins.read_bytes()).hexdigest()[:12]}"
+    if not (folder / "installed").exists():
+        _own_environment(name, folder, pins)
+        (folder / "installed").touch()
+    return folder / BIN / "python"
+
+
+def _own_environment(name: str, folder: Path, pins: Path) -> None:
+    _run(name, sys.executable, "-m", "uv", "venv", "-q", "--clear", "--python", sys.executable, folder)
+    _run(name, sys.executable, "-m", "uv", "pip", "install", "-q", "--compile", "--python", folder, "-r", pins)
 
 
 def conda_program(name: str, version: str) -> Path:

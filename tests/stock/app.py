@@ -32,7 +32,6 @@ class LoginScreen:
     password: str
     button: str
     signed_in: str
-    name_format: str = "{}"
 
 
 @dataclass
@@ -69,7 +68,7 @@ class StockApp:
         return self.proxy.requests
 
     def _typed(self, person):
-        return [(self.login.name, self.login.name_format.format(person)), (self.login.password, PASSWORD)]
+        return [(self.login.name, person), (self.login.password, PASSWORD)]
 
     async def sign_in(self, page, person="ann"):
         """Signs a Playwright page in through the real screen. To change the person, clear the cookies first."""

@@ -4,6 +4,7 @@ import pytest
 
 from tests.stock.django_admin import django_admin
 from tests.stock.gitea import gitea
+from tests.stock.piccolo import piccolo_admin
 from tests.stock.roundup import roundup
 
 
@@ -22,6 +23,12 @@ async def gitea_app():
 @pytest.fixture(scope="session")
 async def roundup_app():
     async with roundup() as app:
+        yield app
+
+
+@pytest.fixture(scope="session")
+async def spa_app():
+    async with piccolo_admin() as app:
         yield app
 
 

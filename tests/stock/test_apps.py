@@ -5,6 +5,11 @@ import pytest
 pytestmark = pytest.mark.full
 
 
+@pytest.fixture(params=["django", "gitea", "roundup", "spa"])
+def stock_app(request):
+    return request.getfixturevalue(f"{request.param}_app")
+
+
 async def test_two_people_sign_in_also_behind_the_strict_proxy(stock_app, context):
     app, page = stock_app, await context.new_page()
     before = app.snapshot()
@@ -20,5 +25,5 @@ async def test_two_people_sign_in_also_behind_the_strict_proxy(stock_app, contex
         assert "default-src 'self'" in await answer.header_values("Content-Security-Policy")
         await page.evaluate(app.sign_in_script("bob"))
         await page.wait_for_selector(app.login.signed_in, state="attached")
-    assert "bob" in await page.text_content("body")
+    await page.get_by_text("bob").first.wait_for(state="attached")
     assert app.changes(before) == {}
