@@ -37,6 +37,7 @@ class Handler(StreamRequestHandler):
                 return
             for name in ("Connection", "Accept-Encoding", *(["Cookie", "Authorization"] if self.server.lapsed else [])):
                 del headers[name]
+            headers["X-Forwarded-For"] = "127.0.0.1"
             app.connect(str(self.server.upstream))
             # In HTTP/1.0 an answer has no chunks, and ends with its connection.
             app.sendall(head(f"{method} {target.removeprefix(prefix)} HTTP/1.0", headers) + body)
