@@ -1,0 +1,148 @@
+"""What an adapter would do, in words."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from pagewire.adapters.format import CREDENTIALS, Adapter, Part, only_reads, parts_of, step_writes
+from pagewire.wording import Text, text_of
+
+
+@dataclass(frozen=True)
+class ToolSummary:
+    name: str
+    description: str
+    only_reads: bool
+    arguments: list[Text]
+    steps: list[Text]
+    """One for each step. They quote the adapter, so show them as plain text."""
+
+
+def describe(adapter: Adapter) -> list[ToolSummary]:
+    """What each tool of a checked adapter would request."""
+    return [
+        ToolSummary(
+            name,
+            tool["description"],
+            only_reads(tool),
+            [_argument(*pair) for pair in tool.get("arguments", {}).items()],
+            [_step(step, adapter) for step in tool["steps"]],
+        )
+        for name, tool in adapter["tools"].items()
+    ]
+
+
+def describe_access(adapter: Adapter) -> list[Text]:
+    """The credentials that a checked adapter reads, and the request by which it finds the user."""
+    steps = [step for tool in adapter["tools"].values() for step in tool["steps"]]
+    user = adapter.get("user", {})
+    groups = [part.get("values", {}) for part in (adapter, *adapter["tools"].values())]
+    groups += [step.get("take", {}) for step in (*steps, user.get("step", {}))]
+    readings = [user.get("read", {}), *(reading for group in groups for reading in group.values())]
+    found = dict.fromkeys((kind, reading[kind]) for reading in readings for kind in CREDENTIALS if kind in reading)
+    lines = [_say("Reads {} {}.", "读取{} {}。", _CREDENTIALS[kind], _quoted(name)) for kind, name in found]
+    if "step" in user:
+        lines.append(_say("To see who is signed in: {}", "为确认登录者：{}", _step(user["step"], adapter)))
+    return lines
+
+
+_CREDENTIALS = {
+    "cookie": Text("the cookie", " Cookie"),
+    "meta": Text("the meta tag", " meta 标签"),
+    "localStorage": Text("the local storage item", "本地存储项"),
+    "sessionStorage": Text("the session storage item", "会话存储项"),
+    "sentHeader": Text("the page's own request header", "页面自己发送的请求头"),
+}
+_TYPES = {
+    "string": Text("text", "文本"),
+    "integer": Text("whole number", "整数"),
+    "number": Text("number", "数字"),
+    "boolean": Text("yes or no", "是或否"),
+    "file": Text("file", "文件"),
+}
+_CARRIED = {
+    "query": Text("the query", "查询参数"),
+    "fields": Text("the fields", "字段"),
+    "extra": Text("the added fields", "附加字段"),
+    "form": Text("the fields", "字段"),
+    "multipart": Text("the fields", "字段"),
+    "json": Text("the data", "数据"),
+    "headers": Text("the headers", "请求头"),
+}
+
+
+def _say(english: str, chinese: str, *parts: str) -> Text:
+    return Text(english.format(*parts), chinese.format(*(text_of(part).chinese for part in parts)))
+
+
+def _joined(parts: Iterable[str], english: str = ", ", chinese: str = "，") -> Text:
+    texts = list(map(text_of, parts))
+    return Text(english.join(texts), chinese.join(text.chinese for text in texts))
+
+
+def _quoted(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _argument(name: str, argument: Part) -> Text:
+    notes = [_TYPES[argument["type"]]]
+    if argument.get("list"):
+        notes.append(Text("several", "可多个"))
+    if argument.get("optional") or "default" in argument:
+        notes.append(Text("optional", "可选"))
+    return _say("{} ({})", "{}（{}）", name, _joined(notes))
+
+
+def _address(path: str) -> str:
+    return path or Text("the app's first page", "应用首页")
+
+
+def _action(step: Part) -> Text:
+    if "get" in step:
+        return _say("Opens {}", "打开 {}", _address(step["get"]))
+    if "send" in step:
+        return _say("Sends {} to {}", "发送 {} 请求到 {}", step["send"], _address(step["path"]))
+    if "follow" in step:
+        link = step["follow"]
+        wanted = [_quoted(test[key]) for test in link.get("where", []) for key in ("equals", "contains") if key in test]
+        where = " ".join(link[key] for key in ("rows", "items", "select", "json", "header") if key in link)
+        action = _say("Follows the link at {}", "打开位于 {} 的链接", _quoted(where))
+        return _say("{} for {}", "{}（对应 {}）", action, _joined(wanted)) if wanted else action
+    action = _say("Submits the form {}", "提交表单 {}", _quoted(step["submit"]))
+    if "path" in step:
+        action = _say("{} to {}", "{} 到 {}", action, _address(step["path"]))
+    return _say("{} by its button {}", "{}（按钮 {}）", action, _quoted(step["button"])) if "button" in step else action
+
+
+def _members(value: object) -> Text:
+    """Each value in a body, by its path."""
+    found: list[str] = []
+    for place, part in parts_of(value):
+        if isinstance(part, dict | list) and part:
+            continue
+        if place and place[-1] == "...":
+            found.append(_say("all that is in {}", "{} 的全部现有内容", str(part)))
+        else:
+            found.append(f"{'.'.join(map(str, place))} = {_quoted(part)}".removeprefix(" = "))
+    return _joined(found)
+
+
+def _step(step: Part, adapter: Adapter) -> Text:
+    if "send" in step:
+        step = step | {"headers": adapter.get("headers", {}) | step.get("headers", {})}
+    carried = [
+        _say("{} {}", "{} {}", words, _members(step[key])) for key, words in _CARRIED.items() if step.get(key, {}) != {}
+    ]
+    action = _action(step)
+    if carried:
+        action = _say("{}, with {}", "{}，带有{}", action, _joined(carried, "; ", "；"))
+    sentences = [_say("{}.", "{}。", action)]
+    if "submit" in step:
+        sentences.append(Text("Other fields keep their values.", "其他字段保持原值。"))
+    if "when" in step:
+        sentences.append(_say("Only if {} is given.", "仅在提供了 {} 时执行。", step["when"]))
+    if step_writes(step):
+        sentences.append(Text("This can change data.", "此步骤可能更改数据。"))
+    elif step.get("send") == "POST":
+        sentences.append(Text("The adapter says that this only reads.", "适配器声明此步骤只读。"))
+    return _joined(sentences, " ", "")
