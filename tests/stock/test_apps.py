@@ -18,6 +18,7 @@ async def test_two_people_sign_in_also_behind_the_strict_proxy(stock_app, contex
         await page.goto(app.home)
         assert not await page.evaluate(app.signed_in_script)
 
+    await page.goto("about:blank")
     await context.clear_cookies()
     with app.strict():
         answer = await page.goto(app.login_url)
