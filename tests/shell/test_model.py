@@ -88,7 +88,7 @@ async def test_a_policy_that_was_told_nothing_allows_nothing(shell):
     assert await outcome(start(workspace, "trips__write")) == ("unavailable", "not_run")
     assert await outcome(start(workspace, "close_app", app="trips")) == ("unavailable", "not_run")
     assert await outcome(start(workspace, "open_app", app="leave")) == ("denied", "not_run")
-    assert (page.heard, list(shell.tabs)) == ([["hello"]], [page.tab])
+    assert (page.heard, list(shell.tabs)) == ([["engine", {}], ["hello"]], [page.tab])
 
 
 @pytest.mark.parametrize("grant", [Grant(), grant_from({}), grant_from({"everything": True}), WorkspaceGrant()])
