@@ -1,0 +1,286 @@
+"""The browser's own tabs show the pages, and its side panel shows the screens.
+
+The extension's worker holds one socket. A message on it is a wire's number, a space and a text. Each document has a
+wire, and wire 0 carries the events and commands that `extension/src/messages.ts` lists.
+"""
+
+import asyncio
+import contextlib
+import json
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from starlette.websockets import WebSocket
+
+from mobile_shell.model.apps import app_at, origin_of
+from mobile_shell.model.errors import because
+from mobile_shell.model.grant import Grant, TabGrant
+from mobile_shell.model.tab import Tab
+from mobile_shell.model.tabs import TooManyTabs
+from mobile_shell.model.views import View, Watcher
+from mobile_shell.shell import Shell
+from mobile_shell.surfaces.extension.identity import address_file
+from mobile_shell.surfaces.extension.view import ExtensionView, TabState
+from mobile_shell.surfaces.served import ServedSurface, StageSocket
+from mobile_shell.surfaces.server import UiServer
+from mobile_shell.surfaces.stage import Stage
+from mobile_shell.words import language
+from pagewire.files import write_private
+from pagewire.signals import Signal
+
+
+class ExtensionSurface(ServedSurface):
+    """It works with one browser profile at a time, since each has its own logins."""
+
+    shows_pages = False
+    shell: Shell["ExtensionSurface"]
+
+    def __init__(self, server: UiServer) -> None:
+        super().__init__(server)
+        self.views: dict[str, ExtensionView] = {}
+        self.granted = frozenset[str]()
+        """The apps' origins on which the user has allowed the extension."""
+        self.socket: StageSocket | None = None
+        self.connection_changed = Signal()
+        self._proof = secrets.token_urlsafe(16)
+        self._profiles: dict[StageSocket, str] = {}
+        self._profile = ""
+        self._attached = self._surveyed = self._following = False
+        self._adopting: TabState | None = None
+        self._sites: list[str] | None = None
+        self._status: object = None
+        self._front = 0
+
+    @property
+    def connected(self) -> bool:
+        return self._surveyed
+
+    @contextlib.contextmanager
+    def attached(self, shell: Shell["ExtensionSurface"], home: Path) -> Iterator[None]:
+        """Let the extension find the shell. Leave it before the shell ends, and the browser's tabs stay open."""
+        self.shell, self._attached = shell, True
+        self._profile = shell.store.read("extension", lambda data: str(data.get("profile", "")))
+        file, address = address_file(home), json.dumps({"url": self.url, "proof": self._proof}).encode()
+        with contextlib.ExitStack() as stack:
+            stack.callback(shell.catalogue.changed.subscribe(self._follow_catalogue))
+            stack.callback(shell.changed.subscribe(self._follow_shell))
+            try:
+                write_private(file, address)
+            except OSError as problem:
+                raise because(f"Cannot save to {home}", f"无法保存到 {home}", problem) from None
+            try:
+                yield
+            finally:
+                self._attached, self.socket = False, None
+                with contextlib.suppress(OSError):
+                    if file.read_bytes() == address:
+                        file.unlink()
+
+    def stage(self) -> Stage:
+        return Stage()
+
+    def retitle(self, title: str) -> None:
+        """The screens call this when the language changes, too."""
+        self._follow_shell()
+
+    def reload(self, tab: Tab) -> None:
+        if view := self.views.get(tab.key):
+            view.forced = True
+            tab.reload()
+            view.forced = False
+
+    def open(self, watcher: Watcher, origins: tuple[str, ...]) -> View:
+        assert isinstance(watcher, Tab)
+        view = self.views[watcher.key] = ExtensionView(self, watcher, origins)
+        # A tab of the last run waits to hear whether the browser still has it.
+        if self._attached and not self._adopting:
+            view.load(watcher.url)
+        return view
+
+    def show(self, view: View | None) -> None:
+        if isinstance(view, ExtensionView) and not self._following:
+            self.tell("show", view.tab.key)
+
+    def forget(self, view: ExtensionView) -> None:
+        del self.views[view.tab.key]
+        self.tell("release" if self._following else "close", view.tab.key)
+
+    def tell(self, *command: object) -> None:
+        if self.socket:
+            self.socket.tell(*command)
+
+    def post(self, wire: int, text: str) -> None:
+        if self.socket:
+            self.socket.post(wire, text)
+
+    def announce_sites(self) -> None:
+        listed = (origin for app in self.shell.catalogue.apps for origin in app.allowed)
+        sites = sorted({*listed, *(origin for view in self.views.values() for origin in view.origins)})
+        if sites != self._sites:
+            self._sites = sites
+            self.tell("sites", sites)
+
+    async def serve(self, websocket: WebSocket) -> None:
+        await super().serve(websocket, greeting=self._proof)
+
+    def arrived(self, socket: StageSocket) -> None:
+        """It counts once it has named its profile."""
+
+    def left(self, socket: StageSocket) -> None:
+        self._profiles.pop(socket, None)
+        if socket is self.socket:
+            self._use(None)
+
+    def heard(self, socket: StageSocket, wire: int, text: str) -> None:
+        if socket is self.socket and (view := next((each for each in self.views.values() if each.wire == wire), None)):
+            view.heard(text)
+
+    def told(self, socket: StageSocket, event: str, values: list[Any]) -> None:
+        if not self._attached:
+            return
+        if event == "hello":
+            self._profiles[socket] = values[0]
+        if event in ("hello", "switch"):
+            self._admit(socket, insists=event == "switch")
+        elif socket is self.socket:
+            with self._as_the_browser():
+                self._follow(event, values)
+
+    @contextlib.contextmanager
+    def _as_the_browser(self) -> Iterator[None]:
+        """What the shell does meanwhile has happened in the browser already, and is not sent back."""
+        self._following = True
+        try:
+            yield
+        finally:
+            self._following = False
+
+    def _admit(self, socket: StageSocket, *, insists: bool) -> None:
+        profile, shell = self._profiles[socket], self.shell
+        if self._profile not in ("", profile):
+            if not insists and (self.socket or shell.grants.shares):
+                socket.tell("elsewhere")
+                return
+            for share in shell.grants.shares:
+                assert shell.session
+                shell.session.end(share, "The user moved Pagewire to another browser profile, which ends this share.")
+            with self._as_the_browser():
+                for view in list(self.views.values()):
+                    self._drop(view)
+        if profile != self._profile:
+            shell.store.save("extension", {"profile": profile})
+            self._profile = profile
+        self.tell("elsewhere")
+        self._use(socket)
+
+    def _use(self, socket: StageSocket | None) -> None:
+        self.socket, self._surveyed, self._sites, self._status = socket, False, None, None
+        for view in self.views.values():
+            view.disconnect()
+        self._follow_shell()
+        self.connection_changed()
+
+    def _follow(self, event: str, values: list[Any]) -> None:
+        match event:
+            case "granted":
+                self.granted = frozenset(values[0])
+            case "tabs":
+                self._survey([TabState(**state) for state in values[0]], values[1])
+            case "tab" if self._surveyed:
+                self._follow_tab(TabState(**values[0]))
+            case "closed":
+                if view := self.views.get(values[0]):
+                    self._drop(view)
+                else:
+                    self.tell("release", values[0])
+            case "front":
+                self._front = values[0]
+                self._select_front()
+
+    def _survey(self, states: list[TabState], closed: list[str]) -> None:
+        first, self._surveyed = not self._surveyed, True
+        for view in [self.views[key] for key in closed if key in self.views]:
+            self._drop(view)
+        addresses = {view.tab.address for view in self.views.values()}
+        # Each of the shell's tabs gets its own tab, or one at its address, before any other of its app.
+        for state in sorted(states, key=lambda state: (not state.key, state.url not in addresses)):
+            if first and state.key and state.key not in self.views:
+                self.tell("release", state.key)
+            self._follow_tab(state, settling=first)
+        for view in [view for view in self.views.values() if first and not view.state]:
+            if view.wanted:
+                view.load(view.tab.url)
+            elif self._is_missed(view.tab):
+                view.sleep()
+            else:
+                self._drop(view)
+
+    def _follow_tab(self, state: TabState, *, settling: bool = False) -> None:
+        view = self.views.get(state.key) if state.key else self._view_at(state.id) or self._adopt(state, settling)
+        if view:
+            view.follow(state)
+            if view.abandoned and not self._is_shared_alone(view.tab):
+                self._drop(view)
+
+    def _view_at(self, number: int) -> ExtensionView | None:
+        return next((view for view in self.views.values() if view.state and view.state.id == number), None)
+
+    def _adopt(self, state: TabState, settling: bool) -> ExtensionView | None:
+        """Make one of the user's own tabs a tab of the shell, if it shows an app."""
+        idle = [view for view in self.views.values() if not view.state and (settling or not view.wanted)]
+        view = next((view for view in idle if view.tab.address == state.url), None)
+        if not view and origin_of(state.url) and (app := app_at(state.url, self.shell.catalogue.apps)):
+            alike = (view for view in idle if view.tab.app.is_same(app) and not self._is_shared_alone(view.tab))
+            if not (view := next(alike, None)):
+                self._adopting, self.shell.tabs.current = state, None
+                with contextlib.suppress(TooManyTabs):
+                    view = self.views[self.shell.tabs.visit(app, state.url, new=True).key]
+                self._adopting = None
+        if view:
+            self.tell("claim", view.tab.key, state.id)
+            view.follow(state)
+            self._select_front()
+        return view
+
+    def _drop(self, view: ExtensionView) -> None:
+        """Close the shell's tab alone."""
+        if self.shell.tabs.current is view.tab:
+            # Otherwise its neighbour would be selected, and woken.
+            self.shell.tabs.current = None
+        self.shell.tabs.close(view.tab)
+
+    def _select_front(self) -> None:
+        tabs, view = self.shell.tabs, self._view_at(self._front)
+        if (tab := view.tab if view else None) is not tabs.current:
+            # Otherwise the tab that leaves the screen would be woken.
+            tabs.current = None
+            tabs.select(tab)
+
+    def _grants(self) -> list[Grant]:
+        return [self.shell.grants.of(share) for share in self.shell.grants.shares]
+
+    def _is_shared_alone(self, tab: Tab) -> bool:
+        return any(isinstance(grant, TabGrant) and grant.covers(tab) for grant in self._grants())
+
+    def _is_missed(self, tab: Tab) -> bool:
+        """Whether a share would lose something with a tab that the browser no longer has."""
+        only = not any(other is not tab and other.app.is_same(tab.app) for other in self.shell.tabs)
+        return self._is_shared_alone(tab) or (only and any(grant.covers(tab) for grant in self._grants()))
+
+    def _follow_catalogue(self) -> None:
+        # The extension answers with all its tabs, of which some may now show an app.
+        self._sites = None
+        self.announce_sites()
+
+    def _follow_shell(self) -> None:
+        if not self.socket:
+            return
+        self.announce_sites()
+        session = self.shell.session
+        awaited = {tab.diagnosis.origin for tab in self.shell.tabs if tab.diagnosis.cause == "not_allowed"}
+        status = {"questions": len(session.questions) if session else 0, "awaited": sorted(awaited)}
+        if (status := status | {"language": language()}) != self._status:
+            self._status = status
+            self.tell("status", status)
