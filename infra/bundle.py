@@ -23,7 +23,7 @@ def bundle(function: str, target: Path) -> None:
     subprocess.run([*pip, "--constraint", str(pins), "--target", str(target), *LIBRARIES[function]], check=True)
     shutil.rmtree(target / "bin", ignore_errors=True)
 
-    unused = shutil.ignore_patterns("local", "__pycache__", *([] if function == "front" else ["released"]))
+    unused = shutil.ignore_patterns("local", "extension", "__pycache__", *([] if function == "front" else ["released"]))
     for folder in ["relay_lambda", "pagewire/wire", *(["pagewire/static"] if function == "front" else [])]:
         shutil.copytree(ROOT / folder, target / folder, ignore=unused)
     shutil.copy(ROOT / "pagewire/__init__.py", target / "pagewire")

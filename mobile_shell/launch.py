@@ -1,4 +1,4 @@
-"""Starting the shell on a computer: in the browser, or in a window of its own."""
+"""Starting the shell on a computer: in a browser's tab, in a window of its own, or behind the browser extension."""
 
 import inspect
 import os
@@ -12,10 +12,13 @@ from typing import Any, TypeVar
 import flet as ft
 
 from mobile_shell.shell import Shell
+from mobile_shell.surfaces.extension.identity import extension_origin
+from mobile_shell.surfaces.extension.surface import ExtensionSurface
 from mobile_shell.surfaces.frames import FrameSurface
 from mobile_shell.surfaces.qt import QtSurface
 from mobile_shell.surfaces.served import ServedSurface
 from mobile_shell.surfaces.server import UiServer
+from pagewire.files import data_folder
 
 DEFAULT_PORT = 8642
 """Fixed, because pages name the shell's origin in `data-shell`."""
@@ -44,11 +47,21 @@ async def in_window(show: Show, **options: Any) -> AsyncIterator[Shell[QtSurface
 
 
 @asynccontextmanager
+async def in_extension(show: Show, home: Path | None = None, **options: Any) -> AsyncIterator[Shell[ExtensionSurface]]:
+    """Like `in_browser`, for the extension that `pagewire extension` set up in the data folder `home`."""
+    options.setdefault("port", 0)
+    async with _serve(ExtensionSurface, show, extension=extension_origin(), **options) as shell:
+        with shell.surface.attached(shell, home or data_folder()):
+            yield shell
+
+
+@asynccontextmanager
 async def _serve(
     make_surface: Callable[[UiServer], S],
     show: Show,
     *,
     port: int = DEFAULT_PORT,
+    extension: str = "",
     files: Mapping[str, Path] | None = None,
     assets_dir: Path | str | None = None,
     **options: Any,
@@ -57,7 +70,7 @@ async def _serve(
         if inspect.isawaitable(drawing := show(page, shell)):
             await drawing
 
-    with closing(UiServer(port)) as server:
+    with closing(UiServer(port, extension)) as server:
         shell = Shell(make_surface(server), **options)
         async with shell, server.serving(main, shell.surface.serve, files or {}, assets_dir):
             yield shell

@@ -8,6 +8,7 @@ COMMANDS = {
     "demo": "start a relay, three sample apps and the shell",
     "relay": "run a relay on this machine",
     "shell": "open web apps in the shell",
+    "extension": "set up the browser extension, which makes your own tabs the shell's",
     "pair": "trade a six-character code for an MCP URL",
     "doctor": "try a relay end to end and say what is wrong",
 }

@@ -1,4 +1,4 @@
-"""`pagewire shell`: the shell on a computer, in its own window or in the browser."""
+"""`pagewire shell`: the shell on a computer, in its own window, in the browser or behind the extension."""
 
 import argparse
 import asyncio
@@ -14,6 +14,7 @@ from mobile_shell import launch
 from mobile_shell.model.config import load_config
 from mobile_shell.model.errors import ShellError
 from mobile_shell.shell import Shell
+from mobile_shell.surfaces.extension.surface import ExtensionSurface
 from mobile_shell.surfaces.served import ServedSurface
 from mobile_shell.ui import assets
 from mobile_shell.ui.app import draw
@@ -25,6 +26,9 @@ In a browser, apps open in frames. That limits the shell:
   - A site on another host may not get its cookies, and so cannot keep you signed in.
   - A page must load pagewire.js itself, with data-shell="{origin}".
   - Agents reach your apps only while the shell's browser tab is open."""
+_IN_PANEL = "press the Pagewire icon in your browser's toolbar. If there is none, run `pagewire extension`."
+_WITHOUT_BROWSER = 60
+"""Seconds, which is longer than the extension's alarm takes to wake its worker."""
 _NO_WINDOW = (
     "A window has none of the first three limits. It needs a display, and Pagewire installed with the extra `desktop`."
 )
@@ -35,7 +39,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--relay", metavar="URL", help="the relay to use for this run")
     parser.add_argument("--key", help="the relay's join key")
     parser.add_argument("--config", type=Path, metavar="FILE", help="a company's set-up (TOML) to use for this run")
-    parser.add_argument("--browser", action="store_true", help="use the browser even if a window is possible")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--browser", action="store_true", help="use the browser even if a window is possible")
+    where.add_argument("--extension", action="store_true", help="use your browser's own tabs; see `pagewire extension`")
+    parser.add_argument("--end-with-browser", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--no-open", action="store_true", help="with the browser, only print the address")
     parser.add_argument("--port", type=int, help=f"with the browser {launch.DEFAULT_PORT} by default; 0 picks one")
 
@@ -55,6 +62,13 @@ async def _serve(arguments: argparse.Namespace) -> None:
         options["config"] = load_config(arguments.config)
     if arguments.port is not None:
         options["port"] = arguments.port
+    if arguments.extension:
+        async with launch.in_extension(draw, **options) as beside:
+            _begin(beside, arguments.urls, ended := asyncio.Event(), _IN_PANEL)
+            if arguments.end_with_browser:
+                _end_with_browser(beside.surface, ended)
+            await ended.wait()
+        return
     if launch.has_window() and not arguments.browser:
         async with launch.in_window(draw, **options) as windowed:
             _begin(windowed, arguments.urls, windowed.surface.closed)
@@ -71,7 +85,22 @@ async def _serve(arguments: argparse.Namespace) -> None:
         await ended.wait()
 
 
-def _begin(shell: Shell[ServedSurface], urls: list[str], ended: asyncio.Event) -> None:
+def _end_with_browser(surface: ExtensionSurface, ended: asyncio.Event) -> None:
+    """A shell that the side panel started has no terminal in which to end it."""
+    loop = asyncio.get_running_loop()
+    timer = loop.call_later(_WITHOUT_BROWSER, ended.set)
+
+    def follow() -> None:
+        nonlocal timer
+        timer.cancel()
+        if not surface.socket:
+            timer = loop.call_later(_WITHOUT_BROWSER, ended.set)
+
+    surface.connection_changed.subscribe(follow)
+    follow()
+
+
+def _begin(shell: Shell[ServedSurface], urls: list[str], ended: asyncio.Event, where: str = "") -> None:
     with contextlib.suppress(NotImplementedError):  # Windows has no such signal.
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, ended.set)
     for url in urls:
@@ -79,4 +108,4 @@ def _begin(shell: Shell[ServedSurface], urls: list[str], ended: asyncio.Event) -
         if shell.tabs.resolve(url)[0] not in shell.catalogue.apps:
             shell.tabs.add_app(url)
         shell.tabs.open(url)
-    print(f"Shell: {shell.surface.url}", flush=True)
+    print(f"Shell: {where or shell.surface.url}", flush=True)

@@ -1,4 +1,4 @@
-"""Fails if the committed page script is not what its source builds."""
+"""Fails if the committed page script or extension is not what its source builds."""
 
 import subprocess
 import sys
@@ -13,7 +13,8 @@ def contents(folder: Path) -> dict[Path, bytes]:
 
 
 with tempfile.TemporaryDirectory() as fresh:
-    subprocess.run(["node", "page_script/build.ts", fresh], cwd=ROOT, check=True)
+    for source in ("page_script", "extension"):
+        subprocess.run(["node", f"{source}/build.ts", fresh], cwd=ROOT, check=True)
     built, committed = contents(Path(fresh)), contents(ROOT / "pagewire/static")
 if stale := sorted(str(name) for name in built | committed if built.get(name) != committed.get(name)):
     sys.exit(f"Stale in pagewire/static: {', '.join(stale)}. Run `npm run build` and commit the result.")

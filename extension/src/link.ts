@@ -80,7 +80,7 @@ export class Link {
     const address = this.#address;
     if (this.#socket) return;
     if (!address) return void (this.phase === "starting" || this.#enter("stopped", this.problem));
-    const socket = new WebSocket(`${address.url.replace("http", "ws")}extension`);
+    const socket = new WebSocket(`${address.url.replace("http", "ws")}stage`);
     this.#socket = socket;
     socket.onmessage = ({ data }) => {
       if (data !== address.proof) return socket.close();

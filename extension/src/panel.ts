@@ -36,7 +36,8 @@ function fill(part: HTMLElement, title: string, advice = "", ...actions: [string
 function drawNotice({ phase, problem, status }: PanelState): void {
   const words = wordsIn(status.language);
   if (phase === "no_host") fill(notice, words.noHost, words.noHostAdvice, [words.again, ask("start")]);
-  else if (phase === "stopped") fill(notice, words.stopped, problem || words.stoppedAdvice, [words.start, ask("start")]);
+  else if (phase === "stopped")
+    fill(notice, words.stopped, problem || words.stoppedAdvice, [words.start, ask("start")]);
   else if (phase === "elsewhere") fill(notice, words.elsewhere, words.elsewhereAdvice, [words.move, ask("switch")]);
   else fill(notice, phase === "starting" ? words.starting : "");
 }

@@ -43,7 +43,9 @@ async function register(matches: string[]): Promise<void> {
   ];
   // An update leaves no moment at which a loading page would miss them.
   const known = await chrome.scripting.getRegisteredContentScripts();
-  await (known.length ? chrome.scripting.updateContentScripts(scripts) : chrome.scripting.registerContentScripts(scripts));
+  await (known.length
+    ? chrome.scripting.updateContentScripts(scripts)
+    : chrome.scripting.registerContentScripts(scripts));
 }
 
 /** Runs files in one document's own world. The page's CSP does not apply to them. */

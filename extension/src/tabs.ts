@@ -211,6 +211,7 @@ export class Tabs {
 
 async function createTab(url: string): Promise<chrome.tabs.Tab> {
   // On a Mac the browser runs on after its last window has closed.
-  if ((await chrome.windows.getAll({ windowTypes: ["normal"] })).length) return chrome.tabs.create({ url, active: false });
+  if ((await chrome.windows.getAll({ windowTypes: ["normal"] })).length)
+    return chrome.tabs.create({ url, active: false });
   return (await chrome.windows.create({ url, focused: false }))?.tabs?.[0] as chrome.tabs.Tab;
 }

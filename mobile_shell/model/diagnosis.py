@@ -29,6 +29,9 @@ Cause = Literal[
     "timed_out",
     "silent",
     "window_closed",
+    "browser_closed",
+    "not_allowed",
+    "left_app",
     "closed",
 ]
 
@@ -81,6 +84,16 @@ _CAUSES: dict[Cause, tuple[Status, str]] = {
     "timed_out": ("error", "The page did not load in time."),
     "silent": ("error", "The page does not answer."),
     "window_closed": ("error", "The shell's window is closed. The user must open it in their browser."),
+    "browser_closed": ("error", "The user's browser is closed, or its Pagewire extension is off. They must start it."),
+    "not_allowed": (
+        "refused",
+        "The user has not allowed Pagewire on {origin}. They must press the Pagewire icon in their browser's toolbar, "
+        'and then "Allow" at the top of its side panel.',
+    ),
+    "left_app": (
+        "login",
+        "The tab went from {origin} to another site, most likely for a login. The user must sign in.",
+    ),
     "closed": ("error", "{detail}."),
 }
 

@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 _RETRY = 5
 
-FILES = ("keychain", "config", "tabs", "tools", "shares", "activity", "icons", "settings", "chat")
+FILES = ("keychain", "config", "tabs", "tools", "shares", "activity", "icons", "settings", "chat", "extension")
 """Every file that the shell, its screens and chat keep in the `FileStore`."""
 
 

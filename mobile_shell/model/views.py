@@ -41,6 +41,11 @@ class View(ABC):
     def __init__(self, watcher: Watcher, origins: tuple[str, ...]) -> None:
         self.watcher, self.origins = watcher, origins
 
+    @property
+    def held(self) -> bool:
+        """It is a tab of the user's own browser that they opened or have worked in, so no agent may close it."""
+        return False
+
     @abstractmethod
     def load(self, url: str) -> None: ...
 

@@ -23,10 +23,10 @@ _HERE = Path(__file__).parent
 _HEADERS = {
     # The pages in the tabs must not learn the launch token from a Referer.
     "Referrer-Policy": "strict-origin",
-    # Even offline, Flet would fetch one script from a CDN, into the page where the user gives approvals.
-    "Content-Security-Policy": "frame-ancestors 'self'; script-src 'self' 'unsafe-inline' 'unsafe-eval' blob:",
     "X-Content-Type-Options": "nosniff",
 }
+# Even offline, Flet would fetch one script from a CDN, into the page where the user gives approvals.
+_POLICY = "frame-ancestors {}; script-src 'self' 'unsafe-inline' 'unsafe-eval' blob:"
 # Flet's own. The first blocks ordinary frames, the second cuts a login pop-up off from its opener.
 _UNWANTED = ("Cross-Origin-Embedder-Policy", "Cross-Origin-Opener-Policy", "Access-Control-Allow-Origin")
 # Windows' registry may name other types for these, and with "nosniff" a browser would then refuse the files.
@@ -46,7 +46,10 @@ _STRANGER = "This is a Pagewire shell. Open it by the address that it printed wh
 class UiServer:
     """The launch token is in the path. A cookie would also go to every other server on this machine."""
 
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, extension: str = "") -> None:
+        """`extension` is the origin of a browser extension. It alone may frame the UI and open `/stage`."""
+        self._extension = extension
+        self._headers = _HEADERS | {"Content-Security-Policy": _POLICY.format(extension or "'self'")}
         try:
             self._socket = listen("127.0.0.1", port)
         except (OSError, OverflowError) as problem:
@@ -81,7 +84,7 @@ class UiServer:
             async def send_guarded(message: Message) -> None:
                 if message["type"] == "http.response.start":
                     headers = MutableHeaders(scope=message)
-                    headers.update(_HEADERS)
+                    headers.update(self._headers)
                     for name in _UNWANTED:
                         del headers[name]
                 # A window may close while an update is on its way. Flet would then fail before it ends the session.
@@ -91,7 +94,7 @@ class UiServer:
             if scope["type"] == "lifespan":
                 return await ui(scope, receive, send)  # type: ignore[no-any-return]
             path = scope["path"][len(self._root) :]
-            if not self._admits(scope):
+            if not self._admits(scope, path):
                 if scope["type"] == "websocket":
                     return await send({"type": "websocket.close"})
                 return await PlainTextResponse(_STRANGER, 403)(scope, receive, send_guarded)
@@ -119,13 +122,14 @@ class UiServer:
         async with serving(settings, self._socket):
             yield
 
-    def _admits(self, scope: Scope) -> bool:
+    def _admits(self, scope: Scope, path: str) -> bool:
         headers = Headers(scope=scope)
         # A browser names the origin of every socket, and of every request whose answer another site could read.
         origin = headers.get("origin", None if scope["type"] == "websocket" else self.origin)
         token = "/" + scope["path"].removeprefix("/").partition("/")[0]
         known = secrets.compare_digest(token.encode(), self._root.encode())
-        return known and headers.get("host") == self._host and origin == self.origin
+        expected = self._extension if self._extension and path == "/stage" else self.origin
+        return known and headers.get("host") == self._host and origin == expected
 
 
 async def _hold_open(websocket: WebSocket) -> None:

@@ -85,6 +85,14 @@ def explain(diagnosis: Diagnosis) -> Explanation:
             return Explanation(why, local(diagnosis.problem) or t("Tell your IT department.", "请联系 IT 部门。"))
         case "unreachable" | "load_failed":
             return Explanation(not_loaded, local(diagnosis.problem) or f"{again} ({detail})")
+        case "not_allowed":
+            advice = t('Press "Allow" at the top of this panel.', "请点击此面板顶部的“允许”。")
+            return Explanation(t(f"Pagewire is not allowed on {site} yet", f"尚未允许 Pagewire 访问 {site}"), advice)
+        case "left_app":
+            why = t("The tab went to another site.", "标签页已跳转到其他网站。")
+            return Explanation(
+                why, t("Sign in there if you trust it, or go back.", "如果信任该网站请登录，否则请后退。")
+            )
         case "timed_out":
             return Explanation(t("This page took too long to load", "页面加载超时"), again)
         case "silent":

@@ -5,6 +5,7 @@ import pytest
 from mobile_shell.launch import in_window
 from mobile_shell.model.readiness import TabTimeouts
 from mobile_shell.shell import Shell
+from tests.extension.rig import extension_shell
 from tests.shell.engines import ChromiumViews, qt_display, webkit_views
 from tests.shell.rig import reset
 from tests.support.shell import bare, web_shell
@@ -51,6 +52,19 @@ async def running_webkit(relay, tmp_path_factory):
     options = {"relay": relay, "folder": home / "shell", "keychain": None, "tab_timeouts": TAB_TIMEOUTS}
     async with webkit_views(home) as views, Shell(views.surface(), **options) as shell:
         yield shell
+
+
+@pytest.fixture(scope="package")
+async def running_extension(relay, playwright, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("extension")
+    async with extension_shell(playwright, folder, relay=relay, tab_timeouts=TAB_TIMEOUTS) as (shell, _):
+        yield shell
+
+
+@pytest.fixture
+async def extension(running_extension):
+    yield running_extension
+    reset(running_extension)
 
 
 @pytest.fixture

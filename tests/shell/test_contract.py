@@ -10,7 +10,9 @@ from tests.shell.rig import SCRIPT, agent, names, open_app, page, reaches, refus
 from tests.support.host import ERAS, eventually, text_of
 
 
-@pytest.fixture(params=["web", "native", *(pytest.param(name, marks=pytest.mark.full) for name in ("webkit", "qt"))])
+@pytest.fixture(
+    params=["web", "native", *(pytest.param(name, marks=pytest.mark.full) for name in ("webkit", "qt", "extension"))]
+)
 def shell(request):
     return request.getfixturevalue(request.param)
 

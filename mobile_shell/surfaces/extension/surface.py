@@ -4,7 +4,6 @@ The extension's worker holds one socket. A message on it is a wire's number, a s
 wire, and wire 0 carries the events and commands that `extension/src/messages.ts` lists.
 """
 
-import asyncio
 import contextlib
 import json
 import secrets

@@ -1,0 +1,1 @@
+"use strict";(()=>{var n="pagewire:up",r="pagewire:down";var o=Symbol.for("pagewire.shell");if(!(o in window)){let[s,i]=[document.dispatchEvent.bind(document),CustomEvent],t,a=e=>{s(new i(n,{detail:e}))},g=e=>(t=e??t,a);document.addEventListener(r,e=>t?.(e.detail)),Object.defineProperty(window,o,{value:Object.freeze(g)})}})();
