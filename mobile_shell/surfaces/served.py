@@ -62,11 +62,9 @@ class ServedSurface(Surface):
     def heard(self, socket: StageSocket, wire: int, text: str) -> None:
         """A framed page said something."""
 
-    async def serve(self, websocket: WebSocket, greeting: str = "") -> None:
+    async def serve(self, websocket: WebSocket) -> None:
         await websocket.accept()
         socket = StageSocket()
-        if greeting:
-            socket.outbox.put_nowait(greeting)
 
         async def write() -> None:
             with contextlib.suppress(WebSocketDisconnect, RuntimeError):

@@ -11,8 +11,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from starlette.websockets import WebSocket
-
 from mobile_shell.model.apps import app_at, origin_of
 from mobile_shell.model.errors import because
 from mobile_shell.model.grant import Grant, TabGrant
@@ -121,11 +119,9 @@ class ExtensionSurface(ServedSurface):
             self._sites = sites
             self.tell("sites", sites)
 
-    async def serve(self, websocket: WebSocket) -> None:
-        await super().serve(websocket, greeting=self._proof)
-
     def arrived(self, socket: StageSocket) -> None:
-        """It counts once it has named its profile."""
+        """The shell proves itself first. The socket counts once it has named its profile."""
+        socket.outbox.put_nowait(self._proof)
 
     def left(self, socket: StageSocket) -> None:
         self._profiles.pop(socket, None)
