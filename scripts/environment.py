@@ -23,6 +23,11 @@ STOCK = (TOOLS / "stock").resolve()  # may be a link to another checkout's
 PINS = ROOT / "scripts/pins"
 BIN = "Scripts" if os.name == "nt" else "bin"
 NODE = 24
+QT_PACKAGES = [
+    # What Qt WebEngine needs beyond Chromium's own libraries.
+    *("libegl1", "libgl1", "libxcb-cursor0", "libxcb-icccm4", "libxcb-keysyms1", "libxcb-shape0", "libxcb-xkb1"),
+    *("libxkbcommon-x11-0", "libxkbfile1", "libxtst6"),
+]
 DEBIAN_PACKAGES = [
     *("chromium", "chromium-headless-shell", "firefox-esr", "webkit2gtk-driver"),
     "libatomic1",  # for Playwright's own Node
@@ -30,21 +35,19 @@ DEBIAN_PACKAGES = [
     *("xvfb", "xdotool"),
     "libzbar0",  # the QR decoder of phones
     *("fonts-liberation", "fonts-noto-cjk"),
-    # What Qt WebEngine needs beyond Chromium's own libraries.
-    *("libegl1", "libgl1", "libxcb-cursor0", "libxcb-icccm4", "libxcb-keysyms1", "libxcb-shape0", "libxcb-xkb1"),
-    *("libxkbcommon-x11-0", "libxkbfile1", "libxtst6"),
+    *QT_PACKAGES,
 ]
 
 
-def enter(*, dev: bool = True) -> None:
+def enter(extra: str = "dev") -> None:
     """Set everything up, and restart this script in `.venv` if it is not running there. The demo needs no `dev`."""
-    _python_packages("dev" if dev else "")
+    _python_packages(extra)
     if Path(sys.prefix).resolve() != VENV.resolve():
         command = [str(VENV / BIN / "python"), *sys.argv]
         if os.name == "nt":
             sys.exit(subprocess.call(command))
         os.execv(command[0], command)
-    if dev:
+    if extra == "dev":
         prepare_tests()
 
 

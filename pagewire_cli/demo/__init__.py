@@ -1,4 +1,4 @@
-"""`pagewire demo`: a relay, three sample apps and the shell."""
+"""`pagewire demo`: a relay, four sample apps and the shell."""
 
 import argparse
 import asyncio
@@ -8,20 +8,35 @@ from pagewire_cli.demo.errors import WalkthroughFailed
 
 def configure(parser: argparse.ArgumentParser) -> None:
     where = parser.add_mutually_exclusive_group()
+    where.add_argument(
+        "--window", action="store_true", help="use the shell's own window, which needs the extra `desktop`"
+    )
+    where.add_argument("--extension", action="store_true", help="use your own tabs, after `pagewire extension`")
+    where.add_argument("--browser", action="store_true", help="use one browser tab, even if a window is possible")
     where.add_argument("--no-browser", action="store_true", help="print the shell's address, and open no browser")
     where.add_argument("--headless", action="store_true", help="run the walkthrough in a headless Chromium, then exit")
-    parser.add_argument("--walkthrough", action="store_true", help="have a script book a trip across the three apps")
+    parser.add_argument("--walkthrough", action="store_true", help="have a script book a trip across three of the apps")
 
 
 def run(arguments: argparse.Namespace) -> int:
     # Imported here, so that those who want only the sample apps do not load the shell.
-    from pagewire_cli.demo.show import show, show_headless
+    from mobile_shell import launch
+    from pagewire_cli.demo.show import Launch, show, show_headless
+
+    in_tab = arguments.browser or arguments.no_browser
+    where: Launch = launch.in_browser
+    if arguments.extension:
+        where = launch.in_extension
+    elif launch.has_window() and not in_tab:
+        where = launch.in_window
+    elif arguments.window:
+        raise SystemExit("pagewire demo: a window needs a display, and Pagewire installed with the extra `desktop`.")
 
     try:
         if arguments.headless:
             asyncio.run(show_headless())
         else:
-            asyncio.run(show(open_browser=not arguments.no_browser, walkthrough=arguments.walkthrough))
+            asyncio.run(show(where, open_browser=not arguments.no_browser, walkthrough=arguments.walkthrough))
     except WalkthroughFailed as failure:
         raise SystemExit(f"pagewire demo: {failure}") from None
     except asyncio.CancelledError:

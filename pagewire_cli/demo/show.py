@@ -7,15 +7,17 @@ import tempfile
 import textwrap
 import threading
 import webbrowser
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mobile_shell.launch import in_browser
 from mobile_shell.model.apps import App
 from mobile_shell.model.config import Config
 from mobile_shell.shell import Shell
+from mobile_shell.surfaces.extension.surface import ExtensionSurface
 from mobile_shell.surfaces.frames import FrameSurface
+from mobile_shell.surfaces.qt import QtSurface
 from mobile_shell.ui import assets
 from mobile_shell.ui.app import draw
 from pagewire.hosts import setups
@@ -26,50 +28,73 @@ from relay_lambda.local.relay import local_relay
 
 HOSTS = ("Claude Code", "Cursor", "VS Code")
 LOADING_TIME = 120
+UNCHANGED = "It has no Pagewire in it: agents work it by page tools, and you can teach it a task."
+UNCHANGED_IN_FRAME = (
+    "It has no Pagewire in it, so agents can work it only in the shell's window or through the extension."
+)
+TRY_UNCHANGED = """\
+Then: "Claim 38 euros for today's taxi." Expenses has no Pagewire in it, so the agent uses page tools.
+Or open Expenses, press Teach, send a claim, and press Done. The agent then has a tool for it."""
+NEEDS_MORE = """\
+The fourth app, Expenses, has no Pagewire in it, and a browser tab cannot add any to a frame. To try page tools and
+teaching on it, install the extra `desktop`, or run `pagewire extension` and then `pagewire demo --extension`."""
+WHERE = {
+    FrameSurface: "The apps run in the shell's browser tab: open it, and keep it open.",
+    QtSurface: "The apps run in the shell's window.",
+    ExtensionSurface: "The apps run in your own tabs: press Pagewire's button in the browser, and allow their sites.",
+}
+
+Launch = Callable[..., contextlib.AbstractAsyncContextManager[Shell[Any]]]
+"""One of `mobile_shell.launch`'s ways to start the shell."""
 
 
 class Demo(NamedTuple):
     apps: SampleApps
-    shell: Shell[FrameSurface]
+    shell: Shell[Any]
     mcp_url: str
 
 
 @contextlib.asynccontextmanager
-async def running_demo() -> AsyncIterator[Demo]:
+async def running_demo(launch: Launch = in_browser) -> AsyncIterator[Demo]:
     """Everything but the browser. Nothing is kept afterwards."""
     async with contextlib.AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pagewire-demo-")))
         relay = await stack.enter_async_context(local_relay(log=lambda lines: None))
         apps = await stack.enter_async_context(sample_apps(relay=relay.url, examples=True))
         catalogue = tuple(App(app.name, app.title, f"{app.url}/", app.description) for app in apps)
-        config = Config(relay.url, apps=catalogue, name="Demo")
+        framed = launch is in_browser
+        description = UNCHANGED_IN_FRAME if framed else UNCHANGED
+        expenses = App(apps.expenses.name, apps.expenses.title, f"{apps.expenses.url}/", description, page_tools=True)
+        config = Config(relay.url, apps=(*catalogue, expenses), name="Demo")
         shell = await stack.enter_async_context(
-            in_browser(draw, port=0, files=assets.files(), config=config, folder=folder, keychain=None)
+            launch(draw, port=0, files=assets.files(), config=config, folder=folder, keychain=None)
         )
-        apps.shell = shell.surface.origin
-        tabs = [shell.tabs.open(app) for app in catalogue]
+        apps.shell = shell.surface.origin if framed else None
+        tabs = [shell.tabs.open(app) for app in (catalogue if framed else config.apps)]
         shell.tabs.select(tabs[0])
         share = await shell.grants.share_workspace(name="Demo agent", access="full", expires_in=None)
         yield Demo(apps, shell, share.url)
 
 
-async def show(*, open_browser: bool, walkthrough: bool) -> None:
+async def show(launch: Launch, *, open_browser: bool, walkthrough: bool) -> None:
     _stop_on_sigterm()
-    async with running_demo() as demo:
+    async with running_demo(launch) as demo:
+        surface = demo.shell.surface
         _print_addresses(demo)
         for setup in setups(demo.mcp_url):
             if setup.host in HOSTS:
                 print(f"\n{setup.host}. {setup.where}\n{textwrap.indent(setup.text, '    ')}")
         print('\nThen ask: "I\'m in Shenzhen from Tuesday to Thursday for the supplier audit."')
-        print("The apps' data is made up, so this URL may write without asking.")
-        print("The apps run in the shell's browser tab: open it, and keep it open. Ctrl+C ends the demo.", flush=True)
-        if open_browser:
+        print(NEEDS_MORE if isinstance(surface, FrameSurface) else TRY_UNCHANGED)
+        print("\nThe apps' data is made up, so this URL may write without asking.")
+        print(f"{WHERE[type(surface)]} Ctrl+C ends the demo.", flush=True)
+        if open_browser and isinstance(surface, FrameSurface):
             # It does not return while a text browser runs, and must not keep the process alive.
-            threading.Thread(target=webbrowser.open, args=(demo.shell.surface.url,), daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=(surface.url,), daemon=True).start()
         if walkthrough:
             await _apps_loaded(demo)
             await _walk_through(demo)
-        await asyncio.Event().wait()
+        await (surface.closed if isinstance(surface, QtSurface) else asyncio.Event()).wait()
 
 
 async def show_headless() -> None:
@@ -96,7 +121,9 @@ async def _walk_through(demo: Demo) -> None:
 
 
 def _print_addresses(demo: Demo) -> None:
-    print(f"Shell: {demo.shell.surface.url}\nMCP: {demo.mcp_url}\n")
+    if isinstance(demo.shell.surface, FrameSurface):
+        print(f"Shell: {demo.shell.surface.url}")
+    print(f"MCP: {demo.mcp_url}\n")
     for app in demo.apps:
         print(f"{app.title}, for a plain tab: {app.url}/", flush=True)
 

@@ -82,10 +82,11 @@ async def test_the_browser_is_opened_and_the_printed_url_works_the_apps_in_it(co
     opened, scratch = tmp_path / "opened", tmp_path / "tmp"
     scratch.mkdir()
     variables = {"BROWSER": program(tmp_path / "browser", f'echo "$1" > {opened}'), "TMPDIR": str(scratch)}
-    async with command("demo", env=os.environ | variables) as process:
+    async with command("demo", "--browser", env=os.environ | variables) as process:
         shell, url = await printed(process, "Shell"), await printed(process, "MCP")
         advice = (await process.stdout.readuntil(b"Ctrl+C")).decode()
         assert all(host in advice for host in ("claude mcp add", "Cursor", "VS Code", url.split("/")[-2]))
+        assert "pagewire demo --extension" in advice
         assert (await eventually(lambda: opened.exists() and opened.read_text())).strip() == shell
 
         page = await context.new_page()
