@@ -36,6 +36,8 @@ export interface Filling {
   values: Json;
   /** Hidden fields to set, or to add as the page's script would. */
   hidden?: Record<string, string>;
+  /** Of several forms that fit, one that only reads is meant. Otherwise it is one that writes. */
+  prefersReading?: boolean;
 }
 
 export interface Filled {
@@ -54,7 +56,10 @@ export interface Filled {
 /** A hidden field that names a record. The others may change with each load, and so cannot be sealed. */
 const RECORD = /^([^=]*[^a-z=])?(id|pk|ID)=.{1,16}$|^[^=]*[a-z]Id=.{1,16}$/;
 
-export const isPost = (form: Form, button?: Control): boolean => /^post$/i.test(setting(form, button, "method"));
+export const recordOf = (form: Form): string[] => subjectOf(form).filter((pair) => RECORD.test(pair));
+
+export const isPost = (form: Form, button?: Control): boolean =>
+  /^post$/i.test(setting(form, button, "method")) || attribute(form, "hx-post") !== null;
 
 export function isConcealed(element: Element | null): boolean {
   return !!element && (isHidden(element) || isConcealed(element.parentElement));
@@ -70,8 +75,9 @@ function buttonsNamed(form: Form, wanted: Element | string): Control[] {
   );
 }
 
-/** `among` narrows the forms that fit when none is named. */
-export function findForm(page: ParentNode, { form, button, values }: Filling, among?: (form: Form) => boolean): Form {
+/** With `exactly`, the form must have every field and the button. Otherwise the nearest is found. */
+export function findForm(page: ParentNode, filling: Filling, exactly = false): Form {
+  const { form, button, values, prefersReading = false } = filling;
   if (form && typeof form !== "string") {
     if (form.localName !== "form") throw new Misfit("That part of the page is not a form.");
     return form as Form;
@@ -98,11 +104,12 @@ export function findForm(page: ParentNode, { form, button, values }: Filling, am
     return found + (button && buttonsNamed(one, button).length ? 1 : 0);
   });
   const best = scores.reduce((most, score) => Math.max(most, score));
+  if (exactly && best < keys.length + (button ? 1 : 0)) throw new Misfit("No form of the page has all of that.");
   const fitting = named.filter((_, at) => scores[at] === best);
   const found = bestOf(
     fitting,
-    (one) => among?.(one) && !isConcealed(one),
-    (one) => among?.(one),
+    (one) => isPost(one) !== prefersReading && !isConcealed(one),
+    (one) => isPost(one) !== prefersReading,
     (one) => !isConcealed(one),
     Boolean,
   );
@@ -177,6 +184,10 @@ export function fillForm(source: Fetched, filling: Filling): Filled {
   const { page, url } = source;
   if (!page) throw new Misfit("That address gives no page, so it has no form.");
   const form = findForm(page, filling);
+  const scripted = attribute(form, "hx-post");
+  if (scripted !== null)
+    for (const pair of Object.entries({ method: "post", action: scripted }))
+      Element.prototype.setAttribute.call(form, ...pair);
   const fields = allFieldsOf(form);
   const given = new Map<Field, unknown>();
   for (const [name, value] of Object.entries(filling.values)) {
@@ -211,8 +222,7 @@ export function fillForm(source: Fetched, filling: Filling): Filled {
   };
   const { origin, pathname, searchParams } = actionOf(form, button, url);
   const query = [...searchParams].filter(([name]) => !SECRET_NAME.test(name));
-  const records = subjectOf(form).filter((pair) => RECORD.test(pair));
-  const seal = digest(JSON.stringify([shown, request.method, origin, pathname, query, records]));
+  const seal = digest(JSON.stringify([shown, request.method, origin, pathname, query, recordOf(form)]));
   const secrets = [...given.keys()].map(controlOf).flatMap((one) => (one.type === "password" ? one.value : []));
   return { source, form, request, reads, preview: { ...shown, seal }, sent, secrets };
 }

@@ -1,5 +1,221 @@
 /** A page, or a part of one, as compact text that an agent can act on. */
 
-import { linesOf } from "../forms/text.ts";
+import { attribute, type Control, type Form, isControl } from "../forms/controls.ts";
+import { INLINE, isHidden, matches } from "../forms/text.ts";
+import { hasToken, isCredential, isScripted } from "./actions.ts";
+import { baseOf, urlOf } from "./fetched.ts";
+import { isPost } from "./form.ts";
+import { buttonLabel, buttonsOf, formsOf, tidy } from "./labels.ts";
+import { FormNotation, readOnly } from "./notation.ts";
 
-export const readPart = (part: ParentNode, url: string): string => linesOf(part, url).join("\n");
+export interface Line {
+  text: string;
+  /** The heading row of its table. */
+  header?: string;
+}
+
+export interface ReadingOptions {
+  /** Whether an element is left out. */
+  omits?(element: Element): boolean;
+  /** What a link leads to. Only pages and actions have their addresses shown. */
+  kindOf?(url: URL): string;
+  /** Also reads what is out of sight, and gives each link its address. */
+  whole?: boolean;
+  /** A page that scripts drew may have its content in buttons. */
+  isLive?: boolean;
+}
+
+const UNREAD = /^(head|title|script|style|noscript|template|datalist|svg|canvas|object|option)$/;
+const CELL = "td,th,[role=cell],[role=gridcell],[role=columnheader],[role=rowheader]";
+const DECORATION = /icon|avatar|logo|emoji|static|assets|\.(svg|gif)$/i;
+
+/** An address as an agent is told it: from the root within this origin, and without credentials. */
+export function shownAddress(url: URL): string {
+  const query = url.search
+    .slice(1)
+    .split("&")
+    .filter((pair) => pair && ![...new URLSearchParams(pair)].some(([name, value]) => isCredential(name, value)));
+  const path = url.pathname.replace(/;[^/]*/g, "");
+  const start = url.origin === location.origin && !path.startsWith("//") ? "" : url.origin;
+  const route = /^#!?\/[^?]*/.exec(url.hash)?.[0] ?? "";
+  return start + path + (query.length ? `?${query.join("&").replaceAll("%40", "@")}` : "") + route;
+}
+
+export class Reading {
+  readonly lines: Line[] = [];
+  /** Whether `omits` left anything out. */
+  hasOmitted = false;
+  readonly #options: ReadingOptions;
+  readonly #base: string;
+  readonly #names: Map<Form, string>;
+  readonly #forms = new Map<Form, FormNotation>();
+  /** An address is given once. */
+  readonly #linked: Set<string>;
+  #line = "";
+  #header?: string;
+  #form?: Form;
+  /** Within a row or a link, blocks do not end the line. */
+  #joined = 0;
+
+  constructor(page: ParentNode, url: string, options: ReadingOptions = {}) {
+    this.#options = options;
+    this.#base = baseOf(page, url);
+    this.#names = formsOf(page);
+    this.#linked = new Set([shownAddress(new URL(url))]);
+  }
+
+  /** Adds a part, even one that is out of sight. */
+  add(part: Node): this {
+    if (part.nodeType === 1) this.#element(part as Element);
+    else this.#children(part);
+    this.#end();
+    return this;
+  }
+
+  /** The forms that have not been read, by name. */
+  get unread(): [Form, string][] {
+    return [...this.#names].filter(([form]) => !this.#forms.has(form));
+  }
+
+  #end(): void {
+    const text = this.#line.replace(/[ \u00a0]+/g, " ").trim();
+    if (/[^|#\s]/.test(text)) this.lines.push({ text, header: this.#header });
+    this.#line = "";
+  }
+
+  #gap(): void {
+    if (this.#joined) this.#line += " ";
+    else this.#end();
+  }
+
+  /** What an element holds, as one line. */
+  #inline(element: Element): string {
+    const before = this.#line;
+    this.#line = "";
+    this.#joined++;
+    this.#children(element);
+    this.#joined--;
+    const text = tidy(this.#line);
+    this.#line = before;
+    return text;
+  }
+
+  #children(parent: Node): void {
+    const { omits, whole } = this.#options;
+    for (const node of parent.childNodes) {
+      if (node.nodeType === 3) this.#line += (node as Text).data.replace(/[\t\r\n]+/g, " ");
+      const element = node as Element;
+      if (node.nodeType !== 1 || UNREAD.test(element.localName)) continue;
+      // An editor or a picker hides the control that it stands for.
+      if (!whole && isHidden(element) && !matches(element, "select[name],textarea[name]")) continue;
+      if (omits?.(element)) this.hasOmitted = true;
+      else this.#element(element);
+    }
+  }
+
+  #element(element: Element): void {
+    const tag = element.localName;
+    if (/^(input|select|textarea|button)$/.test(tag)) this.#line += ` ${this.#control(element as Control)} `;
+    else if (tag === "a") this.#line += this.#link(element, attribute(element, "href"), this.#inline(element));
+    else if (tag === "img") this.#line += ` ${this.#image(element)} `;
+    else if (/^i?frame$/.test(tag)) this.#line += ` ${this.#link(element, attribute(element, "src"), "frame")} `;
+    else if (/^(del|s)$/.test(tag)) this.#line += this.#inline(element).replace(/.+/, "~~$&~~");
+    else if (tag === "label" && this.#isGathered((element as HTMLLabelElement).control as Control))
+      for (const control of element.querySelectorAll("input")) this.#element(control);
+    else if (INLINE.test(tag)) this.#children(element);
+    else {
+      this.#gap();
+      this.#block(element, tag);
+      this.#gap();
+    }
+  }
+
+  #block(element: Element, tag: string): void {
+    if (tag === "form") this.#wholeForm(element as Form);
+    else if (this.#joined) this.#children(element);
+    else if (/^h[1-6]$/.test(tag)) this.#line = `${"#".repeat(Number(tag[1]))} ${this.#inline(element)}`;
+    else if (tag === "pre") for (const text of element.textContent.trimEnd().split("\n")) this.lines.push({ text });
+    // A table that lays out a page has tables or headings in its cells, and is read as blocks.
+    else if (matches(element, "tr,[role=row]") && !element.querySelector("table,h1,h2,pre")) this.#row(element);
+    else {
+      this.#children(element);
+      this.#end();
+      if (matches(element, "table,[role=table],[role=grid]")) this.#header = undefined;
+    }
+  }
+
+  #row(row: Element): void {
+    const cells = [...row.querySelectorAll(CELL)].filter((cell) => this.#options.whole || !isHidden(cell));
+    const texts = cells.map(
+      (cell) => this.#inline(cell) + " |".repeat(Math.min((cell as HTMLTableCellElement).colSpan || 1, 20) - 1),
+    );
+    this.#line = cells.length ? texts.join(" | ").replace(/( \|)+$/, "") : this.#inline(row);
+    const isHeader = cells.length > 1 && !row.querySelector("td,[role=cell],[role=gridcell]");
+    if (isHeader) this.#header = undefined;
+    this.#end();
+    if (isHeader) this.#header = this.lines.at(-1)?.text;
+  }
+
+  #link(link: Element, href: string | null, inner: string): string {
+    const { kindOf, whole } = this.#options;
+    const label = inner || tidy(attribute(link, "aria-label") ?? attribute(link, "title"));
+    const url = href && !/^#(?!!?\/)/.test(href) ? urlOf(href, this.#base) : undefined;
+    const spaced = (text: string) => (/^\s|\s$/.test(link.textContent) || text !== inner ? ` ${text} ` : text);
+    if (url?.protocol === "mailto:" && !label.includes("@")) return spaced(`${label} (${url.pathname})`);
+    if (!url || !label || !/^https?:$/.test(url.protocol) || isScripted(link) || hasToken(url)) return spaced(inner);
+    const address = shownAddress(url);
+    const isSorting = !whole && link.closest("thead") && url.search;
+    if (isSorting || address === label || this.#linked.has(address)) return spaced(inner);
+    const kind = url.origin === location.origin ? (kindOf?.(url) ?? "page") : "page";
+    if (kind !== "page" && kind !== "action") return spaced(inner);
+    this.#linked.add(address);
+    return kind === "page" ? `[${label}](${address})` : `[${label}](action ${address})`;
+  }
+
+  #image(image: Element): string {
+    const [alt, source] = [tidy(attribute(image, "alt")), attribute(image, "src") ?? ""];
+    if (/avatar/i.test(`${source} ${attribute(image, "class")}`)) return "";
+    return DECORATION.test(source) || image.closest("a") ? alt : this.#link(image, source, `image ${alt}`.trim());
+  }
+
+  #notation(form: Form): FormNotation {
+    return this.#forms.get(form) ?? (this.#forms.set(form, new FormNotation(form)).get(form) as FormNotation);
+  }
+
+  #isGathered(control: Control | null): boolean {
+    return !!control?.form && this.#notation(control.form).isGathered(control);
+  }
+
+  /** The mark after which fields and buttons are those of `form`. */
+  #enter(form: Form): string {
+    if (this.#form === form) return "";
+    this.#form = form;
+    return `<${isPost(form) ? "form" : "search"} ${this.#names.get(form)}> `;
+  }
+
+  #wholeForm(form: Form): void {
+    const notation = this.#notation(form);
+    if (!notation.isEmpty || buttonsOf(form).length) this.#line += this.#enter(form);
+    this.#children(form);
+    const rest = form.childNodes.length ? notation.unwritten : [];
+    if (rest.length) this.#line += ` (out of sight: ${rest.slice(0, 20).join(", ")}${rest[20] ? ", …" : ""})`;
+  }
+
+  #control(control: Control): string {
+    const { form, type } = control;
+    if (type === "hidden") return "";
+    if (isControl(control)) {
+      const text = form ? this.#notation(form).write(control) : readOnly(control);
+      return form && text.includes("{") ? this.#enter(form) + text : text;
+    }
+    if (form && /^(submit|image)$/.test(type) && !control.disabled)
+      return `${this.#enter(form)}[${buttonLabel(control)}]`;
+    return this.#options.isLive || control.closest("h1,h2,h3,h4,th") ? this.#inline(control) : "";
+  }
+}
+
+/** A part of a fetched page. `url` is that page's. */
+export function readPart(part: ParentNode, url: string): string {
+  const { lines } = new Reading(part.getRootNode() as ParentNode, url).add(part);
+  return lines.map(({ text }) => text).join("\n");
+}

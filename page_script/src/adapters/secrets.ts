@@ -9,10 +9,10 @@ export const MASK = "[hidden]";
 
 /** The name of a field, a parameter or a key whose value is a credential. */
 export const SECRET_NAME =
-  /token(?!s|iz)|[cx]srf|nonce|secret(?!ar)|sectok|passw|pwd|jwt|bearer|credential|viewstate|sess(ion)?[-_]?(id|key)?$|(api|access|private|auth)[-_]?key|(^|[-_.])(sid|auth|authorization|sig|signature|cookie)$/i;
+  /(?<!(page|next|continuation)[-_]?)token(?!s|iz)|[cx]srf|nonce|secret(?!ar)|sectok|passw|pwd|jwt|bearer|credential|viewstate|sess(ion)?[-_]?(id|key)?$|(api|access|private|auth)[-_]?key|(^|[-_.])(sid|auth|authorization|sig|signature|cookie)$/i;
 /** A credential that is known by its shape, or by the name that stands before it, as on a debugging page. */
 const SHAPED =
-  /\beyJ[\w-]{8,2000}\.[\w-]{8,8000}\.[\w-]*|(?<=(?:token|[cx]srf|secret|sess(?:ion)?_?(?:id|key)?|api_?key)\\?["']? ?[=:] ?\\?["']?|Bearer )(?=[\w.%+/-]{0,40}\d)[\w.%+/-]{16,}=*/gi;
+  /\beyJ[\w-]{8,2000}\.[\w-]{8,8000}\.[\w-]*|(?<=(?:(?<!(?:page|next|continuation)[-_]?)token|[cx]srf|secret|sess(?:ion)?_?(?:id|key)?|api_?key)\\?["']? ?[=:] ?\\?["']?|Bearer )(?=[\w.%+/-]{0,40}\d)[\w.%+/-]{16,}=*/gi;
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** A shorter value would be found in ordinary text. */
 const MIN_LENGTH = 8;

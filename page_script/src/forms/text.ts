@@ -3,7 +3,7 @@
 import { attribute } from "./controls.ts";
 
 const UNREAD = /^(head|title|script|style|noscript|template|select|datalist|textarea|button|svg|iframe|nav)$/;
-const INLINE =
+export const INLINE =
   /^(a|abbr|b|bd[io]|cite|code|data|del|em|font|i|ins|kbd|label|mark|q|s|small|span|strong|su[bp]|time|u)$/;
 const HIDDEN = '[hidden],[style*="display:none"],[style*="display: none"],dialog:not([open])';
 /** A parsed page has no style sheets, so the usual names of classes stand in for them. */

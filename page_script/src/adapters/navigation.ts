@@ -1,0 +1,54 @@
+/** Finds the parts of a page that are the same on the app's other pages. */
+
+import { attribute } from "../forms/controls.ts";
+import { matches } from "../forms/text.ts";
+import { word } from "../forms/words.ts";
+
+const MAIN = "main,[role=main]";
+const MENUS = "nav,[role=navigation],[role=menu],[role=menubar],.dropdown-menu,.dropdown>.menu";
+const EDGES = "header,footer,aside,[role=banner],[role=contentinfo],[role=complementary]";
+const NAMED = word(
+  "nav|(main|top|side|global)?(nav|menu)(bar|igation)?|(side|top|tool)bar|breadcrumbs?|footer|masthead",
+);
+const PAGING = "[rel=next],[rel=prev],[class*=pagin],[class*=pager],[aria-label*=pagin i]";
+const NEWS = "dialog,[role=dialog],[role=alertdialog],[role=alert],[role=status]";
+const MIN_LINKS = 3;
+
+const size = (node: Element) => node.textContent.replace(/\s+/g, "").length;
+const all = (element: Element, selector: string) => [...Element.prototype.querySelectorAll.call(element, selector)];
+const holds = (element: Element, selector: string) => matches(element, selector) || all(element, selector).length > 0;
+
+/** The share of an element's text that is in links and controls. */
+function density(element: Element): number {
+  const sum = (selector: string) => all(element, selector).reduce((total, one) => total + size(one), 0);
+  const whole = size(element) - sum("script,style");
+  return matches(element, "a") ? 1 : whole && sum("a,button,label,select") / whole;
+}
+
+/**
+ * Tells the navigation of `page`. `other` is another page of the app, which shows what repeats where the markup does
+ * not say.
+ */
+export function navigationIn(page: ParentNode, other?: ParentNode): (element: Element) => boolean {
+  const main = page.querySelector(MAIN);
+  const heading = page.querySelector("h1,h2");
+  const nameOf = (link: Element) => link.textContent.trim();
+  const known = new Set(!main && other ? [...other.querySelectorAll("a[href]")].map(nameOf) : []);
+  const repeats = (element: Element) => {
+    if (!known.size || !heading || heading.compareDocumentPosition(element) !== 2) return false;
+    const links = all(element, "a[href]");
+    return links.length >= MIN_LINKS && links.every((link) => known.has(nameOf(link))) && density(element) > 0.7;
+  };
+  return (element) => {
+    const marks = `${attribute(element, "class")} ${attribute(element, "id")}`;
+    const isMenu = matches(element, MENUS);
+    const isOutside = !!main && !main.contains(element) && !!element.parentElement?.contains(main);
+    if (!isMenu && !isOutside && !matches(element, EDGES) && !NAMED.test(marks)) return repeats(element);
+    if (holds(element, `${MAIN},${PAGING}`) || matches(element, `body,html,${NEWS}`)) return false;
+    if (isMenu || (isOutside && matches(element, "footer,[role=contentinfo]"))) return true;
+    // A wrapper may be named after the sidebar that it has, and an article has a header of its own.
+    if (holds(element, `th,textarea,${NEWS}`) || element.closest("article")) return false;
+    if (!isOutside && !matches(element, "body>header,[role=banner]") && holds(element, "h1")) return false;
+    return density(element) > (isOutside ? 0.3 : 0.5);
+  };
+}

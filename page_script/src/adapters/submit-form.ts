@@ -1,0 +1,180 @@
+/** The tool `submit_form`. */
+
+import { ONCE_KEY, type Preview } from "../backend.ts";
+import type { EngineCall, EngineTool } from "../engine.ts";
+import { copyIn, resultOf, type Verdict } from "../forms/answer.ts";
+import type { Form } from "../forms/controls.ts";
+import { messagesOf } from "../forms/messages.ts";
+import { actionOf } from "../forms/request.ts";
+import { clip } from "../forms/text.ts";
+import { isSignInAction } from "../signin.ts";
+import { stringify } from "../wire/exact.ts";
+import { isObject, type Json } from "../wire/jsonrpc.ts";
+import { digest } from "../wire/tokens.ts";
+import { refusal } from "./access.ts";
+import type { Fetched } from "./fetched.ts";
+import { type Filled, type Filling, fillForm, isConcealed, isPost } from "./form.ts";
+import { allFieldsOf, buttonLabel, buttonsOf } from "./labels.ts";
+import { isOnScreen, type Pages } from "./pages.ts";
+import type { Pieces } from "./pieces.ts";
+import { downloadOf, linesFor, onlyReads, sendRead, withoutKeys } from "./read-page.ts";
+import { shownAddress } from "./reading.ts";
+import { SECRET_NAME } from "./secrets.ts";
+import type { Caller } from "./site.ts";
+import { checkSeal, submit } from "./submit.ts";
+
+interface Input {
+  url?: string;
+  values?: Json;
+  form?: string;
+  button?: string;
+}
+
+/** Of the page that a form led to, where the app left no message. */
+const MAX_ASIDE = 700;
+const MAX_STEP = 4000;
+
+const DESCRIPTION =
+  "Changes the named fields of a form in this app, keeps the others, sends it as the signed-in user and returns the " +
+  "app's message. The page need not be read first: a wrong name sends nothing, and lists the right ones. " +
+  "It also follows a link that read_page marks as an action.";
+
+const SCHEMA = {
+  type: "object",
+  properties: {
+    url: { type: "string", description: "The page that has the form. Without it, the one on screen." },
+    values: {
+      type: "object",
+      description:
+        "By a field's name or label: text, a choice's label or value, a list of them, true or false, " +
+        'or a file {"name", "text" or "base64"}.',
+    },
+    form: { type: "string", description: "The form's name, if several fit." },
+    button: { type: "string", description: "The button's label, if several fit." },
+  },
+  additionalProperties: false,
+};
+
+const fillingOf = ({ form, button, values = {} }: Input): Filling => ({ form, button, values });
+
+/** Throws a `Failure` if the form goes where page tools may not. */
+function checked(pages: Pages, filled: Filled): Filled {
+  const url = pages.site.resolve(filled.request.url);
+  const kind = isSignInAction(url) ? "sign-out" : pages.access.kindOf(url, true);
+  if (kind === "excluded" || kind === "sign-out") throw refusal(kind);
+  return filled;
+}
+
+/** The address, if opening it may itself act. Then nothing opens it before the user has agreed. */
+function actionIn(pages: Pages, input: Input): URL | undefined {
+  const url = pages.resolve(input.url);
+  if (isOnScreen(url) || pages.isHeld(url)) return;
+  const kind = pages.access.kindOf(url);
+  if (kind === "sign-out") throw refusal(kind);
+  return kind === "action" ? url : undefined;
+}
+
+function actionPreview(url: URL, { form = "", button = "", values = {} }: Input): Preview {
+  const changes = Object.entries(values).map(([label, value]) => {
+    const after = isObject(value) ? `${value.name}` : typeof value === "string" ? value : stringify(value);
+    return { label, before: "", after: SECRET_NAME.test(label) ? "••••••" : after };
+  });
+  const shown = { page: shownAddress(url), url: url.href, form: form || shownAddress(url), button, changes };
+  return { ...shown, seal: digest(JSON.stringify(shown)) };
+}
+
+const postsIn = (page?: ParentNode) =>
+  [...(page?.querySelectorAll("form") ?? [])].filter((form) => isPost(form) && !isConcealed(form));
+
+const textOf = (pages: Pages, answer: Fetched, limit: number, address?: string) =>
+  clip(
+    linesFor(pages, answer, {}, address)
+      .map(({ text }) => text)
+      .join("\n"),
+    limit,
+  );
+
+/** Opens an action's address. It either acts, or asks with a form, which is then sent. */
+async function follow(pages: Pages, url: URL, input: Input, call: EngineCall): Promise<Json> {
+  checkSeal(actionPreview(url, input), call);
+  const answer = await pages.site.open(url, call, { writes: true });
+  if (pages.access.isExcluded(new URL(answer.url))) return resultOf({ outcome: "unknown", text: "" });
+  const { page, redirected } = answer;
+  const isOwn = (form: Form) => actionOf(form, undefined, answer.url).pathname === new URL(answer.url).pathname;
+  const asking = new URL(answer.url).pathname.startsWith(url.pathname) && postsIn(page).find(isOwn);
+  const { good, alerts } = page ? messagesOf(page) : { good: [], alerts: [] };
+  if (asking && !good.length && !(redirected && url.search))
+    return send(pages, checked(pages, fillForm(answer, fillingOf(input))), call);
+  if (alerts.length && !good.length) return resultOf({ outcome: "refused", text: alerts.join("\n") });
+  if (good.length && !alerts.length) return resultOf({ outcome: "accepted", text: good.join("\n") });
+  return resultOf({ outcome: "unknown", text: textOf(pages, answer, MAX_STEP, page && pages.hold(answer)) });
+}
+
+/** The form that an answer adds, as a confirmation or a next step. */
+function stepIn({ page }: Fetched, { source, sent }: Filled): Form | undefined {
+  const kindOf = (form: Form) => `${buttonsOf(form).map(buttonLabel)} ${allFieldsOf(form).map(({ key }) => key)}`;
+  const known = new Set(postsIn(source.page).map(kindOf));
+  if (page && !copyIn(page, sent.names)) return postsIn(page).find((form) => !known.has(kindOf(form)));
+}
+
+async function send(pages: Pages, filled: Filled, call: EngineCall): Promise<Json> {
+  // A GET that acts is judged like any other write.
+  const written = { ...filled, reads: false, sent: Object.create(filled.sent, { reads: { value: false } }) };
+  const { verdict, answer, hasMessage } = await submit(pages.site, written, call, { ...pages.reading, writes: true });
+  const { outcome } = verdict;
+  const told = (...lines: string[]): Verdict => ({ outcome, text: lines.filter(Boolean).join("\n") });
+  if (outcome !== "refused") pages.release(filled.source);
+  const url = new URL(answer.url);
+  if (pages.access.isExcluded(url)) return resultOf(told("It led to a page that the set-up excludes."));
+  if (!answer.page) {
+    const isFile = answer.status < 300 && (!answer.text || answer.headers.has("content-disposition"));
+    try {
+      const download = isFile && (await downloadOf(answer));
+      if (download) return download;
+    } catch {
+      return resultOf(told("The app answered with a file that is too large to return."));
+    }
+    return resultOf(told(clip(withoutKeys(verdict.text), MAX_STEP)));
+  }
+  pages.access.marked.learn(answer.page, answer.url);
+  if (outcome === "refused" || answer.status >= 400) return resultOf(verdict);
+  if (hasMessage) return resultOf(told(verdict.text, answer.redirected ? `It led to ${shownAddress(url)}` : ""));
+  if (answer.redirected && outcome === "accepted")
+    return resultOf(told("The app accepted the form, and led to:", textOf(pages, answer, MAX_ASIDE)));
+  if (answer.redirected) return resultOf(told(verdict.text, `It led to ${shownAddress(url)}`));
+  const address = pages.hold(answer);
+  const step = stepIn(answer, filled);
+  if (!step) return resultOf(told(clip(verdict.text, MAX_STEP), `read_page has the whole answer at ${address}`));
+  const { text } = told(
+    `The app answered with another form, so this is probably not finished. To go on, submit ${address}`,
+    textOf(pages, answer, MAX_STEP, address),
+  );
+  // A form with nothing to fill in can only be a question.
+  return resultOf({ outcome: allFieldsOf(step).length ? outcome : "accepted", text });
+}
+
+export function submitForm(pages: Pages, pieces: Pieces): EngineTool {
+  const fill = async (input: Input, call: Caller) =>
+    checked(pages, await pages.fill(input.url, call, () => fillingOf(input)));
+  return {
+    name: "submit_form",
+    title: "Submit a form",
+    description: DESCRIPTION,
+    inputSchema: SCHEMA,
+    annotations: { readOnlyHint: false, destructiveHint: true, untrustedContentHint: true },
+    _meta: { [ONCE_KEY]: true },
+    async preview(input: Input, signal) {
+      const action = actionIn(pages, input);
+      return action ? actionPreview(action, input) : (await fill(input, { signal })).preview;
+    },
+    async execute(input: Input, call) {
+      const action = actionIn(pages, input);
+      if (action) return follow(pages, action, input, call);
+      const filled = await fill(input, call);
+      checkSeal(filled.preview, call);
+      if (!onlyReads(pages, filled)) return send(pages, filled, call);
+      const answer = await sendRead(pages, filled, call);
+      return downloadOf(answer) ?? pieces.of(linesFor(pages, answer));
+    },
+  };
+}
