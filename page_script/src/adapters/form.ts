@@ -23,6 +23,7 @@ import {
   plain,
   subjectOf,
 } from "./labels.ts";
+import { SIGN_OUT } from "./lapse.ts";
 import { cookies, SECRET_NAME } from "./secrets.ts";
 import { bestOf, fieldsNamed, listed, Misfit, quoted, setField, setHidden, shownValue } from "./values.ts";
 
@@ -105,7 +106,11 @@ export function findForm(page: ParentNode, filling: Filling, exactly = false): F
   });
   const best = scores.reduce((most, score) => Math.max(most, score));
   if (exactly && best < keys.length + (button ? 1 : 0)) throw new Misfit("No form of the page has all of that.");
-  const fitting = named.filter((_, at) => scores[at] === best);
+  const fitting = bestOf(
+    named.filter((_, at) => scores[at] === best),
+    (one) => !SIGN_OUT.test(attribute(one, "action") ?? ""),
+    Boolean,
+  );
   const found = bestOf(
     fitting,
     (one) => isPost(one) !== prefersReading && !isConcealed(one),

@@ -3,6 +3,8 @@
 import { defineChunk } from "../chunks.ts";
 import type { EngineHost, EngineTool, StartEngine } from "../engine.ts";
 import { Failure } from "../wire/failures.ts";
+import { pageTools } from "./page-tools.ts";
+import { Site } from "./site.ts";
 
 function adopted(tool: EngineTool, host: EngineHost): EngineTool {
   const guarded =
@@ -17,9 +19,10 @@ function adopted(tool: EngineTool, host: EngineHost): EngineTool {
   return { ...tool, execute: guarded(tool.execute), preview: tool.preview && guarded(tool.preview) };
 }
 
-const start: StartEngine = async (_settings, host) => {
-  const tools: EngineTool[] = [];
-  return tools.map((tool) => adopted(tool, host));
+const start: StartEngine = async (settings, host) => {
+  const site = new Site(settings);
+  const tools = pageTools(site, settings);
+  return tools.map((tool) => adopted(site.secrets.guard(tool), host));
 };
 
 defineChunk("engine", start);

@@ -7,6 +7,8 @@ import { allFieldsOf, type Choice, choiceOf, choicesIn, namesOf, tidy } from "./
 /** A longer list of choices is summarised. */
 const MAX_CHOICES = 12;
 const SAMPLE = 3;
+/** A row that a script copies has a placeholder for its number. */
+const TEMPLATE = /__(prefix|index|name)__/i;
 const HINTED = /^(password|file|date|time|datetime-local|month|week|number|color)$/;
 
 /** Each choice by its label, and by its value too where that is needed to name it. */
@@ -33,7 +35,7 @@ function notationOf(group: Group, name: string): string {
   const choices = choicesIn(group);
   if (choices) {
     const chosen = chosenIn(group);
-    const names = choiceNames(choices);
+    const names = choiceNames(choices).map((one) => (one.includes("|") ? JSON.stringify(one) : one));
     const offered = names.length > MAX_CHOICES ? [...names.slice(0, SAMPLE), `… ${names.length} in all`] : names;
     const value = isMultiple(group) ? chosen : chosen[0];
     return `{${head}${value ? `=${JSON.stringify(value)}` : ""} of ${offered.join("|")}}`;
@@ -57,8 +59,7 @@ export class FormNotation {
   readonly #written = new Set<Field | Group>();
 
   constructor(form: Form) {
-    // A row that a script copies has a placeholder for its number.
-    const fields = allFieldsOf(form).filter(({ key }) => !/__(prefix|index|name)__/i.test(key));
+    const fields = allFieldsOf(form).filter(({ key }) => !TEMPLATE.test(key));
     this.#names = namesOf(fields);
     for (const field of fields)
       for (const group of field.groups) for (const control of group) this.#places.set(control, { field, group });
@@ -72,7 +73,7 @@ export class FormNotation {
 
   write(control: Control): string {
     const place = this.#places.get(control);
-    if (!place) return readOnly(control);
+    if (!place) return TEMPLATE.test(control.name) ? "" : readOnly(control);
     const { field, group } = place;
     const name = this.#names.get(field) as string;
     const isFirst = !this.#written.has(group);

@@ -104,7 +104,7 @@ async function follow(pages: Pages, url: URL, input: Input, call: EngineCall): P
   const asking = new URL(answer.url).pathname.startsWith(url.pathname) && postsIn(page).find(isOwn);
   const { good, alerts } = page ? messagesOf(page) : { good: [], alerts: [] };
   if (asking && !good.length && !(redirected && url.search))
-    return send(pages, checked(pages, fillForm(answer, fillingOf(input))), call);
+    return send(pages, checked(pages, fillForm(answer, { ...fillingOf(input), form: input.form || asking })), call);
   if (alerts.length && !good.length) return resultOf({ outcome: "refused", text: alerts.join("\n") });
   if (good.length && !alerts.length) return resultOf({ outcome: "accepted", text: good.join("\n") });
   return resultOf({ outcome: "unknown", text: textOf(pages, answer, MAX_STEP, page && pages.hold(answer)) });
