@@ -157,7 +157,11 @@ async def refuses_and_changes_nothing(home, name, **options):
 
 
 async def test_any_file_from_a_newer_release_stops_the_start(home):
-    assert {path.stem for path in (RELEASED / "encrypted").glob("*.json")} == set(FILES) - {"icons", "tools"}
+    assert {path.stem for path in (RELEASED / "encrypted").glob("*.json")} == set(FILES) - {
+        "icons",
+        "tools",
+        "extension",
+    }
     for name in FILES:
         path = home.folder / f"{name}.json"
         stored = path.read_bytes() if path.exists() else None
