@@ -2,6 +2,7 @@
 
 import flet as ft
 
+from mobile_shell.model.apps import App
 from mobile_shell.model.naming import tool_title
 from mobile_shell.model.tab import Tab
 from mobile_shell.ui import labels, theme, widgets
@@ -27,6 +28,7 @@ def _Bar(window: Window, tab: Tab, *, key: str) -> ft.Control:
     url, can_go_back, status, (words, colour) = window.use_model(
         lambda: (tab.url, tab.can_go_back, tab.status, labels.tab_status(tab))
     )
+    app = window.use_model(lambda: tab.app)
     address = use_draft(legible(url), restart_on=url)
 
     def navigate() -> None:
@@ -62,10 +64,11 @@ def _Bar(window: Window, tab: Tab, *, key: str) -> ft.Control:
         lambda: window.toggle_chat(not beside),
     )
     tools = ft.Container(widgets.line(words, 13, color=colour), padding=ft.Padding.symmetric(horizontal=8))
+    back = widgets.icon_button(ft.Icons.ARROW_BACK_ROUNDED, t("Back", "后退"), tab.back, disabled=not can_go_back)
+    again = widgets.icon_button(ft.Icons.REFRESH_ROUNDED, t("Reload", "重新加载"), reload)
     bar = widgets.row(
-        widgets.icon_button(ft.Icons.ARROW_BACK_ROUNDED, t("Back", "后退"), tab.back, disabled=not can_go_back),
-        widgets.icon_button(ft.Icons.REFRESH_ROUNDED, t("Reload", "重新加载"), reload),
-        box,
+        # A browser has those three itself.
+        *((back, again, box) if window.shell.surface.shows_pages else (_name(window, app),)),
         widgets.pressable(tools, lambda: _list_tools(window, tab)) if status == "ready" else tools,
         widgets.icon_button(
             ft.Icons.IOS_SHARE_ROUNDED, t("Share this tab", "共享此标签页"), lambda: new_share(window, tab)
@@ -80,6 +83,12 @@ def _Bar(window: Window, tab: Tab, *, key: str) -> ft.Control:
         else ft.Container(height=2, bgcolor=theme.CARD, border=ft.Border.only(bottom=ft.BorderSide(1, theme.LINE))),
         spacing=0,
     )
+
+
+def _name(window: Window, app: App) -> ft.Control:
+    name = widgets.line(app.name, weight=widgets.STRONG, expand=True)
+    row = widgets.row(labels.AppIcon(window, app, 28), name, spacing=10)
+    return ft.Container(row, padding=ft.Padding.only(left=12), expand=True)
 
 
 @opens_dialog

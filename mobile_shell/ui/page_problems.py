@@ -21,7 +21,7 @@ def explain(diagnosis: Diagnosis) -> Explanation:
         case "needs_login":
             why = t("This app wants you to sign in.", "此应用需要登录。")
             return Explanation(
-                why, t("Sign in below, so that your agent can use it.", "请在下方登录，智能体才能使用。")
+                why, t("Sign in on its page, so that your agent can use it.", "请在其页面上登录，智能体才能使用。")
             )
         case "login_elsewhere":
             why = t(f"The page went to {site}.", f"页面已跳转到 {site}。")

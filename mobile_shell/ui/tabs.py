@@ -6,6 +6,7 @@ from mobile_shell.model.apps import App
 from mobile_shell.model.diagnosis import Diagnosis
 from mobile_shell.model.tab import Tab
 from mobile_shell.ui import labels, theme, widgets
+from mobile_shell.ui.browser_tabs import BrowserTabs
 from mobile_shell.ui.components import component
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.navigation import TabList, close_button, show_tab
@@ -23,7 +24,7 @@ def TabStrip(window: Window) -> ft.Control | None:
     """For phones. A desktop lists its tabs in the sidebar."""
 
     def select() -> tuple[Tab | None, list[tuple[Tab, App]], float]:
-        if window.wide or window.questions or not window.shown_tab:
+        if window.wide or window.questions or not window.shown_tab or not window.shell.surface.shows_pages:
             return None, [], 0
         return window.shown_tab, [(tab, tab.app) for tab in window.shell.tabs], window.width
 
@@ -85,7 +86,9 @@ def PageHint(window: Window) -> ft.Control | None:
     else:
         why, advice = explain(diagnosis)
         if diagnosis.cause == "login_changed":
-            action = widgets.button(t("Load it again", "重新加载页面"), tab.reload, "plain", height=32)
+            action = widgets.button(
+                t("Load it again", "重新加载页面"), lambda: window.shell.surface.reload(tab), "plain", height=32
+            )
         elif diagnosis.status == "no_tools":
             note = f"{tab.url.partition('?')[0].partition('#')[0]}\n{diagnosis}"
             label = t("Copy this for the app's owner", "复制给应用负责人")
@@ -114,6 +117,8 @@ def MissingPage(window: Window) -> ft.Control | None:
             return None
         return tab, tab.diagnosis if tab else None
 
+    if not window.shell.surface.shows_pages:
+        return BrowserTabs(window) if window.use_model(lambda: window.shows_pages) else None
     if not (missing := window.use_model(select)):
         return None
     tab, diagnosis = missing

@@ -103,7 +103,7 @@ class Window:
     @property
     def has_room_for_chat(self) -> bool:
         """Whether chat would stand beside the current page."""
-        wanted = self.preferences.get("chat") != "alone"
+        wanted = self.preferences.get("chat") != "alone" and self.shell.surface.shows_pages
         return wanted and bool(self.shell.tabs) and self.width >= theme.SPLIT
 
     @property
