@@ -8,8 +8,8 @@ from pagewire.wording import Text
 
 Problems = Iterator[tuple[Place, Text]]
 
-_STEP_TEMPLATES = "get submit path query headers fields extra button form multipart json".split()  # noqa: SIM905
-_READING_TEMPLATES = "value rows items select field json equals contains".split()  # noqa: SIM905
+_STEP_TEMPLATES = "get submit path query headers fields extra button form multipart json file".split()  # noqa: SIM905
+_READING_TEMPLATES = "value rows items select field json equals contains default".split()  # noqa: SIM905
 
 
 def misused_names(adapter: Adapter) -> Problems:

@@ -59,6 +59,7 @@ _TYPES = {
     "number": Text("number", "数字"),
     "boolean": Text("yes or no", "是或否"),
     "file": Text("file", "文件"),
+    "object": Text("any fields, by name", "按名称给出的任意字段"),
 }
 _CARRIED = {
     "query": Text("the query", "查询参数"),
@@ -67,6 +68,7 @@ _CARRIED = {
     "form": Text("the fields", "字段"),
     "multipart": Text("the fields", "字段"),
     "json": Text("the data", "数据"),
+    "file": Text("the file", "文件"),
     "headers": Text("the headers", "请求头"),
 }
 
@@ -120,7 +122,7 @@ def _members(value: object) -> Text:
     for place, part in parts_of(value):
         if isinstance(part, dict | list) and part:
             continue
-        if place and place[-1] == "...":
+        if "..." in place[-2:]:
             found.append(_say("all that is in {}", "{} 的全部现有内容", str(part)))
         else:
             found.append(f"{'.'.join(map(str, place))} = {_quoted(part)}".removeprefix(" = "))

@@ -8,6 +8,7 @@ import { Failure, type Fate } from "../wire/failures.ts";
 import { type Fetched, fetchedOf, urlOf } from "./fetched.ts";
 import { hasLapsed, signInNeeded } from "./lapse.ts";
 import { Secrets } from "./secrets.ts";
+import { unwatched } from "./watch.ts";
 
 /** Below the minute after which hosts give up. */
 const TIMEOUT = 45_000;
@@ -123,7 +124,7 @@ const cancelled = () => new Failure("cancelled", "The call was cancelled.");
 
 function prepare(url: URL, init: RequestInit): Request {
   try {
-    return new Request(url, init);
+    return unwatched(new Request(url, init));
   } catch {
     // The browser's message quotes the header, which may be a credential.
     throw new Failure("invalid", "The request has a method, a header or a body that a browser cannot send.");

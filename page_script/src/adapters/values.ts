@@ -93,7 +93,7 @@ function shaped(group: Group, given: unknown, name: string): unknown {
   return choices ? chosen(group, choices, given, name) : `${given ?? ""}`.replace(/\r\n?/g, "\n");
 }
 
-function fileOf(given: unknown, field: string): File {
+export function fileOf(given: unknown, field: string): File {
   const { name, text, base64, type } = object(given);
   const content = text ?? base64;
   if (typeof name !== "string" || !name || typeof content !== "string")
