@@ -2,17 +2,21 @@
 
 import asyncio
 import contextlib
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
 from filelock import FileLock, Timeout
 
+from mobile_shell.model.adapter import Adapter
 from mobile_shell.model.apps import App
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.chat_file import encrypt_history
-from mobile_shell.model.config import Config, relay_address
+from mobile_shell.model.config import Config, relay_address, same_relay
+from mobile_shell.model.config_changes import SetupChange, change_to
+from mobile_shell.model.config_updates import SetupUpdates
 from mobile_shell.model.errors import ShellError, because
 from mobile_shell.model.grant import TabGrant
 from mobile_shell.model.grants import Grants
@@ -33,22 +37,13 @@ from pagewire.clock import SystemClock
 from pagewire.files import data_folder
 from pagewire.network import trust
 from pagewire.session import Session
+from pagewire.shares import Share
 from pagewire.signals import Signal
 from pagewire.timeouts import Timeouts
 
 _REDRAW = 0.1
 
 S = TypeVar("S", bound=Views, covariant=True)
-
-
-@dataclass(frozen=True)
-class SetupChange:
-    """What a set-up would do, for the user to read before they confirm it."""
-
-    config: Config
-    """The set-up as it would hold, with what it keeps of the present one."""
-    removed: list[App]
-    ends_shares: bool
 
 
 class Shell(Generic[S]):
@@ -87,6 +82,7 @@ class Shell(Generic[S]):
         self.activity = ActivityLog(SystemClock(), self._redraw, partial(describe, self.tabs))
         """The calls of shares and of chat. It is the same whichever relay is set, if any."""
         self._saved = SavedState(self.store, self._notify)
+        self.updates = SetupUpdates(self.catalogue, self._saved, self._notify)
         self._sharing = Sharing(self.catalogue, self.tabs, self.grants, self._saved, self.activity, kind, timeouts)
         self._given, self._built_in, self._relay, self._key = config, built_in, relay, key
         self._keychain, self._live_tabs = keychain, live_tabs
@@ -100,7 +96,8 @@ class Shell(Generic[S]):
             await self._saved.open(self._keychain)
             await encrypt_history(self.store)
             config = self._given or self._saved.config() or self._built_in
-            config = _overridden(config, self._relay, self._key)
+            self.updates.follow(None if self._given else config)
+            config = self.updates.restore(_overridden(config, self._relay, self._key))
             trust(config.authorities)
             stack.callback(trust, "")
             stack.callback(self.tabs.close_views)
@@ -116,10 +113,12 @@ class Shell(Generic[S]):
             # A page's own changes can be many, so its address is saved only with each redraw.
             for signal in (self.catalogue.changed, self.tabs.arranged, self.changed):
                 stack.callback(signal.subscribe(self._save_tabs))
-            for signal in (self.tabs.changed, self.grants.changed, self._sharing.changed):
+            for signal in (self.tabs.changed, self.grants.changed, self._sharing.changed, self.updates.changed):
                 stack.callback(signal.subscribe(self._redraw))
             stack.push_async_callback(self._sharing.stop)
             await self._sharing.start()
+            stack.push_async_callback(self.updates.stop)
+            await self.updates.start()
             self._running = stack.pop_all()
         return self
 
@@ -148,22 +147,38 @@ class Shell(Generic[S]):
                 self.session.stop()
 
     def preview(self, config: Config) -> SetupChange:
-        config = _same_relay(config, self.config).over(self.config)
-        moves = config.relay != self.config.relay
-        return SetupChange(config, self.catalogue.removed_by(config), moves and bool(self.grants.shares))
+        config = same_relay(config, self.config).over(self.config)
+        return change_to(config, self.catalogue, has_shares=bool(self.grants.shares))
 
     async def configure(self, config: Config) -> None:
         """Use and remember a set-up that the user confirmed. Another relay ends every share, and none keeps them."""
-        config = _same_relay(config, self.config)
+        config = same_relay(config, self.config)
         # A relay that was given for this run alone is not remembered.
-        self._saved.save_config(config.over(self._saved.config() or self._built_in or Config()))
+        self._remember(config.over(self._saved.config() or self._built_in or Config()))
         await self._use(config.over(self.config))
 
     async def set_relay(self, address: str, key: str = "") -> None:
         """Use and remember a relay and its join key, as the user typed them."""
-        config = _same_relay(replace(self.config, relay=relay_address(address), key=key), self.config)
-        self._saved.save_config(config)
+        config = same_relay(replace(self.config, relay=relay_address(address), key=key), self.config)
+        self._remember(config)
         await self._use(config)
+
+    def set_page_tools(self, app: App, on: bool, shares: Iterable[Share] = ()) -> None:
+        """The switch. Of the shares that reach the app already, only these get its page tools."""
+        app = self._listed(app)
+        self.grants.give_page_tools(app, shares if on else ())
+        self.catalogue.tools.set_page_tools(app, on)
+
+    def add_adapter(self, app: App, name: str, adapter: Adapter) -> None:
+        self.catalogue.tools.put(self._listed(app), name, adapter)
+
+    def _listed(self, app: App) -> App:
+        """A site that is only open in a tab becomes one of the user's apps when it is given tools."""
+        return self.catalogue.listed(app) or self.tabs.add_app(app.url, "" if app.untitled else app.name)
+
+    def _remember(self, config: Config) -> None:
+        self._saved.save_config(config)
+        self.updates.follow(config)
 
     async def _use(self, config: Config) -> None:
         before = self.config
@@ -180,6 +195,7 @@ class Shell(Generic[S]):
         """Check the link and the pages, which may look alive after the device slept and not be."""
         if self.session:
             self.session.wake()
+        self.updates.wake()
         await self.tabs.check()
 
     def workspace(self, confirm: Confirm) -> Backend:
@@ -229,16 +245,8 @@ class Shell(Generic[S]):
         self._redrawing = self._redrawing or asyncio.get_running_loop().call_later(_REDRAW, fire)
 
 
-def _same_relay(config: Config, before: Config) -> Config:
-    """Shares are kept under their relay's address, so another spelling of it must not count as another relay."""
-    relay = relay_address(config.relay) if config.relay else None
-    if before.relay and relay == relay_address(before.relay):
-        relay = before.relay
-    return replace(config, relay=relay, key=(config.key or "").strip() or None)
-
-
 def _overridden(config: Config | None, relay: str | None, key: str | None) -> Config:
     config = config or Config()
-    given = _same_relay(replace(config, relay=relay or config.relay, key=key), config)
+    given = same_relay(replace(config, relay=relay or config.relay, key=key), config)
     # A join key is for its own relay alone.
     return replace(given, key=given.key or (config.key if given.relay == config.relay else None))

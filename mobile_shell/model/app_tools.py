@@ -1,11 +1,14 @@
 """Which apps have page tools and adapters, by the set-up's word and the user's."""
 
 from collections.abc import Callable
+from itertools import takewhile
 from urllib.parse import urlsplit
 
 from mobile_shell.model.adapter import Adapter
 from mobile_shell.model.apps import App, web_address
-from mobile_shell.model.errors import ShellError
+from mobile_shell.model.errors import ShellError, because
+from mobile_shell.model.naming import PAGE_TOOLS
+from pagewire.adapters import AdapterError, check
 from pagewire.signals import Signal
 from pagewire.wire.jsonrpc import Message
 
@@ -49,15 +52,31 @@ class AppTools:
     def adapters(self, app: App) -> list[Adapter]:
         """The set-up's, then the user's."""
         listed = self._listed(app)
-        return [*listed.adapters, *self.own_adapters(app).values()] if listed else []
+        return [*(one for one in listed.adapters if one.text), *self.own_adapters(app).values()] if listed else []
 
     def own_adapters(self, app: App) -> dict[str, Adapter]:
         return dict(self.own.get(app.key, {}))
 
+    def shadowed(self, app: App, adapter: Adapter) -> list[str]:
+        """The tools of one of an app's adapters that are not served, since an earlier one has their names."""
+        earlier = list(takewhile(lambda other: other is not adapter, self.adapters(app)))
+        return [tool for tool in adapter.tools if any(tool in other.tools for other in earlier)]
+
     def put(self, app: App, name: str, adapter: Adapter) -> None:
         """Give a listed app one of the user's adapters, in place of any under that name. Raises `ShellError`."""
-        self.own[app.key] = self.own_adapters(self._required(app)) | {name: adapter}
+        self._check(app, name, adapter)
+        self.own[app.key] = self.own_adapters(app) | {name: adapter}
         self.changed()
+
+    def _check(self, app: App, name: str, adapter: Adapter) -> None:
+        """A tool whose name is taken would never be served."""
+        app = self._required(app)
+        if mistakes := check(adapter.data):
+            raise because("The adapter has a mistake", "适配器有误", AdapterError(mistakes))
+        others = [*app.adapters, *(one for key, one in self.own_adapters(app).items() if key != name)]
+        taken = {*PAGE_TOOLS, *(tool for other in others for tool in other.tools)}
+        if clash := next((tool for tool in adapter.tools if tool in taken), None):
+            raise ShellError(f'{app.name} already has a tool called "{clash}".', f"{app.name}已有名为“{clash}”的工具。")
 
     def remove(self, app: App, name: str) -> None:
         self.own[app.key] = {other: adapter for other, adapter in self.own_adapters(app).items() if other != name}

@@ -56,6 +56,12 @@ class Catalogue:
         staying = {app.key for app in (*self._local(config), *self.own)}
         return [app for app in self.apps if app.key not in staying]
 
+    def apps_with(self, config: Config) -> list[App]:
+        """The apps that would be listed if `config` were the set-up, under the names that it gives them."""
+        company = self._local(config)
+        ids = {app.id for app in company}
+        return [*company, *(app for app in self.own if app.id not in ids)]
+
     def add(self, *apps: App) -> None:
         self.own += apps
         self._list()
@@ -104,11 +110,10 @@ class Catalogue:
         return apps
 
     def _list(self) -> None:
-        company = self._local(self.config)
-        self.ids |= {given.key: app.id for given, app in zip(self.config.apps, company, strict=True)}
-        ids = {app.id for app in company}
+        listed = self.apps_with(self.config)
+        self.ids |= {given.key: app.id for given, app in zip(self.config.apps, listed, strict=False)}
         self.apps = []
-        for app in (*company, *(app for app in self.own if app.id not in ids)):
+        for app in listed:
             named = app if app.own else replace(app, name=self.names.get(app.key) or app.name)
             self.apps.append(replace(named, name=distinct(named, self.apps)))
         self.changed()

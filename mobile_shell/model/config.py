@@ -5,23 +5,28 @@ import re
 import tomllib
 import unicodedata
 import zlib
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-import httpx2
 import tomli_w
 
-from mobile_shell.model.apps import App, origin_of, suggest_id, unused, web_address
+from mobile_shell.model.adapter import Adapter, Source, shipped_names
+from mobile_shell.model.apps import App, suggest_id, unused, web_address
 from mobile_shell.model.config_schema import validate
 from mobile_shell.model.errors import ShellError, because
+from pagewire.adapters import MAX_BYTES
 from pagewire.addresses import relay_url
-from pagewire.network import explain, http_client
-from pagewire.wording import text_of
 
 MAX_SIZE = 256 * 1024
-_TOO_LARGE = (f"The set-up is over the limit of {MAX_SIZE // 1024} KiB.", f"配置超过了 {MAX_SIZE // 1024} KiB 的上限。")
+MAX_ADAPTERS = 4 * 2**20
+"""Characters in all of a set-up's adapters."""
+_MAX_LINK = MAX_SIZE + 2 * MAX_ADAPTERS
+
+Beside = Callable[[str], Adapter]
+"""Gets the adapter in a file beside the set-up, by its name."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,24 @@ class Config:
     """The company's."""
     authorities: str = field(default="", repr=False)
     """Certificate authorities to trust beside the system's, as PEM."""
+    address: str = ""
+    """The web address at which it is reread."""
+
+    @property
+    def adapters(self) -> list[Adapter]:
+        return [adapter for app in self.apps for adapter in app.adapters]
+
+    def with_adapters(self, found: Mapping[Source, Adapter]) -> "Config":
+        """With these in place of the adapters from their sources. Raises `ShellError` past `MAX_ADAPTERS`."""
+
+        def filled(app: App) -> App:
+            return replace(
+                app, adapters=tuple(found.get(one.source, one) if one.source else one for one in app.adapters)
+            )
+
+        config = replace(self, apps=tuple(map(filled, self.apps)))
+        _check_total(sum(len(adapter.text) for adapter in config.adapters))
+        return config
 
     def over(self, before: "Config") -> "Config":
         """This set-up, with what it leaves out taken from `before`. One for another relay takes nothing."""
@@ -42,10 +65,17 @@ class Config:
             return self
         key = (self.key if self.relay else None) or before.key
         authorities = self.authorities or ("" if self.relay else before.authorities)
-        apps = self.apps if self.apps or self.relay or not self.authorities else before.apps
-        return replace(
-            self, apps=apps, relay=before.relay, key=key, name=self.name or before.name, authorities=authorities
-        )
+        # Updates follow the apps.
+        listing = self if self.apps or self.relay or not self.authorities else before
+        return Config(before.relay, key, listing.apps, self.name or before.name, authorities, listing.address)
+
+
+def same_relay(config: Config, before: Config) -> Config:
+    """Shares are kept under their relay's address, so another spelling of it must not count as another relay."""
+    relay = relay_address(config.relay) if config.relay else None
+    if before.relay and relay == relay_address(before.relay):
+        relay = before.relay
+    return replace(config, relay=relay, key=(config.key or "").strip() or None)
 
 
 def relay_address(typed: str) -> str:
@@ -58,18 +88,28 @@ def relay_address(typed: str) -> str:
 
 
 def load_config(path: str | Path) -> Config:
+    """Adapters at web addresses are left for the shell to fetch."""
+
+    def beside(name: str) -> Adapter:
+        with open(Path(path).parent / name, "rb") as file:
+            return Adapter.load(file.read(MAX_BYTES + 1))
+
     try:
         with open(path, "rb") as file:
-            return parse_config(file.read(MAX_SIZE + 1))
+            return parse_config(file.read(MAX_SIZE + 1), beside)
     except OSError as problem:
         raise because(f"Cannot read {path}", f"无法读取 {path}", problem) from None
     except ShellError as problem:
         raise because(str(path), str(path), problem) from None
 
 
-def parse_config(data: bytes | str) -> Config:
-    if len(data) > MAX_SIZE:
-        raise ShellError(*_TOO_LARGE)
+def _nothing_beside(name: str) -> Adapter:
+    raise ShellError("A link has no files beside it.", "链接旁边没有文件。")
+
+
+def parse_config(data: bytes | str, beside: Beside = _nothing_beside, limit: int = MAX_SIZE) -> Config:
+    if len(data) > limit:
+        raise over_limit(limit)
     try:
         text = (data.encode() if isinstance(data, str) else data).decode("utf-8-sig")
         table = tomllib.loads(text)
@@ -91,8 +131,9 @@ def parse_config(data: bytes | str) -> Config:
     table = validate(table)
     if not (table["relay"] or table["apps"] or table["authorities"]):
         raise ShellError('The set-up has neither "relay" nor "apps".', "配置中既没有“relay”也没有“apps”。")
+    apps = _apps(table["apps"], beside)
     return Config(
-        table["relay"] or None, table["key"] or None, _apps(table["apps"]), table["name"], table["authorities"]
+        table["relay"] or None, table["key"] or None, apps, table["name"], table["authorities"], table["address"]
     )
 
 
@@ -103,27 +144,76 @@ def _key_at(text: str, problem: str) -> str:
     return key[1] if key else ""
 
 
-def _apps(entries: list[dict[str, Any]]) -> tuple[App, ...]:
+def _apps(entries: list[dict[str, Any]], beside: Beside) -> tuple[App, ...]:
     """An app that has no id gets one that no other has."""
-    taken = {entry["id"] for entry in entries}
-    for entry in entries:
+    taken, size = {entry["id"] for entry in entries}, 0
+    for index, entry in enumerate(entries):
         entry["id"] = entry["id"] or unused(suggest_id(entry["name"], entry["url"]), taken)
         taken.add(entry["id"])
+        entry["adapters"] = tuple(_adapter(index, named, beside) for named in entry.pop("adapter"))
+        _check_total(size := size + sum(len(adapter.text) for adapter in entry["adapters"]))
     return tuple(App(**entry) for entry in entries)
 
 
+def _adapter(index: int, named: str | dict[str, str], beside: Beside) -> Adapter:
+    try:
+        if isinstance(named, str):
+            return _adapter_called(named, beside)
+        if "json" in named:
+            return Adapter.load(named["json"].encode(errors="surrogatepass"))
+        return Adapter("", Source(url=named["url"], integrity=named["integrity"]))
+    except (ValueError, OSError) as problem:
+        raise adapter_mistake(index, named if isinstance(named, str) else "json", problem) from None
+
+
+def _adapter_called(name: str, beside: Beside) -> Adapter:
+    if re.match(r"(?i)https?://", name):
+        form = 'adapter = { url = "https://…", integrity = "sha256-…" }'
+        raise ShellError(f"An address needs its file's hash: {form}", f"网址必须附带文件的哈希：{form}")
+    if re.search(r"[./\\]", name):
+        return beside(name.replace("\\", "/"))
+    if name not in (known := shipped_names()):
+        raise ShellError(
+            f"None of that name ships with Pagewire. These do: {', '.join(known)}. A file's name needs its .json.",
+            f"Pagewire 没有自带此名称的适配器。自带的有：{'、'.join(known)}。文件名需要带上 .json。",
+        )
+    return Adapter.shipped(name)
+
+
+def adapter_mistake(index: int, name: str, problem: Exception) -> ShellError:
+    return because(f'"adapter" in app {index + 1}, {name}', f"第 {index + 1} 个应用的“adapter”（{name}）", problem)
+
+
+def _check_total(size: int) -> None:
+    if size > MAX_ADAPTERS:
+        limit = f"{MAX_ADAPTERS // 2**20} MiB"
+        raise ShellError(
+            f"The set-up's adapters are over the limit of {limit}.", f"配置中的适配器合计超过了 {limit} 的上限。"
+        )
+
+
+def over_limit(limit: int) -> ShellError:
+    return ShellError(f"The file is over the limit of {limit // 1024} KiB.", f"文件超过了 {limit // 1024} KiB 的上限。")
+
+
 def to_toml(config: Config) -> str:
+    """It needs no file beside it: an adapter that no other device could get is written into it."""
+
     def table(**values: object) -> dict[str, object]:
-        return {key: value for key, value in values.items() if value}
+        return {key: value for key, value in values.items() if value or value is False}
+
+    def named(adapter: Adapter) -> object:
+        if not (source := adapter.source):
+            return {"json": adapter.text}
+        return source.shipped or {"url": source.url, "integrity": source.integrity}
 
     apps = [
         table(id=app.id, name=app.name, url=app.url, description=app.description, origins=app.origins)
+        | table(page_tools=app.page_tools, exclude=app.exclude, adapter=list(map(named, app.adapters)))
         for app in config.apps
     ]
-    return tomli_w.dumps(
-        table(name=config.name, relay=config.relay, key=config.key, authorities=config.authorities, apps=apps),
-        multiline_strings=True,
-    )
+    head = table(name=config.name, relay=config.relay, key=config.key, address=config.address)
+    return tomli_w.dumps(head | table(authorities=config.authorities, apps=apps), multiline_strings=True)
 
 
 def setup_link(config: Config) -> str:
@@ -132,42 +222,17 @@ def setup_link(config: Config) -> str:
     return f"pagewire://setup?config={packed.decode().rstrip('=')}"
 
 
-async def read_setup(text: str) -> Config:
-    """The set-up in a `setup_link`, or in the file at a web address. Nothing is applied."""
-    link = "".join(text.split())
-    # Flet hands an app only the path and query of a deep link.
-    if not link.lower().startswith(("pagewire:", "/")):
-        return parse_config(await _download(web_address(text)))
+def read_link(link: str) -> Config:
+    """The set-up in a `setup_link`."""
     unpacker = zlib.decompressobj()
     try:
         packed = parse_qs(urlsplit(link).query)["config"][0]
-        data = unpacker.decompress(base64.urlsafe_b64decode(packed + "=="), MAX_SIZE + 1)
+        data = unpacker.decompress(base64.urlsafe_b64decode(packed + "=="), _MAX_LINK + 1)
     except (KeyError, ValueError, zlib.error):
         data = b""
-    if not unpacker.eof and len(data) <= MAX_SIZE:
+    if not unpacker.eof and len(data) <= _MAX_LINK:
         raise ShellError(
             "This is not a whole Pagewire set-up link. It may have been cut short.",
             "这不是完整的 Pagewire 配置链接，可能被截断了。",
         )
-    return parse_config(data)
-
-
-async def _download(url: str) -> bytes:
-    data = b""
-    try:
-        async with http_client(follow_redirects=True, timeout=15) as client, client.stream("GET", url) as reply:
-            if not reply.is_success:
-                raise ShellError(
-                    f"{origin_of(url)} answered {reply.status_code} instead of a set-up file.",
-                    f"{origin_of(url)} 返回了 {reply.status_code}，而不是配置文件。",
-                )
-            async for chunk in reply.aiter_bytes():
-                data += chunk
-                if len(data) > MAX_SIZE:
-                    raise ShellError(*_TOO_LARGE)
-    except httpx2.HTTPError as problem:
-        why = text_of(explain(problem, url))
-        raise ShellError(why, why.chinese) from None
-    if data.lstrip().startswith(b"<"):
-        raise ShellError("This address is a web page, not a set-up file.", "此网址是网页，不是配置文件。")
-    return data
+    return parse_config(data, limit=_MAX_LINK)

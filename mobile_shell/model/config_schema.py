@@ -18,6 +18,7 @@ from pagewire.wording import Text, text_of
 
 _LONGEST_ID = MAX_ID + 4
 _MAX_AUTHORITIES = 10
+_MAX_ADAPTERS = 10
 
 
 def _text(*, then: Callable[[str], str] = str, **limits: Any) -> CoreSchema:
@@ -53,23 +54,48 @@ def _authorities(text: str) -> str:
 
 
 _ORIGIN = _text(pattern=r"^[^*]*$", then=lambda text: origin_of(web_address(text)))
+_INTEGRITY = r"^(sha256-[A-Za-z0-9+/]{43}=|sha384-[A-Za-z0-9+/]{64}|sha512-[A-Za-z0-9+/]{86}==)$"
+_ADAPTER = schema.union_schema(
+    [
+        _text(min_length=1),
+        _table({"url": _text(then=web_address), "integrity": _text(pattern=_INTEGRITY)}),
+        _table({"json": schema.str_schema(strict=True)}),
+    ],
+    custom_error_type="adapter",
+    custom_error_message="It is not an adapter.",
+)
+_ADAPTERS = schema.no_info_before_validator_function(
+    lambda given: given if isinstance(given, list) else [given], schema.list_schema(_ADAPTER, max_length=_MAX_ADAPTERS)
+)
 _APP = {
     "name": _text(min_length=1),
     "url": _text(min_length=1, then=web_address),
     "id": _optional(_text(pattern=rf"^[a-z0-9-]{{0,{_LONGEST_ID}}}$")),
     "description": _optional(_text()),
     "origins": _optional(schema.tuple_schema([_ORIGIN], variadic_item_index=0), ()),
+    "page_tools": _optional(schema.bool_schema(strict=True), None),
+    "exclude": _optional(schema.tuple_schema([_text(pattern=r"^/")], variadic_item_index=0), ()),
+    "adapter": _optional(_ADAPTERS, []),
 }
 _SETUP = {
     "name": _optional(_text()),
     "relay": _optional(_text(then=lambda text: text and relay_url(text))),
     "key": _optional(_text()),
+    "address": _optional(_text(then=lambda text: text and web_address(text))),
     "authorities": _optional(_text(then=_authorities)),
     "apps": _optional(schema.list_schema(_table(_APP)), []),
 }
 _VALIDATOR = SchemaValidator(_table(_SETUP))
 
 _SHAPES = {
+    "adapter": Text(
+        'the name of a file or of a shipped adapter in quotes, or { url = "https://…", integrity = "sha256-…" } '
+        f"with the hash in base64, or a list of at most {_MAX_ADAPTERS} of these",
+        '带引号的文件名或自带适配器的名称，或 { url = "https://…", integrity = "sha256-…" }（哈希为 base64），'
+        f"或最多 {_MAX_ADAPTERS} 项的列表",
+    ),
+    "exclude": Text('a list of paths that start with /, such as ["/admin/"]', '以 / 开头的路径列表，例如 ["/admin/"]'),
+    "page_tools": Text("true or false, without quotes", "不带引号的 true 或 false"),
     "apps": Text("a list. Start each app with the line [[apps]]", "列表。每个应用以 [[apps]] 一行开头"),
     "authorities": Text('the text of a PEM file, between """ and """', 'PEM 文件的内容，前后用 """ 括起'),
     "id": Text(
@@ -113,6 +139,11 @@ def _sentences(error: ErrorDetails) -> tuple[str, str]:
     match error["type"]:
         case "extra_forbidden" if where and key in ("relay", "key", "authorities"):
             return f"{unknown} It belongs above the first [[apps]].", f"{named}应写在第一个 [[apps]] 之前。"
+        case "extra_forbidden" if key == "integrity":
+            form = 'adapter = { url = "https://…", integrity = "sha256-…" }'
+            return f"{unknown} Write {form}", f"无法识别{named}。请写成 {form}"
+        case "extra_forbidden" if not where and key in ("page_tools", "exclude", "adapter"):
+            return f"{unknown} It belongs under an app's [[apps]].", f"{named}应写在某个应用的 [[apps]] 之下。"
         case "extra_forbidden" if close := difflib.get_close_matches(key.strip().lower(), known, 1):
             return f'{unknown} Did you mean "{close[0]}"?', f"无法识别{named}。是否应为“{close[0]}”？"
         case "extra_forbidden":

@@ -4,10 +4,10 @@ import asyncio
 import base64
 import contextlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, TypeVar
 
-from mobile_shell.model.adapter import Adapter
+from mobile_shell.model.adapter import Adapter, Source
 from mobile_shell.model.apps import App, web_address
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.config import Config, parse_config, to_toml
@@ -22,7 +22,19 @@ T = TypeVar("T")
 
 _RETRY = 5
 
-FILES = ("keychain", "config", "tabs", "tools", "shares", "activity", "icons", "settings", "chat", "extension")
+FILES = (
+    "keychain",
+    "config",
+    "updates",
+    "tabs",
+    "tools",
+    "shares",
+    "activity",
+    "icons",
+    "settings",
+    "chat",
+    "extension",
+)
 """Every file that the shell, its screens and chat keep in the `FileStore`."""
 
 
@@ -103,10 +115,26 @@ class SavedState:
         self._store.remove_drafts()
 
     def config(self) -> Config | None:
-        return self._store.read("config", lambda data: parse_config(data["toml"]) if data.get("toml") else None)
+        return self._store.read("config", _saved_config)
 
     def save_config(self, config: Config) -> None:
-        self._save("config", {"toml": to_toml(config) if config.relay or config.apps or config.authorities else ""})
+        # The adapters are kept whole beside it, so that a start neither fetches nor checks them again.
+        bare = replace(config, apps=tuple(replace(app, adapters=()) for app in config.apps))
+        toml = to_toml(bare) if config.relay or config.apps or config.authorities else ""
+        adapters = {app.id: list(map(asdict, app.adapters)) for app in config.apps if app.adapters}
+        self._save("config", {"toml": toml, "adapters": adapters})
+
+    def updates(self) -> tuple[dict[str, str], str]:
+        """What `save_updates` was last given."""
+
+        def build(data: Json) -> tuple[dict[str, str], str]:
+            copies = {integrity: _adapter(text).text for integrity, text in data.get("copies", {}).items()}
+            return copies, str(data.get("dismissed", ""))
+
+        return self._store.read("updates", build)
+
+    def save_updates(self, copies: dict[str, str], dismissed: str) -> None:
+        self._save("updates", {"copies": copies, "dismissed": dismissed})
 
     def sessions(self, build: Callable[[Json], T]) -> T:
         """`build` of what `save_sessions` was last given, even if the disk has not taken it yet."""
@@ -180,16 +208,28 @@ class SavedState:
             await asyncio.shield(self._writing)
 
 
+def _adapter(text: str, source: Json | None = None) -> Adapter:
+    adapter = Adapter(text, Source(**source) if source else None)
+    if not isinstance(adapter.tools, dict) or not (text or source):
+        raise ValueError("It is not an adapter.")
+    return adapter
+
+
+def _saved_config(data: Json) -> Config | None:
+    if not data.get("toml"):
+        return None
+    config, stored = parse_config(data["toml"]), data.get("adapters", {})
+    apps = (replace(app, adapters=tuple(_adapter(**one) for one in stored.get(app.id, ()))) for app in config.apps)
+    return replace(config, apps=tuple(apps))
+
+
 def _tools_json(catalogue: Catalogue) -> Json:
     own = {key: {name: one.text for name, one in some.items()} for key, some in catalogue.tools.own.items() if some}
     return {"switches": dict(catalogue.tools.switches), "adapters": own}
 
 
 def _saved_tools(data: Json) -> tuple[dict[str, bool], dict[str, dict[str, Adapter]]]:
-    own = {
-        key: {name: Adapter.of(Adapter(text).data) for name, text in some.items()}
-        for key, some in data.get("adapters", {}).items()
-    }
+    own = {key: {name: _adapter(text) for name, text in some.items()} for key, some in data.get("adapters", {}).items()}
     return {key: on is True for key, on in data.get("switches", {}).items()}, own
 
 

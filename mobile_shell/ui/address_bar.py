@@ -6,6 +6,7 @@ from mobile_shell.model.apps import App
 from mobile_shell.model.naming import tool_title
 from mobile_shell.model.tab import Tab
 from mobile_shell.ui import labels, theme, widgets
+from mobile_shell.ui.app_tools import app_tools
 from mobile_shell.ui.components import component, use_draft
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.share_form import new_share
@@ -34,6 +35,12 @@ def _Bar(window: Window, tab: Tab, *, key: str) -> ft.Control:
     def navigate() -> None:
         with window.reporting():
             window.shell.tabs.navigate(tab, address.text)
+
+    def show_tools() -> None:
+        if tab.tools:
+            _list_tools(window, tab)
+        else:
+            app_tools(window, tab.app)
 
     def reload() -> None:
         address.replace(legible(tab.url))
@@ -69,7 +76,7 @@ def _Bar(window: Window, tab: Tab, *, key: str) -> ft.Control:
     bar = widgets.row(
         # A browser has those three itself.
         *((back, again, box) if window.shell.surface.shows_pages else (_name(window, app),)),
-        widgets.pressable(tools, lambda: _list_tools(window, tab)) if status == "ready" else tools,
+        widgets.pressable(tools, show_tools) if status in ("ready", "no_tools") else tools,
         widgets.icon_button(
             ft.Icons.IOS_SHARE_ROUNDED, t("Share this tab", "共享此标签页"), lambda: new_share(window, tab)
         ),
@@ -97,14 +104,14 @@ def _list_tools(window: Window, dialog: Dialog, tab: Tab) -> Sheet:
     for name, tool in list(tab.tools.items())[:_LISTED]:
         hints = tool.get("annotations")
         reads = isinstance(hints, dict) and hints.get("readOnlyHint") is True
-        kind = (
-            widgets.pill(t("Reads", "读取"), theme.GOOD) if reads else widgets.pill(t("Changes", "更改"), theme.CAUTION)
-        )
         about = str(tool.get("description", ""))[:400]
-        title = widgets.row(widgets.body(local(tool_title(name, tool)), 14, expand=True), kind)
+        title = widgets.row(widgets.body(local(tool_title(name, tool)), 14, expand=True), labels.tool_kind(reads))
         rows.append(ft.Container(widgets.column(title, widgets.muted(about) if about else None, spacing=2), padding=12))
     more = len(tab.tools) - _LISTED
     content = widgets.column(
         widgets.listing(rows), widgets.muted(t(f"And {more} more", f"另有 {more} 个")) if more > 0 else None
     )
-    return Sheet(t(f"What an agent can do in {tab.app.name}", f"智能体在{tab.app.name}中能做什么"), content)
+    manage = widgets.button(
+        t("Page tools and adapters", "页面工具和适配器"), lambda: app_tools(window, tab.app), "plain"
+    )
+    return Sheet(t(f"What an agent can do in {tab.app.name}", f"智能体在{tab.app.name}中能做什么"), content, [manage])

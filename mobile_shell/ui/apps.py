@@ -5,10 +5,13 @@ import flet as ft
 from mobile_shell.model.apps import App
 from mobile_shell.model.naming import MAX_NAME
 from mobile_shell.ui import labels, theme, widgets
+from mobile_shell.ui.app_tools import app_tools
 from mobile_shell.ui.components import component, use_draft
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.forms import address_field, use_form
+from mobile_shell.ui.page_tools import PageToolsSwitch
 from mobile_shell.ui.relay_problem import RelayProblem
+from mobile_shell.ui.setup_review import UpdateNotice
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import t
 
@@ -39,6 +42,7 @@ def AppsScreen(window: Window) -> ft.Control:
         t("Sign in once. Your agent works as you.", "登录一次，智能体就能以你的身份使用它们。"),
         widgets.button(t("Add app", "添加应用"), lambda: add_app(window), icon=ft.Icons.ADD_ROUNDED, height=40),
         RelayProblem(window),
+        UpdateNotice(window, True),
         content,
         wide=window.wide,
     )
@@ -46,7 +50,7 @@ def AppsScreen(window: Window) -> ft.Control:
 
 @component
 def _Tile(window: Window, app: App, status: labels.Status | None, *, key: str) -> ft.Control:
-    """Opens its app. Any can be renamed, and the user's own removed."""
+    """Opens its app, and has its switch for page tools. Any can be renamed, and the user's own removed."""
 
     def show() -> None:
         with window.reporting():
@@ -74,7 +78,24 @@ def _Tile(window: Window, app: App, status: labels.Status | None, *, key: str) -
         widgets.column(rename, remove if app.own else None, spacing=0, width=44, margin=ft.Margin.only(right=4)),
         spacing=0,
     )
-    return widgets.card(tile, padding=0, col={"xs": 12, "lg": 6})
+    adapters = window.use_model(lambda: window.shell.catalogue.tools.adapters(app))
+    count = sum(len(adapter.tools) for adapter in adapters)
+    tools = widgets.button(
+        t("Tools", "工具") + (f" · {count}" if count else ""),
+        lambda: app_tools(window, app),
+        "plain",
+        spoken=t(f"Tools in {app.name}", f"{app.name}的工具"),
+        key="tools",
+    )
+    foot = widgets.row(ft.Container(PageToolsSwitch(window, app), expand=True), tools, spacing=0)
+    return widgets.card(
+        tile,
+        ft.Divider(),
+        ft.Container(foot, padding=ft.Padding(16, 8, 4, 10)),
+        padding=0,
+        spacing=0,
+        col={"xs": 12, "lg": 6},
+    )
 
 
 @opens_dialog
@@ -96,10 +117,15 @@ def _rename(window: Window, dialog: Dialog, app: App) -> Sheet:
 
 @opens_dialog
 def _remove(window: Window, dialog: Dialog, app: App) -> Sheet:
+    loss = t(
+        "The tools that you added or taught are deleted with it. To keep them, export them under Tools first.",
+        "你添加或教会的工具会一并删除。如需保留，请先在“工具”中导出。",
+    )
     return use_form(
         window,
         dialog,
         t(f"Remove {app.name}?", f"移除{app.name}？"),
+        widgets.notice(loss, color=theme.BAD) if window.shell.catalogue.tools.own_adapters(app) else None,
         widgets.muted(t("You can add it again by its address:", "之后可以用这个网址重新添加："), 14),
         widgets.text_box(app.url),
         verb=t("Remove", "移除"),

@@ -98,6 +98,12 @@ def tool_title(name: str, title: str = "") -> str:
     return title or known.get(name) or naming.tool_title(name.partition("__")[2] or name, {})
 
 
+def tool_kind(only_reads: bool) -> ft.Control:
+    if only_reads:
+        return widgets.pill(t("Reads", "读取"), theme.GOOD)
+    return widgets.pill(t("Changes", "更改"), theme.CAUTION)
+
+
 def call_title(call: Activity) -> str:
     """The app and what was done in it."""
     title = tool_title(call.name if call.method == "tools/call" else call.method, call.title)

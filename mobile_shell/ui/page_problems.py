@@ -17,6 +17,10 @@ def explain(diagnosis: Diagnosis) -> Explanation:
     again = t("Check your network or VPN, and try again.", "请检查网络或 VPN 后重试。")
     not_loaded = t("This page did not load", "页面加载失败")
     no_tools = t("This page offers no tools to an agent.", "此页面没有向智能体提供工具。")
+    unchanged = t(
+        " Or use page tools, in Pagewire's desktop window, phone app or browser extension.",
+        "也可以在 Pagewire 的桌面窗口、手机应用或浏览器扩展中使用页面工具。",
+    )
     match diagnosis.cause:
         case "needs_login":
             why = t("This app wants you to sign in.", "此应用需要登录。")
@@ -60,13 +64,13 @@ def explain(diagnosis: Diagnosis) -> Explanation:
                 "The app does not load Pagewire here. Ask its owner to add it.",
                 "该应用在此页面没有加载 Pagewire，请联系应用负责人添加。",
             )
-            return Explanation(no_tools, advice)
+            return Explanation(no_tools, advice + unchanged)
         case "not_joined":
             advice = t(
                 "If it asks you to sign in, do so. Otherwise ask the app's owner to add Pagewire to it.",
                 "如果页面要求登录，请先登录；否则请联系应用负责人接入 Pagewire。",
             )
-            return Explanation(no_tools, advice)
+            return Explanation(no_tools, advice + unchanged)
         case "shell_not_listed":
             why = t("This app has Pagewire, but does not allow this window.", "此应用已接入 Pagewire，但未允许此窗口。")
             advice = t(

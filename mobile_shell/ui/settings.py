@@ -7,6 +7,7 @@ from mobile_shell.ui import labels, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.relay_problem import RelayProblem
 from mobile_shell.ui.setup import change_relay, export_setup, setup_buttons
+from mobile_shell.ui.setup_review import UpdateNotice
 from mobile_shell.ui.window import Window
 from mobile_shell.words import local, t
 
@@ -92,8 +93,27 @@ def _company(window: Window, config: Config) -> ft.Control:
         )
     return widgets.card(
         widgets.row(widgets.icon_tile(ft.Icons.APARTMENT_ROUNDED), words),
+        UpdateNotice(window, False),
         widgets.row(*buttons, spacing=8, run_spacing=4, wrap=True),
+        _Updates(window),
     )
+
+
+@component
+def _Updates(window: Window) -> ft.Control | None:
+    """Where the set-up is reread. A failure shows only to someone who asks."""
+    updates = window.shell.updates
+    if not (address := window.use_model(lambda: updates.address)):
+        return None
+
+    async def check() -> None:
+        with window.reporting(), window.progress(t("Reading the set-up…", "正在读取配置…")):
+            await updates.check()
+            if not updates.offered:
+                window.toast(t("The set-up is up to date.", "配置已是最新。"))
+
+    about = widgets.muted(t(f"Updates come from {address}", f"更新来自 {address}"), expand=True)
+    return widgets.row(about, widgets.button(t("Check now", "立即检查"), check, "plain"))
 
 
 @component

@@ -5,12 +5,13 @@ import importlib
 
 import flet as ft
 
-from mobile_shell.model.config import Config, read_setup, setup_link
+from mobile_shell.model.config import setup_link
+from mobile_shell.model.config_fetch import read_setup
 from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import use_draft
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.forms import address_field, use_form, use_secret_field
-from mobile_shell.ui.network import authorities_section
+from mobile_shell.ui.setup_review import confirm_setup, shares_warning
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import local, t
 
@@ -37,7 +38,7 @@ def paste_link(window: Window, dialog: Dialog) -> Sheet:
     link = use_draft()
 
     async def read() -> None:
-        _confirm(window, await read_setup(link.text))
+        confirm_setup(window, await read_setup(link.text))
 
     field = link.bind(address_field(t("Set-up link", "配置链接"), hint="pagewire://setup?…"))
     about = t("The link from your company, or the address of its set-up file.", "公司提供的链接，或其配置文件的网址。")
@@ -48,7 +49,7 @@ def paste_link(window: Window, dialog: Dialog) -> Sheet:
 async def offer_setup(window: Window, text: str) -> None:
     try:
         with window.progress(t("Reading the set-up…", "正在读取配置…")):
-            _confirm(window, await read_setup(text))
+            confirm_setup(window, await read_setup(text))
     except ValueError as mistake:
         _refuse(window, local(mistake))
 
@@ -56,55 +57,6 @@ async def offer_setup(window: Window, text: str) -> None:
 @opens_dialog
 def _refuse(window: Window, dialog: Dialog, reason: str) -> Sheet:
     return Sheet(t("This is not a usable set-up", "此配置无法使用"), widgets.notice(reason, color=theme.BAD))
-
-
-@opens_dialog
-def _confirm(window: Window, dialog: Dialog, config: Config) -> Sheet:
-    """Shows all that a set-up holds, and uses it if the user agrees."""
-    change = window.use_model(lambda: window.shell.preview(config))
-    trusted = ft.use_memo(lambda: window.shell.config.authorities, [])
-    names = t(", ", "、").join(app.name for app in change.removed)
-    removal = t(f"It removes these apps, also from your shares: {names}", f"以下应用将被移除，并退出你的共享：{names}")
-
-    async def apply() -> None:
-        await window.shell.configure(config)
-        window.go("apps")
-
-    rows = [
-        ft.Container(
-            widgets.row(
-                labels.monogram(app, 32),
-                widgets.column(
-                    widgets.body(app.name, 14), *map(widgets.muted, (app.url, *app.origins)), spacing=0, expand=True
-                ),
-            ),
-            padding=10,
-        )
-        for app in config.apps
-    ]
-    trust = t(
-        "Accept it only from someone you trust. The relay carries all that your agent sends and receives.",
-        "请只接受可信来源的配置。智能体收发的所有内容都会经过该中继。",
-    )
-    return use_form(
-        window,
-        dialog,
-        t(f"Use the set-up of {config.name}?", f"使用“{config.name}”的配置？")
-        if config.name
-        else t("Use this set-up?", "使用此配置？"),
-        widgets.notice(removal, color=theme.BAD) if change.removed else None,
-        _shares_warning() if change.ends_shares else None,
-        widgets.notice(trust),
-        authorities_section(change.config.authorities, trusted),
-        widgets.section(t("Relay", "中继"), widgets.text_box(change.config.relay or t("None", "无"))),
-        widgets.section(t("Apps", "应用"), widgets.listing(rows)) if rows else None,
-        verb=t("Use it", "使用"),
-        action=apply,
-    )
-
-
-def _shares_warning() -> ft.Control:
-    return widgets.notice(t("Another relay ends all your shares.", "更换中继会终止你的所有共享。"), color=theme.BAD)
 
 
 @opens_dialog
@@ -127,7 +79,7 @@ def change_relay(window: Window, dialog: Dialog) -> Sheet:
         widgets.muted(about, 14),
         relay.bind(address_field(t("Relay address", "中继地址"), "https://relay.example.com")),
         key.bind(use_secret_field(t("Join key (if it has one)", "加入密钥（如有）"))),
-        _shares_warning() if window.use_model(lambda: bool(window.shares)) else None,
+        shares_warning() if window.use_model(lambda: bool(window.shares)) else None,
         verb=t("Save", "保存"),
         action=save,
     )
@@ -136,9 +88,11 @@ def change_relay(window: Window, dialog: Dialog) -> Sheet:
 @opens_dialog
 def export_setup(window: Window, dialog: Dialog) -> Sheet:
     """This device's set-up, as a QR code and a link."""
-    link = setup_link(window.shell.config)
-    if len(link) <= _LONGEST_CODE:
-        picture = labels.qr_code(link, 300)
+    config = window.shell.config
+    link = ft.use_memo(lambda: setup_link(config), [config])
+    # Adapters seldom fit in a code, but the address that serves them does.
+    if code := next((text for text in (link, config.address) if 0 < len(text) <= _LONGEST_CODE), None):
+        picture = labels.qr_code(code, 300)
     else:
         picture = widgets.notice(
             t("This set-up is too long for a QR code. Send the link.", "配置过长，无法生成二维码，请发送链接。")

@@ -11,6 +11,7 @@ from mobile_shell.ui.components import component
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.navigation import TabList, close_button, show_tab
 from mobile_shell.ui.page_problems import explain
+from mobile_shell.ui.page_tools import PageToolsSwitch
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import legible, t
 
@@ -77,6 +78,12 @@ def PageHint(window: Window) -> ft.Control | None:
         dropped = (app for share in window.shares for app in window.shell.grants.coverage(share).dropped)
         return (tab, None) if any(map(tab.app.is_same, dropped)) else None
 
+    def switchable() -> App | None:
+        """Where the page has no script, the switch would do nothing."""
+        tab, tools = window.shown_tab, window.shell.catalogue.tools
+        return tab.app if tab and tab.diagnosis.cause == "no_tools" and not tools.forbidden(tab.app) else None
+
+    app = window.use_model(switchable)
     if not (hint := window.use_model(select)):
         return None
     (tab, diagnosis), action = hint, None
@@ -85,7 +92,9 @@ def PageHint(window: Window) -> ft.Control | None:
         action = widgets.button(t("Review", "查看"), lambda: window.go("share"), "plain", height=32)
     else:
         why, advice = explain(diagnosis)
-        if diagnosis.cause == "login_changed":
+        if app:
+            advice = ""
+        elif diagnosis.cause in ("login_changed", "engine_failed"):
             action = widgets.button(
                 t("Load it again", "重新加载页面"), lambda: window.shell.surface.reload(tab), "plain", height=32
             )
@@ -101,7 +110,10 @@ def PageHint(window: Window) -> ft.Control | None:
         expand=True,
     )
     padding = ft.Padding(16, 8, 6, 8)
-    return ft.Container(widgets.row(words, action, spacing=4), padding=padding, bgcolor=ft.Colors.TERTIARY_CONTAINER)
+    lines = widgets.column(
+        widgets.row(words, action, spacing=4), PageToolsSwitch(window, app) if app else None, spacing=4
+    )
+    return ft.Container(lines, padding=padding, bgcolor=ft.Colors.TERTIARY_CONTAINER)
 
 
 def has_page(tab: Tab | None) -> bool:

@@ -4,7 +4,8 @@ import ssl
 
 import pytest
 
-from mobile_shell.model.config import Config, parse_config, read_setup, setup_link, to_toml
+from mobile_shell.model.config import Config, parse_config, setup_link, to_toml
+from mobile_shell.model.config_fetch import read_setup
 from mobile_shell.model.errors import ShellError
 from pagewire.network.certificates import BadCertificate, describe, read_pem
 from pagewire.wording import text_of

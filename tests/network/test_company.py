@@ -15,7 +15,7 @@ from mcp.server.mcpserver import MCPServer
 
 import pagewire
 from mobile_shell.launch import in_window
-from mobile_shell.model.config import read_setup
+from mobile_shell.model.config_fetch import read_setup
 from pagewire.network import Unreachable, http_client, trust
 from pagewire.network.logins import logins
 from pagewire.pairing import PairingFailed, redeem

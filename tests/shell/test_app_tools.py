@@ -8,8 +8,11 @@ import pytest
 from mobile_shell.model.adapter import Adapter
 from mobile_shell.model.errors import ShellError
 from tests.shell.world import LEAVE, PAY, TRIPS, running_world, settle
+from pagewire.backend import SEAL_KEY
 
-NOTES = Adapter.of({"format": 1, "name": "Notes", "tools": []})
+NOTES = Adapter.of(
+    {"version": 1, "name": "Notes", "tools": {"notes": {"description": "List", "steps": [{"get": "notes"}]}}}
+)
 
 
 @pytest.fixture
@@ -65,8 +68,72 @@ async def test_what_the_company_forbids_cannot_be_reached_through_another_app(wo
     ("message", "cause"), [(["problem", "it did not load"], "engine_failed"), (["tools", []], "old_script")]
 )
 async def test_a_page_that_cannot_run_the_engine_says_why(world, message, cause):
-    world.shell.catalogue.tools.set_page_tools(TRIPS, True)
+    world.shell.add_adapter(TRIPS, "notes", NOTES)
     tab = await world.open("https://trips.test/help")
     tab.heard(json.dumps(message))
     await settle()
     assert tab.diagnosis.cause == cause
+
+
+async def test_an_own_adapter_must_be_sound_and_take_no_other_s_name(world):
+    world.shell.add_adapter(TRIPS, "notes", NOTES)
+    world.shell.add_adapter(TRIPS, "notes", NOTES)
+    with pytest.raises(ShellError, match='already has a tool called "notes"'):
+        world.shell.add_adapter(TRIPS, "more", NOTES)
+    with pytest.raises(ShellError, match=r"tools\.a\.steps must be given"):
+        world.shell.add_adapter(TRIPS, "more", Adapter.of(NOTES.data | {"tools": {"a": {"description": ""}}}))
+    assert world.shell.catalogue.tools.own_adapters(TRIPS) == {"notes": NOTES}
+
+
+async def said(world, share, tool, **arguments):
+    return (await world.start(share, tool, **arguments)).result()["result"]["content"][0]["text"]
+
+
+async def test_an_agent_is_told_to_ask_for_the_switch_which_lists_a_site_that_is_only_open(world):
+    tab = await world.open("https://wiki.test/help")
+    share = await world.share()
+    world.grants.allow_tab(share, tab)
+    assert 'Ask the user to turn on "Page tools"' in await said(world, share, "open_app", app="wiki-help")
+    world.shell.set_page_tools(tab.app, True, [share])
+    await settle()
+    assert tab.status == "ready" and world.shell.catalogue.listed(tab.app)
+    assert await world.call(share, "wiki-help__read_page")
+
+
+@pytest.mark.parametrize("access", ["read", "ask", "full"])
+async def test_an_earlier_share_gets_page_tools_only_on_the_user_s_word(world, access):
+    tab = await world.open(TRIPS)
+    chosen, other = await world.share(TRIPS, access=access), await world.share(TRIPS, access=access)
+    single = await world.grants.share_tab(tab, access=access)
+    world.shell.set_page_tools(TRIPS, True, [chosen])
+    later = await world.share(TRIPS, access=access)
+    for _ in range(2):
+        await settle()
+        assert await world.call(chosen, "trips__read_page") and await world.call(later, "trips__read_page")
+        assert "not given this share" in await said(world, other, "trips__read_page")
+        assert "not given this share" in await said(world, other, "call_tool", name="trips__read_page")
+        assert "not given this share" in await said(world, other, "open_app", app="trips")
+        assert "not given this share" in await said(world, single, "read_page")
+        assert not await world.call(other, "trips__submit_form") and not world.questions
+        assert await world.acts_as(other, "trips") == "ann"
+        await world.restart(crash=True)
+
+
+async def test_a_set_up_that_nobody_confirmed_widens_no_share_but_an_app_added_later_comes_whole(world):
+    share = await world.share(TRIPS)
+    await world.set_up(replace(TRIPS, page_tools=True), replace(LEAVE, page_tools=True))
+    await world.open(TRIPS), await world.open(LEAVE)
+    for app in (TRIPS, LEAVE):
+        world.grants.allow(share, app)
+    assert not await world.call(share, "trips__read_page")
+    assert await world.call(share, "leave__read_page")
+
+
+async def test_call_tool_passes_on_the_seal_of_what_the_user_approved(world):
+    world.shell.set_page_tools(TRIPS, True)
+    await world.open(TRIPS)
+    response = await world.start(await world.share(TRIPS, access="ask"), "call_tool", name="trips__submit_form")
+    [question] = world.questions
+    assert (question.preview.button, question.can_always) == ("Save", False)
+    assert await world.answer(response, "once")
+    assert world.browser.requests[-1]["params"]["_meta"][SEAL_KEY] == "one"

@@ -3,7 +3,8 @@
 import pytest
 
 from mobile_shell.model.apps import App, web_address
-from mobile_shell.model.config import Config, load_config, parse_config, read_setup, setup_link, to_toml
+from mobile_shell.model.config import Config, load_config, parse_config, setup_link, to_toml
+from mobile_shell.model.config_fetch import read_setup
 from mobile_shell.model.errors import ShellError
 
 FILE = """\

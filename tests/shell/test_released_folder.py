@@ -160,6 +160,7 @@ async def test_any_file_from_a_newer_release_stops_the_start(home):
     assert {path.stem for path in (RELEASED / "encrypted").glob("*.json")} == set(FILES) - {
         "icons",
         "tools",
+        "updates",
         "extension",
     }
     for name in FILES:

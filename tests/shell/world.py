@@ -29,6 +29,10 @@ SILENT = App("silent", "Silent", "https://silent.test/")
 COMPANY = Config("https://relay.test", "key", (TRIPS, LEAVE, PAY), "Example")
 
 TOOLS = [{"name": "whoami", "annotations": {"readOnlyHint": True}}, {"name": "save_note"}, {"name": "hang"}]
+PAGE_TOOLS = [
+    {"name": "read_page", "annotations": {"readOnlyHint": True}},
+    {"name": "submit_form", "_meta": {"pagewire/once": True}},
+]
 INIT = {"protocolVersion": "2025-11-25", "capabilities": {}}
 TURNS = 200
 """More turns of the event loop than the longest chain of callbacks takes."""
@@ -57,6 +61,11 @@ class Page:
             self.login = self.browser.declare(self.origin, self.user)
         view.page = self
         view.watcher.joined(Wire(self.origin, lambda text: soon(self.receive, *json.loads(text))))
+
+    @property
+    def tools(self):
+        page_tools = PAGE_TOOLS if self.engine and self.engine["pageTools"] else []
+        return [*([] if self.url.endswith("/help") else TOOLS), *page_tools]
 
     def post(self, *message):
         if self.view.page is self:
@@ -88,15 +97,20 @@ class Page:
             login_page = not self.declares and not self.browser.cookies.get(self.origin, "ann")
             password = login_page or self.browser.shows_password
             self.post("page", self.url, self.browser.titles.get(self.origin, ""), True, password)
-            self.post("tools", [] if login_page or self.url.endswith("/help") else TOOLS, True)
+            self.post("tools", [] if login_page else self.tools, True)
         elif kind == "engine":
-            self.engine = number
+            before, self.engine = self.tools, number
+            if self.serving and self.tools != before:
+                self.post("tools", self.tools, True)
         elif kind == "ask":
-            tool = next((t for t in TOOLS if t["name"] == body), "No such tool.")
+            tool = next((t for t in self.tools if t["name"] == body), "No such tool.")
+            if body == "submit_form" and more:
+                tool = tool | {"pagewire/unlisted": {}, "pagewire/preview": self.browser.preview}
             self.post("answer", number, self.sign_of_life if body is None else tool)
         elif kind == "message" and self.serving and "id" in body and body["params"].get("name") != "hang":
             acted = {"url": self.url, "user": self.browser.cookies.get(self.origin, "ann"), "shown": self.user}
-            result = {"content": [{"type": "text", "text": json.dumps(acted)}], "tools": TOOLS} | INIT
+            self.browser.requests.append(body)
+            result = {"content": [{"type": "text", "text": json.dumps(acted)}], "tools": self.tools} | INIT
             self.post("message", number, {"jsonrpc": "2.0", "id": body["id"], "result": result}, None)
 
 
@@ -140,6 +154,8 @@ class Browser:
 
     def __init__(self):
         self.cookies, self.logins, self.titles, self.frames = {}, {}, {}, []
+        self.requests = []
+        self.preview = {"page": "Trip 7", "url": "/7", "form": "Trip", "button": "Save", "changes": [], "seal": "one"}
         self.shows_password = False
         """Pages have a password field even while somebody is signed in."""
         self._numbers = itertools.count()
