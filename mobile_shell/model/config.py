@@ -40,8 +40,8 @@ class Config:
     """The company's."""
     authorities: str = field(default="", repr=False)
     """Certificate authorities to trust beside the system's, as PEM."""
-    address: str = ""
-    """The web address at which it is reread."""
+    address: str = field(default="", compare=False)
+    """The web address at which it is reread. A set-up is the same wherever it was found."""
 
     @property
     def adapters(self) -> list[Adapter]:

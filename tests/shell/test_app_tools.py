@@ -7,8 +7,8 @@ import pytest
 
 from mobile_shell.model.adapter import Adapter
 from mobile_shell.model.errors import ShellError
-from tests.shell.world import LEAVE, PAY, TRIPS, running_world, settle
 from pagewire.backend import SEAL_KEY
+from tests.shell.world import LEAVE, PAY, TRIPS, running_world, settle
 
 NOTES = Adapter.of(
     {"version": 1, "name": "Notes", "tools": {"notes": {"description": "List", "steps": [{"get": "notes"}]}}}

@@ -111,7 +111,7 @@ async def test_a_reread_set_up_changes_nothing_until_it_is_confirmed_and_a_start
         await eventually(lambda: site.asked)
         with pytest.raises(ShellError, match="404"):
             await world.shell.updates.check()
-        assert world.shell.config == offered and not world.shell.notices and not world.shell.updates.offered
+        assert held(world.shell.config) == held(offered) and not world.shell.notices and not world.shell.updates.offered
 
 
 async def test_what_all_of_an_adapter_s_tools_run_by_is_a_change_to_each(tmp_path, site):
