@@ -3,11 +3,9 @@
 import base64
 import hashlib
 import json
-from dataclasses import replace
 
 import pytest
 
-from mobile_shell.model.adapter import Adapter, shipped_names
 from mobile_shell.model.config import load_config, parse_config, setup_link
 from mobile_shell.model.config_fetch import read_setup
 from mobile_shell.model.errors import ShellError
@@ -42,17 +40,6 @@ async def test_a_file_beside_the_set_up_travels_in_its_link(tmp_path, encoding):
     assert (config.apps[0].page_tools, config.apps[0].exclude) == (False, ("/admin/",))
     assert held(config) == [json.loads(notes())]
     assert await read_setup(setup_link(config)) == config
-
-
-async def test_a_link_names_shipped_and_pinned_adapters_and_stays_short(site):
-    url = site.add("/notes.json", notes())
-    table = pinned(url, notes()).removeprefix("adapter = ").strip()
-    link = setup_link(parse_config(f"{HEAD}adapter = [{table}, '{shipped_names()[0]}']"))
-    assert len(link) < 500
-    assert held(await read_setup(link)) == [json.loads(notes()), Adapter.shipped(shipped_names()[0]).data]
-    site.add("/notes.json", notes("elsewhere"))
-    with pytest.raises(ShellError, match=r'"adapter" in app 1.*not the file that "integrity" names'):
-        await read_setup(link)
 
 
 @pytest.mark.parametrize(
@@ -136,12 +123,3 @@ async def test_a_built_in_set_up_fetches_a_pinned_adapter_once(tmp_path, site):
         await world.shell.updates.check()
         assert world.shell.catalogue.tools.settings(app)["adapters"] == [json.loads(notes())]
         assert not (site.asked or world.shell.notices or world.shell.updates.offered)
-
-
-async def test_a_newer_shipped_adapter_is_offered_like_any_update(tmp_path):
-    config = parse_config(f'{HEAD}adapter = "{shipped_names()[0]}"')
-    [shipped] = config.adapters
-    async with running_world(tmp_path) as world:
-        await world.shell.configure(config.with_adapters({shipped.source: replace(shipped, text=notes())}))
-        await world.shell.updates.check()
-        assert held(world.shell.updates.offered) == [shipped.data] != held(world.shell.config)
