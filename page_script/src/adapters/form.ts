@@ -9,6 +9,7 @@ import { actionOf, type FormRequest, requestOf, setting } from "../forms/request
 import { isHidden } from "../forms/text.ts";
 import { isObject, type Json } from "../wire/jsonrpc.ts";
 import { digest } from "../wire/tokens.ts";
+import { isActionLabel } from "./actions.ts";
 import { encoded, legacyCharset } from "./charsets.ts";
 import { type Fetched, titleOf } from "./fetched.ts";
 import {
@@ -24,6 +25,7 @@ import {
   subjectOf,
 } from "./labels.ts";
 import { SIGN_OUT } from "./lapse.ts";
+import { joinPickers } from "./pickers.ts";
 import { cookies, SECRET_NAME } from "./secrets.ts";
 import { bestOf, fieldsNamed, listed, Misfit, quoted, setField, setHidden, shownValue } from "./values.ts";
 
@@ -45,6 +47,7 @@ export interface Filled {
   /** The page that holds the form. */
   source: Fetched;
   form: Form;
+  button?: Control;
   request: FormRequest;
   /** A GET, whose answer is what it found. */
   reads: boolean;
@@ -61,6 +64,14 @@ export const recordOf = (form: Form): string[] => subjectOf(form).filter((pair) 
 
 export const isPost = (form: Form, button?: Control): boolean =>
   /^post$/i.test(setting(form, button, "method")) || attribute(form, "hx-post") !== null;
+
+/** Whether a form is a POST, or a GET whose button says that it changes something. */
+export function mayWrite(form: Form, button = buttonsOf(form)[0]): boolean {
+  const label = button ? buttonLabel(button) : "";
+  return (
+    isPost(form, button) || isActionLabel(label) || /^(save|create|add|send|post)\b|^(保存|新建|添加|发送)/i.test(label)
+  );
+}
 
 export function isConcealed(element: Element | null): boolean {
   return !!element && (isHidden(element) || isConcealed(element.parentElement));
@@ -113,8 +124,8 @@ export function findForm(page: ParentNode, filling: Filling, exactly = false): F
   );
   const found = bestOf(
     fitting,
-    (one) => isPost(one) !== prefersReading && !isConcealed(one),
-    (one) => isPost(one) !== prefersReading,
+    (one) => mayWrite(one) !== prefersReading && !isConcealed(one),
+    (one) => mayWrite(one) !== prefersReading,
     (one) => !isConcealed(one),
     Boolean,
   );
@@ -212,6 +223,7 @@ export function fillForm(source: Fetched, filling: Filling): Filled {
     const isChanged = old !== after || (given.has(field) && isSecret(controlOf(field)));
     return isChanged ? { label: labelsOf(field)[0] ?? controlOf(field).name, before: old, after } : [];
   });
+  joinPickers(form);
   for (const [name, value] of Object.entries(filling.hidden ?? {})) setHidden(form, controlsOf(form), name, value);
   // A script would have switched off, or filled, a required field that is out of sight.
   for (const control of controlsOf(form))
@@ -229,5 +241,5 @@ export function fillForm(source: Fetched, filling: Filling): Filled {
   const query = [...searchParams].filter(([name]) => !SECRET_NAME.test(name));
   const seal = digest(JSON.stringify([shown, request.method, origin, pathname, query, recordOf(form)]));
   const secrets = [...given.keys()].map(controlOf).flatMap((one) => (one.type === "password" ? one.value : []));
-  return { source, form, request, reads, preview: { ...shown, seal }, sent, secrets };
+  return { source, form, button, request, reads, preview: { ...shown, seal }, sent, secrets };
 }

@@ -10,7 +10,7 @@ import { SECRET_NAME } from "./secrets.ts";
 const CONTROLS = "input:not([type=hidden]),select,textarea";
 const MAX_LABEL = 80;
 
-export const tidy = (text: string | null | undefined): string => (text ?? "").replace(/\s+/g, " ").trim();
+export const tidy = (text: string | null | undefined): string => (text ?? "").replace(/[\s\u200b]+/g, " ").trim();
 
 /** A label as it is compared: without case, spacing and the marks that follow it. */
 export const plain = (text: string): string =>
@@ -70,7 +70,12 @@ export const choicesIn = (group: Group): Choice[] | undefined => choicesOf(group
 export function buttonsOf(form: Form): Control[] {
   const images = Element.prototype.querySelectorAll.call(form, "input[type=image]");
   const all = [...member(form, "elements"), ...images] as Control[];
-  return all.filter((one) => /^(submit|image)$/.test(one.type) && isEnabled(one));
+  const buttons = all.filter((one) => /^(submit|image)$/.test(one.type) && isEnabled(one));
+  // A bare icon among labelled buttons is a script's, as in an editor's toolbar.
+  const meant = buttons.filter(
+    (one) => one.localName === "input" || one.name || one.hasAttribute("type") || lineOf(one),
+  );
+  return meant.length ? meant : buttons;
 }
 
 export function buttonLabel(button: Control): string {

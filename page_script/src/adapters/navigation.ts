@@ -7,37 +7,50 @@ import { word } from "../forms/words.ts";
 const MAIN = "main,[role=main]";
 const MENUS = "nav,[role=navigation],[role=menu],[role=menubar],.dropdown-menu,.dropdown>.menu";
 const EDGES = "header,footer,aside,[role=banner],[role=contentinfo],[role=complementary]";
-const NAMED = word(
-  "nav|(main|top|side|global)?(nav|menu)(bar|igation)?|(side|top|tool)bar|breadcrumbs?|footer|masthead",
-);
+const NAMED = word("nav|(main|top|side|global)?(nav|menu)(bar|igation)?|(side|top)bar|breadcrumbs?|footer|masthead");
 const PAGING = "[rel=next],[rel=prev],[class*=pagin],[class*=pager],[aria-label*=pagin i]";
 const NEWS = "dialog,[role=dialog],[role=alertdialog],[role=alert],[role=status]";
 const MIN_LINKS = 3;
+const MAX_MENUS = 500;
+/** In characters of its addresses. */
+const MAX_MENU = 10_000;
 
 const size = (node: Element) => node.textContent.replace(/\s+/g, "").length;
 const all = (element: Element, selector: string) => [...Element.prototype.querySelectorAll.call(element, selector)];
 const holds = (element: Element, selector: string) => matches(element, selector) || all(element, selector).length > 0;
 
+/** The path at which each menu was first read, by its links. */
+const firstSeen = new Map<string, string>();
+
+function wasElsewhere(menu: Element, path: string): boolean {
+  const links = all(menu, "a[href]").map((link) => attribute(link, "href"));
+  const key = `${links}`;
+  if (links.length < MIN_LINKS || key.length > MAX_MENU) return false;
+  if (firstSeen.size > MAX_MENUS) firstSeen.clear();
+  if (!firstSeen.has(key)) firstSeen.set(key, path);
+  return firstSeen.get(key) !== path;
+}
+
 /** The share of an element's text that is in links and controls. */
 function density(element: Element): number {
   const sum = (selector: string) => all(element, selector).reduce((total, one) => total + size(one), 0);
-  const whole = size(element) - sum("script,style");
+  const whole = size(element) - sum("script,style,h2,h3,h4");
   return matches(element, "a") ? 1 : whole && sum("a,button,label,select") / whole;
 }
 
 /**
- * Tells the navigation of `page`. `other` is another page of the app, which shows what repeats where the markup does
+ * Tells the navigation of the page at `path`. `other` is another page of the app, which shows what repeats where the markup does
  * not say.
  */
-export function navigationIn(page: ParentNode, other?: ParentNode): (element: Element) => boolean {
+export function navigationIn(page: ParentNode, path: string, other?: ParentNode): (element: Element) => boolean {
   const main = page.querySelector(MAIN);
   const heading = page.querySelector("h1,h2");
   const nameOf = (link: Element) => link.textContent.trim();
-  const known = new Set(!main && other ? [...other.querySelectorAll("a[href]")].map(nameOf) : []);
+  const known = new Set([...(other?.querySelectorAll("a[href]") ?? [])].map(nameOf));
+  const isKnown = (element: Element) => all(element, "a[href]").every((link) => known.has(nameOf(link)));
   const repeats = (element: Element) => {
-    if (!known.size || !heading || heading.compareDocumentPosition(element) !== 2) return false;
-    const links = all(element, "a[href]");
-    return links.length >= MIN_LINKS && links.every((link) => known.has(nameOf(link))) && density(element) > 0.7;
+    if (main || !known.size || !heading || heading.compareDocumentPosition(element) !== 2) return false;
+    return all(element, "a[href]").length >= MIN_LINKS && isKnown(element) && density(element) > 0.7;
   };
   return (element) => {
     const marks = `${attribute(element, "class")} ${attribute(element, "id")}`;
@@ -46,9 +59,12 @@ export function navigationIn(page: ParentNode, other?: ParentNode): (element: El
     if (!isMenu && !isOutside && !matches(element, EDGES) && !NAMED.test(marks)) return repeats(element);
     if (holds(element, `${MAIN},${PAGING}`) || matches(element, `body,html,${NEWS}`)) return false;
     if (isMenu || (isOutside && matches(element, "footer,[role=contentinfo]"))) return true;
+
     // A wrapper may be named after the sidebar that it has, and an article has a header of its own.
     if (holds(element, `th,textarea,${NEWS}`) || element.closest("article")) return false;
     if (!isOutside && !matches(element, "body>header,[role=banner]") && holds(element, "h1")) return false;
-    return density(element) > (isOutside ? 0.3 : 0.5);
+    if (density(element) <= (isOutside ? 0.3 : 0.5)) return false;
+    // A menu within the main part is that page's own, until another page has it too.
+    return !main?.contains(element) || wasElsewhere(element, path);
   };
 }

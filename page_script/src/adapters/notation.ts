@@ -2,7 +2,7 @@
 
 import { attribute, type Control, type Form, isCheckable } from "../forms/controls.ts";
 import { type Field, type Group, isMultiple, isSecret, isSwitch } from "../forms/fields.ts";
-import { allFieldsOf, type Choice, choiceOf, choicesIn, namesOf, tidy } from "./labels.ts";
+import { allFieldsOf, buttonsOf, type Choice, choiceOf, choicesIn, namesOf, tidy } from "./labels.ts";
 
 /** A longer list of choices is summarised. */
 const MAX_CHOICES = 12;
@@ -54,6 +54,7 @@ export function readOnly(control: Control): string {
 
 /** The fields of one form, each of which is written once. */
 export class FormNotation {
+  readonly buttons: Set<Control>;
   readonly #places = new Map<Control, { field: Field; group: Group }>();
   readonly #names: Map<Field, string>;
   readonly #written = new Set<Field | Group>();
@@ -61,6 +62,7 @@ export class FormNotation {
   constructor(form: Form) {
     const fields = allFieldsOf(form).filter(({ key }) => !TEMPLATE.test(key));
     this.#names = namesOf(fields);
+    this.buttons = new Set(buttonsOf(form));
     for (const field of fields)
       for (const group of field.groups) for (const control of group) this.#places.set(control, { field, group });
   }
@@ -86,7 +88,7 @@ export class FormNotation {
   }
 
   get isEmpty(): boolean {
-    return !this.#names.size;
+    return !this.#names.size && !this.buttons.size;
   }
 
   /** The names of the fields that were out of sight. */

@@ -10,6 +10,7 @@ import { type Fetched, parsePage } from "./fetched.ts";
 import { type Filled, type Filling, fillForm, findForm, Misfit, recordOf } from "./form.ts";
 import { buttonLabel, buttonsOf } from "./labels.ts";
 import { livePage } from "./live.ts";
+import { adoptPickers } from "./pickers.ts";
 import { shownAddress } from "./reading.ts";
 import type { Caller, SendOptions, Site } from "./site.ts";
 
@@ -18,6 +19,12 @@ const MAX_HELD = 4;
 const LIFETIME = 10 * 60_000;
 
 export const isOnScreen = (url: URL): boolean => shownAddress(url) === shownAddress(new URL(location.href));
+
+export const hasNoTarget = (form: Form): boolean =>
+  ["action", "method", "hx-post"].every((name) => attribute(form, name) === null);
+
+export const onlyByScript = (): Failure =>
+  invalid("Only the page's own script knows where that form goes.", "It needs an adapter, or the user.");
 
 /** Undefined if `work` fails with a `Failure` that passes the test. */
 function unless<Value>(work: () => Value, isPassed: (failure: Failure) => boolean): Value | undefined {
@@ -65,15 +72,18 @@ export class Pages {
     return url;
   }
 
-  #noted(fetched: Fetched): Fetched {
-    if (fetched.page) this.access.marked.learn(fetched.page, fetched.url);
+  /** Readies a page for reading and filling. */
+  adopt(fetched: Fetched): Fetched {
+    if (!fetched.page) return fetched;
+    this.access.marked.learn(fetched.page, fetched.url);
+    adoptPickers(fetched.page);
     return fetched;
   }
 
   live(): Fetched {
     const live = livePage((url) => !this.access.isExcluded(url));
     this.site.secrets.learn(live.page as ParentNode);
-    return this.#noted(live);
+    return this.adopt(live);
   }
 
   /** Keeps an answer, and returns the address by which it can be had. */
@@ -95,17 +105,17 @@ export class Pages {
   }
 
   #reopened(held?: Fetched): Fetched | undefined {
-    return held && { ...held, page: parsePage(held.text) };
+    return held && this.adopt({ ...held, page: parsePage(held.text) });
   }
 
   async #fetch(url: URL, call: Caller): Promise<Fetched> {
     if (this.isHeld(url)) {
       const held = this.#reopened(this.#held.get(url.hash));
-      if (held) return this.#noted(held);
+      if (held) return held;
       throw invalid("That answer is no longer kept.", "Check what the app shows now, and begin again if need be.");
     }
     this.access.checkRead(url);
-    return this.#noted(await this.site.open(url, call, this.reading));
+    return this.adopt(await this.site.open(url, call, this.reading));
   }
 
   /** The page to read. */
@@ -155,8 +165,7 @@ export class Pages {
         (failure) => failure instanceof Misfit,
       );
     if (found) return found;
-    if (!spare.source.text && ["action", "method", "hx-post"].every((name) => !attribute(spare.form, name)))
-      throw invalid("Only the page's own script knows where that form goes.", "It needs an adapter, or the user.");
+    if (!spare.source.text && hasNoTarget(spare.form)) throw onlyByScript();
     return filled(spare.source);
   }
 }

@@ -65,8 +65,8 @@ export function linesOfPage({ page: given, url, text }: Fetched, access: Access,
   const common: ReadingOptions = { kindOf: (link) => access.kindOf(link), isLive: !text };
   const read = (parts: Node[], options?: ReadingOptions) =>
     parts.reduce((reading, one) => reading.add(one), new Reading(page, url, { ...common, ...options }));
-  const isElsewhere = text && new URL(url).pathname !== location.pathname;
-  const omits = navigationIn(page, isElsewhere ? document : undefined);
+  const { pathname } = new URL(url);
+  const omits = navigationIn(page, pathname, pathname === location.pathname ? undefined : document);
   if (part === "all") return read([page], { whole: true }).lines;
   if (part === "navigation") {
     const found: Element[] = [];

@@ -8,9 +8,9 @@ import { Failure } from "../wire/failures.ts";
 import type { Json } from "../wire/jsonrpc.ts";
 import { MIB } from "../wire/limits.ts";
 import { refusal } from "./access.ts";
-import { isActionLabel, unescaped } from "./actions.ts";
+import { unescaped } from "./actions.ts";
 import { type Fetched, titleOf } from "./fetched.ts";
-import { type Filled, type Filling, isConcealed, isPost, Misfit } from "./form.ts";
+import { type Filled, type Filling, isConcealed, Misfit, mayWrite } from "./form.ts";
 import { allFieldsOf, controlOf, formsOf, namesOf } from "./labels.ts";
 import { isAnonymous } from "./lapse.ts";
 import { navigationIn } from "./navigation.ts";
@@ -60,12 +60,12 @@ const SCHEMA = {
 };
 
 /** The page's own search box comes before the one that every page has. */
-function searchFilling({ page }: Fetched, { search, values = {}, form }: Input): Filling {
+function searchFilling({ page, url }: Fetched, { search, values = {}, form }: Input): Filling {
   if (search === undefined || !page) return { form, values, prefersReading: true };
-  const isNavigation = navigationIn(page);
+  const isNavigation = navigationIn(page, new URL(url).pathname);
   const isAside = (one: Element | null): boolean => !!one && (isNavigation(one) || isAside(one.parentElement));
   const boxes = [...formsOf(page)]
-    .filter(([one, name]) => (form ? name === form : !isPost(one)))
+    .filter(([one, name]) => (form ? name === form : !mayWrite(one)))
     .flatMap(([one]) => [...namesOf(allFieldsOf(one))].map(([field, name]) => ({ name, control: controlOf(field) })))
     .filter(({ control }) => /^(search|text)$/.test(control.type));
   const named = bestOf(boxes, ({ control }) => control.type === "search" || SEARCH_BOX.test(control.name), Boolean);
@@ -75,14 +75,13 @@ function searchFilling({ page }: Fetched, { search, values = {}, form }: Input):
 }
 
 /** Whether a form is sent as a GET that neither its address nor its button shows to be an action. */
-export const onlyReads = ({ access }: Pages, { reads, request, preview, secrets }: Filled): boolean =>
-  reads && !secrets.length && !isActionLabel(preview.button) && access.kindOf(new URL(request.url), true) === "page";
+export const onlyReads = ({ access }: Pages, { form, button, request, secrets }: Filled): boolean =>
+  !mayWrite(form, button) && !secrets.length && access.kindOf(new URL(request.url), true) === "page";
 
 export async function sendRead(pages: Pages, { request }: Filled, call: Caller): Promise<Fetched> {
   const answer = await pages.site.send(request, call, pages.reading);
   if (answer.status >= 400) throw statusFailure(answer);
-  if (answer.page) pages.access.marked.learn(answer.page, answer.url);
-  return answer;
+  return pages.adopt(answer);
 }
 
 async function searched(pages: Pages, input: Input, call: Caller): Promise<Fetched> {

@@ -4,8 +4,8 @@ import { attribute, type Control, type Form, isControl } from "../forms/controls
 import { INLINE, isHidden, matches } from "../forms/text.ts";
 import { hasToken, isCredential, isScripted } from "./actions.ts";
 import { baseOf, urlOf } from "./fetched.ts";
-import { isPost } from "./form.ts";
-import { buttonLabel, buttonsOf, formsOf, tidy } from "./labels.ts";
+import { mayWrite } from "./form.ts";
+import { buttonLabel, formsOf, tidy } from "./labels.ts";
 import { FormNotation, readOnly } from "./notation.ts";
 
 export interface Line {
@@ -122,7 +122,7 @@ export class Reading {
     else if (/^(del|s)$/.test(tag)) this.#line += this.#inline(element).replace(/.+/, "~~$&~~");
     else if (tag === "label" && this.#isGathered((element as HTMLLabelElement).control as Control))
       for (const control of element.querySelectorAll("input")) this.#element(control);
-    else if (INLINE.test(tag)) this.#children(element);
+    else if (INLINE.test(tag) || (tag.includes("-") && !element.firstElementChild)) this.#children(element);
     else {
       this.#gap();
       this.#block(element, tag);
@@ -149,7 +149,7 @@ export class Reading {
     const texts = cells.map(
       (cell) => this.#inline(cell) + " |".repeat(Math.min((cell as HTMLTableCellElement).colSpan || 1, 20) - 1),
     );
-    this.#line = cells.length ? texts.join(" | ").replace(/( \|)+$/, "") : this.#inline(row);
+    this.#line = cells.length ? texts.join(" | ").replace(/[ |]{1,200}$/, "") : this.#inline(row);
     const isHeader = cells.length > 1 && !row.querySelector("td,[role=cell],[role=gridcell]");
     if (isHeader) this.#header = undefined;
     this.#end();
@@ -160,7 +160,8 @@ export class Reading {
     const { kindOf, whole } = this.#options;
     const label = inner || tidy(attribute(link, "aria-label") ?? attribute(link, "title"));
     const url = href && !/^#(?!!?\/)/.test(href) ? urlOf(href, this.#base) : undefined;
-    const spaced = (text: string) => (/^\s|\s$/.test(link.textContent) || text !== inner ? ` ${text} ` : text);
+    const standsApart = /^\s|\s$/.test(link.textContent) || link.previousSibling?.nodeName === "A";
+    const spaced = (text: string) => (standsApart || text !== inner ? ` ${text} ` : text);
     if (url?.protocol === "mailto:" && !label.includes("@")) return spaced(`${label} (${url.pathname})`);
     if (!url || !label || !/^https?:$/.test(url.protocol) || isScripted(link) || hasToken(url)) return spaced(inner);
     const address = shownAddress(url);
@@ -190,12 +191,12 @@ export class Reading {
   #enter(form: Form): string {
     if (this.#form === form) return "";
     this.#form = form;
-    return `<${isPost(form) ? "form" : "search"} ${this.#names.get(form)}> `;
+    return `<${mayWrite(form) ? "form" : "search"} ${this.#names.get(form)}> `;
   }
 
   #wholeForm(form: Form): void {
     const notation = this.#notation(form);
-    if (!notation.isEmpty || buttonsOf(form).length) this.#line += this.#enter(form);
+    if (!notation.isEmpty) this.#line += this.#enter(form);
     this.#children(form);
     const rest = form.childNodes.length ? notation.unwritten : [];
     if (rest.length) this.#line += ` (out of sight: ${rest.slice(0, 20).join(", ")}${rest[20] ? ", …" : ""})`;
@@ -208,8 +209,7 @@ export class Reading {
       const text = form ? this.#notation(form).write(control) : readOnly(control);
       return form && text.includes("{") ? this.#enter(form) + text : text;
     }
-    if (form && /^(submit|image)$/.test(type) && !control.disabled)
-      return `${this.#enter(form)}[${buttonLabel(control)}]`;
+    if (form && this.#notation(form).buttons.has(control)) return `${this.#enter(form)}[${buttonLabel(control)}]`;
     return this.#options.isLive || control.closest("h1,h2,h3,h4,th") ? this.#inline(control) : "";
   }
 }

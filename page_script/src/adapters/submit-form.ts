@@ -15,7 +15,7 @@ import { refusal } from "./access.ts";
 import type { Fetched } from "./fetched.ts";
 import { type Filled, type Filling, fillForm, isConcealed, isPost } from "./form.ts";
 import { allFieldsOf, buttonLabel, buttonsOf } from "./labels.ts";
-import { isOnScreen, type Pages } from "./pages.ts";
+import { hasNoTarget, isOnScreen, onlyByScript, type Pages } from "./pages.ts";
 import type { Pieces } from "./pieces.ts";
 import { downloadOf, linesFor, onlyReads, sendRead, withoutKeys } from "./read-page.ts";
 import { shownAddress } from "./reading.ts";
@@ -31,8 +31,9 @@ interface Input {
 }
 
 /** Of the page that a form led to, where the app left no message. */
-const MAX_ASIDE = 700;
+const MAX_ASIDE = 500;
 const MAX_STEP = 4000;
+const ONLY_READ = "That form only asks for a page:";
 
 const DESCRIPTION =
   "Changes the named fields of a form in this app, keeps the others, sends it as the signed-in user and returns the " +
@@ -62,6 +63,7 @@ function checked(pages: Pages, filled: Filled): Filled {
   const url = pages.site.resolve(filled.request.url);
   const kind = isSignInAction(url) ? "sign-out" : pages.access.kindOf(url, true);
   if (kind === "excluded" || kind === "sign-out") throw refusal(kind);
+  if (filled.reads && !onlyReads(pages, filled) && hasNoTarget(filled.form)) throw onlyByScript();
   return filled;
 }
 
@@ -93,6 +95,14 @@ const textOf = (pages: Pages, answer: Fetched, limit: number, address?: string) 
       .join("\n"),
     limit,
   );
+
+/** The title of the page that a form led to, and the start of what it says that the form's page did not. */
+function newsOf(pages: Pages, answer: Fetched, source: Fetched): string {
+  const [title, ...lines] = linesFor(pages, answer).map(({ text }) => text);
+  const old = new Set(linesFor(pages, source).map(({ text }) => text));
+  const news = lines.filter((line) => !old.has(line) && !/^Other parts|[<{].*[>}]/.test(line.slice(0, MAX_ASIDE)));
+  return clip([title, ...news].join("\n"), MAX_ASIDE);
+}
 
 /** Opens an action's address. It either acts, or asks with a form, which is then sent. */
 async function follow(pages: Pages, url: URL, input: Input, call: EngineCall): Promise<Json> {
@@ -136,14 +146,16 @@ async function send(pages: Pages, filled: Filled, call: EngineCall): Promise<Jso
     }
     return resultOf(told(clip(withoutKeys(verdict.text), MAX_STEP)));
   }
-  pages.access.marked.learn(answer.page, answer.url);
+  pages.adopt(answer);
   if (outcome === "refused" || answer.status >= 400) return resultOf(verdict);
   if (hasMessage) return resultOf(told(verdict.text, answer.redirected ? `It led to ${shownAddress(url)}` : ""));
   if (answer.redirected && outcome === "accepted")
-    return resultOf(told("The app accepted the form, and led to:", textOf(pages, answer, MAX_ASIDE)));
+    return resultOf(told("The app accepted the form, and led to:", newsOf(pages, answer, filled.source)));
   if (answer.redirected) return resultOf(told(verdict.text, `It led to ${shownAddress(url)}`));
   const address = pages.hold(answer);
   const step = stepIn(answer, filled);
+  if (!step && /^(show )?preview|^预览/i.test(filled.preview.button))
+    return resultOf({ outcome: "accepted", text: `That was only a preview. read_page has it at ${address}` });
   if (!step) return resultOf(told(clip(verdict.text, MAX_STEP), `read_page has the whole answer at ${address}`));
   const { text } = told(
     `The app answered with another form, so this is probably not finished. To go on, submit ${address}`,
@@ -174,7 +186,7 @@ export function submitForm(pages: Pages, pieces: Pieces): EngineTool {
       checkSeal(filled.preview, call);
       if (!onlyReads(pages, filled)) return send(pages, filled, call);
       const answer = await sendRead(pages, filled, call);
-      return downloadOf(answer) ?? pieces.of(linesFor(pages, answer));
+      return downloadOf(answer) ?? pieces.of([{ text: ONLY_READ }, ...linesFor(pages, answer)]);
     },
   };
 }

@@ -4,12 +4,18 @@ import type { Preview } from "../backend.ts";
 import { copyIn, judge, type Verdict } from "../forms/answer.ts";
 import { judgeData } from "../forms/data.ts";
 import { messagesOf } from "../forms/messages.ts";
+import { proseOf, soundsBad, word } from "../forms/words.ts";
+import { SIGN_IN } from "../webmcp/responses.ts";
 import { parsed } from "../webmcp/results.ts";
 import { Failure } from "../wire/failures.ts";
 import { object } from "../wire/jsonrpc.ts";
 import { type Fetched, urlOf } from "./fetched.ts";
 import type { Filled } from "./form.ts";
+import { buttonLabel, buttonsOf } from "./labels.ts";
 import type { Caller, SendOptions, Site } from "./site.ts";
+
+const FAULT = word("invalid|required|must|already exists", "必填|不能为空|无效|已存在");
+const DONE = word("but|however|saved|added|created|updated|changed|sent|submitted", "但|成功|已(保存|添加|提交|更新)");
 
 export interface Submitted {
   verdict: Verdict;
@@ -34,6 +40,24 @@ function redirectIn({ status, text, page }: Fetched, { sent, source }: Filled): 
   return typeof entry?.[1] === "string" ? urlOf(entry[1], source.url) : undefined;
 }
 
+/** Whether the form is back without the button that was pressed, as "Reopen" takes the place of "Close". */
+function hasUsedButton({ page, redirected, status }: Fetched, { sent, preview }: Filled, { text }: Verdict): boolean {
+  const copy = page && redirected && status < 400 && copyIn(page, sent.names);
+  if (!copy || !preview.button || soundsBad(text)) return false;
+  const { doubtful, errors } = messagesOf(page);
+  const isCalm = [...doubtful, ...errors].every((message) => sent.standing.includes(message));
+  return isCalm && !buttonsOf(copy).map(buttonLabel).includes(preview.button);
+}
+
+/** The warnings on a form that came straight back, if they find fault with a value and speak of nothing done. */
+function objectionsIn({ page, redirected, status }: Fetched, { sent }: Filled): string[] {
+  if (!page || redirected || status >= 500 || !copyIn(page, sent.names)) return [];
+  const { good, doubtful } = messagesOf(page);
+  const [praise, warnings] = [good, doubtful].map((some) => some.filter((text) => !sent.standing.includes(text)));
+  const prose = proseOf(`${warnings}`, sent.values);
+  return !praise?.length && FAULT.test(prose) && !DONE.test(prose) ? [...new Set(warnings)] : [];
+}
+
 export async function submit(site: Site, filled: Filled, call: Caller, options: SendOptions = {}): Promise<Submitted> {
   const { request, sent, secrets } = filled;
   for (const secret of secrets) site.secrets.add(secret);
@@ -56,8 +80,12 @@ export async function submit(site: Site, filled: Filled, call: Caller, options: 
     }
   }
   const verdict = judge(answer, sent);
+  if (verdict.outcome === "unknown" && hasUsedButton(answer, filled, verdict)) verdict.outcome = "accepted";
+  const objections = verdict.outcome === "unknown" ? objectionsIn(answer, filled) : [];
+  if (objections.length)
+    return { verdict: { outcome: "refused", text: objections.join("\n") }, answer, hasMessage: true };
   const praise = verdict.outcome === "accepted" && !filled.reads ? praiseIn(answer) : [];
-  const isBrief = praise.length > 0 && !answer.page?.querySelector("[type=password]");
+  const isBrief = praise.length > 0 && !verdict.text.includes(SIGN_IN);
   return {
     verdict: isBrief ? { ...verdict, text: [...new Set(praise)].join("\n") } : verdict,
     answer,
