@@ -7,7 +7,6 @@ let wires = 0;
 
 export class Page {
   readonly wire = ++wires;
-  touched = false;
   typed = false;
   readonly tabId: number;
   readonly origin: string;

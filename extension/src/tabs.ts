@@ -17,6 +17,9 @@ const CLOSING = 5000;
 
 const withoutFragment = (url = "") => url.split("#")[0];
 
+/** The tab has no page: it was discarded, has crashed, or waits to be restored. */
+const isEmpty = (tab: chrome.tabs.Tab) => tab.discarded || tab.status === "unloaded";
+
 export class Tabs {
   readonly pages = new Map<number, Page>();
   #claims: Record<string, Claim> = {};
@@ -84,9 +87,8 @@ export class Tabs {
       this.#going.set(page.tabId, String(news.going));
       return this.#change(page.tabId, { sent: !news.byLink });
     }
-    page.touched = !!news.touched;
     page.typed = !!news.typed;
-    if (!page.touched) return;
+    if (!news.touched) return;
     this.#change(page.tabId, { held: true });
     await this.report(page.tabId);
   }
@@ -133,7 +135,7 @@ export class Tabs {
   async load(key: string, url: string, how: Load): Promise<void> {
     const claim = this.#claims[key];
     const tab = claim && (await chrome.tabs.get(claim.id).catch(ignore));
-    if (claim && tab && how === "wake" && !tab.discarded && !tab.frozen) return this.report(claim.id);
+    if (claim && tab && how === "wake" && !isEmpty(tab) && !tab.frozen) return this.report(claim.id);
     if (!claim || !tab || (how !== "forced" && this.#isInUse(tab, claim))) {
       const { id } = await createTab(url);
       this.#set(key, { id: id as number, held: false, sent: true });
@@ -141,10 +143,10 @@ export class Tabs {
       return claim && this.report(claim.id);
     }
     this.#change(claim.id, { sent: true });
-    if (!tab.discarded || tab.url !== url) await chrome.tabs.update(claim.id, { url });
+    if (!isEmpty(tab) || tab.url !== url) await chrome.tabs.update(claim.id, { url });
     // An address with a fragment may only scroll the page that is there.
     const scrolls = url.includes("#") && withoutFragment(url) === withoutFragment(tab.url);
-    if (tab.discarded ? tab.url === url : scrolls) await chrome.tabs.reload(claim.id);
+    if (isEmpty(tab) ? tab.url === url : scrolls) await chrome.tabs.reload(claim.id);
     await this.report(claim.id);
   }
 
@@ -160,27 +162,29 @@ export class Tabs {
   }
 
   #isInUse(tab: chrome.tabs.Tab, claim: Claim): boolean {
-    if (tab.discarded) return false;
     if (!this.#sites.has(tab.url)) return claim.held || tab.active;
-    const page = this.pages.get(claim.id);
-    return page ? page.typed || (page.touched && tab.active) : claim.held && (tab.frozen || tab.status === "loading");
+    if (isEmpty(tab)) return false;
+    // A page that has not joined cannot say whether it holds typed text.
+    const typed = this.pages.get(claim.id)?.typed ?? (claim.held && (tab.frozen || tab.status === "loading"));
+    return typed || (claim.held && tab.active);
   }
 
   #reach({ id, url, wire, asleep }: TabState): void {
     if (url && !wire && !asleep) injectLate(id, this.#sites).catch(ignore);
   }
 
-  #describe({ id, url, status, discarded, frozen }: chrome.tabs.Tab): TabState | undefined {
+  #describe(tab: chrome.tabs.Tab): TabState | undefined {
+    const { id, url, status, frozen } = tab;
     if (id === undefined) return;
     const [claim, page, known] = [this.#claimOf(id), this.pages.get(id), this.#sites.has(url)];
     if (!claim && !known) return;
-    const joined = page && !discarded && this.#sites.granted.includes(page.origin) ? page : undefined;
+    const joined = page && !isEmpty(tab) && this.#sites.granted.includes(page.origin) ? page : undefined;
     return {
       id,
       key: this.#keyOf(id),
       url: known ? (url as string) : "",
       loading: status === "loading",
-      asleep: discarded || !!frozen || status === "unloaded",
+      asleep: isEmpty(tab) || !!frozen,
       wire: joined?.wire ?? 0,
       origin: joined?.origin ?? "",
       going: this.#sites.has(this.#going.get(id)) ? (this.#going.get(id) as string) : "",

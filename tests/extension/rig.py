@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from mobile_shell.launch import in_extension
 from mobile_shell.surfaces.extension.identity import extension_origin
 from pagewire_cli.extension.install import install
+from tests.shell.rig import reaches
 from tests.support.browser import LOOPBACK_ONLY
 from tests.support.host import eventually
 from tests.support.shell import LONG_TIMEOUTS, bare
@@ -83,3 +84,18 @@ async def extension_shell(playwright, folder, show=bare, **options):
     async with shell_for(folder, show, **options) as shell, extension_browser(playwright, folder) as browser:
         await connected(shell)
         yield shell, browser
+
+
+async def listed(shell, url, name="Sample"):
+    """Add an app, and wait until its pages would get the script."""
+    app = shell.tabs.add_app(url, name)
+    await eventually(lambda: app.origin in shell.surface.granted)
+    return app
+
+
+async def own_tab(shell, browser, url):
+    """The user opens `url`. Returns the page and, once it is ready, the shell's tab."""
+    before = set(shell.tabs)
+    page = await browser.visit(url)
+    [tab] = await eventually(lambda: set(shell.tabs) - before)
+    return page, await reaches(tab, "ready")
