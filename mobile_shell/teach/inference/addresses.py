@@ -1,0 +1,218 @@
+"""The parts of an address that name a record, which become arguments."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from urllib.parse import quote, urljoin
+
+from mobile_shell.teach.inference.decisions import AGENT_GIVES, ARGUMENT, Decider, fixed
+from mobile_shell.teach.inference.exchanges import Exchange, origin_of, path_of, query_of, segments_of
+from mobile_shell.teach.inference.markup import having, line, served_values
+from mobile_shell.teach.inference.names import is_distinctive, is_id_name, likeness, slug, stems, words
+from mobile_shell.teach.inference.parameters import BY_LABEL, converted, of_input, of_record, title_of
+from mobile_shell.teach.inference.plan import Parameter, Plan, Source
+from mobile_shell.teach.inference.recording import Click
+from mobile_shell.teach.inference.selectors import anchor_of
+from mobile_shell.teach.inference.showing import Showing
+from mobile_shell.teach.inference.slots import VERBS, Slot, id_in, noun_of, texts_of
+from mobile_shell.teach.inference.traces import in_answers, in_page, in_stores, in_writes, nonce
+from pagewire.adapters import literal
+from pagewire.wording import Text
+
+
+def noun_for(slot: Slot) -> str:
+    named = [word for word in words(slot.name) if stems(word)]
+    return " ".join(named) or noun_of(segments_of(slot.exchange.url))
+
+
+def _ids_in(address: str) -> Iterator[tuple[str, str]]:
+    for part in address, "//app/" + address.partition("#")[2].lstrip("!/"):
+        segments = segments_of(part)
+        yield from ((found.noun, found.value) for place in range(len(segments)) if (found := id_in(segments, place)))
+        for name, value in query_of(part):
+            if value and (is_id_name(name) or value.isdigit()):
+                yield " ".join(word for word in words(name) if stems(word)) or noun_of(segments), value
+
+
+def opened(exchange: Exchange) -> list[tuple[str, str]]:
+    """The kind and the id of each record that a request's own path, or the address on screen, names."""
+    own = origin_of(exchange.url) + path_of(exchange.url)
+    return [*_ids_in(own), *_ids_in(exchange.route)]
+
+
+def record(slot: Slot, noun: str, *, sure: bool, named: bool = False) -> Source:
+    parameter = of_record(noun, slot.text, named=named)
+    return Source(ARGUMENT, AGENT_GIVES, lambda plan: converted(plan, parameter, slot), sure)
+
+
+def as_opened(slot: Slot) -> Iterator[Source]:
+    """A value that is the id of the record on screen."""
+    found = [noun for noun, value in reversed(opened(slot.exchange)) if value == slot.text]
+    for noun in sorted(found, key=lambda noun: -likeness(slot.name, noun)):
+        is_bare = is_id_name(slot.name) and not stems(slot.name)
+        sure = likeness(slot.name, noun) > 0 or is_bare or (is_distinctive(slot.text) and is_id_name(slot.name))
+        label = Text(f"The id of the {noun or 'record'} that is open", f"当前打开的记录（{noun}）的编号")
+        yield replace(record(slot, noun, sure=sure), id=f"record:{noun}", label=label)
+
+
+def _link_before(showing: Showing, slot: Slot) -> tuple[Exchange, Click] | None:
+    """The link that first led to a segment, and the request that it made."""
+    for exchange in showing.sources(slot.exchange)[::-1], [slot.exchange]:
+        for one in exchange:
+            click = one.gesture
+            if isinstance(click, Click) and click.href and slot.text in segments_of(click.href):
+                return one, click
+    return None
+
+
+def _just_made(showing: Showing, slot: Slot, segment: str) -> Iterator[Source]:
+    """The person made a record, and then opened it by its name in a list."""
+    found = _link_before(showing, replace(slot, value=segment))
+    if not found or not (page := showing.screen_of(found[0])) or not page.document:
+        return
+    opener, click = found
+    made = [step for step in showing.steps if step.index < opener.index and step not in showing.reads]
+    typed = [one for step in made for one in showing.inputs_at(step) if one.text in texts_of(step)]
+    named = next((one for one in typed if one.text == line(click.text)), None)
+    links = [one for one in page.document.tagged("a") if urljoin(page.final_url, one.get("href")) == click.href]
+    anchors = [
+        anchor[1] for one in links if named and one.text == named.text and (anchor := anchor_of(page.document, one))
+    ]
+    if named and anchors:
+        segments = [one for one in segments_of(click.href) if one]
+        place = segments.index(segment) - len(segments)
+
+        def build(plan: Plan) -> str:
+            where = [{"equals": plan.argument(of_input(named))}]
+            reading = {"rows": f"{anchors[-1]} a", "where": where, "attribute": "href", "segment": place}
+            return plan.take(page, f"new {slot.name}", reading)
+
+        yield Source("made:link", Text("The one that an earlier step made", "前面的步骤生成的那一个"), build, sure=True)
+
+
+def _is_name(showing: Showing, slot: Slot, prefix: str) -> bool:
+    """Whether the app shows a segment as something's name, which a fixed part of its addresses is not."""
+    text = slot.text
+    if not text or VERBS.issuperset(words(text)):
+        return False
+    if not re.fullmatch(r"[\w.@-]+", text, re.A):
+        return True
+
+    def names(shown: str) -> bool:
+        return text in re.split(r"\s*/\s*", shown) or ("-" in text and slug(shown) == text.lower())
+
+    if any(names(line(click.text)) for _, click in showing.clicks_before(slot.exchange)):
+        return True
+    for source in (slot.exchange, *showing.sources(slot.exchange)):
+        if (path_of(source.url) + "/").startswith(prefix + "/") or source is slot.exchange.page:
+            if any(path[-1] in ("slug", "name", "title", "key") for path in source.paths.get(text, [])[:20]):
+                return True
+            if not (document := source.document):
+                continue
+            links = (one for one in document.tagged("a") if one.get("href").rstrip("/").endswith(prefix))
+            fields = (
+                named[name] for named in document.controls.values() for name in named if words(name)[-1:] in _TITLES
+            )
+            if any(names(one.text) for one in links) or any(
+                slug("".join(served_values(one))) == text for one in fields
+            ):
+                return True
+    return False
+
+
+_TITLES = [("name",), ("title",), ("slug",)]
+
+
+def _segment(decider: Decider, exchange: Exchange, segments: list[str], place: int) -> str:
+    showing, segment = decider.plan.showing, segments[place]
+    found = id_in(segments, place)
+    noun = found.noun if found else noun_of(segments[:place])
+    whole = Slot(exchange, ("path", place), noun, segment)
+    made = [*in_writes(showing, whole), *_just_made(showing, whole, segment)] if segment else []
+    for one in showing.inputs_at(exchange) if segment else ():
+        is_new = one.index < showing.first_seen.get(segment, exchange.index)
+        on_page = exchange.page and f"/{segment}" in exchange.page.text and exchange.page.index < one.index
+        if one.text == segment and is_new and not on_page and (not found or exchange.method == "GET"):
+            label = Text(f"What I gave in “{one.label}”", f"我在“{one.label}”中填写的内容")
+            sure = not found and not VERBS.issuperset(words(segment))
+            made.append(Source(f"input:{one.id}", label, partial(Plan.argument, parameter=of_input(one)), sure))
+    if not found:
+        # A word that was in an address before the task made anything is one of the app's own.
+        made = [
+            one
+            for one in made
+            if one.id.startswith("input") or showing.first_seen.get(segment, 0) > showing.steps[0].index
+        ]
+        prefix = "/".join(path_of(exchange.url).split("/")[: place + 2])
+        is_name = _is_name(showing, whole, prefix)
+        selves = [replace(one, sure=False) for one in _selves(showing, whole)] if segment else []
+        always = replace(
+            fixed(whole, sure=not (is_name or selves or made)), build=lambda _: quote(segment, safe="@:,;=+$!*'()")
+        )
+        whole = replace(
+            whole,
+            name=noun_of(segments[place - 1 : place]) if segments[place - 1 : place] != [noun] or place > 1 else "",
+        )
+        question = Text(
+            f"You worked in “{segment}”. Is it always that one, or should the agent say which?",
+            f"你是在“{segment}”中操作的。始终是它，还是由智能体指定？",
+        )
+        named = record(whole, whole.name, sure=False, named=True)
+        return f"{decider.decide(whole, [*made, *selves, always, named], question)}"
+    if any(one.sure for one in made):
+        return f"{decider.decide(whole, made)}"
+    slot = Slot(exchange, ("path", place), f"{noun} id", found.value)
+    sources = [*made, *(in_writes(showing, slot) if found.value != segment else ())]
+    on_screen = list(_ids_in(exchange.route))
+    if exchange.via != "page" and on_screen and (noun, found.value) not in on_screen:
+        sources += [one for one in (*in_page(showing, slot), *in_answers(showing, slot)) if one.sure]
+    sources += [
+        replace(one, sure=False) for one in _selves(showing, slot) if likeness(noun, "user account profile member")
+    ]
+    if exchange.method == "PUT" and len(found.value) > 15 and not _was_seen(showing, slot):
+        sources.append(replace(nonce(slot), sure=False))
+    question = Text(
+        f"You worked on the {noun or 'record'} “{found.value}”. Which one should the tool work on?",
+        f"你操作的是记录“{found.value}”（{noun}）。工具应该操作哪一个？",
+    )
+    return (
+        f"{found.before}{decider.decide(slot, [*sources, record(slot, noun, sure=not sources)], question)}{found.after}"
+    )
+
+
+def _selves(showing: Showing, slot: Slot) -> list[Source]:
+    found = (*in_stores(slot), *in_page(showing, slot), *in_answers(showing, slot))
+    return [one for one in found if one.id.startswith("self:")]
+
+
+def _was_seen(showing: Showing, slot: Slot) -> bool:
+    return slot.text in slot.exchange.route or any(slot.text in one.text for one in showing.sources(slot.exchange))
+
+
+def path_template(decider: Decider, exchange: Exchange) -> str:
+    segments = segments_of(exchange.url)
+    origin = origin_of(exchange.url)
+    path = "/".join(_segment(decider, exchange, segments, place) for place in range(len(segments)))
+    return f"{'' if origin == decider.plan.showing.origin else origin}/{path}"
+
+
+def by_link(showing: Showing, slot: Slot) -> Source | None:
+    """A filter that the person set by pressing one of several links."""
+    click, page = slot.exchange.gesture, showing.screen_of(slot.exchange)
+    if not isinstance(click, Click) or not page or not page.document or len(slot.place) != 2:
+        return None
+    added = set(query_of(click.href)) - set(query_of(slot.exchange.route))
+    mark = f"{slot.name}="
+    if added != {(slot.name, slot.text)} or sum(mark in one.get("href") for one in page.document.tagged("a")) < 2:
+        return None
+    parameter = Parameter(
+        ("link", slot.name), re.sub(" (exact|eq)$", "", title_of(slot)), shown=line(click.text), description=BY_LABEL
+    )
+
+    def build(plan: Plan) -> str:
+        where = [{"equals": plan.argument(parameter)}]
+        rows = f"a{literal(having('href', mark, '*='))}"
+        return plan.take(page, slot.name, {"rows": rows, "where": where, "attribute": "href", "parameter": slot.name})
+
+    return Source(ARGUMENT, AGENT_GIVES, build)

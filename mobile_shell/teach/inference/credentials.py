@@ -1,0 +1,142 @@
+"""Tokens, passwords and signatures. A tool reads a token afresh, and holds none."""
+
+import re
+from dataclasses import replace
+from typing import Any
+from urllib.parse import unquote
+
+from mobile_shell.teach.inference.decisions import Decider, argument, fixed, left_out
+from mobile_shell.teach.inference.exchanges import Exchange
+from mobile_shell.teach.inference.names import (
+    NONCE,
+    PERSON,
+    SIGNATURE,
+    UUID,
+    is_password_name,
+    is_token_name,
+    looks_random,
+    mentions,
+)
+from mobile_shell.teach.inference.plan import OMITTED, Part, Source, Unteachable, refusal
+from mobile_shell.teach.inference.showing import Showing
+from mobile_shell.teach.inference.slots import Slot
+from mobile_shell.teach.inference.traces import from_clock, in_answers, in_page, in_stores, in_writes, nonce
+from pagewire.wording import Text
+
+#: Headers that say what kind of request it is.
+_PLAIN = re.compile(
+    r"accept|content-type|x-requested-with|prefer|x-http-method-override|[a-z-]+-request|x-inertia|x-pjax|turbo-frame"
+)
+#: Headers for monitoring, caches and the screen, which the app does without.
+_NEEDLESS = re.compile(
+    r"trace(parent|state)|baggage|sentry-trace|newrelic|x-(datadog|b3|amzn-trace|newrelic|dtpc).*|hx-(current-url|target|trigger.*)"
+    r"|if-(none-match|modified-since)|cache-control|pragma|accept-language|x-turbo-request-id|x-sec-purpose"
+)
+
+
+def has_password() -> Unteachable:
+    return refusal(
+        "The task sends a password, and passwords are never recorded.", "这个任务会发送密码，而密码从不会被记录。"
+    )
+
+
+def _signed(name: str) -> Unteachable:
+    return refusal(
+        f"The page signs its requests (“{name}”). Only its own script can make that signature.",
+        f"页面会给请求签名（“{name}”），只有它自己的脚本才能生成这个签名。",
+    )
+
+
+def refuse_secrets(slot: Slot) -> None:
+    if is_password_name(slot.name) and isinstance(slot.value, str) and slot.value:
+        raise has_password()
+
+
+def is_credential(slot: Slot) -> bool:
+    if not isinstance(slot.value, str) or len(slot.text) < 8:
+        return False
+    return is_token_name(slot.name) or (mentions(slot.name, SIGNATURE) and looks_random(slot.text))
+
+
+def secrets_of(showing: Showing) -> set[str]:
+    """Values that must not be in an adapter."""
+    found = set()
+    for exchange in showing.exchanges:
+        cookies = exchange.stores.cookies if exchange.stores else {}
+        named = [*cookies.items(), *exchange.headers.items(), *(exchange.submit.entries if exchange.submit else ())]
+        found |= {
+            unquote(value).split(" ")[-1] for name, value in named if is_token_name(name) and isinstance(value, str)
+        }
+    return {value for value in found if len(value) >= 8}
+
+
+def is_secret(slot: Slot) -> bool:
+    cookies = slot.exchange.stores.cookies if slot.exchange.stores else {}
+    return len(slot.text) >= 8 and any(slot.text in unquote(one) for one in cookies.values())
+
+
+def _traced(showing: Showing, slot: Slot) -> list[Source]:
+    return [*in_stores(slot), *in_writes(showing, slot), *in_page(showing, slot), *in_answers(showing, slot)]
+
+
+def _sent_header(name: str) -> Source:
+    label = Text("What the page itself last sent", "页面自己最近发送的值")
+    return Source("sent", label, lambda plan: plan.value(name, {"sentHeader": name}), sure=True)
+
+
+def credential(showing: Showing, slot: Slot) -> Source:
+    if traced := _traced(showing, slot):
+        return replace(traced[0], sure=True)
+    if mentions(slot.name, SIGNATURE):
+        raise _signed(slot.name)
+    if header := next((name for name, value in slot.exchange.headers.items() if value == slot.text), None):
+        return _sent_header(header)
+    if UUID.fullmatch(slot.text) and mentions(slot.name, NONCE | {"client"}):
+        return replace(nonce(slot), sure=True)
+    raise refusal(
+        f"The page sent a token (“{slot.name}”) that its script made or kept to itself, so a tool cannot get one.",
+        f"页面发送了一个由脚本生成或自行保管的令牌（“{slot.name}”），工具无法取得。",
+    )
+
+
+def _header(decider: Decider, slot: Slot) -> Any:
+    showing, name = decider.plan.showing, slot.name
+    scheme = re.match(r"[A-Za-z]+ (?=\S+$)", slot.text) if is_token_name(name) else None
+    bare = replace(slot, value=slot.text[scheme.end() :]) if scheme else slot
+    traced = _traced(showing, bare)
+    if sure := [one for one in traced if one.sure]:
+        return f"{scheme[0] if scheme else ''}{sure[0].build(decider.plan)}"
+    others = [
+        one.headers[name] for one in showing.exchanges if name in one.headers and one.shape != slot.exchange.shape
+    ]
+    is_steady = slot.text in others
+    if not is_steady and (mentions(name, SIGNATURE) or re.search(r"(?i)signature=|hmac", slot.text)):
+        raise _signed(name)
+    if is_token_name(name) or is_steady:
+        return _sent_header(name).build(decider.plan)
+    if clock := list(from_clock(showing, slot)):
+        return clock[0].build(decider.plan)
+    if mentions(name, NONCE) or UUID.fullmatch(slot.text):
+        return nonce(slot).build(decider.plan)
+    if looks_random(slot.text):
+        if others:
+            raise _signed(name)
+        return _sent_header(name).build(decider.plan)
+    is_plain = slot.exchange in showing.reads and not mentions(name, PERSON)
+    sent = replace(_sent_header(name), sure=False)
+    return decider.decide(slot, [*traced, sent, fixed(slot, sure=is_plain), argument(slot), left_out()])
+
+
+def headers_of(decider: Decider, exchange: Exchange) -> Part:
+    found = {}
+    for name, value in exchange.headers.items():
+        slot = Slot(exchange, ("headers", name), name, value)
+        if _NEEDLESS.fullmatch(name) or not value or not re.fullmatch(r"[\w-]+", name, re.A):
+            continue
+        # The engine writes the usual types itself, a multipart body's boundary among them.
+        if name == "content-type" and (exchange.encoding != "json" or not re.match(r"[\w/.-]+\+json", value)):
+            continue
+        written = fixed(slot).build(decider.plan) if _PLAIN.fullmatch(name) else _header(decider, slot)
+        if written is not OMITTED:
+            found[name] = written
+    return found

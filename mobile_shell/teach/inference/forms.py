@@ -1,0 +1,300 @@
+"""A form's step. The engine fills the form as the app serves it, so only what the showing changed needs explaining."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import urljoin
+
+from mobile_shell.teach.inference.addresses import noun_for, opened, path_template, record
+from mobile_shell.teach.inference.credentials import has_password, headers_of
+from mobile_shell.teach.inference.decisions import AGENT_GIVES, ARGUMENT, Decider, fixed, left_out
+from mobile_shell.teach.inference.exchanges import Exchange, path_of, segments_of, text_of
+from mobile_shell.teach.inference.lookups import lookups
+from mobile_shell.teach.inference.markup import Document, Element, having, served_values
+from mobile_shell.teach.inference.names import is_id_name, is_token_name, likeness, slug
+from mobile_shell.teach.inference.parameters import given, labels_of, of_input
+from mobile_shell.teach.inference.plan import OMITTED, Part, Source
+from mobile_shell.teach.inference.recording import Edit, Field, Submit
+from mobile_shell.teach.inference.selectors import in_row, is_stable
+from mobile_shell.teach.inference.showing import Input, Showing
+from mobile_shell.teach.inference.slots import Slot, id_in, parts_of
+from mobile_shell.teach.inference.typed import matches_of
+from mobile_shell.teach.inference.values import Values
+from pagewire.adapters import literal
+from pagewire.wording import Text
+
+_INDEXED = re.compile(r"[-\[._$]\d+[-\]._$]")
+
+
+@dataclass(frozen=True)
+class Served:
+    """A form as the app sent it, before any script or person touched it."""
+
+    page: Exchange
+    document: Document
+    form: Element
+    #: Forms of the same page with the same fields.
+    twins: list[Element]
+
+    @property
+    def controls(self) -> dict[str, list[Element]]:
+        return self.document.controls[self.form]
+
+    def action_of(self, form: Element) -> str:
+        return urljoin(self.page.final_url, form.get("action"))
+
+
+def served_form(showing: Showing, exchange: Exchange) -> Served | None:
+    """None if a script made the form, or sent it in a way of its own."""
+    submit = exchange.submit
+    if not submit or exchange.method != submit.method.upper():
+        return None
+    names = {field.name for field in submit.fields if field.name}
+    for page in showing.markup_at(exchange):
+        document = page.document
+        assert document
+
+        def fit(form: Element, page: Exchange = page, document: Document = document) -> tuple[float, bool, bool, int]:
+            own = document.controls[form]
+            fields = {name for name, controls in own.items() if controls[0].tag != "button"}
+            same = sum(name in own and served_values(own[name]) == [value] for name, value in submit.entries)
+            is_action = path_of(urljoin(page.final_url, form.get("action"))) == path_of(submit.action)
+            share = len(names & fields) / len(names) if names else float(not fields and is_action)
+            return (
+                round(share),
+                form.get("id") == submit.id,
+                is_action,
+                same + len(names & fields) - len(fields - names),
+            )
+
+        form = max(document.tagged("form"), key=fit, default=None)
+        if form and fit(form)[0]:
+            own = document.controls[form].keys()
+            twins = [one for one in document.tagged("form") if one is not form and document.controls[one].keys() == own]
+            return Served(page, document, form, twins)
+    return None
+
+
+def _selector(decider: Decider, exchange: Exchange, served: Served) -> str | None:
+    """None if nothing tells the form from another."""
+    form, document = served.form, served.document
+    others = [one for one in document.tagged("form") if one is not form]
+    action = path_of(served.action_of(form))
+    segments = segments_of(served.action_of(form))
+    known = {value for _, value in opened(replace(exchange, url=served.page.final_url))}
+    has_own_id = any((found := id_in(segments, place)) and found.value not in known for place in range(len(segments)))
+    if served.twins or in_row(form):
+        # One of a list's forms is found by its record, even if the list had only one row.
+        if has_own_id and form.get("action") == action:
+            return f'form[action="{path_template(decider, replace(exchange, url=served.action_of(form)))}"]'
+        for name, controls in served.controls.items():
+            value = controls[0].get("value")
+            differs = all(document.controls[one][name][0].get("value") != value for one in served.twins)
+            if controls[0].get("type") == "hidden" and value and differs and (is_id_name(name) or value.isdigit()):
+                slot = Slot(exchange, ("body", name), name, value)
+                chosen = record(slot, noun_for(slot), sure=True).build(decider.plan)
+                return f'form:has({literal(having("name", name))}[value="{chosen}"])'
+        if has_own_id:
+            return None
+    for attribute in ("id", "name"):
+        if is_stable(value := form.get(attribute)) and all(one.get(attribute) != value for one in others):
+            return f"form#{value}" if attribute == "id" else f"form{having('name', value)}"
+    taken = {name for one in others for name in document.controls[one]}
+    inside = {one.get("name") for one in form.descendants("input", "select", "textarea", "button")}
+    own = [name for name in served.controls if name in inside - taken and not re.search(r"\d", name)]
+    if own:
+        name = min(own, key=lambda name: served.controls[name][0].get("type") == "hidden")
+        return f"form:has({literal(having('name', name))})"
+    ending = "/" + action.rstrip("/").rpartition("/")[2] + "/" * action.endswith("/")
+    if (
+        is_stable(ending.strip("/"))
+        and [one.get("action").endswith(ending) for one in (form, *others)].count(True) == 1
+    ):
+        return f"form{having('action', ending, '$=')}" if form.get("action").endswith(ending) else None
+    return None if others else "form"
+
+
+def _edits(showing: Showing, exchange: Exchange, served: Served) -> dict[str, Input]:
+    """The last edit of each name since the form was served, in failed attempts too."""
+    edits = [one for one in showing.recent_inputs(exchange, 1000) if one.index > served.page.index]
+    return {one.field.name: one for one in reversed(edits) if one.field.name}
+
+
+def _plain(values: list[Any]) -> list[str]:
+    return sorted(text for value in values if (text := text_of(value).strip()))
+
+
+class _Form:
+    def __init__(self, decider: Decider, exchange: Exchange, submit: Submit, served: Served) -> None:
+        self.decider, self.plan = decider, decider.plan
+        self.exchange, self.submit, self.served = exchange, submit, served
+        self.edits = _edits(self.plan.showing, exchange, served)
+        self.sent: dict[str, list[Any]] = {}
+        for name, value in exchange.body if exchange.method == "POST" else submit.entries:
+            self.sent.setdefault(name, []).append(value)
+        self.fields: Part = {}
+        self.extra: Part = {}
+        self.expect: list[Part] = []
+
+    def _slot(self, name: str) -> Slot:
+        values = self.sent.get(name, [])
+        return Slot(self.exchange, ("body", name), name, values[0] if len(values) == 1 else values)
+
+    def _is_changed(self, name: str) -> bool:
+        return _plain(self.sent.get(name, [])) != _plain(served_values(self.served.controls.get(name, [])))
+
+    def _shown(self) -> dict[str, Field]:
+        """The fields that a person can fill, and that the engine will find."""
+        shown = [one for one in self.submit.fields if one.type != "hidden" and one.name in self.served.controls]
+        counts = Counter(one.name for one in shown)
+        return {
+            one.name: one
+            for one in shown
+            if counts[one.name] == 1
+            and any(
+                control.get("type") != "hidden" and not {"readonly", "disabled"} & control.attributes.keys()
+                for control in self.served.controls[one.name]
+            )
+        }
+
+    def _choose(self, one: Input, slot: Slot) -> None:
+        field, controls = one.field, self.served.controls[one.field.name]
+        offered = {option.attributes.get("value", option.text) for option in controls[0].descendants("option")}
+        if controls[0].tag != "select" or set(one.texts) <= offered:
+            self.fields[field.name] = self.plan.argument(of_input(one))
+            return
+        # A script fetched the choices, so the served list lacks them.
+        if field.type == "select-multiple":
+            slot = replace(slot, value=slot.items)
+        if found := lookups(self.plan.showing, slot, "".join(labels_of(field)[-1:])):
+            self.extra[field.name] = found[0].build(self.plan, of_input(one), slot)
+        else:
+            parameter = replace(of_input(one), shown=slot.value, description="By its id in the app.")
+            self.extra[field.name] = self.plan.argument(parameter)
+
+    def _scripted(self, one: Input, slot: Slot) -> Any:
+        """Text that a script put into a field: from an editor, a calendar, or another field."""
+        parameter, showing = of_input(one), self.plan.showing
+        matches = matches_of(showing, slot)
+        unnamed = [
+            match for match in matches if match.id.removeprefix("input:") in self._unnamed and not match.is_partial
+        ]
+        if len(unnamed) == 1 or (unnamed and likeness(slot.name, unnamed[0].id)):
+            description = "As HTML." if slot.text.startswith("<") else ""
+            return given(self.plan, replace(parameter, description=description), slot)
+        own = Source(ARGUMENT, AGENT_GIVES, lambda plan: given(plan, parameter, slot))
+        is_derived = any(slug(edit.text) in slug(slot.text) for edit in self.edits.values() if slug(edit.text))
+        sources = [*(match.source(sure=False) for match in matches), own, replace(left_out(), label=_AS_SERVED)]
+        question = Text(
+            f"The page filled in “{one.label}” by itself. Where should that come from?",
+            f"页面自动填写了“{one.label}”。这个值应该从哪里来？",
+        )
+        return self.decider.decide(slot, [*sources, *([] if is_derived or matches else [fixed(slot)])], question)
+
+    @property
+    def _unnamed(self) -> set[str]:
+        return {one.id for one in self.plan.showing.inputs_at(self.exchange) if one.field.name not in self.sent}
+
+    def _fill(self, name: str, field: Field) -> None:
+        edit, slot = self.edits.get(name), self._slot(name)
+        if field.type == "password":
+            return
+        if not edit and not self._is_changed(name):
+            return
+        one = Input(edit.index if edit else self.exchange.index, field, edit.id if edit else name)
+        if edit and edit.field.value == field.value and (edit.field.label or not field.label):
+            one = edit
+        if field.type == "file" and not one.texts:
+            return
+        if isinstance(field.value, list) and field.type != "file":
+            self._choose(one, slot)
+        elif not isinstance(field.value, str) or field.type in ("date", "datetime-local", "month", "number"):
+            self.fields[name] = self.plan.argument(of_input(one))
+        elif edit:
+            self.fields[name] = given(self.plan, of_input(one), replace(slot, value=field.value))
+        elif (value := self._scripted(one, slot)) is not OMITTED:
+            self.fields[name] = value
+
+    def _guard(self, name: str) -> None:
+        """A numbered row that was empty in the showing may hold something in another record."""
+        controls = self.served.controls.get(name, [])
+        if _INDEXED.search(name) and not _plain(served_values(controls)):
+            named = literal(having("name", name))
+            typed = f'input{named}[value]:not([value=""], [type=checkbox], [type=radio])'
+            filled = f'{typed}, select{named}:has([selected]:not([value=""]))'
+            self.expect.append({"select": filled if controls else named, "attribute": "name", "absent": True})
+
+    def fill(self) -> None:
+        if any(
+            isinstance(event, Edit)
+            and event.field.type == "password"
+            and event.field.name in {one.name for one in self.submit.fields}
+            for event in self.plan.showing.events[self.served.page.index : self.exchange.index]
+        ):
+            raise has_password()
+        shown = self._shown()
+        button = self.submit.button.name if self.submit.button else ""
+        ignored = {button, f"{button}.x", f"{button}.y", *shown}
+        rest = [name for name in self.sent if name not in ignored and self._is_changed(name)]
+        # The engine has a fresh token from the form's own page.
+        rest = [
+            name
+            for name in rest
+            if not (is_token_name(name) and _plain(served_values(self.served.controls.get(name, []))))
+        ]
+        slots = [self._slot(name) for name in rest]
+        values = Values(self.decider, self.exchange, slots)
+        with self.plan.absence(allowed=True):
+            for name, field in shown.items():
+                self._fill(name, field)
+            for slot in slots:
+                if (value := values.value(slot)) is not OMITTED:
+                    self.extra[slot.name] = value
+        for name in (*self.fields, *self.extra):
+            self._guard(name)
+
+
+_AS_SERVED = Text("Leave it as the form has it", "保持表单原有的值")
+
+
+def _button(submit: Submit, served: Served) -> str:
+    """By its name where it has one, since its label is in the user's language."""
+    button = submit.button
+    if not button:
+        return ""
+    if button.name:
+        return button.name if len(served.controls.get(button.name, [])) == 1 else f"{button.name}={button.value}"
+    buttons = [
+        one
+        for one in served.form.descendants("button", "input")
+        if one.attributes.get("type", "submit" * (one.tag == "button")) == "submit"
+    ]
+    return button.label if len(buttons) > 1 else ""
+
+
+def form_step(decider: Decider, exchange: Exchange) -> Part | None:
+    """None if the request cannot be sent as its form, and has to be sent value by value."""
+    plan = decider.plan
+    served, submit = served_form(plan.showing, exchange), exchange.submit
+    if not served or not submit or not (selector := _selector(decider, exchange, served)):
+        return None
+    step: Part = {"submit": selector, "from": plan.step_name(served.page)}
+    form = _Form(decider, exchange, submit, served)
+    form.fill()
+    if path_of(exchange.url) not in (
+        path_of(served.action_of(served.form)),
+        path_of(exchange.page.final_url if exchange.page and not served.form.get("action") else ""),
+    ) and (submit.prevented or served.form.get("action") or not submit.button):
+        step["path"] = path_template(decider, exchange)
+        if exchange.method == "POST" and (query := parts_of(exchange)["query"]):
+            step["query"] = Values(decider, exchange).value(Slot(exchange, ("query",), "", query))
+    if form.expect:
+        plan.step(served.page).setdefault("expect", []).extend(form.expect)
+    parts = {"fields": form.fields, "extra": form.extra, "button": literal(_button(submit, served))}
+    parts["headers"] = headers_of(decider, exchange)
+    return (
+        step
+        | {key: value for key, value in parts.items() if value}
+        | ({"writes": False} if exchange in plan.showing.reads else {})
+    )

@@ -1,0 +1,46 @@
+"""Proposes a tool's name and description. They use the app's addresses and labels, never a record's own words."""
+
+from collections.abc import Sequence
+
+from mobile_shell.teach.inference.names import identifier, singular, words
+from mobile_shell.teach.inference.outcomes import Argument
+from mobile_shell.teach.inference.plan import Part
+from mobile_shell.teach.inference.slots import noun_of
+from pagewire.adapters import step_writes
+
+_SENTENCES = {
+    "search": "Searches for {}s",
+    "list": "Lists the {}s",
+    "get": "Reads one {}",
+    "create": "Creates a new {}",
+    "edit": "Changes one {}",
+    "delete": "Deletes one {}",
+}
+
+
+def _segments(step: Part) -> list[str]:
+    return [one for one in f"{step.get('get', step.get('path', ''))}".split("/") if one]
+
+
+def name_and_description(steps: list[Part], arguments: Sequence[Argument], records: int) -> tuple[str, str]:
+    """`records` is how many of the arguments name a record."""
+    writes = [step for step in steps if step_writes(step)]
+    main = max(writes, key=lambda step: "multipart" not in step) if writes else steps[-1]
+    placed = main if _segments(main) else next((step for step in steps if step.get("name") == main.get("from")), main)
+    segments = _segments(placed) or next((_segments(step) for step in steps if _segments(step)), [])
+    noun = noun_of([one.partition("{")[0] for one in segments]) or "record"
+    said = {word for one in (*segments[-1:], main.get("button", "")) for word in words(one)}
+    if not writes:
+        verb = "search" if len(arguments) > records else "get" if records else "list"
+    elif main.get("send") == "DELETE" or said & {"delete", "remove", "destroy"}:
+        verb = "delete"
+    elif said & {"add", "new", "create"} or not (records or main.get("send") in ("PUT", "PATCH")):
+        verb = "create"
+    else:
+        last = "".join(segments[-1:])
+        verb = "create" if main.get("send") == "POST" and "{" not in last and singular(last) != last else "edit"
+    labels = ", ".join(one.label for one in arguments[records:])
+    detail = f"{', by' if verb == 'search' else ', with'} {labels}" if labels else ""
+    kept = " Other fields keep their values." if verb == "edit" else ""
+    name = identifier(f"{verb} {noun}{'s' * (verb in ('search', 'list'))}")
+    return name, f"{_SENTENCES[verb].format(noun)}{detail}.{kept}"

@@ -1,0 +1,182 @@
+"""Tells the requests that are the task from polling, analytics, previews, autocompletion and failed attempts."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from mobile_shell.teach.inference.exchanges import Exchange, origin_of, path_of, query_of, segments_of
+from mobile_shell.teach.inference.names import is_distinctive, is_token_name, vocabulary, words
+from mobile_shell.teach.inference.recording import Click, Edit, Submit
+from mobile_shell.teach.inference.showing import Input, Showing
+from mobile_shell.teach.inference.slots import parts_of, texts_of
+
+_REPORTS = vocabulary("analytics telemetry collect beacon rum sentry envelope matomo piwik heartbeat keepalive csp")
+_CHORES = vocabulary("track tracking metrics log logs ping poll presence stats refresh token typing seen viewed")
+_DRAFTS = vocabulary(
+    "preview validate validation check suggest suggestions autocomplete typeahead autosave draft drafts render markup "
+    "markdown spellcheck exists available availability similar"
+)
+_SEARCHES = vocabulary("search query find lookup list get read fetch filter load count")
+_ACTS = vocabulary(
+    "delete remove destroy trash toggle approve reject close reopen archive cancel enable disable activate deactivate "
+    "publish unpublish retire restore mark vote subscribe unsubscribe assign complete"
+)
+#: How many of the latest edits a request is searched for.
+_RECENT = 60
+
+
+@dataclass
+class Selection:
+    writes: list[Exchange] = field(default_factory=list)
+    #: Writes that may not belong to the task.
+    doubtful: set[Exchange] = field(default_factory=set)
+    #: Requests that are no GET, and by their names only search.
+    searches: list[Exchange] = field(default_factory=list)
+    #: A write that the app refused, and that no later one made good.
+    refused: Exchange | None = None
+    #: A write that took what was typed to another site.
+    foreign: Exchange | None = None
+    left_out: int = 0
+
+
+def graphql_of(exchange: Exchange) -> str:
+    """The text of a GraphQL request, else empty."""
+    body = (
+        exchange.body[0] if exchange.encoding == "json" and isinstance(exchange.body, list) and exchange.body else None
+    )
+    body = body or exchange.body
+    query = body.get("query") if isinstance(body, dict) else None
+    is_graphql = isinstance(query, str) and re.match(r"\s*(query\b|mutation\b|fragment\b|\{\s*[A-Za-z_])", query)
+    return f"{query}" if is_graphql else ""
+
+
+def _verbs(exchange: Exchange) -> set[str]:
+    """The words that say what a request is for."""
+    named = [*segments_of(exchange.url.partition("?")[0].rstrip("/"))[-1:], *exchange.shape.split(" ")[2:]]
+    return {word for name in named for word in words(name)}
+
+
+def surely_reads(exchange: Exchange) -> bool:
+    if exchange.method == "POST":
+        return bool(graphql_of(exchange)) and not re.search(r"\bmutation\b", f"{exchange.body}")
+    if exchange.method not in ("GET", "HEAD", "OPTIONS"):
+        return False
+    # A link that acts has a verb, and leads back to another page or carries a token. One that asks first does neither.
+    has_token = any(is_token_name(name) or "nonce" in name for name, _ in query_of(exchange.url))
+    acts = isinstance(exchange.gesture, Click) and not _ACTS.isdisjoint(_verbs(exchange))
+    return not (acts and (exchange.redirected or has_token or (exchange.via != "page" and not exchange.document)))
+
+
+def carried(showing: Showing, exchange: Exchange) -> list[Input]:
+    """The edits whose values a request holds."""
+    inputs = showing.inputs_at(exchange, _RECENT)
+    if not inputs:
+        return []
+    texts = texts_of(exchange)
+    whole = "\n".join(texts)
+    names = {name for part in parts_of(exchange).values() if isinstance(part, dict) for name in part}
+    page = exchange.page.index if exchange.page else 0
+    return [
+        one
+        for one in inputs
+        if any(text in texts or (is_distinctive(text) and text in whole) for text in one.texts)
+        or (one.field.name in names and one.page >= page)
+    ]
+
+
+def _shown_names(submit: Submit) -> set[str]:
+    return {one.name for one in submit.fields if one.type != "hidden"}
+
+
+def _was_refused(exchange: Exchange) -> bool:
+    if exchange.status >= 400:
+        return True
+    if isinstance(data := exchange.data, dict):
+        said = f"{data.get('status')}".lower()
+        failed = data.get("ok") is False or data.get("success") is False or said.startswith(("error", "fail"))
+        return failed or any(data.get(key) for key in ("error", "errors", "errorMessage"))
+    before = exchange.page and exchange.page.document
+    if not (exchange.submit and exchange.document and before) or exchange.redirected:
+        return False
+    names = _shown_names(exchange.submit)
+    is_back = names and any(names <= set(form) for form in exchange.document.controls.values())
+    return bool(is_back and exchange.document.errors - before.errors)
+
+
+def _is_retry(earlier: Exchange, later: Exchange, typed: list[Input]) -> bool:
+    """Whether a form came back, and went again with all that had been typed into it."""
+    if not (earlier.submit and later.submit and later.page is earlier):
+        return False
+    if path_of(earlier.url) != path_of(later.url) or _shown_names(earlier.submit) != _shown_names(later.submit):
+        return False
+    filled = {name for name, value in later.submit.entries if value}
+    return not earlier.redirected or all(one.field.name in filled for one in typed if one.texts)
+
+
+def _fields(inputs: list[Input]) -> set[tuple[int, str]]:
+    return {(one.page, one.id) for one in inputs}
+
+
+def select(showing: Showing) -> Selection:
+    """Also notes in `showing` which requests only read."""
+    selection = Selection()
+    typed: dict[Exchange, list[Input]] = {}
+    for exchange in showing.exchanges:
+        is_own = origin_of(exchange.url) in showing.origins
+        if exchange.via == "beacon" or not _REPORTS.isdisjoint(words(path_of(exchange.url))[-3:]):
+            selection.left_out += exchange.via != "page"
+            if exchange.via not in ("page", "form"):
+                continue
+        if surely_reads(exchange):
+            if is_own and exchange.method != "OPTIONS":
+                showing.reads.add(exchange)
+        elif is_own:
+            typed[exchange] = carried(showing, exchange)
+        elif isinstance(exchange.gesture, Click | Submit) and carried(showing, exchange):
+            selection.foreign = exchange
+    counts = Counter(exchange.shape for exchange in typed)
+    unprompted = {exchange.shape for exchange in typed if not exchange.gesture}
+    #: Of the writes that come later and are kept.
+    sent: set[tuple[int, str]] = set()
+    targets: set[tuple[str, str]] = set()
+    following: Exchange | None = None
+    for exchange, inputs in reversed(typed.items()):
+        verbs, fields = _verbs(exchange), _fields(inputs)
+        is_form = exchange.via == "form" or bool(exchange.submit)
+        is_repeated = bool(fields) and fields <= sent
+        is_chore = not _CHORES.isdisjoint(verbs) or (counts[exchange.shape] > 1 and exchange.shape in unprompted)
+        if following and _is_retry(exchange, following, inputs):
+            following = exchange
+        elif _was_refused(exchange):
+            if (fields or is_form) and not selection.writes and _DRAFTS.isdisjoint(verbs) and not is_chore:
+                selection.refused = selection.refused or exchange
+        elif exchange.method == "POST" and not (_SEARCHES | _DRAFTS).isdisjoint(verbs) and not _saves(exchange, verbs):
+            showing.reads.add(exchange)
+            if _DRAFTS.isdisjoint(verbs) or not is_repeated:
+                selection.searches.insert(0, exchange)
+        elif not is_form and is_repeated and (is_chore or _is_redone(exchange, targets)):
+            pass
+        elif is_form or fields or (exchange.gesture and not is_chore):
+            selection.writes.insert(0, exchange)
+            if not is_form and (is_repeated or not fields or (exchange.method, exchange.url) in targets):
+                selection.doubtful.add(exchange)
+            sent |= fields
+            targets.add((exchange.method, exchange.url))
+            following = exchange if is_form else following
+            continue
+        selection.left_out += 1
+    if len(selection.writes) == 1:
+        selection.doubtful.clear()
+    return selection
+
+
+def _saves(exchange: Exchange, verbs: set[str]) -> bool:
+    """A name such as `list` or `draft` is also that of a thing that can be made."""
+    makes = not verbs.isdisjoint(_ACTS | {"add", "create", "save", "update", "set", "new", "edit"})
+    return makes or exchange.status == 201 or exchange.redirected
+
+
+def _is_redone(exchange: Exchange, targets: set[tuple[str, str]]) -> bool:
+    """Whether it was sent while the person typed, or a later request put the same record again."""
+    replaces = exchange.method in ("PUT", "PATCH") and (exchange.method, exchange.url) in targets
+    return replaces or (isinstance(exchange.gesture, Edit) and exchange.encoding != "multipart")

@@ -1,0 +1,301 @@
+"""Explains the values in one request's query and body."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+from urllib.parse import unquote_plus
+
+from mobile_shell.teach.inference.addresses import as_opened, by_link, noun_for, record
+from mobile_shell.teach.inference.credentials import credential, is_credential, is_secret, refuse_secrets
+from mobile_shell.teach.inference.current import KEEP, Record, from_form, in_record, reading_of, record_of, target_of
+from mobile_shell.teach.inference.dates import dates_in
+from mobile_shell.teach.inference.decisions import Decider, argument, fixed, left_out
+from mobile_shell.teach.inference.exchanges import VERB_KEYS, Exchange, Path, query_of
+from mobile_shell.teach.inference.names import RETURN, is_distinctive, is_id_name, looks_random, mentions, vocabulary
+from mobile_shell.teach.inference.plan import OMITTED, Part, Source, refusal, show_again
+from mobile_shell.teach.inference.recording import Click, File
+from mobile_shell.teach.inference.selection import graphql_of
+from mobile_shell.teach.inference.slots import Slot, is_branch, slots_of
+from mobile_shell.teach.inference.traces import from_clock, in_answers, in_page, in_stores, in_writes, nonce
+from mobile_shell.teach.inference.typed import Match, matches_of
+from pagewire.adapters import literal
+
+_PAGING = vocabulary(
+    "page pages p pagesize size limit offset per start startwith count first last take skip top rows length draw sort "
+    "order o v version tab step depth max popup"
+)
+_SEARCH_TERMS = vocabulary("q query search term keyword keywords filter s text")
+_PROTOCOL = frozenset(["jsonrpc", "__typename", "utf8", "_charset_", "commit", *VERB_KEYS])
+
+
+class Values:
+    def __init__(self, decider: Decider, exchange: Exchange, slots: list[Slot] | None = None) -> None:
+        """`slots` are those to explain, if a form's page gives the others."""
+        self.decider = decider
+        self.plan = decider.plan
+        self.showing = decider.plan.showing
+        self.exchange = exchange
+        self.reads = exchange in self.showing.reads
+        self.slots = {slot.place: slot for slot in (slots_of(exchange) if slots is None else slots)}
+        self.record = None if self.reads or exchange.submit else record_of(self.showing, exchange)
+        self._currents: dict[Path, Source | None] = {}
+        #: Values of an existing record that nothing explains.
+        self.unexplained = 0
+
+    @cached_property
+    def _matches(self) -> dict[Path, list[Match]]:
+        found = {place: matches_of(self.showing, slot) for place, slot in self.slots.items()}
+        # What was typed before the record was loaded found that record, and did not change it.
+        loaded = self.record.exchange.index if self.record else (self.exchange.page or self.exchange).index
+        return {
+            place: [one for one in matches if one.index > loaded or not self._current(self.slots[place])]
+            for place, matches in found.items()
+        }
+
+    @cached_property
+    def _rivals(self) -> dict[str, list[tuple[Slot, Match]]]:
+        """The values that each of the person's doings would explain, the best named first."""
+        found = defaultdict(list)
+        for place, matches in self._matches.items():
+            for match in matches:
+                found[match.id].append((self.slots[place], match))
+        return {id: sorted(pairs, key=lambda pair: -pair[1].likeness)[:50] for id, pairs in found.items()}
+
+    def _current(self, slot: Slot) -> Source | None:
+        if slot.place not in self._currents:
+            found = self.record and in_record(self.record, slot, self.showing.zone)
+            if found:
+                path, reading = found
+                source: Source | None = Source("current", KEEP, lambda _: self._take(slot.name, path, reading), True)
+            else:
+                as_number = {"as": "number"} if type(slot.value) in (int, float) else {}
+                source = None if self.reads else from_form(self.showing, slot, as_number)
+            self._currents[slot.place] = source
+        return self._currents[slot.place]
+
+    def _take(self, name: str, path: Path, more: Part) -> str:
+        assert self.record
+        with self.plan.absence(allowed=False):
+            reading = reading_of(self.record, path, self._identify(self.record))
+        if "each" in more:
+            if self.record.item:
+                raise _open_it_first()
+            reading, more = {"items": reading["json"], "json": literal(more["each"])}, {}
+        return self.plan.take(self.record.exchange, name, reading | more)
+
+    def _identify(self, found: Record) -> str:
+        if not found.item:
+            return ""
+        slot = found.item[2]
+        sources = [*in_writes(self.showing, slot), *as_opened(slot), record(slot, noun_for(slot), sure=True)]
+        return f"{next(source for source in sources if source.sure).build(self.plan)}"
+
+    def _typed(self, slot: Slot) -> list[Source]:
+        own = self._matches.get(slot.place, [])
+        is_current = bool(own and self._current(slot))
+        is_changed = bool(self.record and self.record.holds(slot)[0]) and not is_current
+        is_telling = len(slot.text) >= 8 or (is_distinctive(slot.text) and not slot.text.isascii())
+        free = [match for match in own if match.likeness >= self._rivals[match.id][0][1].likeness]
+        best = [match for match in free if match.likeness == max(one.likeness for one in free)]
+        sources = []
+        for match in own:
+            others = [(one, its) for one, its in self._rivals[match.id] if one.place != slot.place]
+            peers = [one for one, its in others if its.likeness >= match.likeness and not self._current(one)]
+            if is_current and not (match in best and (match.likeness or match.is_distinctive) and not peers):
+                continue
+            if match.is_partial:
+                sure = match.is_distinctive
+            elif match not in free:
+                sure = len(own) == 1 and is_telling
+                if not match.is_distinctive and not is_changed and (self.reads or slot.is_blank):
+                    continue
+            else:
+                is_likely = match.likeness > 0 or match.is_distinctive or is_changed
+                is_likely = is_likely or (self.reads and mentions(slot.name, _SEARCH_TERMS))
+                sure = best == [match] and is_likely and (not peers or is_telling)
+            sources.append(match.source(sure=sure))
+        return sources
+
+    def _searched(self, slot: Slot) -> Source | None:
+        """In a request that lists choices, the part of a label that was typed to find it."""
+        label, template = self.plan.searches.get(self.exchange, ("", ""))
+        if not label or not isinstance(slot.value, str):
+            return None
+        typed = {one.text for one in self.showing.recent_inputs(self.exchange, 20)}
+        is_term = mentions(slot.name, _SEARCH_TERMS) or (slot.text in typed and is_distinctive(slot.text))
+        if not is_term or slot.text.lower() not in label.lower():
+            return None
+        return Source("searched", KEEP, lambda _: template, sure=True)
+
+    def _is_protocol(self, slot: Slot) -> bool:
+        if slot.place == ("body", "query") and (text := graphql_of(self.exchange)):
+            values = {one.text for one in self.showing.inputs_at(self.exchange) if one.text}
+            if re.search(r'\bid\s*:\s*["\d]', text, re.I) or values & set(re.findall(r'"([^"]*)"', text)):
+                raise refusal(
+                    "The page writes values into the text of its query, where a tool cannot put others safely.",
+                    "页面把值直接写进了查询语句，工具无法安全地换成其他值。",
+                )
+            return True
+        if "persistedQuery" in slot.place or (slot.name == "id" and "jsonrpc" in (self.exchange.body or ())):
+            return True
+        return slot.place[-1] in _PROTOCOL or f"{slot.place[-1]}".lower().lstrip("@_") in _PROTOCOL
+
+    def _is_way_back(self, slot: Slot) -> bool:
+        """Whether it only tells the app where to go afterwards, which may hold what was searched for."""
+        is_address = isinstance(slot.value, str) and re.match(r"https?:|/|[\w@-]+=", unquote_plus(slot.text))
+        return bool(is_address) and mentions(slot.name, RETURN)
+
+    def _sources(self, slot: Slot) -> list[Source]:
+        showing = self.showing
+        if searched := self._searched(slot):
+            return [searched]
+        typed = self._typed(slot)
+        refuse_secrets(slot)
+        if self._is_protocol(slot) and not any(one.sure and slot.place != ("body", "query") for one in typed):
+            return [fixed(slot, sure=True), argument(slot)]
+        if any(one.sure for one in typed):
+            return typed
+        if slot.items and isinstance(slot.items[0], File):
+            return [argument(slot, sure=True) if slot.items[0].name else left_out(sure=True)]
+        if self._is_way_back(slot):
+            return [left_out(sure=True)]
+        current = self._current(slot)
+        if is_credential(slot) and not (current and self.record):
+            return [credential(showing, slot)]
+        made, own = list(in_writes(showing, slot)), list(as_opened(slot))
+        if current and not typed:
+            found = self.record
+            if found and found.item and found.item[2].place == slot.place:
+                return [replace(current, build=lambda _: self._identify(found))]
+            return [current]
+        if slot.is_blank and not typed:
+            return self._for_blank(slot)
+        traced = [*made, *own, *in_stores(slot), *in_page(showing, slot), *in_answers(showing, slot)]
+        traced += from_clock(showing, slot)
+        if typed:
+            traced = [replace(one, sure=False) for one in traced]
+        elif self.reads and not any(one.sure for one in traced) and (plain := self._for_read(slot)):
+            return plain
+        return [*typed, *traced, *self._guesses(slot, traced)]
+
+    def _for_blank(self, slot: Slot) -> list[Source]:
+        found = self.record
+        if not found or slot.place[: len(found.place)] != found.place:
+            self.unexplained += 1
+            return [fixed(slot, sure=True), argument(slot)]
+        path = slot.place[len(found.place) :]
+        keep = Source("current", KEEP, lambda _: self._take(slot.name, path, {"default": slot.value}))
+        if found.holds(slot)[0]:
+            return [fixed(slot), argument(slot), keep]
+        # Some apps leave empty values out of a record. Others have them under a name that we cannot match.
+        sent = {place[len(found.place)] for place in self.slots if place[: len(found.place)] == found.place}
+        if any(not value for key, value in found.data.items() if key not in sent):
+            return [left_out(), fixed(slot), argument(slot)]
+        return [replace(keep, sure=True)]
+
+    def _for_read(self, slot: Slot) -> list[Source] | None:
+        """What a page adds to a read cannot harm, so only what may name a record is asked about."""
+        if not is_id_name(slot.name) and not mentions(slot.name, _PAGING) and (link := by_link(self.showing, slot)):
+            return [link, fixed(slot)]
+        is_number = slot.text.isdigit() and not mentions(slot.name, _PAGING) and self.exchange.via != "form"
+        if (is_id_name(slot.name) and self.exchange.via != "form") or is_number:
+            click = self.exchange.gesture
+            is_opened = self.exchange.via == "page" or (isinstance(click, Click) and slot.text in click.data.values())
+            return [record(slot, noun_for(slot), sure=is_opened and is_id_name(slot.name)), fixed(slot)]
+        if looks_random(slot.text) or self.plan.quotes_typing(slot.text) or re.fullmatch(r"0\.\d{8,}", slot.text):
+            return [left_out(sure=slot.text.startswith("0.") or nonce(slot).sure), argument(slot)]
+        is_named = self.exchange.via == "page" and (slot.name, slot.text) in query_of(self.exchange.url)
+        is_named = is_named and self.exchange not in self.showing.steps and self._is_heading(slot.text)
+        return [fixed(slot, sure=not is_named), argument(slot)]
+
+    def _is_heading(self, text: str) -> bool:
+        document = self.exchange.document
+        return bool(
+            document and is_distinctive(text) and any(text.replace("_", " ") in one for one in document.headings)
+        )
+
+    def _guesses(self, slot: Slot, traced: list[Source]) -> list[Source]:
+        """What the person may say of a value besides."""
+        self.unexplained += not any(one.sure for one in traced)
+        click = self.exchange.gesture
+        if is_id_name(slot.name) and not isinstance(slot.value, list):
+            is_pressed = isinstance(click, Click) and slot.text in click.data.values()
+            given = record(slot, noun_for(slot), sure=is_pressed and not traced)
+        else:
+            given = argument(slot)
+        guesses = [fixed(slot), given]
+        if is_id_name(slot.name) or dates_in(slot.text) or " " in slot.text:
+            guesses.reverse()
+        if looks_random(slot.text) or (nonce(slot).sure and re.search(r"\d{4}", slot.text)):
+            guesses = [nonce(slot), given, *(guesses if is_id_name(slot.name) else ())]
+        if self.record and self.record.holds(slot)[0]:
+            path = slot.place[len(self.record.place) :]
+            guesses.append(Source("keep", KEEP, lambda _: self._take(slot.name, path, {})))
+        elif self.record or self.exchange.submit:
+            guesses.append(left_out())
+        is_private = any(one.id.startswith("self:") and is_distinctive(slot.text) for one in traced)
+        if is_private or is_secret(slot) or self.plan.quotes_typing(slot.text) or self._was_typed(slot):
+            guesses = [one for one in guesses if one.id != fixed(slot).id]
+        return guesses
+
+    def _was_typed(self, slot: Slot) -> bool:
+        return any(
+            match.is_distinctive and match.likeness == self._rivals[match.id][0][1].likeness
+            for match in self._matches.get(slot.place, [])
+        )
+
+    def value(self, slot: Slot, *, merged: bool = False) -> Any:
+        """What stands for the slot in a step. With `merged`, what the record holds is there already."""
+        is_held, held = self.record.holds(slot) if self.record else (False, None)
+        if not is_branch(slot.value):
+            sources = self._sources(slot)
+            if merged and is_held and held == slot.value and [one.id for one in sources] == ["current"]:
+                return OMITTED
+            with self.plan.absence(allowed=merged or self.plan.may_be_absent):
+                return self.decider.decide(slot, sources)
+        whole = [match for match in matches_of(self.showing, slot) if match.id.startswith(("pick:", "input:"))]
+        if len(whole) == 1:
+            return whole[0].build(self.plan)
+        if isinstance(slot.value, list):
+            return self._list(slot, held, merged=merged)
+        starts = not merged and isinstance(held, dict) and slot.is_json and held.keys() <= slot.value.keys()
+        found: Part = {}
+        if starts and self.record:
+            found["..."] = self._take("record", slot.place[len(self.record.place) :], {})
+        merges = starts or (merged and isinstance(held, dict))
+        for key in slot.value:
+            if (member := self.value(slot.child(key), merged=merges)) is not OMITTED:
+                found[key] = member
+        return found if found or not merges else OMITTED
+
+    def _list(self, slot: Slot, held: Any, *, merged: bool) -> Any:
+        if held is None:
+            members = (self.value(slot.child(place)) for place in range(len(slot.value)))
+            return [member for member in members if member is not OMITTED]
+        assert self.record
+        if held == slot.value:
+            return OMITTED if merged else self._take(slot.name, slot.place[len(self.record.place) :], {})
+        raise refusal(
+            f"The page changed one entry of “{slot.name}” and sent the whole list. For another record, a tool would "
+            "overwrite the other entries.",
+            f"页面修改了“{slot.name}”中的一项，却发送了整个列表。换一条记录时，工具会覆盖其他各项。",
+        )
+
+    def check_record(self) -> None:
+        """A record that was sent back, but loaded before teaching began, would be overwritten with the shown one."""
+        replaces = self.exchange.method in ("PUT", "PATCH") or any(place[1:] == ("id",) for place in self.slots)
+        is_existing = target_of(self.exchange) or any(
+            list(as_opened(slot)) for slot in self.slots.values() if slot.name == "id"
+        )
+        if replaces and is_existing and not self.record and self.unexplained > 1:
+            raise _open_it_first()
+
+
+def _open_it_first() -> Exception:
+    return show_again(
+        "The page sent back parts of the record that it had loaded before teaching began. Show the task again: press "
+        "Teach, reload the page, and then open the record.",
+        "页面发回了开始教学之前就已载入的记录内容。请再演示一次：先按“教学”，重新加载页面，然后再打开记录。",
+    )
