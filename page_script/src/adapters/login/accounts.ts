@@ -1,0 +1,131 @@
+/**
+ * Finds who is signed in. An adapter's rule says, or else one page of the app, which is always the same one.
+ * Any other page can only agree with that, so a different layout is never taken for a different person.
+ */
+
+import { type Account, type EngineHost, type EngineSettings, NOBODY } from "../../engine.ts";
+import { Failure } from "../../wire/failures.ts";
+import { digest } from "../../wire/tokens.ts";
+import type { Fetched } from "../fetched.ts";
+import { hasLapsed, isAnonymous, SIGN_OUT, signInNeeded } from "../lapse.ts";
+import { type Caller, type Site, statusFailure } from "../site.ts";
+import { SignIns } from "./cookies.ts";
+import { Memory } from "./memory.ts";
+import { isLoginName, type Shown, shownOn } from "./shown.ts";
+
+/** An adapter's rule for who is signed in. */
+export interface UserRule {
+  /** Asks afresh. Null if nobody is, and undefined if the rule does not match. */
+  ask(call: Caller): Promise<string | null | undefined>;
+  /** The user whom an answer to any other request names. */
+  read?(answer: Fetched): string | undefined;
+}
+
+/** A reading of who is signed in. */
+export interface Person extends Pick<Shown, "name" | "marks" | "unique"> {
+  byRule?: boolean;
+}
+
+/** How many folders above the page on screen may be the app's start page. */
+const MAX_FOLDERS = 3;
+const MAX_NAME = 120;
+const UNNAMED: Person = { name: "", marks: "", unique: false };
+
+const ruled = (user: string): Person => ({
+  name: user.slice(0, MAX_NAME),
+  marks: `rule ${user}`,
+  unique: isLoginName(user),
+  byRule: true,
+});
+
+const isLapse = (thrown: unknown) => thrown instanceof Failure && thrown.advice === signInNeeded().advice;
+
+export class Accounts {
+  readonly memory: Memory;
+  readonly signIns: SignIns;
+  readonly #site: Site;
+  readonly #rule?: UserRule;
+  readonly #hasHome: boolean;
+
+  constructor(site: Site, { home }: EngineSettings, host: EngineHost, rule?: UserRule) {
+    this.#site = site;
+    this.#rule = rule;
+    this.#hasHome = !!home?.startsWith(`${location.origin}/`);
+    // Apps that share an origin are in folders of their own.
+    this.memory = new Memory(this.#hasHome ? digest(site.home) : digest(/^\/[^/]*\//.exec(location.pathname)?.[0] ?? ""));
+    this.signIns = new SignIns(this.memory, host.cookies);
+  }
+
+  /** The person whom an answer shows, read as `person` was. */
+  in(answer: Fetched, person: Person): Person | undefined {
+    if (!person.byRule) return answer.page && shownOn(answer.page);
+    const user = this.#rule?.read?.(answer);
+    return user ? ruled(user) : undefined;
+  }
+
+  /** The person on screen, if they are whom the app last named. It saves a request for each page that loads. */
+  remembered(): Person | undefined {
+    const shown = this.#rule ? undefined : shownOn(document);
+    return shown?.name && digest(shown.marks) === this.memory.read().marks ? shown : undefined;
+  }
+
+  /** Asks the app. Null if nobody is signed in. Rejects with a `Failure` if the app does not answer. */
+  async ask(call: Caller): Promise<Person | null> {
+    let person: Person | null;
+    try {
+      const user = await this.#rule?.ask(call);
+      person = user ? ruled(user) : user === null ? null : await this.#askPages(call);
+    } catch (thrown) {
+      if (!isLapse(thrown)) throw thrown;
+      person = null;
+    }
+    this.memory.note({ marks: person ? digest(person.marks) : "" });
+    return person;
+  }
+
+  #candidates(): string[] {
+    const folders = location.pathname.split("/").slice(0, -1);
+    const paths = folders.slice(0, MAX_FOLDERS + 1).map((_, at) => `${folders.slice(0, at + 1).join("/")}/`);
+    // With no account on screen and no way to sign in, other pages will have none either.
+    const isWorthIt = shownOn(document) || isAnonymous(document) || document.querySelector("[type=password]");
+    const near = paths.filter((path, at) => (!at || isWorthIt) && !SIGN_OUT.test(path));
+    const { url } = this.memory.read();
+    const first = [url, this.#hasHome && this.#site.home].flatMap((address) => address || []);
+    return [...new Set([...first, ...near.map((path) => location.origin + path)])];
+  }
+
+  async #askPages(call: Caller): Promise<Person | null> {
+    const known = this.memory.read().url;
+    const onScreen = shownOn(document);
+    let found: Person | null | undefined;
+    for (const url of this.#candidates()) {
+      const answer = await this.#site.send({ url }, call, { unchecked: true });
+      const { page, status } = answer;
+      const shown = page && shownOn(page);
+      const isOurs = url === known || !shown?.exit || !onScreen?.exit || shown.exit === onScreen.exit;
+      if (shown && isOurs) {
+        this.memory.note({ url });
+        return shown;
+      }
+      if (status >= 500 || status === 429) throw statusFailure(answer);
+      if (shown || !(hasLapsed(answer) || (page && isAnonymous(page)))) continue;
+      if (url === known) return null;
+      // Some apps serve everyone the page for visitors, and a script then draws the account.
+      if (!onScreen || answer.redirected || status === 401) found = null;
+    }
+    if (found === null) return null;
+    // A page that named the account and no longer does is doubt, which the change of person conveys.
+    return UNNAMED;
+  }
+
+  /** `url` is one that the app has just answered. */
+  async accountOf(person: Person | null, call: Caller, url?: string): Promise<Account> {
+    if (!person) return NOBODY;
+    const again = () => {
+      const address = url ?? this.memory.read().url ?? this.#site.home;
+      return this.#site.send({ url: address }, call, { unchecked: true });
+    };
+    const signIn = person.unique ? "" : await this.signIns.current(!person.name, again);
+    return { name: person.name, key: digest(person.marks + signIn) };
+  }
+}

@@ -1,0 +1,58 @@
+/** Tells one sign-in from the next by its cookies, where pages do not tell people apart. */
+
+import { digest } from "../../wire/tokens.ts";
+import { cookies } from "../secrets.ts";
+import type { Memory } from "./memory.ts";
+
+/** Frameworks replace this token at a sign-in, and scripts can read it where they cannot read the session's. */
+const ANTI_FORGERY = /[cx]srf/i;
+/** Preferences, messages, steps of a sign-on, and what proxies keep. */
+const UNRELATED = /lang|locale|theme|flash|message|redirect|refresh|nonce|state|correlation|^_*cf|^aws|affinity|[cx]srf/i;
+
+export class SignIns {
+  readonly #memory: Memory;
+  readonly #hidden: () => Promise<Record<string, string>>;
+
+  /** `hidden` gives digests of the cookies that no script can read. */
+  constructor(memory: Memory, hidden: () => Promise<Record<string, string>>) {
+    this.#memory = memory;
+    this.#hidden = hidden;
+  }
+
+  #visible(): [string, string][] {
+    return [...cookies()].flatMap(([name, value]) => (ANTI_FORGERY.test(name) ? [[name, digest(value)]] : []));
+  }
+
+  async #read(withHidden: boolean): Promise<Record<string, string>> {
+    const hidden = Object.entries(withHidden ? await this.#hidden() : {}).filter(([name]) => !UNRELATED.test(name));
+    return Object.fromEntries([...this.#visible(), ...hidden].sort());
+  }
+
+  /** Some apps replace the anti-forgery token after each write. */
+  acceptTokens(): void {
+    const known = this.#memory.read().cookies;
+    const replaced = this.#visible().filter(([name]) => typeof known?.[name] === "string");
+    if (replaced[0]) this.#memory.note({ cookies: { ...known, ...Object.fromEntries(replaced) } });
+  }
+
+  /** A text that differs after each sign-in. `request` asks the app anything, to see if a cookie changes each time. */
+  async current(withHidden: boolean, request: () => Promise<unknown>): Promise<string> {
+    const now = await this.#read(withHidden);
+    const differs = (name: string, known = this.#memory.read().cookies?.[name]) =>
+      typeof known === "string" && known !== now[name];
+    let next = now;
+    if (Object.keys(now).some((name) => differs(name))) {
+      await request();
+      next = await this.#read(withHidden);
+    }
+    let { cookies: known = {}, signIn } = this.#memory.read();
+    for (const [name, value] of Object.entries(now)) {
+      const rotates = known[name] === true || (differs(name) && next[name] !== value);
+      if (!rotates && differs(name)) signIn = undefined;
+      known = { ...known, [name]: rotates || value };
+    }
+    signIn ??= digest(JSON.stringify(now));
+    this.#memory.note({ cookies: known, signIn });
+    return signIn;
+  }
+}

@@ -1,0 +1,219 @@
+/**
+ * Keeps each call to the person under whom the gate let it in. No write is sent and no result leaves unless a page of
+ * that very call showed them, or the app was asked afresh.
+ */
+
+import { type Account, type EngineHost, type EngineSettings, type EngineTool, UNKNOWN } from "../../engine.ts";
+import { Failure } from "../../wire/failures.ts";
+import type { Fetched } from "../fetched.ts";
+import { signInNeeded } from "../lapse.ts";
+import type { Caller, Site } from "../site.ts";
+import { Accounts, type Person, type UserRule } from "./accounts.ts";
+import { shownOn } from "./shown.ts";
+
+/** For how many milliseconds a page that showed the person vouches for a write. */
+const FRESH = 1000;
+/** The longest wait for the app to say who is signed in, outside a call. */
+const ASKING = 15_000;
+
+interface Call {
+  /** The key of the account that it acts as. */
+  readonly key: string;
+  readonly signal: AbortSignal;
+  /** When the account was last seen. Undefined if an answer has come since that does not tell. */
+  seen?: number;
+  answered?: boolean;
+  wrote?: boolean;
+  /** It has found another account, or none. */
+  stopped?: boolean;
+}
+
+/** Runs after what is now settling, also in a hidden tab, whose timers are slowed. */
+function nextTask(run: () => void): void {
+  const { port1, port2 } = new MessageChannel();
+  port1.onmessage = () => {
+    port1.close();
+    run();
+  };
+  port2.postMessage(0);
+}
+
+export class LoginWatch {
+  readonly #host: EngineHost;
+  readonly #accounts: Accounts;
+  readonly #calls = new WeakMap<AbortSignal, Call>();
+  /** The signals of this class's own requests. */
+  readonly #asking = new WeakSet<AbortSignal>();
+  /** What the gate was told. */
+  #account = UNKNOWN;
+  /** Who the app last named. A lapsed login leaves it, so that the same person can just sign in again. */
+  #person?: Person;
+  #untold?: Account;
+  /** The last address that was only read. */
+  #lastRead?: string;
+  /** The layout in which the app named the person. */
+  #layout?: string;
+
+  constructor(site: Site, settings: EngineSettings, host: EngineHost, rule?: UserRule) {
+    this.#host = host;
+    this.#accounts = new Accounts(site, settings, host, rule);
+    site.onAnswer.push((answer, signal, wrote) => this.#during(signal, (call) => this.#answered(call, answer, wrote)));
+    site.beforeWrite.push((signal) => this.#during(signal, (call) => this.#beforeWrite(call)));
+  }
+
+  /** Tells the gate who is signed in, and from then on of each change. */
+  async start(): Promise<void> {
+    const { signal } = this.#host;
+    this.#host.watch({
+      refresh: () => this.#refresh(),
+      confirm: (signal) => this.#run(signal, (call) => this.#ask(call)),
+    });
+    const isNews = ({ key }: StorageEvent) => key === this.#accounts.memory.key;
+    const isStale = () => this.#account.name === null || !!this.#accounts.memory.read().marks;
+    addEventListener("storage", (event) => isNews(event) && isStale() && this.#refresh(), { signal });
+    addEventListener("focus", () => this.#account.name === null && this.#refresh(), { signal });
+    await this.#refresh(this.#accounts.remembered());
+  }
+
+  guard(tool: EngineTool): EngineTool {
+    const { execute, preview } = tool;
+    const watched = <Value>(signal: AbortSignal, work: () => Value) =>
+      this.#host.declared() ? work() : this.#run(signal, (call) => this.#release(call, work));
+    return {
+      ...tool,
+      execute: (input, call) => watched(call.signal, () => execute(input, call)),
+      preview: preview && ((input, signal) => watched(signal, () => preview(input, signal))),
+    };
+  }
+
+  async #run<Value>(signal: AbortSignal, work: (call: Call) => Promise<Value>): Promise<Value> {
+    const isKnown = this.#account.name !== null;
+    const call: Call = { signal, key: (!isKnown && this.#host.expected()) || this.#account.key };
+    this.#calls.set(signal, call);
+    try {
+      return await work(call);
+    } finally {
+      // The gate ends every call when it hears. This one has an answer first, which says why and whether it ran.
+      if (this.#untold) nextTask(() => this.#tell());
+    }
+  }
+
+  /** The outcome of `work`, once it is known to be the account's. */
+  async #release<Value>(call: Call, work: () => Value): Promise<Awaited<Value>> {
+    const vouch = async () => {
+      try {
+        if (call.seen === undefined) await this.#ask(call);
+      } catch (thrown) {
+        throw thrown instanceof Failure && call.wrote ? thrown.withFate("unknown") : thrown;
+      }
+    };
+    let value: Awaited<Value>;
+    try {
+      value = await work();
+    } catch (thrown) {
+      // An error quotes the app too.
+      if (call.answered && !call.stopped && !call.signal.aborted) await vouch();
+      throw thrown;
+    }
+    await vouch();
+    if (!call.answered) this.#checkScreen();
+    return value;
+  }
+
+  /** A page that was loaded under an earlier login still shows that person's data. */
+  #checkScreen(): void {
+    const shown = shownOn(document);
+    if (!shown?.name || shown.layout !== this.#layout || !this.#person) return;
+    if (shown.name !== this.#person.name) {
+      throw new Failure("unavailable", "The page on screen was loaded while someone else was signed in.", {
+        advice: "Give an address, or ask the user to reload the page.",
+      });
+    }
+  }
+
+  async #during(signal: AbortSignal, check: (call: Call) => Promise<void>): Promise<void> {
+    if (this.#asking.has(signal) || this.#host.declared()) return;
+    const call = this.#calls.get(signal);
+    await (call ? check(call) : this.#run(signal, (own) => this.#ask(own)));
+  }
+
+  async #answered(call: Call, answer: Fetched, wrote: boolean): Promise<void> {
+    const person = this.#person;
+    const shown = person && this.#accounts.in(answer, person);
+    call.answered = true;
+    if (wrote) this.#accounts.signIns.acceptTokens();
+    else this.#lastRead = answer.url;
+    if (shown && shown.marks === person.marks && this.#account.name !== null) await this.#judge(call, person);
+    else if (shown) await this.#ask(call);
+    // The account was seen just before the write, and this is that write's own answer.
+    else if (!wrote) call.seen = undefined;
+  }
+
+  async #beforeWrite(call: Call): Promise<void> {
+    if (call.seen === undefined || performance.now() - call.seen > FRESH || this.#untold) await this.#ask(call);
+    call.wrote = true;
+  }
+
+  #caller(signal: AbortSignal): Caller {
+    const own = new AbortController();
+    if (signal.aborted) own.abort();
+    signal.addEventListener("abort", () => own.abort(), { once: true });
+    this.#asking.add(own.signal);
+    return { signal: own.signal };
+  }
+
+  async #ask(call: Call): Promise<void> {
+    // Where no page says anything of the account, asking again would say no more.
+    const isSilent = this.#person?.marks === "" && this.#account.name === "";
+    await this.#judge(call, isSilent ? (this.#person as Person) : await this.#accounts.ask(this.#caller(call.signal)));
+  }
+
+  /** Throws a `Failure` unless `person` is the call's. */
+  async #judge(call: Call, person: Person | null): Promise<void> {
+    const account = await this.#find(person, call.signal);
+    if (account.key === call.key) return void (call.seen = performance.now());
+    call.stopped = true;
+    if (!person) throw signInNeeded("not_run", "Nobody is signed in to the app now.");
+    const reason = person.name
+      ? "The app's login has changed, so this share is suspended."
+      : "The app's login may have changed, so this share is suspended.";
+    if (this.#account.name === null && !this.#host.expected())
+      throw new Failure("busy", "Someone has signed in to the app.", { advice: "Try again." });
+    throw new Failure("paused", reason, { advice: "Ask the user to confirm in Pagewire as whom it goes on." });
+  }
+
+  async #find(person: Person | null, signal: AbortSignal): Promise<Account> {
+    const account = await this.#accounts.accountOf(person, this.#caller(signal), this.#lastRead);
+    if (person) this.#person = person;
+    this.#layout ??= this.#layoutOf(person);
+    if (account.key !== this.#account.key && (person || this.#account.name === null)) this.#untold = account;
+    return account;
+  }
+
+  /** The screen's layout, if that spells a name as `person` was read. */
+  #layoutOf(person: Person | null): string | undefined {
+    const shown = shownOn(document);
+    return shown?.name === person?.name ? shown?.layout : (person as { layout?: string } | null)?.layout;
+  }
+
+  #tell(): void {
+    const account = this.#untold;
+    this.#untold = undefined;
+    if (!account) return;
+    this.#account = account;
+    this.#host.setUser(account);
+  }
+
+  async #refresh(known?: Person): Promise<void> {
+    if (this.#host.declared()) return;
+    const signal = AbortSignal.timeout(ASKING);
+    try {
+      await this.#find(known ?? (await this.#accounts.ask(this.#caller(signal))), signal);
+    } catch (thrown) {
+      // Each call asks again, and fails with the cause.
+      if (!(thrown instanceof Failure)) throw thrown;
+      if (this.#account === UNKNOWN) this.#untold = UNKNOWN;
+    }
+    this.#tell();
+  }
+}

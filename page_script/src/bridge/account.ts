@@ -1,0 +1,31 @@
+/** Tells the shell who is signed in to a page that does not say so itself. */
+
+import { cameThroughSignIn, leaveLastPage, takeLastPage } from "../arrival.ts";
+import type { Engine } from "../servers/engine.ts";
+import { watchForSigns } from "../signin.ts";
+import { reportSign } from "../trace.ts";
+
+/**
+ * Returns a function that posts the account if it has changed, or `anew` in any case.
+ * From a change until the shell's echo, `engine.unheard` is set: what the shell sends meanwhile is for the last one.
+ */
+export function reportAccounts(
+  engine: Engine,
+  post: (...message: unknown[]) => void,
+  signal: AbortSignal,
+): (anew?: boolean) => void {
+  const report = (anew?: boolean) => {
+    if (engine.declared) return void (engine.told = undefined);
+    // Tabs of one app must agree, so their own `sessionStorage` is left out.
+    const { name, key } = engine.login(["localStorage"]);
+    if (key === engine.told && !anew) return;
+    engine.told = key;
+    post("account", name, key);
+  };
+  const last = takeLastPage();
+  if (cameThroughSignIn(last)) reportSign();
+  watchForSigns(signal, !!last?.password, report);
+  addEventListener("pagehide", leaveLastPage, { signal });
+  engine.onAccount = report;
+  return report;
+}
