@@ -139,6 +139,8 @@ export interface Session {
   /** Why the session is not connected, if that is known. */
   readonly problem: string | undefined;
   readonly shares: readonly Share[];
+  /** Whom page tools or an adapter found signed in. Shares act as them, and one that waits would go on as them. */
+  readonly account?: string;
   readonly questions: readonly Question[];
   /** What agents did, oldest first: the last 200 calls. */
   readonly activity: readonly Activity[];

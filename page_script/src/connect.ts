@@ -29,9 +29,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Session> {
 
 /** Owns the page's servers, and joins them to a shell or a relay. */
 class Connector {
-  #servers = new Servers((user) => this.#pageDeclares || this.#setUser(user));
-  /** The page says who is signed in, so what an adapter reads counts for nothing. */
-  #pageDeclares = defaults.user !== undefined;
+  #servers = new Servers();
   #listeners = new Signal();
   #closed = new AbortController();
   #options: ConnectOptions = { ...defaults };
@@ -43,6 +41,7 @@ class Connector {
   #session = this.#describe();
 
   constructor() {
+    this.#servers.engine.declared = defaults.user !== undefined;
     this.#servers.addEventListener("change", () => this.#relay?.changed());
     watchForAttempts(this.#closed.signal, noteAttempt);
   }
@@ -115,6 +114,9 @@ class Connector {
       get shares() {
         return connector.#relay?.shares.filter((share) => !share.pending) ?? [];
       },
+      get account() {
+        return connector.#relay?.account.name || undefined;
+      },
       get questions() {
         return connector.#relay?.context.questions.waiting ?? [];
       },
@@ -144,7 +146,7 @@ class Connector {
       },
       stop: () => this.#relay?.stop(),
       setUser: (user) => {
-        this.#pageDeclares = true;
+        this.#servers.engine.declared = true;
         this.#setUser(user);
       },
       notify: (notification) => this.#servers.notify(notification),

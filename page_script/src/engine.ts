@@ -32,12 +32,38 @@ export interface EngineTool extends ToolDescription {
   execute(input: Json, call: EngineCall): unknown;
 }
 
+/** Who is signed in, as the engine reads it. */
+export interface Account {
+  /** Empty if the app does not say who. Null if nobody is, or the app has not answered. */
+  name: string | null;
+  /** Differs for each person. It is a digest, and no credential. */
+  key: string;
+}
+
+export const NOBODY: Account = { name: null, key: "nobody" };
+export const UNKNOWN: Account = { name: null, key: "" };
+
+/** What the engine does for the script's other parts. */
+export interface AccountChecks {
+  /** Asks the app who is signed in, and tells of a change. */
+  refresh(): Promise<void>;
+  /** Rejects with a `Failure` unless it is still the same person. */
+  confirm(signal: AbortSignal): Promise<void>;
+}
+
 /** What the script does for the engine. */
 export interface EngineHost {
   /** Aborts when the settings change or the session closes. */
   signal: AbortSignal;
-  /** Says who is signed in, unless the page says so itself. */
-  setUser(user: string | null): void;
+  /** The page says who is signed in, so the engine need not find out. */
+  declared(): boolean;
+  /** Says who is signed in. A change suspends the shares. */
+  setUser(account: Account): void;
+  /** The key of the person whom the tab's own shares wait for, while nobody is signed in. */
+  expected(): string | undefined;
+  /** By name, a digest of each cookie that scripts cannot read, if a shell can see them. */
+  cookies(): Promise<Record<string, string>>;
+  watch(checks: AccountChecks): void;
   /** The same failure in the script's class, since a chunk has a class of its own. */
   adopt(failure: Failure): Failure;
 }

@@ -17,8 +17,10 @@ export interface Saved extends Snapshot {
   declared: boolean;
   /** Whose activity it holds. */
   owner?: string;
-  /** A digest of the sign-in trace, if no user was declared. */
+  /** If no user was declared, the key of the account: a digest of whom the engine read, or of the sign-in trace. */
   trace?: string;
+  /** That account's name, if it has one. */
+  account?: string;
   /** The relay may still list a share that has ended. */
   untold?: boolean;
   hidden?: boolean;

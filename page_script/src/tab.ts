@@ -9,19 +9,21 @@ import {
   wasReopened,
   watchDeparture,
 } from "./arrival.ts";
-import type { Backend } from "./backend.ts";
 import { systemClock } from "./clock.ts";
 import { watchDialogs } from "./dialogs.ts";
+import { UNKNOWN } from "./engine.ts";
 import { onLeave } from "./leaving.ts";
 import { currentLogin, currentUser, declareUser, isLoginOf } from "./login.ts";
 import { TabStore } from "./saved.ts";
+import type { Engine } from "./servers/engine.ts";
+import type { Servers } from "./servers/index.ts";
 import { RelaySession } from "./session.ts";
 import type { LiveShare } from "./shares.ts";
 import { watchForSigns } from "./signin.ts";
 import { forgetCookies } from "./storage.ts";
-import { armTrace, reportSign, signInTrace } from "./trace.ts";
+import { reportSign } from "./trace.ts";
 import { webSocketTransport } from "./websocket.ts";
-import { digest, sessionId } from "./wire/tokens.ts";
+import { sessionId } from "./wire/tokens.ts";
 
 /** The longest wait for a page to load before its hosts' calls are let in. */
 const LOADING = 2000;
@@ -30,14 +32,15 @@ const HANDOVER = 10_000;
 
 /** The `RelaySession` of a page, with the browser's storage, events, clock and WebSocket. */
 export class TabSession extends RelaySession {
+  /** As whom the shares act, or would go on, while the page declares no user. */
+  account = UNKNOWN;
+  readonly #engine: Engine;
   readonly #store: TabStore;
   readonly #ended = new AbortController();
   #restored = 0;
   #login = "";
   /** Whose activity the session holds. */
   #owner: string | undefined;
-  /** The sign-in trace under which the shares were made, while the page declares no user. */
-  #trace = "";
   /** The shares were made under a declared login, and this load has not yet said who is logged in. */
   #unconfirmed = false;
   /** Someone has asked for the relay. */
@@ -50,16 +53,20 @@ export class TabSession extends RelaySession {
   /** Set once the state was left. The page's own unload handlers may still end a share. */
   #departure: Departure | undefined;
 
-  constructor(relay: string, key: string | undefined, backend: Backend, user?: string | null) {
+  constructor(relay: string, key: string | undefined, backend: Servers, user?: string | null) {
     const transport = webSocketTransport(relay);
     super({ relay, key, backend, transport, clock: systemClock, uptime: () => performance.now() });
     if (user !== undefined) declareUser(user);
     this.user = user;
     this.#store = new TabStore(relay);
+    this.#engine = backend.engine;
     const last = takeLastPage();
     if (cameThroughSignIn(last)) reportSign();
     this.#restore(true);
     this.tick();
+
+    this.#engine.onAccount = () => this.#saving && this.verify();
+    this.#engine.expected = () => (this.#saving && this.shares[0] && this.account.name ? this.account.key : undefined);
 
     const { signal } = this.#ended;
     const on = (type: string, listener: (event: Event) => void) => addEventListener(type, listener, { signal });
@@ -166,10 +173,18 @@ export class TabSession extends RelaySession {
   protected override verify(): void {
     const login = currentLogin();
     if (login !== this.#login) this.#changeLogin(login);
-    else if (!this.#declared && this.shares.length && signInTrace() !== this.#trace) {
-      this.#retrace();
-      this.hold("login");
-    }
+    else if (!this.#declared && this.shares.length) this.#followAccount();
+  }
+
+  #followAccount(): void {
+    const [before, now] = [this.account, this.#engine.login()];
+    // While nobody is signed in the engine serves nothing, and a person who has a name may come back.
+    if (now.key === before.key || !now.key || (now.name === null && before.name)) return;
+    this.account = now;
+    if (!before.key) return void this.save();
+    if (now.name || before.name) for (const share of this.shares) share.always.length = 0;
+    this.hold("login");
+    this.changed();
   }
 
   #changeLogin(login: string): void {
@@ -185,16 +200,14 @@ export class TabSession extends RelaySession {
   }
 
   #retrace(): void {
-    if (this.user !== undefined) return;
-    armTrace();
-    this.#trace = signInTrace();
+    if (this.user === undefined) this.account = this.#engine.login();
   }
 
   protected override beforeShare(): void {
     this.verify();
     if (this.#unconfirmed) this.endAll("The page did not say who is logged in.");
     this.#confirmUser();
-    this.#retrace();
+    if (!this.shares.length) this.#retrace();
     this.#listed = true;
   }
 
@@ -225,10 +238,11 @@ export class TabSession extends RelaySession {
     this.restore(saved);
     this.#listed = this.shares.length > 0 || !!saved?.untold;
 
-    const signedIn = saved?.trace && saved.trace !== digest(signInTrace());
-    if (this.shares.length) this.#retrace();
+    if (saved?.trace && this.shares.length) {
+      this.account = { name: saved.account ?? "", key: saved.trace };
+      this.#followAccount();
+    } else if (this.shares.length) this.#retrace();
     this.verify();
-    if (signedIn) this.hold("login");
     if (saved?.departure && wasReopened(saved.departure)) this.hold("reopened");
     if (standing === "unknown") this.hold("storage");
     this.#unconfirmed = !!saved?.declared && this.shares.length > 0 && this.user === undefined;
@@ -257,7 +271,8 @@ export class TabSession extends RelaySession {
       login: this.#login,
       declared: this.#declared,
       owner: this.#owner,
-      trace: this.#declared ? undefined : digest(this.#trace),
+      trace: this.#declared ? undefined : this.account.key,
+      account: this.account.name || undefined,
       untold: this.#listed && !this.shares.length && this.link.phase !== "ready",
       hidden: document.hidden,
       departure,

@@ -55,12 +55,12 @@ let trace = "";
  * Differs after any sign, in any tab of the origin. It holds credentials, so only its digest may be stored.
  * It is read before every call. So storage is listed only when it has grown or shrunk, or else once a second.
  */
-export function signInTrace(): string {
+export function signInTrace(areas: Area[] = ["localStorage", "sessionStorage"]): string {
   const now = { second: Math.floor(Date.now() / 1000), local: size("localStorage"), session: size("sessionStorage") };
   let changed = now.second !== listed.second || now.local !== listed.local || now.session !== listed.session;
   if (changed) {
     const entriesOf = (area: Area) => keys(area).flatMap((name) => (isCredential(name) ? { area, name } : []));
-    entries = [...entriesOf("localStorage"), ...entriesOf("sessionStorage")];
+    entries = areas.flatMap(entriesOf);
     listed = now;
   }
   for (const entry of entries) {

@@ -45,7 +45,7 @@ export class Site {
   readonly home: string;
   readonly secrets = new Secrets();
   /** Each sees every answer first, and throws a `Failure` to withhold it. */
-  readonly onAnswer: ((answer: Fetched) => void | Promise<void>)[] = [];
+  readonly onAnswer: ((answer: Fetched, signal: AbortSignal, wrote: boolean) => void | Promise<void>)[] = [];
   /** Each throws a `Failure` to stop a write. */
   readonly beforeWrite: ((signal: AbortSignal) => void | Promise<void>)[] = [];
   readonly #origins: Set<string | undefined>;
@@ -95,7 +95,7 @@ export class Site {
       answer = await fetchedOf(response);
       if (answer.page) this.secrets.learn(answer.page);
       if (options.unchecked) return answer;
-      for (const check of this.onAnswer) await check(answer);
+      for (const check of this.onAnswer) await check(answer, call.signal, writes);
     } catch (thrown) {
       if (thrown instanceof Failure) throw thrown.withFate(fate);
       if (call.signal.aborted) throw cancelled().withFate(fate);

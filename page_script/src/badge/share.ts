@@ -36,8 +36,8 @@ function qrView(address: string): HTMLElement {
   return element("div", {}, canvas, note(advice));
 }
 
-const doubts = (): Record<Doubt, string> => ({
-  login: say(
+const doubts = (name: string): Record<Doubt, string> => ({
+  login: name ? say(`The login changed. ${name} is signed in now.`, `登录身份已变化，当前登录者是 ${name}。`) : say(
     "Someone may have signed in or out. If you continue, the agent acts as whoever is signed in now.",
     "可能有人登录或退出了。如果继续，智能体将以当前登录者的身份操作。",
   ),
@@ -130,7 +130,8 @@ export function shareCard(session: Session, share: Share, attempt: Attempt): Sha
   const doubt = element("p");
   const goOn = consent(() => attempt(share.confirm));
   const revoke = () => attempt(share.revoke);
-  const answers = [button(say("Continue", "继续"), goOn, "main"), button(say("End this share", "终止此共享"), revoke)];
+  const resume = button("", goOn, "main");
+  const answers = [resume, button(say("End this share", "终止此共享"), revoke)];
   const held = element("div", { class: "held" }, doubt, element("div", { class: "answers" }, ...answers));
   const handOver = element("div", {}, element("div", { class: "ways" }, url, picture, code), shown);
   return {
@@ -153,7 +154,9 @@ export function shareCard(session: Session, share: Share, attempt: Attempt): Sha
     },
     draw() {
       write(terms, `${accessNames()[share.access]} · ${say("until", "有效期至")} ${date(share.expires)}`);
-      write(doubt, share.waiting ? doubts()[share.waiting] : "");
+      const user = visible(session.account ?? "");
+      write(doubt, share.waiting ? doubts(user)[share.waiting] : "");
+      write(resume, user ? say(`Continue as ${user}`, `以 ${user} 的身份继续`) : say("Continue", "继续"));
       held.hidden = !share.waiting;
       handOver.hidden = !held.hidden;
       drawCode();

@@ -7,7 +7,7 @@ import { reportSign } from "../trace.ts";
 
 /**
  * Returns a function that posts the account if it has changed, or `anew` in any case.
- * From a change until the shell's echo, `engine.unheard` is set: what the shell sends meanwhile is for the last one.
+ * From a change until the shell's echo, `engine` refuses calls, since the shell let them in for the last account.
  */
 export function reportAccounts(
   engine: Engine,

@@ -11,6 +11,7 @@ import { Failure, reasonOf, resultNotJson, resultTooLarge } from "../wire/failur
 import type { Id, Json, Message } from "../wire/jsonrpc.ts";
 import { MAX_RESULT, MIB } from "../wire/limits.ts";
 import { checkedAnswer, refusalOfValues } from "../wire/values.ts";
+import { reportAccounts } from "./account.ts";
 import { Backlog } from "./backlog.ts";
 import { pageIcon } from "./icon.ts";
 import { findShell } from "./wire.ts";
@@ -33,6 +34,9 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
   let described = "";
   let iconSent = false;
   let listings = 0;
+  let asked = 0;
+  const cookies = new Map<number, (digests: Record<string, string>) => void>();
+  const { engine } = servers;
   let icon: Promise<string | undefined> | undefined;
 
   const post = (...message: unknown[]) => {
@@ -52,6 +56,7 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
   };
 
   const describe = () => {
+    if (serving) reportAccount();
     const asksPassword = [...document.querySelectorAll("input[type=password]")].some((input) => input.clientWidth);
     const page = [location.href, document.title, document.readyState === "complete", asksPassword];
     if (described === `${page}`) return;
@@ -150,7 +155,21 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
       channels.delete(id);
     } else if (kind === "ask") {
       post("answer", id, body === null ? { draft: pageHasDraft() } : await lookUp(body, more));
+    } else if (kind === "account") {
+      engine.heard = id as never;
+    } else if (kind === "who") {
+      await engine.checks?.refresh();
+      reportAccount(true);
+      post("answer", id, true);
+    } else if (kind === "cookies") {
+      cookies.get(id)?.(body);
+      cookies.delete(id);
     } else if (kind === "engine") {
+      engine.cookies = () =>
+        new Promise((resolve) => {
+          cookies.set(++asked, resolve);
+          post("cookies", asked);
+        });
       await servers.useEngine("shell", id as never).catch((thrown) => post("problem", reasonOf(thrown)));
     } else if (kind === "hello") {
       hangUp();
@@ -159,6 +178,7 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
       iconSent = false;
       if (outdated) post("outdated");
       if (user !== undefined) post("user", user, false);
+      reportAccount(true);
       describe();
       await list();
     }
@@ -166,6 +186,7 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
 
   const send = await findShell(origins, receive);
   if (!send) return;
+  const reportAccount = reportAccounts(engine, post, closed.signal);
   // No event tells of a new title, or in every browser of a router's new address.
   const watch = setInterval(describe, 500);
   const stay = onLeave((reason) => post("leave", reason));

@@ -11,7 +11,7 @@ import { run } from "../webmcp/tools.ts";
 import { asAppError, Failure } from "../wire/failures.ts";
 import { INVALID_PARAMS, type Json, METHOD_NOT_FOUND, object, type Reply } from "../wire/jsonrpc.ts";
 import { merge } from "./connection.ts";
-import { checkLogin } from "./engine.ts";
+import { checkLogin, type Engine } from "./engine.ts";
 import { type Host, type HostRequest, refusal } from "./host.ts";
 import { LISTS, type Source } from "./source.ts";
 
@@ -25,12 +25,14 @@ export const NOT_FOUND = [-32002, INVALID_PARAMS];
 export class Catalog {
   sources: Source[] = [];
   readonly #page: RegisteredTools;
+  readonly #engine: Engine;
   /** Where the page was when a host last saw each tool, to explain one that has gone. */
   readonly #listed = new Map<string, string>();
   #reported = new Set<string>();
 
-  constructor(page: RegisteredTools) {
+  constructor(page: RegisteredTools, engine: Engine) {
     this.#page = page;
+    this.#engine = engine;
   }
 
   /** Takes in changes that the page does not announce, to one tool or to all. */
@@ -124,9 +126,20 @@ export class Catalog {
   }
 
   async handle(call: HostRequest, method: string, params: Json): Promise<Reply> {
-    if (ACTS.test(method)) checkLogin();
+    if (ACTS.test(method)) {
+      checkLogin();
+      const confirming = this.#confirm(call, method === "tools/call" && params.name);
+      if (confirming) await confirming;
+    }
     if (method === "tools/call") return this.#call(call, params);
     return Object.hasOwn(LISTS, method) ? this.#list(call, method, params) : this.#forward(call, method, params);
+  }
+
+  /** Checks who is signed in, which the engine's tools do themselves. It waits for an engine that is starting. */
+  #confirm(call: HostRequest, tool: unknown): Promise<void> | undefined {
+    const entries = this.#page.entries();
+    if (entries instanceof Promise) return entries.then(() => this.#confirm(call, tool));
+    if (!entries.get(tool as string)?.waits) return this.#engine.confirm(call.signal);
   }
 
   async #call(call: HostRequest, params: Json): Promise<Reply> {

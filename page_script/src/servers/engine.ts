@@ -1,13 +1,16 @@
 /** Runs the engine while the page's options or its shell ask for it. */
 
 import { loadChunk } from "../chunks.ts";
-import type { EngineSettings, EngineTool, StartEngine } from "../engine.ts";
+import { type Account, type AccountChecks, type EngineSettings, type EngineTool, type StartEngine, UNKNOWN } from "../engine.ts";
 import { isSigningIn } from "../login.ts";
+import type { Area } from "../storage.ts";
+import { armTrace, signInTrace } from "../trace.ts";
 import { permitted } from "../webmcp/permits.ts";
 import type { Entry } from "../webmcp/tools.ts";
 import { entryOf } from "../webmcp/tools.ts";
 import { stringify } from "../wire/exact.ts";
 import { Failure } from "../wire/failures.ts";
+import { digest } from "../wire/tokens.ts";
 
 export type Asker = "page" | "shell";
 
@@ -18,28 +21,76 @@ export function checkLogin(): void {
   }
 }
 
-async function permit(signal: AbortSignal): Promise<void> {
-  await permitted(signal);
-  if (signal.aborted) throw new Failure("cancelled", "The call was cancelled.");
-  checkLogin();
-}
-
-const engineEntry = (tool: EngineTool): Entry => ({
-  ...entryOf({
-    ...tool,
-    execute: (input, { signal, seal }) => tool.execute(input, { signal, seal, permit: () => permit(signal) }),
-  }),
-  preview: tool.preview,
-  waits: true,
-});
-
+/** Runs the engine, and knows who is signed in to a page that does not say so itself. */
 export class Engine {
+  /** The page says who is signed in, so what the engine reads counts for nothing. */
+  declared = false;
+  /** The keys of the account that a shell was last told of, and that it last echoed. */
+  told?: string;
+  heard?: string;
+  /** These are set by the bridge or the tab's session. `onAccount` looks for a change of `login`. */
+  onAccount?: () => void;
+  expected?: () => string | undefined;
+  cookies?: () => Promise<Record<string, string>>;
+  checks?: AccountChecks;
+  #account?: Account;
+  #trace?: string;
+  #traced = UNKNOWN;
   readonly #asked: Record<Asker, EngineSettings> = { page: {}, shell: {} };
-  readonly #setUser: (user: string | null) => void;
   #running?: AbortController;
 
-  constructor(setUser: (user: string | null) => void) {
-    this.#setUser = setUser;
+  /** The account that the engine has named, or else one whose key changes with each sign of a sign-in. */
+  login(areas?: Area[]): Account {
+    const account = this.declared ? undefined : this.#account;
+    if (account && account.name !== "") return account;
+    armTrace();
+    const trace = (account?.key ?? "") + signInTrace(areas);
+    if (trace !== this.#trace) this.#traced = { name: "", key: digest(trace) };
+    this.#trace = trace;
+    return this.#traced;
+  }
+
+  /** Throws a `Failure` if a shell let a call in under another account than the present one. */
+  checkAccount(admitted = this.heard): void {
+    if (!admitted) return;
+    this.onAccount?.();
+    if (this.told && this.told !== admitted)
+      throw new Failure("busy", "The app's login may just have changed.", { advice: "Try again." });
+  }
+
+  /** For what the page serves itself, which acts with the same cookies. */
+  confirm(signal: AbortSignal): Promise<void> | undefined {
+    this.checkAccount();
+    return this.declared ? undefined : this.checks?.confirm(signal);
+  }
+
+  #entryOf = (tool: EngineTool): Entry => ({
+    ...entryOf({
+      ...tool,
+      execute: async (input, { signal, seal }) => {
+        const admitted = this.heard;
+        this.checkAccount();
+        const permit = async () => {
+          await permitted(signal);
+          if (signal.aborted) throw new Failure("cancelled", "The call was cancelled.");
+          checkLogin();
+          this.checkAccount(admitted);
+        };
+        try {
+          return await tool.execute(input, { signal, seal, permit });
+        } finally {
+          // A sign that came meanwhile stops the result at the gate.
+          this.onAccount?.();
+        }
+      },
+    }),
+    preview: tool.preview,
+    waits: true,
+  });
+
+  #setAccount(account?: Account): void {
+    this.#account = account;
+    this.onAccount?.();
   }
 
   /** The engine's tools from now on. Undefined if nothing has changed. */
@@ -59,17 +110,29 @@ export class Engine {
   }
 
   async #start(settings: EngineSettings): Promise<Entry[]> {
-    if (!settings.pageTools && !settings.adapters?.length) return [];
+    const isWanted = settings.pageTools || settings.adapters?.length;
+    this.checks = undefined;
+    this.#setAccount(isWanted ? UNKNOWN : undefined);
+    if (!isWanted) return [];
     this.#running = new AbortController();
     const { signal } = this.#running;
-    const start = await loadChunk<StartEngine>("engine");
-    if (signal.aborted) return [];
-    const tools = await start(settings, {
-      signal,
-      setUser: (user) => signal.aborted || this.#setUser(user),
-      adopt: (failure) => new Failure(failure.code, failure.reason, failure),
-    });
-    return tools.map(engineEntry);
+    try {
+      const start = await loadChunk<StartEngine>("engine");
+      if (signal.aborted) return [];
+      const tools = await start(settings, {
+        signal,
+        declared: () => this.declared,
+        setUser: (account) => signal.aborted || this.#setAccount(account),
+        expected: () => this.expected?.(),
+        cookies: async () => this.cookies?.() ?? {},
+        watch: (checks) => signal.aborted || (this.checks = checks),
+        adopt: (failure) => new Failure(failure.code, failure.reason, failure),
+      });
+      return tools.map(this.#entryOf);
+    } catch (thrown) {
+      if (!signal.aborted) this.#setAccount();
+      throw thrown;
+    }
   }
 
   close(): void {

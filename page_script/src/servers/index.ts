@@ -21,18 +21,16 @@ export class Servers extends EventTarget implements Backend {
   static current?: Servers;
   readonly #closed = new AbortController();
   readonly #registered = new RegisteredTools(() => this.#changed(["tools"]), this.#closed.signal);
-  readonly #catalog = new Catalog(this.#registered);
-  readonly #engine: Engine;
+  readonly engine = new Engine();
+  readonly #catalog = new Catalog(this.#registered, this.engine);
   readonly #origin = location.origin;
   readonly #hosts = new Set<Host>();
   readonly #attached = new Map<unknown, { source: Source; count: number }>();
   /** The kinds of list that changed in this turn. */
   #changes?: Set<string>;
 
-  /** `setUser` hears whom the engine finds signed in. */
-  constructor(setUser: (user: string | null) => void = () => {}) {
+  constructor() {
     super();
-    this.#engine = new Engine(setUser);
     Servers.current = this;
     this.#changed([]);
   }
@@ -49,7 +47,7 @@ export class Servers extends EventTarget implements Backend {
 
   /** Serves the page tools and adapters that the page, or its shell, wants. Rejects if they cannot be served. */
   async useEngine(asker: Asker, settings: EngineSettings): Promise<void> {
-    const entries = this.#engine.configure(asker, settings);
+    const entries = this.engine.configure(asker, settings);
     if (entries) this.#registered.add(entries);
     await entries;
   }
@@ -177,7 +175,7 @@ export class Servers extends EventTarget implements Backend {
 
   close(): void {
     this.#closed.abort();
-    this.#engine.close();
+    this.engine.close();
     clearTimeout(this.#audit);
     for (const host of [...this.#hosts, ...parked.values(), ...this.#catalog.sources]) host.close();
     this.#hosts.clear();

@@ -23,6 +23,7 @@ export interface UserRule {
 
 /** A reading of who is signed in. */
 export interface Person extends Pick<Shown, "name" | "marks" | "unique"> {
+  layout?: string;
   byRule?: boolean;
 }
 
@@ -44,12 +45,12 @@ export class Accounts {
   readonly memory: Memory;
   readonly signIns: SignIns;
   readonly #site: Site;
-  readonly #rule?: UserRule;
+  readonly rule?: UserRule;
   readonly #hasHome: boolean;
 
   constructor(site: Site, { home }: EngineSettings, host: EngineHost, rule?: UserRule) {
     this.#site = site;
-    this.#rule = rule;
+    this.rule = rule;
     this.#hasHome = !!home?.startsWith(`${location.origin}/`);
     // Apps that share an origin are in folders of their own.
     this.memory = new Memory(this.#hasHome ? digest(site.home) : digest(/^\/[^/]*\//.exec(location.pathname)?.[0] ?? ""));
@@ -59,13 +60,13 @@ export class Accounts {
   /** The person whom an answer shows, read as `person` was. */
   in(answer: Fetched, person: Person): Person | undefined {
     if (!person.byRule) return answer.page && shownOn(answer.page);
-    const user = this.#rule?.read?.(answer);
+    const user = this.rule?.read?.(answer);
     return user ? ruled(user) : undefined;
   }
 
   /** The person on screen, if they are whom the app last named. It saves a request for each page that loads. */
   remembered(): Person | undefined {
-    const shown = this.#rule ? undefined : shownOn(document);
+    const shown = this.rule ? undefined : shownOn(document);
     return shown?.name && digest(shown.marks) === this.memory.read().marks ? shown : undefined;
   }
 
@@ -73,7 +74,7 @@ export class Accounts {
   async ask(call: Caller): Promise<Person | null> {
     let person: Person | null;
     try {
-      const user = await this.#rule?.ask(call);
+      const user = await this.rule?.ask(call);
       person = user ? ruled(user) : user === null ? null : await this.#askPages(call);
     } catch (thrown) {
       if (!isLapse(thrown)) throw thrown;

@@ -3,10 +3,10 @@
  * that very call showed them, or the app was asked afresh.
  */
 
-import { type Account, type EngineHost, type EngineSettings, type EngineTool, UNKNOWN } from "../../engine.ts";
+import { type Account, type EngineHost, type EngineSettings, type EngineTool, NOBODY, UNKNOWN } from "../../engine.ts";
 import { Failure } from "../../wire/failures.ts";
 import type { Fetched } from "../fetched.ts";
-import { signInNeeded } from "../lapse.ts";
+import { isAnonymous, signInNeeded } from "../lapse.ts";
 import type { Caller, Site } from "../site.ts";
 import { Accounts, type Person, type UserRule } from "./accounts.ts";
 import { shownOn } from "./shown.ts";
@@ -66,7 +66,9 @@ export class LoginWatch {
     const { signal } = this.#host;
     this.#host.watch({
       refresh: () => this.#refresh(),
-      confirm: (signal) => this.#run(signal, (call) => this.#ask(call)),
+      confirm: (signal) =>
+ this.#run(signal, (call) => this.#ask(call)).catch((thrown) => {
+ throw thrown instanceof Failure ? this.#host.adopt(thrown) : thrown; }),
     });
     const isNews = ({ key }: StorageEvent) => key === this.#accounts.memory.key;
     const isStale = () => this.#account.name === null || !!this.#accounts.memory.read().marks;
@@ -145,6 +147,7 @@ export class LoginWatch {
     else this.#lastRead = answer.url;
     if (shown && shown.marks === person.marks && this.#account.name !== null) await this.#judge(call, person);
     else if (shown) await this.#ask(call);
+    else if (call.key === NOBODY.key && answer.page && isAnonymous(answer.page)) call.seen = performance.now();
     // The account was seen just before the write, and this is that write's own answer.
     else if (!wrote) call.seen = undefined;
   }
@@ -164,7 +167,7 @@ export class LoginWatch {
 
   async #ask(call: Call): Promise<void> {
     // Where no page says anything of the account, asking again would say no more.
-    const isSilent = this.#person?.marks === "" && this.#account.name === "";
+    const isSilent = this.#person?.marks === "" && this.#account.name === "" && !this.#accounts.rule;
     await this.#judge(call, isSilent ? (this.#person as Person) : await this.#accounts.ask(this.#caller(call.signal)));
   }
 
@@ -178,7 +181,7 @@ export class LoginWatch {
       ? "The app's login has changed, so this share is suspended."
       : "The app's login may have changed, so this share is suspended.";
     if (this.#account.name === null && !this.#host.expected())
-      throw new Failure("busy", "Someone has signed in to the app.", { advice: "Try again." });
+      throw new Failure("busy", "Pagewire has just learned who is signed in to the app.", { advice: "Try again." });
     throw new Failure("paused", reason, { advice: "Ask the user to confirm in Pagewire as whom it goes on." });
   }
 
@@ -193,7 +196,7 @@ export class LoginWatch {
   /** The screen's layout, if that spells a name as `person` was read. */
   #layoutOf(person: Person | null): string | undefined {
     const shown = shownOn(document);
-    return shown?.name === person?.name ? shown?.layout : (person as { layout?: string } | null)?.layout;
+    return shown?.name === person?.name ? shown?.layout : person?.layout;
   }
 
   #tell(): void {
@@ -212,7 +215,6 @@ export class LoginWatch {
     } catch (thrown) {
       // Each call asks again, and fails with the cause.
       if (!(thrown instanceof Failure)) throw thrown;
-      if (this.#account === UNKNOWN) this.#untold = UNKNOWN;
     }
     this.#tell();
   }
