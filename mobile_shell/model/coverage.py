@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from mobile_shell.model.account import place_of
 from mobile_shell.model.apps import App
 from mobile_shell.model.grant import Grant, TabGrant
 from mobile_shell.model.logins import Users, users_of
@@ -74,19 +75,21 @@ def coverage_of(grant: Grant, listed: list[App], tabs: Tabs) -> Coverage:
 def offered_users(grant: Grant, app: App, tabs: Tabs) -> Users:
     """As whom a suspended app could be shared again."""
     pages = (tab.document for tab in tabs if tab.app.is_same(app) and tab.status == "ready")
-    return users_of(app, tabs) or {page.origin: "" for page in pages if page and page.origin in grant.unsaid}
+    unnamed = (page for page in pages if page and not page.is_guest and (page.account or page.origin in grant.unsaid))
+    return users_of(app, tabs) or {page.origin: "" for page in unnamed}
 
 
 def _shared(grant: Grant, app: App, tabs: list[Tab]) -> SharedApp:
     usable = [tab for tab in tabs if _is_usable(grant, tab)]
 
     def identity(origin: str) -> Identity:
-        if user := grant.logins.get(origin):
+        account = grant.accounts.get(place_of(app, origin))
+        if user := grant.logins.get(origin) or (account and account.name):
             return Identity(origin, "user", user)
         pages = [tab.document for tab in usable if tab.document and tab.document.origin == origin]
         if not pages:
             return Identity(origin, "unknown")
-        return Identity(origin, "nobody" if all(page.declared for page in pages) else "unsaid")
+        return Identity(origin, "nobody" if all(page.declared or page.is_guest for page in pages) else "unsaid")
 
     main, *others = map(identity, list(filter(grant.admits, app.allowed)) or [app.origin])
     identities = (main, *(other for other in others if other.kind != "unknown"))

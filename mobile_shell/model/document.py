@@ -8,12 +8,17 @@ Each message is a JSON array. The shell sends:
     ["engine", settings]             page tools and adapters to serve from now on; see `page_script/src/engine.ts`
     ["ask", number, name]            for a tool's current definition; with null for a name, for a sign of life
     ["ask", number, name, arguments] the same, and whether the tool would take these arguments
+    ["account", key]                 the echo of the page's own; what follows was let in under that account
+    ["who", number]                  find out afresh who is signed in, report the account, and answer
+    ["cookies", number, digests]     the answer to the page's own
     ["sync", number, t]              the echo of the page's own; a call from before t may not start
 
 The page sends:
 
     ["join"]
     ["user", user, ended]            if a login ended, the page serves nothing until the next "hello"
+    ["account", name, key]           from a page that declares no user; see `account.py`
+    ["cookies", number]              asks for digests of the cookies that scripts cannot read
     ["outdated"]                     after "hello": a login ended while this page was loaded
     ["page", url, title, loaded, asks for a password]
     ["icon", data URL]               a PNG of at most 64 by 64 pixels
@@ -30,12 +35,14 @@ The page sends:
 """
 
 import asyncio
+import contextlib
 import itertools
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from mobile_shell.model.account import Account
 from mobile_shell.model.apps import origin_of
 from mobile_shell.model.icons import read_icon
 from mobile_shell.model.requests import OpenRequests
@@ -93,6 +100,10 @@ class Document:
         self.user: str | None = None
         self.declared = False
         """Whether the page has said who is logged in, if only that nobody is."""
+        self.account: Account | None = None
+        """Who is signed in to a page that declares no user."""
+        self.reported: Account | None = None
+        """The account that the page last reported. `account` is unknown while another page has newer word."""
         self.outdated = False
         """The login has changed since the page declared it. See `logins.py`."""
         self.loaded = self.asks_password = False
@@ -124,6 +135,16 @@ class Document:
         """A mere sign of life is not work."""
         return bool(self.requests or self._lookups)
 
+    @property
+    def signed_in(self) -> str | None:
+        """The name of whoever the page declared, or the engine read."""
+        return self.user or (self.account and self.account.name) or None
+
+    @property
+    def is_guest(self) -> bool:
+        """It is known that nobody is signed in."""
+        return self.account.name is None if self.account else self.declared and not self.user
+
     def post(self, *message: object) -> None:
         self.wire.send(dumps(message).decode())
 
@@ -138,15 +159,23 @@ class Document:
 
     async def ask(self, tool: str | None, *arguments: Message) -> object:
         """Raises `Failure` if the document goes away before it answers."""
+        return await self._request("ask", tool, *arguments, is_work=tool is not None)
+
+    async def _request(self, kind: str, *fields: object, is_work: bool) -> object:
         number = next(_numbers)
         answer = self._asked[number] = asyncio.get_running_loop().create_future()
-        self.post("ask", number, tool, *arguments)
-        self._lookups += tool is not None
+        self.post(kind, number, *fields)
+        self._lookups += is_work
         try:
             return await answer
         finally:
             del self._asked[number]
-            self._lookups -= tool is not None
+            self._lookups -= is_work
+
+    async def find_account(self, timeout: float) -> None:
+        """Have the page ask its app who is signed in. A page that is silent or goes leaves `account` as it was."""
+        with contextlib.suppress(Failure, TimeoutError):
+            await asyncio.wait_for(self._request("who", is_work=True), timeout)
 
     async def answers(self, timeout: float) -> bool:
         """False if the page stays silent. One that goes away meanwhile has not."""

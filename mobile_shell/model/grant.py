@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
+from mobile_shell.model.account import Account, place_of
 from mobile_shell.model.apps import App
 from mobile_shell.model.document import Document
+from mobile_shell.model.logins import account_in
 from mobile_shell.model.tab import Tab
 from pagewire.wire.failures import Failure
 
@@ -21,7 +23,8 @@ class Grant:
     """How many logins have ended at each origin and, by `App.key`, how often an app has left the grant."""
     unsaid: tuple[str, ...] = ()
     """The origins whose pages have had tools without ever saying who is logged in. A login page ends their login."""
-
+    accounts: Mapping[str, Account] = field(default_factory=dict)
+    """Like `logins`, by `place_of`, for apps that declare no user. Signing out leaves these: the user may come back."""
     page_tools: tuple[str, ...] = ()
     """By `App.key`, the apps whose page tools were on when the user shared them, or that the user has added since."""
 
@@ -55,13 +58,14 @@ class Grant:
     def terms(self, app: App, page: Document) -> str:
         """The login and the app that an "always" choice made on `page` lasts for."""
         epochs = {key: self.epochs.get(key, 0) for key in (page.origin, app.key)}
-        return json.dumps({"epochs": epochs, "guest_at": page.origin if page.declared and not page.user else None})
+        place = place_of(app, page.origin) if page.account else page.origin
+        return json.dumps({"epochs": epochs, "guest_at": place if page.is_guest else None})
 
     def upholds(self, terms: str) -> bool:
         """False once a choice made on these `terms` can never apply again."""
         made = json.loads(terms)
         same = all(self.epochs.get(key, 0) == count for key, count in made["epochs"].items())
-        return same and made["guest_at"] not in self.logins
+        return same and made["guest_at"] not in {*self.logins, *self.accounts}
 
     def page_of(self, tab: Tab) -> Document:
         """The page to serve from. Raises `Failure` if there is none, or the agent may not use it."""
@@ -79,6 +83,10 @@ class Grant:
             raise Failure("unavailable", f"The tab has gone to {document.origin}, which this share does not cover.")
         if document.outdated:
             raise Failure("unavailable", tab.detail)
+        bound, account = self.accounts.get(place_of(tab.app, document.origin)), document.account
+        if bound and account and not account.follows(bound):
+            advice = "Ask the user to sign in to the app again."
+            raise Failure("unavailable", "The user who made this share is not signed in to the app.", advice=advice)
         if self.acts_as(document.origin, document.user):
             return
         if document.declared:
@@ -88,16 +96,41 @@ class Grant:
 
     def bound(self, tabs: Iterable[Tab]) -> Self:
         """Also depending on the logins that its tabs show now."""
-        logins, unsaid = dict(self.logins), set(self.unsaid)
+        logins, unsaid, accounts = dict(self.logins), set(self.unsaid), dict(self.accounts)
         for tab in tabs:
             page = tab.document
-            if not page or page.outdated or not self.covers(tab) or not self.admits(page.origin):
+            if not page or page.outdated or not self._follows(tab, page):
                 continue
+            place, account = place_of(tab.app, page.origin), account_in(tab)
             if page.user:
                 logins.setdefault(page.origin, page.user)
-            elif not page.declared and tab.status == "ready":
+                accounts.pop(place, None)
+            elif account and page.origin not in logins and account.follows(accounts.get(place, account)):
+                accounts[place] = account
+            if account and account.name:
+                unsaid.discard(page.origin)
+            elif not page.declared and not page.is_guest and tab.status == "ready":
                 unsaid.add(page.origin)
-        return replace(self, logins=logins, unsaid=tuple(sorted(unsaid - logins.keys())))
+        return replace(self, logins=logins, unsaid=tuple(sorted(unsaid - logins.keys())), accounts=accounts)
+
+    def _follows(self, tab: Tab, page: Document) -> bool:
+        return self.covers(tab) and self.admits(page.origin)
+
+    def is_switched(self, tab: Tab) -> bool:
+        """Whether `tab` shows another account than the one that the grant depends on."""
+        page = tab.document
+        if not (page and self._follows(tab, page) and (bound := self.accounts.get(place_of(tab.app, page.origin)))):
+            return False
+        if page.user:
+            return bool(bound.name) and page.user != bound.name
+        return bool((account := account_in(tab)) and not account.follows(bound))
+
+    def suspended(self, app: App, tabs: Iterable[Tab]) -> Self:
+        """After a change of the account in `app`, until the user says as whom it goes on."""
+        return replace(self, accounts=self._accounts_without(app), epochs=_counted(self.epochs, app.key))
+
+    def _accounts_without(self, app: App) -> dict[str, Account]:
+        return {place: account for place, account in self.accounts.items() if not place.startswith(place_of(app, ""))}
 
     def acting_as(self, users: Mapping[str, str]) -> Self:
         """Also depending on these logins, at the origins where it depends on none yet."""
@@ -114,6 +147,17 @@ class TabGrant(Grant):
     tab: str
     """The tab's key."""
     origin: str
+    waits_for: str | None = None
+    """The `App.key` of its app, while the grant is suspended."""
+
+    def has_dropped(self, app: App) -> bool:
+        return self.waits_for == app.key
+
+    def suspended(self, app: App, tabs: Iterable[Tab]) -> Self:
+        return replace(super().suspended(app, tabs), waits_for=app.key)
+
+    def _follows(self, tab: Tab, page: Document) -> bool:
+        return not self.waits_for and super()._follows(tab, page)
 
     def covers(self, tab: Tab) -> bool:
         return not tab.closed and tab.key == self.tab
@@ -124,6 +168,9 @@ class TabGrant(Grant):
     def check(self, tab: Tab, document: Document) -> None:
         if not self.admits(document.origin):
             raise Failure("unavailable", f"The tab has left {self.origin}, which is all that this share covers.")
+        if self.waits_for:
+            advice = "Ask the user to confirm it in the shell, under Share."
+            raise Failure("paused", "The app's login changed, so this share is suspended.", advice=advice)
         super().check(tab, document)
 
 
@@ -163,6 +210,7 @@ class WorkspaceGrant(Grant):
 
     def without_app(self, app: App, tabs: Iterable[Tab]) -> Self:
         grant = self.within(tab for tab in tabs if not tab.app.is_same(app)).without_dropped(app)
+        grant = replace(grant, accounts=self._accounts_without(app))
         if not self.names(app):
             return grant
         return replace(grant, apps=_without(self.apps, app.id), epochs=_counted(self.epochs, app.key))
@@ -180,10 +228,16 @@ class WorkspaceGrant(Grant):
         grant = replace(self, logins=_without(self.logins, origin), epochs=_counted(self.epochs, origin))
         for app in (*apps, *(tab.app for tab in tabs)):
             if origin in app.allowed:
-                dropped = {app.id: app.origin} if self.names(app) or self.has_dropped(app) else {}
-                grant = grant.without_app(app, tabs)
-                grant = replace(grant, dropped={**grant.dropped, **dropped})
+                grant = grant._drop(app, tabs)
         return grant
+
+    def suspended(self, app: App, tabs: Iterable[Tab]) -> Self:
+        return super().suspended(app, tabs)._drop(app, tabs)
+
+    def _drop(self, app: App, tabs: Iterable[Tab]) -> Self:
+        dropped = {app.id: app.origin} if self.names(app) or self.has_dropped(app) else {}
+        grant = self.without_app(app, tabs)
+        return replace(grant, dropped={**grant.dropped, **dropped})
 
 
 class ChatGrant(WorkspaceGrant):
@@ -198,14 +252,16 @@ class ChatGrant(WorkspaceGrant):
 
 def grant_from(scope: Mapping[str, Any]) -> Grant:
     """The reverse of `Grant.to_json`. Raises ValueError, LookupError or TypeError if `scope` is misshapen."""
-    return replace(_grant_from(scope), page_tools=tuple(scope.get("page_tools", ())))
+    accounts = {place: Account(**account) for place, account in dict(scope.get("accounts", {})).items()}
+    return replace(_grant_from(scope), accounts=accounts, page_tools=tuple(scope.get("page_tools", ())))
 
 
 def _grant_from(scope: Mapping[str, Any]) -> Grant:
     logins, epochs = dict(scope.get("logins", {})), dict(scope.get("epochs", {}))
     unsaid = tuple(scope.get("unsaid", ()))
     if "tab" in scope:
-        return TabGrant(scope["tab"], scope["origin"], logins=logins, epochs=epochs, unsaid=unsaid)
+        waits_for = scope.get("waits_for")
+        return TabGrant(scope["tab"], scope["origin"], waits_for, logins=logins, epochs=epochs, unsaid=unsaid)
     if "apps" in scope:
         apps, dropped = dict(scope["apps"]), dict(scope.get("dropped", {}))
         return WorkspaceGrant(apps, dropped, tuple(scope.get("tabs", ())), logins=logins, epochs=epochs, unsaid=unsaid)

@@ -1,10 +1,12 @@
 """Every share's grant, and what a closed tab, a removed app or a changed login does to it."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
+from mobile_shell.model.account import Account, place_of
 from mobile_shell.model.apps import App, origin_of, web_address
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.coverage import Coverage, coverage_of, offered_users
@@ -20,6 +22,8 @@ from pagewire.signals import Signal
 from pagewire.wire.access import Access
 from pagewire.wire.failures import Failure
 
+G = TypeVar("G", bound=Grant)
+
 
 class Grants:
     """Makes shares, and is the only writer of their grants. It listens to the catalogue and the tabs."""
@@ -33,6 +37,8 @@ class Grants:
         self._watched: dict[Tab, App] = {}
         self._users: dict[str, str | None] = {}
         """The last user whom any page declared at each origin."""
+        self._accounts: dict[str, Account] = {}
+        """The same for apps that declare no user, by `place_of`."""
         self._parsed: WeakKeyDictionary[Share, Grant] = WeakKeyDictionary()
         tabs.awaited_logins = _BoundOrigins(self)
         catalogue.changed.subscribe(self._follow_catalogue)
@@ -91,18 +97,33 @@ class Grants:
         suspended = self.of(share).has_dropped(app)
         named = offered_users(self.of(share), app, self._tabs) if users is None and suspended else users or {}
         if (named or not suspended) and any(app.is_same(other) for other in self._tabs.apps):
-            self._edit([share], lambda grant: grant.with_app(app).acting_as(named))
+            if suspended and isinstance(waiting := self.of(share), TabGrant):
+                self._update({share: self._acting_as(replace(waiting, waits_for=None), app, named)})
+            self._edit([share], lambda grant: self._acting_as(grant.with_app(app), app, named))
         reload_outdated(app, self._tabs)
 
     def allow_tab(self, share: Share, tab: Tab, users: Users | None = None) -> None:
         self._offer_page_tools(share, tab.app)
-        self._edit([share], lambda grant: grant.with_tab(tab).acting_as(users or {}))
+        self._edit([share], lambda grant: self._acting_as(grant.with_tab(tab), tab.app, users or {}))
+
+    def _acting_as(self, grant: G, app: App, users: Users) -> G:
+        """If a name that the user was shown is out of date, the grant gets a key that no account has."""
+        for origin, user in users.items():
+            last = self._accounts.get(place := place_of(app, origin))
+            if last and declared(self._tabs).get(origin) is None and (last.name or not user):
+                account = last if last.name == user else Account(user, "outdated", last.source)
+                grant = replace(grant, accounts={**grant.accounts, place: account})
+            else:
+                grant = grant.acting_as({origin: user})
+        return grant
 
     def disallow(self, share: Share, app: App) -> None:
         self._edit([share], lambda grant: grant.without_app(app, self._tabs))
 
     def leave_out(self, share: Share, app: App) -> None:
         """Stop offering to share an app again. A tab of it that the user has allowed since stays."""
+        if self.session and isinstance(waiting := self.of(share), TabGrant) and waiting.has_dropped(app):
+            self.session.end(share, "The user logged out or changed, which ends this share.")
         self._edit([share], lambda grant: grant.without_dropped(app))
 
     def reaching(self, app: App) -> list[Share]:
@@ -152,22 +173,38 @@ class Grants:
         if not (session := self.session):
             return
         logins, changed = declared(self._tabs) | dict(news), False
+        switched: list[tuple[Share, Tab]] = []
         for share in session.shares:
             grant = edited.get(share, self.of(share))
             for origin in [origin for origin, user in grant.logins.items() if logins.get(origin, user) != user]:
                 grant = self._end_login(share, grant, origin)
+            for tab in self._tabs:
+                if grant.is_switched(tab):
+                    grant = grant.suspended(tab.app, self._tabs)
+                    switched.append((share, tab))
             if (grant := grant.bound(self._tabs)) != self.of(share):
                 self._parsed[share], share.scope, changed = grant, grant.to_json(), True
                 share.keep_always(grant.upholds)
         for question in session.questions:
             if isinstance(question, Approval) and _names_another_user(question, logins):
                 question.fail(self._login_failure(question))
+        for share, tab in switched:
+            self._interrupt(session, share, tab)
         if changed:
             self.changed()
 
+    def _interrupt(self, session: Session, share: Share, tab: Tab) -> None:
+        """End what a share was doing in an app whose account has changed."""
+        for question in session.questions:
+            if isinstance(question, Approval) and question.share is share and question.app == tab.app.name:
+                question.fail(self._login_failure(question))
+        # The workspace closes its own channels to a tab that has left it.
+        if isinstance(self.of(share), TabGrant) and tab.document:
+            tab.document.hang_up("The app's login changed.")
+
     def _login_failure(self, question: Approval) -> Failure:
         app = self._tabs.app_named(question.app)
-        if app and self.of(question.share).has_dropped(app):
+        if app and isinstance(grant := self.of(question.share), WorkspaceGrant) and grant.has_dropped(app):
             return login_changed(app.id)
         return Failure("unavailable", "The login changed while the user was deciding.", advice="Try again.")
 
@@ -189,6 +226,7 @@ class Grants:
         before, self._watched = self._watched, {tab: tab.app for tab in self._tabs}
         for tab in self._watched.keys() - before:
             tab.login_declared.subscribe(partial(self._follow_login, tab))
+            tab.account_reported.subscribe(partial(self._follow_account, tab))
             tab.diagnosed.subscribe(partial(self._follow_diagnosis, tab))
         closed = {tab.key for tab in before.keys() - self._watched}
         for share in self.shares:
@@ -202,12 +240,18 @@ class Grants:
         # A page whose login has just ended is outdated already, yet this last word of it counts.
         if not (page := tab.document):
             return
+        self._accounts.pop(place_of(tab.app, page.origin), None)
         before, self._users[page.origin], edited = self._users.get(page.origin), page.user, {}
         for share in self.shares if before and before != page.user else ():
             # A shared app that never says who is signed in has the cookies of this one.
             if page.origin in (grant := self.of(share)).unsaid and not grant.covers(tab):
                 edited[share] = self._end_login(share, grant, page.origin)
         self._update(edited, {page.origin: page.user})
+
+    def _follow_account(self, tab: Tab) -> None:
+        if (page := tab.document) and page.account and page.account.name is not None:
+            self._accounts[place_of(tab.app, page.origin)] = page.account
+        self._update()
 
     def _follow_diagnosis(self, tab: Tab) -> None:
         """Where an app never says who is signed in, a login page is a sign that this may change."""

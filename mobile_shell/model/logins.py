@@ -7,6 +7,7 @@ the login counts for nothing, until it is loaded again or declares a user anew.
 
 from collections.abc import Iterable
 
+from mobile_shell.model.account import UNKNOWN, Account
 from mobile_shell.model.apps import App
 from mobile_shell.model.tab import Tab
 from pagewire.wire.failures import Failure
@@ -23,8 +24,28 @@ def declared(tabs: Iterable[Tab]) -> dict[str, str | None]:
 
 def users_of(app: App, tabs: Iterable[Tab]) -> Users:
     """Who is signed in to `app`, its main origin first. It is empty if nobody is, or no page says."""
-    said = declared(tabs)
+    tabs = list(tabs)
+    pages = (tab.document for tab in tabs if tab.app.is_same(app))
+    said = {page.origin: page.signed_in for page in pages if page and page.account and page.signed_in} | declared(tabs)
     return {origin: user for origin in app.allowed if (user := said.get(origin))}
+
+
+def account_in(tab: Tab) -> Account | None:
+    """Who is signed in to a page that declares no user. One that is loading may yet declare or name them."""
+    account = tab.document and tab.document.account
+    return account if account and (account.name or (account.name == "" and tab.status == "ready")) else None
+
+
+def ask_others(tab: Tab, tabs: Iterable[Tab]) -> None:
+    """`tab` has just reported an account. If that is news, the app's other pages must look again before they serve."""
+    news = tab.document
+    if not (news and (account := news.account)) or account.name is None or account == news.reported:
+        return
+    for other in tabs:
+        page = other.document
+        if page and other.app.is_same(tab.app) and page.origin == news.origin and page.account not in (None, account):
+            page.account = UNKNOWN
+            page.post("who", 0)
 
 
 def outdate_others(tab: Tab, tabs: Iterable[Tab]) -> None:

@@ -3,9 +3,10 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from typing import Any
 
+from mobile_shell.model.account import Account, source_of
 from mobile_shell.model.apps import App, origin_of
 from mobile_shell.model.diagnosis import Diagnosis, Status
 from mobile_shell.model.document import Document, Wire
@@ -61,6 +62,8 @@ class Tab:
         """The page has settled into another state. It fires before `changed`."""
         self.login_declared = Signal()
         """The document has just said who is logged in. It fires before anything is served as that user."""
+        self.account_reported = Signal()
+        """The same for a page that declares no user, with `Document.reported` still the account before."""
         self._engine = engine or {}
         self._wire: Wire | None = None
         self._history = History(url, home)
@@ -90,7 +93,7 @@ class Tab:
 
     @property
     def user(self) -> str | None:
-        return self.document.user if self.document else None
+        return self.document.signed_in if self.document else None
 
     @property
     def can_go_back(self) -> bool:
@@ -176,6 +179,9 @@ class Tab:
         while self.status in ("asleep", "loading"):
             self.wake()
             await self.loaded()
+        if (document := self.document) and document.account and document.is_guest:
+            # Someone may have signed in since, in a tab that the shell never sees.
+            await document.find_account(self.timeouts.load)
 
     async def loaded(self) -> None:
         """The same without counting as a use, so a sleeping tab stays asleep."""
@@ -224,9 +230,12 @@ class Tab:
             # If the navigation came to nothing after all, the answer brings the document back.
             document.post("ask", 0, None)
         elif self.document:
-            self._checks.add(check := asyncio.create_task(self._confirm(self.document)))
-            check.add_done_callback(self._checks.discard)
+            self._spawn(self._confirm(self.document))
         self._schedule_status()
+
+    def _spawn(self, work: Coroutine[None, None, None]) -> None:
+        self._checks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._checks.discard)
 
     def joined(self, wire: Wire, outdated: bool = False) -> None:
         if self.document:
@@ -257,12 +266,17 @@ class Tab:
         if kind == "leave":
             self.strayed = True
             return self._lose(str(fields[0])[:500])
-        if kind == "page":
+        if kind == "cookies":
+            return self._spawn(self._send_cookies(document, fields[0]))
+        if kind == "account":
+            self._hear_account(document, *fields)
+        elif kind == "page":
             self.title = document.title or self.app.name
             if fields[0] == document.url:
                 self.moved(document.url)
         elif kind == "user":
             user, ended = fields
+            document.account = None
             echo = document.outdated and not user
             document.user, document.declared = str(user) if user else None, True
             document.outdated = echo or (bool(ended) and not user)
@@ -273,6 +287,18 @@ class Tab:
                 return self.joined(document.wire, document.outdated)
         self._schedule_status()
         return self.changed()
+
+    def _hear_account(self, document: Document, name: object, key: object) -> None:
+        if not document.declared:
+            called = None if name is None else str(name)[:200]
+            document.account = account = Account(called, str(key)[:100], source_of(document.engine))
+            self.account_reported()
+            document.reported = account
+        # By now the calls that this account must not serve have been ended.
+        document.post("account", key)
+
+    async def _send_cookies(self, document: Document, number: object) -> None:
+        document.post("cookies", number, await self.view.cookies(document.url or document.origin))
 
     def _end_document(self, reason: str) -> None:
         document, self.document = self.document, None

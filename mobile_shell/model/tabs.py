@@ -8,7 +8,7 @@ from functools import partial
 from mobile_shell.model.apps import App, app_at, new_id, origin_of, unused, web_address
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.errors import ShellError
-from mobile_shell.model.logins import outdate_others
+from mobile_shell.model.logins import ask_others, outdate_others
 from mobile_shell.model.naming import distinct, poses, tidy
 from mobile_shell.model.readiness import TabTimeouts
 from mobile_shell.model.sleep import Sleeper
@@ -115,6 +115,7 @@ class Tabs:
         awaits_login, engine = lambda origin: origin in self.awaited_logins, self._catalogue.tools.settings(app)
         tab = Tab(name, key, app, url, self._views, awaits_login, self._timeouts, home, engine)
         tab.login_declared.subscribe(partial(outdate_others, tab, self))
+        tab.account_reported.subscribe(partial(ask_others, tab, self))
         tab.changed.subscribe(partial(self._follow_address, tab))
         tab.changed.subscribe(partial(self._follow_page, tab))
         tab.changed.subscribe(self.changed)

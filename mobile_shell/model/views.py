@@ -55,6 +55,10 @@ class View(ABC):
         Twice is harmless. Only a view that `injects` does it.
         """
 
+    async def cookies(self, url: str) -> dict[str, str]:
+        """By name, a digest of each HttpOnly cookie that a request to `url` would carry, where the view can tell."""
+        return {}
+
     def restore(self, url: str) -> None:
         """Load `url` in a view that has stopped answering."""
         self.load(url)

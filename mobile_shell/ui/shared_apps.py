@@ -35,6 +35,8 @@ def summary(coverage: Coverage) -> str:
         users = _names([identity.user for identity in shared.identities if identity.user])
         return t(f"{shared.app.name} as {users}", f"{shared.app.name}（{users}）") if users else shared.app.name
 
+    if coverage.tab and coverage.suspended:
+        return t("Suspended", "已暂停")
     if coverage.tab and coverage.shared:
         return _as_whom(coverage.shared[0].identities[0])
     return " · ".join(map(named, coverage.shared)) or t("No apps", "没有应用")
@@ -61,8 +63,9 @@ def app_rows(
 
     def row(app: App) -> ft.Control:
         shared, held = reached.get(app.key), app.key in suspended
+        waits = held and coverage.tab is not None
         left_out = t("Its login changed", "登录身份已变化") if held else t("Not shared", "未共享")
-        first, *rest = _details(shared, coverage.tab is not None) if shared else [left_out]
+        first, *rest = _details(shared, coverage.tab is not None) if shared and not waits else [left_out]
         words = widgets.column(
             widgets.body(app.name, 14, weight=widgets.STRONG),
             widgets.body(first, 13) if shared else widgets.muted(first),
@@ -88,7 +91,7 @@ def app_rows(
     return [row(app) for app in {app.key: app for app in (*offered, *coverage.apps)}.values()]
 
 
-def login_changed(window: Window, share: Share, suspended: SuspendedApp, has_tab: bool) -> ft.Control:
+def login_changed(window: Window, share: Share, suspended: SuspendedApp, coverage: Coverage) -> ft.Control:
     """Asks whether to share an app again, once it is known as whom."""
     shell, app, users = window.shell, suspended.app, _names(list(suspended.users.values()))
 
@@ -97,7 +100,12 @@ def login_changed(window: Window, share: Share, suspended: SuspendedApp, has_tab
             if not await shell.grants.identify(share, app):
                 window.go("tabs")
 
-    if has_tab:
+    has_tab = app in coverage.apps
+    if coverage.tab:
+        text = t(
+            f"The login of {app.name} changed, so this share is suspended.", f"{app.name}的登录身份已变化，此共享已暂停。"
+        )
+    elif has_tab:
         text = t(
             f"The login of {app.name} changed. Only what you have allowed since is shared.",
             f"{app.name}的登录身份已变化，目前只共享你此后允许的标签页。",
@@ -114,8 +122,9 @@ def login_changed(window: Window, share: Share, suspended: SuspendedApp, has_tab
     else:
         text += t(" To share it again, first see who is signed in now.", "再次共享前，请先查看当前的登录身份。")
         go_on = widgets.button(t("See who is signed in", "查看登录身份"), identify, "main", height=36)
+    decline = t("Keep it that way", "保持现状") if has_tab else t("Leave it out", "不再共享")
     leave = widgets.button(
-        t("Keep it that way", "保持现状") if has_tab else t("Leave it out", "不再共享"),
+        t("End this share", "终止此共享") if coverage.tab else decline,
         lambda: shell.grants.leave_out(share, app),
         "plain",
         height=36,

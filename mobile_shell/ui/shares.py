@@ -102,7 +102,7 @@ def _ShareCard(window: Window, share: Share, unfolded: bool, folding: Folding, *
         ft.Icon(ft.Icons.EXPAND_LESS_ROUNDED if unfolded else ft.Icons.EXPAND_MORE_ROUNDED, color=theme.MUTED, size=22),
     )
     top = widgets.pressable(ft.Container(head, padding=16), toggle, radius=0)
-    dropped = [login_changed(window, share, each, each.app in coverage.apps) for each in coverage.suspended]
+    dropped = [login_changed(window, share, each, coverage) for each in coverage.suspended]
     if not unfolded:
         return widgets.listing([top, *dropped])
     ways = ft.Container(handover(window, share, fold), padding=20 if window.wide else 16, key="handover")

@@ -62,7 +62,7 @@ class TabBackend:
         await self.tab.settled()
         document = self.document()
         tool = (not fresh and document.tools.get(name)) or await document.tool(name)
-        if document.declared and not document.user:
+        if document.is_guest:
             # The first to sign in becomes the share's user, and has approved nothing yet.
             tool = tool | {"pagewire/guest": True}
 
@@ -71,8 +71,9 @@ class TabBackend:
             return await document.check(name, arguments)
 
         app, title = self.tab.app.name, tool_title(name, tool)
+        user = document.signed_in
         terms = self._policy.grant.terms(self.tab.app, document)
-        return Target(tool, arguments, document.origin, document.user, check=check, app=app, title=title, terms=terms)
+        return Target(tool, arguments, document.origin, user, check=check, app=app, title=title, terms=terms)
 
 
 class _PendingChannel:

@@ -160,7 +160,7 @@ class OwnTools:
         anonymous = "Nobody is logged in. Tools may need the user to sign in to this app in the shell."
         refusal = withheld(self._policy.grant, tab, "read_page")
         notes = (
-            document.declared and not document.user and anonymous,
+            document.is_guest and anonymous,
             engine_problem(document),
             refusal and f"{refusal.reason} {refusal.advice}",
         )

@@ -158,6 +158,8 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
     } else if (kind === "account") {
       engine.heard = id as never;
     } else if (kind === "who") {
+      // An engine that is starting comes first.
+      await servers.tools();
       await engine.checks?.refresh();
       reportAccount(true);
       post("answer", id, true);

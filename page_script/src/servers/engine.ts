@@ -52,9 +52,9 @@ export class Engine {
 
   /** Throws a `Failure` if a shell let a call in under another account than the present one. */
   checkAccount(admitted = this.heard): void {
-    if (!admitted) return;
+    if (admitted === undefined) return;
     this.onAccount?.();
-    if (this.told && this.told !== admitted)
+    if (this.told !== undefined && this.told !== admitted)
       throw new Failure("busy", "The app's login may just have changed.", { advice: "Try again." });
   }
 
