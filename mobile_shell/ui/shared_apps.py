@@ -103,7 +103,8 @@ def login_changed(window: Window, share: Share, suspended: SuspendedApp, coverag
     has_tab = app in coverage.apps
     if coverage.tab:
         text = t(
-            f"The login of {app.name} changed, so this share is suspended.", f"{app.name}的登录身份已变化，此共享已暂停。"
+            f"The login of {app.name} changed, so this share is suspended.",
+            f"{app.name}的登录身份已变化，此共享已暂停。",
         )
     elif has_tab:
         text = t(

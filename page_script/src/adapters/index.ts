@@ -3,6 +3,7 @@
 import { defineChunk } from "../chunks.ts";
 import type { EngineHost, EngineTool, StartEngine } from "../engine.ts";
 import { Failure } from "../wire/failures.ts";
+import { LoginWatch } from "./login/watch.ts";
 import { pageTools } from "./page-tools.ts";
 import { Site } from "./site.ts";
 
@@ -22,7 +23,9 @@ function adopted(tool: EngineTool, host: EngineHost): EngineTool {
 const start: StartEngine = async (settings, host) => {
   const site = new Site(settings);
   const tools = pageTools(site, settings);
-  return tools.map((tool) => adopted(site.secrets.guard(tool), host));
+  const login = new LoginWatch(site, settings, host);
+  await login.start();
+  return tools.map((tool) => adopted(site.secrets.guard(login.guard(tool)), host));
 };
 
 defineChunk("engine", start);

@@ -122,6 +122,7 @@ export class Pages {
   async open(address: string | undefined, call: Caller): Promise<Fetched> {
     const url = this.resolve(address);
     if (isOnScreen(url)) this.#seenLive = address ? undefined : location.href;
+    if (!address) for (const hear of this.site.onScreen) hear(call.signal);
     return address ? this.#fetch(url, call) : this.live();
   }
 

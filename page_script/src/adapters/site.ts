@@ -48,6 +48,8 @@ export class Site {
   readonly onAnswer: ((answer: Fetched, signal: AbortSignal, wrote: boolean) => void | Promise<void>)[] = [];
   /** Each throws a `Failure` to stop a write. */
   readonly beforeWrite: ((signal: AbortSignal) => void | Promise<void>)[] = [];
+  /** Each hears that a call reads the page on screen. */
+  readonly onScreen: ((signal: AbortSignal) => void)[] = [];
   readonly #origins: Set<string | undefined>;
 
   constructor({ origins = [], home }: EngineSettings) {

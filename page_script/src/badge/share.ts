@@ -37,10 +37,12 @@ function qrView(address: string): HTMLElement {
 }
 
 const doubts = (name: string): Record<Doubt, string> => ({
-  login: name ? say(`The login changed. ${name} is signed in now.`, `登录身份已变化，当前登录者是 ${name}。`) : say(
-    "Someone may have signed in or out. If you continue, the agent acts as whoever is signed in now.",
-    "可能有人登录或退出了。如果继续，智能体将以当前登录者的身份操作。",
-  ),
+  login: name
+    ? say(`The login changed. ${name} is signed in now.`, `登录身份已变化，当前登录者是 ${name}。`)
+    : say(
+        "Someone may have signed in or out. If you continue, the agent acts as whoever is signed in now.",
+        "可能有人登录或退出了。如果继续，智能体将以当前登录者的身份操作。",
+      ),
   reopened: say("This tab was closed, so the agent is on hold.", "此标签页曾被关闭，智能体已暂停。"),
   storage: say(
     "This site's data was erased, so the agent is on hold. Continue only if you did not end this share.",

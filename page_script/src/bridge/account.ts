@@ -15,7 +15,10 @@ export function reportAccounts(
   signal: AbortSignal,
 ): (anew?: boolean) => void {
   const report = (anew?: boolean) => {
-    if (engine.declared) return void (engine.told = undefined);
+    if (engine.declared) {
+      engine.told = undefined;
+      return;
+    }
     // Tabs of one app must agree, so their own `sessionStorage` is left out.
     const { name, key } = engine.login(["localStorage"]);
     if (key === engine.told && !anew) return;

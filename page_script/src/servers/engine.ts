@@ -1,7 +1,14 @@
 /** Runs the engine while the page's options or its shell ask for it. */
 
 import { loadChunk } from "../chunks.ts";
-import { type Account, type AccountChecks, type EngineSettings, type EngineTool, type StartEngine, UNKNOWN } from "../engine.ts";
+import {
+  type Account,
+  type AccountChecks,
+  type EngineSettings,
+  type EngineTool,
+  type StartEngine,
+  UNKNOWN,
+} from "../engine.ts";
 import { isSigningIn } from "../login.ts";
 import type { Area } from "../storage.ts";
 import { armTrace, signInTrace } from "../trace.ts";
@@ -125,7 +132,7 @@ export class Engine {
         setUser: (account) => signal.aborted || this.#setAccount(account),
         expected: () => this.expected?.(),
         cookies: async () => this.cookies?.() ?? {},
-        watch: (checks) => signal.aborted || (this.checks = checks),
+        watch: (checks) => { if (!signal.aborted) this.checks = checks; },
         adopt: (failure) => new Failure(failure.code, failure.reason, failure),
       });
       return tools.map(this.#entryOf);

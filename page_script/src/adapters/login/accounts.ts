@@ -53,7 +53,9 @@ export class Accounts {
     this.rule = rule;
     this.#hasHome = !!home?.startsWith(`${location.origin}/`);
     // Apps that share an origin are in folders of their own.
-    this.memory = new Memory(this.#hasHome ? digest(site.home) : digest(/^\/[^/]*\//.exec(location.pathname)?.[0] ?? ""));
+    this.memory = new Memory(
+      this.#hasHome ? digest(site.home) : digest(/^\/[^/]*\//.exec(location.pathname)?.[0] ?? ""),
+    );
     this.signIns = new SignIns(this.memory, host.cookies);
   }
 

@@ -7,7 +7,8 @@ import type { Memory } from "./memory.ts";
 /** Frameworks replace this token at a sign-in, and scripts can read it where they cannot read the session's. */
 const ANTI_FORGERY = /[cx]srf/i;
 /** Preferences, messages, steps of a sign-on, and what proxies keep. */
-const UNRELATED = /lang|locale|theme|flash|message|redirect|refresh|nonce|state|correlation|^_*cf|^aws|affinity|[cx]srf/i;
+const UNRELATED =
+  /lang|locale|theme|flash|message|redirect|refresh|nonce|state|correlation|^_*cf|^aws|affinity|[cx]srf/i;
 
 export class SignIns {
   readonly #memory: Memory;

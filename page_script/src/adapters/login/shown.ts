@@ -74,7 +74,10 @@ const addressOf = (control: Element) => ADDRESSES.map((name) => attribute(contro
 function signsOut(control: Element): boolean {
   // A link that only mentions signing out, as in `?next=/logout` or an issue's title, is no control for it.
   const [path = "", query = ""] = addressOf(control).split("?");
-  const asked = [path.replace(/\/$/, "").split("/").pop() ?? "", ...query.split("&").filter((pair) => !/\/|%2f/i.test(pair))];
+  const asked = [
+    path.replace(/\/$/, "").split("/").pop() ?? "",
+    ...query.split("&").filter((pair) => !/\/|%2f/i.test(pair)),
+  ];
   if (asked.some((part) => part.length < 30 && SIGN_OUT.test(part))) return true;
   const label = control.localName === "form" ? "" : (attribute(control, "value") ?? control.textContent).trim();
   return label.length < MAX_LABEL && label.search(SIGN_OUT) === 0;
@@ -101,7 +104,10 @@ function statedBy(element: Element): string {
     const isGreeting = GREETING.test(`${text} `);
     const name =
       (isGreeting && nameIn(`${text} `.replace(GREETING, ""))) ||
-      ((isGreeting || leadsToBold) && next && !(signsOut(next) || /^\d{1,3}$/.test(textOf(next))) && nameIn(textOf(next))) ||
+      ((isGreeting || leadsToBold) &&
+        next &&
+        !(signsOut(next) || /^\d{1,3}$/.test(textOf(next))) &&
+        nameIn(textOf(next))) ||
       EMAIL.exec(text)?.[0];
     if (name) return name;
   }
@@ -118,7 +124,11 @@ function suggestedBy(element: Element): string {
   }
   const isOwnPage = /(^|\/)(users?|people|profiles?|members?|u)[/:]|\/[~@]/i.test(attribute(element, "href") ?? "");
   const name = isOwnPage || matches(element, "summary,[aria-haspopup],.dropdown-toggle") ? nameIn(textOf(element)) : "";
-  const last = addressOf(element).replace(/\/$/, "").split(/[/:~@]/).pop() ?? "";
+  const last =
+    addressOf(element)
+      .replace(/\/$/, "")
+      .split(/[/:~@]/)
+      .pop() ?? "";
   return !isOwnPage || idIn(element) || last.toLowerCase() === name.toLowerCase() ? name : "";
 }
 

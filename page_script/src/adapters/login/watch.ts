@@ -24,6 +24,7 @@ interface Call {
   seen?: number;
   answered?: boolean;
   wrote?: boolean;
+  readsScreen?: boolean;
   /** It has found another account, or none. */
   stopped?: boolean;
 }
@@ -53,11 +54,13 @@ export class LoginWatch {
   #lastRead?: string;
   /** The layout in which the app named the person. */
   #layout?: string;
+  #firstName?: string;
 
   constructor(site: Site, settings: EngineSettings, host: EngineHost, rule?: UserRule) {
     this.#host = host;
     this.#accounts = new Accounts(site, settings, host, rule);
     site.onAnswer.push((answer, signal, wrote) => this.#during(signal, (call) => this.#answered(call, answer, wrote)));
+    site.onScreen.push((signal) => Object.assign(this.#calls.get(signal) ?? {}, { readsScreen: true }));
     site.beforeWrite.push((signal) => this.#during(signal, (call) => this.#beforeWrite(call)));
   }
 
@@ -67,8 +70,9 @@ export class LoginWatch {
     this.#host.watch({
       refresh: () => this.#refresh(),
       confirm: (signal) =>
- this.#run(signal, (call) => this.#ask(call)).catch((thrown) => {
- throw thrown instanceof Failure ? this.#host.adopt(thrown) : thrown; }),
+        this.#run(signal, (call) => this.#ask(call)).catch((thrown) => {
+          throw thrown instanceof Failure ? this.#host.adopt(thrown) : thrown;
+        }),
     });
     const isNews = ({ key }: StorageEvent) => key === this.#accounts.memory.key;
     const isStale = () => this.#account.name === null || !!this.#accounts.memory.read().marks;
@@ -114,19 +118,24 @@ export class LoginWatch {
       value = await work();
     } catch (thrown) {
       // An error quotes the app too.
-      if (call.answered && !call.stopped && !call.signal.aborted) await vouch();
+      if ((call.answered || call.readsScreen) && !call.stopped && !call.signal.aborted) await vouch();
       throw thrown;
     }
     await vouch();
-    if (!call.answered) this.#checkScreen();
+    if (call.readsScreen) this.#checkScreen();
     return value;
   }
 
   /** A page that was loaded under an earlier login still shows that person's data. */
   #checkScreen(): void {
     const shown = shownOn(document);
-    if (!shown?.name || shown.layout !== this.#layout || !this.#person) return;
-    if (shown.name !== this.#person.name) {
+    const name = this.#person?.name;
+    if (!name) return;
+    const isStale =
+      shown?.name && shown.layout === this.#layout
+        ? shown.name !== name
+        : name !== this.#firstName && !document.body.textContent.split(/\s+/).join(" ").includes(name);
+    if (isStale) {
       throw new Failure("unavailable", "The page on screen was loaded while someone else was signed in.", {
         advice: "Give an address, or ask the user to reload the page.",
       });
@@ -174,7 +183,10 @@ export class LoginWatch {
   /** Throws a `Failure` unless `person` is the call's. */
   async #judge(call: Call, person: Person | null): Promise<void> {
     const account = await this.#find(person, call.signal);
-    if (account.key === call.key) return void (call.seen = performance.now());
+    if (account.key === call.key) {
+ call.seen = performance.now();
+ return;
+}
     call.stopped = true;
     if (!person) throw signInNeeded("not_run", "Nobody is signed in to the app now.");
     const reason = person.name
@@ -188,6 +200,7 @@ export class LoginWatch {
   async #find(person: Person | null, signal: AbortSignal): Promise<Account> {
     const account = await this.#accounts.accountOf(person, this.#caller(signal), this.#lastRead);
     if (person) this.#person = person;
+    this.#firstName ||= person?.name;
     this.#layout ??= this.#layoutOf(person);
     if (account.key !== this.#account.key && (person || this.#account.name === null)) this.#untold = account;
     return account;
