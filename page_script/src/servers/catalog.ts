@@ -128,7 +128,7 @@ export class Catalog {
   async handle(call: HostRequest, method: string, params: Json): Promise<Reply> {
     if (ACTS.test(method)) {
       checkLogin();
-      const confirming = this.#confirm(call, method === "tools/call" && params.name);
+      const confirming = this.#confirm(call, method === "tools/call" ? `${params.name}` : "");
       if (confirming) await confirming;
     }
     if (method === "tools/call") return this.#call(call, params);
@@ -136,10 +136,10 @@ export class Catalog {
   }
 
   /** Checks who is signed in, which the engine's tools do themselves. It waits for an engine that is starting. */
-  #confirm(call: HostRequest, tool: unknown): Promise<void> | undefined {
+  #confirm(call: HostRequest, tool: string): Promise<void> | undefined {
     const entries = this.#page.entries();
     if (entries instanceof Promise) return entries.then(() => this.#confirm(call, tool));
-    if (!entries.get(tool as string)?.waits) return this.#engine.confirm(call.signal);
+    if (!entries.get(tool)?.waits) return this.#engine.confirm(call.signal);
   }
 
   async #call(call: HostRequest, params: Json): Promise<Reply> {

@@ -132,7 +132,9 @@ export class Engine {
         setUser: (account) => signal.aborted || this.#setAccount(account),
         expected: () => this.expected?.(),
         cookies: async () => this.cookies?.() ?? {},
-        watch: (checks) => { if (!signal.aborted) this.checks = checks; },
+        watch: (checks) => {
+          if (!signal.aborted) this.checks = checks;
+        },
         adopt: (failure) => new Failure(failure.code, failure.reason, failure),
       });
       return tools.map(this.#entryOf);

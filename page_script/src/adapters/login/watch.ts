@@ -184,9 +184,9 @@ export class LoginWatch {
   async #judge(call: Call, person: Person | null): Promise<void> {
     const account = await this.#find(person, call.signal);
     if (account.key === call.key) {
- call.seen = performance.now();
- return;
-}
+      call.seen = performance.now();
+      return;
+    }
     call.stopped = true;
     if (!person) throw signInNeeded("not_run", "Nobody is signed in to the app now.");
     const reason = person.name
