@@ -158,7 +158,8 @@ function menusAround(control: Element): Element[] {
 function shownAround(control: Element): Shown {
   const menus = menusAround(control);
   const exit = /^(?:https?:\/\/[^/]+)?(\/[^?#;]*)/.exec(addressOf(control))?.[1];
-  const layoutOf = (menu: Element) => `${menu.localName} ${labelsOf(menu)} ${exit}`;
+  // Scripts add classes and ids to what is on screen.
+  const layoutOf = (menu: Element) => `${menu.localName} ${menus.indexOf(menu)} ${exit}`;
   // What a page states outweighs what it suggests, even from further off.
   for (const read of [statedBy, suggestedBy, idIn]) {
     for (const menu of menus) {

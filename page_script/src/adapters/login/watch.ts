@@ -131,10 +131,10 @@ export class LoginWatch {
     const shown = shownOn(document);
     const name = this.#person?.name;
     if (!name) return;
-    const isStale =
-      shown?.name && shown.layout === this.#layout
-        ? shown.name !== name
-        : name !== this.#firstName && !document.body.textContent.split(/\s+/).join(" ").includes(name);
+    const hasChanged = name !== this.#firstName;
+    const isStale = shown?.name
+      ? shown.name !== name && (hasChanged || shown.layout === this.#layout)
+      : hasChanged && !document.body.textContent.includes(name);
     if (isStale) {
       throw new Failure("unavailable", "The page on screen was loaded while someone else was signed in.", {
         advice: "Give an address, or ask the user to reload the page.",
