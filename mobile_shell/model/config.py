@@ -91,7 +91,13 @@ def load_config(path: str | Path) -> Config:
     """Adapters at web addresses are left for the shell to fetch."""
 
     def beside(name: str) -> Adapter:
-        with open(Path(path).parent / name, "rb") as file:
+        found = Path(path).parent / name
+        if not found.exists() and found.stem in shipped_names():
+            raise ShellError(
+                f'There is no such file. For the one that ships with Pagewire, write adapter = "{found.stem}".',
+                f'文件不存在。如需使用 Pagewire 自带的适配器，请写成 adapter = "{found.stem}"。',
+            )
+        with open(found, "rb") as file:
             return Adapter.load(file.read(MAX_BYTES + 1))
 
     try:

@@ -46,7 +46,7 @@ def _Changed(window: Window, change: ToolChange, marked: bool, *, key: str) -> f
     tool, steps = change.tool, change.tool.summary.steps
     if change.kind == "removed":
         return ft.Container(_head(tool, widgets.pill(t("Removed", "已移除"))), padding=12)
-    mark = widgets.pill(t("New", "新增") if change.kind == "new" else t("Changed", "有改动"), theme.ACCENT)
+    mark = widgets.pill(t("New", "新增") if change.kind == "new" else t("Updated", "已更新"), theme.ACCENT)
     before: ft.Control | None = None
     if change.kind == "changed" and list(change.steps_before) == steps:
         before = widgets.muted(

@@ -110,6 +110,7 @@ def _heading(text: str) -> ft.Control:
 def _Approval(window: Window, question: Approval) -> ft.Control:
     """Which app, what it would do, as whom and with what."""
     app = window.use_model(lambda: window.shell.tabs.app_named(question.app))
+    page_tools = window.use_model(lambda: app and window.shell.catalogue.tools.page_tools(app))
     title, share = labels.tool_title(question.tool, question.title)[:_BRIEF], question.share.name
     names = widgets.column(
         widgets.body(question.app, 14, weight=widgets.STRONG, max_lines=2) if question.app else None,
@@ -123,6 +124,11 @@ def _Approval(window: Window, question: Approval) -> ft.Control:
     if question.opens:
         values = {t("Address", "网址"): values.get("url")}
         description = t("The agent could then use this app as you.", "之后智能体就能以你的身份使用此应用。")
+        if page_tools:
+            description += t(
+                " Page tools are on, so it reaches every page that you can.",
+                "页面工具已开启，你能打开的页面它都能访问。",
+            )
     details = Arguments(window, values, question.schema, question.unlisted)
     if question.preview:
         # The preview says what the description would, and of this very call.

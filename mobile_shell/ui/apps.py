@@ -78,14 +78,11 @@ def _Tile(window: Window, app: App, status: labels.Status | None, *, key: str) -
         widgets.column(rename, remove if app.own else None, spacing=0, width=44, margin=ft.Margin.only(right=4)),
         spacing=0,
     )
-    adapters = window.use_model(lambda: window.shell.catalogue.tools.adapters(app))
-    count = sum(len(adapter.tools) for adapter in adapters)
     tools = widgets.button(
-        t("Tools", "工具") + (f" · {count}" if count else ""),
+        t("Tools", "工具"),
         lambda: app_tools(window, app),
         "plain",
         spoken=t(f"Tools in {app.name}", f"{app.name}的工具"),
-        key="tools",
     )
     foot = widgets.row(ft.Container(PageToolsSwitch(window, app), expand=True), tools, spacing=0)
     return widgets.card(

@@ -26,10 +26,10 @@ _TITLED = re.compile(r'("(?:[^"\\]|\\.){0,200}"|(?<!\S)-?[\d.]{1,20}): (.{1,200}
 class Line:
     """A heading, or one value with its label. A group is a label whose values follow, one level deeper.
 
-    An `earlier` value is one that the call replaces.
+    A `field` is a group for one change to a form, in which the `earlier` value is the one that goes.
     """
 
-    kind: Literal["heading", "group", "text", "literal", "earlier"]
+    kind: Literal["heading", "group", "text", "literal", "field", "earlier"]
     label: str
     value: str = ""
     depth: int = 0
@@ -75,13 +75,12 @@ def preview_lines(preview: Preview) -> list[Line]:
         (t("Button", "按钮"), preview.button),
     )
     found = [Line("text", label, value) for label, value in where if value]
-    found.append(
-        Line("heading", t("Changes", "更改") if preview.changes else t("No field is changed", "没有字段被更改"))
-    )
+    count = len(preview.changes)
+    english = {0: "No field changes", 1: "1 field changes"}.get(count, f"{count} fields change")
+    found.append(Line("heading", t(english, f"将更改 {count} 个字段" if count else "不更改任何字段")))
     for change in preview.changes:
-        found.append(Line("group", _one_line(change.label)))
-        if change.before:
-            found.append(Line("earlier", t("From", "原为"), change.before, depth=1))
+        found.append(Line("field", _one_line(change.label)))
+        found.append(Line("earlier", t("From", "原为"), change.before or t("(empty)", "（空）"), depth=1))
         found.append(_scalar(Line("text", t("To", "改为"), depth=1), change.after, {}))
     return found
 

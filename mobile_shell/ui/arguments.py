@@ -81,7 +81,9 @@ def _row(line: Line) -> ft.Control:
     label = ft.Text(name, spans=hint, size=13, color=theme.MUTED)
     numbered = re.fullmatch(r"[0-9]{1,3}\.", line.label)
     content: ft.Control
-    if line.kind == "group":
+    if line.kind == "field":
+        content = ft.Text(name, size=14)
+    elif line.kind == "group":
         content = label
     elif numbered or (line.label and not line.hint and len(name) + line.depth * 2 <= 15 and len(line.value) <= 60):
         label.width = 28 if numbered else _LABEL_WIDTH - indent

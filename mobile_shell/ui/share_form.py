@@ -68,6 +68,14 @@ def _share_form(window: Window, dialog: Dialog, tab: Tab | None) -> Sheet:
 
     apps, coverage = window.use_model(lambda: (shell.catalogue.apps, shell.grants.preview(tab or chosen())))
 
+    open_to_all = window.use_model(
+        lambda: t(", ", "、").join(app.name for app in coverage.apps if shell.catalogue.tools.page_tools(app))
+    )
+    with_page_tools = t(
+        f"Page tools are on in {open_to_all}. The agent reaches every page there that you can.",
+        f"{open_to_all}已开启页面工具，你能打开的页面，智能体都能访问。",
+    )
+
     def tick(app: App, on: bool) -> None:
         ticked.set(ticked.value | {app.key} if on else ticked.value - {app.key})
 
@@ -103,6 +111,7 @@ def _share_form(window: Window, dialog: Dialog, tab: Tab | None) -> Sheet:
         ),
         widgets.section(t("Lasts", "有效期"), lifetimes),
         covers,
+        widgets.notice(with_page_tools) if open_to_all else None,
         verb=t("Create share", "创建共享"),
         action=lambda: _unless_cancelled(dialog, create()),
     )

@@ -3,9 +3,11 @@
 import asyncio
 import json
 import socket
+from pathlib import Path
 
 import pytest
 
+import pagewire
 from tests.shell.rig import SCRIPT, agent, names, open_app, page, reaches, refusal, run, value
 from tests.support.host import ERAS, eventually, text_of
 
@@ -15,6 +17,22 @@ from tests.support.host import ERAS, eventually, text_of
 )
 def shell(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.mark.full
+async def test_page_tools_come_and_go_with_no_reload_and_reach_the_next_page(shell, site):
+    site.add("/pagewire-engine.js", (Path(pagewire.__file__).parent / "static/pagewire-engine.js").read_text("utf-8"))
+    tab = await open_app(shell, page(site, shell, body="<h1>Leave policy</h1>"))
+    async with agent(shell) as host:
+        assert await run(host, "typeof window[Symbol.for('pagewire.chunk.engine')]") == "undefined"
+        document = tab.document
+        for on in (True, False, True):
+            shell.set_page_tools(tab.app, on, [host.share])
+            await eventually(lambda on=on: ("read_page" in tab.tools) == on, 60)
+        assert tab.document is document and "Leave policy" in text_of(await host.call("sample__read_page"))
+        tab.load(page(site, shell, "/next", body="<h1>Holidays</h1>", tools=False))
+        assert "Holidays" in text_of(await host.call("sample__read_page"))
+    assert any(path.startswith("/pagewire-engine.js") for path in site.asked) != tab.view.injects
 
 
 async def test_an_agent_opens_an_app_and_any_text_crosses_intact(shell, site):

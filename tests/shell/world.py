@@ -65,7 +65,8 @@ class Page:
     @property
     def tools(self):
         page_tools = PAGE_TOOLS if self.engine and self.engine["pageTools"] else []
-        return [*([] if self.url.endswith("/help") else TOOLS), *page_tools]
+        own = [] if self.url.endswith("/help") else TOOLS
+        return [tool | {"inputSchema": {"type": "object"}} for tool in (*own, *page_tools)]
 
     def post(self, *message):
         if self.view.page is self:
@@ -111,6 +112,7 @@ class Page:
             acted = {"url": self.url, "user": self.browser.cookies.get(self.origin, "ann"), "shown": self.user}
             self.browser.requests.append(body)
             result = {"content": [{"type": "text", "text": json.dumps(acted)}], "tools": self.tools} | INIT
+            result |= {"resultType": "complete"} if jsonrpc.is_modern(body) else {}
             self.post("message", number, {"jsonrpc": "2.0", "id": body["id"], "result": result}, None)
 
 
