@@ -36,3 +36,9 @@ async def spa_app():
 def stock_app(request):
     """Runs a test once with each server-rendered app."""
     return request.getfixturevalue(f"{request.param}_app")
+
+
+@pytest.fixture(params=["django", "gitea", "roundup", "spa"])
+def any_app(request):
+    """Like `stock_app`, and with the single-page app too."""
+    return request.getfixturevalue(f"{request.param}_app")

@@ -5,13 +5,8 @@ import pytest
 pytestmark = pytest.mark.full
 
 
-@pytest.fixture(params=["django", "gitea", "roundup", "spa"])
-def stock_app(request):
-    return request.getfixturevalue(f"{request.param}_app")
-
-
-async def test_two_people_sign_in_also_behind_the_strict_proxy(stock_app, context):
-    app, page = stock_app, await context.new_page()
+async def test_two_people_sign_in_also_behind_the_strict_proxy(any_app, context):
+    app, page = any_app, await context.new_page()
     before = app.snapshot()
     await app.sign_in(page, "ann")
     with app.lapsed():
