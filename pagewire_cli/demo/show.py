@@ -115,9 +115,11 @@ async def show_headless() -> None:
 
 async def _walk_through(demo: Demo) -> None:
     # Only the script needs `mcp`, which takes half a second to import.
-    from pagewire_cli.demo.walkthrough import walk_through
+    from pagewire_cli.demo.walkthrough import claim_taxi, walk_through
 
     await walk_through(demo.mcp_url, demo.apps)
+    if not isinstance(demo.shell.surface, FrameSurface):
+        await claim_taxi(demo.mcp_url, demo.apps.expenses)
 
 
 def _print_addresses(demo: Demo) -> None:

@@ -12,6 +12,7 @@ from pagewire.network import http_client
 from pagewire_cli.demo.apps import SampleApps
 from pagewire_cli.demo.backend import Record, SampleApp
 from pagewire_cli.demo.errors import WalkthroughFailed
+from pagewire_cli.demo.expenses.app import Expenses
 from pagewire_cli.host import mcp_host
 from pagewire_cli.outcomes import cause_of, text_of
 
@@ -50,6 +51,21 @@ async def walk_through(url: str, apps: SampleApps) -> None:
     print("\nThe trip is in all three apps.", flush=True)
 
 
+async def claim_taxi(url: str, expenses: Expenses) -> None:
+    """Raises `WalkthroughFailed` unless the app ends up holding the claim."""
+    print(f"\n{expenses.title} has no Pagewire in it. Page tools read its pages and send its forms:", flush=True)
+    claim = {"purpose": "Taxi to the airport", "category": "Travel"}
+    async with _host(url) as host:
+        await _call(host, "open_app", {"app": "expenses"})
+        await _call(host, "expenses__read_page", {"url": "/claims/new"})
+        for amount, refused in (("3800", True), ("38", False)):
+            form = {"url": "/claims/new", "values": claim | {"amount": amount}}
+            await _call(host, "expenses__submit_form", form, refused=refused)
+    if not any((each.details.purpose, each.details.amount) == (claim["purpose"], 38) for each in expenses.claims):
+        raise WalkthroughFailed(f"the new claim is missing from {expenses.title}")
+    print(f"\nThe claim is in {expenses.title}.", flush=True)
+
+
 @asynccontextmanager
 async def _host(url: str) -> AsyncIterator[Client]:
     try:
@@ -62,7 +78,8 @@ async def _host(url: str) -> AsyncIterator[Client]:
 async def _call(host: Client, tool: str, arguments: dict[str, Any], *, refused: bool = False) -> str:
     result = await host.call_tool(tool, arguments)
     text = text_of(result)
-    print(f"  {tool} {json.dumps(arguments)}\n    -> {text if len(text) < 110 else text[:107] + '...'}", flush=True)
+    line = " ".join(text.split())
+    print(f"  {tool} {json.dumps(arguments)}\n    -> {line if len(line) < 110 else line[:107] + '...'}", flush=True)
     if result.is_error != refused:
         raise WalkthroughFailed(f"{tool} should have been refused" if refused else f"{tool} failed: {text}")
     return text

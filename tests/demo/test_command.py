@@ -9,6 +9,8 @@ import shlex
 import pytest
 from playwright.async_api import expect
 
+from tests.extension.rig import extension_browser
+from tests.shell.engines import qt_display
 from tests.support.flet_ui import PATIENCE
 from tests.support.host import eventually, plain_host, text_of
 from tests.support.processes import command, printed
@@ -101,3 +103,31 @@ async def test_the_browser_is_opened_and_the_printed_url_works_the_apps_in_it(co
         await expect(trips.locator("#records li").first).to_contain_text("Rome")
     assert process.returncode == 0
     assert list(scratch.iterdir()) == []
+
+
+async def walked_through(process):
+    output = (await process.stdout.readuntil(b"The claim is in Expenses.")).decode()
+    assert "press Teach" in output and "Enter an amount from" in output
+    assert "The trip is in all three apps." in output
+
+
+@pytest.mark.full
+async def test_with_a_display_the_demo_has_a_window_in_which_the_fourth_app_works():
+    async with qt_display(), command("demo", "--walkthrough", env=os.environ.copy()) as process:
+        await walked_through(process)
+    assert process.returncode == 0
+
+
+@pytest.mark.full
+async def test_the_fourth_app_works_through_the_extension(playwright, tmp_path):
+    variables = os.environ | {"PAGEWIRE_HOME": str(tmp_path / "home")}
+    async with command("demo", "--extension", "--walkthrough", env=variables) as process:
+        await printed(process, "MCP")
+        async with extension_browser(playwright, tmp_path):
+            await walked_through(process)
+
+
+@pytest.mark.full
+async def test_a_window_with_no_display_is_explained():
+    status, output = await run_demo("--window", DISPLAY="", WAYLAND_DISPLAY="")
+    assert status == 1 and "needs a display" in output
