@@ -88,8 +88,8 @@ class _Scope:
         if "follow" in step:
             yield from self.reading(step["follow"], (*place, "follow"))
             # An argument would choose the whole address.
-            if "value" in step["follow"]:
-                yield (*place, "follow", "value"), Text("is not allowed here", "不能用在这里")
+            for key in sorted(step["follow"].keys() & {"value", "default"}):
+                yield (*place, "follow", key), Text("is not allowed here", "不能用在这里")
         if "name" in step:
             yield from _add(self.steps, step["name"], (*place, "name"))
         yield from self.readings(step, place, "expect", "errors")

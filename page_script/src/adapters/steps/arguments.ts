@@ -1,0 +1,48 @@
+/** A tool's arguments: their schema for hosts, and their values in a call. */
+
+import { invalid } from "../../forms/fill.ts";
+import type { Json } from "../../wire/jsonrpc.ts";
+import { fileOf } from "../values.ts";
+import { adoptNumbers } from "./checking.ts";
+import type { AdapterTool, Argument } from "./format.ts";
+import { isFile } from "./requests.ts";
+import { isRecord, own } from "./templates.ts";
+
+const TEXT = { type: "string" };
+const FILE = {
+  type: "object",
+  properties: { name: TEXT, text: TEXT, base64: TEXT, type: TEXT },
+  required: ["name"],
+  additionalProperties: false,
+};
+
+function schemaOf({ list, optional, title, description, default: usual, ...rules }: Argument): Json {
+  const isUpload = rules.type === "file";
+  const one = isUpload ? FILE : rules;
+  const hint = isUpload ? `${description ?? ""} A file: its name, and its text or base64.`.trim() : description;
+  const notes = Object.entries({ title, description: hint, default: usual }).filter(([, note]) => note !== undefined);
+  return { ...(list ? { type: "array", items: one } : one), ...Object.fromEntries(notes) };
+}
+
+export function inputSchemaOf(tool: AdapterTool): Json {
+  const all = Object.entries(tool.arguments ?? {});
+  const required = all.flatMap(([name, argument]) => (argument.optional || "default" in argument ? [] : name));
+  const properties = Object.fromEntries(all.map(([name, argument]) => [name, schemaOf(argument)]));
+  return { type: "object", properties, ...(required.length && { required }), additionalProperties: false };
+}
+
+/** Every argument, as undefined if it is absent. The script has checked `input` against the schema. */
+export function argumentsOf(tool: AdapterTool, input: Json): Json {
+  const given = adoptNumbers(input);
+  const entries = Object.entries(tool.arguments ?? {}).map(([name, argument]) => {
+    const value = own(given, name) ?? argument.default;
+    for (const one of [value ?? []].flat()) {
+      if (argument.type === "file") fileOf(one, name);
+      const parts = argument.type === "object" ? Object.values(one as Json).flat() : [];
+      if (parts.some((part) => Array.isArray(part) || (isRecord(part) && !isFile(part))))
+        throw invalid(`${name} takes plain values, files and lists of these.`);
+    }
+    return [name, value];
+  });
+  return Object.fromEntries(entries);
+}

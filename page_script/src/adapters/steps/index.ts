@@ -1,0 +1,106 @@
+/** Loads adapters, and makes tools of them. */
+
+import type { EngineSettings, EngineTool } from "../../engine.ts";
+import { parse, stringify } from "../../wire/exact.ts";
+import { reasonOf } from "../../wire/failures.ts";
+import type { Json } from "../../wire/jsonrpc.ts";
+import { MIB } from "../../wire/limits.ts";
+import { digest } from "../../wire/tokens.ts";
+import { fetchedOf } from "../fetched.ts";
+import { type Caller, type Site, statusFailure } from "../site.ts";
+import { unwatched } from "../watch.ts";
+import { argumentsOf, inputSchemaOf } from "./arguments.ts";
+import { checked } from "./checking.ts";
+import { type Adapter, type AdapterTool, readingsOf, stepWrites } from "./format.ts";
+import { requestOf } from "./requests.ts";
+import { isSignedOut, Run } from "./run.ts";
+import { Scope, screen } from "./scope.ts";
+import { rememberHeaders } from "./sources.ts";
+import { scalarText } from "./templates.ts";
+
+/** The key in a tool's `_meta` for a digest of all that decides what it sends, which "always" thereby binds. */
+const STEPS_KEY = "pagewire/steps";
+const TIMEOUT = 20_000;
+
+export interface LoadedAdapter {
+  tools: EngineTool[];
+  /** Who is signed in, by the adapter's rule: null if nobody is. Rejects if the app does not say. */
+  readUser?(signal: AbortSignal): Promise<string | null>;
+  /** The rule makes no request. */
+  userOnScreen: boolean;
+}
+
+async function download(address: string): Promise<unknown> {
+  const request = new Request(address, { cache: "no-cache", signal: AbortSignal.timeout(TIMEOUT) });
+  const { status, bytes, text, page } = await fetchedOf(await fetch(unwatched(request)));
+  if (status !== 200) throw Error(`its address answered HTTP ${status}`);
+  if (bytes.length > MIB) throw Error("it is over the limit of 1 MiB");
+  if (page) throw Error("its address gives a web page, and no JSON");
+  return parse(text || new TextDecoder().decode(bytes));
+}
+
+function faulty(given: Json | string, thrown: unknown): never {
+  const name = typeof given === "string" ? given : given?.name;
+  throw Error(`The adapter ${typeof name === "string" ? `"${name}" ` : ""}cannot be used: ${reasonOf(thrown)}.`);
+}
+
+function needsHeaders(adapter: Adapter): boolean {
+  const { user, tools } = adapter;
+  const parts = [...Object.values(tools), { values: user && { user: user.read }, steps: user?.step ? [user.step] : [] }];
+  return parts.some((part) => readingsOf(adapter, part).some(({ sentHeader }) => sentHeader));
+}
+
+function toolOf(name: string, tool: AdapterTool, adapter: Adapter, site: Site, home?: string): EngineTool {
+  const { title, description, ...work } = tool;
+  const { base, values, headers, errors, signedOut } = adapter;
+  const run = (input: Json, call: Caller) =>
+    new Run(tool, new Scope(site, adapter, home, tool.values, argumentsOf(tool, input)), call);
+  const writes = tool.steps.filter(stepWrites);
+  // A preview shows one form, which must be all that the call writes, and the same a moment later.
+  const isFresh = readingsOf(adapter, tool).some(({ now, nonce }) => now || nonce);
+  const hasPreview = writes.length === 1 && writes[0]?.submit && !isFresh;
+  return {
+    name,
+    title,
+    description,
+    inputSchema: inputSchemaOf(tool),
+    annotations: { readOnlyHint: !writes.length },
+    _meta: { [STEPS_KEY]: digest(stringify([work, base, values, headers, errors, signedOut])) },
+    preview: hasPreview ? async (input, signal) => run(input, { signal }).preview() : undefined,
+    execute: (input, call) => run(input, call).execute(),
+  };
+}
+
+async function userOf(scope: Scope, { step, read }: NonNullable<Adapter["user"]>, signal: AbortSignal) {
+  const options = { writes: false, unchecked: true };
+  const answer = step && (await scope.site.send(requestOf(step, scope), { signal }, options));
+  const source = answer ?? screen();
+  if (answer?.status === 401 || isSignedOut(scope, source)) return null;
+  if (answer && answer.status >= 400 && answer.status !== 403) throw statusFailure(answer);
+  scope.answered(source, step?.name);
+  scope.take(step?.take, source);
+  const user = scope.reader.read({ ...read, optional: true }, { source });
+  return user === undefined || user === null ? null : (scalarText(user) ?? stringify(user)) || null;
+}
+
+/** Rejects, with the place, if an adapter has a mistake. */
+export async function loadAdapters(site: Site, settings: EngineSettings, signal: AbortSignal): Promise<LoadedAdapter[]> {
+  const { adapters: given = [], home } = settings;
+  // The page may send its only request while an adapter that needs its headers is still on the way.
+  const loading = new AbortController();
+  if (given.some((one) => typeof one === "string")) rememberHeaders(site, loading.signal);
+  const load = async (one: Json | string) => {
+    const adapter = checked(typeof one === "string" ? await download(one) : one);
+    if (needsHeaders(adapter)) rememberHeaders(site, signal);
+    return adapter;
+  };
+  const all = Promise.all(given.map((one) => load(one).catch((thrown) => faulty(one, thrown))));
+  return (await all.finally(() => loading.abort())).map((adapter) => {
+    const { user, tools } = adapter;
+    return {
+      tools: Object.entries(tools).map(([name, tool]) => toolOf(name, tool, adapter, site, home)),
+      readUser: user && ((stop) => userOf(new Scope(site, adapter, home), user, stop)),
+      userOnScreen: !user?.step,
+    };
+  });
+}

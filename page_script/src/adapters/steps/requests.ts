@@ -1,0 +1,157 @@
+/** Makes a step's request. It sends nothing. */
+
+import { controlsOf, type Form } from "../../forms/controls.ts";
+import { invalid } from "../../forms/fill.ts";
+import { ACCEPT } from "../../forms/request.ts";
+import { stringify } from "../../wire/exact.ts";
+import { type Json, object } from "../../wire/jsonrpc.ts";
+import { digest } from "../../wire/tokens.ts";
+import { baseOf, type Fetched, parsePage } from "../fetched.ts";
+import { type Filled, fillForm, isConcealed } from "../form.ts";
+import { SECRET_NAME } from "../secrets.ts";
+import type { SiteRequest } from "../site.ts";
+import { bestOf, fileOf, Misfit } from "../values.ts";
+import { type Step, stepWrites } from "./format.ts";
+import { select } from "./parts.ts";
+import type { Source } from "./reader.ts";
+import type { Scope } from "./scope.ts";
+import { fillData, fillHeader, fillPath, fillSelector, fillText, isRecord, namesIn, scalarText } from "./templates.ts";
+
+const ACCEPT_DATA = { Accept: "application/json, text/plain, */*" };
+
+export const isFile = (value: unknown): boolean =>
+  isRecord(value) && typeof value.name === "string" && typeof (value.text ?? value.base64) === "string";
+
+const filled = (template: Json | undefined, scope: Scope) => object(fillData(template, scope.lookup));
+
+/** A list repeats its field, null leaves it out, and a record is JSON text. */
+function pairsOf(template: Json | undefined, scope: Scope, withFiles = false): [string, string | File][] {
+  return Object.entries(filled(template, scope)).flatMap(([name, given]) => {
+    const values = [given].flat().filter((value) => value !== null);
+    const sent = (value: unknown) =>
+      withFiles && isFile(value) ? fileOf(value, name) : (scalarText(value) ?? stringify(value));
+    return values.map((value): [string, string | File] => [name, sent(value)]);
+  });
+}
+
+const encodedPairs = (template: Json | undefined, scope: Scope) =>
+  `${new URLSearchParams(pairsOf(template, scope) as string[][])}`;
+
+function needed<Value>(value: Value | undefined, template: unknown, scope: Scope): Value {
+  if (value !== undefined) return value;
+  const absent = namesIn(template).filter((name) => scope.lookup(name) === undefined);
+  throw invalid(`It needs ${absent.join(" and ") || "a step that was left out"}.`);
+}
+
+const addressOf = (path: string, scope: Scope) =>
+  scope.site.resolve(needed(fillPath(path, scope.lookup), path, scope), scope.base);
+
+function withQuery(url: URL, { query }: Step, scope: Scope): URL {
+  // Not every server reads `+` in a query as a space.
+  const added = encodedPairs(query, scope).replaceAll("+", "%20");
+  if (added) url.search += `${url.search && "&"}${added}`;
+  return url;
+}
+
+function headersOf(usual: HeadersInit | undefined, step: Step, scope: Scope): Headers {
+  const headers = new Headers(usual);
+  for (const [name, template] of Object.entries({ ...(step.send && scope.adapter.headers), ...step.headers })) {
+    const value = fillHeader(template, scope.lookup);
+    if (value === undefined) continue;
+    if (SECRET_NAME.test(name)) scope.hide(value);
+    try {
+      headers.set(name, value);
+    } catch {
+      throw new Misfit(`The adapter's header ${name} is not one line of Latin text.`);
+    }
+  }
+  return headers;
+}
+
+/** The body, and its type unless the browser names that. */
+function bodyOf(step: Step, scope: Scope): [BodyInit?, string?] {
+  if (step.form) return [encodedPairs(step.form, scope), "application/x-www-form-urlencoded"];
+  if (step.file) return [fileOf(needed(fillData(step.file, scope.lookup), step.file, scope), "The request")];
+  if (step.json !== undefined) {
+    const data = fillData(step.json, scope.lookup);
+    return [stringify(data === undefined && isRecord(step.json) ? {} : needed(data, step.json, scope)), "application/json"];
+  }
+  if (!step.multipart) return [];
+  const data = new FormData();
+  for (const [name, value] of pairsOf(step.multipart, scope, true)) data.append(name, value);
+  return [data];
+}
+
+function linkOf({ follow = {} }: Step, scope: Scope): URL {
+  const source = needed(follow.from ? scope.answerOf(follow.from) : scope.last, "", scope);
+  const link = needed(scope.reader.read(follow, { source }), follow, scope);
+  if (typeof link !== "string") throw new Misfit("What it found is not one address.");
+  return scope.site.resolve(link, source.page ? baseOf(source.page, source.url) : source.url);
+}
+
+/** Of a step that gets, follows or sends. */
+export function requestOf(step: Step, scope: Scope): SiteRequest {
+  const url = step.follow ? linkOf(step, scope) : addressOf(step.get ?? (step.path as string), scope);
+  const [body, type] = bodyOf(step, scope);
+  const usual = { ...(step.send ? ACCEPT_DATA : ACCEPT), ...(type && { "Content-Type": type }) };
+  return { url: withQuery(url, step, scope), method: step.send, headers: headersOf(usual, step, scope), body };
+}
+
+function formIn({ page }: Source, { submit = "" }: Step, scope: Scope): Form {
+  const found = page ? select(page, needed(fillSelector(submit, scope.lookup), submit, scope)) : [];
+  const forms = bestOf(
+    found.filter(({ localName }) => localName === "form") as Form[],
+    (one) => !isConcealed(one),
+    Boolean,
+  );
+  const [first] = forms;
+  if (!first) throw new Misfit(`The page has no form ${JSON.stringify(submit)}.`);
+  // Pages repeat a form above and below a list.
+  const sends = (one: Form) => stringify([Element.prototype.getAttribute.call(one, "action"), [...new FormData(one)]]);
+  if (forms.some((one) => sends(one) !== sends(first)))
+    throw new Misfit(`The page has ${forms.length} different forms ${JSON.stringify(submit)}.`);
+  return first;
+}
+
+/** Puts the step's `extra` fields in place of the form's own. Returns the changes that a person should see. */
+function addExtra(form: Form, step: Step, scope: Scope): Filled["preview"]["changes"] {
+  const before = new FormData(form);
+  const pairs = pairsOf(step.extra, scope);
+  const names = Object.keys(filled(step.extra, scope));
+  for (const control of controlsOf(form)) if (names.includes(control.name)) control.disabled = true;
+  for (const [name, value] of pairs) {
+    const input = Object.assign(form.ownerDocument.createElement("input"), { type: "hidden", name, value });
+    Node.prototype.appendChild.call(form, input);
+  }
+  const [after, mask] = [new FormData(form), names.length ? scope.masker() : String];
+  const shown = (data: FormData, name: string) => mask(data.getAll(name).join(", "));
+  return names
+    .map((label) => ({ label, before: shown(before, label), after: shown(after, label) }))
+    .filter((change) => change.before !== change.after && !SECRET_NAME.test(change.label));
+}
+
+/** Of a step that submits. `used` holds the pages that earlier steps have filled. */
+export function formOf(step: Step, scope: Scope, used: Set<Source>): Filled {
+  let source = needed(step.from ? scope.answerOf(step.from) : scope.last, "", scope) as Fetched;
+  // Filling changes a page, so a second form starts from a new copy.
+  if (used.has(source)) source = { ...source, page: parsePage(source.text) };
+  used.add(source);
+  const form = formIn(source, step, scope);
+  if (step.path !== undefined) {
+    Element.prototype.setAttribute.call(form, "action", addressOf(step.path, scope).href);
+    // A form that only a script sends often names no method.
+    if (stepWrites(step)) Element.prototype.setAttribute.call(form, "method", "post");
+  }
+  const extra = addExtra(form, step, scope);
+  const button = step.button && needed(fillText(step.button, scope.lookup), step.button, scope);
+  const made = fillForm(source, { form, button, values: filled(step.fields, scope) });
+  if (!made.reads && !stepWrites(step)) throw new Misfit("The adapter says that the form only reads, but it is a POST.");
+  const { request, preview } = made;
+  const url = withQuery(new URL(request.url), step, scope).href;
+  const changes = [...preview.changes, ...extra];
+  return {
+    ...made,
+    request: { ...request, url, headers: headersOf(request.headers, step, scope) },
+    preview: { ...preview, changes, seal: digest(stringify([preview.seal, extra])) },
+  };
+}

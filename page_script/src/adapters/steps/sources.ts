@@ -1,0 +1,41 @@
+/** The values that the page itself supplies, and those that are made afresh. */
+
+import { cookies } from "../secrets.ts";
+import type { Site } from "../site.ts";
+import { watchPageRequests } from "../watch.ts";
+import type { Reading } from "./format.ts";
+
+const ALPHABETS = { hex: "0123456789abcdef", digits: "0123456789", letters: "abcdefghijklmnopqrstuvwxyz" };
+
+/** By their names in lower case. They outlast a change of settings, since the page may not send them again soon. */
+const sentHeaders = new Map<string, string>();
+
+export function rememberHeaders(site: Site, signal: AbortSignal): void {
+  watchPageRequests(({ url, headers }) => {
+    if (site.has(url)) for (const [name, value] of headers) sentHeaders.set(name, value);
+  }, signal);
+}
+
+function random(alphabet: string, length: number): string {
+  return Array.from(crypto.getRandomValues(new Uint32Array(length)), (word) => alphabet[word % alphabet.length]).join("");
+}
+
+export function nonceOf({ nonce = "hex", length = 16 }: Reading): string {
+  // Digits may be sent as a number, which cannot begin with 0.
+  if (nonce === "digits") return random("123456789", 1) + random(ALPHABETS.digits, length - 1);
+  if (nonce !== "uuid") return random(ALPHABETS[nonce], length);
+  // Pages on plain http have no `crypto.randomUUID`.
+  return "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, (kind) => random(kind === "x" ? ALPHABETS.hex : "89ab", 1));
+}
+
+export const metaIn = (page: ParentNode | undefined, name: string): string | undefined =>
+  [...(page?.querySelectorAll<HTMLMetaElement>("meta[name][content]") ?? [])].find((one) => one.name === name)?.content;
+
+/** `fetched` is the call's latest page, whose meta tags are fresher than those on screen. */
+export function credentialOf(reading: Reading, fetched?: ParentNode): string | null | undefined {
+  if (reading.cookie) return cookies().get(reading.cookie);
+  if (reading.meta) return metaIn(fetched, reading.meta) ?? metaIn(document, reading.meta);
+  if (reading.localStorage) return localStorage.getItem(reading.localStorage);
+  if (reading.sessionStorage) return sessionStorage.getItem(reading.sessionStorage);
+  return sentHeaders.get(`${reading.sentHeader}`.toLowerCase());
+}
