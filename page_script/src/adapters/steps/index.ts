@@ -46,7 +46,10 @@ function faulty(given: Json | string, thrown: unknown): never {
 
 function needsHeaders(adapter: Adapter): boolean {
   const { user, tools } = adapter;
-  const parts = [...Object.values(tools), { values: user && { user: user.read }, steps: user?.step ? [user.step] : [] }];
+  const parts = [
+    ...Object.values(tools),
+    { values: user && { user: user.read }, steps: user?.step ? [user.step] : [] },
+  ];
   return parts.some((part) => readingsOf(adapter, part).some(({ sentHeader }) => sentHeader));
 }
 
@@ -84,7 +87,11 @@ async function userOf(scope: Scope, { step, read }: NonNullable<Adapter["user"]>
 }
 
 /** Rejects, with the place, if an adapter has a mistake. */
-export async function loadAdapters(site: Site, settings: EngineSettings, signal: AbortSignal): Promise<LoadedAdapter[]> {
+export async function loadAdapters(
+  site: Site,
+  settings: EngineSettings,
+  signal: AbortSignal,
+): Promise<LoadedAdapter[]> {
   const { adapters: given = [], home } = settings;
   // The page may send its only request while an adapter that needs its headers is still on the way.
   const loading = new AbortController();

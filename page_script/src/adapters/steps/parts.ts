@@ -43,7 +43,8 @@ function fieldValues(root: ParentNode, name: string): unknown[] {
 /** The values that a reading takes from an element of the page at `url`. */
 export function valuesOf(node: ParentNode, reading: Reading, field: string | undefined, url: string): unknown[] {
   const element = node as Control;
-  if (reading.attribute) return [(node.nodeType === 1 && attribute(element, reading.attribute)) ?? false].filter((one) => one !== false);
+  if (reading.attribute)
+    return [(node.nodeType === 1 && attribute(element, reading.attribute)) ?? false].filter((one) => one !== false);
   if (field) return fieldValues(node, field);
   if (reading.text) return [readPart(node, url)];
   if (/^(input|select|textarea)$/.test(element.localName)) return [element.value];
@@ -59,7 +60,10 @@ export function between(text: string, after = "", before?: string): string | und
 export function partOfAddress(address: string, base: string, { segment, parameter }: Reading): string | undefined {
   const url = urlOf(address, base);
   if (parameter) return url?.searchParams.get(parameter) ?? undefined;
-  const found = url?.pathname.split("/").filter(Boolean).at(segment as number);
+  const found = url?.pathname
+    .split("/")
+    .filter(Boolean)
+    .at(segment as number);
   try {
     return found && decodeURIComponent(found);
   } catch {

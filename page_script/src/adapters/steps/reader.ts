@@ -8,7 +8,17 @@ import { formatDate, instantOf } from "./dates.ts";
 import { CREDENTIALS, type Reading } from "./format.ts";
 import { between, jsonIn, partOfAddress, select, valuesOf } from "./parts.ts";
 import { credentialOf, nonceOf } from "./sources.ts";
-import { fillData, fillPointer, fillSelector, fillText, isRecord, type Lookup, namesIn, own, scalarText } from "./templates.ts";
+import {
+  fillData,
+  fillPointer,
+  fillSelector,
+  fillText,
+  isRecord,
+  type Lookup,
+  namesIn,
+  own,
+  scalarText,
+} from "./templates.ts";
 
 const RESULT_ROWS = 50;
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?$/i;
@@ -166,8 +176,13 @@ export class Reader {
       const found = distinct(fitting.flatMap((row) => this.#values(reading, row)));
       const name = one === undefined ? described(asked) : this.#listed([one]);
       if (found.length > 1) {
-        const candidates = fitting.slice(0, 100).map(({ node, value }) => (node ? valuesOf(node, {}, "", "")[0] : value));
-        throw invalid(`${fitting.length} entries fit ${name}, so none was chosen.`, `They are ${this.#listed(candidates)}.`);
+        const candidates = fitting
+          .slice(0, 100)
+          .map(({ node, value }) => (node ? valuesOf(node, {}, "", "")[0] : value));
+        throw invalid(
+          `${fitting.length} entries fit ${name}, so none was chosen.`,
+          `They are ${this.#listed(candidates)}.`,
+        );
       }
       if (fitting.length || (!Array.isArray(wanted) && (reading.optional || "default" in reading))) return found;
       const candidates = this.#listed(others.flatMap((row) => this.matches(key, row) ?? []));
@@ -181,7 +196,8 @@ export class Reader {
   #values(reading: Reading, at: Cursor): unknown[] {
     const { source } = at;
     const root = reading.select ? nodeAt(at) : undefined;
-    const selected = (selector: string) => (root ? select(root, fillSelector(selector, this.#context.lookup) as string) : []);
+    const selected = (selector: string) =>
+      root ? select(root, fillSelector(selector, this.#context.lookup) as string) : [];
     const places = reading.select ? selected(reading.select).map((node) => ({ source, node })) : [at];
     return places
       .flatMap((place) => this.#narrowed(reading, place))
@@ -234,7 +250,8 @@ export class Reader {
     };
     if (map) {
       const swapped = own(map, scalarText(value) ?? "null");
-      value = swapped === undefined ? refuse("is not a choice", `Give one of ${this.#listed(Object.keys(map))}.`) : swapped;
+      value =
+        swapped === undefined ? refuse("is not a choice", `Give one of ${this.#listed(Object.keys(map))}.`) : swapped;
     }
     if (value === null) return value;
     if (date) {

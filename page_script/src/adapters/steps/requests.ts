@@ -74,7 +74,10 @@ function bodyOf(step: Step, scope: Scope): [BodyInit?, string?] {
   if (step.file) return [fileOf(needed(fillData(step.file, scope.lookup), step.file, scope), "The request")];
   if (step.json !== undefined) {
     const data = fillData(step.json, scope.lookup);
-    return [stringify(data === undefined && isRecord(step.json) ? {} : needed(data, step.json, scope)), "application/json"];
+    return [
+      stringify(data === undefined && isRecord(step.json) ? {} : needed(data, step.json, scope)),
+      "application/json",
+    ];
   }
   if (!step.multipart) return [];
   const data = new FormData();
@@ -145,7 +148,8 @@ export function formOf(step: Step, scope: Scope, used: Set<Source>): Filled {
   const extra = addExtra(form, step, scope);
   const button = step.button && needed(fillText(step.button, scope.lookup), step.button, scope);
   const made = fillForm(source, { form, button, values: filled(step.fields, scope) });
-  if (!made.reads && !stepWrites(step)) throw new Misfit("The adapter says that the form only reads, but it is a POST.");
+  if (!made.reads && !stepWrites(step))
+    throw new Misfit("The adapter says that the form only reads, but it is a POST.");
   const { request, preview } = made;
   const url = withQuery(new URL(request.url), step, scope).href;
   const changes = [...preview.changes, ...extra];

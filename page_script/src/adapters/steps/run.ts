@@ -69,7 +69,8 @@ export class Run {
   #name = (step: Step): string => `${this.#tool.steps.indexOf(step) + 1} (${actionOf(step)})`;
 
   /** Half of a credential would no longer be recognised, so masking comes first. */
-  #clipped = (text: string, limit: number): string => (text.length > limit ? clip(this.#scope.masker()(text), limit) : text);
+  #clipped = (text: string, limit: number): string =>
+    text.length > limit ? clip(this.#scope.masker()(text), limit) : text;
 
   #isLeftOut({ when }: Step): boolean {
     return !!when && (this.#scope.lookup(when) ?? false) === false;
@@ -127,7 +128,9 @@ export class Run {
     const outcome = isListed && answer.status >= 300 ? "accepted" : verdict.outcome;
     const refusal = answer.status < 500 ? refusalIn(answer, step, scope) : "";
     if (refusal || outcome === "refused")
-      throw new Failure("app_error", `The app refused it.${said(refusal || verdict.text)}`, { fate: writes ? "ran" : "not_run" });
+      throw new Failure("app_error", `The app refused it.${said(refusal || verdict.text)}`, {
+        fate: writes ? "ran" : "not_run",
+      });
     const unmet = step.expect?.find((condition) => scope.reader.matches(condition, { source: answer })?.length === 0);
     const misfit = isListed === false ? `has the status ${answer.status}` : unmet && `does not fit ${described(unmet)}`;
     const isVouchedFor = answer.status < 300 && !!(step.expect?.length || (isListed && answer.status !== 200));
@@ -158,7 +161,10 @@ export class Run {
         `Step ${this.#name(step)}${changed ? " does not fit the app" : ""}: ${failure.reason}`,
       ];
       const advice = [failure.advice, done.length && "Repeating the call would repeat what was done."];
-      const [code, joined] = [changed ? "app_error" : failure.code, (parts: unknown[]) => parts.filter(Boolean).join(" ")];
+      const [code, joined] = [
+        changed ? "app_error" : failure.code,
+        (parts: unknown[]) => parts.filter(Boolean).join(" "),
+      ];
       throw new Failure(code, joined(reason), { fate, advice: joined(advice) || undefined });
     }
   }

@@ -66,7 +66,9 @@ export class Scope implements Context {
       value = this.reader.read(reading, { source });
     } catch (thrown) {
       if (!(thrown instanceof Misfit) || !CREDENTIALS.some((kind) => kind in reading)) throw thrown;
-      const advice = reading.sentHeader ? "Ask the user to open anything in the app, and try again." : "The user may need to sign in again.";
+      const advice = reading.sentHeader
+        ? "Ask the user to open anything in the app, and try again."
+        : "The user may need to sign in again.";
       throw new Misfit(`The page has no ${name} for the adapter to send.`, advice);
     }
     const isSecret =
@@ -104,12 +106,16 @@ export class Scope implements Context {
     for (const choice of this.#base ? [] : (this.adapter.base ?? ["/"])) {
       const isFixed = typeof choice === "string";
       const [found] = isFixed ? [choice] : (this.reader.matches(choice, { source: screen() }) ?? []);
-      const url = typeof found === "string" && urlOf(found || "/", isFixed ? this.#home : baseOf(document, location.href));
+      const url =
+        typeof found === "string" && urlOf(found || "/", isFixed ? this.#home : baseOf(document, location.href));
       if (!url || !this.site.has(url)) continue;
       this.#base = url.origin + url.pathname.replace(/\/?$/, "/");
       break;
     }
     if (this.#base) return this.#base;
-    throw new Misfit("The page on screen does not show where the app is.", "Ask the user to open the app's first page.");
+    throw new Misfit(
+      "The page on screen does not show where the app is.",
+      "Ask the user to open the app's first page.",
+    );
   }
 }

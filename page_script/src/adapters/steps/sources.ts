@@ -17,7 +17,9 @@ export function rememberHeaders(site: Site, signal: AbortSignal): void {
 }
 
 function random(alphabet: string, length: number): string {
-  return Array.from(crypto.getRandomValues(new Uint32Array(length)), (word) => alphabet[word % alphabet.length]).join("");
+  return Array.from(crypto.getRandomValues(new Uint32Array(length)), (word) => alphabet[word % alphabet.length]).join(
+    "",
+  );
 }
 
 export function nonceOf({ nonce = "hex", length = 16 }: Reading): string {
@@ -25,7 +27,9 @@ export function nonceOf({ nonce = "hex", length = 16 }: Reading): string {
   if (nonce === "digits") return random("123456789", 1) + random(ALPHABETS.digits, length - 1);
   if (nonce !== "uuid") return random(ALPHABETS[nonce], length);
   // Pages on plain http have no `crypto.randomUUID`.
-  return "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, (kind) => random(kind === "x" ? ALPHABETS.hex : "89ab", 1));
+  return "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, (kind) =>
+    random(kind === "x" ? ALPHABETS.hex : "89ab", 1),
+  );
 }
 
 export const metaIn = (page: ParentNode | undefined, name: string): string | undefined =>

@@ -95,7 +95,10 @@ function startOf(templates: unknown, lookup: Lookup): Json | undefined {
   const [first, ...changes] = records;
   const added = changes.flatMap((change) => Object.keys(change)).find((key) => own(first, key) === undefined);
   if (added !== undefined)
-    throw invalid(`The record has no field ${JSON.stringify(added)}.`, `It has ${Object.keys(first as Json).join(", ")}.`);
+    throw invalid(
+      `The record has no field ${JSON.stringify(added)}.`,
+      `It has ${Object.keys(first as Json).join(", ")}.`,
+    );
   return first && Object.fromEntries(records.flatMap((record) => Object.entries(record)));
 }
 

@@ -34,7 +34,13 @@ async function nextPage(answer: Fetched, scope: Scope, call: Caller): Promise<Fe
 }
 
 /** Of a step that is not a form. An accepted one has only the app's message as its text. */
-export async function verdictOf(step: Step, writes: boolean, answer: Fetched, scope: Scope, call: Caller): Promise<Verdict> {
+export async function verdictOf(
+  step: Step,
+  writes: boolean,
+  answer: Fetched,
+  scope: Scope,
+  call: Caller,
+): Promise<Verdict> {
   if (!writes) {
     if (answer.status >= 300) return { outcome: "refused", text: statusFailure(answer).reason.trim() };
     // What a GET returns is a record, whatever it says. A search by POST, as in GraphQL, lists its errors.
