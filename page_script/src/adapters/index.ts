@@ -6,6 +6,7 @@ import { Failure } from "../wire/failures.ts";
 import { LoginWatch } from "./login/watch.ts";
 import { pageTools } from "./page-tools.ts";
 import { Site } from "./site.ts";
+import { loadAdapters } from "./steps/index.ts";
 
 function adopted(tool: EngineTool, host: EngineHost): EngineTool {
   const guarded =
@@ -22,8 +23,10 @@ function adopted(tool: EngineTool, host: EngineHost): EngineTool {
 
 const start: StartEngine = async (settings, host) => {
   const site = new Site(settings);
-  const tools = pageTools(site, settings);
-  const login = new LoginWatch(site, settings, host);
+  const adapters = await loadAdapters(site, settings, host.signal);
+  const offered = [...adapters.flatMap((adapter) => adapter.tools), ...pageTools(site, settings)];
+  const tools = offered.filter(({ name }, at) => offered.findIndex((tool) => tool.name === name) === at);
+  const login = new LoginWatch(site, settings, host, adapters.find(({ rule }) => rule)?.rule);
   await login.start();
   return tools.map((tool) => adopted(site.secrets.guard(login.guard(tool)), host));
 };

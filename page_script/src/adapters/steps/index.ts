@@ -7,6 +7,7 @@ import type { Json } from "../../wire/jsonrpc.ts";
 import { MIB } from "../../wire/limits.ts";
 import { digest } from "../../wire/tokens.ts";
 import { fetchedOf } from "../fetched.ts";
+import type { UserRule } from "../login/accounts.ts";
 import { type Caller, type Site, statusFailure } from "../site.ts";
 import { unwatched } from "../watch.ts";
 import { argumentsOf, inputSchemaOf } from "./arguments.ts";
@@ -24,10 +25,7 @@ const TIMEOUT = 20_000;
 
 export interface LoadedAdapter {
   tools: EngineTool[];
-  /** Who is signed in, by the adapter's rule: null if nobody is. Rejects if the app does not say. */
-  readUser?(signal: AbortSignal): Promise<string | null>;
-  /** The rule makes no request. */
-  userOnScreen: boolean;
+  rule?: UserRule;
 }
 
 async function download(address: string): Promise<unknown> {
@@ -74,16 +72,18 @@ function toolOf(name: string, tool: AdapterTool, adapter: Adapter, site: Site, h
   };
 }
 
-async function userOf(scope: Scope, { step, read }: NonNullable<Adapter["user"]>, signal: AbortSignal) {
+/** Null if nobody is signed in, and undefined if the rule finds nothing. Rejects if the app does not answer. */
+async function userOf(scope: Scope, { step, read }: NonNullable<Adapter["user"]>, call: Caller) {
   const options = { writes: false, unchecked: true };
-  const answer = step && (await scope.site.send(requestOf(step, scope), { signal }, options));
+  const answer = step && (await scope.site.send(requestOf(step, scope), call, options));
   const source = answer ?? screen();
   if (answer?.status === 401 || isSignedOut(scope, source)) return null;
-  if (answer && answer.status >= 400 && answer.status !== 403) throw statusFailure(answer);
+  if (answer && answer.status >= 500) throw statusFailure(answer);
+  if (answer && answer.status >= 400) return answer.status === 403 ? null : undefined;
   scope.answered(source, step?.name);
   scope.take(step?.take, source);
   const user = scope.reader.read({ ...read, optional: true }, { source });
-  return user === undefined || user === null ? null : (scalarText(user) ?? stringify(user)) || null;
+  return user === undefined || user === null ? user : (scalarText(user) ?? stringify(user)) || null;
 }
 
 /** Rejects, with the place, if an adapter has a mistake. */
@@ -106,8 +106,7 @@ export async function loadAdapters(
     const { user, tools } = adapter;
     return {
       tools: Object.entries(tools).map(([name, tool]) => toolOf(name, tool, adapter, site, home)),
-      readUser: user && ((stop) => userOf(new Scope(site, adapter, home), user, stop)),
-      userOnScreen: !user?.step,
+      rule: user && { ask: (call) => userOf(new Scope(site, adapter, home), user, call) },
     };
   });
 }

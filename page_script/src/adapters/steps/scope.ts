@@ -86,8 +86,9 @@ export class Scope implements Context {
   hide(value: unknown): void {
     if (isRecord(value) || Array.isArray(value)) for (const part of Object.values(value)) this.hide(part);
     const text = scalarText(value) ?? "";
-    // An app may echo a token without its scheme, such as "Bearer".
-    for (const part of [text, text.replace(/^\w+ /, "")]) this.site.secrets.add(part);
+    // An app may echo a token without its scheme, such as "Bearer", or as it stood in a step's address.
+    const inQuery = `${new URLSearchParams({ "": text })}`.slice(1).replaceAll("+", "%20");
+    for (const part of [text, text.replace(/^\w+ /, ""), inQuery]) this.site.secrets.add(part);
   }
 
   answered(answer: Source, name?: string): void {

@@ -106,7 +106,7 @@ function startOf(templates: unknown, lookup: Lookup): Json | undefined {
 export function fillData(template: unknown, lookup: Lookup, present?: unknown): unknown {
   if (typeof template === "string") {
     const name = WHOLE.exec(template)?.[1];
-    return name ? lookup(name) : fillText(template, lookup);
+    return name && typeof lookup(name) !== "string" ? lookup(name) : fillText(template, lookup);
   }
   // What is empty only because its values are absent is absent too: `[]` would clear the app's list.
   if (Array.isArray(template)) {
