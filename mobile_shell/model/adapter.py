@@ -1,7 +1,7 @@
 """An adapter as the shell holds it, and those that ship with Pagewire."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from pagewire import adapters
@@ -36,6 +36,7 @@ class Adapter:
         return cls(stringify(adapters.load(content)), source)
 
     @classmethod
+    @cache
     def shipped(cls, name: str) -> "Adapter":
         return cls.load(_shipped()[name].read_bytes(), Source(shipped=name))
 

@@ -80,7 +80,7 @@ class App:
     def host(self) -> str:
         return self.origin.partition("//")[2]
 
-    @property
+    @cached_property
     def key(self) -> str:
         """Equal for two apps exactly if `is_same`."""
         return f"{self.id} {self.origin}"

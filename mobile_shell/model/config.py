@@ -23,7 +23,8 @@ from pagewire.addresses import relay_url
 MAX_SIZE = 256 * 1024
 MAX_ADAPTERS = 4 * 2**20
 """Characters in all of a set-up's adapters."""
-_MAX_LINK = MAX_SIZE + 2 * MAX_ADAPTERS
+MAX_WHOLE = MAX_SIZE + 2 * MAX_ADAPTERS
+"""Bytes in a set-up that Pagewire wrote, with its adapters in it."""
 
 Beside = Callable[[str], Adapter]
 """Gets the adapter in a file beside the set-up, by its name."""
@@ -134,6 +135,9 @@ def parse_config(data: bytes | str, beside: Beside = _nothing_beside, limit: int
         ) from None
     except RecursionError:
         raise ShellError("The set-up is nested too deeply.", "配置的嵌套层级过深。") from None
+    # Only adapters may make it longer. Pagewire's own wording of the rest takes more room than a person's.
+    if len(data) > MAX_SIZE and _size_without_adapters(table) > 3 * MAX_SIZE:
+        raise over_limit(MAX_SIZE)
     table = validate(table)
     if not (table["relay"] or table["apps"] or table["authorities"]):
         raise ShellError('The set-up has neither "relay" nor "apps".', "配置中既没有“relay”也没有“apps”。")
@@ -141,6 +145,11 @@ def parse_config(data: bytes | str, beside: Beside = _nothing_beside, limit: int
     return Config(
         table["relay"] or None, table["key"] or None, apps, table["name"], table["authorities"], table["address"]
     )
+
+
+def _size_without_adapters(table: dict[str, Any]) -> int:
+    apps = table["apps"] if isinstance(table.get("apps"), list) else []
+    return len(repr(table)) - sum(len(repr(app.get("adapter", ""))) for app in apps if isinstance(app, dict))
 
 
 def _key_at(text: str, problem: str) -> str:
@@ -233,12 +242,12 @@ def read_link(link: str) -> Config:
     unpacker = zlib.decompressobj()
     try:
         packed = parse_qs(urlsplit(link).query)["config"][0]
-        data = unpacker.decompress(base64.urlsafe_b64decode(packed + "=="), _MAX_LINK + 1)
+        data = unpacker.decompress(base64.urlsafe_b64decode(packed + "=="), MAX_WHOLE + 1)
     except (KeyError, ValueError, zlib.error):
         data = b""
-    if not unpacker.eof and len(data) <= _MAX_LINK:
+    if not unpacker.eof and len(data) <= MAX_WHOLE:
         raise ShellError(
             "This is not a whole Pagewire set-up link. It may have been cut short.",
             "这不是完整的 Pagewire 配置链接，可能被截断了。",
         )
-    return parse_config(data, limit=_MAX_LINK)
+    return parse_config(data, limit=MAX_WHOLE)

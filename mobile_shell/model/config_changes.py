@@ -147,7 +147,10 @@ def _app_change(app: App, before: App | None, tools: AppTools, tools_before: App
         for line in access_of(app.adapters)
         if line not in known
     ]
-    return AppChange(app, not before, on and not was_on, notes, tool_changes(app.adapters, adapters_before))
+    changes = tool_changes(app.adapters, adapters_before)
+    if not changes and [one.data for one in app.adapters] != [one.data for one in adapters_before]:
+        notes.append(Text("Its adapter has changed, but none of its tools.", "其适配器有改动，但工具没有变化。"))
+    return AppChange(app, not before, on and not was_on, notes, changes)
 
 
 def _app_notes(app: App, before: App) -> Iterator[Text]:

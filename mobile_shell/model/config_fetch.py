@@ -113,7 +113,7 @@ async def _download(url: str, limit: int, authorities: str = "") -> tuple[bytes,
                     raise over_limit(limit)
     except TimeoutError:
         raise ShellError(f"{site} did not send the file in time.", f"{site} 未能及时发送文件。") from None
-    except httpx2.HTTPError as problem:
+    except (httpx2.HTTPError, httpx2.InvalidURL) as problem:
         why = text_of(explain(problem, url))
         raise ShellError(why, why.chinese) from None
     if content.lstrip().startswith(b"<"):

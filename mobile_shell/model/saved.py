@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from mobile_shell.model.adapter import Adapter, Source
 from mobile_shell.model.apps import App, web_address
 from mobile_shell.model.catalogue import Catalogue
-from mobile_shell.model.config import Config, parse_config, to_toml
+from mobile_shell.model.config import MAX_WHOLE, Config, parse_config, to_toml
 from mobile_shell.model.keychain import Keychain
 from mobile_shell.model.saved_shares import SavedShares, refuse_newer_sessions
 from mobile_shell.model.storage import FileStore, Json
@@ -218,7 +218,7 @@ def _adapter(text: str, source: Json | None = None) -> Adapter:
 def _saved_config(data: Json) -> Config | None:
     if not data.get("toml"):
         return None
-    config, stored = parse_config(data["toml"]), data.get("adapters", {})
+    config, stored = parse_config(data["toml"], limit=MAX_WHOLE), data.get("adapters", {})
     apps = (replace(app, adapters=tuple(_adapter(**one) for one in stored.get(app.id, ()))) for app in config.apps)
     return replace(config, apps=tuple(apps))
 

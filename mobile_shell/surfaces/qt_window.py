@@ -93,6 +93,7 @@ class QtWindow(QWidget):
         self._ui.iconChanged.connect(self.setWindowIcon)
         self._ui.titleChanged.connect(self._retitle)
         self._ui.page().newWindowRequested.connect(lambda request: QDesktopServices.openUrl(request.requestedUrl()))
+        self._ui.page().profile().downloadRequested.connect(self._download)
         self._ui.renderProcessTerminated.connect(self._ui.reload, Qt.ConnectionType.QueuedConnection)
 
     def _retitle(self, title: str) -> None:

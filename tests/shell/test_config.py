@@ -94,7 +94,14 @@ async def test_a_link_carries_the_set_up_or_says_what_is_wrong_with_it(site):
     for form in (link, wrapped, link.replace("pagewire://setup", "/"), site.add("/company.toml", FILE)):
         assert await read_setup(form) == CONFIG
     huge = setup_link(Config("https://relay.example.com", name="x" * 10**7))
-    mistakes = {link[:-9]: "cut short", huge: "limit", site.add("/", "<html>"): "web page", f"{site.url}/no": "404"}
+    long = setup_link(Config("https://relay.example.com", name="x" * 10**6))
+    mistakes = {
+        long: "limit of 256 KiB",
+        link[:-9]: "cut short",
+        huge: "limit",
+        site.add("/", "<html>"): "web page",
+        f"{site.url}/no": "404",
+    }
     for form, said in mistakes.items():
         with pytest.raises(ShellError, match=said):
             await read_setup(form)
