@@ -42,9 +42,11 @@ class AppChange:
     """Its page tools are off now, and would be on."""
     notes: list[Text]
     tools: list[ToolChange]
+    access: list[Text]
+    """What its adapters would newly read besides their tools' steps."""
 
     def __bool__(self) -> bool:
-        return bool(self.new or self.turns_on or self.notes or self.tools)
+        return bool(self.new or self.turns_on or self.notes or self.tools or self.access)
 
 
 @dataclass(frozen=True)
@@ -142,15 +144,11 @@ def _app_change(app: App, before: App | None, tools: AppTools, tools_before: App
         notes.append(Text(f"Page tools no longer keep out of {paths}", f"页面工具不再回避 {paths}"))
     adapters_before = before.adapters if before else ()
     known = access_of(adapters_before)
-    notes += [
-        Text(f"Its adapter: {line}", f"其适配器：{line.chinese}")
-        for line in access_of(app.adapters)
-        if line not in known
-    ]
+    access = [line for line in access_of(app.adapters) if line not in known]
     changes = tool_changes(app.adapters, adapters_before)
-    if not changes and [one.data for one in app.adapters] != [one.data for one in adapters_before]:
+    if not (changes or access) and [one.data for one in app.adapters] != [one.data for one in adapters_before]:
         notes.append(Text("Its adapter has changed, but none of its tools.", "其适配器有改动，但工具没有变化。"))
-    return AppChange(app, not before, on and not was_on, notes, changes)
+    return AppChange(app, not before, on and not was_on, notes, changes, access)
 
 
 def _app_notes(app: App, before: App) -> Iterator[Text]:

@@ -65,9 +65,9 @@ def confirm_setup(window: Window, dialog: Dialog, config: Config) -> Sheet:
     def detailed(each: AppChange) -> ft.Control:
         key = each.app.key
         ticks = share_ticks(shares.get(key, ()), chosen.value.get(key, frozenset()), partial(choose, key))
-        return _changed_app(window, each, had_apps, ticks if shares.get(key) else None)
+        return _changed_app(each, had_apps, ticks if shares.get(key) else None)
 
-    has_details = [each for each in change.apps if each.turns_on or each.notes or each.tools]
+    has_details = [each for each in change.apps if each.turns_on or each.notes]
     plain = [ft.Container(_app(each, had_apps), padding=10) for each in change.apps if each not in has_details]
     trust = t(
         "Accept it only from someone you trust. The relay carries all that your agent sends and receives.",
@@ -88,6 +88,8 @@ def confirm_setup(window: Window, dialog: Dialog, config: Config) -> Sheet:
         widgets.section(t("Relay", "中继"), widgets.text_box(change.config.relay or t("None", "无"))),
         *map(detailed, has_details),
         widgets.section(others, widgets.listing(plain)) if plain else None,
+        # Last, or their length would hide what else changes.
+        *(_adapter_changes(window, each) for each in change.apps if each.tools or each.access),
         verb=t("Use it", "使用"),
         action=apply,
     )
@@ -104,14 +106,26 @@ def _app(change: AppChange, had_apps: bool) -> ft.Control:
     )
 
 
-def _changed_app(window: Window, change: AppChange, had_apps: bool, ticks: ft.Control | None) -> ft.Control:
+def _changed_app(change: AppChange, had_apps: bool, ticks: ft.Control | None) -> ft.Control:
     turned_on = t("Page tools are turned on. ", "页面工具将被开启。") + meaning()
     return widgets.column(
         _app(change, had_apps),
         widgets.notice(turned_on) if change.turns_on else None,
         ticks,
         widgets.body("\n".join(map(local, change.notes)), 13) if change.notes else None,
-        ToolList(window, change.tools, not change.new) if change.tools else None,
         spacing=8,
         key=change.app.key,
+    )
+
+
+def _adapter_changes(window: Window, change: AppChange) -> ft.Control:
+    name = change.app.name
+    return widgets.column(
+        widgets.body(
+            t(f"What the tools in {name} would request", f"{name}的工具会发送的请求"), 14, weight=widgets.STRONG
+        ),
+        ToolList(window, change.tools, not change.new) if change.tools else None,
+        widgets.muted("\n".join(map(local, change.access))) if change.access else None,
+        spacing=8,
+        key=f"tools {change.app.key}",
     )

@@ -3,9 +3,11 @@
 import base64
 import hashlib
 import json
+from dataclasses import replace
 
 import pytest
 
+from mobile_shell.model.adapter import Adapter, shipped_names
 from mobile_shell.model.config import load_config, parse_config, setup_link
 from mobile_shell.model.config_fetch import read_setup
 from mobile_shell.model.errors import ShellError
@@ -40,6 +42,17 @@ async def test_a_file_beside_the_set_up_travels_in_its_link(tmp_path, encoding):
     assert (config.apps[0].page_tools, config.apps[0].exclude) == (False, ("/admin/",))
     assert held(config) == [json.loads(notes())]
     assert await read_setup(setup_link(config)) == config
+
+
+async def test_a_link_names_shipped_and_pinned_adapters_and_stays_short(site):
+    url = site.add("/notes.json", notes())
+    table = pinned(url, notes()).removeprefix("adapter = ").strip()
+    link = setup_link(parse_config(f"{HEAD}adapter = [{table}, '{shipped_names()[0]}']"))
+    assert len(link) < 500
+    assert held(await read_setup(link)) == [json.loads(notes()), Adapter.shipped(shipped_names()[0]).data]
+    site.add("/notes.json", notes("elsewhere"))
+    with pytest.raises(ShellError, match=r'"adapter" in app 1.*not the file that "integrity" names'):
+        await read_setup(link)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +121,7 @@ async def test_what_all_of_an_adapter_s_tools_run_by_is_a_change_to_each(tmp_pat
         await world.shell.configure(await read_setup(address))
         site.add("/notes.json", notes(values={"token": {"cookie": "session"}}))
         [change] = world.shell.preview(await read_setup(address)).apps
-        assert [tool.kind for tool in change.tools] == ["changed"] and 'cookie "session"' in change.notes[0]
+        assert [tool.kind for tool in change.tools] == ["changed"] and 'cookie "session"' in change.access[0]
 
 
 async def test_a_built_in_set_up_fetches_a_pinned_adapter_once(tmp_path, site):
@@ -123,3 +136,12 @@ async def test_a_built_in_set_up_fetches_a_pinned_adapter_once(tmp_path, site):
         await world.shell.updates.check()
         assert world.shell.catalogue.tools.settings(app)["adapters"] == [json.loads(notes())]
         assert not (site.asked or world.shell.notices or world.shell.updates.offered)
+
+
+async def test_a_newer_shipped_adapter_is_offered_like_any_update(tmp_path):
+    config = parse_config(f'{HEAD}adapter = "{shipped_names()[0]}"')
+    [shipped] = config.adapters
+    async with running_world(tmp_path) as world:
+        await world.shell.configure(config.with_adapters({shipped.source: replace(shipped, text=notes())}))
+        await world.shell.updates.check()
+        assert held(world.shell.updates.offered) == [shipped.data] != held(world.shell.config)
