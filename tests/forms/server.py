@@ -14,6 +14,7 @@ class Request:
     query: str
     body: bytes
     type: str
+    headers: dict
 
     @property
     def pairs(self):
@@ -59,9 +60,9 @@ class Handler(BaseHTTPRequestHandler):
         app = self.server
         path, _, query = self.path.partition("?")
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = Request(self.command, path, query, body, self.headers.get("Content-Type", ""))
+        request = Request(self.command, path, query, body, self.headers.get("Content-Type", ""), self.headers)
         app.requests.append(request)
-        reply = app.routes.get(f"{self.command} {path}", Reply(status=404))
+        reply = app.routes.get(f"{self.command.replace('HEAD', 'GET')} {path}", Reply(status=404))
         reply = reply(request) if callable(reply) else reply
         if reply is None:
             return
@@ -71,9 +72,10 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in {"Content-Type": reply.type, "Content-Length": len(content), **reply.headers}.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(content)
+        if self.command != "HEAD":
+            self.wfile.write(content)
 
-    do_GET = do_POST = respond
+    do_GET = do_HEAD = do_POST = respond
 
     def log_message(self, *_):
         pass

@@ -36,10 +36,14 @@ async function bodyOf({ body }: Response): Promise<Uint8Array> {
   return new Uint8Array(await new Blob(parts).arrayBuffer());
 }
 
-/** An inert document of `text`, if that is HTML. */
-export function parsePage(text: string, type: string | null = "text/html"): ParentNode | undefined {
+/** An inert document of `text`, if that is HTML. Only with `mayBePatch` is markup without a body taken for a fragment. */
+export function parsePage(text: string, type = "text/html", mayBePatch = false): ParentNode | undefined {
+  const isWhole = !mayBePatch && !/^\s*([[{]|<(t[rdh]|tbody|template|turbo-stream)\b)/i.test(text);
   try {
-    return pageIn(text, type);
+    const page = pageIn(isWhole ? `<!doctype html>${text}` : text, type);
+    // A script shows one of these at once, and each of the others on a click.
+    for (const tab of page?.querySelectorAll("[role=tabpanel]") ?? []) tab.removeAttribute("hidden");
+    return page;
   } catch {
     // The page allows only its own Trusted Types policies. The sanitizing parser needs none.
     const parseHTML = Reflect.get(Document, "parseHTML");
@@ -48,7 +52,7 @@ export function parsePage(text: string, type: string | null = "text/html"): Pare
   }
 }
 
-export async function fetchedOf(response: Response): Promise<Fetched> {
+export async function fetchedOf(response: Response, isWrite: boolean): Promise<Fetched> {
   const { status, redirected, url, headers } = response;
   const type = headers.get("content-type") ?? "";
   const bytes = await bodyOf(response);
@@ -59,7 +63,8 @@ export async function fetchedOf(response: Response): Promise<Fetched> {
   const isUtf8 = !named && /[\x80-\uffff]/.test(text) && new TextEncoder().encode(text).length === bytes.length;
   const charset = named ?? (isUtf8 ? "utf-8" : document.characterSet);
   const isFile = /^\s*attachment/i.test(headers.get("content-disposition") ?? "");
-  const page = isRead && !isFile ? parsePage(text, type || (/^\s*</.test(text) ? "html" : "")) : undefined;
+  const page =
+    isRead && !isFile ? parsePage(text, type || (/^\s*</.test(text) ? "html" : ""), isWrite && !redirected) : undefined;
   return { status, redirected, url, headers, bytes, text, charset, page };
 }
 

@@ -11,24 +11,22 @@ const NAMED = word("nav|(main|top|side|global)?(nav|menu)(bar|igation)?|(side|to
 const PAGING = "[rel=next],[rel=prev],[class*=pagin],[class*=pager],[aria-label*=pagin i]";
 const NEWS = "dialog,[role=dialog],[role=alertdialog],[role=alert],[role=status]";
 const MIN_LINKS = 3;
-const MAX_MENUS = 500;
-/** In characters of its addresses. */
-const MAX_MENU = 10_000;
+const MAX_SEEN = 5000;
 
 const size = (node: Element) => node.textContent.replace(/\s+/g, "").length;
 const all = (element: Element, selector: string) => [...Element.prototype.querySelectorAll.call(element, selector)];
 const holds = (element: Element, selector: string) => matches(element, selector) || all(element, selector).length > 0;
 
-/** The path at which each menu was first read, by its links. */
+/** The path at which each link of a menu was first read. */
 const firstSeen = new Map<string, string>();
 
 function wasElsewhere(menu: Element, path: string): boolean {
-  const links = all(menu, "a[href]").map((link) => attribute(link, "href"));
-  const key = `${links}`;
-  if (links.length < MIN_LINKS || key.length > MAX_MENU) return false;
-  if (firstSeen.size > MAX_MENUS) firstSeen.clear();
-  if (!firstSeen.has(key)) firstSeen.set(key, path);
-  return firstSeen.get(key) !== path;
+  const links = all(menu, "a[href]").map((link) => attribute(link, "href") as string);
+  if (firstSeen.size > MAX_SEEN) firstSeen.clear();
+  // A link that is only a query leads elsewhere from each page.
+  for (const link of links) if (link[0] !== "?" && !firstSeen.has(link)) firstSeen.set(link, path);
+  const old = links.filter((link) => (firstSeen.get(link) ?? path) !== path);
+  return old.length >= MIN_LINKS && old.length > links.length * 0.7;
 }
 
 /** The share of an element's text that is in links and controls. */
@@ -58,6 +56,8 @@ export function navigationIn(page: ParentNode, path: string, other?: ParentNode)
     const isOutside = !!main && !main.contains(element) && !!element.parentElement?.contains(main);
     if (!isMenu && !isOutside && !matches(element, EDGES) && !NAMED.test(marks)) return repeats(element);
     if (holds(element, `${MAIN},${PAGING}`) || matches(element, `body,html,${NEWS}`)) return false;
+    // A form may keep its buttons in a footer or a menu.
+    if (element.parentElement?.closest("form") && holds(element, "[type=submit]")) return false;
     if (isMenu || (isOutside && matches(element, "footer,[role=contentinfo]"))) return true;
 
     // A wrapper may be named after the sidebar that it has, and an article has a header of its own.

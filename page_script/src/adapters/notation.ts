@@ -2,7 +2,7 @@
 
 import { attribute, type Control, type Form, isCheckable } from "../forms/controls.ts";
 import { type Field, type Group, isMultiple, isSecret, isSwitch } from "../forms/fields.ts";
-import { allFieldsOf, buttonsOf, type Choice, choiceOf, choicesIn, namesOf, tidy } from "./labels.ts";
+import { allFieldsOf, buttonLabel, buttonsOf, type Choice, choiceOf, choicesIn, namesOf, tidy } from "./labels.ts";
 
 /** A longer list of choices is summarised. */
 const MAX_CHOICES = 12;
@@ -54,15 +54,15 @@ export function readOnly(control: Control): string {
 
 /** The fields of one form, each of which is written once. */
 export class FormNotation {
-  readonly buttons: Set<Control>;
+  readonly #buttons: Set<Control>;
   readonly #places = new Map<Control, { field: Field; group: Group }>();
   readonly #names: Map<Field, string>;
-  readonly #written = new Set<Field | Group>();
+  readonly #written = new Set<Field | Group | string>();
 
   constructor(form: Form) {
     const fields = allFieldsOf(form).filter(({ key }) => !TEMPLATE.test(key));
     this.#names = namesOf(fields);
-    this.buttons = new Set(buttonsOf(form));
+    this.#buttons = new Set(buttonsOf(form));
     for (const field of fields)
       for (const group of field.groups) for (const control of group) this.#places.set(control, { field, group });
   }
@@ -87,13 +87,24 @@ export class FormNotation {
     return (isNews ? `${hint.slice(0, 60)} ` : "") + notationOf(group, name);
   }
 
-  get isEmpty(): boolean {
-    return !this.#names.size && !this.buttons.size;
+  /** Undefined if the control does not send the form. */
+  button(control: Control): string | undefined {
+    if (!this.#buttons.has(control)) return;
+    this.#written.add(buttonLabel(control));
+    return `[${buttonLabel(control)}]`;
   }
 
-  /** The names of the fields that were out of sight. */
+  get isEmpty(): boolean {
+    return !this.#names.size && !this.#buttons.size;
+  }
+
+  /** The fields and buttons that were out of sight. */
   get unwritten(): string[] {
-    return [...this.#names].flatMap(([field, name]) => (this.#written.has(field) ? [] : name));
+    const labels = [...new Set([...this.#buttons].map(buttonLabel))];
+    return [
+      ...labels.flatMap((label) => (this.#written.has(label) ? [] : `[${label}]`)),
+      ...[...this.#names].flatMap(([field, name]) => (this.#written.has(field) ? [] : name)),
+    ];
   }
 }
 

@@ -20,7 +20,7 @@ import { PIECE, type Pieces } from "./pieces.ts";
 import { type Line, shownAddress } from "./reading.ts";
 import { MASK, SECRET_NAME } from "./secrets.ts";
 import { type Caller, statusFailure } from "./site.ts";
-import { bestOf } from "./values.ts";
+import { bestOf, fieldsNamed } from "./values.ts";
 
 interface Input {
   url?: string;
@@ -35,7 +35,7 @@ interface Input {
 const MAX_DOWNLOAD = 8 * MIB;
 /** A page with less text than this, and with scripts, is a frame for what they draw. */
 const MIN_CONTENT = 40;
-const SEARCH_BOX = /^(q|s|kw|query|terms?|keywords?)$|search/i;
+const SEARCH_BOX = /^(q|s|kw|query|terms?|keywords?|text|filter)$|search/i;
 
 const DESCRIPTION =
   "Reads a page of this app as the signed-in user, and changes nothing. Without url it reads what is on screen. " +
@@ -66,11 +66,17 @@ function searchFilling({ page, url }: Fetched, { search, values = {}, form }: In
   const isAside = (one: Element | null): boolean => !!one && (isNavigation(one) || isAside(one.parentElement));
   const boxes = [...formsOf(page)]
     .filter(([one, name]) => (form ? name === form : !mayWrite(one)))
-    .flatMap(([one]) => [...namesOf(allFieldsOf(one))].map(([field, name]) => ({ name, control: controlOf(field) })))
+    .map(([one]) => allFieldsOf(one))
+    .filter((fields) => Object.keys(values).every((name) => fieldsNamed(fields, name).length))
+    .flatMap((fields) => [...namesOf(fields)].map(([field, name]) => ({ name, control: controlOf(field) })))
     .filter(({ control }) => /^(search|text)$/.test(control.type));
   const named = bestOf(boxes, ({ control }) => control.type === "search" || SEARCH_BOX.test(control.name), Boolean);
   const [box] = bestOf(named, ({ control }) => !isConcealed(control) && !isAside(control), Boolean);
-  if (!box) throw new Misfit("The page has no search box.", 'Use "find" for the lines that have a text.');
+  if (!box)
+    throw new Misfit(
+      `The page has no search box${Object.keys(values).length ? " beside those fields" : ""}.`,
+      'Use "find" for the lines that have a text.',
+    );
   return { form: box.control.form as Form, values: { ...values, [box.name]: search } };
 }
 

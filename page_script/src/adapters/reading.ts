@@ -5,7 +5,7 @@ import { INLINE, isHidden, matches } from "../forms/text.ts";
 import { hasToken, isCredential, isScripted } from "./actions.ts";
 import { baseOf, urlOf } from "./fetched.ts";
 import { mayWrite } from "./form.ts";
-import { buttonLabel, formsOf, tidy } from "./labels.ts";
+import { formsOf, tidy } from "./labels.ts";
 import { FormNotation, readOnly } from "./notation.ts";
 
 export interface Line {
@@ -209,7 +209,8 @@ export class Reading {
       const text = form ? this.#notation(form).write(control) : readOnly(control);
       return form && text.includes("{") ? this.#enter(form) + text : text;
     }
-    if (form && this.#notation(form).buttons.has(control)) return `${this.#enter(form)}[${buttonLabel(control)}]`;
+    const button = form && this.#notation(form).button(control);
+    if (button) return this.#enter(form) + button;
     return this.#options.isLive || control.closest("h1,h2,h3,h4,th") ? this.#inline(control) : "";
   }
 }

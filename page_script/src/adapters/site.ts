@@ -94,7 +94,7 @@ export class Site {
         ? fetchWarily(prepared, options.checkRedirect)
         : fetch(prepared));
       this.resolve(response.url);
-      answer = await fetchedOf(response);
+      answer = await fetchedOf(response, writes);
       if (answer.page) this.secrets.learn(answer.page);
       if (options.unchecked) return answer;
       for (const check of this.onAnswer) await check(answer, call.signal, writes);

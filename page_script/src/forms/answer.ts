@@ -60,7 +60,7 @@ export function sentOf(form: Form, values: unknown[], reads: boolean, lazily = f
   const read = () => {
     const { good, doubtful, errors } = messagesOf(page);
     const { body } = member(form, "ownerDocument");
-    const unstyled = document.implementation.createHTMLDocument().importNode(body, true);
+    const unstyled = document.implementation.createHTMLDocument().importNode(body ?? page, true);
     return { standing: [...good, ...doubtful, ...errors, ...linesOf(page)], dormant: messagesOf(unstyled).errors };
   };
   let before = lazily ? undefined : read();

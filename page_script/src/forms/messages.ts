@@ -63,7 +63,9 @@ export function messagesOf(page: ParentNode): Messages {
       if (!isBad && !isGood) search(element);
       if (!(isBad || isGood || (EITHER.test(marks) && count() === before))) continue;
       const text = isMessage(element) ? lineOf(element) : "";
-      const isNotice = NOTICE.test(`${marks} ${marksOf(element.parentElement)}`);
+      const isNotice = NOTICE.test(
+        `${marks} ${marksOf(element.parentElement)} ${marksOf(element.closest("[role=status]"))}`,
+      );
       if (!/\p{L}/u.test(text)) {
         if (isBad || isGood) search(element);
       } else if (isBad) {

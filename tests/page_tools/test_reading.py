@@ -1,0 +1,176 @@
+"""What `read_page` gives."""
+
+import base64
+import re
+
+import pytest
+
+from tests.forms.server import Reply
+
+pytestmark = pytest.mark.full
+
+NAVIGATION = '<nav><a href="/a">Alpha</a><a href="/b">Beta</a></nav>'
+TOKEN = "t0k3n-9f8e7d6c5b4a39281706"
+
+
+async def test_a_reading_has_text_rows_links_and_forms(app, start):
+    countries = "".join(f"<option value={number}>Country {number}" for number in range(200))
+    app.routes["GET /ann"] = f"""<title>Ann</title>{NAVIGATION}<main><h1>Ann</h1><p>Joined <b>today</b>.
+      <table><tr><th>Order<th>Total<tr><td><a href="orders/1">A-1</a><td>5</table><p hidden>Unseen
+      <h2>Edit</h2><form id=edit method=post><input type=hidden name=version value=seven>
+      <p><label>Name <input name=name value=Ann required></label><p><input type=password name=pin value=9876>
+      <p><label><input type=radio name=size value=s>Small</label><label><input type=radio name=size checked>Big</label>
+      <p><select name=country>{countries}</select><p><input type=checkbox name=vip><button>Save</button></form>
+      <nav class=pagination><a href="?page=2">Next</a></nav></main>"""
+    tools = await start()
+    assert (await tools.read("/ann")).splitlines() == [
+        "Ann (/ann)",
+        "# Ann",
+        "Joined today.",
+        "Order | Total",
+        "[A-1](/orders/1) | 5",
+        "## Edit",
+        "<form edit>",
+        'Name {name*="Ann"}',
+        "{pin:password}",
+        '{size="Big" of Small|Big}',
+        '{country="Country 0" of Country 0|Country 1|Country 2|… 200 in all}',
+        "{vip=false} [Save]",
+        "[Next](/ann?page=2)",
+        "Other parts: navigation",
+    ]
+    assert "[Alpha](/a)[Beta](/b)" in await tools.read("/ann", part="navigation")
+    assert len((await tools.read("/ann", part="country")).splitlines()) == 201
+    assert (await tools.read("/ann", part="country", find="y 199")).endswith("\nCountry 199")
+    assert (await tools.read("/ann", part="table")).splitlines()[1:] == ["Order | Total", "[A-1](/orders/1) | 5"]
+    assert "Joined" not in await tools.read("/ann", part="Edit")
+    everything = await tools.read("/ann", part="all")
+    assert "Unseen" in everything and "seven" not in everything and "9876" not in everything
+    # Whether such a selector matches would tell a hidden value.
+    assert "has no part" in await tools.fails("read_page", "/ann", part="form:has([value^=sev])")
+
+
+async def test_unmarked_navigation_is_known_by_its_repeating(app, start):
+    menu = "<div>" + "".join(f'<a href="/{name}">{name}</a> ' for name in ["Sales", "Stock", "Staff"]) + "</div>"
+    app.routes |= {"GET /": f"{menu}<h1>Home</h1>", "GET /list": f'{menu}<h1>List</h1><a href="/1">One</a>'}
+    reading = await (await start()).read("/list")
+    assert "Stock" not in reading and "[One](/1)" in reading
+
+
+async def test_a_table_of_5_mb_is_fetched_once_and_read_in_pieces(app, start):
+    row = '<tr class="{}"><td><input type=checkbox name=id value={n}><td><a href="/r/{n}">Row {n}</a><td>表 {n}'
+    rows = "".join(row.format("x" * 420, n=number) for number in range(10_000))
+    app.routes["GET /big"] = f"<form method=post><table><tr><th><th>Name<th>Note{rows}</table></form>"
+    assert len(app.routes["GET /big"]) > 5_000_000
+    tools = await start()
+    pieces = [await tools.read("/big")]
+    assert "| Name | Note\n☐9999 | [Row 9999](/r/9999)" in await tools.read("/big", find="row 9999")
+    app.routes["GET /big"] = "Changed"
+    while cursor := re.search(r'cursor "(.+)"', pieces[-1]):
+        pieces.append(await tools.read("/big", cursor=cursor[1]))
+    assert all(len(piece.encode()) < 16_200 and "| Name | Note\n" in piece for piece in pieces)
+    assert re.findall(r"\[Row (\d+)", "".join(pieces)) == [str(number) for number in range(10_000)]
+    assert sum(request.path == "/big" for request in app.requests) == 2
+
+
+async def test_a_cursor_outlasts_the_tab_only_while_the_page_is_the_same(app, start):
+    app.routes["GET /long"] = "字" * 20_000
+    first = await (await start()).read("/long")
+    cursor = re.search(r'cursor "(.+)"', first)[1]
+    assert "[Piece 2 of" in await (await start()).read("/long", cursor=cursor)
+    app.routes["GET /long"] += "!"
+    assert "without a cursor" in await (await start()).fails("read_page", "/long", cursor=cursor)
+
+
+async def test_the_screen_is_read_with_shadow_roots_frames_and_drafts(app, start):
+    app.routes |= {
+        "GET /": """<style>.gone {display: none}</style><p class=gone>Gone<div class=modal>Open dialog</div>
+          <x-card><template shadowrootmode=open><h2>Card</h2><slot></slot></template>Slotted</x-card>
+          <form method=post><input name=note><select name=size><option>S<option>L</select><textarea name=body>
+          </textarea><input type=password name=word></form><iframe src=/in/frame></iframe><iframe src=/hr></iframe>""",
+        "GET /in/frame": '<a href="next">Framed</a>',
+        "GET /hr": "Salaries",
+    }
+    tools = await start(exclude=["/hr"])
+    for name, text in {"note": "Typed", "body": "Long", "word": "hunter2"}.items():
+        await tools.page.fill(f"[name={name}]", text)
+    await tools.page.select_option("select", "L")
+    before, app.requests[:] = await tools.page.content(), []
+    reading = await tools.read()
+    for text in ["Open dialog", "## Card\nSlotted", 'note="Typed"', 'size="L"', 'body="Long"', "[Framed](/in/next)"]:
+        assert text in reading
+    assert not re.search("Gone|hunter2|Salaries", reading)
+    assert await tools.page.content() == before and not app.requests
+
+
+async def test_a_page_that_scripts_draw_is_read_from_the_screen_or_not_at_all(app, start):
+    shell = '<div id="app"></div><script>app.textContent = "Drawn at " + location.pathname</script>'
+    app.routes |= {"GET /": shell, "GET /other": shell}
+    tools = await start()
+    assert "Drawn at /" in await tools.read("/")
+    assert "Ask the user to open it" in await tools.read("/other")
+
+
+async def test_a_download_is_an_image_or_a_resource_up_to_a_limit(app, start):
+    picture = b"\x89PNG\r\n\x1a\n" + bytes(20)
+    attached = {"Content-Disposition": "attachment; filename*=UTF-8''%E8%A1%A8.csv"}
+    app.routes |= {
+        "GET /picture": Reply(picture, type="application/octet-stream"),
+        "GET /report.pdf": Reply(b"%PDF-1.7 x", type="text/html"),
+        "GET /table": Reply("a,é\r\n".encode("utf-16"), type="text/csv", headers=attached),
+        "GET /large": Reply(bytes(9 << 20), type="application/zip"),
+        "GET /huge": Reply(bytes(17 << 20), type="application/zip"),
+    }
+    tools = await start()
+    (image,), (report,), (table,) = [
+        (await tools.call("read_page", path))["content"] for path in ["/picture", "/report.pdf", "/table"]
+    ]
+    assert (image["mimeType"], base64.b64decode(image["data"])) == ("image/png", picture)
+    assert base64.b64decode(report["resource"]["blob"]) == b"%PDF-1.7 x"
+    assert table["resource"] == {"uri": "attachment:%E8%A1%A8.csv", "mimeType": "text/csv", "text": "a,é\r\n"}
+    assert "8 MiB" in await tools.fails("read_page", "/large")
+    assert "16 MiB" in await tools.fails("read_page", "/huge")
+
+
+async def test_no_cookie_or_token_is_in_a_result_or_an_error(app, start):
+    secrets = {"cookie": "c00k1e9a8b7c6d5e4f", "stored": "stored-credential", "field": TOKEN, "unseen": "a1" * 12}
+    leak = "Debug: {cookie} {stored} {field} sessionid={unseen}".format(**secrets)
+    page = f"""<form method=post><input type=hidden name=_csrf value={TOKEN}><input name=a></form><p>{leak}
+      <a href="/x;jsessionid=ABC123?id=1&PHPSESSID=abcdef0123456789">Next</a><a href="/zap?token=short">Zap</a>"""
+    app.routes |= {
+        "GET /page": page,
+        "POST /page": Reply(leak, status=500),
+        "GET /broken": Reply(leak, status=500),
+        "GET /me": Reply('{"name": "Ann", "apiKey": "plainwords"}', type="application/json"),
+    }
+    tools = await start()
+    await tools.page.evaluate(
+        "(all) => { document.cookie = 'a=' + all.cookie; localStorage.user = JSON.stringify({token: all.stored}) }",
+        secrets,
+    )
+    texts = [
+        await tools.read("/page"),
+        await tools.fails("read_page", "/broken"),
+        await tools.fails("submit_form", "/page", values={"a": "1"}, fate="unknown"),
+    ]
+    assert all("Debug: [hidden] [hidden] [hidden] sessionid=[hidden]" in text for text in texts)
+    assert "[Next](/x?id=1) Zap" in texts[0]
+    assert "0 of" in await tools.read("/page", find=TOKEN[:8])
+    assert '"Ann", "apiKey":"[hidden]"' in await tools.read("/me")
+
+
+async def test_a_search_is_a_read_and_a_post_is_not(app, start):
+    app.routes |= {
+        "GET /list": """<nav><form action=/everywhere><input name=q></form></nav><main>
+          <form action=/found><input type=hidden name=@template value=index><input name=text>
+          <select name=state><option value=1>Open<option value=2>Closed</select></form>
+          <form method=post><input name=title></form>
+          <form action=/keep><input name=note><button>Save</button></form>""",
+        "GET /found": lambda request: f"Found {request.pairs}",
+    }
+    tools = await start()
+    found = await tools.read("/list", search="jam", values={"state": "closed"})
+    assert "Found [('@template', 'index'), ('text', 'jam'), ('state', '2')]" in found
+    for name in ["title", "note"]:
+        assert "submit_form" in await tools.fails("read_page", "/list", values={name: "x"})
+    assert {request.path for request in app.requests} <= {"/", "/list", "/found", "/favicon.ico"} and not app.posts
