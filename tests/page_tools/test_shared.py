@@ -41,13 +41,16 @@ async def test_an_email_is_changed_in_three_small_calls_with_one_approval(django
     assert len((home + found + saved).encode()) < 1600
 
 
-async def test_an_issue_gets_the_labels_of_a_scripted_picker_and_is_closed(gitea_app, context):
+async def test_an_issue_gets_the_labels_of_a_scripted_picker_and_is_renamed_and_closed(gitea_app, context):
     page = await context.new_page()
     await gitea_app.sign_in(page)
     tools = await Tools(page).start()
-    values = {"title": "Picked labels", "label_ids": ["bug", "question"], "milestone_id": "Spring"}
+    values = {"title": "Picked", "label_ids": ["bug", "question"], "milestone_id": "Spring"}
     created = await tools.submit("/ann/handbook/issues/new", values=values)
-    await tools.submit(re.search(r"\((/ann/handbook/issues/\d+)\)", created)[1], button="Close Issue")
+    issue = re.search(r"\((/ann/handbook/issues/\d+)\)", created)[1]
+    assert "issue-title-editor [Save]" in await tools.read(issue)
+    await tools.submit(issue, values={"title": "Picked labels"}, button="Save")
+    await tools.submit(issue, button="Close Issue")
     labels = "select count(*) from issue_label where issue_id = issue.id"
     assert gitea_app.rows(f"select is_closed, milestone_id, ({labels}) from issue where name = 'Picked labels'") == [
         (1, 1, 2)

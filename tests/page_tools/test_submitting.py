@@ -230,3 +230,20 @@ async def test_a_strict_policy_is_no_obstacle(app, start, policies):
     assert "Home" in await tools.read() and '{name="Ann"}' in await tools.read("/edit")
     assert await tools.submit("/edit", values={"name": "Bo"}, button="Save") == "Saved."
     assert app.posts[0]["csrf"] == "t" and not {"/pixel", "/script"} & {request.path for request in app.requests}
+
+
+async def test_two_edits_at_once_keep_each_others_change(app, start):
+    record = {"a": "0", "b": "0"}
+    form = "<form method=post><input name=a value={a}><input name=b value={b}></form>"
+    app.routes |= {"GET /1": lambda _: form.format(**record), "POST /1": lambda sent: record.update(sent.form) or SAVED}
+    tools = await start()
+    edit = "(name) => tools[1].execute({url: '/1', values: {[name]: 1}}, new AbortController())"
+    await tools.page.evaluate(f"Promise.all(['a', 'b'].map({edit}))")
+    assert record == {"a": "1", "b": "1"} and app.requests[-1].headers["Referer"] == f"{app.url}/1"
+
+
+async def test_a_masked_secret_is_not_written_back(app, start):
+    app.routes["GET /wiki"] = "<form method=post><textarea name=text>Use token=0123456789abcdef01</textarea></form>"
+    tools = await start()
+    assert "Use token=[hidden]" in await tools.read("/wiki")
+    assert "would replace" in await tools.fails("submit_form", "/wiki", values={"text": "Now use token=[hidden]"})

@@ -21,6 +21,8 @@ const LABEL = RegExp(`^(${STRONG})( \\S+){0,2}$|^(删除|移除|批准|通过|�
 /** The parameters by which apps choose what to do. */
 const COMMAND = /^[@:_]?(action|act|a|do|op|operation|cmd|command|task|method|mode|func|event)\d?$/i;
 const SEARCH = /^(q|s|kw)$|query|search|keyword|term|text|title|name|filter/i;
+/** A parameter such as `del_flag` asks what was done. */
+const FILTER = /flag|stat(us|e)|date|time|by$|_at$/i;
 const ID = /^\d+$|^[\da-f-]{12,}$/i;
 const FILE = /\.(?!(php|aspx?|ashx|jsp|do|action|cgi|pl|py|html?|json|cfm)$)\w+$/i;
 const MAX_MARKED = 50_000;
@@ -88,7 +90,9 @@ export function soundsLikeAction(url: URL): boolean {
   return (
     (!isFile &&
       segments.some((one, at) => at >= segments.length - 3 && hasVerb(one, isAimed(at) ? VERB : STRONG_VERB))) ||
-    pairs.some(([name, value]) => (COMMAND.test(name) ? hasVerb(unescaped(value), VERB) : hasVerb(name, STRONG_VERB)))
+    pairs.some(([name, value]) =>
+      COMMAND.test(name) ? hasVerb(unescaped(value), VERB) : !FILTER.test(name) && hasVerb(name, STRONG_VERB),
+    )
   );
 }
 

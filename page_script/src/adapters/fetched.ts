@@ -52,7 +52,7 @@ export function parsePage(text: string, type = "text/html", mayBePatch = false):
   }
 }
 
-export async function fetchedOf(response: Response, isWrite: boolean): Promise<Fetched> {
+export async function fetchedOf(response: Response, isWrite = false): Promise<Fetched> {
   const { status, redirected, url, headers } = response;
   const type = headers.get("content-type") ?? "";
   const bytes = await bodyOf(response);

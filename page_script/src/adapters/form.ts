@@ -26,7 +26,8 @@ import {
 } from "./labels.ts";
 import { SIGN_OUT } from "./lapse.ts";
 import { joinPickers } from "./pickers.ts";
-import { cookies, SECRET_NAME } from "./secrets.ts";
+import { addToken, adoptAction, scriptedAction } from "./scripted.ts";
+import { SECRET_NAME } from "./secrets.ts";
 import { bestOf, fieldsNamed, listed, Misfit, quoted, setField, setHidden, shownValue } from "./values.ts";
 
 export { Misfit };
@@ -63,7 +64,7 @@ const RECORD = /^([^=]*[^a-z=])?(id|pk|ID)=.{1,16}$|^[^=]*[a-z]Id=.{1,16}$/;
 export const recordOf = (form: Form): string[] => subjectOf(form).filter((pair) => RECORD.test(pair));
 
 export const isPost = (form: Form, button?: Control): boolean =>
-  /^post$/i.test(setting(form, button, "method")) || attribute(form, "hx-post") !== null;
+  /^post$/i.test(setting(form, button, "method")) || scriptedAction(form) !== undefined;
 
 /** Whether a form is a POST, or a GET whose button says that it changes something. */
 export function mayWrite(form: Form, button = buttonsOf(form)[0]): boolean {
@@ -169,29 +170,19 @@ function fieldNamed(fields: Field[], name: string): Field {
   return field;
 }
 
-/** The header in which the page's script would send its CSRF token, for a form that does not hold one. */
-function tokenHeader(form: Form, page: ParentNode): Record<string, string> {
-  if (controlsOf(form).some(({ type, name, value }) => type === "hidden" && value && SECRET_NAME.test(name))) return {};
-  const metas = [...page.querySelectorAll<HTMLMetaElement>("meta[name][content]")];
-  const meta = (name: RegExp) => metas.find((one) => name.test(one.name))?.content;
-  const token = meta(/^_?[cx]srf([-_]?token)?$/i);
-  if (token) return { [meta(/[cx]srf[-_]?header/i) ?? "X-CSRF-Token"]: token };
-  // By convention the header is named after the cookie.
-  const cookie = [...cookies()].find(([name]) => /^[cx]srf-?token$/i.test(name));
-  return cookie ? { [`X-${cookie[0]}`]: cookie[1] } : {};
-}
-
 function requestFor(source: Fetched, form: Form, button?: Control): FormRequest {
   const charset = legacyCharset(`${attribute(form, "accept-charset") ?? ""} ${source.charset}`);
   Element.prototype.removeAttribute.call(form, "accept-charset");
   const action = actionOf(form, button, source.url);
   action.hash = "";
-  const request = requestOf(form, button, action) as FormRequest;
+  const needsToken = isPost(form, button) && action.origin === location.origin;
+  const token = needsToken ? addToken(form, source.page as ParentNode) : {};
+  // Some apps answer by going back to the page that they take the form to be on.
+  const request = { ...(requestOf(form, button, action) as FormRequest), referrer: source.url };
   const data = new FormData(form, button);
   const hasFile = [...data.values()].some((value) => (value as File).name);
   if (hasFile && !(request.body instanceof FormData)) throw invalid("The form's own encoding cannot carry a file.");
-  if (request.method === "POST" && action.origin === location.origin)
-    Object.assign(request.headers as object, tokenHeader(form, source.page as ParentNode));
+  Object.assign(request.headers as object, token);
   return charset ? encoded(request, data, charset) : request;
 }
 
@@ -200,10 +191,7 @@ export function fillForm(source: Fetched, filling: Filling): Filled {
   const { page, url } = source;
   if (!page) throw new Misfit("That address gives no page, so it has no form.");
   const form = findForm(page, filling);
-  const scripted = attribute(form, "hx-post");
-  if (scripted !== null)
-    for (const pair of Object.entries({ method: "post", action: scripted }))
-      Element.prototype.setAttribute.call(form, ...pair);
+  adoptAction(form);
   const fields = allFieldsOf(form);
   const given = new Map<Field, unknown>();
   for (const [name, value] of Object.entries(filling.values)) {

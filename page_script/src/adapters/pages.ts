@@ -7,7 +7,7 @@ import { Failure } from "../wire/failures.ts";
 import { randomId } from "../wire/tokens.ts";
 import { Access, refusal } from "./access.ts";
 import { type Fetched, parsePage } from "./fetched.ts";
-import { type Filled, type Filling, fillForm, findForm, Misfit, recordOf } from "./form.ts";
+import { type Filled, type Filling, fillForm, findForm, isPost, Misfit, recordOf } from "./form.ts";
 import { buttonLabel, buttonsOf } from "./labels.ts";
 import { livePage } from "./live.ts";
 import { adoptPickers } from "./pickers.ts";
@@ -21,7 +21,7 @@ const LIFETIME = 10 * 60_000;
 export const isOnScreen = (url: URL): boolean => shownAddress(url) === shownAddress(new URL(location.href));
 
 export const hasNoTarget = (form: Form): boolean =>
-  ["action", "method", "hx-post"].every((name) => attribute(form, name) === null);
+  !isPost(form) && ["action", "method"].every((name) => attribute(form, name) === null);
 
 export const onlyByScript = (): Failure =>
   invalid("Only the page's own script knows where that form goes.", "It needs an adapter, or the user.");

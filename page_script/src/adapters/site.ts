@@ -14,7 +14,7 @@ import { unwatched } from "./watch.ts";
 const TIMEOUT = 45_000;
 const MAX_ERROR = 600;
 
-export interface SiteRequest extends Pick<RequestInit, "method" | "headers" | "body"> {
+export interface SiteRequest extends Pick<RequestInit, "method" | "headers" | "body" | "referrer"> {
   url: string | URL;
 }
 
@@ -51,6 +51,7 @@ export class Site {
   /** Each hears that a call reads the page on screen. */
   readonly onScreen: ((signal: AbortSignal) => void)[] = [];
   readonly #origins: Set<string | undefined>;
+  #turn: Promise<unknown> = Promise.resolve();
 
   constructor({ origins = [], home }: EngineSettings) {
     this.#origins = new Set([location.origin, ...origins.map((origin) => urlOf(origin)?.origin)]);
@@ -72,12 +73,12 @@ export class Site {
   /** Rejects with a `Failure`. An error status is an answer like any other. */
   async send(request: SiteRequest, call: Caller, options: SendOptions = {}): Promise<Fetched> {
     const url = this.resolve(request.url);
-    const { method = "GET", headers = ACCEPT, body } = request;
+    const { method = "GET", headers = ACCEPT, body, referrer } = request;
     const { writes = !/^(GET|HEAD)$/i.test(method) } = options;
     const stopped = new AbortController();
     // In this mode the browser refuses a redirect to another origin before it asks there.
     const mode = url.origin === location.origin ? "same-origin" : "cors";
-    const init: RequestInit = { method, headers, body, mode, credentials: "include", cache: "no-store" };
+    const init: RequestInit = { method, headers, body, referrer, mode, credentials: "include", cache: "no-store" };
     const prepared = prepare(url, { ...init, signal: stopped.signal });
     if (writes) {
       for (const check of this.beforeWrite) await check(call.signal);
@@ -112,6 +113,13 @@ export class Site {
     if (options.isLapsed?.(answer) || (hasLapsed(answer) && !options.isExpected?.(answer)))
       throw signInNeeded(answer.status === 401 ? "not_run" : fate);
     return answer;
+  }
+
+  /** Runs edits one at a time. Two that fetched the same form together would each undo the other's change. */
+  inTurn<Value>(edit: () => Promise<Value>): Promise<Value> {
+    const result = this.#turn.then(edit);
+    this.#turn = result.catch(() => {});
+    return result;
   }
 
   /** Gets a page or a file. Rejects with a `Failure`, also for an error status. */

@@ -168,6 +168,15 @@ async function send(pages: Pages, filled: Filled, call: EngineCall): Promise<Jso
 export function submitForm(pages: Pages, pieces: Pieces): EngineTool {
   const fill = async (input: Input, call: Caller) =>
     checked(pages, await pages.fill(input.url, call, () => fillingOf(input)));
+  async function run(input: Input, call: EngineCall) {
+    const action = actionIn(pages, input);
+    if (action) return follow(pages, action, input, call);
+    const filled = await fill(input, call);
+    checkSeal(filled.preview, call);
+    if (!onlyReads(pages, filled)) return send(pages, filled, call);
+    const answer = await sendRead(pages, filled, call);
+    return downloadOf(answer) ?? pieces.of([{ text: ONLY_READ }, ...linesFor(pages, answer)]);
+  }
   return {
     name: "submit_form",
     title: "Submit a form",
@@ -179,14 +188,6 @@ export function submitForm(pages: Pages, pieces: Pieces): EngineTool {
       const action = actionIn(pages, input);
       return action ? actionPreview(action, input) : (await fill(input, { signal })).preview;
     },
-    async execute(input: Input, call) {
-      const action = actionIn(pages, input);
-      if (action) return follow(pages, action, input, call);
-      const filled = await fill(input, call);
-      checkSeal(filled.preview, call);
-      if (!onlyReads(pages, filled)) return send(pages, filled, call);
-      const answer = await sendRead(pages, filled, call);
-      return downloadOf(answer) ?? pieces.of([{ text: ONLY_READ }, ...linesFor(pages, answer)]);
-    },
+    execute: (input, call) => pages.site.inTurn(() => run(input, call)),
   };
 }

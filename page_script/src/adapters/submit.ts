@@ -58,6 +58,16 @@ function objectionsIn({ page, redirected, status }: Fetched, { sent }: Filled): 
   return !praise?.length && FAULT.test(prose) && !DONE.test(prose) ? [...new Set(warnings)] : [];
 }
 
+/** The message of an error in JSON, unless the error says more, as about each field. */
+function messageIn(text: string): string | undefined {
+  const entries = Object.entries(object(parsed(text)));
+  if (entries.some(([, value]) => value && typeof value === "object")) return;
+  const words = entries.filter(
+    ([key, value]) => /error|message|msg|detail|reason/i.test(key) && typeof value === "string",
+  );
+  return words.map(([, value]) => value).join("\n");
+}
+
 export async function submit(site: Site, filled: Filled, call: Caller, options: SendOptions = {}): Promise<Submitted> {
   const { request, sent, secrets } = filled;
   for (const secret of secrets) site.secrets.add(secret);
@@ -81,6 +91,8 @@ export async function submit(site: Site, filled: Filled, call: Caller, options: 
   }
   const verdict = judge(answer, sent);
   if (verdict.outcome === "unknown" && hasUsedButton(answer, filled, verdict)) verdict.outcome = "accepted";
+  const said = verdict.outcome === "refused" && !answer.page ? messageIn(answer.text) : undefined;
+  if (said) verdict.text = said;
   const objections = verdict.outcome === "unknown" ? objectionsIn(answer, filled) : [];
   if (objections.length)
     return { verdict: { outcome: "refused", text: objections.join("\n") }, answer, hasMessage: true };

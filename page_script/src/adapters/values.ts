@@ -8,6 +8,8 @@ import { isObject, object } from "../wire/jsonrpc.ts";
 import { MIB } from "../wire/limits.ts";
 import { type Choice, choiceOf, choicesIn, controlOf, labelsOf, namesOf, plain } from "./labels.ts";
 
+import { MASK } from "./secrets.ts";
+
 const MAX_FILE = 2 * MIB;
 const MAX_LISTED = 40;
 
@@ -122,6 +124,11 @@ export function setField(field: Field, given: unknown): void {
   }
   if (groups[1] && (!Array.isArray(given) || given.length !== groups.length))
     throw invalid(`The form has ${groups.length} fields ${name}, so it takes a list of ${groups.length} values.`);
+  if (`${given}`.includes(MASK) && control.value && !control.value.includes(MASK))
+    throw invalid(
+      `The value for ${name} has "${MASK}", which would replace a secret that readings leave out.`,
+      "Ask the user to edit it.",
+    );
   const values = groups.map((group, at) => shaped(group, groups[1] ? (given as unknown[])[at] : given, name));
   for (const [one, state] of statesFor({ key: name, groups }, groups[1] ? values : values[0]))
     if (isCheckable(one)) one.checked = state as boolean;

@@ -1,0 +1,42 @@
+/** What a page's script would add to a form as it sends it, as far as the markup says. */
+
+import { attribute, controlsOf, type Form } from "../forms/controls.ts";
+import { buttonsOf } from "./labels.ts";
+import { cookies, SECRET_NAME } from "./secrets.ts";
+import { setHidden } from "./values.ts";
+
+const CSRF = /[cx]srf|authenticity|verification/i;
+
+/** Where a script posts a form that has no action or method of its own. Undefined if the markup does not say. */
+export function scriptedAction(form: Form): string | undefined {
+  const posted = attribute(form, "hx-post");
+  if (posted !== null) return posted;
+  if (["action", "method"].some((name) => attribute(form, name) !== null)) return;
+  const [address, other] = buttonsOf(form).flatMap(({ attributes }) =>
+    [...attributes].filter(({ name }) => /^data-((update|save|submit|post|action)-url|action)$/.test(name)),
+  );
+  return !other && address?.value.startsWith("/") ? address.value : undefined;
+}
+
+/** Makes such a form an ordinary one. */
+export function adoptAction(form: Form): void {
+  const action = scriptedAction(form);
+  if (action === undefined) return;
+  for (const pair of Object.entries({ method: "post", action })) Element.prototype.setAttribute.call(form, ...pair);
+}
+
+/** Gives a form that holds no CSRF token the page's. Returns the header for it, if it goes in one. */
+export function addToken(form: Form, page: ParentNode): Record<string, string> {
+  if (controlsOf(form).some(({ type, name, value }) => type === "hidden" && value && SECRET_NAME.test(name))) return {};
+  const metas = [...page.querySelectorAll<HTMLMetaElement>("meta[name][content]")];
+  const meta = (name: RegExp) => metas.find((one) => name.test(one.name))?.content;
+  const token = meta(/^_?[cx]srf([-_]?token)?$/i);
+  if (token) return { [meta(/[cx]srf[-_]?header/i) ?? "X-CSRF-Token"]: token };
+  // By convention the header is named after the cookie.
+  const cookie = [...cookies()].find(([name]) => /^[cx]srf-?token$/i.test(name));
+  if (cookie) return { [`X-${cookie[0]}`]: cookie[1] };
+  const inputs = [...page.querySelectorAll<HTMLInputElement>("input[type=hidden]")];
+  const field = inputs.find(({ name, value }) => value && CSRF.test(name));
+  if (field) setHidden(form, controlsOf(form), field.name, field.value);
+  return {};
+}
