@@ -7,7 +7,7 @@ from tests.support.host import text_of
 
 ENGINE = Path(pagewire.__file__).parent / "static/pagewire-engine.js"
 START = """async (settings) => {
-  const host = {signal: new AbortController().signal, setUser() {}, adopt: (failure) => failure};
+  const host = {signal: new AbortController().signal, declared: () => true, watch() {}, adopt: (failure) => failure};
   window.tools = await globalThis[Symbol.for("pagewire.chunk.engine")]({pageTools: true, ...settings}, host);
 }"""
 CALL = """async ([name, method, input, seal]) => {
