@@ -10,6 +10,9 @@ COMMANDS = {
     "shell": "open web apps in the shell",
     "extension": "set up the browser extension, which makes your own tabs the shell's",
     "pair": "trade a six-character code for an MCP URL",
+    "tools": "list the tools of a share",
+    "call": "call a tool of a share",
+    "adapter": "check an adapter, and say what its tools would request",
     "doctor": "try a relay end to end and say what is wrong",
 }
 
