@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from pagewire.adapters.format import MAX_DEPTH, VERSION, Place, parts_of, schema
 from pagewire.adapters.names import misused_names
 from pagewire.wording import Text
 
+MAX_MISTAKES = 100
 TOO_DEEP = Text(f"is nested more than {MAX_DEPTH} levels deep", f"嵌套超过 {MAX_DEPTH} 层")
 _MISSING = Text("must be given", "必须填写")
 _MISPLACED = Text("is not allowed here", "不能用在这里")
@@ -43,16 +45,17 @@ class AdapterError(ValueError):
 
 
 def check(adapter: object) -> list[Mistake]:
-    """Every mistake in the adapter's shape; or, if that is right, in its use of names."""
+    """The first hundred mistakes in the adapter's shape; or, if that is right, in its use of names."""
     version = adapter.get("version") if isinstance(adapter, dict) else None
     if isinstance(version, int) and version > VERSION:
         newer = Text(f"is {version}, which needs a newer Pagewire", f"为 {version}，需要更新版本的 Pagewire")
         return [Mistake("version", newer)]
     if any(len(place) > MAX_DEPTH for place, _ in parts_of(adapter)):
         return [Mistake("", TOO_DEEP)]
-    found = [problem for error in _validator().iter_errors(adapter) for problem in _problems(error)]
+    problems = (problem for error in _validator().iter_errors(adapter) for problem in _problems(error))
+    found = list(islice(problems, MAX_MISTAKES))
     if not found and isinstance(adapter, dict):
-        found = list(misused_names(adapter))
+        found = list(islice(misused_names(adapter), MAX_MISTAKES))
     return list(dict.fromkeys(Mistake(_written(place), problem) for place, problem in found))
 
 

@@ -22,7 +22,7 @@ MISTAKES = [
     (adapter(**{"a\n": tool(GET)}), "tools.a\n"),
     (one(), "tools.t.steps"),
     (one({}), STEP),
-    (one(GET | {"send": "GET", "path": "a"}), STEP),
+    (one(GET | {"follow": {}}), STEP),
     (one(GET | {"tak": {}}), f"{STEP}.tak"),
     (one({"send": "POST"}), f"{STEP}.path"),
     (one({"send": "TRACE", "path": "a"}), f"{STEP}.send"),

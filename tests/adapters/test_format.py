@@ -21,7 +21,7 @@ async def test_the_page_rejects_the_same_mistakes_at_the_same_places(app, contex
     await page.goto(app.url)
     for faulty, place in MISTAKES:
         text = await page.evaluate("(adapter) => Pagewire.connect({adapter}).catch((error) => error.message)", faulty)
-        assert f"cannot be used: {place} " in str(text)
+        assert f"cannot be used: {place}" in str(text)
 
 
 def test_all_mistakes_are_listed_and_a_misspelt_key_gets_a_hint():

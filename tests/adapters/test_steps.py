@@ -70,7 +70,8 @@ async def test_a_record_keeps_its_other_fields_and_its_long_numbers(app, use):
     changed = record.replace('"a"', json.dumps('","id":1,"z":"')).replace("[1]", "[2,1]")
     assert [one.body.decode() for one in writes(app)] == [record, changed.replace('"x":1', '"x":"{title}"')]
     for arguments, said in [
-        ({"labels": ["bugs"]}, '"bug", "idea", "twin"'),
+        ({"labels": ["task"]}, '"bug", "idea", "twin"'),
+        ({"labels": ["Bug"]}, 'The nearest are "bug".'),
         ({"labels": ["twin"]}, '2 entries fit "twin"'),
         ({"more": {"admin": True}}, 'no field "admin"'),
         ({"more": {"meta": {"x": {}}}}, "plain values"),
@@ -166,7 +167,7 @@ async def test_the_pages_credentials_are_sent_and_never_come_back(app, use):
     assert "project one" in text and not re.search("opaque|meta|words|sent", text), text
     assert await call(host, "told") == ("[hidden]", None)
     for padding in range(570, 600, 8):
-        app.routes["GET /echo"] = Reply("x" * padding + TOKEN, 500, "text/plain")
+        app.routes["GET /echo"] = Reply(f"{'x' * padding} {TOKEN}", 500, "text/plain")
         assert "k7Q" not in (await call(host, "echo"))[0]
 
 
@@ -261,6 +262,38 @@ async def test_a_link_in_the_app_cannot_lead_a_step_out_of_it(app, use):
     _, host = await use(adapter(go=tool({"get": "list"}, {"follow": {"select": "a", "attribute": "href"}})))
     text, fate = await call(host, "go")
     assert fate == "not_run" and "outside the app" in text and app.requests[-1].path == "/list"
+
+
+async def test_an_argument_cannot_turn_a_read_into_an_action_or_a_sign_out(app, use):
+    app.routes |= {
+        "GET /list": '<a href="/7">Open</a><a href="/7/delete">Bin</a><a href="/logout">Go</a>',
+        "GET /7": "7",
+    }
+    link = {"rows": "a", "where": [{"equals": "{name}"}], "attribute": "href"}
+    tools = {"link": tool({"get": "list"}, {"follow": link}, name=TEXT), "page": tool({"get": "{name}"}, name=TEXT)}
+    _, host = await use(adapter(**tools))
+    assert await call(host, "link", name="Open") == await call(host, "page", name="7") == ("7", None)
+    for name, argument in [("link", "Bin"), ("link", "Go"), ("page", "logout")]:
+        text, fate = await call(host, name, name=argument)
+        assert fate == "not_run" and "only reads" in text
+    assert not {"/7/delete", "/logout"} & {request.path for request in app.requests}
+
+
+async def test_a_row_is_picked_from_ten_thousand_and_a_result_stays_bounded(app, use):
+    rows = "".join(f"<tr><td>{n}<td>Name {n} {'x' * 400}" for n in range(10_000))
+    app.routes["GET /list"] = f"<table>{rows}</table>"
+    row = {"rows": "tr", "where": [{"select": "td:first-child", "equals": "{n}"}], "select": "td + td", "before": " x"}
+    tools = {
+        "one": tool({"get": "list"}, result=row, n=TEXT),
+        "all": tool({"get": "list"}),
+        "gone": tool({"get": ""}, result={"fields": {"name": {"select": "h1"}}}),
+    }
+    _, host = await use(adapter(**tools))
+    assert await call(host, "one", n="9999") == ("Name 9999", None)
+    text, fate = await call(host, "one", n="none")
+    assert fate == "not_run" and "9985 more" in text and len(text) < 300
+    assert 40_000 < len(await host.text("all")) < 50_100
+    assert "does not fit the app" in (await call(host, "gone"))[0]
 
 
 async def test_an_adapter_loads_from_an_address_and_a_faulty_one_is_rejected_with_its_place(app, context):

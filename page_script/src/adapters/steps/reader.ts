@@ -3,7 +3,7 @@
 import { invalid } from "../../forms/fill.ts";
 import { stringify } from "../../wire/exact.ts";
 import { baseOf, type Fetched, parsePage } from "../fetched.ts";
-import { listed, Misfit, quoted } from "../values.ts";
+import { bestOf, Misfit, quoted } from "../values.ts";
 import { formatDate, instantOf } from "./dates.ts";
 import { CREDENTIALS, type Reading } from "./format.ts";
 import { between, jsonIn, partOfAddress, select, valuesOf } from "./parts.ts";
@@ -21,6 +21,7 @@ import {
 } from "./templates.ts";
 
 const RESULT_ROWS = 50;
+const MAX_LISTED = 15;
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?$/i;
 
 export type Source = Pick<Fetched, "url" | "text" | "page"> & Partial<Pick<Fetched, "status" | "headers">>;
@@ -104,7 +105,9 @@ export class Reader {
 
   #listed(values: unknown[]): string {
     const mask = this.#context.masker();
-    return listed(distinct(values).map((value, at) => (at < 100 ? quoted(mask(comparable(value))) : "")));
+    const all = distinct(values);
+    const shown = all.slice(0, MAX_LISTED).map((value) => quoted(mask(comparable(value))));
+    return shown.join(", ") + (all.length > MAX_LISTED ? ` and ${all.length - MAX_LISTED} more` : "");
   }
 
   #start(reading: Reading, given: Cursor): Cursor | undefined {
@@ -131,8 +134,9 @@ export class Reader {
     if (at.value === null && !at.isData) return [];
     const isList = reading.rows !== undefined || reading.items !== undefined;
     const found = isList ? this.#fromRows(reading, at) : this.#values(reading, at);
-    if (join === undefined || !found.length) return distinct(found);
-    return [found.flat().map(scalarText).join(join)];
+    if (join !== undefined && found.length) return [found.flat().map(scalarText).join(join)];
+    const different = distinct(found);
+    return this.#isResult && different.length > 1 ? found : different;
   }
 
   #rows({ rows, items }: Reading, at: Cursor): Cursor[] | undefined {
@@ -185,8 +189,13 @@ export class Reader {
         );
       }
       if (fitting.length || (!Array.isArray(wanted) && (reading.optional || "default" in reading))) return found;
-      const candidates = this.#listed(others.flatMap((row) => this.matches(key, row) ?? []));
-      throw invalid(`No entry fits ${name}.`, `Those that were found are: ${candidates}.`);
+      const all = others.flatMap((row) => this.matches(key, row) ?? []);
+      const near = bestOf(
+        all,
+        (value) => comparable(value).toLowerCase().includes(text.toLowerCase()),
+        () => true,
+      );
+      throw invalid(`No entry fits ${name}.`, near.length ? `The nearest are ${this.#listed(near)}.` : undefined);
     };
     if (equals === undefined || !Array.isArray(wanted)) return pick(wanted);
     const picked = wanted.map(pick);

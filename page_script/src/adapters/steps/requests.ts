@@ -37,9 +37,9 @@ function pairsOf(template: Json | undefined, scope: Scope, withFiles = false): [
 const encodedPairs = (template: Json | undefined, scope: Scope) =>
   `${new URLSearchParams(pairsOf(template, scope) as string[][])}`;
 
-function needed<Value>(value: Value | undefined, template: unknown, scope: Scope): Value {
+export function needed<Value>(value: Value | undefined, template: unknown, scope: Scope): Value {
   if (value !== undefined) return value;
-  const absent = namesIn(template).filter((name) => scope.lookup(name) === undefined);
+  const absent = namesIn(template).filter((name) => scope.isKnown(name) && scope.lookup(name) === undefined);
   throw invalid(`It needs ${absent.join(" and ") || "a step that was left out"}.`);
 }
 

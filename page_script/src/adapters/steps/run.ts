@@ -2,9 +2,12 @@
 
 import type { Preview } from "../../backend.ts";
 import type { Verdict } from "../../forms/answer.ts";
+import { invalid } from "../../forms/fill.ts";
 import { clip, mainOf } from "../../forms/text.ts";
 import { stringify } from "../../wire/exact.ts";
 import { Failure, reasonOf } from "../../wire/failures.ts";
+import { type Json, toolError } from "../../wire/jsonrpc.ts";
+import { signsOut, soundsLikeAction } from "../actions.ts";
 import type { Fetched } from "../fetched.ts";
 import { readPart } from "../reading.ts";
 import type { Caller, SendOptions } from "../site.ts";
@@ -12,22 +15,27 @@ import { checkSeal, submit } from "../submit.ts";
 import { Misfit } from "../values.ts";
 import { type AdapterTool, type Step, stepWrites } from "./format.ts";
 import { described, type Source } from "./reader.ts";
-import { formOf, requestOf } from "./requests.ts";
+import { formOf, needed, requestOf } from "./requests.ts";
 import type { Scope } from "./scope.ts";
 import { fillHeader, fillPath, namesIn } from "./templates.ts";
 import { refusalIn, verdictOf } from "./verdicts.ts";
 
 const MAX_TEXT = 50_000;
 const MAX_MESSAGE = 2000;
+/** The word at which an answer was cut short. Half of a credential would not be recognised as one. */
+const CUT_WORD = /(?<![\w.%+/=|~-])[\w.%+/=|~-]+(?=\n\[\d+ more characters are left out)/g;
 
 /** Whether one of the adapter's `signedOut` conditions holds. */
 export const isSignedOut = (scope: Scope, source: Source): boolean =>
   !!scope.adapter.signedOut?.some((condition) => scope.reader.matches(condition, { source })?.length);
 
 function actionOf({ get, submit, send, path, follow }: Step): string {
-  if (follow) return "follow a link";
-  return submit ? `submit ${submit}` : `${send ?? "get"} ${(get ?? path) || "the first page"}`;
+  if (follow || submit) return follow ? "follow a link" : "submit a form";
+  return `${send ?? "get"} ${(get ?? path) || "the first page"}`;
 }
+
+/** The app's own answer to a write, when nothing else was written. */
+class Refusal extends Error {}
 
 export class Run {
   readonly #tool: AdapterTool;
@@ -58,10 +66,15 @@ export class Run {
     });
   }
 
-  async execute(): Promise<string | Blob> {
-    await this.#explained(async () => {
-      for (const step of this.#steps()) await this.#run(step);
-    });
+  async execute(): Promise<string | Blob | Json> {
+    try {
+      await this.#explained(async () => {
+        for (const step of this.#steps()) await this.#run(step);
+      });
+    } catch (thrown) {
+      if (thrown instanceof Refusal) return toolError(thrown.message);
+      throw thrown;
+    }
     const result = this.#result();
     return typeof result === "string" ? this.#clipped(result, MAX_TEXT) : result;
   }
@@ -98,8 +111,17 @@ export class Run {
       const headers = Object.values({ ...(step.send && adapter.headers), ...step.headers });
       for (const name of namesIn([query, fields, extra, form, multipart, json])) sofar(name);
       for (const header of headers) fillHeader(header, sofar);
-      fillPath(path ?? "", sofar);
+      needed(fillPath(path ?? "", sofar), path, this.#scope);
     }
+  }
+
+  /** An argument, or a link in the app, must not turn a read into an action that the adapter's author never saw. */
+  #checkRead({ follow, get, path = get, writes }: Step, url: URL): void {
+    if (writes === false) return;
+    const acts = follow
+      ? signsOut(url) || (soundsLikeAction(url) && !this.#tool.steps.some(stepWrites))
+      : namesIn(path).length > 0 && signsOut(new URL(url.pathname, url));
+    if (acts) throw invalid("That address looks like an action or a sign-out, and this step only reads.");
   }
 
   async #send(step: Step, writes: boolean): Promise<[Fetched, Verdict]> {
@@ -113,7 +135,9 @@ export class Run {
       const isPageText = verdict.outcome === "accepted" && answer.page && !hasMessage;
       return [answer, isPageText ? { ...verdict, text: "" } : verdict];
     }
-    const answer = await scope.site.send(requestOf(step, scope), call, options);
+    const request = requestOf(step, scope);
+    if (!writes) this.#checkRead(step, new URL(request.url));
+    const answer = await scope.site.send(request, call, options);
     this.#isAnswered = true;
     return [answer, await verdictOf(step, writes, answer, scope, call)];
   }
@@ -123,17 +147,20 @@ export class Run {
     const writes = stepWrites(step);
     const [answer, verdict] = await this.#send(step, writes);
     scope.answered(answer, step.name);
-    const said = (text: string) => (text ? `\n${this.#clipped(text, MAX_MESSAGE)}\n` : "");
+    const said = (text: string) => (text ? `\n${this.#clipped(text, MAX_MESSAGE).replace(CUT_WORD, "")}\n` : "");
     const isListed = step.status?.includes(answer.status);
     const outcome = isListed && answer.status >= 300 ? "accepted" : verdict.outcome;
     const refusal = answer.status < 500 ? refusalIn(answer, step, scope) : "";
-    if (refusal || outcome === "refused")
-      throw new Failure("app_error", `The app refused it.${said(refusal || verdict.text)}`, {
-        fate: writes ? "ran" : "not_run",
-      });
-    const unmet = step.expect?.find((condition) => scope.reader.matches(condition, { source: answer })?.length === 0);
+    if (refusal || outcome === "refused") {
+      const reason = `The app refused it.${said(refusal || verdict.text)}`;
+      throw writes && !this.#done.length
+        ? new Refusal(reason.trim())
+        : new Failure("app_error", reason, { fate: writes ? "ran" : "not_run" });
+    }
+    const met = step.expect?.map((condition) => scope.reader.matches(condition, { source: answer })?.length) ?? [];
+    const unmet = step.expect?.[met.indexOf(0)];
     const misfit = isListed === false ? `has the status ${answer.status}` : unmet && `does not fit ${described(unmet)}`;
-    const isVouchedFor = answer.status < 300 && !!(step.expect?.length || (isListed && answer.status !== 200));
+    const isVouchedFor = answer.status < 300 && (met.some(Boolean) || (isListed && answer.status !== 200));
     if (writes && (misfit || (outcome === "unknown" && !isVouchedFor))) {
       const reason = `Pagewire cannot tell whether the app accepted it${misfit ? `: the answer ${misfit}` : ""}.`;
       throw new Failure("lost", reason + said(verdict.text), { fate: "unknown" });
@@ -151,6 +178,7 @@ export class Run {
     try {
       return await work();
     } catch (thrown) {
+      if (thrown instanceof Refusal) throw thrown;
       const failure = thrown instanceof Failure ? thrown : new Failure("internal", `${reasonOf(thrown)}.`);
       const [step, done] = [this.#step, this.#done];
       const isOpen = this.#isAnswered && stepWrites(step) && !done.includes(step) && failure.fate === "not_run";
@@ -158,7 +186,8 @@ export class Run {
       const changed = failure instanceof Misfit && !done.includes(step);
       const reason = [
         done.length && `The app accepted step ${done.map(this.#name).join(" and step ")}, and that stays done.`,
-        `Step ${this.#name(step)}${changed ? " does not fit the app" : ""}: ${failure.reason}`,
+        changed ? `Step ${this.#name(step)} does not fit the app:` : `Step ${this.#tool.steps.indexOf(step) + 1}:`,
+        failure.reason,
       ];
       const advice = [failure.advice, done.length && "Repeating the call would repeat what was done."];
       const [code, joined] = [
@@ -176,7 +205,9 @@ export class Run {
     let problem = "";
     try {
       const value = result && this.#scope.resultReader().read(result, { source });
-      if (value !== undefined) return typeof value === "string" ? value : stringify(value);
+      const text = typeof value === "string" ? value : stringify(value);
+      // A record with none of its fields means that the page has changed.
+      if (value !== undefined && !(result?.fields && text === "{}")) return text;
       if (result && !result.optional) problem = `Nothing fits ${described(result)}.`;
     } catch (thrown) {
       if (!this.#done.length) throw thrown;

@@ -42,9 +42,7 @@ export async function verdictOf(
   call: Caller,
 ): Promise<Verdict> {
   if (!writes) {
-    // Half of a credential would no longer be recognised, so masking comes before the text is cut.
-    const masked = () => ({ ...answer, text: scope.masker()(answer.text) });
-    if (answer.status >= 300) return { outcome: "refused", text: statusFailure(masked()).reason.trim() };
+    if (answer.status >= 300) return { outcome: "refused", text: statusFailure(answer).reason.trim() };
     // What a GET returns is a record, whatever it says. A search by POST, as in GraphQL, lists its errors.
     const isRefused = step.send === "POST" && !answer.page && judgeData(answer.text, [], true) === "refused";
     return isRefused ? { outcome: "refused", text: answer.text } : { outcome: "accepted", text: "" };
