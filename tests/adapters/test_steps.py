@@ -320,3 +320,23 @@ async def test_hostile_values_stay_in_their_places(context, app):
     accepted = await page.evaluate("checkEscaping()")
     assert list(accepted) == ["path", "query", "header", "selector", "pointer", "json"]
     assert min(accepted.values()) > 100
+
+
+async def test_a_date_is_written_in_the_browsers_zone_or_in_utc_and_never_moved(app, browser):
+    formats = {"a": {"date": "YYYY-MM-DD[T]HH:mmZ"}, "b": {"date": "D MMM HH:mm", "utc": True}, "c": {"date": "X"}}
+    values = {name: {"value": "{at}"} | rule for name, rule in formats.items()}
+    dated = tool({"get": "", "query": {name: f"{{{name}}}" for name in values}}, values=values, at=TEXT)
+    async with await browser.new_context(timezone_id="America/New_York") as context:
+        page = await context.new_page()
+        await page.goto(app.url)
+        async with talker(await connect(page, adapter(dated=dated))) as host:
+            for given, sent in [
+                ("2030-01-31", ["2030-01-31T00:00-05:00", "31 Jan 05:00", "1896066000"]),
+                ("2030-07-01 23:30", ["2030-07-01T23:30-04:00", "2 Jul 03:30", "1909193400"]),
+                ("2030-07-02T11:30:00.0+0800", ["2030-07-01T23:30-04:00", "2 Jul 03:30", "1909193400"]),
+            ]:
+                assert (await call(host, "dated", at=given))[1] is None
+                assert list(app.requests[-1].form.values()) == sent
+            # Summer time skips the first.
+            for given in ["2030-03-10T02:30", "2030-04-31", "2030-01-01T24:00", "01/02/2030", ""]:
+                assert "is not a date" in (await call(host, "dated", at=given))[0]

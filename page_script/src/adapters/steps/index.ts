@@ -30,7 +30,7 @@ export interface LoadedAdapter {
 
 async function download(address: string): Promise<unknown> {
   const request = new Request(address, { cache: "no-cache", signal: AbortSignal.timeout(TIMEOUT) });
-  const { status, bytes, text, page } = await fetchedOf(await fetch(unwatched(request)));
+  const { status, bytes, text, page } = await fetchedOf(await fetch(unwatched(request)), false);
   if (status !== 200) throw Error(`its address answered HTTP ${status}`);
   if (bytes.length > MIB) throw Error("it is over the limit of 1 MiB");
   if (page) throw Error("its address gives a web page, and no JSON");
