@@ -340,3 +340,17 @@ async def test_a_date_is_written_in_the_browsers_zone_or_in_utc_and_never_moved(
             # Summer time skips the first.
             for given in ["2030-03-10T02:30", "2030-04-31", "2030-01-01T24:00", "01/02/2030", ""]:
                 assert "is not a date" in (await call(host, "dated", at=given))[0]
+
+
+async def test_edits_of_one_record_at_once_keep_each_others_changes(app, use):
+    record = dict.fromkeys("abcd", "old")
+    app.routes["GET /record"] = lambda request: data(record)
+    app.routes["POST /record"] = lambda request: record.update(json.loads(request.body)) or data({"ok": True})
+    edit = tool(
+        {"send": "GET", "path": "record", "take": {"record": {"json": ""}}},
+        {"send": "POST", "path": "record", "json": {"...": ["{record}", "{changes}"]}},
+        changes={"type": "object"},
+    )
+    _, host = await use(adapter(edit=edit))
+    await asyncio.gather(*(call(host, "edit", changes={name: "new"}) for name in "abcd"))
+    assert record == dict.fromkeys("abcd", "new")

@@ -68,7 +68,10 @@ function toolOf(name: string, tool: AdapterTool, adapter: Adapter, site: Site, h
     annotations: { readOnlyHint: !writes.length },
     _meta: { [STEPS_KEY]: digest(stringify([work, base, values, headers, errors, signedOut])) },
     preview: hasPreview ? async (input, signal) => run(input, { signal }).preview() : undefined,
-    execute: (input, call) => run(input, call).execute(),
+    execute(input, call) {
+      const work = () => run(input, call).execute();
+      return writes.length ? site.inTurn(work) : work();
+    },
   };
 }
 
