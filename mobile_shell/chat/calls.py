@@ -79,7 +79,7 @@ class CallRunner:
     async def run(self, call: ToolCall, tool: Tool) -> None:
         call.tool, call.input_schema = f"{tool.source.id}__{tool.definition.name}", tool.definition.input_schema
         call.write = repeats.identity(call) if tool.writes else ""
-        logged = self._activity.begin_chat(call.name, local(call.app), call.title) if self._activity else None
+        logged = self._activity.begin_chat(call.name, local(call.app), local(call.title)) if self._activity else None
         code: Code | None = "cancelled"
         try:
             # Of two equal writes in one step, the second is judged by the first one's fate.

@@ -26,8 +26,6 @@ class AgentWork:
         """Chat's agent waits for the user's answer."""
         self.chat_call = ""
         """What chat's agent is doing, in words."""
-        self.chat_entry = ""
-        """The same as the activity log has it, which is in one language."""
         self._shell = shell
         self._last_call = -math.inf
         # Stop, Resume and Pause take each other's place, and the second half of a double tap must not undo the first.
@@ -66,7 +64,7 @@ class AgentWork:
         """The running calls that wait for the user's answer."""
         entries = self._shell.activity.entries if self.chat_waits else ()
         chats = (call for call in entries if call.by_chat and call.outcome == "running")
-        return [*self._asked_about(), *(call for call in chats if f"{call.app} · {call.title}" == self.chat_entry)]
+        return [*self._asked_about(), *(call for call in chats if f"{call.app} · {call.title}" == self.chat_call)]
 
     def stop(self) -> None:
         only_chat = self.stop_chat and not self._called_within(LINGER)

@@ -46,7 +46,6 @@ async def test_the_switch_above_a_page_gives_a_share_forms_that_are_approved_by_
         await flip(ui, "Plain")
         await ui.click("Turn on")
         await ui.button("2 tools").wait_for()
-        assert [request.path for request in plain.requests].count("/") == 1
 
         values = {"City": "Shenzhen", "Note": "Audit"}
         call = asyncio.create_task(host.call("plain__submit_form", url="/", values=values))

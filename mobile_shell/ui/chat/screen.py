@@ -65,21 +65,19 @@ class ChatScreen:
             del _hosts[self._window.shell]
             await self.host.close()
 
-    def _work(self) -> tuple[bool, bool, str, str]:
+    def _work(self) -> tuple[bool, bool, str]:
         """Whether the agent is at work, whether it waits for the user, and the call that it is at."""
         if not self.host.agent_at_work:
-            return False, False, "", ""
+            return False, False, ""
         conversation = self.host.conversation
         entry = conversation.first_waiting or next(iter(conversation.running), None)
         call = entry if isinstance(entry, ToolCall) else None
         waits = conversation.needs_user or bool(call and call.state == "waiting")
-        if not call:
-            return True, waits, "", ""
-        return True, waits, f"{local(call.app)} · {local(call.title)}", f"{local(call.app)} · {call.title}"
+        return True, waits, f"{local(call.app)} · {local(call.title)}" if call else ""
 
-    def _report_work(self, state: tuple[bool, bool, str, str]) -> None:
+    def _report_work(self, state: tuple[bool, bool, str]) -> None:
         work = self._window.work
-        at_work, work.chat_waits, work.chat_call, work.chat_entry = state
+        at_work, work.chat_waits, work.chat_call = state
         work.stop_chat = self.host.stop if at_work else None
         self._window.redraws.request_now()
 
