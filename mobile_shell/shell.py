@@ -28,6 +28,7 @@ from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import Tabs
 from mobile_shell.model.views import Views
 from mobile_shell.sharing import Kind, Sharing
+from mobile_shell.teach.teacher import Teacher
 from mobile_shell.workspace.backend import Workspace
 from mobile_shell.workspace.names import describe
 from mobile_shell.workspace.policy import ChatPolicy, Confirm
@@ -79,6 +80,7 @@ class Shell(Generic[S]):
         self.catalogue = Catalogue()
         self.tabs = Tabs(self.catalogue, surface, tab_timeouts)
         self.grants = Grants(self.catalogue, self.tabs)
+        self.teacher = Teacher(self.catalogue, self.tabs)
         self.activity = ActivityLog(SystemClock(), self._redraw, partial(describe, self.tabs))
         """The calls of shares and of chat. It is the same whichever relay is set, if any."""
         self._saved = SavedState(self.store, self._notify)
@@ -101,6 +103,7 @@ class Shell(Generic[S]):
             trust(config.authorities)
             stack.callback(trust, "")
             stack.callback(self.tabs.close_views)
+            stack.callback(self.teacher.close)
             self._saved.restore_tabs(self.catalogue, self.tabs, config)
             if self._live_tabs:
                 self.tabs.sleeper.start(self._live_tabs, self._is_needed)
@@ -113,6 +116,7 @@ class Shell(Generic[S]):
             # A page's own changes can be many, so its address is saved only with each redraw.
             for signal in (self.catalogue.changed, self.tabs.arranged, self.changed):
                 stack.callback(signal.subscribe(self._save_tabs))
+            stack.callback(self.teacher.changed.subscribe(self._redraw))
             for signal in (self.tabs.changed, self.grants.changed, self._sharing.changed, self.updates.changed):
                 stack.callback(signal.subscribe(self._redraw))
             stack.push_async_callback(self._sharing.stop)
@@ -207,6 +211,8 @@ class Shell(Generic[S]):
         self._redraw()
 
     def _is_needed(self, tab: Tab) -> bool:
+        if self.teacher.is_teaching(tab):
+            return True
         # A call that waits at the gate, as for the user's approval, must run in the page that it was checked against.
         if any(call.outcome == "running" and call.app == tab.app.name for call in self.activity.entries):
             return True

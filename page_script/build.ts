@@ -78,6 +78,7 @@ if (argument === "--package") {
   const engine = await shielded("adapters/index.ts", script);
   await save(argument, {
     "pagewire-engine.js": engine,
+    "pagewire-recorder.js": await shielded("recorder/index.ts", script),
     "pair.html": await source("pair/pair.html"),
     "pair.css": await minifyCss(styles.CONTROLS + (await source("pair/pair.css"))),
     "pair.js": await bundle("pair/index.ts", script),

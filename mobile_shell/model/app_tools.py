@@ -87,9 +87,9 @@ class AppTools:
         self.switches.pop(app.key, None)
         self.own.pop(app.key, None)
 
-    def settings(self, app: App) -> Message:
+    def settings(self, app: App, *extra: Adapter) -> Message:
         """`EngineSettings` of `page_script/src/engine.ts`. Empty for an app that does not use the engine."""
-        page_tools, adapters = self.page_tools(app), self.adapters(app)
+        page_tools, adapters = self.page_tools(app), [*self.adapters(app), *extra]
         if not (page_tools or adapters):
             return {}
         return {

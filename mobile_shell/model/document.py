@@ -6,6 +6,7 @@ Each message is a JSON array. The shell sends:
     ["message", channel, message, t] the first one opens the channel; t is when the shell took it, in milliseconds
     ["close", channel]
     ["engine", settings]             page tools and adapters to serve from now on; see `page_script/src/engine.ts`
+    ["teach", command, value]        for the recorder, which answers with "recorded"; see `teach/showing.py`
     ["ask", number, name]            for a tool's current definition; with null for a name, for a sign of life
     ["ask", number, name, arguments] the same, and whether the tool would take these arguments
     ["account", key]                 the echo of the page's own; what follows was let in under that account

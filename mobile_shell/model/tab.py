@@ -64,6 +64,10 @@ class Tab:
         """The document has just said who is logged in. It fires before anything is served as that user."""
         self.account_reported = Signal()
         """The same for a page that declares no user, with `Document.reported` still the account before."""
+        self.on_recorded: Callable[[list[Any], int], None] | None = None
+        """While the user teaches here, takes each of the recorder's messages and its size. See `teach/showing.py`."""
+        self.refused: set[str] = set()
+        """Tools that are the user's alone, since they are trying them."""
         self._engine = engine or {}
         self._wire: Wire | None = None
         self._history = History(url, home)
@@ -254,7 +258,13 @@ class Tab:
             return
         try:
             kind, *fields = parse(text)
-            if not (document := self.document):
+            if kind == "recorded":
+                # It may come after the page has said that it leaves.
+                if self.on_recorded:
+                    self.on_recorded(fields, len(text))
+                else:
+                    self._wire.send('["teach","stop"]')
+            elif not (document := self.document):
                 if kind in ("join", "answer"):
                     self.joined(self._wire)
             elif document.hear(kind, fields):

@@ -40,6 +40,7 @@ class View(ABC):
 
     def __init__(self, watcher: Watcher, origins: tuple[str, ...]) -> None:
         self.watcher, self.origins = watcher, origins
+        self.kept: str | None = None
 
     @property
     def held(self) -> bool:
@@ -58,6 +59,10 @@ class View(ABC):
     async def cookies(self, url: str) -> dict[str, str]:
         """By name, a digest of each HttpOnly cookie that a request to `url` would carry, where the view can tell."""
         return {}
+
+    def keep(self, chunk: str | None) -> None:
+        """Run a chunk in each document from now on, as early as the view can, or with None no longer."""
+        self.kept = chunk
 
     def restore(self, url: str) -> None:
         """Load `url` in a view that has stopped answering."""

@@ -52,7 +52,7 @@ function carry(invitation, chunkSize) {
     const { secret, send, knock } = sender(chunkSize);
     let receive;
     const carrier = (listener) => {
-      receive = listener;
+      receive = listener ?? receive;
       return send;
     };
     carrier.knock = knock;

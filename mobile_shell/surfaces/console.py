@@ -101,9 +101,10 @@ class ConsoleView(View):
         # A foreign page can replace any function, but not `top`, `location` or an operator.
         choice = "".join(f"location.origin==={json.dumps(origin)}?{json.dumps(key)}:" for key, origin in fresh.items())
         carrier, bridge = script("mobile_shell.surfaces", "carrier.js"), script("pagewire", "static/pagewire.js")
+        kept = script("pagewire", f"static/pagewire-{self.kept}.js") if self.kept else ""
         return (
             f'(()=>{{"use strict";const invitation=top!==window?0:{choice}0;if(!invitation)return;\n{carrier}\n'
-            f"carry(invitation,{self.chunk_size});"
+            f"carry(invitation,{self.chunk_size});{kept}"
             # The tag defines a stand-in until the relay's script arrives.
             f"if(!window.Pagewire?.connect||window.Pagewire.loading){{{bridge}\n}}"
             "window.Pagewire.connect().catch(()=>{})})();void 0"
@@ -113,6 +114,11 @@ class ConsoleView(View):
         there = "||".join(f"location.origin==={json.dumps(origin)}" for origin in self.origins)
         code = script("pagewire", f"static/pagewire-{chunk}.js")
         self.run(f'if(top===window&&({there}))(()=>{{"use strict";{code}\n}})();void 0')
+
+    def keep(self, chunk: str | None) -> None:
+        super().keep(chunk)
+        # A view that prepares the next document's injection does so again.
+        self.invited()
 
     def hang_up(self) -> None:
         self._receiver = None

@@ -5,6 +5,7 @@ from mobile_shell.model.naming import tool_title
 from mobile_shell.model.tab import Tab
 from mobile_shell.workspace.page_tools import withheld
 from mobile_shell.workspace.policy import Policy
+from mobile_shell.workspace.teaching import check_teaching
 from pagewire.backend import Channel, Inspection, Peer, Target
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message, is_modern, member
@@ -26,6 +27,7 @@ class TabBackend:
 
         def check(request: Message) -> None:
             self._policy.grant.check(self.tab, document)
+            check_teaching(self.tab, request)
             if request["method"] == "tools/call":
                 self._check_tool(member(request, "params").get("name"))
 

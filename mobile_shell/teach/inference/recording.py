@@ -61,7 +61,7 @@ class Field(Part):
     choices: list[Choice] = []
     #: In an edit, what it held before the person first touched it. In a form, its markup's default.
     before: State = ""
-    #: A password's value is never sent.
+    #: A password is never sent. Wherever it would be, there is a stand-in such as `pagewirepassword1x`.
     value: State = ""
 
 
@@ -109,6 +109,8 @@ class Edit(Timed):
 
     kind: Literal["edit"] = "edit"
     field: Field
+    #: A script wrote it in answer to a press or a key, as a picker does to its hidden field, or a title to its slug.
+    indirect: bool = False
 
 
 class Click(Timed):
@@ -147,7 +149,7 @@ class Submit(Timed):
     button: Button | None = None
     #: Every named field, hidden ones too, in the form's order.
     fields: list[Field] = []
-    #: `FormData(form, submitter)` after the page's own handlers ran, without passwords.
+    #: `FormData(form, submitter)` after the page's own handlers ran, with stand-ins for passwords.
     entries: Entries = []
     #: A script took it over, so whatever was sent is a `Request`.
     prevented: bool = False

@@ -173,6 +173,8 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
           post("cookies", asked);
         });
       await servers.useEngine("shell", id as never).catch((thrown) => post("problem", reasonOf(thrown)));
+    } else if (kind === "teach") {
+      Reflect.get(window, Symbol.for("pagewire.recorder"))?.(id, body);
     } else if (kind === "hello") {
       hangUp();
       serving = true;

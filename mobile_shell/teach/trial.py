@@ -1,0 +1,66 @@
+"""Running a tool for its user, before it is saved or after. No agent can call it meanwhile."""
+
+import asyncio
+
+from mobile_shell.model.adapter import Adapter
+from mobile_shell.model.catalogue import Catalogue
+from mobile_shell.model.errors import ShellError
+from mobile_shell.model.tab import Tab
+from mobile_shell.teach.editing import tool_of
+from pagewire import adapters
+from pagewire.backend import Peer
+from pagewire.wire import jsonrpc
+from pagewire.wire.failures import Failure
+from pagewire.wire.jsonrpc import Message, RequestId, member
+
+TRIAL = "pagewire_trial"
+"""The name that the tool has in the page while it is tried."""
+
+_META = {
+    jsonrpc.VERSION_KEY: jsonrpc.MODERN_VERSION,
+    jsonrpc.CLIENT_KEY: {"name": "Pagewire", "version": "1"},
+    jsonrpc.CAPABILITIES_KEY: {},
+}
+
+
+class _Caller(Peer):
+    def __init__(self) -> None:
+        self.response: asyncio.Future[Message] = asyncio.get_running_loop().create_future()
+
+    def deliver(self, message: Message, related: RequestId | None = None) -> None:
+        if "method" not in message and not self.response.done():
+            self.response.set_result(message)
+
+    def lost(self, reason: str) -> None:
+        if not self.response.done():
+            self.response.set_exception(Failure("lost", reason, "unknown"))
+
+
+async def try_tool(catalogue: Catalogue, tab: Tab, adapter: adapters.Adapter, arguments: Message) -> Message:
+    """The tool's result, which may be an error. It really runs. Raises `ShellError` if it cannot start."""
+    await tab.settled()
+    if not (document := tab.document) or document.outdated:
+        raise ShellError(
+            f"{tab.app.name} is not ready. Load its page again, and sign in if it asks.",
+            f"{tab.app.name}尚未就绪。请重新加载页面，如有提示请先登录。",
+        )
+    if document.busy or TRIAL in tab.refused:
+        raise ShellError("A tool is running in this tab. Wait for it to end.", "此标签页中有工具正在运行，请等它结束。")
+    _, tool = tool_of(adapter)
+    hidden = tool | {"title": "Trial", "description": "The user is trying a tool. Agents cannot call it."}
+    caller, request = _Caller(), {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
+    tab.refused.add(TRIAL)
+    tab.use_engine(catalogue.tools.settings(tab.app, Adapter.of(adapter | {"tools": {TRIAL: hidden}})))
+    channel = document.open(caller, lambda _: None)
+    try:
+        await document.tool(TRIAL)
+        channel.send(request | {"params": {"name": TRIAL, "arguments": arguments, "_meta": _META}})
+        response = await caller.response
+    except Failure as failure:
+        response = failure.response(request, modern=True)
+    finally:
+        channel.close()
+        tab.use_engine(catalogue.tools.settings(tab.app))
+        tab.refused.discard(TRIAL)
+    text = str(member(response, "error").get("message"))
+    return member(response, "result") or {"isError": True, "content": [{"type": "text", "text": text}]}
