@@ -1,8 +1,14 @@
 """Signing in to a stock app as someone else, where no script sees it, suspends the share."""
 
+import json
+from pathlib import Path
+
 import pytest
 
-from tests.support.host import eventually, text_of
+import pagewire.adapters
+from tests.logins.places import ShellTab
+from tests.shell.conftest import native_shell
+from tests.support.host import eventually, plain_host, text_of
 
 pytestmark = [pytest.mark.full, pytest.mark.timeout(300)]
 
@@ -24,7 +30,21 @@ TASKS = {
         "select _user._username from _keyword join _user on _user.id = _keyword._creator where _name = ?",
     ),
 }
+ADAPTERS = {
+    "django": (
+        "django-admin",
+        "create_record",
+        lambda text: {"app": "auth", "model": "group", "values": {"name": text}},
+    ),
+    "gitea": ("gitea", "create_issue", lambda text: {"owner": "ann", "repo": "handbook", "title": text}),
+    "roundup": ("roundup", "create_issue", lambda text: {"title": text, "priority": "bug"}),
+}
+ISSUE_AUTHORS = "select _user._username from _issue join _user on _user.id = _issue._creator where _title = ?"
 _logins = {}
+
+
+def shipped(name):
+    return json.loads((Path(pagewire.adapters.__file__).with_name("shipped") / f"{name}.json").read_bytes())
 
 
 async def login(browser, app, person, anew=False):
@@ -81,3 +101,69 @@ async def test_the_same_person_signs_in_again_and_the_share_goes_on(place, stock
             await place.set_cookies(await login(browser, app, "ann", anew=not reloads))
             await place.read(listing)
             assert not await place.offer()
+
+
+@pytest.mark.parametrize("place", ["tag", "phone", "qt", "extension"], indirect=True)
+async def test_an_adapters_rule_sees_a_switch(place, stock_app, browser, request):
+    app, (name, tool, arguments) = stock_app, ADAPTERS[stock_app.name]
+    authors = ISSUE_AUTHORS if app.name == "roundup" else TASKS[app.name][2]
+    first, second = (f"rule {request.node.callspec.id} {number}" for number in range(2))
+    await place.set_cookies(await login(browser, app, "ann"))
+    async with place.shared(app.home, shipped(name)):
+        assert await place.acts_as() == "ann"
+        asked = len(app.requests)
+        assert not (result := await place.call(tool, **arguments(first))).get("isError"), result
+        assert ("GET", app.home_path) not in app.requests[asked:]
+
+        await place.set_cookies(await login(browser, app, "bob"))
+        before = app.snapshot()
+        assert "suspended" in await place.refused(tool, **arguments(second))
+        assert await eventually(place.offer) == ["bob"]
+        assert app.changes(before) == {}
+        await place.go_on()
+        assert not (result := await place.call(tool, **arguments(second))).get("isError"), result
+        assert app.rows(authors, first) + app.rows(authors, second) == [("ann",), ("bob",)]
+
+
+@pytest.mark.parametrize(("place", "rule"), [("tag", True), ("phone", True), ("extension", False)], indirect=["place"])
+async def test_a_single_page_app_is_held_by_its_rule_or_by_the_browsers_cookies(place, rule, spa_app, browser):
+    adapter = {key: value for key, value in shipped("piccolo-admin").items() if rule or key != "user"}
+    edit = {"table": "company", "id": "1", "values": {"name": "Taken over"}}
+    await place.set_cookies(await login(browser, spa_app, "ann"))
+    async with place.shared(spa_app.home, adapter):
+        for tool, arguments, person in (("edit_row", edit, "bob"), ("list_tables", {}, "ann")):
+            assert not (result := await place.call("list_tables")).get("isError"), result
+            await place.set_cookies(await login(browser, spa_app, person))
+            before = spa_app.snapshot()
+            assert "suspended" in await place.refused(tool, **arguments)
+            assert await eventually(place.offer) == [person if rule else ""]
+            assert spa_app.changes(before) == {}
+            await place.go_on()
+
+
+async def test_a_switch_while_the_shell_was_not_running(django_app, browser, context, relay, tmp_path):
+    app, listing = django_app, TASKS["django"][0]
+    await context.add_cookies(await login(browser, app, "ann"))
+    async with native_shell(context, tmp_path, relay=relay) as shell, ShellTab(shell).shared(app.home) as place:
+        url = place.share.url
+    for person, offered in (("ann", []), ("bob", ["bob"])):
+        await context.add_cookies(await login(browser, app, person))
+        async with native_shell(context, tmp_path, relay=relay) as shell, plain_host(url) as place.host:
+            place.shell, [place.share] = shell, shell.grants.shares
+            await eventually(lambda: shell.session.state == "connected")
+            result = await place.call("read_page", url=listing)
+            assert (bool(result.get("isError")), await place.offer()) == (bool(offered), offered), result
+
+
+async def test_a_namesake_is_told_by_the_token_that_a_sign_in_replaces(phone, django_app, browser):
+    app, listing = django_app, TASKS["django"][0]
+    app.rows("update auth_user set first_name = 'Sam' where id < 3")
+    try:
+        await phone.set_cookies(await login(browser, app, "ann"))
+        async with phone.shared(app.home):
+            await phone.read(listing)
+            await phone.set_cookies(await login(browser, app, "bob"))
+            assert "suspended" in await phone.refused("read_page", url=listing)
+            assert await eventually(phone.offer) == ["Sam"]
+    finally:
+        app.rows("update auth_user set first_name = '' where id < 3")

@@ -15,16 +15,20 @@ import { isLoginName, type Shown, shownOn } from "./shown.ts";
 
 /** An adapter's rule for who is signed in. */
 export interface UserRule {
-  /** Asks afresh. Null if nobody is, and undefined if the rule does not match. */
-  ask(call: Caller): Promise<string | null | undefined>;
-  /** The user whom an answer to any other request names. */
-  read?(answer: Fetched): string | undefined;
+  /** It reads the markup on screen, which stays as it is when another tab signs in. */
+  readsScreen: boolean;
+  /** Asks afresh. `user` is null if nobody is signed in, and undefined if the rule does not match. */
+  ask(call: Caller): Promise<{ user?: string | null; answer?: Fetched }>;
+  /** The user whom the rule finds in any other answer. */
+  read(answer: Fetched): string | undefined;
 }
 
 /** A reading of who is signed in. */
 export interface Person extends Pick<Shown, "name" | "marks" | "unique"> {
   layout?: string;
   byRule?: boolean;
+  /** The marks around the sign-out control of the page that the rule read. */
+  menu?: string;
 }
 
 /** How many folders above the page on screen may be the app's start page. */
@@ -32,12 +36,13 @@ const MAX_FOLDERS = 3;
 const MAX_NAME = 120;
 const UNNAMED: Person = { name: "", marks: "", unique: false };
 
-const ruled = (user: string): Person => ({
-  name: user.slice(0, MAX_NAME),
-  marks: `rule ${user}`,
-  unique: isLoginName(user),
-  byRule: true,
-});
+function ruled(user: string, answer?: Fetched): Person {
+  const shown = answer?.page && shownOn(answer.page);
+  // A rule may read an id, which tells the user nothing.
+  const name = (/\d|\//.test(user) && shown?.name) || user.slice(0, MAX_NAME);
+  const unique = isLoginName(user) || /\d|\//.test(user) || !!shown?.unique;
+  return { name, marks: `rule ${user}`, unique, byRule: true, menu: shown?.marks, layout: shown?.layout };
+}
 
 const isLapse = (thrown: unknown) => thrown instanceof Failure && thrown.advice === signInNeeded().advice;
 
@@ -62,8 +67,10 @@ export class Accounts {
   /** The person whom an answer shows, read as `person` was. */
   in(answer: Fetched, person: Person): Person | undefined {
     if (!person.byRule) return answer.page && shownOn(answer.page);
-    const user = this.rule?.read?.(answer);
-    return user ? ruled(user) : undefined;
+    const user = answer.page && person.menu ? this.rule?.read(answer) : undefined;
+    const found = user ? ruled(user, answer) : undefined;
+    // A selector may match a page's content, as on the user's own profile, whoever looks at that.
+    return found?.menu === person.menu ? found : undefined;
   }
 
   /** The person on screen, if they are whom the app last named. It saves a request for each page that loads. */
@@ -76,14 +83,21 @@ export class Accounts {
   async ask(call: Caller): Promise<Person | null> {
     let person: Person | null;
     try {
-      const user = await this.rule?.ask(call);
-      person = user ? ruled(user) : user === null ? null : await this.#askPages(call);
+      person = await (this.rule ? this.#askRule(this.rule, call) : this.#askPages(call));
     } catch (thrown) {
       if (!isLapse(thrown)) throw thrown;
       person = null;
     }
     this.memory.note({ marks: person ? digest(person.marks) : "" });
     return person;
+  }
+
+  async #askRule(rule: UserRule, call: Caller): Promise<Person | null> {
+    const { user, answer } = await rule.ask(call);
+    if (user !== undefined && !rule.readsScreen) return user ? ruled(user, answer) : null;
+    // A rule that no longer matches gives way to what the pages show, which has another key and so suspends shares.
+    const person = await this.#askPages(call);
+    return person?.marks || user ? person : null;
   }
 
   #candidates(): string[] {
@@ -105,6 +119,11 @@ export class Accounts {
       const answer = await this.#site.send({ url }, call, { unchecked: true });
       const { page, status } = answer;
       const shown = page && shownOn(page);
+      const user = this.rule?.readsScreen && this.rule.read(answer);
+      if (user) {
+        this.memory.note({ url });
+        return ruled(user, answer);
+      }
       const isOurs = url === known || !shown?.exit || !onScreen?.exit || shown.exit === onScreen.exit;
       if (shown && isOurs) {
         this.memory.note({ url });
@@ -116,9 +135,8 @@ export class Accounts {
       // Some apps serve everyone the page for visitors, and a script then draws the account.
       if (!onScreen || answer.redirected || status === 401) found = null;
     }
-    if (found === null) return null;
-    // A page that named the account and no longer does is doubt, which the change of person conveys.
-    return UNNAMED;
+    // If a page named the account before, this is doubt, and its other key suspends shares.
+    return found === null ? null : UNNAMED;
   }
 
   /** `url` is one that the app has just answered. */

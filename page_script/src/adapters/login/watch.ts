@@ -156,7 +156,8 @@ export class LoginWatch {
     else this.#lastRead = answer.url;
     if (shown && shown.marks === person.marks && this.#account.name !== null) await this.#judge(call, person);
     else if (shown) await this.#ask(call);
-    else if (call.key === NOBODY.key && answer.page && isAnonymous(answer.page)) call.seen = performance.now();
+    else if (call.key === NOBODY.key && !this.#accounts.rule && answer.page && isAnonymous(answer.page))
+      call.seen = performance.now();
     // The account was seen just before the write, and this is that write's own answer.
     else if (!wrote) call.seen = undefined;
   }
@@ -183,6 +184,11 @@ export class LoginWatch {
   /** Throws a `Failure` unless `person` is the call's. */
   async #judge(call: Call, person: Person | null): Promise<void> {
     const account = await this.#find(person, call.signal);
+    // With a rule, "nobody" may also be someone whom it fails to name.
+    if (!person && this.#accounts.rule) {
+      call.stopped = true;
+      throw signInNeeded("not_run", "Nobody is signed in to the app, or its adapter can no longer tell who is.");
+    }
     if (account.key === call.key) {
       call.seen = performance.now();
       return;

@@ -2,17 +2,17 @@
 
 import type { EngineSettings, EngineTool } from "../../engine.ts";
 import { parse, stringify } from "../../wire/exact.ts";
-import { reasonOf } from "../../wire/failures.ts";
+import { Failure, reasonOf } from "../../wire/failures.ts";
 import type { Json } from "../../wire/jsonrpc.ts";
 import { MIB } from "../../wire/limits.ts";
 import { digest } from "../../wire/tokens.ts";
-import { fetchedOf } from "../fetched.ts";
+import { type Fetched, fetchedOf } from "../fetched.ts";
 import type { UserRule } from "../login/accounts.ts";
 import { type Caller, type Site, statusFailure } from "../site.ts";
 import { unwatched } from "../watch.ts";
 import { argumentsOf, inputSchemaOf } from "./arguments.ts";
 import { checked } from "./checking.ts";
-import { type Adapter, type AdapterTool, readingsOf, stepWrites } from "./format.ts";
+import { type Adapter, type AdapterTool, CREDENTIALS, readingsOf, stepWrites } from "./format.ts";
 import { requestOf } from "./requests.ts";
 import { isSignedOut, Run } from "./run.ts";
 import { Scope, screen } from "./scope.ts";
@@ -76,9 +76,9 @@ function toolOf(name: string, tool: AdapterTool, adapter: Adapter, site: Site, h
 }
 
 /** Null if nobody is signed in, and undefined if the rule finds nothing. Rejects if the app does not answer. */
-async function userOf(scope: Scope, { step, read }: NonNullable<Adapter["user"]>, call: Caller) {
-  const options = { writes: false, unchecked: true };
-  const answer = step && (await scope.site.send(requestOf(step, scope), call, options));
+type User = NonNullable<Adapter["user"]>;
+
+function userOf(scope: Scope, { step, read }: User, answer?: Fetched) {
   const source = answer ?? screen();
   if (answer?.status === 401 || isSignedOut(scope, source)) return null;
   if (answer && answer.status >= 500) throw statusFailure(answer);
@@ -87,6 +87,27 @@ async function userOf(scope: Scope, { step, read }: NonNullable<Adapter["user"]>
   scope.take(step?.take, source);
   const user = scope.reader.read({ ...read, optional: true }, { source });
   return user === undefined || user === null ? user : (scalarText(user) ?? stringify(user)) || null;
+}
+
+function ruleOf(user: User, newScope: () => Scope): UserRule {
+  const { step, read } = user;
+  return {
+    readsScreen: !step && !CREDENTIALS.some((kind) => kind !== "meta" && read[kind]) && !read.value,
+    async ask(call) {
+      const scope = newScope();
+      const options = { writes: false, unchecked: true };
+      const answer = step && (await scope.site.send(requestOf(step, scope), call, options));
+      return { answer, user: userOf(scope, user, answer) };
+    },
+    read(answer) {
+      try {
+        return userOf(newScope(), user, answer) ?? undefined;
+      } catch (thrown) {
+        // The rule was written for another answer.
+        if (!(thrown instanceof Failure)) throw thrown;
+      }
+    },
+  };
 }
 
 /** Rejects, with the place, if an adapter has a mistake. */
@@ -109,7 +130,7 @@ export async function loadAdapters(
     const { user, tools } = adapter;
     return {
       tools: Object.entries(tools).map(([name, tool]) => toolOf(name, tool, adapter, site, home)),
-      rule: user && { ask: (call) => userOf(new Scope(site, adapter, home), user, call) },
+      rule: user && ruleOf(user, () => new Scope(site, adapter, home)),
     };
   });
 }

@@ -1,0 +1,168 @@
+"""What is read as the account in other apps' layouts, and what is no change of login."""
+
+import asyncio
+
+import pytest
+
+from tests.shell.rig import agent, open_app, page, question, reaches, refusal, run, value
+from tests.support.bundle import bundle
+from tests.support.host import eventually
+
+pytestmark = pytest.mark.full
+everywhere = pytest.mark.parametrize("place", ["tag", "phone"], indirect=True)
+
+OUT = '<a href="/logout?token=TOKEN">Sign out</a>'
+# NAME is the person, ID their number, and COUNT and TOKEN change with each page.
+MENUS = {
+    "greeting": f"<div>Good morning, NAME! | COUNT new messages | {OUT}</div>",
+    "german": '<div>Angemeldet als <b>NAME</b> <a href="/x/TOKEN">Abmelden</a></div>',
+    "french": f"<div>Connecté en tant que <strong>NAME</strong> {OUT}</div>",
+    "chinese": '<div>欢迎您，NAME <a href="/msg">消息(COUNT)</a> <a href="/exit">退出</a></div>',
+    "apart": f'<div><ul><li><a href="/my">My account</a><li>{OUT}</ul><div>Logged in as <a href="/users/ID">NAME</a></div>',
+    "toggle": f'<ul><li><a class="dropdown-toggle">NAME <span class="badge">COUNT</span></a><ul><li>{OUT}</ul></ul>',
+    "avatar": f'<div><img class="avatar" alt="NAME\'s avatar" src="/a?TOKEN"><p>You have <b>COUNT</b> tasks</p>{OUT}</div>',
+    "class": f'<nav><span class="user-name">NAME</span><time>COUNT</time>{OUT}</nav>',
+    "own page": f'<ul><li><a href="/user/NAME">NAME</a><li><a href="/user/settings">Settings</a><li>{OUT}</ul>',
+    "id": f'<ul><li><strong>NAME</strong><li><a href="/user/show/ID">My profile</a><li>{OUT}</ul>',
+    "in the control": '<a href="ucp.php?mode=logout&sid=TOKEN">Logout [ NAME ]</a>',
+    "bare": f"<div>NAME | {OUT}</div>",
+    "meta": '<meta name="user-login" content="NAME">',
+    "posed": f"<main><p>Hello, eve {OUT}</p></main><footer>Signed in as NAME {OUT}</footer>",
+}
+READ = """(pages) => pages.map((html) => shown.shownOn(new DOMParser().parseFromString(html, "text/html")))"""
+
+
+def filled(html, name="ann", count=1):
+    parts = {"NAME": name, "ID": str(len(name) + ord(name[0])), "COUNT": str(count), "TOKEN": f"t{count}x"}
+    for mark, text in parts.items():
+        html = html.replace(mark, text)
+    return html
+
+
+def show(site, name, path="/", menu=MENUS["greeting"], count=1, headers=None):
+    return site.add(path, filled(f"<!doctype html><body>{menu}<main>The pay of NAME</main>", name, count), headers)
+
+
+async def test_the_person_is_read_from_many_layouts(context):
+    tab = await context.new_page()
+    await tab.add_script_tag(content=bundle("page_script/src/adapters/login/shown.ts", "--global-name=shown"))
+    found = {}
+    for layout, html in MENUS.items():
+        ann, later, bob = await tab.evaluate(READ, [filled(html), filled(html, count=22), filled(html, "bob")])
+        found[layout] = (ann["name"], bob["name"], ann["marks"] == later["marks"], ann["marks"] == bob["marks"])
+    assert found == dict.fromkeys(MENUS, ("ann", "bob", True, False))
+    nameless = [f'<ul><li><a class="dropdown-toggle">My account</a><li><b>Settings</b><li>{OUT}</ul>', "<p>Hello, ann"]
+    assert [each and each["name"] for each in await tab.evaluate(READ, nameless)] == ["", None]
+
+
+@everywhere
+async def test_tokens_counters_and_other_layouts_are_no_change(place, site):
+    other = f'<nav><span class="user-name">Lee, A.</span>{OUT}</nav>'
+    async with place.shared(show(site, "ann")):
+        for count in range(2, 5):
+            rotated = {"Set-Cookie": f"session_token=t{count}; Path=/"}
+            show(site, "ann", count=count, headers=rotated)
+            await place.read(show(site, "ann", "/list", count=count, headers=rotated))
+        for url in (show(site, "ann", "/other", other), show(site, "ann", "/print", ""), site.add("/a.json", "{}")):
+            await place.read(url)
+        await place.go(site.url + "/other")
+        assert "The pay of ann" in await place.read()
+        assert (await place.acts_as(), await place.offer()) == ("ann", [])
+
+
+@everywhere
+@pytest.mark.parametrize("path", ["/print", "/pay.json", None])
+async def test_an_answer_that_names_nobody_is_withheld_until_the_app_is_asked(place, site, path):
+    async with place.shared(show(site, "ann")):
+        show(site, "bob")
+        url = {"url": show(site, "bob", path, "")} if path else {}
+        assert "bob" not in await place.refused("read_page", **url)
+        assert await eventually(place.offer) == ["bob"]
+
+
+@everywhere
+async def test_a_rule_that_stops_matching_is_doubt(place, site):
+    rule = {"step": {"get": "/"}, "read": {"select": "#who"}}
+    adapter, named = (
+        {"version": 1, "name": "Sample", "user": rule, "tools": {}},
+        f'<p>Hi, <b id="who">NAME</b>{OUT}</p>',
+    )
+    async with place.shared(show(site, "ann", menu=named), adapter):
+        await place.read("/")
+        show(site, "ann", menu="")
+        assert "no longer tell who" in await place.refused("read_page", url="/")
+        show(site, "ann")
+        assert "suspended" in await place.refused("read_page", url="/")
+        assert await eventually(place.offer) == ["ann"]
+
+
+async def test_a_rule_for_the_screen_is_read_from_a_fresh_page(phone, site):
+    adapter = {"version": 1, "name": "Sample", "user": {"read": {"select": "#who"}}, "tools": {}}
+    async with phone.shared(show(site, "ann", menu='<i id="who">NAME</i>'), adapter):
+        show(site, "bob", menu='<i id="who">NAME</i>')
+        await phone.refused("read_page", url=site.add("/a.json", "{}"))
+        assert await eventually(phone.offer) == ["bob"]
+
+
+async def test_the_badge_says_as_whom_the_share_goes_on(tag, site):
+    async with tag.shared(show(site, "ann")):
+        show(site, "bob")
+        await tag.go(site.url)
+        await tag.refused("read_page", url="/")
+        await tag.page.get_by_role("button", name="Keep sharing?").click()
+        await tag.page.get_by_role("button", name="Continue as bob").click()
+        assert "bob" in await tag.read("/")
+
+
+async def test_a_tabs_share_is_suspended_and_keeps_its_address(phone, site):
+    async with phone.shared(show(site, "ann"), alone=True):
+        show(site, "bob")
+        await phone.refused("read_page", url="/")
+        [shown] = await eventually(lambda: phone.shell.grants.coverage(phone.share).suspended)
+        assert "suspended" in await phone.refused("read_page", url="/")
+
+        # The user agrees to bob, whom they were shown, and by then it is cat.
+        show(site, "cat")
+        await phone.go(site.url)
+        phone.shell.grants.allow(phone.share, shown.app, shown.users)
+        assert await phone.offer() == ["cat"]
+        await phone.go_on()
+        assert "cat" in await phone.read("/")
+
+
+async def test_another_tab_of_the_app_tells_at_once_and_ends_a_waiting_approval(phone, site):
+    site.add("/form", filled(MENUS["greeting"]) + '<main><form method="post"><input name="a"><button>Save</button>')
+    async with phone.shared(show(site, "ann"), access="ask"):
+        waiting = asyncio.create_task(phone.refused("submit_form", url="/form", values={"a": "1"}))
+        assert (await question(phone.shell)).user == "ann"
+        show(site, "bob")
+        await reaches(phone.shell.tabs.open(phone.app, new=True), "ready")
+        assert "login" in await waiting
+        await phone.go_on()
+        assert "bob" in await phone.read("/")
+
+
+async def test_the_pages_own_tools_are_held_to_the_account_too(phone, site):
+    def signed_in(name):
+        return page(site, phone.shell, body=filled(MENUS["greeting"], name))
+
+    async with phone.shared(signed_in("ann")):
+        assert not (await phone.call("write")).get("isError")
+        signed_in("bob")
+        assert "suspended" in await phone.refused("write")
+
+
+async def test_a_sign_in_elsewhere_suspends_an_app_that_never_says_who(phone, site, context, relay):
+    shell = phone.shell
+    await open_app(shell, page(site, shell))
+    tag = f'<script src="/pagewire.js" data-connect data-relay="{relay}"></script>'
+    async with agent(shell) as host, await context.new_page() as ordinary:
+        await ordinary.goto(site.add("/switch", f"{tag}<button>Sign in as bob</button>"))
+        await run(host, "(document.cookie = 'csrftoken=2')")
+        assert await value(host, "sample__write") == 1
+        for sign in (ordinary.click("button"), ordinary.evaluate("document.cookie = 'session=bob'")):
+            await sign
+            await eventually(lambda: shell.grants.coverage(host.share).dropped)
+            await refusal(host, "sample__write")
+            shell.grants.allow(host.share, shell.tabs[0].app)
+        assert await value(host, "sample__write") == 2
