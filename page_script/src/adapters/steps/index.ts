@@ -16,7 +16,7 @@ import { type Adapter, type AdapterTool, CREDENTIALS, readingsOf, stepWrites } f
 import { requestOf } from "./requests.ts";
 import { isSignedOut, Run } from "./run.ts";
 import { Scope, screen } from "./scope.ts";
-import { rememberHeaders } from "./sources.ts";
+import { metaIn, rememberHeaders } from "./sources.ts";
 import { scalarText } from "./templates.ts";
 
 /** The key in a tool's `_meta` for a digest of all that decides what it sends, which "always" thereby binds. */
@@ -100,6 +100,8 @@ function ruleOf(user: User, newScope: () => Scope): UserRule {
       return { answer, user: userOf(scope, user, answer) };
     },
     read(answer) {
+      // Otherwise the screen's tag would stand in for it.
+      if (read.meta && !metaIn(answer.page, read.meta)) return;
       try {
         return userOf(newScope(), user, answer) ?? undefined;
       } catch (thrown) {
