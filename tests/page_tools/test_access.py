@@ -37,7 +37,8 @@ async def test_a_read_opens_no_sign_out_and_no_action(app, start):
     refused = """/logout /accounts/sign_out/ /LogOut.aspx /%6cogout /a/../logout;x /?@action=logout /?do=logoff
       /?logout=1
       /?r=site/logout /login?next=%2Flogout /bye /x?n=1 /y /items/3/delete /delete/3 /deleteUser.php?id=3 /items/3/close
-      /issue1?@action=retire /?a=1;action=remove /list?delete=3 /go?_wpnonce=abc /inbox/mark-all-read"""
+      /issue1?@action=retire /?a=1;action=remove /list?delete=3 /go?_wpnonce=abc /inbox/mark-all-read
+      /hours/3/sign-off"""
     allowed = """/posts/1 /issue?@template=item /issue?@action=search&@search_text=logout /?q=delete /archive/2026
       /wiki/How-to-delete-a-user /static/remove.png /users/mark /list?deleted=1 /list?page_token=abc /?sid=7"""
     app.routes |= {f"GET {address.partition('?')[0]}": "Fine" for address in allowed.split() if address[1] != "?"}
@@ -109,3 +110,15 @@ async def test_a_lapsed_login_asks_for_a_sign_in(app, start):
     assert "sign in" in await tools.fails("submit_form", "/edit", values={"a": "1"}, fate="unknown")
     assert "sign in" in await tools.fails("submit_form", "/unauthorized", values={"a": "1"})
     assert "Less than before" in await (await start("/public")).read("/public")
+
+
+async def test_no_form_signs_the_user_in_or_out(app, start):
+    app.routes["GET /"] = """<form id=a method=post><input type=submit name=logout value=Leave></form>
+      <form id=b method=post><input type=hidden name=do value=logout></form>
+      <form id=c method=post><input type=password name=word><button>Log in</button></form>
+      <form id=d method=post><button>Sign out</button></form>"""
+    tools = await start()
+    for form in "abcd":
+        values = {"word": "another's"} if form == "c" else {}
+        assert "only they may" in await tools.fails("submit_form", form=form, values=values)
+    assert not app.posts

@@ -247,3 +247,12 @@ async def test_a_masked_secret_is_not_written_back(app, start):
     tools = await start()
     assert "Use token=[hidden]" in await tools.read("/wiki")
     assert "would replace" in await tools.fails("submit_form", "/wiki", values={"text": "Now use token=[hidden]"})
+
+
+async def test_a_label_that_two_fields_share_means_the_one_that_takes_the_value(app, start):
+    row = "<tr><th>City<td><select name=how><option>Text<option>SQL</select><td><input name=what>"
+    app.routes |= {"GET /": f"<form method=post><table>{row}</table></form>", "POST /": SAVED}
+    tools = await start()
+    assert "how, what" in await tools.fails("submit_form", values={"City": "SQL"})
+    await tools.submit(values={"City": "Pisa"})
+    assert app.posts == [{"how": "Text", "what": "Pisa"}]

@@ -46,6 +46,8 @@ const wordsOf = (text: string) =>
 /** A verb alone, or with its object. A longer name is a title. */
 function hasVerb(text: string, verb: RegExp): boolean {
   const words = wordsOf(text);
+  // People sign off a timesheet too, so this is an action and no sign-out.
+  if (/^sign ?off$/.test(words.join(" "))) return true;
   // "mark" alone is a name.
   if (words[0] === "mark") return /^(all|as|read|unread|done|paid|complete)/.test(words[1] ?? "");
   return words.length <= 3 && [words[0], words.at(-1)].some((word) => word !== "mark" && verb.test(word ?? ""));

@@ -28,7 +28,7 @@ import { SIGN_OUT } from "./lapse.ts";
 import { joinPickers } from "./pickers.ts";
 import { addToken, adoptAction, scriptedAction } from "./scripted.ts";
 import { SECRET_NAME } from "./secrets.ts";
-import { bestOf, fieldsNamed, listed, Misfit, quoted, setField, setHidden, shownValue } from "./values.ts";
+import { bestOf, fieldsNamed, listed, Misfit, mayTake, quoted, setField, setHidden, shownValue } from "./values.ts";
 
 export { Misfit };
 
@@ -160,8 +160,8 @@ function findButton(form: Form, wanted?: Element | string): Control | undefined 
   throw invalid("Several buttons of the form fit.", `Name one as "button": ${choices}.`);
 }
 
-function fieldNamed(fields: Field[], name: string): Field {
-  const [field, ...others] = fieldsNamed(fields, name);
+function fieldNamed(fields: Field[], name: string, value: unknown): Field {
+  const [field, ...others] = bestOf(fieldsNamed(fields, name), (one) => mayTake(one, value), Boolean);
   const shown = namesOf(fields);
   const list = (some: Field[]) => listed(some.map((one) => shown.get(one) as string));
   if (!field) throw new Misfit(`The form has no field ${quoted(name)} that can be filled.`, `It has ${list(fields)}.`);
@@ -195,7 +195,7 @@ export function fillForm(source: Fetched, filling: Filling): Filled {
   const fields = allFieldsOf(form);
   const given = new Map<Field, unknown>();
   for (const [name, value] of Object.entries(filling.values)) {
-    const field = fieldNamed(fields, name);
+    const field = fieldNamed(fields, name, value);
     if (given.has(field)) throw invalid(`${controlOf(field).name} is given twice.`);
     given.set(field, value);
   }

@@ -37,7 +37,9 @@ export function namesOf(fields: Field[]): Map<Field, string> {
 function wordsBefore(control: Control): string | undefined {
   let node: Element | null = control;
   for (let steps = 0; node && steps < 3 && !matches(node, "form,tr"); steps++, node = node.parentElement) {
-    const before = node.previousElementSibling;
+    let before = node.previousElementSibling;
+    // A row's heading names each control in the cells after it.
+    while (before?.localName === "td" && before.querySelector(CONTROLS)) before = before.previousElementSibling;
     if (!before) continue;
     const isLabel = matches(before, "label:not([for]),th,td,dt,legend") && !before.querySelector(CONTROLS);
     if (isLabel) return lineOf(before).replace(/[\s*:：]{1,5}$/, "");

@@ -6,8 +6,8 @@ import { Failure, type Fate } from "../wire/failures.ts";
 import type { Fetched } from "./fetched.ts";
 
 export const SIGN_OUT =
-  /(?<![a-z])(log|sign)[-_ ]?(out|off)(?![a-z])|^\s*(退出(登录|系统)?|登出|注销|abmelden|(se )?déconne(xion|cter)|cerrar sesión)\s*$/i;
-const SIGN_IN = /^\s*((log|sign)[- ]?(in|on)|登录|登入|anmelden|connexion|se connecter|iniciar sesión)\s*$/i;
+  /(?<![a-z])(log[-_ ]?(out|off)|sign[-_ ]?out)(?![a-z])|^\s*(退出(登录|系统)?|登出|注销|abmelden|(se )?déconne(xion|cter)|cerrar sesión)\s*$/i;
+export const SIGN_IN = /^\s*((log|sign)[- ]?(in|on)|登录|登入|anmelden|connexion|se connecter|iniciar sesión)\s*$/i;
 /** Longer text is about signing out, and no control for it. */
 const MAX_LABEL = 30;
 

@@ -17,15 +17,15 @@ const size = (node: Element) => node.textContent.replace(/\s+/g, "").length;
 const all = (element: Element, selector: string) => [...Element.prototype.querySelectorAll.call(element, selector)];
 const holds = (element: Element, selector: string) => matches(element, selector) || all(element, selector).length > 0;
 
-/** The path at which each link of a menu was first read. */
+/** The address at which each link of a menu was first read. */
 const firstSeen = new Map<string, string>();
 
-function wasElsewhere(menu: Element, path: string): boolean {
+function wasElsewhere(menu: Element, url: string): boolean {
   const links = all(menu, "a[href]").map((link) => attribute(link, "href") as string);
   if (firstSeen.size > MAX_SEEN) firstSeen.clear();
   // A link that is only a query leads elsewhere from each page.
-  for (const link of links) if (link[0] !== "?" && !firstSeen.has(link)) firstSeen.set(link, path);
-  const old = links.filter((link) => (firstSeen.get(link) ?? path) !== path);
+  for (const link of links) if (link[0] !== "?" && !firstSeen.has(link)) firstSeen.set(link, url);
+  const old = links.filter((link) => (firstSeen.get(link) ?? url) !== url);
   return old.length >= MIN_LINKS && old.length > links.length * 0.7;
 }
 
@@ -37,10 +37,10 @@ function density(element: Element): number {
 }
 
 /**
- * Tells the navigation of the page at `path`. `other` is another page of the app, which shows what repeats where the markup does
+ * Tells the navigation of the page at `url`. `other` is another page of the app, which shows what repeats where the markup does
  * not say.
  */
-export function navigationIn(page: ParentNode, path: string, other?: ParentNode): (element: Element) => boolean {
+export function navigationIn(page: ParentNode, url: string, other?: ParentNode): (element: Element) => boolean {
   const main = page.querySelector(MAIN);
   const heading = page.querySelector("h1,h2");
   const nameOf = (link: Element) => link.textContent.trim();
@@ -62,9 +62,15 @@ export function navigationIn(page: ParentNode, path: string, other?: ParentNode)
 
     // A wrapper may be named after the sidebar that it has, and an article has a header of its own.
     if (holds(element, `th,textarea,${NEWS}`) || element.closest("article")) return false;
-    if (!isOutside && !matches(element, "body>header,[role=banner]") && holds(element, "h1")) return false;
+    if (
+      !isOutside &&
+      !matches(element, "body>header,[role=banner]") &&
+      element.contains(heading) &&
+      heading?.localName === "h1"
+    )
+      return false;
     if (density(element) <= (isOutside ? 0.3 : 0.5)) return false;
     // A menu within the main part is that page's own, until another page has it too.
-    return !main?.contains(element) || wasElsewhere(element, path);
+    return !main?.contains(element) || wasElsewhere(element, url);
   };
 }

@@ -65,8 +65,7 @@ export function linesOfPage({ page: given, url, text }: Fetched, access: Access,
   const common: ReadingOptions = { kindOf: (link) => access.kindOf(link), isLive: !text };
   const read = (parts: Node[], options?: ReadingOptions) =>
     parts.reduce((reading, one) => reading.add(one), new Reading(page, url, { ...common, ...options }));
-  const { pathname } = new URL(url);
-  const omits = navigationIn(page, pathname, pathname === location.pathname ? undefined : document);
+  const omits = navigationIn(page, url, text && url !== location.href ? document : undefined);
   if (part === "all") return read([page], { whole: true }).lines;
   if (part === "navigation") {
     const found: Element[] = [];

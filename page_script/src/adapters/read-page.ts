@@ -62,7 +62,7 @@ const SCHEMA = {
 /** The page's own search box comes before the one that every page has. */
 function searchFilling({ page, url }: Fetched, { search, values = {}, form }: Input): Filling {
   if (search === undefined || !page) return { form, values, prefersReading: true };
-  const isNavigation = navigationIn(page, new URL(url).pathname);
+  const isNavigation = navigationIn(page, url);
   const isAside = (one: Element | null): boolean => !!one && (isNavigation(one) || isAside(one.parentElement));
   const boxes = [...formsOf(page)]
     .filter(([one, name]) => (form ? name === form : !mayWrite(one)))

@@ -175,7 +175,8 @@ export class Reading {
 
   #image(image: Element): string {
     const [alt, source] = [tidy(attribute(image, "alt")), attribute(image, "src") ?? ""];
-    if (/avatar/i.test(`${source} ${attribute(image, "class")}`)) return "";
+    if (/^[0-2]$/.test(attribute(image, "width") ?? "") || /avatar/i.test(`${source} ${attribute(image, "class")}`))
+      return "";
     return DECORATION.test(source) || image.closest("a") ? alt : this.#link(image, source, `image ${alt}`.trim());
   }
 

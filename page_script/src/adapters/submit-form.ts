@@ -3,7 +3,7 @@
 import { ONCE_KEY, type Preview } from "../backend.ts";
 import type { EngineCall, EngineTool } from "../engine.ts";
 import { copyIn, resultOf, type Verdict } from "../forms/answer.ts";
-import type { Form } from "../forms/controls.ts";
+import { controlsOf, type Form } from "../forms/controls.ts";
 import { messagesOf } from "../forms/messages.ts";
 import { actionOf } from "../forms/request.ts";
 import { clip } from "../forms/text.ts";
@@ -12,9 +12,11 @@ import { stringify } from "../wire/exact.ts";
 import { isObject, type Json } from "../wire/jsonrpc.ts";
 import { digest } from "../wire/tokens.ts";
 import { refusal } from "./access.ts";
+import { signsOut } from "./actions.ts";
 import type { Fetched } from "./fetched.ts";
 import { type Filled, type Filling, fillForm, isConcealed, isPost } from "./form.ts";
 import { allFieldsOf, buttonLabel, buttonsOf } from "./labels.ts";
+import { SIGN_IN } from "./lapse.ts";
 import { hasNoTarget, isOnScreen, onlyByScript, type Pages } from "./pages.ts";
 import type { Pieces } from "./pieces.ts";
 import { downloadOf, linesFor, onlyReads, sendRead, withoutKeys } from "./read-page.ts";
@@ -58,10 +60,18 @@ const SCHEMA = {
 
 const fillingOf = ({ form, button, values = {} }: Input): Filling => ({ form, button, values });
 
+/** Some apps post every form to one address, and tell them apart by a hidden field or the button. */
+function changesLogin({ form, button, preview, secrets }: Filled): boolean {
+  const commands = [...controlsOf(form).filter(({ type }) => type === "hidden"), ...(button ? [button] : [])];
+  const pairs = commands.flatMap(({ name, value }) => (value.includes("/") ? [] : [[name, value]]));
+  const query = new URLSearchParams([...pairs, ["button", preview.button]]);
+  return signsOut(new URL(`/?${query}`, location.href)) || (secrets.length > 0 && SIGN_IN.test(preview.button));
+}
+
 /** Throws a `Failure` if the form goes where page tools may not. */
 function checked(pages: Pages, filled: Filled): Filled {
   const url = pages.site.resolve(filled.request.url);
-  const kind = isSignInAction(url) ? "sign-out" : pages.access.kindOf(url, true);
+  const kind = isSignInAction(url) || changesLogin(filled) ? "sign-out" : pages.access.kindOf(url, true);
   if (kind === "excluded" || kind === "sign-out") throw refusal(kind);
   if (filled.reads && !onlyReads(pages, filled) && hasNoTarget(filled.form)) throw onlyByScript();
   return filled;

@@ -45,8 +45,16 @@ export function fieldsNamed(fields: Field[], name: string): Field[] {
     (field) => field.key === name,
     (field) => plain(labelsOf(field)[0] ?? "\0") === wanted,
     (field) => [controlOf(field).name, ...labelsOf(field)].some((label) => plain(label) === wanted),
+    (field) => plain(controlOf(field).name).endsWith(`[${wanted}]`),
   );
 }
+
+/** False for a field of choices that has none like `given`. */
+export const mayTake = ({ groups }: Field, given: unknown): boolean =>
+  isSwitch(groups[0]) ||
+  Array.isArray(given) ||
+  (choicesIn(groups[0])?.some(({ value, label }) => [value, label].map(plain).includes(plain(`${given ?? ""}`))) ??
+    true);
 
 /** A select that a script fills as the user types holds only the present choice. */
 const isOpenEnded = (control: Control) =>
