@@ -38,9 +38,13 @@ def describe_access(adapter: Adapter) -> list[Text]:
     user = adapter.get("user", {})
     groups = [part.get("values", {}) for part in (adapter, *adapter["tools"].values())]
     groups += [step.get("take", {}) for step in (*steps, user.get("step", {}))]
-    readings = [user.get("read", {}), *(reading for group in groups for reading in group.values())]
-    found = dict.fromkeys((kind, reading[kind]) for reading in readings for kind in CREDENTIALS if kind in reading)
-    lines = [_say("Reads {} {}.", "读取{} {}。", _CREDENTIALS[kind], _quoted(name)) for kind, name in found]
+    readings: list[tuple[str, Part]] = [(f"{{{name}}}", one) for group in groups for name, one in group.items()]
+    readings.append((Text("the user's name", "用户名"), user.get("read", {})))
+    found = dict.fromkeys((kind, one[kind], name) for name, one in readings for kind in CREDENTIALS if kind in one)
+    lines = [
+        _say("Reads {} {} as {}.", "读取{} {}，作为 {}。", _CREDENTIALS[kind], _quoted(key), name)
+        for kind, key, name in found
+    ]
     if "step" in user:
         lines.append(_say("To see who is signed in: {}", "为确认登录者：{}", _step(user["step"], adapter)))
     return lines

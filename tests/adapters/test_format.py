@@ -76,7 +76,7 @@ def test_the_words_name_every_request_and_credential():
     ]
     assert edit.steps[1].chinese.startswith("发送 POST 请求到 tasks/{id}，带有数据 {task} 的全部现有内容")
     assert describe_access(given) == [
-        'Reads the cookie "csrf".',
+        'Reads the cookie "csrf" as {t}.',
         "To see who is signed in: Opens the app's first page.",
     ]
     assert json.loads(dump(given)) == given
