@@ -41,7 +41,8 @@ teaching on it, install the extra `desktop`, or run `pagewire extension` and the
 WHERE = {
     FrameSurface: "The apps run in the shell's browser tab: open it, and keep it open.",
     QtSurface: "The apps run in the shell's window.",
-    ExtensionSurface: "The apps run in your own tabs: press Pagewire's button in the browser, and allow their sites.",
+    ExtensionSurface: "The apps run in your own tabs: press the Pagewire icon in your browser's toolbar, and allow "
+    "their sites.\nIf there is no icon, run `pagewire extension`.",
 }
 
 Launch = Callable[..., contextlib.AbstractAsyncContextManager[Shell[Any]]]
