@@ -4,6 +4,7 @@ import datetime
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from decimal import Decimal
 from typing import Any
 
 from mcp import Client
@@ -61,7 +62,9 @@ async def claim_taxi(url: str, expenses: Expenses) -> None:
         for amount, refused in (("3800", True), ("38", False)):
             form = {"url": "/claims/new", "values": claim | {"amount": amount}}
             await _call(host, "expenses__submit_form", form, refused=refused)
-    if not any((each.details.purpose, each.details.amount) == (claim["purpose"], 38) for each in expenses.claims):
+    if not any(
+        (each.details.purpose, each.details.amount) == (claim["purpose"], Decimal(38)) for each in expenses.claims
+    ):
         raise WalkthroughFailed(f"the new claim is missing from {expenses.title}")
     print(f"\nThe claim is in {expenses.title}.", flush=True)
 
