@@ -39,6 +39,15 @@ async def gitea(agent, app):
     [((table, _), row)] = app.changes(before).items()
     assert (table, row["name"], row["content"], row["poster_id"]) == ("issue", title, "It is empty.", 1)
 
+    await agent.read("Issues", search=title.split()[-1])
+    assert "issue-title-editor" in await agent.read(title)
+    await agent.read(title, part="issue-title-editor")
+    before, better = app.snapshot(), unique("Toner is out")
+    await agent.submit(title, {"title": better}, form="issue-title-editor")
+    changes = app.changes(before)
+    assert changes.pop(("issue", row["id"])) == {"name": better}
+    assert [(table, row["new_title"]) for (table, _), row in changes.items()] == [("comment", better)]
+
     await agent.read("Settings")
     before, description = app.snapshot(), unique("How we work")
     assert "updated" in await agent.submit("Settings", {"description": description})

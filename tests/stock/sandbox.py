@@ -6,6 +6,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 from contextlib import asynccontextmanager
 from functools import cache
@@ -19,6 +20,8 @@ from tests.support.processes import process_group
 PROGRAMS = Path(__file__).parent / "programs"
 SOCKET = "app.sock"
 NOBODY = 65534
+# Also when the tests are killed.
+ENDS_WITH_US = ["setpriv", "--pdeathsig=KILL"] if sys.platform == "linux" else []
 
 
 @cache
@@ -35,14 +38,16 @@ def not_root(folder):
         return []
     subprocess.run(["chown", "-R", f"{NOBODY}:{NOBODY}", folder], check=True)
     user = [f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
-    return ["setpriv", *user, "--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
+    return [*ENDS_WITH_US, *user, "--inh-caps=+dac_override", "--ambient-caps=+dac_override"]
 
 
 @asynccontextmanager
 async def started(folder, *command):
     with (folder / "output.log").open("ab") as log:
         options = {"cwd": folder, "env": {"HOME": str(folder), "PATH": os.defpath}, "stdout": log, "stderr": log}
-        async with process_group(*namespaces(), *command, stdin=subprocess.DEVNULL, **options) as process:
+        async with process_group(
+            *namespaces(), *ENDS_WITH_US, *command, stdin=subprocess.DEVNULL, **options
+        ) as process:
             yield process
 
 

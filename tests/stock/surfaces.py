@@ -40,12 +40,16 @@ async def in_shell(shell, browser, app, way):
         shell.catalogue.tools.set_page_tools(listed, True)
     else:
         shell.catalogue.tools.put(listed, "shipped", Adapter.shipped(SHIPPED[app.name]))
+    tab = shell.tabs.open(app.login_url)
     try:
-        tab = shell.tabs.open(app.login_url)
         await (sign_in_by_script(tab, app) if isinstance(tab.view, ConsoleView) else sign_in_by_hand(browser, tab, app))
-        await eventually(lambda: tab.status == "ready", 90)
+        await eventually(lambda: tab.status == "ready", 60)
         async with mcp_host((await shell.grants.share_workspace(access="full")).url) as client:
             yield Agent(client, f"{listed.id}__")
+    except TimeoutError:
+        raise AssertionError(
+            f"The tab is {tab.status} ({tab.detail}) at {tab.url}, after {app.requests[-8:]}"
+        ) from None
     finally:
         reset(shell)
 
@@ -61,7 +65,7 @@ async def sign_in_by_script(tab, app):
         await asyncio.sleep(0.2)
         return tab.title == SIGNED_IN
 
-    await eventually(signed_in, 120)
+    await eventually(signed_in, 60)
 
 
 async def sign_in_by_hand(browser, tab, app):
