@@ -2,34 +2,34 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Mapping
+from collections import Counter
+from collections.abc import Container
 from copy import deepcopy
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
 from mobile_shell.model.errors import ShellError
+from mobile_shell.teach.inference.names import identifier
 from pagewire.adapters import Adapter, AdapterError, check
 from pagewire.adapters.format import PLACEHOLDER, Part
 from pagewire.adapters.names import misused_names
 
-MAX_NAME = 48
+MAX_NAME = 60
 MAX_DESCRIPTION = 1000
 
+TOOL = ""
+"""The key of the tool itself in `Edits`."""
 
-@dataclass(frozen=True)
-class Words:
-    """What the person typed for a tool or an argument. A name may be any words, in any language."""
-
-    name: str
-    description: str
+_IDENTIFIER = re.compile(r"[a-z](_?[A-Za-z0-9]){0,39}")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Edits:
-    tool: Words | None = None
-    arguments: Mapping[str, Words] = field(default_factory=dict)
-    """By each argument's present name."""
+    """What the person has typed, by `TOOL` or by an argument's present name. A name may be any words."""
+
+    names: dict[str, str] = field(default_factory=dict)
+    descriptions: dict[str, str] = field(default_factory=dict)
 
 
 def tool_of(adapter: Adapter) -> tuple[str, Part]:
@@ -38,13 +38,12 @@ def tool_of(adapter: Adapter) -> tuple[str, Part]:
     return name, tool
 
 
-def identifier(words: str) -> str:
-    """What agents call something that a person calls `words`. Empty unless those are in Latin letters."""
-    plain = "".join(letter for letter in unicodedata.normalize("NFKD", words) if not unicodedata.combining(letter))
-    if any(letter.isalpha() and not letter.isascii() for letter in plain):
-        return ""
-    joined = "_".join(re.findall(r"[A-Za-z0-9]+", plain)).lstrip("0123456789_")
-    return (joined if joined == words else joined.lower())[:MAX_NAME].rstrip("_")
+def name_for_agents(typed: str, present: str) -> str:
+    """Hosts take only plain Latin names, so words in another script leave the present one."""
+    if _IDENTIFIER.fullmatch(typed := typed.strip()):
+        return typed
+    letters = (letter for letter in unicodedata.normalize("NFKD", typed) if letter.isalpha())
+    return (all(map(str.isascii, letters)) and identifier(typed)) or present
 
 
 def free_name(name: str, taken: Container[str]) -> str:
@@ -56,59 +55,53 @@ def edited(adapter: Adapter, edits: Edits) -> Adapter:
     """A checked copy, whose steps do the same. Raises `ShellError` or `AdapterError`."""
     adapter = deepcopy(adapter)
     name, tool = tool_of(adapter)
-    if edits.tool:
-        if not edits.tool.description.strip():
-            raise ShellError(
-                "Describe the tool, so that an agent knows when to use it.",
-                "请填写工具的说明，智能体才知道何时使用它。",
-            )
-        adapter["tools"] = {_reword(name, tool, edits.tool): tool}
-    arguments = tool.get("arguments", {})
-    names = {
-        old: _reword(old, one, edits.arguments[old]) if old in edits.arguments else old
-        for old, one in arguments.items()
-    }
-    if twice := next((new for new in names.values() if list(names.values()).count(new) > 1), None):
-        raise ShellError(f'Two details are both called "{twice}".', f"有两项信息都叫“{twice}”。")
-    if arguments:
+    adapter["tools"] = {_reword(name, tool, edits, TOOL): tool}
+    if "description" not in tool:
+        raise ShellError(
+            "Describe the tool, so that an agent knows when to use it.", "请填写工具的说明，智能体才知道何时使用它。"
+        )
+    if names := {old: _reword(old, one, edits, old) for old, one in tool.get("arguments", {}).items()}:
+        [(most, times)] = Counter(names.values()).most_common(1)
+        if times > 1:
+            raise ShellError(f'Two details are both called "{most}".', f"有两项信息都叫“{most}”。")
         _rename_arguments(adapter, tool, names)
     if mistakes := check(adapter):
         raise AdapterError(mistakes)
     return adapter
 
 
-def _reword(name: str, part: Part, words: Words) -> str:
-    """Returns its new name. Words that are no name for an agent become its title."""
-    typed = " ".join(words.name.split())
-    if not typed:
-        raise ShellError("A name cannot be empty.", "名称不能为空。")
-    if len(typed) > MAX_NAME or len(words.description) > MAX_DESCRIPTION:
+def _reword(name: str, part: Part, edits: Edits, key: str) -> str:
+    """Returns its new name. Words that are no name for an agent become its title too."""
+    typed, description = " ".join(edits.names.get(key, "").split()), edits.descriptions.get(key, "").strip()
+    if len(typed) > MAX_NAME or len(description) > MAX_DESCRIPTION:
         raise ShellError(
             f"A name can have {MAX_NAME} characters, and a description {MAX_DESCRIPTION:,}.",
             f"名称最多 {MAX_NAME} 个字符，说明最多 {MAX_DESCRIPTION:,} 个字符。",
         )
-    part.pop("description", None)
-    if description := words.description.strip():
+    if description:
         part["description"] = description
-    if typed in (name, part.get("title")):
+    elif key in edits.descriptions:
+        part.pop("description", None)
+    if key not in edits.names or typed == part.get("title"):
         return name
+    if not typed:
+        raise ShellError("A name cannot be empty.", "名称不能为空。")
     part["title"] = typed
-    if identifier(typed) == typed:
+    if (new := name_for_agents(typed, name)) == typed:
         del part["title"]
-    return identifier(typed) or name
+    return new
 
 
 def _rename_arguments(adapter: Adapter, tool: Part, names: dict[str, str]) -> None:
+    def renamed(use: re.Match[str]) -> str:
+        return f"{{{names[use[1]]}}}" if use[1] in names else use[0]
+
     # Only some strings are filled in. With no arguments, the checker names each place that uses one.
     arguments, tool["arguments"] = tool["arguments"], {}
     for *path, last in dict.fromkeys(place for place, _ in misused_names(adapter)):
         owner: Any = adapter
         for key in path:
             owner = owner[key]
-        if last == "when" and path[-2] == "steps" and len(path) == 4:
-            owner[last] = names[owner[last]]
-        else:
-            owner[last] = PLACEHOLDER.sub(
-                lambda use: f"{{{names[use[1]]}}}" if use[1] in names else use[0], owner[last]
-            )
+        is_condition = last == "when" and any(owner is step for step in tool["steps"])
+        owner[last] = names[owner[last]] if is_condition else PLACEHOLDER.sub(renamed, owner[last])
     tool["arguments"] = {names[old]: argument for old, argument in arguments.items()}

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal
 
+from mobile_shell.model.apps import App
 from mobile_shell.model.errors import ShellError
 from mobile_shell.model.tab import Tab
 from mobile_shell.teach.editing import Edits, edited, free_name, tool_of
@@ -56,6 +57,7 @@ class TeachingSession:
         self.notes: tuple[Text, ...] = ()
         """About the showings themselves. A draft has its own."""
         self.recordings: list[Recording] = []
+        self.edits = Edits()
         self._answers = Answers()
         self._recorder: Recorder | None = None
         self._timer: asyncio.TimerHandle | None = None
@@ -93,6 +95,8 @@ class TeachingSession:
         """Begin a showing. It adds to the earlier ones, unless `afresh`."""
         if self.stage != "review":
             return
+        if self.tab.closed:
+            raise ShellError("Its tab has been closed.", "其标签页已关闭。")
         if afresh or not self.can_show_again:
             self.recordings, self.outcome, self.notes, self._answers = [], None, (), Answers()
         recorder = self._start("starting")
@@ -119,11 +123,11 @@ class TeachingSession:
         except RecordingError as error:
             self._refuse(text_of(error))
         else:
-            await self._infer()
+            await self._infer(is_new=True)
 
     def cancel(self) -> None:
-        """Give up a showing or the pointing. Without an earlier showing to go back to, the session ends."""
-        if not self.outcome:
+        """Give up a showing or the pointing. Without a draft to go back to, the session ends."""
+        if not self.draft:
             self.end()
         elif self._recorder:
             self._stop()
@@ -140,7 +144,7 @@ class TeachingSession:
 
     def point(self) -> None:
         """Let the person point at the part of the page that is the answer."""
-        if self.stage == "review" and self.draft:
+        if self.stage == "review" and self.draft and not self.tab.closed:
             self._start("pointing")
 
     def widen(self, by: Literal[1, -1]) -> None:
@@ -155,15 +159,15 @@ class TeachingSession:
             self.recordings[-1] = Recording((*kept, pointed))
             await self._infer()
 
-    def adapter(self, edits: Edits | None = None) -> Adapter:
+    def adapter(self) -> Adapter:
         """The tool as it would be saved. Raises `ValueError` with words for the user."""
         if not (draft := self.draft) or not draft.ready or self._inferring.locked():
             raise ShellError("Answer the questions first.", "请先回答上面的问题。")
-        return edited(draft.adapter, edits or Edits())
+        return edited(draft.adapter, self.edits)
 
-    def save(self, edits: Edits | None = None) -> str:
+    def save(self) -> str:
         """Ends the session, and returns the tool's name. Raises `ValueError` with words for the user."""
-        self._tools.save(self.tab.app, adapter := self.adapter(edits))
+        self._tools.save(self.tab.app, adapter := self.adapter())
         self.end()
         return tool_of(adapter)[0]
 
@@ -198,8 +202,8 @@ class TeachingSession:
     def _refuse(self, reason: Text) -> None:
         self._stop()
         if self.draft:
-            # The earlier showing still stands.
-            self.notes = tuple(dict.fromkeys((*self.notes, reason)))
+            unused = Text(f"The last showing was not used. {reason}", f"上一次演示未被采用。{reason.chinese}")
+            self.notes = tuple(dict.fromkeys((*self.notes, unused)))
         else:
             self.outcome = Refusal(reason)
         self._enter("review")
@@ -208,21 +212,26 @@ class TeachingSession:
         self.stage = stage
         self._on_change()
 
-    async def _infer(self) -> None:
+    async def _infer(self, *, is_new: bool = False) -> None:
         async with self._inferring:
             if self._recorder or not self.recordings:
                 return
-            given = (tuple(self.recordings), self._answers, self.tab.app.name, self._tools.taken(self.tab.app))
+            given = (tuple(self.recordings), self._answers, self.tab.app, self._tools.taken(self.tab.app))
             outcome = await asyncio.to_thread(_outcome, *given)
-        if self.stage != "ended":
+        if self.stage == "ended":
+            return
+        if is_new and self.draft and not isinstance(outcome, Draft):
+            self.recordings.pop()
+            self._refuse(outcome.reason)
+        else:
             self.outcome = outcome
             self._enter(self.stage if self._recorder else "review")
 
 
-def _outcome(recordings: tuple[Recording, ...], answers: Answers, app: str, taken: set[str]) -> Outcome:
+def _outcome(recordings: tuple[Recording, ...], answers: Answers, app: App, taken: set[str]) -> Outcome:
     """Inference's, with a name that the app does not have yet."""
     try:
-        outcome = infer(recordings, answers, app=app)
+        outcome = infer(recordings, answers, app=app.name, origins=app.allowed)
     except Exception as error:
         # Its message may quote the recording.
         logger.error("Inference failed with %s", type(error).__name__)

@@ -1,18 +1,23 @@
 """Where teaching starts."""
 
+from mobile_shell.model.apps import App
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.errors import ShellError
 from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import Tabs
 from mobile_shell.teach.session import TeachingSession
 from mobile_shell.teach.tools import TaughtTools
+from mobile_shell.teach.trial import try_tool
+from pagewire.adapters import Adapter
 from pagewire.signals import Signal
+from pagewire.wire.jsonrpc import Message
 
 
 class Teacher:
     """The taught tools, and the one session that may be under way."""
 
     def __init__(self, catalogue: Catalogue, tabs: Tabs) -> None:
+        self._catalogue, self._tabs = catalogue, tabs
         self.tools = TaughtTools(catalogue, tabs)
         self.session: TeachingSession | None = None
         self.changed = Signal()
@@ -23,6 +28,13 @@ class Teacher:
         self._check(tab)
         self.session = TeachingSession(tab, self.tools, self._follow_session)
         return self.session
+
+    async def run(self, app: App, adapter: Adapter, arguments: Message) -> Message:
+        """Try a tool, in the tab that it is being taught in or else in one of its app. See `try_tool`."""
+        taught_in = self.session.tab if self.session and self.session.tab.app.is_same(app) else None
+        tabs = (tab for tab in (taught_in, self._tabs.current, *self._tabs) if tab and not tab.closed)
+        tab = next((tab for tab in tabs if tab.app.is_same(app)), None) or self._tabs.open(app)
+        return await try_tool(self._catalogue, tab, adapter, arguments)
 
     def is_teaching(self, tab: Tab) -> bool:
         return bool(self.session and self.session.tab is tab)

@@ -1,6 +1,8 @@
 """Running a tool for its user, before it is saved or after. No agent can call it meanwhile."""
 
 import asyncio
+import base64
+import mimetypes
 
 from mobile_shell.model.adapter import Adapter
 from mobile_shell.model.catalogue import Catalogue
@@ -34,6 +36,21 @@ class _Caller(Peer):
     def lost(self, reason: str) -> None:
         if not self.response.done():
             self.response.set_exception(Failure("lost", reason, "unknown"))
+
+
+def form_schema(adapter: adapters.Adapter) -> Message:
+    """A JSON Schema of the arguments that a person types, which are all but the files."""
+    typed = {name: one for name, one in tool_of(adapter)[1].get("arguments", {}).items() if one["type"] != "file"}
+    properties = {
+        name: one | {"type": "array", "items": one | {"description": ""}, "enum": None} if one.get("list") else one
+        for name, one in typed.items()
+    }
+    return {"properties": properties, "required": [name for name, one in typed.items() if not one.get("optional")]}
+
+
+def file_value(name: str, content: bytes) -> Message:
+    kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
+    return {"name": name, "type": kind, "base64": base64.b64encode(content).decode()}
 
 
 async def try_tool(catalogue: Catalogue, tab: Tab, adapter: adapters.Adapter, arguments: Message) -> Message:

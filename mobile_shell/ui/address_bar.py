@@ -10,6 +10,7 @@ from mobile_shell.ui.app_tools import app_tools
 from mobile_shell.ui.components import component, use_draft
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.share_form import new_share
+from mobile_shell.ui.teach.start import TeachButton
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import legible, local, t
 
@@ -77,6 +78,7 @@ def _Bar(window: Window, tab: Tab, *, key: str) -> ft.Control:
         # A browser has those three itself.
         *((back, again, box) if window.shell.surface.shows_pages else (_name(window, app),)),
         widgets.pressable(tools, show_tools) if status in ("ready", "no_tools") else tools,
+        TeachButton(window, tab),
         widgets.icon_button(
             ft.Icons.IOS_SHARE_ROUNDED, t("Share this tab", "共享此标签页"), lambda: new_share(window, tab)
         ),

@@ -11,6 +11,7 @@ from mobile_shell.model.config_changes import access_of, tool_changes, tools_of
 from mobile_shell.model.diagnosis import Diagnosis
 from mobile_shell.model.errors import because
 from mobile_shell.model.readiness import engine_problem
+from mobile_shell.teach.tools import PREFIX as TAUGHT
 from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.adapter_tools import ToolList
 from mobile_shell.ui.components import component
@@ -18,6 +19,7 @@ from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.forms import use_form
 from mobile_shell.ui.page_problems import explain
 from mobile_shell.ui.page_tools import PageToolsSwitch, limits, share_ticks
+from mobile_shell.ui.teach.taught import TaughtList
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import local, t
 
@@ -34,7 +36,11 @@ def app_tools(window: Window, dialog: Dialog, app: App) -> Sheet:
 
     problem = window.use_model(first_problem)
     company = [_AdapterView(window, app, one, None, key=f"company {n}") for n, one in enumerate(app.adapters)]
-    mine = [_AdapterView(window, app, one, name, key=f"own {name}") for name, one in own.items()]
+    mine = [
+        _AdapterView(window, app, one, name, key=f"own {name}")
+        for name, one in own.items()
+        if not name.startswith(TAUGHT)
+    ]
     about = t(
         "An adapter gives an app named tools, such as “Create issue”, that take an agent one step each.",
         "适配器为应用提供有名称的工具（如“创建工单”），智能体一步即可完成。",
@@ -42,6 +48,7 @@ def app_tools(window: Window, dialog: Dialog, app: App) -> Sheet:
     content = widgets.column(
         widgets.notice(" ".join(explain(problem))) if problem else None,
         _PageTools(window, app),
+        TaughtList(window, app),
         None if company or mine else widgets.muted(about),
         *company,
         *mine,

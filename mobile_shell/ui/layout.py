@@ -17,6 +17,7 @@ from mobile_shell.ui.settings import SettingsScreen, StorageNotice
 from mobile_shell.ui.shares import Folding, ShareScreen
 from mobile_shell.ui.status import StatusBar
 from mobile_shell.ui.tabs import MissingPage, PageHint, TabStrip, has_page
+from mobile_shell.ui.teach.bar import TeachBar
 from mobile_shell.ui.welcome import WelcomeScreen
 from mobile_shell.ui.window import Dock, Window
 
@@ -53,7 +54,7 @@ def layout(window: Window, chat: ChatLoader) -> list[ft.Control]:
     stage = window.shell.surface.stage()
     slots = [
         ft.Container(draw(window))
-        for draw in (Sidebar, BottomBar, StorageNotice, MissingPage, _Screen, TabStrip, AddressBar, PageHint)
+        for draw in (Sidebar, BottomBar, StorageNotice, MissingPage, _Screen, TabStrip, AddressBar, TeachBar, PageHint)
     ]
     sidebar, bottom, notice, missing, screen, *above = slots
     # A property that goes from None to a value would have Flutter build its control anew, and reload the pages.

@@ -12,6 +12,7 @@ from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.navigation import TabList, close_button, show_tab
 from mobile_shell.ui.page_problems import explain
 from mobile_shell.ui.page_tools import PageToolsSwitch
+from mobile_shell.ui.teach.start import TeachOffer
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import legible, t
 
@@ -71,7 +72,7 @@ def PageHint(window: Window) -> ft.Control | None:
     """A line above a page that shows, but that an agent cannot use yet."""
 
     def select() -> tuple[Tab, Diagnosis | None] | None:
-        if not (tab := window.shown_tab):
+        if not (tab := window.shown_tab) or window.shell.teacher.is_teaching(tab):
             return None
         if tab.status in ("login", "no_tools"):
             return tab, tab.diagnosis
@@ -111,7 +112,10 @@ def PageHint(window: Window) -> ft.Control | None:
     )
     padding = ft.Padding(16, 8, 6, 8)
     lines = widgets.column(
-        widgets.row(words, action, spacing=4), PageToolsSwitch(window, app) if app else None, spacing=4
+        widgets.row(words, action, spacing=4),
+        PageToolsSwitch(window, app) if app else None,
+        TeachOffer(window, tab),
+        spacing=4,
     )
     return ft.Container(lines, padding=padding, bgcolor=ft.Colors.TERTIARY_CONTAINER)
 

@@ -1,0 +1,60 @@
+"""What a taught tool does, for someone who does not read requests. `pagewire.adapters.describe` has every detail."""
+
+from mobile_shell.model.naming import tool_title
+from mobile_shell.teach.editing import tool_of
+from pagewire.adapters import Adapter, step_writes
+from pagewire.adapters.format import PLACEHOLDER, Part, names_in, parts_of
+from pagewire.wording import Text
+
+_SENT = ("fields", "extra", "query", "form", "multipart", "json", "file")
+
+
+def outline(adapter: Adapter) -> list[Text]:
+    """A sentence for each step."""
+    _, tool = tool_of(adapter)
+    arguments = tool.get("arguments", {})
+    sources = {name: [f"“{tool_title(name, argument)}”"] for name, argument in arguments.items()}
+
+    def used(*parts: object) -> list[str]:
+        """The titles of the arguments that these parts depend on."""
+        names = (name for _, text in parts_of(list(parts)) if isinstance(text, str) for name in names_in(text))
+        return list(dict.fromkeys(title for name in names for title in sources.get(name, ())))
+
+    for name, reading in tool.get("values", {}).items():
+        sources[name] = used(reading)
+    sentences = []
+    for step in tool["steps"]:
+        path = step.get("get", step.get("path", ""))
+        place = PLACEHOLDER.sub(lambda use: ("".join(used(use[0])[:1]) or "…") if use[1] else "{", path) or "/"
+        sentences.append(_sentence(step, place, used(step.get("follow"), *(step.get(key) for key in _SENT))))
+        for name, reading in step.get("take", {}).items():
+            sources[name] = used(reading)
+    return sentences
+
+
+def _sentence(step: Part, place: str, given: list[str]) -> Text:
+    english = f"{', '.join(given[:-1])} and {given[-1]}" if given[1:] else "".join(given)
+    chinese = "".join(given)
+    if "submit" in step:
+        button = step.get("button", "")
+        # A button without a label goes by its name and value.
+        is_worded = button and "=" not in button and not names_in(button)
+        press = Text(f"presses “{button}”", f"按“{button}”") if is_worded else Text("sends the form", "提交表单")
+        if not given:
+            return Text(f"{press[0].upper()}{press[1:]}.", f"{press.chinese}。")
+        return Text(
+            f"Fills in {english}, and {press}. Other fields stay as they are.",
+            f"填写{chinese}，然后{press.chinese}。其他字段保持不变。",
+        )
+    if "follow" in step:
+        if given:
+            return Text(f"Opens the link for {english}.", f"打开与{chinese}对应的链接。")
+        return Text("Follows a link on that page.", "打开该页面上的链接。")
+    if step.get("send") == "DELETE":
+        return Text(f"Deletes {place}.", f"删除 {place}。")
+    if step_writes(step):
+        what = Text(english, chinese) if given else Text("a request", "请求")
+        return Text(f"Sends {what} to {place}.", f"把{what.chinese}发送到 {place}。")
+    if given:
+        return Text(f"Looks up {english} at {place}.", f"在 {place} 查询{chinese}。")
+    return Text(f"Opens {place}.", f"打开 {place}。")
