@@ -256,3 +256,16 @@ async def test_a_label_that_two_fields_share_means_the_one_that_takes_the_value(
     assert "how, what" in await tools.fails("submit_form", values={"City": "SQL"})
     await tools.submit(values={"City": "Pisa"})
     assert app.posts == [{"how": "Text", "what": "Pisa"}]
+
+
+async def test_a_page_that_shows_what_was_sent_is_a_success_whatever_that_says(app, start):
+    form = "<form method=post><input name=title><textarea name=body></textarea></form>"
+    values = {"title": "Login fails", "body": "It does **not** work.\n\nSorry!"}
+    shown = "<h1>Login fails #4</h1><p>It does <b>not</b> work.<p>Sorry!<p>No due date set."
+    app.routes |= {"GET /new": form, "POST /new": redirect("/4"), "GET /4": shown}
+    tools = await start()
+    assert "accepted" in await tools.submit("/new", values=values)
+    app.routes["GET /4"] += "<p>That title is already taken."
+    assert "already taken" in await tools.fails("submit_form", "/new", values=values, fate="unknown")
+    app.routes["POST /new"] = lambda _: app.routes.update({"GET /new": shown + form}) or redirect("/new")
+    assert "accepted" in await tools.submit("/new", values={"body": values["body"]})

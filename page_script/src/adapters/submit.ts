@@ -4,12 +4,13 @@ import type { Preview } from "../backend.ts";
 import { copyIn, judge, type Verdict } from "../forms/answer.ts";
 import { judgeData } from "../forms/data.ts";
 import { messagesOf } from "../forms/messages.ts";
+import { linesOf, mainOf } from "../forms/text.ts";
 import { proseOf, soundsBad, word } from "../forms/words.ts";
 import { SIGN_IN } from "../webmcp/responses.ts";
 import { parsed } from "../webmcp/results.ts";
 import { Failure } from "../wire/failures.ts";
 import { object } from "../wire/jsonrpc.ts";
-import { type Fetched, urlOf } from "./fetched.ts";
+import { type Fetched, titleOf, urlOf } from "./fetched.ts";
 import type { Filled } from "./form.ts";
 import { buttonLabel, buttonsOf } from "./labels.ts";
 import type { Caller, SendOptions, Site } from "./site.ts";
@@ -40,13 +41,29 @@ function redirectIn({ status, text, page }: Fetched, { sent, source }: Filled): 
   return typeof entry?.[1] === "string" ? urlOf(entry[1], source.url) : undefined;
 }
 
-/** Whether the form is back without the button that was pressed, as "Reopen" takes the place of "Close". */
-function hasUsedButton({ page, redirected, status }: Fetched, { sent, preview }: Filled, { text }: Verdict): boolean {
-  const copy = page && redirected && status < 400 && copyIn(page, sent.names);
-  if (!copy || !preview.button || soundsBad(text)) return false;
+const lettersOf = (text: string) => text.replace(/[^\p{L}\d]/gu, "");
+
+/**
+ * Whether the page that a redirect led to has no complaint, and shows the change: it is headed by a text that was sent,
+ * or it is the form's own page with such a text added, or "Reopen" has taken the place of "Close".
+ */
+function showsChange({ page, redirected, status, url }: Fetched, { sent, preview, source }: Filled): boolean {
+  if (!page || !redirected || status >= 400) return false;
+  const standing = new Set(sent.standing);
   const { doubtful, errors } = messagesOf(page);
-  const isCalm = [...doubtful, ...errors].every((message) => sent.standing.includes(message));
-  return isCalm && !buttonsOf(copy).map(buttonLabel).includes(preview.button);
+  if (![...doubtful, ...errors].every((message) => standing.has(message))) return false;
+  const typed = sent.values.map(lettersOf).filter((letters) => /\p{L}{3}/u.test(letters));
+  // An app may draw what was typed as Markdown, so only the letters are compared.
+  const isTyped = (line: string) => lettersOf(line).length > 2 && typed.some((one) => one.includes(lettersOf(line)));
+  const news = linesOf(mainOf(page)).filter((line) => !standing.has(line));
+  const prose = news.filter((line) => !isTyped(line)).map((line) => proseOf(line, sent.values));
+  if (prose.some(soundsBad)) return false;
+  const heading = lettersOf(titleOf(page) + (page.querySelector("h1")?.textContent ?? ""));
+  if (new URL(url).pathname !== new URL(source.url).pathname) return typed.some((one) => heading.includes(one));
+  const copy = copyIn(page, sent.names);
+  return (
+    news.some(isTyped) || (!!copy && !!preview.button && !buttonsOf(copy).map(buttonLabel).includes(preview.button))
+  );
 }
 
 /** The warnings on a form that came straight back, if they find fault with a value and speak of nothing done. */
@@ -90,7 +107,7 @@ export async function submit(site: Site, filled: Filled, call: Caller, options: 
     }
   }
   const verdict = judge(answer, sent);
-  if (verdict.outcome === "unknown" && hasUsedButton(answer, filled, verdict)) verdict.outcome = "accepted";
+  if (verdict.outcome === "unknown" && showsChange(answer, filled)) verdict.outcome = "accepted";
   const said = verdict.outcome === "refused" && !answer.page ? messageIn(answer.text) : undefined;
   if (said) verdict.text = said;
   const objections = verdict.outcome === "unknown" ? objectionsIn(answer, filled) : [];
