@@ -9,9 +9,8 @@ SHIPPED = {"django": "django-admin", "gitea": "gitea", "roundup": "roundup", "pi
 
 async def django(agent, app):
     models = {each.pop("name"): each for each in await agent.json("list_models")}
-    found = await agent.call("search_records", **models["Users"], query="user078")
-    [number] = re.findall(r"(\d+)/change/", found)
-    user = models["Users"] | {"id": number}
+    [found] = (await agent.json("search_records", **models["Users"], query="user078"))["records"]
+    user = models["Users"] | {"id": found["id"]}
     assert "First78" in await agent.call("read_record", **user)
 
     before, email = app.snapshot(), unique("new").replace(" ", ".") + "@example.com"

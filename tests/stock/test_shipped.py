@@ -42,12 +42,13 @@ async def test_django_admin(mounted):
     orders, users = {"app": "shop", "model": "order"}, {"app": "auth", "model": "user"}
     async with mounted(django_admin, "/admin/shop/customer/2/change/") as (agent, app):
         assert {"name": "用户", **users} in await agent.json("list_models")
-        staff = await agent.call("search_records", **users, filters={"is_staff__exact": 1})
-        assert "bob" in staff and "user003" not in staff
+        staff = await agent.json("search_records", **users, filters={"is_staff__exact": 1})
+        assert staff["columns"] == ["用户名", "电子邮件地址", "名字", "姓氏", "工作人员状态"]
+        assert staff["records"][1:] == [{"id": "2", "cells": ["bob", "bob@example.com", "-", "-", "True"]}]
         last = await agent.call("search_records", **users, page=2)
         assert "user150" in last and "user003" not in last
         assert "no such filter" in await agent.refusal("search_records", **users, filters={"colour": "red"})
-        assert "0" in await agent.call("search_records", **users, query="nobody")
+        assert (await agent.json("search_records", **users, query="nobody"))["records"] == []
         assert "不存在" in await agent.refusal("read_record", **orders, id="99")
         assert "Globex" in await agent.call("list_fields", **orders)
 
@@ -108,6 +109,10 @@ async def test_gitea(mounted):
             "edit_issue", **handbook, number=4, state="open", add_label="bug", milestone="Spring"
         )
         assert (changed["state"], changed["labels"], changed["milestone"]) == ("open", ["bug", "question"], "Spring")
+        # Gitea only toggles an assignee, so saying it twice must not undo it.
+        for change, left in [("unassign", [(1,)])] * 2 + [("assign", [(1,), (2,)])] * 2:
+            await agent.call("edit_issue", **handbook, number=4, **{change: "bob"})
+            assert app.rows("select assignee_id from issue_assignees where issue_id = 4 order by 1") == left
         await asks_to_sign_in(agent, app, search_issues={}, add_comment=handbook | {"number": 4, "text": "No"})
 
 
@@ -129,7 +134,9 @@ async def test_roundup(mounted):
         ]
         assert app.rows("select linkid from issue_keyword where nodeid = 4 order by 1") == [(1,), (2,)]
         issue = await agent.json("read_issue", id=4)
-        assert issue["messages"] == ["Ordered.", "用完了"] and "notes.txt" in issue["files"]
+        assert (
+            all(text in issue["messages"] for text in ("Ordered.", "用完了", "ann")) and "notes.txt" in issue["files"]
+        )
         await asks_to_sign_in(agent, app, search_issues={}, edit_issue={"id": 4, "title": "No"})
 
 
