@@ -3,7 +3,7 @@
  * The browser tells the worker which tab, frame and origin that is, so nothing here names them.
  */
 
-import { DOWN, HANG_UP, type Report, UP } from "./messages.ts";
+import { DOWN, HANG_UP, KEEP, type Order, type Report, UP } from "./messages.ts";
 
 interface NavigateEvent extends Event {
   destination: { url: string; sameDocument: boolean };
@@ -38,6 +38,15 @@ function report(message: Report): void {
   }
 }
 
+function mark(chunk: string | null): void {
+  try {
+    if (chunk) sessionStorage.setItem(KEEP, chunk);
+    else sessionStorage.removeItem(KEEP);
+  } catch {
+    // Where storage is blocked, the chunk comes only once the document has joined.
+  }
+}
+
 const reportUse = () => report({ touched: kept.touched, typed: kept.typed });
 
 function connect(): void {
@@ -45,9 +54,10 @@ function connect(): void {
   const port = chrome.runtime.connect({ name: "page" });
   let dismissed = false;
   kept.port = port;
-  port.onMessage.addListener((text: string | null) => {
-    if (text === null) dismissed = true;
-    else deliver(text);
+  port.onMessage.addListener((order: Order) => {
+    if (order === null) dismissed = true;
+    else if (typeof order === "string") deliver(order);
+    else mark(order.keep);
   });
   port.onDisconnect.addListener(() => {
     void chrome.runtime.lastError;

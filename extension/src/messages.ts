@@ -7,6 +7,12 @@ export const DOWN = "pagewire:down";
 /** On this the page drops every channel, so no call goes on that the shell has given up. */
 export const HANG_UP = '["hello"]';
 
+/** In a tab's session storage, the chunk that its documents start with. `install.py` writes the scripts that read it. */
+export const KEEP = "pagewire:keep";
+
+/** From the worker to a page's carrier. A string is the bridge's, and null ends the connection for good. */
+export type Order = string | { keep: string | null } | null;
+
 /** From a page's carrier to the worker. A string is the bridge's. */
 export type Report = string | { touched: boolean; typed: boolean } | { going: string; byLink: boolean };
 
@@ -38,6 +44,7 @@ export type ShellEvent =
   | ["tabs", tabs: TabState[], closedKeys: string[]]
   | ["tab", TabState]
   | ["closed", key: string]
+  | ["cookies", question: number, digests: Record<string, string>]
   | ["front", id: number];
 
 export type Command =
@@ -47,6 +54,8 @@ export type Command =
   | ["load", key: string, url: string, how: Load]
   | ["claim", key: string, id: number]
   | ["release" | "close" | "show", key: string]
+  | ["keep", key: string, chunk: string | null]
+  | ["cookies", question: number, url: string]
   | ["bring", wire: number, chunk: string];
 
 /** `careful` spares a page that its user is working in, and `wake` any page that is alive. */

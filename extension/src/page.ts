@@ -1,9 +1,11 @@
 /** The worker's connection to one document in a tab's main frame. */
 
+import type { Order } from "./messages.ts";
 import { run } from "./sites.ts";
 import { ignore } from "./turns.ts";
 
-let wires = 0;
+/** From the clock, so that a restarted worker uses no number again. */
+let wires = Date.now();
 
 export class Page {
   readonly wire = ++wires;
@@ -29,7 +31,7 @@ export class Page {
   }
 
   send(text: string): void {
-    this.#then(() => this.#port.postMessage(text));
+    this.#post(text);
   }
 
   /** Later messages wait until the chunk has run. */
@@ -37,12 +39,19 @@ export class Page {
     this.#then(() => run(this.tabId, this.#documentId, [`pagewire-${chunk}.js`]));
   }
 
+  /** Marks the tab, so that its next documents run the chunk before their own scripts. */
+  keep(chunk: string | null): void {
+    this.#post({ keep: chunk });
+  }
+
   /** Closes the connection, and tells the carrier to make no other. */
   dismiss(): void {
-    this.#then(() => {
-      this.#port.postMessage(null);
-      this.#port.disconnect();
-    });
+    this.#post(null);
+    this.#then(() => this.#port.disconnect());
+  }
+
+  #post(order: Order): void {
+    this.#then(() => this.#port.postMessage(order));
   }
 
   #then(job: () => unknown): void {

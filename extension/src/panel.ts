@@ -4,6 +4,8 @@ import type { PanelRequest, PanelState } from "./messages.ts";
 import { patternOf } from "./sites.ts";
 import { wordsIn } from "./words.ts";
 
+type Action = [label: string, press: () => unknown];
+
 const NAMED = 3;
 /** Milliseconds for which the screens stay while the worker restarts, so that a running chat goes on. */
 const RESTART = 5000;
@@ -18,13 +20,13 @@ let first = true;
 
 const ask = (what: PanelRequest) => () => worker.postMessage(what);
 
-function fill(part: HTMLElement, title: string, advice = "", ...actions: [string, () => unknown][]): void {
+function fill(part: HTMLElement, title: string, advice = "", ...actions: Action[]): void {
   const [heading, text, buttons] = part.querySelectorAll("h1, p, div") as unknown as HTMLElement[];
   const made = actions.map(([textContent, onclick]) => {
     return Object.assign(document.createElement("button"), { textContent, onclick });
   });
   // Drawing the same again would take a button from under a press.
-  if (heading?.textContent === title && text?.textContent === advice) {
+  if (part.textContent === title + advice + actions.map(([label]) => label).join("")) {
     for (const [at, button] of part.querySelectorAll("button").entries()) button.onclick = made[at]?.onclick ?? null;
     return;
   }
@@ -46,11 +48,11 @@ function drawRequest(state: PanelState): void {
   const { awaited, language } = state.status;
   const pressing = state.missing.filter((origin) => awaited.includes(origin));
   const wanted = pressing.length ? pressing : state.missing;
-  request.hidden = !state.url || !wanted.length || declined === `${pressing} ${wanted}`;
+  request.hidden = !state.url || !wanted.length || (!pressing.length && declined === `${wanted}`);
   const words = wordsIn(language);
   const names = wanted.slice(0, NAMED).map((origin) => new URL(origin).host);
   const decline = () => {
-    declined = `${pressing} ${wanted}`;
+    declined = `${wanted}`;
     drawRequest(state);
   };
   fill(
@@ -58,7 +60,8 @@ function drawRequest(state: PanelState): void {
     words.ask(words.sites(names, wanted.length - names.length)),
     words.askAdvice,
     [words.allow, () => chrome.permissions.request({ origins: wanted.map(patternOf) })],
-    [words.later, decline],
+    // A tab that waits points its user to this request, which therefore stays until that tab is closed.
+    ...(pressing.length ? [] : [[words.later, decline] as Action]),
   );
 }
 

@@ -13,6 +13,7 @@ export class Sites {
   granted: string[] = [];
   missing: string[] = [];
   #registered?: string;
+  #kept: string[] = [];
 
   has(url = ""): boolean {
     return this.granted.some((origin) => url.startsWith(`${origin}/`));
@@ -27,19 +28,25 @@ export class Sites {
     );
     this.granted = plain.filter((_, at) => allowed[at]);
     this.missing = plain.filter((_, at) => !allowed[at]);
-    const matches = this.granted.map(patternOf);
-    if (this.#registered === `${matches}`) return;
-    await register(matches);
-    this.#registered = `${matches}`;
+    await this.keep(this.#kept);
+  }
+
+  /** A script is registered for a site and not for a tab, so each of these chunks first looks for its tab's mark. */
+  async keep(chunks: string[]): Promise<void> {
+    this.#kept = chunks;
+    const [matches, files] = [this.granted.map(patternOf), chunks.map((chunk) => `kept-${chunk}.js`)];
+    if (this.#registered === `${matches} ${files}`) return;
+    await register(matches, files);
+    this.#registered = `${matches} ${files}`;
   }
 }
 
-async function register(matches: string[]): Promise<void> {
+async function register(matches: string[], chunks: string[]): Promise<void> {
   if (!matches.length) return chrome.scripting.unregisterContentScripts();
   const common = { matches, runAt: "document_start", persistAcrossSessions: false } as const;
   const scripts: chrome.scripting.RegisteredContentScript[] = [
     { ...common, id: "carrier", js: ["carrier.js"] },
-    { ...common, id: "page", js: SCRIPTS, world: "MAIN" },
+    { ...common, id: "page", js: [...SCRIPTS, ...chunks], world: "MAIN" },
   ];
   // An update leaves no moment at which a loading page would miss them.
   const known = await chrome.scripting.getRegisteredContentScripts();

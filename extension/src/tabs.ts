@@ -1,6 +1,6 @@
 /** The browser's tabs as the shell sees them, and what it may do to them. Each method runs in its turn. */
 
-import type { Load, Report, ShellEvent, TabState } from "./messages.ts";
+import { HANG_UP, type Load, type Report, type ShellEvent, type TabState } from "./messages.ts";
 import type { Page } from "./page.ts";
 import { injectLate, type Sites } from "./sites.ts";
 import { ignore, inTurn } from "./turns.ts";
@@ -24,6 +24,8 @@ export class Tabs {
   readonly pages = new Map<number, Page>();
   #claims: Record<string, Claim> = {};
   readonly #going = new Map<number, string>();
+  /** By key, the chunk that each of the tab's documents starts with. */
+  readonly #kept = new Map<string, string>();
   readonly #sites: Sites;
   readonly #tell: (...event: ShellEvent) => void;
 
@@ -78,6 +80,7 @@ export class Tabs {
     this.pages.get(page.tabId)?.dismiss();
     this.pages.set(page.tabId, page);
     this.#change(page.tabId, { sent: false });
+    page.keep(this.#kept.get(this.#keyOf(page.tabId) ?? "") ?? null);
     await this.report(page.tabId);
     this.#going.delete(page.tabId);
   }
@@ -120,8 +123,23 @@ export class Tabs {
   /** The tab stays open, and is the user's own from now on. */
   async release(key: string): Promise<void> {
     const claim = this.#claims[key];
+    await this.keep(key, null);
     this.#set(key);
     if (claim) await this.report(claim.id);
+  }
+
+  async keep(key: string, chunk: string | null): Promise<void> {
+    if (chunk) this.#kept.set(key, chunk);
+    else this.#kept.delete(key);
+    await this.#sites.keep([...new Set(this.#kept.values())]);
+    this.pages.get(this.#claims[key]?.id ?? 0)?.keep(chunk);
+  }
+
+  /** The shell has gone. No call goes on, and no later page is touched. */
+  async letGo(): Promise<void> {
+    for (const page of this.pages.values()) page.send(HANG_UP);
+    for (const key of [...this.#kept.keys()]) await this.keep(key, null);
+    await this.#sites.set([]);
   }
 
   close(key: string): void {

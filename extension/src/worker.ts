@@ -1,7 +1,8 @@
 /** The service worker. It joins the browser's events, the pages and the side panel to the shell, and decides nothing. */
 
+import { hiddenCookies, watchOnly } from "./cookies.ts";
 import { Link } from "./link.ts";
-import { type Command, HANG_UP, type PanelRequest, type PanelState, type Report, type Status } from "./messages.ts";
+import type { Command, PanelRequest, PanelState, Report, Status } from "./messages.ts";
 import { Page } from "./page.ts";
 import { Sites } from "./sites.ts";
 import { Tabs } from "./tabs.ts";
@@ -50,6 +51,10 @@ async function obey(command: Command): Promise<void> {
       return tabs.load(command[1], command[2], command[3]);
     case "claim":
       return tabs.claim(command[1], command[2]);
+    case "keep":
+      return tabs.keep(command[1], command[2]);
+    case "cookies":
+      return void tellCookies(command[1], command[2]);
     case "bring":
       return pageAt(command[1])?.bring(command[2]);
     default:
@@ -57,18 +62,22 @@ async function obey(command: Command): Promise<void> {
   }
 }
 
+async function tellCookies(question: number, url: string): Promise<void> {
+  link.tell("cookies", question, sites.has(url) ? await hiddenCookies(url).catch(() => ({})) : {});
+}
+
 async function setSites(origins?: string[]): Promise<void> {
   await sites.set(origins);
+  watchOnly(sites.granted);
   link.tell("granted", sites.granted);
   draw();
   await tabs.survey();
 }
 
-/** Without a shell, no page is touched. */
 async function letGo(): Promise<void> {
   status = IDLE;
-  for (const page of tabs.pages.values()) page.send(HANG_UP);
-  await sites.set([]);
+  watchOnly([]);
+  await tabs.letGo();
   draw();
   setTimeout(() => chrome.storage.local.set({ wasRunning: serving() }), QUITTING);
 }

@@ -13,6 +13,8 @@ from mobile_shell.surfaces.extension.identity import BUILT, HOST_NAME, extension
 from pagewire.files import write_private
 
 _ICON = Path(mobile_shell.__file__).with_name("ui") / "logo.png"
+# A chunk that runs only in a tab that the extension has marked for it. Reading storage throws where that is blocked.
+_KEPT = b"""(()=>{"use strict";try{if(sessionStorage.getItem("pagewire:keep")!=="%b")return}catch{return}%b\n})()"""
 _LINUX = ("google-chrome", "google-chrome-beta", "chromium", "microsoft-edge", "microsoft-edge-beta")
 _MAC = ("Google/Chrome", "Google/Chrome Beta", "Chromium", "Microsoft Edge", "Microsoft Edge Beta")
 _WINDOWS = (r"Google\Chrome", "Chromium", r"Microsoft\Edge")
@@ -56,9 +58,13 @@ def uninstall(home: Path, browser: Path | None = None) -> None:
 def refresh(home: Path) -> bool:
     """Bring the extension's folder up to this release. True if that changed anything."""
     sources = {path.name: path for path in (*BUILT.iterdir(), *BUILT.parent.glob("pagewire*.js"))} | {"icon.png": _ICON}
+    files = {name: source.read_bytes() for name, source in sources.items()}
+    for name in [name for name in files if name.startswith("pagewire-")]:
+        chunk = name.removeprefix("pagewire-").removesuffix(".js")
+        files[f"kept-{chunk}.js"] = _KEPT % (chunk.encode(), files[name])
     changed = False
-    for name, source in sources.items():
-        target, content = home / "extension" / name, source.read_bytes()
+    for name, content in files.items():
+        target = home / "extension" / name
         if not target.exists() or target.read_bytes() != content:
             write_private(target, content)
             changed = True

@@ -164,3 +164,16 @@ async def test_a_waiting_approval_shows_on_the_icon(shell, chrome, site):
         (await question(shell)).answer("once")
         assert await call == 1
         await eventually(lambda: badge_is(""))
+
+
+async def test_a_kept_chunk_runs_before_the_page_and_in_its_own_tab_alone(shell, chrome, site):
+    early = "<script>window.early = Symbol.for('pagewire.chunk.engine') in window</script>"
+    await listed(shell, url := page(site, shell, body=early))
+    (marked, tab), (beside, _) = await own_tab(shell, chrome, url), await own_tab(shell, chrome, url)
+    for chunk in ("engine", None):
+        tab.view.keep(chunk)
+        await tab.document.ask(None)
+        for shown in (marked, beside):
+            await shown.reload()
+        assert [await shown.evaluate("early") for shown in (marked, beside)] == [bool(chunk), False]
+        await reaches(tab, "ready")

@@ -4,7 +4,9 @@ The extension's worker holds one socket. A message on it is a wire's number, a s
 wire, and wire 0 carries the events and commands that `extension/src/messages.ts` lists.
 """
 
+import asyncio
 import contextlib
+import itertools
 import json
 import secrets
 from collections.abc import Iterator
@@ -49,6 +51,8 @@ class ExtensionSurface(ServedSurface):
         self._sites: list[str] | None = None
         self._status: object = None
         self._front = 0
+        self._numbers = itertools.count(1)
+        self._asked: dict[int, asyncio.Future[dict[str, str]]] = {}
 
     @property
     def connected(self) -> bool:
@@ -112,6 +116,15 @@ class ExtensionSurface(ServedSurface):
         if self.socket:
             self.socket.post(wire, text)
 
+    async def cookies(self, url: str) -> dict[str, str]:
+        """It is cancelled if the extension goes first, as the document that asked has then."""
+        answer = self._asked[number := next(self._numbers)] = asyncio.get_running_loop().create_future()
+        self.tell("cookies", number, url)
+        try:
+            return await answer
+        finally:
+            del self._asked[number]
+
     def announce_sites(self) -> None:
         listed = (origin for app in self.shell.catalogue.apps for origin in app.allowed)
         sites = sorted({*listed, *(origin for view in self.views.values() for origin in view.origins)})
@@ -174,6 +187,8 @@ class ExtensionSurface(ServedSurface):
         self.socket, self._surveyed, self._sites, self._status = socket, False, None, None
         for view in self.views.values():
             view.disconnect()
+        for answer in self._asked.values():
+            answer.cancel()
         self._follow_shell()
         self.connection_changed()
 
@@ -190,6 +205,8 @@ class ExtensionSurface(ServedSurface):
                     self._drop(view)
                 else:
                     self.tell("release", values[0])
+            case "cookies" if (answer := self._asked.get(values[0])) and not answer.done():
+                answer.set_result(values[1])
             case "front":
                 self._front = values[0]
                 self._select_front()

@@ -41,6 +41,8 @@ class Browser(Protocol):
 
     def post(self, wire: int, text: str) -> None: ...
 
+    async def cookies(self, url: str) -> dict[str, str]: ...
+
     def announce_sites(self) -> None: ...
 
     def forget(self, view: "ExtensionView") -> None: ...
@@ -50,6 +52,7 @@ class ExtensionView(View):
     """Without a `state` it has no tab in the browser, and the next load opens one."""
 
     injects = True
+    kept: str | None = None
 
     def __init__(self, browser: Browser, tab: Tab, origins: tuple[str, ...]) -> None:
         super().__init__(tab, origins)
@@ -101,6 +104,13 @@ class ExtensionView(View):
     def bring(self, chunk: str) -> None:
         self._browser.tell("bring", self.wire, chunk)
 
+    def keep(self, chunk: str | None) -> None:
+        self.kept = chunk
+        self._browser.tell("keep", self.tab.key, chunk)
+
+    async def cookies(self, url: str) -> dict[str, str]:
+        return await self._browser.cookies(url if url not in self.origins else f"{url}/")
+
     def close(self) -> None:
         self._browser.forget(self)
 
@@ -120,6 +130,8 @@ class ExtensionView(View):
         tab, before = self.tab, self.state
         if not before or before.id != state.id:
             before = replace(state, loading=not state.loading, asleep=False)
+            if self.kept:
+                self.keep(self.kept)
         self.state, self.wanted = state, False
         if state.asleep:
             if state.url:
