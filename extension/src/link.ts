@@ -47,6 +47,8 @@ export class Link {
       if ("updated" in message) return chrome.runtime.reload();
       if ("failed" in message) return this.url || this.#enter("stopped", message.failed);
       this.#address = message.address ?? undefined;
+      // The shell that started last has the browser, until it ends.
+      if (this.#address && this.url && this.url !== this.#address.url) this.#socket?.close();
       this.#dial();
     });
     this.#host.onDisconnect.addListener(() => {
@@ -95,7 +97,10 @@ export class Link {
       if (proved) {
         this.#enter("connecting");
         this.#listener.closed();
-      } else if (this.#address === address) this.#address = undefined;
+      } else if (this.#address === address) {
+        this.#address = undefined;
+        if (this.phase === "starting") this.#enter("stopped");
+      }
       setTimeout(() => this.#dial(), proved ? RECONNECT : 0);
     };
   }

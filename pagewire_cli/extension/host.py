@@ -11,7 +11,7 @@ import sys
 import threading
 from pathlib import Path
 
-from mobile_shell.surfaces.extension.identity import address_file
+from mobile_shell.surfaces.extension.identity import newest_address
 from pagewire_cli.extension.install import refresh
 
 _POLL = 0.5
@@ -25,17 +25,10 @@ def main(home: Path) -> None:
         _send({"updated": True})
     ended = threading.Event()
     threading.Thread(target=_listen, args=(home, ended), daemon=True).start()
-    _send({"address": (told := _address(home))})
+    _send({"address": (told := newest_address(home))})
     while not ended.wait(_POLL):
-        if (address := _address(home)) != told:
+        if (address := newest_address(home)) != told:
             _send({"address": (told := address)})
-
-
-def _address(home: Path) -> object:
-    try:
-        return json.loads(address_file(home).read_bytes())
-    except (OSError, ValueError):
-        return None
 
 
 def _send(message: object) -> None:
@@ -48,7 +41,11 @@ def _send(message: object) -> None:
 def _listen(home: Path, ended: threading.Event) -> None:
     try:
         while head := sys.stdin.buffer.read(_LENGTH.size):
-            if json.loads(sys.stdin.buffer.read(*_LENGTH.unpack(head))) == "start":
+            if json.loads(sys.stdin.buffer.read(*_LENGTH.unpack(head))) != "start":
+                continue
+            if address := newest_address(home):
+                _send({"address": address})
+            else:
                 threading.Thread(target=_run_shell, args=(home,), daemon=True).start()
     finally:
         ended.set()

@@ -68,7 +68,7 @@ async def extension_browser(playwright, folder, *flags, profile="profile", allow
         yield Browser(context)
 
 
-def shell_for(folder, show=bare, **options):
+def shell_for(folder, /, show=bare, **options):
     """The shell that the browser in `folder` finds. The options are those of `in_browser`."""
     defaults = {"folder": folder / "home" / "shell", "keychain": None, "tab_timeouts": LONG_TIMEOUTS}
     return in_extension(show, folder / "home", **defaults | options)

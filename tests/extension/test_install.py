@@ -13,7 +13,7 @@ import pytest
 from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus
 
-from mobile_shell.surfaces.extension.identity import HOST_NAME, address_file, extension_origin
+from mobile_shell.surfaces.extension.identity import HOST_NAME, addresses_folder, extension_origin
 from pagewire_cli import extension
 from pagewire_cli.extension.install import install, refresh, uninstall
 from tests.extension.rig import shell_for
@@ -100,7 +100,7 @@ def test_the_manifest_asks_for_no_site_and_offers_pages_nothing(home):
 
 async def test_only_the_extension_with_the_secret_address_gets_in(tmp_path):
     async with shell_for(tmp_path) as shell, httpx2.AsyncClient() as http:
-        file = address_file(tmp_path / "home")
+        [file] = addresses_folder(tmp_path / "home").glob("*.json")
         assert stat.S_IMODE(file.stat().st_mode) == 0o600
         address = json.loads(file.read_bytes())
         socket_url = address["url"].replace("http", "ws") + "stage"

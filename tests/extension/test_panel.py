@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import json
 import os
 import signal
 from contextlib import suppress
@@ -14,9 +13,10 @@ from PIL import ImageGrab
 from websockets.asyncio.server import serve
 from websockets.exceptions import ConnectionClosed
 
-from mobile_shell.surfaces.extension.identity import HOST_NAME, address_file
+from mobile_shell.surfaces.extension.identity import HOST_NAME, addresses_folder, published
 from mobile_shell.ui import assets
 from mobile_shell.ui.app import draw
+from pagewire.files import write_private
 from tests.extension.conftest import TAB_TIMEOUTS
 from tests.extension.rig import PANEL_URL, connected, extension_browser, shell_for
 from tests.shell.engines import qt_display, xdotool
@@ -104,7 +104,7 @@ async def test_the_panel_starts_the_shell_and_says_when_it_cannot(playwright, tm
     async with extension_browser(playwright, tmp_path) as chrome:
         (home / "shell").mkdir()
         # What a shell that crashed leaves behind.
-        address_file(home).write_text(json.dumps({"url": "http://127.0.0.1:0/old/", "proof": "old"}))
+        write_private(addresses_folder(home) / "1.json", b'{"url": "http://127.0.0.1:0/old/", "proof": "old"}')
         with FileLock(home / "shell" / "lock"):
             panel = await chrome.panel()
             panel.set_default_timeout(90_000)
@@ -116,9 +116,9 @@ async def test_the_panel_starts_the_shell_and_says_when_it_cannot(playwright, tm
             for process in shells_in(home):
                 os.kill(process, signal.SIGTERM)
         await panel.get_by_text("Pagewire is not running").wait_for()
-        assert len(panel.frames) == 1
-        assert not address_file(home).exists()
+        assert await panel.locator("iframe").count() == 0
         await eventually(lambda: not shells_in(home))
+        assert not list(addresses_folder(home).glob("*.json"))
 
 
 async def test_without_its_host_the_panel_says_what_to_run(playwright, tmp_path):
@@ -143,6 +143,6 @@ async def test_a_program_at_the_shells_old_address_is_told_nothing(playwright, t
 
     async with serve(other_program, "127.0.0.1", 0) as server, extension_browser(playwright, tmp_path) as chrome:
         url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/old/"
-        address_file(tmp_path / "home").write_text(json.dumps({"url": url, "proof": "the shell's"}))
-        assert await asyncio.wait_for(heard, 60) == []
+        with published(tmp_path / "home", url, "the shell's proof"):
+            assert await asyncio.wait_for(heard, 60) == []
         assert len(await chrome.in_worker("chrome.tabs.query({})")) == 1

@@ -141,3 +141,17 @@ async def test_a_discarded_tab_lists_its_tools_and_a_call_loads_it(playwright, t
             assert await run(host, "load") != load
         assert list(shell.tabs) == [tab]
         assert len(await chrome.in_worker("chrome.tabs.query({})")) == 2
+
+
+async def test_the_newest_shell_has_the_browser_until_it_ends(playwright, tmp_path, start_shell, site):
+    async with start_shell() as shell, extension_browser(playwright, tmp_path) as chrome:
+        await connected(shell)
+        await listed(shell, url := page(site, shell))
+        _, tab = await own_tab(shell, chrome, url)
+        async with agent(shell, tab=tab) as host:
+            assert await value(host, "write") == 1
+            async with shell_for(tmp_path, folder=tmp_path / "demo") as newer:
+                await connected(newer)
+                assert not shell.surface.connected
+            await connected(shell)
+            assert await value(host, "write") == 2

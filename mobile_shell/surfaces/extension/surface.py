@@ -7,7 +7,6 @@ wire, and wire 0 carries the events and commands that `extension/src/messages.ts
 import asyncio
 import contextlib
 import itertools
-import json
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,13 +19,12 @@ from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import TooManyTabs
 from mobile_shell.model.views import View, Watcher
 from mobile_shell.shell import Shell
-from mobile_shell.surfaces.extension.identity import address_file
+from mobile_shell.surfaces.extension.identity import published
 from mobile_shell.surfaces.extension.view import ExtensionView, TabState
 from mobile_shell.surfaces.served import ServedSurface, StageSocket
 from mobile_shell.surfaces.server import UiServer
 from mobile_shell.surfaces.stage import Stage
 from mobile_shell.words import language
-from pagewire.files import write_private
 from pagewire.signals import Signal
 
 
@@ -63,21 +61,17 @@ class ExtensionSurface(ServedSurface):
         """Let the extension find the shell. Leave it before the shell ends, and the browser's tabs stay open."""
         self.shell, self._attached = shell, True
         self._profile = shell.store.read("extension", lambda data: str(data.get("profile", "")))
-        file, address = address_file(home), json.dumps({"url": self.url, "proof": self._proof}).encode()
         with contextlib.ExitStack() as stack:
             stack.callback(shell.catalogue.changed.subscribe(self._follow_catalogue))
             stack.callback(shell.changed.subscribe(self._follow_shell))
             try:
-                write_private(file, address)
+                stack.enter_context(published(home, self.url, self._proof))
             except OSError as problem:
                 raise because(f"Cannot save to {home}", f"无法保存到 {home}", problem) from None
             try:
                 yield
             finally:
                 self._attached, self.socket = False, None
-                with contextlib.suppress(OSError):
-                    if file.read_bytes() == address:
-                        file.unlink()
 
     def stage(self) -> Stage:
         return Stage()
@@ -243,7 +237,9 @@ class ExtensionSurface(ServedSurface):
         """Make one of the user's own tabs a tab of the shell, if it shows an app."""
         idle = [view for view in self.views.values() if not view.state and (settling or not view.wanted)]
         view = next((view for view in idle if view.tab.address == state.url), None)
-        if not view and origin_of(state.url) and (app := app_at(state.url, self.shell.catalogue.apps)):
+        # An app's other origins, such as its sign-in's, may serve other things too.
+        apps = [app for app in self.shell.catalogue.apps if app.origin == origin_of(state.url)]
+        if not view and apps and (app := app_at(state.url, apps)):
             alike = (view for view in idle if view.tab.app.is_same(app) and not self._is_shared_alone(view.tab))
             if not (view := next(alike, None)):
                 self._adopting, self.shell.tabs.current = state, None
@@ -291,7 +287,8 @@ class ExtensionSurface(ServedSurface):
             return
         self.announce_sites()
         session = self.shell.session
-        awaited = {tab.diagnosis.origin for tab in self.shell.tabs if tab.diagnosis.cause == "not_allowed"}
+        waiting = (tab.app for tab in self.shell.tabs if tab.diagnosis.cause == "not_allowed")
+        awaited = {origin for app in waiting for origin in app.allowed}
         status = {"questions": len(session.questions) if session else 0, "awaited": sorted(awaited)}
         if (status := status | {"language": language()}) != self._status:
             self._status = status
