@@ -7,7 +7,7 @@ FONT = "Pagewire Sans"
 FONT_PATH = "/fonts/notosans"
 LOGO = Path(__file__).with_name("logo.png")
 _HERE = Path(__file__).parent
-_SCRIPTS = ("workarounds/focus.js", "workarounds/fonts.js", "closed.js")
+_SCRIPTS = ("workarounds/focus.js", "workarounds/fonts.js", "workarounds/panel.js", "closed.js")
 
 
 def files() -> dict[str, Path]:

@@ -32,8 +32,8 @@ def BrowserTabs(window: Window) -> ft.Control:
         words = widgets.body(why, weight=widgets.STRONG), widgets.muted(advice, 14)
         top = widgets.card(*words, again if diagnosis.status == "error" else None, spacing=8)
     elif diagnosis.status == "ready":
-        label = t("Chat about this app", "就此应用对话")
-        top = widgets.button(label, lambda: window.go("chat"), "main", ft.Icons.CHAT_BUBBLE_OUTLINE_ROUNDED)
+        label = t("Open chat", "打开对话")
+        top = widgets.button(label, lambda: window.go("chat"), "soft", ft.Icons.CHAT_BUBBLE_OUTLINE_ROUNDED)
     listed = ft.Container(TabList(window), padding=4, bgcolor=theme.CARD, border_radius=theme.RADIUS)
     content = widgets.column(top, widgets.section(t("Open tabs", "已打开的标签页"), listed), spacing=18)
     return widgets.column(ft.Container(content, padding=16), scroll=ft.ScrollMode.AUTO, tight=False)

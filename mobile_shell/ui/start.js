@@ -4,4 +4,7 @@ const progress = document.createElement("progress");
 progress.style.cssText = "position: absolute; top: calc(50% + 130px); accent-color: #4747d9";
 document.getElementById("loading")?.append(progress);
 
-Promise.all([import("./fonts.js"), import("./closed.js")]).then(() => import("./flet_bootstrap.js"));
+const inPanel = top !== window;
+Promise.all([import("./fonts.js"), import("./closed.js"), inPanel && import("./panel.js")]).then(
+  () => import("./flet_bootstrap.js"),
+);

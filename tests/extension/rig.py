@@ -10,10 +10,12 @@ from mobile_shell.surfaces.extension.identity import extension_origin
 from pagewire_cli.extension.install import install
 from tests.shell.rig import reaches
 from tests.support.browser import LOOPBACK_ONLY
+from tests.support.flet_ui import FletUI
 from tests.support.host import eventually
 from tests.support.shell import LONG_TIMEOUTS, bare
 
 PANEL = {"width": 360, "height": 760}
+WINDOW = ("--window-size=1280,900", "--window-position=0,0")
 PANEL_URL = f"{extension_origin()}/panel.html"
 
 
@@ -99,3 +101,19 @@ async def own_tab(shell, browser, url):
     page = await browser.visit(url)
     [tab] = await eventually(lambda: set(shell.tabs) - before)
     return page, await reaches(tab, "ready")
+
+
+async def screens_in(panel):
+    """A `FletUI` on the shell's screens in the panel's page."""
+    frame = await (await panel.wait_for_selector("iframe")).content_frame()
+    await frame.locator("flt-semantics-placeholder").wait_for(state="attached", timeout=90_000)
+    ui = FletUI(panel)
+    ui.page = frame
+    await ui.turn_semantics_on()
+    return ui
+
+
+async def open_side_panel(chrome):
+    opener = await chrome.visit(PANEL_URL.replace("panel.html", "manifest.json"))
+    await opener.evaluate("chrome.sidePanel.open({windowId: chrome.windows.WINDOW_ID_CURRENT})")
+    await opener.close()

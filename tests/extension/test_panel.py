@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import os
+import re
 import signal
 from contextlib import suppress
 from pathlib import Path
@@ -18,20 +19,25 @@ from mobile_shell.ui import assets
 from mobile_shell.ui.app import draw
 from pagewire.files import write_private
 from tests.extension.conftest import TAB_TIMEOUTS
-from tests.extension.rig import PANEL_URL, connected, extension_browser, shell_for
+from tests.extension.rig import (
+    PANEL_URL,
+    WINDOW,
+    connected,
+    extension_browser,
+    extension_shell,
+    listed,
+    open_side_panel,
+    screens_in,
+    shell_for,
+)
 from tests.shell.engines import qt_display, xdotool
 from tests.shell.rig import agent, page, reaches, refusal, value
 from tests.support.host import eventually
 
 pytestmark = pytest.mark.full
 
-WINDOW = ("--window-size=1280,900", "--window-position=0,0")
 PROMPT_ALLOW = (808, 256)
 ACCENT = (0x47, 0x47, 0xD9)
-
-
-def digest(text):
-    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def shells_in(home):
@@ -52,12 +58,6 @@ def allow_button():
     """Playwright cannot reach into a real side panel, so its button is found by its colour."""
     picture = screen()
     return next(((940, y + 8) for y in range(190, 280) if picture.getpixel((940, y)) == ACCENT), None)
-
-
-async def open_side_panel(chrome):
-    opener = await chrome.visit(PANEL_URL.replace("panel.html", "manifest.json"))
-    await opener.evaluate("chrome.sidePanel.open({windowId: chrome.windows.WINDOW_ID_CURRENT})")
-    await opener.close()
 
 
 async def test_a_site_is_used_only_once_its_user_has_allowed_it(playwright, tmp_path, relay, site):
@@ -88,10 +88,7 @@ async def test_a_site_is_used_only_once_its_user_has_allowed_it(playwright, tmp_
             allowed = await chrome.in_worker("chrome.permissions.getAll()")
             assert allowed["origins"] == [f"{app.origin}/*"]
 
-            assert await tab.view.cookies(url) == {"session": digest("ann")}
-            site.add("/login", "", {"Set-Cookie": "second=bob; HttpOnly"})
-            await shown.evaluate("document.cookie = 'theme=dark'; fetch('/login')")
-            assert await tab.view.cookies(url) == {"session": digest("ann"), "second": digest("bob")}
+            assert await tab.view.cookies(url) == {"session": hashlib.sha256(b"ann").hexdigest()}
 
             await chrome.in_worker("origins => chrome.permissions.remove({origins})", allowed["origins"])
             await reaches(tab, "refused")
@@ -146,3 +143,26 @@ async def test_a_program_at_the_shells_old_address_is_told_nothing(playwright, t
         with published(tmp_path / "home", url, "the shell's proof"):
             assert await asyncio.wait_for(heard, 60) == []
         assert len(await chrome.in_worker("chrome.tabs.query({})")) == 1
+
+
+async def test_the_user_opens_an_app_and_approves_a_call_in_the_panel(playwright, tmp_path, relay, site):
+    options = {"relay": relay, "files": assets.files(), "tab_timeouts": TAB_TIMEOUTS}
+    async with extension_shell(playwright, tmp_path, draw, **options) as (shell, chrome):
+        await listed(shell, page(site, shell))
+        async with agent(shell, access="ask") as host:
+            ui = await screens_in(panel := await chrome.panel())
+            await ui.click(re.compile("^Sample"))
+            tab = await reaches((await eventually(lambda: shell.tabs))[0], "ready")
+            [front] = await chrome.in_worker("chrome.tabs.query({active: true})")
+            assert front["url"] == tab.url
+            await panel.bring_to_front()
+            await ui.click("Activity")
+            await ui.see("Nothing")
+            await panel.close()
+
+            call = asyncio.create_task(value(host, "sample__write"))
+            ui = await screens_in(await chrome.panel())
+            await ui.click("Allow once")
+            assert await call == 1
+            # It is the window that was closed, at the place where it was.
+            await ui.see("Sample · Write")

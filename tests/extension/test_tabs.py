@@ -1,6 +1,7 @@
 """The browser's tabs and the shell's follow each other, and the user's work in them is spared."""
 
 import asyncio
+import hashlib
 import json
 
 import pytest
@@ -177,3 +178,14 @@ async def test_a_kept_chunk_runs_before_the_page_and_in_its_own_tab_alone(shell,
             await shown.reload()
         assert [await shown.evaluate("early") for shown in (marked, beside)] == [bool(chunk), False]
         await reaches(tab, "ready")
+
+
+async def test_the_shell_gets_digests_of_the_cookies_that_a_page_cannot_read(shell, chrome, site):
+    await listed(shell, url := page(site, shell))
+    shown, tab = await own_tab(shell, chrome, url)
+    assert await tab.view.cookies(url) == {}
+    for user in ("ann", "bob"):
+        site.add("/login", "", {"Set-Cookie": f"session={user}; HttpOnly"})
+        await shown.evaluate("document.cookie = 'theme=dark'; fetch('/login').then(reply => reply.text())")
+        assert await tab.view.cookies(url) == {"session": hashlib.sha256(user.encode()).hexdigest()}
+    await chrome.context.clear_cookies()

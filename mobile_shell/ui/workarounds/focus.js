@@ -28,6 +28,8 @@ function leave(event) {
   });
 }
 
-parent.addEventListener("focusin", enter, true);
-parent.addEventListener("blur", leave, true);
-parent.addEventListener("focusout", leave, true);
+// This runs in the stage's frame or, where there is none, in Flutter's own page.
+const flutter = frameElement ? parent : window;
+flutter.addEventListener("focusin", enter, true);
+flutter.addEventListener("blur", leave, true);
+flutter.addEventListener("focusout", leave, true);
