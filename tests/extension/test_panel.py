@@ -156,6 +156,8 @@ async def test_the_user_opens_an_app_and_approves_a_call_in_the_panel(playwright
             [front] = await chrome.in_worker("chrome.tabs.query({active: true})")
             assert front["url"] == tab.url
             await panel.bring_to_front()
+            await ui.see("not one of your apps")
+            await ui.frames()
             await ui.click("Activity")
             await ui.see("Nothing")
             await panel.close()

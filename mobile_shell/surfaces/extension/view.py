@@ -52,7 +52,6 @@ class ExtensionView(View):
     """Without a `state` it has no tab in the browser, and the next load opens one."""
 
     injects = True
-    kept: str | None = None
 
     def __init__(self, browser: Browser, tab: Tab, origins: tuple[str, ...]) -> None:
         super().__init__(tab, origins)
@@ -105,7 +104,7 @@ class ExtensionView(View):
         self._browser.tell("bring", self.wire, chunk)
 
     def keep(self, chunk: str | None) -> None:
-        self.kept = chunk
+        super().keep(chunk)
         self._browser.tell("keep", self.tab.key, chunk)
 
     async def cookies(self, url: str) -> dict[str, str]:
