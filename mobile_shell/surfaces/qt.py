@@ -16,6 +16,7 @@ from typing import Any
 from mobile_shell.model.errors import ShellError
 from mobile_shell.model.views import View, Watcher
 from mobile_shell.surfaces.console import ConsoleView
+from mobile_shell.surfaces.qt_cookies import HiddenCookies
 from mobile_shell.surfaces.qt_network import environment_for, load_problem, needs_local_proxy
 from mobile_shell.surfaces.served import ServedSurface, StageSocket
 from mobile_shell.surfaces.server import UiServer
@@ -60,6 +61,9 @@ class QtView(ConsoleView):
         del self._surface.views[self.number]
         self._surface.tell("close", self.number)
 
+    async def cookies(self, url: str) -> dict[str, str]:
+        return self._surface.cookies.sent_to(url)
+
     def happened(self, event: str, value: Any) -> None:
         if event == "logged":
             self.logged(value)
@@ -90,6 +94,7 @@ class QtSurface(ServedSurface):
         self.closed = asyncio.Event()
         """Set when the window has gone."""
         self.proxy = LocalProxy()
+        self.cookies = HiddenCookies()
         self._early: list[bytes] = []
         self._pipe: asyncio.StreamWriter | None = None
         self._front = 0
@@ -164,6 +169,8 @@ class QtSurface(ServedSurface):
                 event, number, value = json.loads(line)
                 if event == "login":
                     logins.ask(value)
+                elif event == "cookie":
+                    self.cookies.note(*value)
                 elif view := self.views.get(number):
                     view.happened(event, value)
         finally:

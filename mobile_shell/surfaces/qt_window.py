@@ -1,5 +1,6 @@
 """The Qt process: a window with the Flet UI, and the pages on top of it. `qt.py` starts it and tells it what to do."""
 
+import hashlib
 import json
 import os
 import signal
@@ -10,7 +11,7 @@ from typing import Any, ClassVar
 
 from PySide6.QtCore import QLoggingCategory, QObject, QRect, Qt, QUrl, Signal
 from PySide6.QtGui import QCloseEvent, QDesktopServices, QResizeEvent
-from PySide6.QtNetwork import QAuthenticator, QSslCertificate
+from PySide6.QtNetwork import QAuthenticator, QNetworkCookie, QSslCertificate
 from PySide6.QtWebEngineCore import (
     QWebEngineDownloadRequest,
     QWebEngineLoadingInfo,
@@ -134,6 +135,7 @@ class QtWindow(QWidget):
         builder.setAdditionalTrustedCertificates(QSslCertificate.fromData(pem.encode()))
         self.profile = builder.createProfile("pages")
         self.profile.downloadRequested.connect(self._download)
+        self.profile.cookieStore().cookieAdded.connect(_report_cookie)
 
     def drop_profile(self) -> None:
         """A profile writes its cookies when it is deleted, which must be after its pages."""
@@ -195,6 +197,12 @@ class QtWindow(QWidget):
             request.setDownloadDirectory(str(Path(chosen).parent))
             request.setDownloadFileName(Path(chosen).name)
             request.accept()
+
+
+def _report_cookie(cookie: QNetworkCookie) -> None:
+    if cookie.isHttpOnly():
+        name, digest = bytes(cookie.name().data()).decode("latin-1"), hashlib.sha256(cookie.value().data()).hexdigest()
+        report("cookie", 0, [cookie.domain(), cookie.path(), name, digest])
 
 
 def _report_loading(number: int, info: QWebEngineLoadingInfo) -> None:

@@ -96,6 +96,27 @@ async def test_a_rule_that_stops_matching_is_doubt(place, site):
         assert await eventually(place.offer) == ["ann"]
 
 
+@pytest.mark.parametrize("place", ["qt", "extension"], indirect=True)
+async def test_an_app_that_names_nobody_is_held_by_the_cookies_that_no_script_sees(place, site):
+    class Rotating:
+        def __str__(self):
+            return f"balancer={len(site.asked)}; HttpOnly"
+
+    def session(value):
+        return [{"name": f"id{site.server_port}", "value": value, "httpOnly": True}]
+
+    site.add("/pay", "The pay", {"Set-Cookie": Rotating()})
+    await place.set_cookies(session("first"))
+    async with place.shared(show(site, "ann", menu="")):
+        for _ in range(3):
+            await place.read("/pay")
+        await place.set_cookies(session("second"))
+        assert "suspended" in await place.refused("read_page", url="/pay")
+        assert await eventually(place.offer) == [""]
+        await place.go_on()
+        await place.read("/pay")
+
+
 async def test_a_rule_for_the_screen_is_read_from_a_fresh_page(phone, site):
     adapter = {"version": 1, "name": "Sample", "user": {"read": {"select": "#who"}}, "tools": {}}
     async with phone.shared(show(site, "ann", menu='<i id="who">NAME</i>'), adapter):

@@ -182,6 +182,8 @@ export async function joinShell(origins: string[], servers: Servers): Promise<Br
       iconSent = false;
       if (outdated) post("outdated");
       if (user !== undefined) post("user", user, false);
+      // The shell that was asked may have gone since.
+      for (const number of cookies.keys()) post("cookies", number);
       reportAccount(true);
       describe();
       await list();

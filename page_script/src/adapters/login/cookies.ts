@@ -41,18 +41,22 @@ export class SignIns {
     const now = await this.#read(withHidden);
     const differs = (name: string, known = this.#memory.read().cookies?.[name]) =>
       typeof known === "string" && known !== now[name];
-    let next = now;
-    if (Object.keys(now).some((name) => differs(name))) {
+    // An app may replace a new session's cookie once, so it takes two requests to call a cookie rotating.
+    let rotating = Object.keys(now).filter((name) => differs(name));
+    let latest = now;
+    for (let round = 0; round < 2 && rotating.length; round++) {
+      const before = latest;
       await request();
-      next = await this.#read(withHidden);
+      latest = await this.#read(withHidden);
+      rotating = rotating.filter((name) => latest[name] !== before[name]);
     }
     let { cookies: known = {}, signIn } = this.#memory.read();
-    for (const [name, value] of Object.entries(now)) {
-      const rotates = known[name] === true || (differs(name) && next[name] !== value);
+    for (const [name, value] of Object.entries(latest)) {
+      const rotates = known[name] === true || rotating.includes(name);
       if (!rotates && differs(name)) signIn = undefined;
       known = { ...known, [name]: rotates || value };
     }
-    signIn ??= digest(JSON.stringify(now));
+    signIn ??= digest(JSON.stringify(latest));
     this.#memory.note({ cookies: known, signIn });
     return signIn;
   }
