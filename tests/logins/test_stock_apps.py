@@ -155,6 +155,21 @@ async def test_a_switch_while_the_shell_was_not_running(django_app, browser, con
             assert (bool(result.get("isError")), await place.offer()) == (bool(offered), offered), result
 
 
+@pytest.mark.parametrize("adapter", [None, "django-admin"])
+async def test_a_call_that_changes_the_users_own_name_is_no_switch(phone, django_app, browser, adapter):
+    app, listing = django_app, TASKS["django"][0]
+    await phone.set_cookies(await login(browser, app, "ann"))
+    async with phone.shared(app.home, adapter and shipped(adapter)):
+        for name in ("Anne", "Annie", ""):
+            edit = {"url": "/admin/auth/user/1/change/", "values": {"first_name": name}, "button": "Save"}
+            assert not (result := await phone.call("submit_form", **edit)).get("isError"), result
+            await phone.read()
+            await phone.go(app.home)
+            await phone.read(listing)
+        await phone.set_cookies(await login(browser, app, "bob"))
+        assert "suspended" in await phone.refused("read_page", url=listing)
+
+
 async def test_a_namesake_is_told_by_the_token_that_a_sign_in_replaces(phone, django_app, browser):
     app, listing = django_app, TASKS["django"][0]
     app.rows("update auth_user set first_name = 'Sam' where id < 3")

@@ -139,14 +139,17 @@ export class Accounts {
     return found === null ? null : UNNAMED;
   }
 
-  /** `url` is one that the app has just answered. */
-  async accountOf(person: Person | null, call: Caller, url?: string): Promise<Account> {
+  /** `url` is one that the app has just answered. `keeps` is the key of a person who has just changed their name. */
+  async accountOf(person: Person | null, call: Caller, url?: string, keeps?: string): Promise<Account> {
     if (!person) return NOBODY;
     const again = () => {
       const address = url ?? this.memory.read().url ?? this.#site.home;
       return this.#site.send({ url: address }, call, { unchecked: true });
     };
     const signIn = person.unique ? "" : await this.signIns.current(!person.name, again);
-    return { name: person.name, key: digest(person.marks + signIn) };
+    const key = digest(person.marks + signIn);
+    if (keeps) this.memory.note({ renamed: [key, keeps] });
+    const { renamed } = this.memory.read();
+    return { name: person.name, key: renamed?.[0] === key ? renamed[1] : key };
   }
 }

@@ -12,6 +12,8 @@ export interface Remembered {
   cookies?: Record<string, string | true>;
   /** Changes when the cookies tell of a new sign-in. */
   signIn?: string;
+  /** The key that a person's new name gives, and the one that they keep. */
+  renamed?: [string, string];
 }
 
 export class Memory {

@@ -9,6 +9,7 @@ import type { Fetched } from "../fetched.ts";
 import { isAnonymous, signInNeeded } from "../lapse.ts";
 import type { Caller, Site } from "../site.ts";
 import { Accounts, type Person, type UserRule } from "./accounts.ts";
+import { renames } from "./renaming.ts";
 import { shownOn } from "./shown.ts";
 
 /** For how many milliseconds a page that showed the person vouches for a write. */
@@ -24,6 +25,8 @@ interface Call {
   seen?: number;
   answered?: boolean;
   wrote?: boolean;
+  /** The last page before its write, with the form as it was filled. */
+  form?: Fetched;
   readsScreen?: boolean;
   /** It has found another account, or none. */
   stopped?: boolean;
@@ -152,6 +155,7 @@ export class LoginWatch {
     const person = this.#person;
     const shown = person && this.#accounts.in(answer, person);
     call.answered = true;
+    if (!call.wrote && answer.page) call.form = answer;
     if (wrote) this.#accounts.signIns.acceptTokens();
     else this.#lastRead = answer.url;
     if (shown && shown.marks === person.marks && this.#account.name !== null) await this.#judge(call, person);
@@ -183,7 +187,17 @@ export class LoginWatch {
 
   /** Throws a `Failure` unless `person` is the call's. */
   async #judge(call: Call, person: Person | null): Promise<void> {
-    const account = await this.#find(person, call.signal);
+    const { form, wrote } = call;
+    const before = this.#account.key === call.key && this.#account.name;
+    const isRenamed =
+      wrote &&
+      form?.page &&
+      before &&
+      person &&
+      person.name !== before &&
+      renames(form.page, form.url, before, person.name);
+    if (isRenamed) [this.#firstName, this.#layout] = [person.name, ""];
+    const account = await this.#find(person, call.signal, isRenamed ? call.key : undefined);
     // With a rule, "nobody" may also be someone whom it fails to name.
     if (!person && this.#accounts.rule) {
       call.stopped = true;
@@ -203,12 +217,13 @@ export class LoginWatch {
     throw new Failure("paused", reason, { advice: "Ask the user to confirm in Pagewire as whom it goes on." });
   }
 
-  async #find(person: Person | null, signal: AbortSignal): Promise<Account> {
-    const account = await this.#accounts.accountOf(person, this.#caller(signal), this.#lastRead);
+  async #find(person: Person | null, signal: AbortSignal, keeps?: string): Promise<Account> {
+    const account = await this.#accounts.accountOf(person, this.#caller(signal), this.#lastRead, keeps);
     if (person) this.#person = person;
     this.#firstName ||= person?.name;
     this.#layout ??= this.#layoutOf(person);
-    if (account.key !== this.#account.key && (person || this.#account.name === null)) this.#untold = account;
+    const isNews = account.key !== this.#account.key || account.name !== this.#account.name;
+    if (isNews && (person || this.#account.name === null)) this.#untold = account;
     return account;
   }
 
