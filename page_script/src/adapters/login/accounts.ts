@@ -70,7 +70,7 @@ export class Accounts {
     const user = answer.page && person.menu ? this.rule?.read(answer) : undefined;
     const found = user ? ruled(user, answer) : undefined;
     // A selector may match a page's content, as on the user's own profile, whoever looks at that.
-    return found?.menu === person.menu ? found : undefined;
+    return found && (found.menu === person.menu ? found : UNNAMED);
   }
 
   /** The person on screen, if they are whom the app last named. It saves a request for each page that loads. */
