@@ -12,9 +12,8 @@ from mobile_shell.model.errors import ShellError
 from mobile_shell.model.tab import Tab
 from mobile_shell.teach.editing import Edits, edited, free_name, tool_of
 from mobile_shell.teach.inference import Answers, Draft, Outcome, Recording, RecordingError, Refusal, infer
-from mobile_shell.teach.inference.recording import Pointed
+from mobile_shell.teach.inference.recording import STAND_IN, Pointed
 from mobile_shell.teach.recorder import Recorder
-from mobile_shell.teach.showing import STAND_IN
 from mobile_shell.teach.tools import TaughtTools
 from pagewire.adapters import Adapter
 from pagewire.wording import Text, text_of

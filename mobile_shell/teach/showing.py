@@ -21,9 +21,6 @@ from pagewire.wording import Text, text_of
 MAX_SIZE = 32_000_000
 """Characters of all a showing's messages."""
 
-STAND_IN = "pagewirepassword"
-"""What the page sends in a password's place, before a number."""
-
 _TOO_LONG = Text(
     "The task is too long to record. Teach it in shorter parts.", "任务太长，无法记录。请分成较短的几部分来教。"
 )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
-from mobile_shell.teach.inference.decisions import Decider, argument, fixed, left_out
+from mobile_shell.teach.inference.decisions import AGENT_GIVES, ARGUMENT, Decider, argument, fixed, left_out
 from mobile_shell.teach.inference.exchanges import Exchange
 from mobile_shell.teach.inference.names import (
     NONCE,
@@ -17,7 +17,9 @@ from mobile_shell.teach.inference.names import (
     looks_random,
     mentions,
 )
+from mobile_shell.teach.inference.parameters import of_password, title_of
 from mobile_shell.teach.inference.plan import OMITTED, Part, Source, Unteachable, refusal
+from mobile_shell.teach.inference.recording import STAND_IN
 from mobile_shell.teach.inference.showing import Showing
 from mobile_shell.teach.inference.slots import Slot
 from mobile_shell.teach.inference.traces import from_clock, in_answers, in_page, in_stores, in_writes, nonce
@@ -34,12 +36,6 @@ _NEEDLESS = re.compile(
 )
 
 
-def has_password() -> Unteachable:
-    return refusal(
-        "The task sends a password, and passwords are never recorded.", "这个任务会发送密码，而密码从不会被记录。"
-    )
-
-
 def _signed(name: str) -> Unteachable:
     return refusal(
         f"The page signs its requests (“{name}”). Only its own script can make that signature.",
@@ -47,9 +43,12 @@ def _signed(name: str) -> Unteachable:
     )
 
 
-def refuse_secrets(slot: Slot) -> None:
-    if is_password_name(slot.name) and isinstance(slot.value, str) and slot.value:
-        raise has_password()
+def password(slot: Slot) -> Source | None:
+    """The agent gives a password that a task sets."""
+    if not (isinstance(slot.value, str) and slot.value and (is_password_name(slot.name) or STAND_IN in slot.value)):
+        return None
+    parameter = of_password(slot.text, title_of(slot))
+    return Source(ARGUMENT, AGENT_GIVES, lambda plan: plan.argument(parameter), sure=True)
 
 
 def is_credential(slot: Slot) -> bool:

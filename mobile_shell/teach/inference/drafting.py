@@ -1,14 +1,13 @@
 """Turns showings and answers into a draft tool."""
 
 import json
-import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from mobile_shell.teach.inference.credentials import secrets_of
 from mobile_shell.teach.inference.decisions import Decider, Observations
 from mobile_shell.teach.inference.exchanges import Exchange, origin_of, path_of
-from mobile_shell.teach.inference.names import identifier, is_distinctive
+from mobile_shell.teach.inference.names import is_distinctive
 from mobile_shell.teach.inference.naming import name_and_description
 from mobile_shell.teach.inference.outcomes import Answers, Argument, Draft, Option, Outcome
 from mobile_shell.teach.inference.plan import Part, Plan, Unteachable, refusal, show_again
@@ -153,7 +152,7 @@ def _declared(argument: Argument) -> Part:
 
 
 def _draft(plan: Plan, app: str) -> Draft:
-    showing, answers = plan.showing, plan.answers
+    showing = plan.showing
     steps = [plan.steps[exchange] for exchange in sorted(plan.steps, key=lambda one: one.index)]
     for step in steps:
         # What a step takes reads best after what it sends.
@@ -165,12 +164,12 @@ def _draft(plan: Plan, app: str) -> Draft:
     _note_unused(plan, only_reads(tool))
     arguments = plan.arguments()
     name, description = name_and_description(steps, arguments, plan.records)
-    name = (
-        answers.name if re.fullmatch(r"[A-Za-z][\w-]{0,63}", answers.name, re.A) else identifier(answers.name) or name
-    )
-    description = (answers.description.strip() or description)[:4000]
     parts = {"arguments": {one.name: _declared(one) for one in arguments}, "values": plan.values}
-    tool = {"description": description} | {key: value for key, value in parts.items() if value} | tool
+    tool = (
+        {"title": name.replace("_", " ").capitalize(), "description": description}
+        | {key: value for key, value in parts.items() if value}
+        | tool
+    )
     adapter = {"version": VERSION, "name": app[:200] or "App", "tools": {name: tool}}
     written = json.dumps(adapter, ensure_ascii=False)
     if any(secret in written for secret in secrets_of(showing)):

@@ -7,7 +7,8 @@ from typing import Any
 from urllib.parse import urljoin
 
 from mobile_shell.teach.inference.addresses import noun_for, opened, path_template, record
-from mobile_shell.teach.inference.credentials import has_password, headers_of
+from mobile_shell.teach.inference.credentials import headers_of
+from mobile_shell.teach.inference.dates import dates_in
 from mobile_shell.teach.inference.decisions import AGENT_GIVES, ARGUMENT, Decider, fixed, left_out
 from mobile_shell.teach.inference.exchanges import Exchange, path_of, segments_of, text_of
 from mobile_shell.teach.inference.lookups import lookups
@@ -15,7 +16,7 @@ from mobile_shell.teach.inference.markup import Document, Element, having, serve
 from mobile_shell.teach.inference.names import is_id_name, is_token_name, likeness, slug
 from mobile_shell.teach.inference.parameters import given, labels_of, of_input
 from mobile_shell.teach.inference.plan import OMITTED, Part, Source
-from mobile_shell.teach.inference.recording import Edit, Field, Submit
+from mobile_shell.teach.inference.recording import Field, Submit
 from mobile_shell.teach.inference.selectors import in_row, is_stable
 from mobile_shell.teach.inference.showing import Input, Showing
 from mobile_shell.teach.inference.slots import Slot, id_in, parts_of
@@ -176,7 +177,7 @@ class _Form:
     def _scripted(self, one: Input, slot: Slot) -> Any:
         """Text that a script put into a field: from an editor, a calendar, or another field."""
         parameter, showing = of_input(one), self.plan.showing
-        matches = matches_of(showing, slot)
+        matches = [match for match in matches_of(showing, slot) if match.id != f"input:{one.id}"]
         unnamed = [
             match for match in matches if match.id.removeprefix("input:") in self._unnamed and not match.is_partial
         ]
@@ -184,7 +185,9 @@ class _Form:
             description = "As HTML." if slot.text.startswith("<") else ""
             return given(self.plan, replace(parameter, description=description), slot)
         own = Source(ARGUMENT, AGENT_GIVES, lambda plan: given(plan, parameter, slot))
-        is_derived = any(slug(edit.text) in slug(slot.text) for edit in self.edits.values() if slug(edit.text))
+        is_derived = any(
+            slug(edit.text) in slug(slot.text) for edit in self.edits.values() if slug(edit.text) and not edit.indirect
+        )
         sources = [*(match.source(sure=False) for match in matches), own, replace(left_out(), label=_AS_SERVED)]
         question = Text(
             f"The page filled in “{one.label}” by itself. Where should that come from?",
@@ -198,7 +201,8 @@ class _Form:
 
     def _fill(self, name: str, field: Field) -> None:
         edit, slot = self.edits.get(name), self._slot(name)
-        if field.type == "password":
+        # A browser fills in the person's own password wherever it can.
+        if field.type == "password" and not edit:
             return
         if not edit and not self._is_changed(name):
             return
@@ -211,7 +215,7 @@ class _Form:
             self._choose(one, slot)
         elif not isinstance(field.value, str) or field.type in ("date", "datetime-local", "month", "number"):
             self.fields[name] = self.plan.argument(of_input(one))
-        elif edit:
+        elif edit and (not edit.indirect or dates_in(edit.text)):
             self.fields[name] = given(self.plan, of_input(one), replace(slot, value=field.value))
         elif (value := self._scripted(one, slot)) is not OMITTED:
             self.fields[name] = value
@@ -226,13 +230,6 @@ class _Form:
             self.expect.append({"select": filled if controls else named, "attribute": "name", "absent": True})
 
     def fill(self) -> None:
-        if any(
-            isinstance(event, Edit)
-            and event.field.type == "password"
-            and event.field.name in {one.name for one in self.submit.fields}
-            for event in self.plan.showing.events[self.served.page.index : self.exchange.index]
-        ):
-            raise has_password()
         shown = self._shown()
         button = self.submit.button.name if self.submit.button else ""
         ignored = {button, f"{button}.x", f"{button}.y", *shown}

@@ -11,13 +11,9 @@ from pagewire.wording import Text
 class Answers:
     """What the person said on the review screen. Whatever is left empty takes inference's proposal."""
 
-    name: str = ""
-    description: str = ""
     #: An option's id by its question's id.
     chosen: Mapping[str, str] = field(default_factory=dict)
-    #: Each by an argument's `key`.
-    names: Mapping[str, str] = field(default_factory=dict)
-    descriptions: Mapping[str, str] = field(default_factory=dict)
+    #: By an argument's `key`.
     required: Mapping[str, bool] = field(default_factory=dict)
 
 

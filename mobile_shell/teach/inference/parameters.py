@@ -36,6 +36,8 @@ def of_input(one: Input) -> Parameter:
     schema: Part = {"type": "string"}
     shown: Any = value
     description = ""
+    if field.type == "password":
+        return of_password(one.text, one.label)
     if field.type == "file":
         schema, shown = {"type": "file"} | ({"list": True} if isinstance(value, list) and value[1:] else {}), None
     elif isinstance(value, bool):
@@ -51,6 +53,11 @@ def of_input(one: Input) -> Parameter:
     elif field.type in _FORMATS:
         description = f"As {_FORMATS[field.type]}."
     return Parameter(one, one.label, (field.name, field.id), schema, shown, description, is_required=field.required)
+
+
+def of_password(stand_in: str, label: str) -> Parameter:
+    """A password that the task sets. Typing it twice makes one argument."""
+    return Parameter(("password", stand_in), label, ("password",), is_required=True)
 
 
 def number_in(text: str) -> int | float | None:

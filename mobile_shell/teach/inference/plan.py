@@ -76,19 +76,17 @@ class Plan:
         #: Of a request that lists choices: the texts that it searches for, and the argument to search for instead.
         self.searches: dict[Exchange, tuple[str, str]] = {}
         self._write_step = write_step
-        self._parameters: dict[Hashable, tuple[str, str, Parameter]] = {}
+        self._parameters: dict[Hashable, tuple[str, Parameter]] = {}
         #: The arguments that some step cannot do without.
         self._needed: set[Hashable] = set()
         self.may_be_absent = False
         self._names: set[str] = set()
-        self._keys: set[str] = set()
         self._readings: dict[tuple[Hashable, str], str] = {}
-        self._reserved = {identifier(name) for name in answers.names.values()}
         self._typed = {one.text for one in showing.inputs if is_distinctive(one.text)}
 
-    def _name(self, wanted: str, *, chosen: bool = False) -> str:
+    def _name(self, wanted: str) -> str:
         name, count = wanted, 1
-        while name in self._names or (name in self._reserved and not chosen):
+        while name in self._names:
             count += 1
             name = f"{wanted}_{count}"
         self._names.add(name)
@@ -114,15 +112,9 @@ class Plan:
             words = [one for one in (parameter.label, *parameter.hints) if not self.quotes_typing(one)]
             # What is left of "客户 ID" would say less than the field's own name.
             words.sort(key=lambda one: not one.isascii() or len(one) > 40)
-            wanted = key = next(filter(None, map(identifier, words)), "value")
-            count = 1
-            while key in self._keys:
-                count += 1
-                key = f"{wanted}_{count}"
-            self._keys.add(key)
-            chosen = identifier(self.answers.names.get(key, ""))
-            self._parameters[parameter.identity] = key, self._name(chosen or key, chosen=bool(chosen)), parameter
-        return f"{{{self._parameters[parameter.identity][1]}}}"
+            name = self._name(next(filter(None, map(identifier, words)), "value"))
+            self._parameters[parameter.identity] = name, parameter
+        return f"{{{self._parameters[parameter.identity][0]}}}"
 
     def has_argument(self, identity: Hashable) -> bool:
         return identity in self._parameters
@@ -171,18 +163,19 @@ class Plan:
 
     def arguments(self) -> list[Argument]:
         """Records first, then in the order of the fields."""
-        listed = sorted(self._parameters.values(), key=lambda entry: not entry[2].is_record)
-        given = [parameter for _, _, parameter in listed if not parameter.is_record]
+        listed = sorted(self._parameters.values(), key=lambda entry: not entry[1].is_record)
+        given = [parameter for _, parameter in listed if not parameter.is_record]
         # A task with one value is pointless without it, and a new record needs at least its first.
         leading = given[0] if len(given) == 1 or (given and len(given) == len(listed)) else None
         found = []
-        for key, name, one in listed:
+        for name, one in listed:
             label = name.replace("_", " ") if not one.label or self.quotes_typing(one.label) else one.label
-            required = self.answers.required.get(key, one.is_required or one is leading) or one.identity in self._needed
-            description = self.answers.descriptions.get(key, one.description).strip()[:4000]
-            found.append(Argument(key, name, label[:200], description, one.schema, required, one.shown))
+            required = (
+                self.answers.required.get(name, one.is_required or one is leading) or one.identity in self._needed
+            )
+            found.append(Argument(name, name, label[:200], one.description, one.schema, required, one.shown))
         return found
 
     @property
     def records(self) -> int:
-        return sum(parameter.is_record for _, _, parameter in self._parameters.values())
+        return sum(parameter.is_record for _, parameter in self._parameters.values())

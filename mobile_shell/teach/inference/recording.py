@@ -13,6 +13,9 @@ MAX_EVENTS = 5000
 #: Characters of one page, request or response. The page cuts what is longer, and says so with `cut`.
 MAX_TEXT = 1_000_000
 
+#: What the page sends in a password's place, before a number.
+STAND_IN = "pagewirepassword"
+
 Long = Annotated[str, pydantic.Field(max_length=MAX_TEXT)]
 
 

@@ -28,6 +28,8 @@ class Input:
     #: Where the page was loaded, and where its address last changed.
     page: int = 0
     screen: int = 0
+    #: A script wrote it, in answer to what the person did.
+    indirect: bool = False
     #: Where the field was changed again.
     until: int = sys.maxsize
 
@@ -77,7 +79,7 @@ class Showing:
                 page, screen, latest, counts = index, index, {}, Counter()
             elif isinstance(event, Route):
                 screen = index
-            elif isinstance(event, Edit) and event.field.type != "password":
+            elif isinstance(event, Edit) and event.field.type != "hidden":
                 field = event.field
                 if earlier := latest.get(field.key):
                     earlier.until, name = index, earlier.id
@@ -85,7 +87,7 @@ class Showing:
                     name = field.name or field.label or field.id
                     counts[name] += 1
                     name = f"{name}#{counts[name]}"
-                latest[field.key] = Input(index, field, name, page, screen)
+                latest[field.key] = Input(index, field, name, page, screen, event.indirect)
                 inputs.append(latest[field.key])
         return inputs
 

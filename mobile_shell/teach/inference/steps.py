@@ -43,7 +43,7 @@ def _unticked(plan: Plan, values: Values, sent: Part) -> Part:
 
 def write_step(decider: Decider, exchange: Exchange) -> Part:
     plan = decider.plan
-    if exchange.encoding in ("opaque", "text", "file") or exchange.method not in _METHODS:
+    if exchange.encoding in ("opaque", "text") or exchange.method not in _METHODS:
         raise refusal(
             "The page sent its data in a form of its own, such as bytes or XML, which a tool cannot write.",
             "页面以自己的格式（如二进制或 XML）发送数据，工具无法生成这种格式。",
@@ -58,7 +58,7 @@ def write_step(decider: Decider, exchange: Exchange) -> Part:
         if part == "query" and not value:
             continue
         written = values.value(Slot(exchange, (part,), "", value)) if value else value
-        if part == "body" and exchange.encoding != "json":
+        if part == "body" and exchange.encoding in ("form", "multipart"):
             written |= _unticked(plan, values, value)
         if written or part == "body":
             step[exchange.encoding if part == "body" else part] = written

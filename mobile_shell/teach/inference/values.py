@@ -8,10 +8,10 @@ from typing import Any
 from urllib.parse import unquote_plus
 
 from mobile_shell.teach.inference.addresses import as_opened, by_link, noun_for, record
-from mobile_shell.teach.inference.credentials import credential, is_credential, is_secret, refuse_secrets
+from mobile_shell.teach.inference.credentials import credential, is_credential, is_secret, password
 from mobile_shell.teach.inference.current import KEEP, Record, from_form, in_record, reading_of, record_of, target_of
 from mobile_shell.teach.inference.dates import dates_in
-from mobile_shell.teach.inference.decisions import Decider, argument, fixed, left_out
+from mobile_shell.teach.inference.decisions import Decider, argument, constant, fixed, left_out
 from mobile_shell.teach.inference.exchanges import VERB_KEYS, Exchange, Path, query_of
 from mobile_shell.teach.inference.names import RETURN, is_distinctive, is_id_name, looks_random, mentions, vocabulary
 from mobile_shell.teach.inference.plan import OMITTED, Part, Source, refusal, show_again
@@ -152,7 +152,6 @@ class Values:
         if searched := self._searched(slot):
             return [searched]
         typed = self._typed(slot)
-        refuse_secrets(slot)
         if self._is_protocol(slot) and not any(one.sure and slot.place != ("body", "query") for one in typed):
             return [fixed(slot, sure=True), argument(slot)]
         if any(one.sure for one in typed):
@@ -162,6 +161,8 @@ class Values:
         if self._is_way_back(slot):
             return [left_out(sure=True)]
         current = self._current(slot)
+        if not (current and self.record) and (secret := password(slot)):
+            return [secret]
         if is_credential(slot) and not (current and self.record):
             return [credential(showing, slot)]
         made, own = list(in_writes(showing, slot)), list(as_opened(slot))
@@ -186,7 +187,7 @@ class Values:
             self.unexplained += 1
             return [fixed(slot, sure=True), argument(slot)]
         path = slot.place[len(found.place) :]
-        keep = Source("current", KEEP, lambda _: self._take(slot.name, path, {"default": slot.value}))
+        keep = Source("current", KEEP, lambda _: self._take(slot.name, path, {"default": constant(slot.value)}))
         if found.holds(slot)[0]:
             return [fixed(slot), argument(slot), keep]
         # Some apps leave empty values out of a record. Others have them under a name that we cannot match.
