@@ -1,14 +1,17 @@
 """Each way of reaching a page's tools, started as its users start it."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from benchmarks.chromium import Page, page_at
-from benchmarks.client import connections
+from benchmarks.chromium import PROGRAM, Page, page_at
+from benchmarks.client import Connection, connections
 from benchmarks.processes import MODULES, child, free_port, listening, python
+from tests.support.browser import LOOPBACK_ONLY
 from tests.support.processes import printed
 from tests.support.site import Site, serve_site
 
@@ -101,3 +104,23 @@ async def peer() -> AsyncIterator[Contender]:
             async with page_at(tools_page(site, '<script src="/global.js"></script><body>', embed)) as page:
                 await offers(f"http://127.0.0.1:{http}/mcp", "fill")
                 yield Contender(f"http://127.0.0.1:{http}/mcp", f"ws://127.0.0.1:{socket}", process.pid, page)
+
+
+@asynccontextmanager
+async def screen_driver(*flags: str) -> AsyncIterator[Connection]:
+    """`@playwright/mcp`, with a browser of its own."""
+    port = free_port()
+    launch = {"executablePath": PROGRAM, "args": LOOPBACK_ONLY, "chromiumSandbox": False}
+    with TemporaryDirectory() as folder:
+        config = Path(folder, "config.json")
+        config.write_text(json.dumps({"browser": {"browserName": "chromium", "launchOptions": launch}}))
+        address = ("--host", "127.0.0.1", "--port", port, "--allowed-hosts", f"127.0.0.1:{port}")
+        # Without --no-webmcp it would offer the pages' own tools, which is not driving the screen.
+        options = ("--config", config, "--headless", "--isolated", "--no-webmcp", *address, *flags)
+        # The timing client answers no pings.
+        async with child(
+            "env", "PLAYWRIGHT_MCP_PING_TIMEOUT_MS=0", "node", MODULES / "@playwright/mcp/cli.js", *options
+        ):
+            await listening(port)
+            async with connections(f"http://127.0.0.1:{port}/mcp") as [host]:
+                yield host
