@@ -64,3 +64,22 @@ async def test_a_bundled_consumer_serves_a_host(project, site, context, relay, a
     url = await page.evaluate("async (relay) => (await import('/main.js')).start(relay)", relay)
     await page.get_by_role("button", name="Pagewire: Shared").wait_for()
     assert "/trips" in text_of(await agent.call(url, "navigate", {"path": "/trips"}))
+
+
+@pytest.mark.full
+async def test_a_bundler_splits_the_engine_off_and_only_a_page_that_asks_loads_it(project, site, context, relay, agent):
+    (project / "split.js").write_text('export { connect } from "pagewire";')
+    options = ["--bundle", "--format=esm", "--splitting", "--outdir=out"]
+    subprocess.run([TOOLS / "esbuild", "split.js", *options], cwd=project, check=True)
+    for path in (project / "out").iterdir():
+        site.add(f"/{path.name}", path.read_text("utf-8"))
+    page = await context.new_page()
+    await page.goto(site.add("/", "<!doctype html><h1>Open claims</h1>"))
+    connect = "async (options) => void (window.session = await (await import('/split.js')).connect(options))"
+    fetched = "performance.getEntriesByType('resource').filter(({name}) => name.includes('engine')).length"
+    await page.evaluate(connect, {"relay": relay})
+    assert await page.evaluate(fetched) == 0
+    await page.evaluate(connect, {"relay": relay, "pageTools": True})
+    url = await page.evaluate("session.share({access: 'read'}).then(({url}) => url)")
+    assert await page.evaluate(fetched) == 1
+    assert "Open claims" in text_of(await agent.call(url, "read_page", {}))
