@@ -5,6 +5,8 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from tests.forms.server import serve_app
+from tests.sharing.tab import Tab
 from tests.support.host import text_of
 
 SEAT = {"action": "accept", "content": {"seat": "12A"}}
@@ -257,3 +259,24 @@ async def test_a_question_shows_a_forms_hidden_values_but_no_token(tab, agent):
     assert " ".join(shown.lower().split()) == "the form also sends id 7"
     await tab.press("Deny")
     await call
+
+
+@pytest.mark.full
+async def test_a_form_of_the_page_tools_is_asked_about_by_its_page_its_button_and_each_change(context, relay, agent):
+    form = """<title>Claim 7</title><form method="post" aria-label="Claim">
+        <label>Purpose <input name="purpose" value="Taxi"></label><label>Note <input name="note"></label>
+        <label>Amount <input name="amount" value="12"></label><button>Save</button></form>"""
+    with serve_app(relay) as app:
+        app.tag = f'<script src="{relay}/pagewire.js"></script>'
+        app.routes = {"GET /claims/7": form, "POST /claims/7": '<p class="success">Saved.</p>'}
+        tab = Tab(await context.new_page())
+        await tab.page.goto(f"{app.url}/claims/7")
+        await tab.page.evaluate("async () => void (window.session = await Pagewire.connect({pageTools: true}))")
+        call = agent.call(await tab.share(), "submit_form", {"values": {"Purpose": "Train", "Note": "<b>Late</b>"}})
+        shown = " ".join((await tab.question.get_by_label("Arguments").inner_text()).split())
+        place = f"Page Claim 7 Form Claim Button Save Address {app.url}/claims/7"
+        assert shown == f"Purpose Train was Taxi Note <b>Late</b> Where {place}"
+        await expect(tab.question.get_by_role("button", name="Always")).to_have_count(0)
+        await tab.press("Allow once")
+        assert "Saved." in text_of(await call)
+        assert app.posts == [{"purpose": "Train", "note": "<b>Late</b>", "amount": "12"}]

@@ -81,7 +81,7 @@ class ArgumentsView {
       ];
       const hint = hints.filter(Boolean).join(" · ");
       if (hint) label.append(" ", element("small", {}, hint));
-      list.append(label, element("dd", {}, ...this.#value(values[key], property, depth + 1)));
+      list.append(label, element("dd", {}, ...this.value(values[key], property, depth + 1)));
     }
     return list;
   }
@@ -92,7 +92,7 @@ class ArgumentsView {
     return { ...object(object(this.#root[group])[name]), ...own };
   }
 
-  #value(value: unknown, schema: Json, depth: number): (Node | string)[] {
+  value(value: unknown, schema: Json, depth: number): (Node | string)[] {
     this.#elements++;
     if (Array.isArray(value) || isObject(value)) {
       const size = Object.keys(value).length;
@@ -100,7 +100,7 @@ class ArgumentsView {
       if (depth > MAX_DEPTH || this.#elements + size > MAX_ELEMENTS) return [this.json(value)];
       if (isObject(value)) return [this.fields(value, schema, depth)];
       const item = this.resolve(schema.items);
-      return [element("ol", {}, ...value.map((each) => element("li", {}, ...this.#value(each, item, depth + 1))))];
+      return [element("ol", {}, ...value.map((each) => element("li", {}, ...this.value(each, item, depth + 1))))];
     }
     const choice =
       (schema.enum || schema.anyOf || schema.oneOf) && words(choicesOf(schema).titles.get(stringify(value)));
@@ -134,26 +134,27 @@ class ArgumentsView {
   }
 }
 
-/** The form that a call would send, and each change to it. */
+/** Each change to a form, and then where that form is. */
 export function previewView({ page, url, form, button, changes }: Preview): HTMLElement {
   const view = new ArgumentsView({});
-  const [from, to] = [say("From", "原为"), say("To", "改为")];
+  const list = element("dl");
+  for (const { label, before, after } of changes) {
+    list.append(element("dt", {}, element("b", {}, visible(label))), element("dd", {}, ...view.value(after, {}, 1)));
+    if (before)
+      list.append(element("dd", {}, element("small", {}, say("was ", "原为 "), ...view.value(before, {}, 1))));
+  }
   const place = {
     [say("Page", "页面")]: page,
-    [say("Address", "网址")]: url,
     [say("Form", "表单")]: form,
     [say("Button", "按钮")]: button,
+    [say("Address", "网址")]: url,
   };
   return element(
     "div",
     { class: "arguments", role: "group", "aria-label": say("Arguments", "参数") },
+    changes.length ? list : literal(say("No field is changed.", "不更改任何字段。")),
+    element("h3", {}, say("Where", "位置")),
     view.fields(Object.fromEntries(Object.entries(place).filter(([, text]) => text)), {}, 0),
-    element("h3", {}, changes.length ? say("Changes", "更改") : say("No field is changed", "不更改任何字段")),
-    // One at a time, since two fields may have one label.
-    ...changes.map(({ label, before, after }) => {
-      const schema = { properties: { change: { title: label } } };
-      return view.fields({ change: before ? { [from]: before, [to]: after } : after }, schema, 0);
-    }),
   );
 }
 

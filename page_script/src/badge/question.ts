@@ -66,14 +66,14 @@ export function questionCard(question: Question, redraw: () => void): QuestionCa
     const given = visible(question.title ?? "").trim();
     title = given || visible(asTitle(question.tool));
     summary = asks + (given || tool);
-    const { description } = question;
-    if (description && description !== title && description !== tool) body.append(descriptionView(description));
+    const { description, preview } = question;
+    // A preview says what the call does, and the description would push it out of sight.
+    if (!preview && description && description !== title && description !== tool)
+      body.append(descriptionView(description));
     const values = question.arguments ?? {};
     body.append(
       note(asks, element("code", {}, tool)),
-      question.preview
-        ? previewView(question.preview)
-        : argumentsView(values, question.schema, unlistedValues(tool, values)),
+      preview ? previewView(preview) : argumentsView(values, question.schema, unlistedValues(tool, values)),
     );
     if (body.querySelector("mark")) {
       body.append(note(say("What is marked is a hidden or look-alike character.", "高亮处表示不可见或易混淆的字符。")));
