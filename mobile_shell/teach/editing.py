@@ -31,6 +31,14 @@ class Edits:
     names: dict[str, str] = field(default_factory=dict)
     descriptions: dict[str, str] = field(default_factory=dict)
 
+    def move(self, names: dict[str, str]) -> None:
+        """The arguments have these new names. What was typed for any other is dropped."""
+        names = names | {TOOL: TOOL}
+        self.names, self.descriptions = (
+            {names[old]: text for old, text in typed.items() if old in names}
+            for typed in (self.names, self.descriptions)
+        )
+
 
 def tool_of(adapter: Adapter) -> tuple[str, Part]:
     """The name and the definition of a taught adapter's one tool."""

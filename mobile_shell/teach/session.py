@@ -3,7 +3,7 @@
 import asyncio
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Literal
 
@@ -53,10 +53,12 @@ class TeachingSession:
         self.tab, self._tools, self._on_change = tab, tools, on_change
         self.stage: Stage = "review"
         self.outcome: Outcome | None = None
-        self.notes: tuple[Text, ...] = ()
-        """About the showings themselves. A draft has its own."""
+        self._notes: tuple[Text, ...] = ()
         self.recordings: list[Recording] = []
         self.edits = Edits()
+        self.adds = False
+        """The present showing is one more example, and does not take the place of the earlier ones."""
+        self._unused: tuple[Text, ...] = ()
         self._answers = Answers()
         self._recorder: Recorder | None = None
         self._timer: asyncio.TimerHandle | None = None
@@ -65,6 +67,11 @@ class TeachingSession:
     @property
     def draft(self) -> Draft | None:
         return self.outcome if isinstance(self.outcome, Draft) else None
+
+    @property
+    def notes(self) -> tuple[Text, ...]:
+        """About the showings themselves. A draft has its own."""
+        return (*self._notes, *self._unused)
 
     @property
     def signed_in(self) -> bool:
@@ -84,20 +91,17 @@ class TeachingSession:
 
     @property
     def has_answer(self) -> bool:
-        return any(isinstance(event, Pointed) for recording in self.recordings for event in recording.events)
+        return any(isinstance(event, Pointed) for last in self.recordings[-1:] for event in last.events)
 
     @property
     def can_show_again(self) -> bool:
         return len(self.recordings) < MAX_SHOWINGS
 
     async def record(self, *, afresh: bool = False) -> None:
-        """Begin a showing. It adds to the earlier ones, unless `afresh`."""
+        """Begin a showing. It adds to the earlier ones, unless `afresh`. A draft stays until there is a new one."""
         if self.stage != "review":
             return
-        if self.tab.closed:
-            raise ShellError("Its tab has been closed.", "其标签页已关闭。")
-        if afresh or not self.can_show_again:
-            self.recordings, self.outcome, self.notes, self._answers = [], None, (), Answers()
+        self.adds = bool(self.recordings) and self.can_show_again and not afresh
         recorder = self._start("starting")
         await recorder.begin()
         if self._recorder is recorder:
@@ -116,13 +120,15 @@ class TeachingSession:
         self._stop()
         showing = recorder.showing
         notes = [note for note, holds in ((_AFTER_SIGN_IN, showing.signed_in), (_FAULTY, showing.faulty)) if holds]
-        self.notes = tuple(dict.fromkeys((*self.notes, *notes)))
         try:
-            self.recordings.append(showing.recording())
+            recording = showing.recording()
         except RecordingError as error:
             self._refuse(text_of(error))
+            return
+        if self.adds:
+            await self._adopt([*self.recordings, recording], self._answers, [*self._notes, *notes])
         else:
-            await self._infer(is_new=True)
+            await self._adopt([recording], Answers(), notes)
 
     def cancel(self) -> None:
         """Give up a showing or the pointing. Without a draft to go back to, the session ends."""
@@ -143,7 +149,7 @@ class TeachingSession:
 
     def point(self) -> None:
         """Let the person point at the part of the page that is the answer."""
-        if self.stage == "review" and self.draft and not self.tab.closed:
+        if self.stage == "review" and self.draft:
             self._start("pointing")
 
     def widen(self, by: Literal[1, -1]) -> None:
@@ -155,14 +161,26 @@ class TeachingSession:
             self._stop()
             self._enter("finishing")
             kept = (event for event in self.recordings[-1].events if not isinstance(event, Pointed))
-            self.recordings[-1] = Recording((*kept, pointed))
-            await self._infer()
+            await self._adopt([*self.recordings[:-1], Recording((*kept, pointed))], self._answers, self._notes)
+
+    async def settled(self) -> None:
+        """Wait until the draft has taken in every answer."""
+        async with self._inferring:
+            pass
 
     def adapter(self) -> Adapter:
         """The tool as it would be saved. Raises `ValueError` with words for the user."""
         if not (draft := self.draft) or not draft.ready or self._inferring.locked():
             raise ShellError("Answer the questions first.", "请先回答上面的问题。")
         return edited(draft.adapter, self.edits)
+
+    def examples(self) -> dict[str, object]:
+        """What a trial starts with. A write starts empty, or one press would do the shown task a second time."""
+        if not (draft := self.draft) or not draft.read_only:
+            return {}
+        shown = {argument.name: argument.shown for argument in draft.arguments}
+        before, after = (tool_of(one)[1].get("arguments", {}) for one in (draft.adapter, self.adapter()))
+        return {new: shown[old] for old, new in zip(before, after, strict=True)}
 
     def save(self) -> str:
         """Ends the session, and returns the tool's name. Raises `ValueError` with words for the user."""
@@ -176,6 +194,8 @@ class TeachingSession:
         self._enter("ended")
 
     def _start(self, stage: Stage) -> Recorder:
+        if self.tab.closed:
+            raise ShellError("Its tab has been closed.", "其标签页已关闭。")
         self._recorder = Recorder(self.tab, self._follow, points=stage == "pointing")
         self._timer = asyncio.get_running_loop().call_later(MAX_MINUTES * 60, self._expire)
         self._enter(stage)
@@ -201,8 +221,7 @@ class TeachingSession:
     def _refuse(self, reason: Text) -> None:
         self._stop()
         if self.draft:
-            unused = Text(f"The last showing was not used. {reason}", f"上一次演示未被采用。{reason.chinese}")
-            self.notes = tuple(dict.fromkeys((*self.notes, unused)))
+            self._unused = (Text(f"The tool is as it was. {reason}", f"工具保持不变。{reason.chinese}"),)
         else:
             self.outcome = Refusal(reason)
         self._enter("review")
@@ -211,20 +230,39 @@ class TeachingSession:
         self.stage = stage
         self._on_change()
 
-    async def _infer(self, *, is_new: bool = False) -> None:
+    async def _adopt(self, recordings: list[Recording], answers: Answers, notes: Iterable[Text]) -> None:
+        """Go on with these, unless they would cost the person the draft that they have."""
         async with self._inferring:
-            if self._recorder or not self.recordings:
-                return
-            given = (tuple(self.recordings), self._answers, self.tab.app, self._tools.taken(self.tab.app))
-            outcome = await asyncio.to_thread(_outcome, *given)
+            outcome = await self._work_out(recordings, answers)
         if self.stage == "ended":
             return
-        if is_new and self.draft and not isinstance(outcome, Draft):
-            self.recordings.pop()
+        if self.draft and not isinstance(outcome, Draft):
             self._refuse(outcome.reason)
         else:
-            self.outcome = outcome
-            self._enter(self.stage if self._recorder else "review")
+            self.recordings, self._answers = recordings, answers
+            self._notes, self._unused = tuple(dict.fromkeys(notes)), ()
+            self._show(outcome)
+            self._enter("review")
+
+    async def _infer(self) -> None:
+        async with self._inferring:
+            if not self.recordings:
+                return
+            outcome = await self._work_out(self.recordings, self._answers)
+        if self.stage != "ended":
+            self._show(outcome)
+            self._on_change()
+
+    async def _work_out(self, recordings: list[Recording], answers: Answers) -> Outcome:
+        app = self.tab.app
+        return await asyncio.to_thread(_outcome, tuple(recordings), answers, app, self._tools.taken(app))
+
+    def _show(self, outcome: Outcome) -> None:
+        if self.draft and isinstance(outcome, Draft):
+            # An answer may add an argument, and so pass one's name on to another.
+            names = {argument.key: argument.name for argument in outcome.arguments}
+            self.edits.move({old.name: names[old.key] for old in self.draft.arguments if old.key in names})
+        self.outcome = outcome
 
 
 def _outcome(recordings: tuple[Recording, ...], answers: Answers, app: App, taken: set[str]) -> Outcome:
@@ -240,4 +278,7 @@ def _outcome(recordings: tuple[Recording, ...], answers: Answers, app: App, take
     if outcome.ready and STAND_IN in json.dumps(outcome.adapter):
         return Refusal(_HOLDS_PASSWORD)
     name, (_, tool) = free_name(outcome.name, taken), tool_of(outcome.adapter)
+    if name != outcome.name and "title" in tool:
+        # People tell tools apart by their titles.
+        tool = tool | {"title": f"{tool['title']} {name.rpartition('_')[2]}"}
     return replace(outcome, name=name, adapter=outcome.adapter | {"tools": {name: tool}})

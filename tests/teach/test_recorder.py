@@ -159,6 +159,16 @@ async def test_pickers_editors_frames_and_shadow_roots_are_heard_and_a_loaded_re
     assert (submit.prevented, submit.entries) == (True, [("task", "Buy milk")])
 
 
+async def test_typing_what_a_field_already_holds_is_an_edit(lesson_in):
+    lesson = await lesson_in("<label>Quantity <input value=1></label><label>Price <input value=2></label>")
+    async with lesson.showing() as page:
+        await page.get_by_label("Quantity").select_text()
+        await page.keyboard.type("1")
+        await page.keyboard.press("Tab")
+
+    assert {label: (field.before, field.value) for label, field in edits(lesson).items()} == {"Quantity": ("1", "1")}
+
+
 async def test_text_that_was_typed_before_teach_is_kept_and_recorded(lesson_in):
     lesson = await lesson_in(FORM)
     await lesson.page.fill("[name=title]", "Typed early")
@@ -168,15 +178,17 @@ async def test_text_that_was_typed_before_teach_is_kept_and_recorded(lesson_in):
     assert [(field.before, field.value) for field in edits(lesson).values()] == [("Old", "Typed early")]
 
 
-async def test_teach_on_the_answer_to_a_post_does_not_send_it_again(lesson_in, app):
-    lesson = await lesson_in("<form method=post action=/api/page><button>Send</button></form>")
+@pytest.mark.parametrize("action", ["/api/page", "/api/page#result", "/api/page?n=1#result"])
+async def test_teach_on_the_answer_to_a_post_does_not_send_it_again(lesson_in, app, action):
+    lesson = await lesson_in(f"<form method=post action='{action}'><button>Send</button></form>")
     app.add("/api/page", "<title>Got</title>")
     await lesson.page.click("text=Send")
-    await eventually(lambda: lesson.tab.document and lesson.tab.document.url.endswith("/api/page"), 60)
+    await eventually(lambda: lesson.tab.document and lesson.tab.document.url.endswith(action), 60)
     async with lesson.showing():
         pass
 
     assert len(app.posts) == 1
+    assert [(page.title, page.url) for page in lesson.events("page")] == [("Got", app.url + action)]
 
 
 @pytest.mark.parametrize(

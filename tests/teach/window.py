@@ -121,9 +121,7 @@ async def in_side_panel(playwright, folder):
         tab = await _expenses_alone(demo)
         await chrome.context.add_init_script(MARK_HEARD_FIELDS)
         page = await chrome.page_of(tab)
-        # In a window of its own, the panel leaves the app's tab in front, as a real side panel does.
-        async with chrome.context.expect_page() as opening:
-            await chrome.in_worker("void chrome.windows.create({url: 'panel.html', type: 'popup', focused: false})")
-        ui = await screens_in(await opening.value)
+        ui = await screens_in(await chrome.panel())
+        # A real side panel, which Playwright cannot reach, leaves the app's tab in front.
         await page.bring_to_front()
         yield Teaching(demo, ui, tab, page)

@@ -91,7 +91,7 @@ def _words(session: TeachingSession, shown: _Shown) -> tuple[str, str]:
         return t("Point at the answer", "指出答案"), advice
     if shown.signed_in:
         advice = t("Signing in is left out. Do the task from its start.", "登录过程不会记录。请从头做这项任务。")
-    elif shown.has_draft:
+    elif shown.has_draft and session.adds:
         advice = t("Do the same task with other values, then press Done.", "换一组内容再做一次，然后按“完成”。")
     else:
         advice = t("Do the task once, for real. Then press Done.", "请实际做一遍这项任务，然后按“完成”。")

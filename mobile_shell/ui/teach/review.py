@@ -4,7 +4,6 @@ from functools import partial
 
 import flet as ft
 
-from mobile_shell.teach.editing import tool_of
 from mobile_shell.teach.inference import Draft, Question, Refusal, ShowAgain
 from mobile_shell.teach.session import TeachingSession
 from mobile_shell.ui import theme, widgets
@@ -37,49 +36,53 @@ def review(window: Window, dialog: Dialog, session: TeachingSession) -> Sheet:
 
     def point() -> None:
         to_page()
-        session.point()
+        with window.reporting():
+            session.point()
 
-    def save() -> None:
+    async def save() -> None:
+        await session.settled()
         try:
             name = session.save()
         except ValueError as mistake:
             set_problem(local(mistake))
         else:
             dialog.close()
-            window.toast(t(f"Saved. Your agent can now use {name}.", f"已保存。智能体现在可以使用 {name}。"))
+            window.toast(t(f"Saved as {name}.", f"已保存为 {name}。"))
 
     async def try_it() -> None:
+        await session.settled()
         try:
             adapter = session.adapter()
         except ValueError as mistake:
             set_problem(local(mistake))
         else:
-            shown = (argument.shown for argument in session.draft.arguments) if session.draft else ()
-            names = tool_of(adapter)[1].get("arguments", {})
-            await offer_trial(window, session.tab.app, adapter, dict(zip(names, shown, strict=False)))
+            await offer_trial(window, session.tab.app, adapter, session.examples())
 
     noted = [widgets.notice(local(note)) for note in notes]
     if isinstance(outcome, Refusal | ShowAgain):
         return _no_tool(session, outcome, noted, partial(show_again, afresh=isinstance(outcome, Refusal)))
     if not outcome:
         return Sheet("", ft.Container())
-    keys = {argument.name: argument.key for argument in outcome.arguments}
 
-    def require(name: str, required: bool) -> None:
-        window.page.run_task(session.require, keys[name], required)
+    def require(key: str, required: bool) -> None:
+        window.page.run_task(session.require, key, required)
 
-    again = t("Show it again", "再演示一次")
+    again = t("Start again", "重新开始")
+    missing = t(
+        "Is something missing? An agent can give only the fields that you filled in.",
+        "少了什么吗？智能体只能提供你填写过的字段。",
+    )
     content = widgets.column(
         widgets.column(*noted, spacing=8) if noted else None,
         _questions(session, outcome, show_again),
         _answer(session, outcome, point),
         ToolWords(window, outcome.adapter, session.edits),
-        Arguments(window, outcome.adapter, session.edits, {one.name: one.shown for one in outcome.arguments}, require),
+        Arguments(window, outcome.adapter, session.edits, outcome.arguments, require),
         Steps(window, outcome.adapter),
         widgets.muted("\n".join(map(local, outcome.notes)), 12) if outcome.notes else None,
         WhoGetsIt(window, session.tab.app, outcome.read_only),
         widgets.row(
-            widgets.muted(t("Not what you meant?", "和预期不符？"), expand=True),
+            widgets.muted(missing, 12, expand=True),
             widgets.button(again, partial(show_again, afresh=True), "plain", height=32),
         ),
         spacing=14,

@@ -90,7 +90,7 @@ def _edit(window: Window, dialog: Dialog, app: App, adapter: Adapter) -> Sheet:
     delete = partial(_delete, window, app, name, tool_title(name, tool), dialog)
     content = widgets.column(
         ToolWords(window, adapter, edits),
-        Arguments(window, adapter, edits, {}, None),
+        Arguments(window, adapter, edits, (), None),
         Steps(window, adapter),
         widgets.muted(about, 12),
         widgets.row(

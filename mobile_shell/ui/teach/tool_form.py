@@ -1,6 +1,6 @@
 """A taught tool as its user reads and rewords it, before it is saved and after."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 
 import flet as ft
@@ -8,6 +8,7 @@ import flet as ft
 from mobile_shell.model.apps import App
 from mobile_shell.model.naming import tool_title
 from mobile_shell.teach.editing import MAX_DESCRIPTION, MAX_NAME, TOOL, Edits, name_for_agents, tool_of
+from mobile_shell.teach.inference import Argument
 from mobile_shell.teach.outline import outline
 from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component, use_draft
@@ -18,10 +19,10 @@ from pagewire.adapters import Adapter, describe, describe_access, only_reads
 from pagewire.adapters.format import Part
 
 Require = Callable[[str, bool], object]
-"""Takes an argument's name, and whether an agent must give it."""
+"""Takes an argument's key, and whether an agent must give it."""
 
 _EXAMPLE = 60
-_MOST_EXACT = 6000
+_LONGEST_STEP = 2000
 
 
 @component
@@ -43,7 +44,7 @@ def _use_fields(name: str, part: Part, edits: Edits, key: str, purpose: str) -> 
     def describe_it() -> None:
         edits.descriptions[key] = described.text
 
-    known_as = name_for_agents(typed.text, name) if key in edits.names else name
+    known_as = name_for_agents(typed.text, name) if key in edits.names and typed.text != part.get("title") else name
     helper = t(f"Agents know it as {known_as}", f"智能体看到的名称：{known_as}")
     return widgets.column(
         typed.bind(widgets.field(t("Name", "名称"), on_change=rename, max_length=MAX_NAME, counter="", helper=helper)),
@@ -52,17 +53,18 @@ def _use_fields(name: str, part: Part, edits: Edits, key: str, purpose: str) -> 
                 purpose, on_change=describe_it, multiline=True, max_lines=5, max_length=MAX_DESCRIPTION, counter=""
             )
         ),
-        spacing=14,
+        spacing=20,
     )
 
 
 @component
 def Arguments(
-    window: Window, adapter: Adapter, edits: Edits, shown: Mapping[str, object], require: Require | None
+    window: Window, adapter: Adapter, edits: Edits, drafted: tuple[Argument, ...], require: Require | None
 ) -> ft.Control:
-    """`shown` has what the person gave for each in the showing."""
+    """`drafted` is empty for a saved tool."""
+    keys, shown = {one.name: one.key for one in drafted}, {one.name: one.shown for one in drafted}
     rows = [
-        _Argument(window, name, argument, edits, shown.get(name), require, key=name)
+        _Argument(window, name, argument, edits, shown.get(name), require, key=keys.get(name, name))
         for name, argument in tool_of(adapter)[1].get("arguments", {}).items()
     ]
     nothing = widgets.body(t("Nothing. It does the same each time.", "无需提供，每次执行的内容都相同。"), 14)
@@ -87,7 +89,7 @@ def _Argument(
     head = ft.Container(widgets.row(words, icon), padding=ft.Padding.symmetric(horizontal=12, vertical=8))
     label, needed = t("The agent must give it", "智能体必须提供"), None
     if require:
-        switch = widgets.switch(label, not optional, lambda on: require(name, on))
+        switch = widgets.switch(label, not optional, lambda on: require(key, on))
         needed = widgets.row(widgets.body(label, 14, expand=True), switch)
     return widgets.column(
         widgets.pressable(head, lambda: set_open(not is_open), radius=0),
@@ -117,16 +119,36 @@ def Steps(window: Window, adapter: Adapter) -> ft.Control:
     exact, set_exact = ft.use_state(False)
     reads = only_reads(tool_of(adapter)[1])
     effect = t("It only looks things up.", "只查询，不做更改。") if reads else t("It changes data.", "会更改数据。")
-    steps = describe(adapter)[0].steps if exact else outline(adapter)
-    lines = [f"{number}. {local(step)}" for number, step in enumerate(steps, 1)]
-    text = "\n".join([*lines, *map(local, describe_access(adapter) if exact else ())])
     toggle = t("Show it simply", "显示简要说明") if exact else t("Show exactly what it sends", "显示发送的确切内容")
     return widgets.section(
         t("What it does", "它会做什么"),
         widgets.row(labels.tool_kind(reads), widgets.body(effect, 14, expand=True), spacing=8),
-        widgets.text_box(text if len(text) <= _MOST_EXACT else f"{text[:_MOST_EXACT]}…", 13 if exact else 14),
+        _exactly(adapter) if exact else _simply(adapter),
         widgets.row(widgets.button(toggle, partial(set_exact, not exact), "plain", height=32, key="exact")),
     )
+
+
+def _simply(adapter: Adapter) -> ft.Control:
+    rows = (
+        widgets.row(
+            widgets.muted(f"{number}.", 14),
+            widgets.body(local(step), 14, expand=True),
+            spacing=8,
+            vertical_alignment=widgets.START,
+        )
+        for number, step in enumerate(outline(adapter), 1)
+    )
+    return ft.Container(
+        widgets.column(*rows, spacing=6), padding=12, bgcolor=theme.WELL, border_radius=12, key="simply"
+    )
+
+
+def _exactly(adapter: Adapter) -> ft.Control:
+    """One long step is cut, and hides none that follows it."""
+    lines = [f"{number}. {local(step)}" for number, step in enumerate(describe(adapter)[0].steps, 1)]
+    cut = t("… (an export has the rest)", "…（导出的文件中有完整内容）")
+    lines = [line[:_LONGEST_STEP] + cut * (len(line) > _LONGEST_STEP) for line in lines]
+    return widgets.text_box("\n".join([*lines, *map(local, describe_access(adapter))]))
 
 
 @component

@@ -106,7 +106,9 @@ export class Edits {
     const isPicked = PICKED.test(control.type) && document.readyState === "complete";
     if (!event.isTrusted && (this.#timer || !isPicked) && !control.files) return;
     if (!this.#known.has(control)) this.#known.set(control, isEditor(control) ? "" : defaultState(control));
-    this.#look([control]);
+    // Typing what a field already holds still says that it is one to give.
+    const isTyped = event.isTrusted && event.type === "input" && !isCheckable(control) && !!readState(control);
+    this.#look([control], isTyped);
   }
 
   #onFiles(event: DragEvent & ClipboardEvent): void {
@@ -118,13 +120,14 @@ export class Edits {
   }
 
   /** Notes what has changed since the last look. The person is known to have changed `entered` themselves. */
-  #look(entered: Control[] = []): void {
+  #look(entered: Control[] = [], evenIfSame = false): void {
     const known = this.#known;
     const controls = [...new Set([...this.#controls(), ...entered])];
     const now = new Map(controls.map((one) => [one, readState(one)]));
     this.#known = now;
     if (!this.#timer && !entered.length) return;
-    const hasChanged = (one: Control) => known.has(one) && !isSame(known.get(one), now.get(one));
+    const hasChanged = (one: Control) =>
+      (evenIfSame && entered.includes(one)) || (known.has(one) && !isSame(known.get(one), now.get(one)));
     // An editor may take a key itself, and a checkbox has changed before its event comes.
     const isOwn = (one: Control) =>
       entered.includes(one) ||

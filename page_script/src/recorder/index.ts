@@ -20,6 +20,15 @@ import { Scope } from "./scope.ts";
 
 const KEY = Symbol.for("pagewire.recorder");
 
+/** `location.reload()` would send a form again. */
+function reload(): void {
+  const address = location.href;
+  // Going to the same address with a fragment loads nothing, so the page first takes one that only means the same.
+  if (address.includes("#"))
+    history.replaceState(history.state, "", address.replace("#", /^[^#]*\?/.test(address) ? "&#" : "?#"));
+  location.replace(address);
+}
+
 function start(): void {
   const outbox = new Outbox();
   const onFault = () => outbox.add({ kind: "fault" });
@@ -37,8 +46,7 @@ function start(): void {
   const commands: Record<string, (value: number) => unknown> = {
     mark: () => outbox.add({ kind: "mark" }),
     resend: (number) => outbox.sendFrom(number),
-    // Going to the same address with a fragment loads nothing.
-    reload: () => (location.href.includes("#") ? location.reload() : location.replace(location.href)),
+    reload,
     finish: () => settled().then(() => scope.signal.aborted || outbox.add({ kind: "end" })),
     point() {
       if (pointer) return;

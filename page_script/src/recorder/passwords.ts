@@ -4,7 +4,7 @@ import { attribute, type Control, controlsOf, isCheckable } from "../forms/contr
 import { isSecret } from "../forms/fields.ts";
 import type { Scope } from "./scope.ts";
 
-/** What is sent in a password's place, with a number. `mobile_shell/teach/showing.py` knows it too. */
+/** What is sent in a password's place, with a number. `mobile_shell/teach/inference/recording.py` knows it too. */
 const STAND_IN = "pagewirepassword";
 /** A shorter text would be found all over a page. It is hidden only while its field holds it. */
 const SHORTEST_KEPT = 4;
