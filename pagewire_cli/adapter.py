@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mobile_shell.visible import legible
-from pagewire.adapters import MAX_BYTES, Adapter, AdapterError, describe, describe_access, load
+from pagewire.adapters import MAX_BYTES, Adapter, AdapterError, describe, describe_access, doubts, load
 from pagewire_cli.terminal import one_line, show
 
 
@@ -27,7 +27,10 @@ def run(arguments: argparse.Namespace) -> int:
         for mistake in error.mistakes:
             show(_plain(f"{arguments.file}: {mistake.text}"), sys.stderr)
         return 1
-    show("\n".join(_lines(adapter)))
+    warnings = doubts(adapter)
+    show("\n".join(_lines(adapter, len(warnings))))
+    for warning in warnings:
+        show(_plain(f"{arguments.file}: warning: {warning.text}"), sys.stderr)
     return 0
 
 
@@ -36,10 +39,11 @@ def _plain(text: str) -> str:
     return one_line(legible(text))
 
 
-def _lines(adapter: Adapter) -> Iterator[str]:
+def _lines(adapter: Adapter, warnings: int) -> Iterator[str]:
     tools = describe(adapter)
     writing = sum(not tool.only_reads for tool in tools)
-    yield f"{_plain(adapter['name'])} has no mistakes. Tools: {len(tools)}, of which {writing} can change data."
+    verdict = f"can be used, but see the warnings below ({warnings})" if warnings else "has no mistakes"
+    yield f"{_plain(adapter['name'])} {verdict}. Tools: {len(tools)}, of which {writing} can change data."
     yield from map(_plain, describe_access(adapter))
     for tool in tools:
         yield f"\n{tool.name} ({'only reads' if tool.only_reads else 'can change data'})"

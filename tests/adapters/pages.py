@@ -11,6 +11,11 @@ MANUAL = (Path(__file__).parents[2] / "docs/adapters.md").read_text(encoding="ut
 EXAMPLE = json.loads(re.search(r"```json\n(.*?)```", MANUAL, re.DOTALL)[1])
 TEXT = {"type": "string"}
 OPTIONAL = {"type": "string", "optional": True}
+EDIT = """<title>Ann</title><form id="edit" method="post" action="/save">
+  <label>Name <input name="name" value="Ann"></label>
+  <input name="city" value="Oslo"><select name="team"><option value="1">Red<option value="2">Blue</select>
+  <input type="hidden" name="csrf" value="t0ken-of-the-form"><button>Save</button></form>"""
+SAVED = '<p class="success">Saved.</p>'
 CONNECT = """async ([adapter, access]) => {
   window.session = await Pagewire.connect({adapter: JSON.parse(adapter), user: "ann", badge: access === "ask"});
   return (await session.share({access})).url;
@@ -38,3 +43,7 @@ async def call(host, name, /, **arguments):
     """The text, and the fate of a failure or else None."""
     result = await host.result("tools/call", name=name, arguments=arguments)
     return text_of(result), result["_meta"]["pagewire/fate"] if result.get("isError") else None
+
+
+def writes(app):
+    return [request for request in app.requests if request.method != "GET"]

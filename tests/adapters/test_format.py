@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pagewire.adapters import MAX_BYTES, AdapterError, check, describe, describe_access, dump, literal, load
+from pagewire.adapters import MAX_BYTES, AdapterError, check, describe, describe_access, doubts, dump, literal, load
 from tests.adapters.mistakes import GET, MISTAKES, one
 from tests.adapters.pages import EXAMPLE, TEXT, adapter, tool
 
@@ -30,6 +30,43 @@ def test_all_mistakes_are_listed_and_a_misspelt_key_gets_a_hint():
     assert [mistake.place for mistake in raised.value.mistakes] == ["tools.t.steps[0].tak", "tools.t.steps[1].get"]
 
 
+def test_mistakes_of_shape_and_of_names_are_listed_together():
+    faulty = adapter(a=tool({"submit": "form"}, {"get": "a?b"}, {"get": "{c}"}), b=tool({"get": "{d}", "take": []}))
+    places = {"tools.a.steps[0]", "tools.a.steps[1].get", "tools.a.steps[2].get", "tools.b.steps[0].take"}
+    assert {mistake.place for mistake in check(faulty)} == places
+
+
+@pytest.mark.parametrize(
+    ("faulty", "hint"),
+    [
+        (one({"post": "a", "form": {}}), '"send": "POST"'),
+        (one({"send": "POST", "path": "a", "body": {}}), '"json"'),
+        (one(GET, {"submit": "form", "values": {}}), '"fields"'),
+        (one(GET, a={"type": "string", "required": False}), '"optional"'),
+        (one(GET, result={"fields": {"a": "h1"}}), '{"select"'),
+        (one(GET, result={"equals": "a"}), '"where"'),
+    ],
+)
+def test_a_common_slip_is_one_mistake_that_says_what_to_write(faulty, hint):
+    [mistake] = check(faulty)
+    assert hint in mistake.problem
+
+
+def test_what_is_allowed_but_hardly_meant_gets_a_warning():
+    query = {"a": "{{a}}", "b": "${b}", "c": "c", "d": "{{d}"}
+    step = GET | {"query": query, "headers": {"Referer": "x"}, "status": [200, 302]}
+    given = one(step, a=TEXT, b=TEXT, c=TEXT, e=TEXT | {"enum": ["x"], "default": "y"}, result={"value": "{e}"})
+    assert not check(given) and not doubts(EXAMPLE)
+    assert {doubt.place.removeprefix("tools.t.") for doubt in doubts(given)} == {
+        *("arguments.a", "arguments.c", "arguments.e.default"),
+        *("steps[0].query.a", "steps[0].query.b", "steps[0].headers.Referer", "steps[0].status[1]"),
+    }
+
+
+def test_a_colon_may_stand_wherever_it_cannot_end_a_scheme():
+    assert not check(one(*({"get": path} for path in ["/Special:Search", "./a:b", "https://a.example/v1:find"])))
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
 def test_a_file_loads_however_it_was_saved(encoding):
     named = EXAMPLE | {"name": "员工"}
@@ -40,9 +77,13 @@ def test_a_file_loads_however_it_was_saved(encoding):
     ("data", "said"),
     [
         (b"", "line 1, column 1"),
-        (b'{\n"a": 1,\n}', "line [23]"),
+        (b'{\n"a": 1,\n}', "line [23].*comma"),
+        (b"{ // a\n}", "comments"),
+        (b"{'a': 1}", "double quotes"),
+        (b'{"a": [1e-999]}', r"^a\[0\] is the number"),
+        (b"[1e-99999999999999999999, " + b"1" * 5000 + b"]", "exactly.*exactly"),
         ('{"name": "员工"}'.encode("gbk"), "save it as UTF-8"),
-        (b'{"a": 1, "a": 2}', '"a" twice'),
+        (b'{"b": {"a": 1, "a": 2}}', '^b has the key "a" twice'),
         (b"[NaN]", "NaN"),
         (b"[1e999]", "exactly"),
         (b"[0.10000000000000000555]", "exactly"),
@@ -51,7 +92,7 @@ def test_a_file_loads_however_it_was_saved(encoding):
         (b"[" * 100_000, "nested"),
         (b" " * (MAX_BYTES + 1), "1 MiB"),
     ],
-    ids=range(11),
+    ids=range(15),
 )
 def test_a_file_that_is_no_adapter_gets_its_cause(data, said):
     with pytest.raises(AdapterError, match=said):

@@ -6,23 +6,12 @@ import re
 
 import pytest
 
-from tests.adapters.pages import EXAMPLE, OPTIONAL, TEXT, adapter, call, connect, data, tool
+from tests.adapters.pages import EDIT, EXAMPLE, OPTIONAL, SAVED, TEXT, adapter, call, connect, data, tool, writes
 from tests.forms.server import Reply, redirect
 from tests.mcp.talker import talker
 from tests.support.bundle import bundle
 
 pytestmark = pytest.mark.full
-
-EDIT = """<title>Ann</title><form id="edit" method="post" action="/save">
-  <label>Name <input name="name" value="Ann"></label>
-  <input name="city" value="Oslo"><select name="team"><option value="1">Red<option value="2">Blue</select>
-  <input type="hidden" name="csrf" value="t0ken-of-the-form"><button>Save</button></form>"""
-SAVED = '<p class="success">Saved.</p>'
-TOKEN = "k7Qx/9+Zr=opaque"
-
-
-def writes(app):
-    return [request for request in app.requests if request.method != "GET"]
 
 
 async def test_the_manuals_example_changes_one_email_in_one_small_call(context, django_app, relay):
@@ -98,82 +87,6 @@ async def test_a_form_is_sent_on_its_present_values_and_a_changed_app_stops_befo
         text, fate = await call(host, "save", name="x", city="y")
         assert fate == "not_run" and re.match(rf"Step {step} \(.*\) does not fit the app", text)
     assert len(writes(app)) == 1
-
-
-async def test_a_failure_has_the_fate_of_the_whole_call_and_says_what_was_done(app, use):
-    two = tool(
-        {"send": "POST", "path": "first", "json": {}, "take": {"id": {"json": "/id"}}},
-        {"send": "POST", "path": "second/{id}/{part}", "json": {}},
-        result={"json": "/none"},
-        part=TEXT,
-    )
-    _, host = await use(adapter({"errors": [{"json": "/problem"}], "signedOut": [{"json": "/guest"}]}, two=two))
-    good = data({"id": 5})
-    for first, second, expected, said in [
-        (data({"detail": "No."}, 422), good, "ran", "refused"),
-        (data({"problem": "Too late"}), good, "ran", "Too late"),
-        (data({"errors": [{"message": "Bad"}]}), good, "ran", "Bad"),
-        (data({}, 502), good, "unknown", "502"),
-        (data({}, 401), good, "not_run", "sign in"),
-        (data({"guest": True}), good, "unknown", "sign in"),
-        (data({"ok": True}), good, "ran", "accepted step 1 (POST first)"),
-        (good, data({}, 403), "ran", "accepted step 1 (POST first)"),
-        (good, data({}, 401), "ran", "accepted step 1 (POST first)"),
-        (good, data({}, 500), "unknown", "accepted step 1 (POST first)"),
-        (good, good, None, "The result could not be read"),
-    ]:
-        app.routes |= {"POST /first": first, "POST /second/5/x": second}
-        text, fate = await call(host, "two", part="x")
-        assert (fate, said in text) == (expected, True), text
-    app.requests.clear()
-    text, fate = await call(host, "two", part="..")
-    assert (fate, text[:6], writes(app)) == ("not_run", "Step 2", [])
-
-
-async def test_the_pages_credentials_are_sent_and_never_come_back(app, use):
-    values = {
-        "a": {"cookie": "c"},
-        "b": {"meta": "m"},
-        "c": {"localStorage": "state", "json": "/me/t"},
-        "d": {"sentHeader": "X-Fetch"},
-        "e": {"sentHeader": "x-xhr"},
-        "project": {"sessionStorage": "p", "secret": False},
-    }
-    step = {"send": "GET", "path": "echo", "query": {name: f"{{{name}}}" for name in values}}
-    tools = {"echo": tool(step), "told": tool(step, result={"value": "{a}"})}
-    app.head = '<meta name="m" content="from the meta tag">'
-    app.routes["GET /echo"] = lambda request: data(request.form | {"raw": request.query, "pad": "x"})
-    page, host = await use(adapter({"values": values}, **tools))
-    await page.evaluate(
-        """(token) => {
-          document.cookie = "c=" + encodeURIComponent(token);
-          localStorage.state = JSON.stringify({me: {t: "stored words"}});
-          sessionStorage.p = "project one";
-        }""",
-        TOKEN,
-    )
-    text, fate = await call(host, "echo")
-    assert fate == "not_run" and "open anything in the app" in text
-    await page.evaluate("""async () => {
-      await fetch(new Request("/", {headers: {"X-Fetch": "Basic sent by fetch"}}));
-      const xhr = new XMLHttpRequest();
-      xhr.open("GET", "/");
-      xhr.setRequestHeader("X-XHR", "sent by xhr");
-      xhr.send();
-    }""")
-    secrets = [TOKEN, "from the meta tag", "stored words", "Basic sent by fetch", "sent by xhr"]
-    text, _ = await call(host, "echo")
-    assert list(app.requests[-1].form.values()) == [*secrets, "project one"]
-    assert "project one" in text and not re.search("opaque|meta|words|sent", text), text
-    assert await call(host, "told") == ("[hidden]", None)
-    for padding in range(570, 600, 8):
-        app.routes["GET /echo"] = Reply(f"{'x' * padding} {TOKEN}", 500, "text/plain")
-        assert "k7Q" not in (await call(host, "echo"))[0]
-
-
-async def test_only_an_adapter_that_needs_headers_watches_requests(use):
-    page, _ = await use(adapter(one=tool({"get": ""})))
-    assert await page.evaluate("`${fetch}${XMLHttpRequest.prototype.setRequestHeader}`.split('[native').length") == 3
 
 
 async def test_values_are_found_converted_and_made_afresh(app, use):
@@ -301,6 +214,7 @@ async def test_an_adapter_loads_from_an_address_and_a_faulty_one_is_rejected_wit
     app.routes |= {
         "GET /bom.json": Reply(good.encode("utf-8-sig"), type="application/json"),
         "GET /wide.json": Reply(good.encode("utf-16"), type="application/json"),
+        "GET /twice.json": data(good.replace('"get": ""', '"get": "}", "g\\u0065t": ""')),
         "GET /bad.json": data(adapter(one=tool({"get": "{id}"}))),
     }
     page = await context.new_page()
@@ -308,7 +222,13 @@ async def test_an_adapter_loads_from_an_address_and_a_faulty_one_is_rejected_wit
     for address in ["/bom.json", "/wide.json"]:
         async with talker(await connect(page, address)) as host:
             assert list(await host.tools()) == ["one"]
-    for given, said in [("/bad.json", r"tools\.one\.steps\[0\]\.get uses"), ("/none", "404"), ("/", "a web page")]:
+    faults = {
+        "/bad.json": r"tools\.one\.steps\[0\]\.get uses",
+        "/twice.json": "twice",
+        "/none": "404",
+        "/": "a web page",
+    }
+    for given, said in faults.items():
         with pytest.raises(Exception, match=said):
             await connect(page, given)
 

@@ -73,7 +73,8 @@ class Hooks {
       via,
       method: method.toUpperCase(),
       url: new URL(`${url}`, this.#view.document.baseURI),
-      headers: new Headers(headers),
+      // An iterator can be read only once, and the request needs it.
+      headers: new Headers(typeof Object(headers).next === "function" ? undefined : headers),
       body: /^(GET|HEAD)$/i.test(method) ? undefined : body,
     };
     const told = [...this.#watchers].map((watcher) => quietly(() => watcher(request)));

@@ -1,12 +1,13 @@
 /** A tool's arguments: their schema for hosts, and their values in a call. */
 
 import { invalid } from "../../forms/fill.ts";
+import { isWellFormed, LongNumber, stringify } from "../../wire/exact.ts";
 import type { Json } from "../../wire/jsonrpc.ts";
 import { fileOf } from "../values.ts";
 import { adoptNumbers } from "./checking.ts";
 import type { AdapterTool, Argument } from "./format.ts";
 import { isFile } from "./requests.ts";
-import { isRecord, own } from "./templates.ts";
+import { isRecord, own, textsIn } from "./templates.ts";
 
 const TEXT = { type: "string" };
 const FILE = {
@@ -18,9 +19,11 @@ const FILE = {
 
 function schemaOf({ list, optional, title, description, default: usual, ...rules }: Argument): Json {
   const isUpload = rules.type === "file";
-  const one = isUpload ? FILE : rules;
+  // A bound such as 2^63 is rounded, since no argument that large gets through.
+  const one = isUpload ? FILE : JSON.parse(stringify(rules));
   const hint = isUpload ? `${description ?? ""} A file: its name, and its text or base64.`.trim() : description;
-  const notes = Object.entries({ title, description: hint, default: usual }).filter(([, note]) => note !== undefined);
+  const shown = [usual].flat().some((value) => value instanceof LongNumber) ? undefined : usual;
+  const notes = Object.entries({ title, description: hint, default: shown }).filter(([, note]) => note !== undefined);
   return { ...(list ? { type: "array", items: one } : one), ...Object.fromEntries(notes) };
 }
 
@@ -36,6 +39,7 @@ export function argumentsOf(tool: AdapterTool, input: Json): Json {
   const given = adoptNumbers(input);
   const entries = Object.entries(tool.arguments ?? {}).map(([name, argument]) => {
     const value = own(given, name) ?? argument.default;
+    if (!textsIn(value).every(isWellFormed)) throw invalid(`${name} holds half a character.`);
     for (const one of [value ?? []].flat()) {
       if (argument.type === "file") fileOf(one, name);
       const parts = argument.type === "object" ? Object.values(one as Json).flat() : [];

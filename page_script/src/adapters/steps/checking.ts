@@ -22,6 +22,18 @@ export function adoptNumbers(value: unknown, levels = 1000): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, adoptNumbers(member, levels - 1)]));
 }
 
+/** A reviewer would read the first of two equal keys, and a parser keeps the last. */
+export function parsedAdapter(text: string): unknown {
+  const adapter = parse(text);
+  const objects: Set<string>[] = [];
+  for (const [token, key, colon] of text.matchAll(/("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]/g)) {
+    if (!key) token === "{" ? objects.push(new Set()) : objects.pop();
+    const keys = colon && objects.at(-1);
+    if (keys && keys.size === keys.add(JSON.parse(key as string)).size) throw Error(`it has the key ${key} twice`);
+  }
+  return adapter;
+}
+
 /** A copy that the page can no longer change. Throws at the first mistake, with its place. */
 export function checked(given: unknown): Adapter {
   const adapter = parse(stringify(adoptNumbers(given, MAX_DEPTH), true));

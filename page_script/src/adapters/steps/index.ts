@@ -1,17 +1,18 @@
 /** Loads adapters, and makes tools of them. */
 
 import type { EngineSettings, EngineTool } from "../../engine.ts";
-import { parse, stringify } from "../../wire/exact.ts";
+import { stringify } from "../../wire/exact.ts";
 import { Failure, reasonOf } from "../../wire/failures.ts";
 import type { Json } from "../../wire/jsonrpc.ts";
 import { MIB } from "../../wire/limits.ts";
 import { digest } from "../../wire/tokens.ts";
 import { type Fetched, fetchedOf } from "../fetched.ts";
 import type { UserRule } from "../login/accounts.ts";
+import { SECRET_NAME } from "../secrets.ts";
 import { type Caller, type Site, statusFailure } from "../site.ts";
 import { unwatched } from "../watch.ts";
 import { argumentsOf, inputSchemaOf } from "./arguments.ts";
-import { checked } from "./checking.ts";
+import { checked, parsedAdapter } from "./checking.ts";
 import { type Adapter, type AdapterTool, CREDENTIALS, readingsOf, stepWrites } from "./format.ts";
 import { requestOf } from "./requests.ts";
 import { isSignedOut, Run } from "./run.ts";
@@ -34,7 +35,7 @@ async function download(address: string): Promise<unknown> {
   if (status !== 200) throw Error(`its address answered HTTP ${status}`);
   if (bytes.length > MIB) throw Error("it is over the limit of 1 MiB");
   if (page) throw Error("its address gives a web page, and no JSON");
-  return parse(text || new TextDecoder().decode(bytes));
+  return parsedAdapter(text || new TextDecoder().decode(bytes));
 }
 
 function faulty(given: Json | string, thrown: unknown): never {
@@ -86,7 +87,12 @@ function userOf(scope: Scope, { step, read }: User, answer?: Fetched) {
   scope.answered(source, step?.name);
   scope.take(step?.take, source);
   const user = scope.reader.read({ ...read, optional: true }, { source });
-  return user === undefined || user === null ? user : (scalarText(user) ?? stringify(user)) || null;
+  if (user === undefined || user === null) return user;
+  const text = scalarText(user) ?? stringify(user);
+  // The name is shown and saved. A token tells people apart just as well by its digest.
+  const key = CREDENTIALS.map((kind) => read[kind]).find(Boolean);
+  const isToken = read.secret ?? (!!key && SECRET_NAME.test(read.json?.split("/").at(-1) || key));
+  return (text && isToken ? `#${digest(text).slice(0, 12)}` : text) || null;
 }
 
 function ruleOf(user: User, newScope: () => Scope): UserRule {

@@ -59,6 +59,9 @@ const nodeAt = ({ source, node, value }: Cursor) =>
 
 const comparable = (value: unknown) => (scalarText(value) ?? stringify(value)).replace(/\s+/g, " ").trim();
 
+/** One value if all are the same. */
+const unlessSame = (values: unknown[]) => (distinct(values).length > 1 ? values : values.slice(0, 1));
+
 const distinct = (values: unknown[]) =>
   values.length > 1 ? [...new Map(values.map((value) => [stringify(value), value])).values()] : values;
 
@@ -127,16 +130,22 @@ export class Reader {
   /** Each different value that the reading finds. Undefined if it uses an absent value. */
   #find(reading: Reading, given: Cursor): unknown[] | undefined {
     const { fields, where, default: _, map, date, after, before, join, ...own } = reading;
-    const filters = reading.all ? [] : where?.map(({ equals, contains }) => [equals, contains]);
+    const filters = reading.all ? [] : where;
     if (namesIn([own, filters]).some((name) => this.#context.lookup(name) === undefined)) return;
     const at = this.#start(reading, given);
     if (!at) return;
     if (at.value === null && !at.isData) return [];
     const isList = reading.rows !== undefined || reading.items !== undefined;
     const found = isList ? this.#fromRows(reading, at) : this.#values(reading, at);
-    if (join !== undefined && found.length) return [found.flat().map(scalarText).join(join)];
-    const different = distinct(found);
-    return this.#isResult && different.length > 1 ? found : different;
+    if (join !== undefined && found.length) return [this.#joined(found.flat(), join, reading)];
+    return this.#isResult ? unlessSame(found) : distinct(found);
+  }
+
+  #joined(items: unknown[], join: string, { value }: Reading): string {
+    const texts = items.map((item) => scalarText(item) ?? (item === null ? "" : stringify(item)));
+    const split = join && value && !this.#isResult && items.length && texts.find((text) => text.includes(join));
+    if (split) throw invalid(`${this.#listed([split])} holds ${quoted(join)}, which parts the items.`);
+    return texts.join(join);
   }
 
   #rows({ rows, items }: Reading, at: Cursor): Cursor[] | undefined {
@@ -158,7 +167,7 @@ export class Reader {
     if (where.length && !all) return this.#picked(reading, rows);
     const kept = rows.filter((row) => where.every((test) => this.matches(test, row)?.length !== 0));
     const values = kept.slice(0, limit).flatMap((row) => {
-      const found = distinct(this.#values(reading, row));
+      const found = unlessSame(this.#values(reading, row));
       return found.length > 1 ? [found] : found;
     });
     const more = kept.length - limit;
@@ -169,8 +178,9 @@ export class Reader {
   #picked(reading: Reading, rows: Cursor[]): unknown[] {
     const { lookup } = this.#context;
     const where = reading.where as Reading[];
-    const asked = where.find(({ equals, contains }) => namesIn([equals, contains]).length) ?? (where[0] as Reading);
-    const { equals, contains, absent, ...key } = asked;
+    const wanting = where.filter(({ absent }) => !absent);
+    const asked = wanting.find(({ equals, contains }) => namesIn([equals, contains]).length) ?? wanting[0] ?? {};
+    const { equals, contains, ...key } = asked;
     const wanted = fillData(equals === undefined ? contains : equals, lookup);
     const others = rows.filter((row) => where.every((test) => test === asked || this.matches(test, row)?.length !== 0));
     const keys = others.map((row) => this.matches(equals === undefined ? asked : key, row)?.map(comparable) ?? []);
@@ -178,7 +188,7 @@ export class Reader {
       const text = comparable(one);
       const fitting = others.filter((_, at) => (equals === undefined ? keys[at]?.length : keys[at]?.includes(text)));
       const found = distinct(fitting.flatMap((row) => this.#values(reading, row)));
-      const name = one === undefined ? described(asked) : this.#listed([one]);
+      const name = one === undefined ? described(wanting.length ? asked : { where }) : this.#listed([one]);
       if (found.length > 1) {
         const candidates = fitting
           .slice(0, 100)
@@ -198,7 +208,8 @@ export class Reader {
       throw invalid(`No entry fits ${name}.`, near.length ? `The nearest are ${this.#listed(near)}.` : undefined);
     };
     if (equals === undefined || !Array.isArray(wanted)) return pick(wanted);
-    const picked = wanted.map(pick);
+    const once = new Map([...new Set(wanted)].map((one) => [one, pick(one)]));
+    const picked = wanted.map((one) => once.get(one) as unknown[]);
     return picked.every((found) => found.length) ? [picked.map(([value]) => value)] : [];
   }
 

@@ -3,29 +3,54 @@
 import { controlsOf, type Form } from "../../forms/controls.ts";
 import { invalid } from "../../forms/fill.ts";
 import { ACCEPT } from "../../forms/request.ts";
-import { stringify } from "../../wire/exact.ts";
+import { LongNumber, stringify } from "../../wire/exact.ts";
 import { type Json, object } from "../../wire/jsonrpc.ts";
 import { digest } from "../../wire/tokens.ts";
 import { baseOf, type Fetched, parsePage } from "../fetched.ts";
 import { type Filled, fillForm, isConcealed } from "../form.ts";
 import { SECRET_NAME } from "../secrets.ts";
 import type { SiteRequest } from "../site.ts";
-import { bestOf, fileOf, Misfit } from "../values.ts";
+import { bestOf, fileOf, Misfit, quoted } from "../values.ts";
 import { type Step, stepWrites } from "./format.ts";
 import { select } from "./parts.ts";
 import type { Source } from "./reader.ts";
 import type { Scope } from "./scope.ts";
-import { fillData, fillHeader, fillPath, fillSelector, fillText, isRecord, namesIn, scalarText } from "./templates.ts";
+import {
+  fillData,
+  fillHeader,
+  fillPath,
+  fillSelector,
+  fillText,
+  isRecord,
+  namesIn,
+  own,
+  scalarText,
+} from "./templates.ts";
 
 const ACCEPT_DATA = { Accept: "application/json, text/plain, */*" };
 
+/** A server would take a file of these types for the request's fields. */
+const FORM_TYPE = /^\s*(application\/x-www-form-urlencoded|multipart\/)/;
+
 export const isFile = (value: unknown): boolean =>
-  isRecord(value) && typeof value.name === "string" && typeof (value.text ?? value.base64) === "string";
+  isRecord(value) &&
+  typeof value.name === "string" &&
+  (value.text ?? value.base64) !== undefined &&
+  Object.entries(value).every(([key, part]) => /^(name|text|base64|type)$/.test(key) && typeof part === "string");
 
 const filled = (template: Json | undefined, scope: Scope) => object(fillData(template, scope.lookup));
 
+/** The fields whose names the caller chose, through an argument under "...". */
+export const chosenIn = (template: Json | undefined, { input }: Scope): [string, unknown][] =>
+  namesIn(template?.["..."]).flatMap((name) => Object.entries(object(own(input, name))));
+
 /** A list repeats its field, null leaves it out, and a record is JSON text. */
 function pairsOf(template: Json | undefined, scope: Scope, withFiles = false): [string, string | File][] {
+  for (const [name, value] of chosenIn(template, scope)) {
+    if (name === "_method") throw invalid('"_method" would change what the request does.');
+    if ([value].flat().includes(null))
+      throw invalid(`${quoted(name)} cannot be null here.`, "Leave it out, or give empty text.");
+  }
   return Object.entries(filled(template, scope)).flatMap(([name, given]) => {
     const values = [given].flat().filter((value) => value !== null);
     const sent = (value: unknown) =>
@@ -47,6 +72,8 @@ const addressOf = (path: string, scope: Scope) =>
   scope.site.resolve(needed(fillPath(path, scope.lookup), path, scope), scope.base);
 
 function withQuery(url: URL, { query }: Step, scope: Scope): URL {
+  const [empty] = chosenIn(query, scope).find(([, value]) => Array.isArray(value) && !value.length) ?? [];
+  if (empty) throw invalid(`${quoted(empty)} cannot be an empty list here.`);
   // Not every server reads `+` in a query as a space.
   const added = encodedPairs(query, scope).replaceAll("+", "%20");
   if (added) url.search += `${url.search && "&"}${added}`;
@@ -71,7 +98,11 @@ function headersOf(usual: HeadersInit | undefined, step: Step, scope: Scope): He
 /** The body, and its type unless the browser names that. */
 function bodyOf(step: Step, scope: Scope): [BodyInit?, string?] {
   if (step.form) return [encodedPairs(step.form, scope), "application/x-www-form-urlencoded"];
-  if (step.file) return [fileOf(needed(fillData(step.file, scope.lookup), step.file, scope), "The request")];
+  if (step.file) {
+    const file = fileOf(needed(fillData(step.file, scope.lookup), step.file, scope), "The request");
+    if (FORM_TYPE.test(file.type)) throw invalid(`A file cannot have the type ${quoted(file.type)}.`);
+    return [file];
+  }
   if (step.json !== undefined) {
     const data = fillData(step.json, scope.lookup);
     return [
@@ -133,21 +164,37 @@ function addExtra(form: Form, step: Step, scope: Scope): Filled["preview"]["chan
     .filter((change) => change.before !== change.after && !SECRET_NAME.test(change.label));
 }
 
-/** Of a step that submits. `used` holds the pages that earlier steps have filled. */
-export function formOf(step: Step, scope: Scope, used: Set<Source>): Filled {
-  let source = needed(step.from ? scope.answerOf(step.from) : scope.last, "", scope) as Fetched;
-  // Filling changes a page, so a second form starts from a new copy.
-  if (used.has(source)) source = { ...source, page: parsePage(source.text) };
-  used.add(source);
+/** The values that go into a form's address or headers. Its approval shows them in place of the arguments. */
+function besideForm({ path, query, headers }: Step, scope: Scope): Filled["preview"]["changes"] {
+  const names = new Set(namesIn([path, query, headers]));
+  return [...names].flatMap((label) => {
+    const value = scope.lookup(label);
+    const isShown = value !== undefined && Object.hasOwn(scope.input, label);
+    return isShown ? { label, before: "", after: scalarText(value) ?? stringify(value) } : [];
+  });
+}
+
+/** Fields hold text, and only as text does a long number keep its digits. */
+function fieldsOf({ fields }: Step, scope: Scope): Json {
+  const plain = (value: unknown): unknown =>
+    Array.isArray(value) ? value.map(plain) : value instanceof LongNumber ? value.text : value;
+  return Object.fromEntries(Object.entries(filled(fields, scope)).map(([name, value]) => [name, plain(value)]));
+}
+
+/** Of a step that submits. */
+export function formOf(step: Step, scope: Scope): Filled {
+  const answer = needed(step.from ? scope.answerOf(step.from) : scope.last, "", scope) as Fetched;
+  // Filling changes a page, which later steps and readings must find as the app gave it.
+  const source = { ...answer, page: answer.page && parsePage(answer.text) };
   const form = formIn(source, step, scope);
   if (step.path !== undefined) {
     Element.prototype.setAttribute.call(form, "action", addressOf(step.path, scope).href);
     // A form that only a script sends often names no method.
     if (stepWrites(step)) Element.prototype.setAttribute.call(form, "method", "post");
   }
-  const extra = addExtra(form, step, scope);
+  const extra = [...addExtra(form, step, scope), ...besideForm(step, scope)];
   const button = step.button && needed(fillText(step.button, scope.lookup), step.button, scope);
-  const made = fillForm(source, { form, button, values: filled(step.fields, scope) });
+  const made = fillForm(source, { form, button, values: fieldsOf(step, scope) });
   if (!made.reads && !stepWrites(step))
     throw new Misfit("The adapter says that the form only reads, but it is a POST.");
   const { request, preview } = made;

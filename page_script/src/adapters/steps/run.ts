@@ -4,24 +4,29 @@ import type { Preview } from "../../backend.ts";
 import type { Verdict } from "../../forms/answer.ts";
 import { invalid } from "../../forms/fill.ts";
 import { clip, mainOf } from "../../forms/text.ts";
+import { charsetNamed, decode, startOf } from "../../webmcp/responses.ts";
 import { stringify } from "../../wire/exact.ts";
 import { Failure, reasonOf } from "../../wire/failures.ts";
 import { type Json, toolError } from "../../wire/jsonrpc.ts";
 import { signsOut, soundsLikeAction } from "../actions.ts";
 import type { Fetched } from "../fetched.ts";
 import { readPart } from "../reading.ts";
-import type { Caller, SendOptions } from "../site.ts";
+import { MASK } from "../secrets.ts";
+import type { Caller, SendOptions, Site } from "../site.ts";
 import { checkSeal, submit } from "../submit.ts";
 import { Misfit } from "../values.ts";
 import { type AdapterTool, type Step, stepWrites } from "./format.ts";
 import { described, type Source } from "./reader.ts";
-import { formOf, needed, requestOf } from "./requests.ts";
+import { rehearseRequest, rehearseTake } from "./rehearsal.ts";
+import { chosenIn, formOf, requestOf } from "./requests.ts";
 import type { Scope } from "./scope.ts";
-import { fillHeader, fillPath, namesIn } from "./templates.ts";
+import { isRecord, namesIn, textsIn } from "./templates.ts";
 import { refusalIn, verdictOf } from "./verdicts.ts";
 
 const MAX_TEXT = 50_000;
 const MAX_MESSAGE = 2000;
+/** The statuses of an address that the app may no longer have. */
+const GONE = [404, 405, 410];
 /** The word at which an answer was cut short. Half of a credential would not be recognised as one. */
 const CUT_WORD = /(?<![\w.%+/=|~-])[\w.%+/=|~-]+(?=\n\[\d+ more characters are left out)/g;
 
@@ -34,6 +39,25 @@ function actionOf({ get, submit, send, path, follow }: Step): string {
   return `${send ?? "get"} ${(get ?? path) || "the first page"}`;
 }
 
+/** Text is returned as text whatever its type, since only there can a credential be masked. */
+function contentOf({ text, bytes, headers }: Fetched): string | Blob {
+  const type = headers.get("content-type") ?? "";
+  const isWide = /^utf-16/i.test(charsetNamed(bytes, type) ?? "");
+  const isBinary = /^(image|audio|video)\//.test(type) || /^%PDF-|\0/.test(startOf(bytes));
+  return (
+    text || ((isWide || !isBinary) && decode(bytes, type)) || new Blob([bytes as Uint8Array<ArrayBuffer>], { type })
+  );
+}
+
+/** Records with none of their fields mean that the page has changed. One such row may be a list's heading. */
+function isHollow(value: unknown): boolean {
+  const records = [value].flat().filter(isRecord);
+  return records.length > (Array.isArray(value) ? 1 : 0) && records.every((record) => !Object.keys(record).length);
+}
+
+/** The sites of which a result has had a mask in place of some of its text. */
+const masked = new WeakSet<Site>();
+
 /** The app's own answer to a write, when nothing else was written. */
 class Refusal extends Error {}
 
@@ -41,12 +65,11 @@ export class Run {
   readonly #tool: AdapterTool;
   readonly #scope: Scope;
   readonly #call: Caller;
-  readonly #filled = new Set<Source>();
   /** The steps that wrote, and that the app accepted. */
   readonly #done: Step[] = [];
-  /** The step in hand, and whether the app has answered it. */
+  /** The step in hand, and how far its request is. */
   #step: Step;
-  #isAnswered = false;
+  #stage: "new" | "made" | "answered" = "new";
   #message = "";
 
   constructor(tool: AdapterTool, scope: Scope, call: Caller) {
@@ -60,7 +83,7 @@ export class Run {
   preview(): Promise<Preview | undefined> {
     return this.#explained(async () => {
       for (const step of this.#steps()) {
-        if (stepWrites(step)) return formOf(step, this.#scope, this.#filled).preview;
+        if (stepWrites(step)) return formOf(step, this.#scope).preview;
         await this.#run(step);
       }
     });
@@ -76,7 +99,10 @@ export class Run {
       throw thrown;
     }
     const result = this.#result();
-    return typeof result === "string" ? this.#clipped(result, MAX_TEXT) : result;
+    if (typeof result !== "string") return result;
+    const text = this.#scope.masker()(result);
+    if (text !== result) masked.add(this.#scope.site);
+    return clip(text, MAX_TEXT);
   }
 
   #name = (step: Step): string => `${this.#tool.steps.indexOf(step) + 1} (${actionOf(step)})`;
@@ -85,60 +111,71 @@ export class Run {
   #clipped = (text: string, limit: number): string =>
     text.length > limit ? clip(this.#scope.masker()(text), limit) : text;
 
-  #isLeftOut({ when }: Step): boolean {
-    return !!when && (this.#scope.lookup(when) ?? false) === false;
+  /** False if that depends on a step that is still to come. */
+  #runs({ when, take }: Step): boolean {
+    if (!when || (this.#scope.lookup(when) ?? false) !== false) return true;
+    if (this.#scope.isKnown(when)) this.#scope.leaveOut(take);
+    return false;
   }
 
   *#steps(): Generator<Step> {
     for (const [at, step] of this.#tool.steps.entries()) {
       this.#step = step;
-      this.#isAnswered = false;
-      if (this.#isLeftOut(step)) continue;
-      if (stepWrites(step) && !this.#done.length) this.#checkAhead(this.#tool.steps.slice(at + 1));
+      this.#stage = "new";
+      if (!this.#runs(step)) continue;
+      if (stepWrites(step) && !this.#done.length) this.#rehearse(this.#tool.steps.slice(at));
       this.#step = step;
       yield step;
     }
   }
 
-  /** Finds, before the first write, what is already known to stop a later step. */
-  #checkAhead(steps: Step[]): void {
-    const { lookup, isKnown, adapter } = this.#scope;
-    const sofar = (name: string) => (isKnown(name) ? lookup(name) : "x");
+  /** `steps` begin with the first write. */
+  #rehearse(steps: Step[]): void {
+    const scope = this.#scope;
+    const hasMask = masked.has(scope.site) && textsIn(scope.input).some((text) => text.includes(MASK));
+    // A form knows what each field holds, and so checks this itself.
+    if (hasMask && steps.some((step) => step.send && stepWrites(step)))
+      throw invalid(
+        `An argument has "${MASK}", which would replace a secret that a result left out.`,
+        "Ask the user to edit it.",
+      );
     for (const step of steps) {
       this.#step = step;
-      if (this.#isLeftOut(step)) continue;
-      const { get, path = get, query, fields, extra, form, multipart, json } = step;
-      const headers = Object.values({ ...(step.send && adapter.headers), ...step.headers });
-      for (const name of namesIn([query, fields, extra, form, multipart, json])) sofar(name);
-      for (const header of headers) fillHeader(header, sofar);
-      needed(fillPath(path ?? "", sofar), path, this.#scope);
+      if (!this.#runs(step)) continue;
+      if (step !== steps[0]) rehearseRequest(step, scope);
+      rehearseTake(step, scope);
     }
   }
 
   /** An argument, or a link in the app, must not turn a read into an action that the adapter's author never saw. */
-  #checkRead({ follow, get, path = get, writes }: Step, url: URL): void {
+  #checkRead({ follow, get, path = get, query, writes }: Step, url: URL): void {
     if (writes === false) return;
+    const pairs = chosenIn(query, this.#scope).flatMap(([name, value]) => textsIn(value).map((text) => [name, text]));
+    const chosen = new URL(`/?${new URLSearchParams(pairs)}`, url);
     const acts = follow
       ? signsOut(url) || (soundsLikeAction(url) && !this.#tool.steps.some(stepWrites))
       : namesIn(path).length > 0 && signsOut(new URL(url.pathname, url));
-    if (acts) throw invalid("That address looks like an action or a sign-out, and this step only reads.");
+    if (acts || signsOut(chosen) || soundsLikeAction(chosen))
+      throw invalid("That address looks like an action or a sign-out, and this step only reads.");
   }
 
   async #send(step: Step, writes: boolean): Promise<[Fetched, Verdict]> {
     const [scope, call] = [this.#scope, this.#call];
     const options: SendOptions = { writes, isLapsed: (answer) => isSignedOut(scope, answer) };
     if (step.submit) {
-      const filled = formOf(step, scope, this.#filled);
+      const filled = formOf(step, scope);
       if (writes) checkSeal(filled.preview, call);
+      this.#stage = "made";
       const { answer, verdict, hasMessage } = await submit(scope.site, filled, call, options);
-      this.#isAnswered = true;
+      this.#stage = "answered";
       const isPageText = verdict.outcome === "accepted" && answer.page && !hasMessage;
       return [answer, isPageText ? { ...verdict, text: "" } : verdict];
     }
     const request = requestOf(step, scope);
     if (!writes) this.#checkRead(step, new URL(request.url));
+    this.#stage = "made";
     const answer = await scope.site.send(request, call, options);
-    this.#isAnswered = true;
+    this.#stage = "answered";
     return [answer, await verdictOf(step, writes, answer, scope, call)];
   }
 
@@ -149,19 +186,28 @@ export class Run {
     scope.answered(answer, step.name);
     const said = (text: string) => (text ? `\n${this.#clipped(text, MAX_MESSAGE).replace(CUT_WORD, "")}\n` : "");
     const isListed = step.status?.includes(answer.status);
-    const outcome = isListed && answer.status >= 300 ? "accepted" : verdict.outcome;
     const refusal = answer.status < 500 ? refusalIn(answer, step, scope) : "";
-    if (refusal || outcome === "refused") {
-      const reason = `The app refused it.${said(refusal || verdict.text)}`;
-      throw writes && !this.#done.length
-        ? new Refusal(reason.trim())
-        : new Failure("app_error", reason, { fate: writes ? "ran" : "not_run" });
-    }
     const met = step.expect?.map((condition) => scope.reader.matches(condition, { source: answer })?.length) ?? [];
     const unmet = step.expect?.[met.indexOf(0)];
+    const outcome = isListed && answer.status >= 300 ? "accepted" : verdict.outcome;
+    // A record may have a status "failed", or an error, of its own.
+    const isDisputed =
+      writes &&
+      outcome === "refused" &&
+      verdict.text === answer.text &&
+      answer.status < 300 &&
+      !unmet &&
+      met.some(Boolean);
+    if (refusal || (outcome === "refused" && !isDisputed)) {
+      const reason = `The app refused it.${said(refusal || verdict.text)}`;
+      const place = GONE.includes(answer.status) ? `Step ${this.#name(step)}: ` : "";
+      throw writes && !this.#done.length
+        ? new Refusal(place + reason.trim())
+        : new Failure("app_error", reason, { fate: writes ? "ran" : "not_run" });
+    }
     const misfit = isListed === false ? `has the status ${answer.status}` : unmet && `does not fit ${described(unmet)}`;
     const isVouchedFor = answer.status < 300 && (met.some(Boolean) || (isListed && answer.status !== 200));
-    if (writes && (misfit || (outcome === "unknown" && !isVouchedFor))) {
+    if (writes && (misfit || isDisputed || (outcome === "unknown" && !isVouchedFor))) {
       const reason = `Pagewire cannot tell whether the app accepted it${misfit ? `: the answer ${misfit}` : ""}.`;
       throw new Failure("lost", reason + said(verdict.text), { fate: "unknown" });
     }
@@ -181,12 +227,14 @@ export class Run {
       if (thrown instanceof Refusal) throw thrown;
       const failure = thrown instanceof Failure ? thrown : new Failure("internal", `${reasonOf(thrown)}.`);
       const [step, done] = [this.#step, this.#done];
-      const isOpen = this.#isAnswered && stepWrites(step) && !done.includes(step) && failure.fate === "not_run";
+      // Only a `Failure` knows whether a request that was made went out.
+      const mayBeSent = this.#stage === "answered" || (this.#stage === "made" && failure !== thrown);
+      const isOpen = mayBeSent && stepWrites(step) && !done.includes(step) && failure.fate === "not_run";
       const fate = isOpen || failure.fate === "unknown" ? "unknown" : done.length ? "ran" : failure.fate;
       const changed = failure instanceof Misfit && !done.includes(step);
       const reason = [
         done.length && `The app accepted step ${done.map(this.#name).join(" and step ")}, and that stays done.`,
-        changed ? `Step ${this.#name(step)} does not fit the app:` : `Step ${this.#tool.steps.indexOf(step) + 1}:`,
+        `Step ${this.#name(step)}${changed ? " does not fit the app" : ""}:`,
         failure.reason,
       ];
       const advice = [failure.advice, done.length && "Repeating the call would repeat what was done."];
@@ -205,9 +253,8 @@ export class Run {
     let problem = "";
     try {
       const value = result && this.#scope.resultReader().read(result, { source });
-      const text = typeof value === "string" ? value : stringify(value);
-      // A record with none of its fields means that the page has changed.
-      if (value !== undefined && !(result?.fields && text === "{}")) return text;
+      if (value !== undefined && !(result?.fields && isHollow(value)))
+        return typeof value === "string" ? value : stringify(value);
       if (result && !result.optional) problem = `Nothing fits ${described(result)}.`;
     } catch (thrown) {
       if (!this.#done.length) throw thrown;
@@ -222,8 +269,6 @@ export class Run {
     if (problem) throw new Failure("app_error", `The result does not fit the app: ${problem}`);
     if (result) return "Nothing was found.";
     if (this.#tool.steps.some(stepWrites)) return "No write was needed for these arguments, so nothing was changed.";
-    if (source.page) return readPart(mainOf(source.page), source.url);
-    const type = source.headers.get("content-type") ?? "";
-    return source.text || new Blob([source.bytes as Uint8Array<ArrayBuffer>], { type });
+    return source.page ? readPart(mainOf(source.page), source.url) : contentOf(source);
   }
 }

@@ -18,6 +18,8 @@ export class Scope implements Context {
   readonly reader = new Reader(this);
   /** The answer of the last step that ran. */
   last?: Source;
+  /** The call's arguments. */
+  readonly input: Json;
   readonly #home: string;
   readonly #readings: Map<string, Reading>;
   readonly #values: Map<string, unknown>;
@@ -31,6 +33,7 @@ export class Scope implements Context {
   constructor(site: Site, adapter: Adapter, home?: string, values: Readings = {}, input: Json = {}) {
     this.site = site;
     this.adapter = adapter;
+    this.input = input;
     this.#home = home ?? location.href;
     this.#readings = new Map(Object.entries({ ...adapter.values, ...values }));
     this.#values = new Map(Object.entries(input));
@@ -40,7 +43,7 @@ export class Scope implements Context {
     const reading = this.#readings.get(name);
     if (!reading) return this.#values.get(name);
     const known = reading.now || reading.nonce ? this.#values : this.#current;
-    if (!known.has(name)) known.set(name, this.#read(name, reading, screen()));
+    if (!known.has(name)) known.set(name, this.read(name, reading));
     return known.get(name);
   };
 
@@ -60,19 +63,22 @@ export class Scope implements Context {
     return new Reader({ ...(this as Context), lookup }, true);
   }
 
-  #read(name: string, reading: Reading, source: Source): unknown {
+  /** A named value, which is hidden if it is a credential. */
+  read(name: string, reading: Reading, source = screen()): unknown {
+    const isCredential = CREDENTIALS.some((kind) => kind in reading);
     let value: unknown;
     try {
       value = this.reader.read(reading, { source });
     } catch (thrown) {
-      if (!(thrown instanceof Misfit) || !CREDENTIALS.some((kind) => kind in reading)) throw thrown;
+      // The reader's own error would quote what it found.
+      if (!isCredential || (reading.secret === false && !(thrown instanceof Misfit))) throw thrown;
       const advice = reading.sentHeader
         ? "Ask the user to open anything in the app, and try again."
         : "The user may need to sign in again.";
       throw new Misfit(`The page has no ${name} for the adapter to send.`, advice);
     }
     const isSecret =
-      CREDENTIALS.some((kind) => kind in reading) ||
+      isCredential ||
       SECRET_NAME.test(name) ||
       namesIn([reading.value, reading.default]).some((used) => this.#secret.has(used));
     if (reading.secret ?? isSecret) {
@@ -99,7 +105,12 @@ export class Scope implements Context {
   }
 
   take(readings: Readings = {}, source: Source): void {
-    for (const [name, reading] of Object.entries(readings)) this.#values.set(name, this.#read(name, reading, source));
+    for (const [name, reading] of Object.entries(readings)) this.#values.set(name, this.read(name, reading, source));
+  }
+
+  /** The values of a step that is left out are known to be absent. */
+  leaveOut(readings: Readings = {}): void {
+    for (const name of Object.keys(readings)) this.#values.set(name, undefined);
   }
 
   /** The address at which the app is mounted, which ends in a slash. */

@@ -1,6 +1,7 @@
 /** The values that the page itself supplies, and those that are made afresh. */
 
-import { cookies } from "../secrets.ts";
+import { signsOut } from "../actions.ts";
+import { cookies, SECRET_NAME } from "../secrets.ts";
 import type { Site } from "../site.ts";
 import { watchPageRequests } from "../watch.ts";
 import type { Reading } from "./format.ts";
@@ -8,12 +9,30 @@ import type { Reading } from "./format.ts";
 const ALPHABETS = { hex: "0123456789abcdef", digits: "0123456789", letters: "abcdefghijklmnopqrstuvwxyz" };
 
 /** By their names in lower case. They outlast a change of settings, since the page may not send them again soon. */
-const sentHeaders = new Map<string, string>();
+const sentHeaders = new Map<string, { value: string; wasStored: boolean }>();
+
+/** Whether the page keeps a header's token in web storage or a cookie. */
+function isStored(value: string): boolean {
+  const token = value.replace(/^\w+ /, "");
+  const stored = [localStorage, sessionStorage].flatMap((storage) => Object.values<string>(storage ?? {}));
+  return [...stored, ...cookies().values()].some((text) => text.includes(token));
+}
 
 export function rememberHeaders(site: Site, signal: AbortSignal): void {
   watchPageRequests(({ url, headers }) => {
-    if (site.has(url)) for (const [name, value] of headers) sentHeaders.set(name, value);
+    if (!site.has(url)) return;
+    if (signsOut(new URL(url.pathname, url))) return sentHeaders.clear();
+    for (const [name, value] of headers)
+      if (sentHeaders.get(name)?.value !== value)
+        sentHeaders.set(name, { value, wasStored: SECRET_NAME.test(name) && isStored(value) });
   }, signal);
+}
+
+/** Many apps sign out only by dropping their token, which their server would still take. */
+function sentHeader(name: string): string | undefined {
+  const sent = sentHeaders.get(name);
+  if (sent?.wasStored && !isStored(sent.value)) sentHeaders.delete(name);
+  return sentHeaders.get(name)?.value;
 }
 
 function random(alphabet: string, length: number): string {
@@ -41,5 +60,5 @@ export function credentialOf(reading: Reading, fetched?: ParentNode): string | n
   if (reading.meta) return metaIn(fetched, reading.meta) ?? metaIn(document, reading.meta);
   if (reading.localStorage) return localStorage.getItem(reading.localStorage);
   if (reading.sessionStorage) return sessionStorage.getItem(reading.sessionStorage);
-  return sentHeaders.get(`${reading.sentHeader}`.toLowerCase());
+  return sentHeader(`${reading.sentHeader}`.toLowerCase());
 }

@@ -35,6 +35,10 @@ export function scalarText(value: unknown): string | undefined {
   return typeof value === "object" || value === undefined ? undefined : `${value}`;
 }
 
+/** Each plain value inside `value`, as text. */
+export const textsIn = (value: unknown): string[] =>
+  isRecord(value) || Array.isArray(value) ? Object.values(value).flatMap(textsIn) : [scalarText(value) ?? []].flat();
+
 export function fillText(template: string, lookup: Lookup, escaped = (text: string, _name: string) => text) {
   if (namesIn(template).some((name) => lookup(name) === undefined)) return;
   return template.replace(PLACEHOLDER, (_, name?: string) => {
@@ -87,19 +91,20 @@ export function fillPointer(template: string, lookup: Lookup): string[] | undefi
 
 /** The first record, with the changes that the others make to it. */
 function startOf(templates: unknown, lookup: Lookup): Json | undefined {
-  const records = [templates].flat().flatMap((template) => {
+  const [first, ...others] = [templates].flat().map((template) => {
     const record = fillData(template, lookup);
     if (record !== undefined && !isRecord(record)) throw invalid(`${namesIn(template)} is not a record.`);
-    return record ?? [];
-  }) as Json[];
-  const [first, ...changes] = records;
+    return record;
+  });
+  const changes = others.filter((change) => change !== undefined);
+  if (!first && changes.length) throw invalid(`It needs the record ${namesIn(templates)[0]}, to change it.`);
   const added = changes.flatMap((change) => Object.keys(change)).find((key) => own(first, key) === undefined);
   if (added !== undefined)
     throw invalid(
       `The record has no field ${JSON.stringify(added)}.`,
       `It has ${Object.keys(first as Json).join(", ")}.`,
     );
-  return first && Object.fromEntries(records.flatMap((record) => Object.entries(record)));
+  return first && Object.fromEntries([first, ...changes].flatMap((record) => Object.entries(record)));
 }
 
 /** JSON of the template's shape. `present` is what a record already has in this place. */
