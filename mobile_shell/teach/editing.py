@@ -72,6 +72,12 @@ def edited(adapter: Adapter, edits: Edits) -> Adapter:
         [(most, times)] = Counter(names.values()).most_common(1)
         if times > 1:
             raise ShellError(f'Two details are both called "{most}".', f"有两项信息都叫“{most}”。")
+        found = {*tool.get("values", ()), *(name for step in tool["steps"] for name in step.get("take", ()))}
+        if used := next((name for name in names.values() if name in found), None):
+            raise ShellError(
+                f'The tool\'s own steps use the name "{used}". Choose another.',
+                f"工具的步骤已使用“{used}”这个名称，请换一个。",
+            )
         _rename_arguments(adapter, tool, names)
     if mistakes := check(adapter):
         raise AdapterError(mistakes)

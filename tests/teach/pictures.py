@@ -14,7 +14,7 @@ from playwright.async_api import async_playwright
 from tests.screens.pictures import save
 from tests.teach.window import in_qt_window, resize_qt_window
 
-SIZE = (380, 780)
+SIZE = (390, 850)
 KEY = 250
 """Milliseconds, which makes 48 words a minute."""
 READING = 10

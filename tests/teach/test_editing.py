@@ -57,7 +57,7 @@ def test_an_argument_cannot_take_the_name_of_a_value_that_a_step_finds():
     taking = {"get": "/", "take": {"token": {"select": "#token"}}}
     adapter = adapter_with(taking, {"send": "POST", "path": "/a", "json": ["{token}", "{title}", "{body}"]})
     assert edited(adapter, Edits()) == adapter
-    with pytest.raises(ValueError, match="token"):
+    with pytest.raises(ValueError, match='use the name "token"'):
         edited(adapter, Edits({"title": "token"}))
 
 

@@ -1,13 +1,19 @@
 """The demo's expense app is taught through the real screens, on each surface that injects the script."""
 
+import os
 from datetime import date
 from decimal import Decimal
+from unittest.mock import patch
 
 import pytest
 
+from mobile_shell.shell import Shell
 from pagewire_cli.demo.expenses.claims import Details
+from tests.shell.engines import webkit_views, xdotool
+from tests.shell.rig import agent
 from tests.support.flet_ui import assert_nothing_failed_to_draw
-from tests.support.host import plain_host, text_of
+from tests.support.host import eventually, plain_host, text_of
+from tests.teach.rig import TIMEOUTS, loaded
 from tests.teach.window import in_qt_window, in_side_panel, on_phone
 
 pytestmark = pytest.mark.full
@@ -62,3 +68,24 @@ async def test_a_claim_and_a_search_become_tools_and_no_file_holds_the_recording
     stored = b"".join(file.read_bytes() for file in demo.shell.store.folder.iterdir() if file.is_file())
     assert b"create_claim" in stored
     assert not [shown for shown in (token, "Lunch with a supplier", "38.50") if shown.encode() in stored]
+
+
+async def test_webkit_as_on_an_iphone_records_real_keys_across_a_page_load(relay, app, tmp_path):
+    form = "<form method=post action=/save><input name=text aria-label=Text style='width: 20em; height: 6em'></form>"
+    url = app.add("/", f"<!doctype html><title>Notes</title>{form}")
+    options = {"relay": relay, "folder": tmp_path / "shell", "keychain": None, "tab_timeouts": TIMEOUTS}
+    async with webkit_views(tmp_path) as views, Shell(views.surface(), **options) as shell:
+        tab = await loaded(shell.tabs.visit(shell.tabs.add_app(url, "Notes"), f"{url}#new", new=True))
+        session = shell.teacher.start(tab)
+        await session.record()
+        assert app.asked.count("/") == 2 and (await loaded(tab)).url == f"{url}#new"
+        await views.tap(tab)
+        with patch.dict(os.environ, DISPLAY=views._display):
+            await xdotool("type", "milk\r")
+        await eventually(lambda: app.posts, 60)
+        await session.done()
+        name = session.save()
+        await eventually(lambda: name in tab.tools, 60)
+        async with agent(shell, tab=tab) as host:
+            assert "Saved successfully" in text_of(await host.call(name, text="tea"))
+    assert [body for _, body in app.posts] == [b"text=milk", b"text=tea"]
