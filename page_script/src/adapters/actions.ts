@@ -64,7 +64,9 @@ const pairsOf = (url: URL) => [...new URLSearchParams(url.search.replaceAll(";",
 
 /** Whether a parameter carries a credential. `sid=7` is a student. */
 export const isCredential = (name: string, value: string): boolean =>
-  !!value && SECRET_NAME.test(name) && (value.length >= 12 || /token|[cx]srf|nonce|sectok|passw/i.test(name));
+  SECRET_NAME.test(name)
+    ? value.length >= 12 || (!!value && /token|[cx]srf|nonce|sectok|passw/i.test(name))
+    : /^((rss|atom|feed)[-_]?)?key$/i.test(name) && /^[a-z\d]{32,}$/i.test(value);
 
 /** A session's id is no sign of an action, and the cookie does its work. */
 export const isSession = (name: string): boolean => /sess(ion)?[-_]?id$|^sid$/i.test(name);

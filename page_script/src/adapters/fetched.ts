@@ -1,6 +1,6 @@
 /** An answer of the app, read whole, and parsed if it is a page. */
 
-import { type Answer, pageIn } from "../forms/answer.ts";
+import { type Answer, isData, pageIn } from "../forms/answer.ts";
 import { lineOf } from "../forms/text.ts";
 import { charsetNamed, decode, startOf } from "../webmcp/responses.ts";
 import { Failure } from "../wire/failures.ts";
@@ -38,7 +38,7 @@ async function bodyOf({ body }: Response): Promise<Uint8Array> {
 
 /** An inert document of `text`, if that is HTML. Only with `mayBePatch` is markup without a body taken for a fragment. */
 export function parsePage(text: string, type = "text/html", mayBePatch = false): ParentNode | undefined {
-  const isWhole = !mayBePatch && !/^\s*([[{]|<(t[rdh]|tbody|template|turbo-stream)\b)/i.test(text);
+  const isWhole = !mayBePatch && !isData(text) && !/^\s*<(t[rdh]|tbody|template|turbo-stream)\b/i.test(text);
   try {
     const page = pageIn(isWhole ? `<!doctype html>${text}` : text, type);
     // A script shows one of these at once, and each of the others on a click.

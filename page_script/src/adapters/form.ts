@@ -8,7 +8,6 @@ import { checkFilled, invalid } from "../forms/fill.ts";
 import { actionOf, type FormRequest, requestOf, setting } from "../forms/request.ts";
 import { isHidden } from "../forms/text.ts";
 import { isObject, type Json } from "../wire/jsonrpc.ts";
-import { digest } from "../wire/tokens.ts";
 import { isActionLabel } from "./actions.ts";
 import { encoded, legacyCharset } from "./charsets.ts";
 import { type Fetched, titleOf } from "./fetched.ts";
@@ -22,12 +21,11 @@ import {
   labelsOf,
   namesOf,
   plain,
-  subjectOf,
 } from "./labels.ts";
 import { SIGN_OUT } from "./lapse.ts";
 import { joinPickers } from "./pickers.ts";
 import { addToken, adoptAction, scriptedAction } from "./scripted.ts";
-import { SECRET_NAME } from "./secrets.ts";
+import { sealOf } from "./seals.ts";
 import { bestOf, fieldsNamed, listed, Misfit, mayTake, quoted, setField, setHidden, shownValue } from "./values.ts";
 
 export { Misfit };
@@ -57,11 +55,6 @@ export interface Filled {
   /** The passwords that were filled in. */
   secrets: string[];
 }
-
-/** A hidden field that names a record. The others may change with each load, and so cannot be sealed. */
-const RECORD = /^([^=]*[^a-z=])?(id|pk|ID)=.{1,16}$|^[^=]*[a-z]Id=.{1,16}$/;
-
-export const recordOf = (form: Form): string[] => subjectOf(form).filter((pair) => RECORD.test(pair));
 
 export const isPost = (form: Form, button?: Control): boolean =>
   /^post$/i.test(setting(form, button, "method")) || scriptedAction(form) !== undefined;
@@ -225,9 +218,7 @@ export function fillForm(source: Fetched, filling: Filling): Filled {
     button: button ? buttonLabel(button) : "",
     changes,
   };
-  const { origin, pathname, searchParams } = actionOf(form, button, url);
-  const query = [...searchParams].filter(([name]) => !SECRET_NAME.test(name));
-  const seal = digest(JSON.stringify([shown, request.method, origin, pathname, query, recordOf(form)]));
+  const seal = sealOf(shown, request.method, actionOf(form, button, url), form);
   const secrets = [...given.keys()].map(controlOf).flatMap((one) => (one.type === "password" ? one.value : []));
   return { source, form, button, request, reads, preview: { ...shown, seal }, sent, secrets };
 }

@@ -69,6 +69,17 @@ export function choiceOf(one: Control | HTMLOptionElement): Choice {
 
 export const choicesIn = (group: Group): Choice[] | undefined => choicesOf(group)?.map(choiceOf);
 
+/** Names one of `choices` by its label, and by its value too where the label could mean another. */
+export function choiceNamer(choices: Choice[]): (choice: Choice) => string {
+  const meanings = new Map<string, Set<string>>();
+  for (const { label, value } of choices)
+    for (const text of [label, value]) meanings.set(text, (meanings.get(text) ?? new Set<string>()).add(value));
+  return ({ label, value }) => {
+    if (!value) return '""';
+    return !label ? value : (meanings.get(label)?.size ?? 1) > 1 ? `${label} (value ${value})` : label;
+  };
+}
+
 export function buttonsOf(form: Form): Control[] {
   const images = Element.prototype.querySelectorAll.call(form, "input[type=image]");
   const all = [...member(form, "elements"), ...images] as Control[];

@@ -46,8 +46,13 @@ export function navigationIn(page: ParentNode, url: string, other?: ParentNode):
   const nameOf = (link: Element) => link.textContent.trim();
   const known = new Set([...(other?.querySelectorAll("a[href]") ?? [])].map(nameOf));
   const isKnown = (element: Element) => all(element, "a[href]").every((link) => known.has(nameOf(link)));
+  // Comparing two elements' places walks the siblings between them, so what is above the heading is listed once.
+  const above = new Set<Element>();
+  const walker = document.createTreeWalker(page, NodeFilter.SHOW_ELEMENT);
+  if (!main && known.size && heading) while (walker.nextNode() !== heading) above.add(walker.currentNode as Element);
+  for (let node = heading; node; node = node.parentElement) above.delete(node);
   const repeats = (element: Element) => {
-    if (main || !known.size || !heading || heading.compareDocumentPosition(element) !== 2) return false;
+    if (!above.has(element)) return false;
     return all(element, "a[href]").length >= MIN_LINKS && isKnown(element) && density(element) > 0.7;
   };
   return (element) => {

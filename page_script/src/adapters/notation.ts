@@ -2,7 +2,7 @@
 
 import { attribute, type Control, type Form, isCheckable } from "../forms/controls.ts";
 import { type Field, type Group, isMultiple, isSecret, isSwitch } from "../forms/fields.ts";
-import { allFieldsOf, buttonLabel, buttonsOf, type Choice, choiceOf, choicesIn, namesOf, tidy } from "./labels.ts";
+import { allFieldsOf, buttonLabel, buttonsOf, choiceNamer, choiceOf, choicesIn, namesOf, tidy } from "./labels.ts";
 
 /** A longer list of choices is summarised. */
 const MAX_CHOICES = 12;
@@ -11,21 +11,19 @@ const SAMPLE = 3;
 const TEMPLATE = /__(prefix|index|name)__/i;
 const HINTED = /^(password|file|date|time|datetime-local|month|week|number|color)$/;
 
-/** Each choice by its label, and by its value too where that is needed to name it. */
-export function choiceNames(choices: Choice[]): string[] {
-  const counts = new Map<string, number>();
-  for (const { label } of choices) counts.set(label, (counts.get(label) ?? 0) + 1);
-  const values = new Set(choices.map(({ value }) => value));
-  return choices.map(({ label, value }) => {
-    if (!value) return '""';
-    const isClear = counts.get(label) === 1 && (label === value || !values.has(label));
-    return !label ? value : isClear ? label : `${label} (value ${value})`;
-  });
-}
+/** Stands for a space of a value while a line's own spaces are tidied. No parsed text has it. */
+export const KEPT_SPACE = "\0";
+
+/** A value exactly, since an agent may change a part of it and send it back. */
+const literal = (value: unknown) =>
+  JSON.stringify(value)
+    .replace(/[^\S ]|\u200b/g, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`)
+    .replaceAll(" ", KEPT_SPACE);
 
 function chosenIn(group: Group): string[] {
   const chosen = group[0].selectedOptions ?? group.filter((one) => one.checked);
-  return [...chosen].map(choiceOf).flatMap(({ label, value }) => (value ? label || value : []));
+  const nameOf = choiceNamer(choicesIn(group) ?? []);
+  return [...chosen].map(choiceOf).flatMap((choice) => (choice.value ? nameOf(choice) : []));
 }
 
 function notationOf(group: Group, name: string): string {
@@ -35,13 +33,13 @@ function notationOf(group: Group, name: string): string {
   const choices = choicesIn(group);
   if (choices) {
     const chosen = chosenIn(group);
-    const names = choiceNames(choices).map((one) => (one.includes("|") ? JSON.stringify(one) : one));
+    const names = choices.map(choiceNamer(choices)).map((one) => (one.includes("|") ? JSON.stringify(one) : one));
     const offered = names.length > MAX_CHOICES ? [...names.slice(0, SAMPLE), `… ${names.length} in all`] : names;
     const value = isMultiple(group) ? chosen : chosen[0];
     return `{${head}${value ? `=${JSON.stringify(value)}` : ""} of ${offered.join("|")}}`;
   }
   const kind = isSecret(control) ? ":password" : HINTED.test(control.type) ? `:${control.type}` : "";
-  const value = control.value && !isSecret(control) && !control.files ? `=${JSON.stringify(control.value)}` : "";
+  const value = control.value && !isSecret(control) && !control.files ? `=${literal(control.value)}` : "";
   return `{${head}${kind}${value}}`;
 }
 
@@ -49,7 +47,7 @@ function notationOf(group: Group, name: string): string {
 export function readOnly(control: Control): string {
   if (isCheckable(control)) return control.checked ? "☑" : control.name || control.disabled ? "☐" : "";
   if (control.options) return chosenIn([control]).join(", ");
-  return control.value && !isSecret(control) && !control.files ? JSON.stringify(control.value) : "";
+  return control.value && !isSecret(control) && !control.files ? literal(control.value) : "";
 }
 
 /** The fields of one form, each of which is written once. */

@@ -7,11 +7,12 @@ import { Failure } from "../wire/failures.ts";
 import { randomId } from "../wire/tokens.ts";
 import { Access, refusal } from "./access.ts";
 import { type Fetched, parsePage } from "./fetched.ts";
-import { type Filled, type Filling, fillForm, findForm, isPost, Misfit, recordOf } from "./form.ts";
+import { type Filled, type Filling, fillForm, findForm, isPost, Misfit } from "./form.ts";
 import { buttonLabel, buttonsOf } from "./labels.ts";
 import { livePage } from "./live.ts";
 import { adoptPickers } from "./pickers.ts";
 import { shownAddress } from "./reading.ts";
+import { recordOf } from "./seals.ts";
 import type { Caller, SendOptions, Site } from "./site.ts";
 
 const HELD = /^#answer-/;

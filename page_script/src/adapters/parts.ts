@@ -7,9 +7,8 @@ import { lineOf } from "../forms/text.ts";
 import type { Access } from "./access.ts";
 import type { Fetched } from "./fetched.ts";
 import { isConcealed, isPost } from "./form.ts";
-import { allFieldsOf, buttonLabel, buttonsOf, choicesIn, formsOf, plain } from "./labels.ts";
+import { allFieldsOf, buttonLabel, buttonsOf, choiceNamer, choicesIn, formsOf, plain } from "./labels.ts";
 import { navigationIn } from "./navigation.ts";
-import { choiceNames } from "./notation.ts";
 import { type Line, Reading, type ReadingOptions } from "./reading.ts";
 import { bestOf, fieldsNamed, listed, quoted } from "./values.ts";
 
@@ -45,7 +44,7 @@ function section(lines: Line[], title: string): Line[] {
 function choicesNamed(forms: Form[], name: string): Line[] {
   const fields = forms.flatMap((form) => fieldsNamed(allFieldsOf(form), name));
   const choices = fields.map(({ groups }) => choicesIn(groups[0])).find(Boolean) ?? [];
-  return choiceNames(choices).map((text) => ({ text }));
+  return choices.map(choiceNamer(choices)).map((text) => ({ text }));
 }
 
 /** A line on what a reading lacks, and can be asked for. */

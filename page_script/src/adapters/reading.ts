@@ -6,7 +6,7 @@ import { hasToken, isCredential, isScripted } from "./actions.ts";
 import { baseOf, urlOf } from "./fetched.ts";
 import { mayWrite } from "./form.ts";
 import { formsOf, tidy } from "./labels.ts";
-import { FormNotation, readOnly } from "./notation.ts";
+import { FormNotation, KEPT_SPACE, readOnly } from "./notation.ts";
 
 export interface Line {
   text: string;
@@ -27,6 +27,8 @@ export interface ReadingOptions {
 
 const UNREAD = /^(head|title|script|style|noscript|template|datalist|svg|canvas|object|option)$/;
 const CELL = "td,th,[role=cell],[role=gridcell],[role=columnheader],[role=rowheader]";
+const MAX_SPAN = 20;
+const MAX_REPEATED = 100;
 const DECORATION = /icon|avatar|logo|emoji|static|assets|\.(svg|gif)$/i;
 
 /** An address as an agent is told it: from the root within this origin, and without credentials. */
@@ -54,6 +56,8 @@ export class Reading {
   #line = "";
   #header?: string;
   #form?: Form;
+  /** By column, the cells that reach down from earlier rows, and how many rows each still covers. */
+  #spans: { text: string; group: Node | null; left: number }[] = [];
   /** Within a row or a link, blocks do not end the line. */
   #joined = 0;
 
@@ -78,7 +82,10 @@ export class Reading {
   }
 
   #end(): void {
-    const text = this.#line.replace(/[ \u00a0]+/g, " ").trim();
+    const text = this.#line
+      .replace(/[ \u00a0]+/g, " ")
+      .trim()
+      .replaceAll(KEPT_SPACE, " ");
     if (/[^|#\s]/.test(text)) this.lines.push({ text, header: this.#header });
     this.#line = "";
   }
@@ -102,7 +109,7 @@ export class Reading {
 
   #children(parent: Node): void {
     const { omits, whole } = this.#options;
-    for (const node of parent.childNodes) {
+    for (let node = parent.firstChild; node; node = node.nextSibling) {
       if (node.nodeType === 3) this.#line += (node as Text).data.replace(/[\t\r\n]+/g, " ");
       const element = node as Element;
       if (node.nodeType !== 1 || UNREAD.test(element.localName)) continue;
@@ -120,6 +127,7 @@ export class Reading {
     else if (tag === "img") this.#line += ` ${this.#image(element)} `;
     else if (/^i?frame$/.test(tag)) this.#line += ` ${this.#link(element, attribute(element, "src"), "frame")} `;
     else if (/^(del|s)$/.test(tag)) this.#line += this.#inline(element).replace(/.+/, "~~$&~~");
+    else if (tag === "sup") this.#line += this.#inline(element).replace(/^[-−+]?\d/, "^$&");
     else if (tag === "label" && this.#isGathered((element as HTMLLabelElement).control as Control))
       for (const control of element.querySelectorAll("input")) this.#element(control);
     else if (INLINE.test(tag) || (tag.includes("-") && !element.firstElementChild)) this.#children(element);
@@ -144,12 +152,33 @@ export class Reading {
     }
   }
 
+  /** A row's text by column. A cell that covers several rows is in each, so that a row can be read alone. */
+  #columns(cells: HTMLTableCellElement[], group: Node | null): string[] {
+    const texts: string[] = [];
+    const addSpans = () => {
+      for (let span = this.#spans[texts.length]; span?.group === group && span.left; span = this.#spans[texts.length]) {
+        span.left--;
+        texts.push(span.text);
+      }
+    };
+    for (const cell of cells) {
+      addSpans();
+      for (let at = 0; at < Math.min(cell.colSpan || 1, MAX_SPAN); at++) {
+        const text = at ? "" : this.#inline(cell);
+        const repeated = text.length > MAX_REPEATED || /[{<]/.test(text) ? "(as above)" : text;
+        if (cell.rowSpan > 1) this.#spans[texts.length] = { text: repeated, group, left: cell.rowSpan - 1 };
+        texts.push(text);
+      }
+    }
+    addSpans();
+    return texts;
+  }
+
   #row(row: Element): void {
     const cells = [...row.querySelectorAll(CELL)].filter((cell) => this.#options.whole || !isHidden(cell));
-    const texts = cells.map(
-      (cell) => this.#inline(cell) + " |".repeat(Math.min((cell as HTMLTableCellElement).colSpan || 1, 20) - 1),
-    );
-    this.#line = cells.length ? texts.join(" | ").replace(/[ |]{1,200}$/, "") : this.#inline(row);
+    const texts = this.#columns(cells as HTMLTableCellElement[], row.parentNode);
+    const line = texts.reduce((start, text) => `${start} |${text && ` ${text}`}`, texts.shift() ?? "");
+    this.#line = cells.length ? line.replace(/[ |]{1,200}$/, "") : this.#inline(row);
     const isHeader = cells.length > 1 && !row.querySelector("td,[role=cell],[role=gridcell]");
     if (isHeader) this.#header = undefined;
     this.#end();

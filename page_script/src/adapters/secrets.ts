@@ -13,9 +13,12 @@ export const SECRET_NAME =
 /** A credential that is known by its shape, or by the name that stands before it, as on a debugging page. */
 const SHAPED =
   /\beyJ[\w-]{8,2000}\.[\w-]{8,8000}\.[\w-]*|(?<=(?:(?<!(?:page|next|continuation)[-_]?)token|[cx]srf|secret|sess(?:ion)?_?(?:id|key)?|api_?key)\\?["']? ?[=:] ?\\?["']?|Bearer )(?=[\w.%+/-]{0,40}\d)[\w.%+/-]{16,}=*/gi;
+/** The word at which a text was cut short. Half of a credential would not be recognised as one. */
+const CUT_WORD = /(?<![\w.%+/=|~-])[\w.%+/=|~-]+(?=\n\[\d+ more characters are left out)/g;
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** A shorter value would be found in ordinary text. */
 const MIN_LENGTH = 8;
+const MAX_CUT = 200;
 const MAX_KEPT = 500;
 /** Web storage also holds whole caches, which are not searched. */
 const MAX_STORED = 100_000;
@@ -88,7 +91,11 @@ export class Secrets {
       value.replaceAll("/", "\\/"),
     ]);
     const longestFirst = [...new Set(spellings)].sort((one, other) => other.length - one.length);
-    return (text) => longestFirst.reduce((rest, value) => rest.replaceAll(value, MASK), text).replace(SHAPED, MASK);
+    return (text) =>
+      longestFirst
+        .reduce((rest, value) => rest.replaceAll(value, MASK), text)
+        .replace(SHAPED, MASK)
+        .replace(CUT_WORD, (word) => word.slice(0, -MAX_CUT));
   }
 
   /** A copy of a result with its secrets masked. */

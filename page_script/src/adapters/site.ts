@@ -4,7 +4,9 @@ import type { EngineCall, EngineSettings } from "../engine.ts";
 import { messagesOf } from "../forms/messages.ts";
 import { ACCEPT } from "../forms/request.ts";
 import { clip, linesOf, mainOf } from "../forms/text.ts";
+import { isSignInAction } from "../signin.ts";
 import { Failure, type Fate } from "../wire/failures.ts";
+import { signsOut } from "./actions.ts";
 import { type Fetched, fetchedOf, urlOf } from "./fetched.ts";
 import { hasLapsed, signInNeeded } from "./lapse.ts";
 import { Secrets } from "./secrets.ts";
@@ -109,9 +111,9 @@ export class Site {
       clearTimeout(timer);
       call.signal.removeEventListener("abort", stop);
     }
-    // A write may itself end the login, so only a 401 shows that it was not carried out.
+    // A write may itself end the login, so only its own 401 shows that it was not carried out.
     if (options.isLapsed?.(answer) || (hasLapsed(answer) && !options.isExpected?.(answer)))
-      throw signInNeeded(answer.status === 401 ? "not_run" : fate);
+      throw signInNeeded(answer.status === 401 && !answer.redirected ? "not_run" : fate);
     return answer;
   }
 
@@ -146,7 +148,9 @@ async function fetchWarily(request: Request, check: (url: URL) => void): Promise
   const direct = await fetch(request, { redirect: "manual" });
   if (direct.type !== "opaqueredirect") return direct;
   const trial = await fetch(request, { method: "HEAD", credentials: "omit" }).catch(() => undefined);
-  if (trial?.redirected) check(new URL(trial.url));
+  // Without cookies, most addresses lead to the sign-in, which says nothing of where the user is led.
+  const led = trial?.redirected ? new URL(trial.url) : undefined;
+  if (led && !(isSignInAction(led) && !signsOut(led))) check(led);
   const response = await fetch(request);
   check(new URL(response.url));
   return response;

@@ -2,7 +2,7 @@
 
 import { ONCE_KEY, type Preview } from "../backend.ts";
 import type { EngineCall, EngineTool } from "../engine.ts";
-import { copyIn, resultOf, type Verdict } from "../forms/answer.ts";
+import { copyIn, resultOf, unanswered, type Verdict } from "../forms/answer.ts";
 import { controlsOf, type Form } from "../forms/controls.ts";
 import { messagesOf } from "../forms/messages.ts";
 import { actionOf } from "../forms/request.ts";
@@ -21,9 +21,10 @@ import { hasNoTarget, isOnScreen, onlyByScript, type Pages } from "./pages.ts";
 import type { Pieces } from "./pieces.ts";
 import { downloadOf, linesFor, onlyReads, sendRead, withoutKeys } from "./read-page.ts";
 import { shownAddress } from "./reading.ts";
+import { Subject } from "./seals.ts";
 import { SECRET_NAME } from "./secrets.ts";
-import type { Caller } from "./site.ts";
-import { checkSeal, submit } from "./submit.ts";
+import { type Caller, statusFailure } from "./site.ts";
+import { checkSeal, formChanged, submit } from "./submit.ts";
 
 interface Input {
   url?: string;
@@ -59,6 +60,8 @@ const SCHEMA = {
 };
 
 const fillingOf = ({ form, button, values = {} }: Input): Filling => ({ form, button, values });
+
+const subjectIn = ({ form, button }: Filled) => new Subject(form, button);
 
 /** Some apps post every form to one address, and tell them apart by a hidden field or the button. */
 function changesLogin({ form, button, preview, secrets }: Filled): boolean {
@@ -117,17 +120,24 @@ function newsOf(pages: Pages, answer: Fetched, source: Fetched): string {
 /** Opens an action's address. It either acts, or asks with a form, which is then sent. */
 async function follow(pages: Pages, url: URL, input: Input, call: EngineCall): Promise<Json> {
   checkSeal(actionPreview(url, input), call);
-  const answer = await pages.site.open(url, call, { writes: true });
+  const answer = await pages.site.send({ url }, call, { writes: true });
   if (pages.access.isExcluded(new URL(answer.url))) return resultOf({ outcome: "unknown", text: "" });
+  if (answer.status >= 400) throw statusFailure(answer).withFate("unknown");
   const { page, redirected } = answer;
   const isOwn = (form: Form) => actionOf(form, undefined, answer.url).pathname === new URL(answer.url).pathname;
   const asking = new URL(answer.url).pathname.startsWith(url.pathname) && postsIn(page).find(isOwn);
-  const { good, alerts } = page ? messagesOf(page) : { good: [], alerts: [] };
+  // With no page of its own to compare with, what the screen says too is a standing notice, and no answer.
+  const standing = new Set(Object.values(messagesOf(document)).flat());
+  const news = (kind: "good" | "alerts") => (page ? messagesOf(page)[kind] : []).filter((one) => !standing.has(one));
+  const [good, alerts] = [news("good"), news("alerts")];
   if (asking && !good.length && !(redirected && url.search))
     return send(pages, checked(pages, fillForm(answer, { ...fillingOf(input), form: input.form || asking })), call);
+  const isUnused = Object.keys(input.values ?? {}).length > 0;
   if (alerts.length && !good.length) return resultOf({ outcome: "refused", text: alerts.join("\n") });
-  if (good.length && !alerts.length) return resultOf({ outcome: "accepted", text: good.join("\n") });
-  return resultOf({ outcome: "unknown", text: textOf(pages, answer, MAX_STEP, page && pages.hold(answer)) });
+  if (good.length && !alerts.length && !isUnused) return resultOf({ outcome: "accepted", text: good.join("\n") });
+  const text = textOf(pages, answer, MAX_STEP, page && pages.hold(answer));
+  if (isUnused) throw unanswered(`The link was opened and showed no form, so the values were not sent.\n${text}\n`);
+  return resultOf({ outcome: "unknown", text });
 }
 
 /** The form that an answer adds, as a confirmation or a next step. */
@@ -147,7 +157,8 @@ async function send(pages: Pages, filled: Filled, call: EngineCall): Promise<Jso
   const url = new URL(answer.url);
   if (pages.access.isExcluded(url)) return resultOf(told("It led to a page that the set-up excludes."));
   if (!answer.page) {
-    const isFile = answer.status < 300 && (!answer.text || answer.headers.has("content-disposition"));
+    const isFile =
+      outcome !== "refused" && answer.status < 300 && (!answer.text || answer.headers.has("content-disposition"));
     try {
       const download = isFile && (await downloadOf(answer));
       if (download) return download;
@@ -178,11 +189,20 @@ async function send(pages: Pages, filled: Filled, call: EngineCall): Promise<Jso
 export function submitForm(pages: Pages, pieces: Pieces): EngineTool {
   const fill = async (input: Input, call: Caller) =>
     checked(pages, await pages.fill(input.url, call, () => fillingOf(input)));
+  /** The form as the user approved it. Only a second load shows which of its values are new each time. */
+  async function approved(input: Input, call: EngineCall): Promise<Filled> {
+    const first = await fill(input, call);
+    if (!call.seal) return first;
+    const [seal, ...marks] = call.seal.split(" ");
+    const before = subjectIn(first);
+    const filled = first.preview.seal !== seal || before.has(marks) ? first : await fill(input, call);
+    if (filled.preview.seal !== seal || !subjectIn(filled).has(marks, before)) throw formChanged();
+    return filled;
+  }
   async function run(input: Input, call: EngineCall) {
     const action = actionIn(pages, input);
     if (action) return follow(pages, action, input, call);
-    const filled = await fill(input, call);
-    checkSeal(filled.preview, call);
+    const filled = await approved(input, call);
     if (!onlyReads(pages, filled)) return send(pages, filled, call);
     const answer = await sendRead(pages, filled, call);
     return downloadOf(answer) ?? pieces.of([{ text: ONLY_READ }, ...linesFor(pages, answer)]);
@@ -196,7 +216,9 @@ export function submitForm(pages: Pages, pieces: Pieces): EngineTool {
     _meta: { [ONCE_KEY]: true },
     async preview(input: Input, signal) {
       const action = actionIn(pages, input);
-      return action ? actionPreview(action, input) : (await fill(input, { signal })).preview;
+      if (action) return actionPreview(action, input);
+      const filled = await fill(input, { signal });
+      return { ...filled.preview, seal: [filled.preview.seal, ...subjectIn(filled).marks].join(" ") };
     },
     execute: (input, call) => pages.site.inTurn(() => run(input, call)),
   };

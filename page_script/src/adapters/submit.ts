@@ -26,12 +26,14 @@ export interface Submitted {
   hasMessage: boolean;
 }
 
+export const formChanged = (): Failure =>
+  new Failure("tool_changed", "The form has changed since the user approved this call.", {
+    advice: "Read the page again, and repeat the call if it is still right.",
+  });
+
 /** Throws a `Failure` if the user approved something else. */
 export function checkSeal({ seal }: Preview, call: Caller): void {
-  if (call.seal && call.seal !== seal)
-    throw new Failure("tool_changed", "The form has changed since the user approved this call.", {
-      advice: "Read the page again, and repeat the call if it is still right.",
-    });
+  if (call.seal && call.seal !== seal) throw formChanged();
 }
 
 /** Where an answer in JSON tells the page's script to go. An empty address reloads the page. */

@@ -6,8 +6,7 @@ import { invalid, statesFor } from "../forms/fill.ts";
 import { Failure } from "../wire/failures.ts";
 import { isObject, object } from "../wire/jsonrpc.ts";
 import { MIB } from "../wire/limits.ts";
-import { type Choice, choiceOf, choicesIn, controlOf, labelsOf, namesOf, plain } from "./labels.ts";
-
+import { type Choice, choiceNamer, choiceOf, choicesIn, controlOf, labelsOf, namesOf, plain } from "./labels.ts";
 import { MASK } from "./secrets.ts";
 
 const MAX_FILE = 2 * MIB;
@@ -64,15 +63,18 @@ function chosen(group: Group, choices: Choice[], given: unknown, name: string): 
   const text = `${given ?? ""}`;
   const found = bestOf(
     choices,
-    ({ value }) => value === text,
-    ({ label }) => label === text,
+    ({ label, value }) => `${label} (value ${value})` === text,
+    // The label "2" may be that of one choice, and the value "2" that of the next.
+    ({ label, value }) => value === text || (label === text && !!text),
     ({ label }) => plain(label) === plain(text),
     ({ value }) => plain(value) === plain(text),
   );
   const values = new Set(found.map(({ value }) => value));
   if (values.size === 1) return found[0]?.value as string;
-  if (values.size)
-    throw invalid(`${name} has several choices ${quoted(text)}.`, `Give one of the values ${listed([...values])}.`);
+  if (values.size) {
+    const names = found.map(({ label, value }) => JSON.stringify(`${label} (value ${value})`));
+    throw invalid(`${name} has several choices ${quoted(text)}.`, `Give one of ${listed(names)}.`);
+  }
   if (isOpenEnded(group[0])) {
     group[0].append(Object.assign(group[0].ownerDocument.createElement("option"), { value: text, text }));
     return text;
@@ -84,9 +86,9 @@ function chosen(group: Group, choices: Choice[], given: unknown, name: string): 
 
 function switched({ value }: Control, given: unknown, name: string): boolean {
   const text = `${(Array.isArray(given) && !given[1] ? given[0] : given) ?? ""}`;
-  if (text === "false") return false;
+  if (text === "false" || !text) return false;
   if (text === value || /^(true|on|yes|1)$/i.test(text)) return true;
-  if (/^(false|off|no|0|)$/i.test(text)) return false;
+  if (/^(false|off|no|0)$/i.test(text)) return false;
   throw invalid(`${name} is a checkbox, and takes true or false.`);
 }
 
@@ -153,9 +155,13 @@ export function setHidden(form: Form, controls: Control[], name: string, value: 
 function shownGroup(group: Group, asLoaded: boolean): string {
   const [control] = group;
   const isOn = (one: Control) => (asLoaded ? one.defaultChecked : one.checked);
-  const labels = (some: (Control | HTMLOptionElement)[]) =>
-    some.map((one) => choiceOf(one).label || one.value).join(", ");
   if (isSwitch(group)) return isOn(control) ? "☑" : "☐";
+  const nameOf = choiceNamer(choicesIn(group) ?? []);
+  const labels = (some: (Control | HTMLOptionElement)[]) =>
+    some
+      .map(choiceOf)
+      .map((one) => (one.value ? nameOf(one) : one.label))
+      .join(", ");
   if (isCheckable(control)) return labels(group.filter(isOn));
   if (control.options) {
     const options = [...control.options];

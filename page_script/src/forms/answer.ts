@@ -1,6 +1,7 @@
 /** Judges what a server answered to a form: many say 200 to a refusal, and tell it only in their markup. */
 
 import { asksToSignIn, SIGN_IN, textOf } from "../webmcp/responses.ts";
+import { parsed } from "../webmcp/results.ts";
 import { rootOf } from "../webmcp/roots.ts";
 import { Failure } from "../wire/failures.ts";
 import { type Json, toolError } from "../wire/jsonrpc.ts";
@@ -191,8 +192,8 @@ export function judge(answer: Answer, sent: Sent): Verdict {
   if (status >= 400) {
     const errors = page ? messagesOf(page).errors.filter((error) => !sent.dormant.includes(error)) : [];
     const words = errors.length ? errors : [clip(page ? linesOf(mainOf(page)).join("\n") : text, MAX_ASIDE)];
-    // A server that broke, or a gateway that gave up, may have done the work first.
-    return verdict(status >= 500 && !sent.reads ? "unknown" : "refused", `HTTP ${status}`, ...words);
+    // A server that broke may have done the work first, and so may one that leads to a record that is now gone.
+    return verdict((status >= 500 || redirected) && !sent.reads ? "unknown" : "refused", `HTTP ${status}`, ...words);
   }
   const isCreated = status === 201;
   if (!page) return { outcome: judgeData(text, sent.values, sent.reads || isCreated), text: text || ACCEPTED };
@@ -200,9 +201,12 @@ export function judge(answer: Answer, sent: Sent): Verdict {
   return isCreated && judged.outcome === "unknown" ? verdict("accepted", judged.text || ACCEPTED) : judged;
 }
 
-/** Scripts often send JSON under the type of HTML. */
+/** Scripts often send JSON under the type of HTML. A page may begin with a stray "[notice]" too. */
+export const isData = (text: string): boolean =>
+  /^\s*[[{]/.test(text) && (!/<(html|body|form)\b/i.test(text) || typeof parsed(text) === "object");
+
 export const pageIn = (text: string, type: string | null): ParentNode | undefined =>
-  /html/.test(type ?? "") && !/^\s*[[{]/.test(text) ? parse(text) : undefined;
+  /html/.test(type ?? "") && !isData(text) ? parse(text) : undefined;
 
 /** Reads a response whole. A file has no text. */
 export async function answerOf(response: Response): Promise<Answer> {

@@ -36,7 +36,7 @@ export const isToken = ({ type, name }: Control): boolean =>
   type === "hidden" && /token|[cx]srf|nonce|viewstate|validation|timestamp/i.test(name);
 
 const SECRET =
-  /pass(w|phrase|code)|pwd|secret|token(?!s)|(api|access|private).?key|cv[vc]|one-time-code|cc-(number|csc)/i;
+  /pass(w|phrase|code)|pwd|secret(?!ar)|token(?!s|iz)|(api|access|private).?key|cv[vc]|one-time-code|cc-(number|csc)/i;
 /** A button that shows a password changes its field's type. */
 const passwords = new WeakSet<Control>();
 

@@ -8,13 +8,18 @@ export const INLINE =
 const HIDDEN = '[hidden],[style*="display:none"],[style*="display: none"],dialog:not([open])';
 /** A parsed page has no style sheets, so the usual names of classes stand in for them. */
 const HIDDEN_BY_CLASS = ".hidden,.hide,.d-none,.tw-hidden,.modal";
+const MAY_BE_HIDDEN = `${HIDDEN},${HIDDEN_BY_CLASS}`;
+/** Such a class may hold only on a narrow screen. */
+const SHOWN_IF_WIDE = /(^|\s)(d-(sm|md|lg|x+l)-|(sm|md|lg|xl):(tw-)?)(block|inline|flex|grid|table)/;
 
 export const matches = (element: Element, selector: string): boolean =>
   Element.prototype.matches.call(element, selector);
 
 export function isHidden(element: Element): boolean {
   const view = element.ownerDocument.defaultView;
-  return view ? view.getComputedStyle(element).display === "none" : matches(element, `${HIDDEN},${HIDDEN_BY_CLASS}`);
+  if (view) return view.getComputedStyle(element).display === "none";
+  if (!matches(element, MAY_BE_HIDDEN)) return false;
+  return matches(element, HIDDEN) || !SHOWN_IF_WIDE.test(attribute(element, "class") as string);
 }
 
 /** A link's address on the site of the page at `url`. Undefined if it leads elsewhere, or may hold a secret. */
@@ -37,7 +42,7 @@ function hrefOf(link: Element, url: string): string | undefined {
 export function linesOf(root: Node, url?: string): string[] {
   const parts: string[] = [];
   const read = (parent: Node, inRow: boolean) => {
-    for (const node of parent.childNodes) {
+    for (let node = parent.firstChild; node; node = node.nextSibling) {
       if (node.nodeType === 3) parts.push((node as Text).data.replace(/[ \t\r\n]+/g, " "));
       const element = node as Element;
       const tag = element.localName;
