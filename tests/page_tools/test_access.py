@@ -88,6 +88,24 @@ async def test_no_spelling_reaches_an_excluded_path(app, start):
     assert "keeps page tools out" in await (await start("/hr/pay", exclude=["/hr"])).fails("read_page")
 
 
+async def test_page_tools_stay_within_their_folder(app, start):
+    app.routes |= {"GET /wiki/": "Open", "GET /wiki/a": '<a href="/pay">Pay</a>'}
+    tools = await start("/wiki/", within="/wiki/")
+    for address in ["/pay", "/wikis", "/", "/wiki/..%2Fpay", "/wiki/..;/pay", "/pay/..%2Fwiki/"]:
+        assert "keeps page tools out" in await tools.fails("read_page", address), address
+    assert "Open" in await tools.read() and (await tools.read("/wiki/a?from=/pay")).endswith("\nPay")
+
+
+async def test_an_excluded_sign_in_page_does_not_stop_a_users_redirect(app, start):
+    app.routes |= {
+        "GET /old": lambda request: redirect("/" if request.headers["Cookie"] else "/account/login"),
+        "GET /account/login": SIGN_IN,
+    }
+    tools = await start(exclude=["/account"])
+    await tools.page.evaluate("document.cookie = 'user=ann'")
+    assert "Home" in await tools.read("/old")
+
+
 async def test_a_lapsed_login_asks_for_a_sign_in(app, start):
     edit = "<form method=post><input name=a></form>"
     app.routes |= {
@@ -109,6 +127,10 @@ async def test_a_lapsed_login_asks_for_a_sign_in(app, start):
     assert not app.posts
     assert "sign in" in await tools.fails("submit_form", "/edit", values={"a": "1"}, fate="unknown")
     assert "sign in" in await tools.fails("submit_form", "/unauthorized", values={"a": "1"})
+    app.routes["POST /edit"] = redirect("/api")
+    assert "sign in" in await tools.fails("submit_form", "/edit", values={"a": "1"}, fate="unknown")
+    app.routes |= {"POST /edit": redirect("/wiki/Login"), "GET /wiki/Login": app.routes["GET /"] + "<h1>Login</h1>"}
+    assert "accepted" in await tools.submit("/edit", values={"a": "1"})
     assert "Less than before" in await (await start("/public")).read("/public")
 
 

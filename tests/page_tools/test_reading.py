@@ -1,6 +1,7 @@
 """What `read_page` gives."""
 
 import base64
+import json
 import re
 
 import pytest
@@ -50,6 +51,39 @@ async def test_a_reading_has_text_rows_links_and_forms(app, start):
     assert "has no part" in await tools.fails("read_page", "/ann", part="form:has([value^=sev])")
 
 
+async def test_a_value_is_read_exactly(app, start):
+    text = "a:\n    b:  1\u00a0€\u3000\t\u200b "
+    app.routes["GET /edit"] = f"<form method=post><table><tr><td><textarea name=code>{text}</textarea></table></form>"
+    tools = await start()
+    for part in [None, "code"]:
+        assert json.loads(re.search("{code=(.*)}", await tools.read("/edit", part=part))[1]) == text
+
+
+async def test_a_reading_keeps_what_the_layout_means(app, start):
+    app.routes["GET /plan"] = """<a href="#main">Skip to content</a><table><tr><th>Team<th>Name<th>Area
+      <tr><td rowspan=2>Sales<td>Ann<td>10<sup>2</sup><tr><td>Bo<td class="d-none d-md-table-cell">7
+      <tr><td colspan=2>All<td>107</table><p class="hidden md:block">Wide<p class="hidden md:hidden">Unseen
+      <ol start=3><li><p>Mix<ul><li>flour</ul><li>Bake</ol>
+      <form id=f method=post><input name=a><p hidden><input name=trap></form>"""
+    tools = await start()
+    assert (await tools.read("/plan")).splitlines()[1:-1] == [
+        "Team | Name | Area",
+        "Sales | Ann | 10^2",
+        "Sales | Bo | 7",
+        "All | | 107",
+        "Wide",
+        "3. Mix",
+        "  - flour",
+        "4. Bake",
+    ]
+    assert (await tools.read("/plan", part="f")).endswith("(out of sight: trap)")
+
+
+async def test_a_missing_page_keeps_its_links(app, start):
+    app.routes["GET /nope"] = Reply('<a href="/new?title=nope">Create it</a>', 404)
+    assert "[Create it](/new?title=nope)" in await (await start()).fails("read_page", "/nope")
+
+
 async def test_unmarked_navigation_is_known_by_its_repeating(app, start):
     menu = "<div>" + "".join(f'<a href="/{name}">{name}</a> ' for name in ["Sales", "Stock", "Staff"]) + "</div>"
     app.routes |= {"GET /": f"{menu}<h1>Home</h1>", "GET /list": f'{menu}<h1>List</h1><a href="/1">One</a>'}
@@ -71,6 +105,19 @@ async def test_a_table_of_5_mb_is_fetched_once_and_read_in_pieces(app, start):
     assert all(len(piece.encode()) < 16_200 and "| Name | Note\n" in piece for piece in pieces)
     assert re.findall(r"\[Row (\d+)", "".join(pieces)) == [str(number) for number in range(10_000)]
     assert sum(request.path == "/big" for request in app.requests) == 2
+
+
+async def test_an_elements_place_is_not_searched_for_among_its_siblings(app, start):
+    """That made a page of 5 MB of paragraphs take longer than a host waits."""
+    app.routes |= {"GET /": '<a href="/long">Long</a>', "GET /long": "<h1>Long</h1>" + f"<p>{'word ' * 50}" * 20_000}
+    tools = await start()
+    await tools.page.evaluate("""() => {
+      const compare = Node.prototype.compareDocumentPosition;
+      window.compared = 0;
+      Node.prototype.compareDocumentPosition = function (other) { compared++; return compare.call(this, other) };
+    }""")
+    await tools.start()
+    assert len(await tools.read("/long")) < 16_200 and await tools.page.evaluate("compared") < 100
 
 
 async def test_a_cursor_outlasts_the_tab_only_while_the_page_is_the_same(app, start):
@@ -157,6 +204,21 @@ async def test_no_cookie_or_token_is_in_a_result_or_an_error(app, start):
     assert "[Next](/x?id=1) Zap" in texts[0]
     assert "0 of" in await tools.read("/page", find=TOKEN[:8])
     assert '"Ann", "apiKey":"[hidden]"' in await tools.read("/me")
+
+
+async def test_no_secret_shows_by_being_cut_short_or_served_oddly(app, start):
+    field = f"<form method=post><input type=hidden name=_csrf value={TOKEN}></form>"
+    app.routes |= {
+        "GET /noisy": Reply("[notice] Old call<html><form><input type=hidden name=version value=seven></form>"),
+        "GET /cut": Reply(f"{field}{'x ' * 392}{TOKEN} and more", 500),
+        "GET /feeds": f'<a href="/issues.atom?key={"9f" * 20}">Atom</a>',
+        "GET /settings": Reply(f"a: {TOKEN}\n" * 2000, type="application/yaml"),
+    }
+    tools = await start()
+    assert "seven" not in await tools.read("/noisy") and "9f9f" not in await tools.read("/feeds")
+    cut = await tools.fails("read_page", "/cut")
+    assert "left out" in cut and TOKEN[:5] not in cut
+    assert "a: [hidden]\n[Piece 1 of 2" in await tools.read("/settings")
 
 
 async def test_a_search_is_a_read_and_a_post_is_not(app, start):

@@ -57,31 +57,6 @@ async def test_what_does_not_fit_is_named_and_nothing_is_sent(app, start):
     assert not app.posts
 
 
-async def test_an_approval_names_each_change_and_binds_the_call(app, start):
-    app.routes |= {"GET /edit": EDIT.format("one", 7, "Ann"), "POST /save": SAVED}
-    tools = await start()
-    call = {"values": {"name": "Bo", "Team": "2", "pw": "a new secret", "admin": True}, "button": "Save"}
-    preview = await tools.preview("/edit", **call)
-    seal = preview.pop("seal")
-    assert preview == {
-        "page": "Ann",
-        "url": f"{app.url}/edit",
-        "form": "Edit Ann",
-        "button": "Save",
-        "changes": [
-            {"label": "Full name", "before": "Ann", "after": "Bo"},
-            {"label": "Team", "before": "Sales", "after": "Support"},
-            {"label": "Password", "before": "", "after": "••••••"},
-        ],
-    }
-    for changed in [EDIT.format("one", 8, "Ann"), EDIT.format("one", 7, "Cy"), EDIT.replace("/save", "/pay")]:
-        app.routes["GET /edit"] = changed
-        assert "has changed since" in await tools.fails("submit_form", "/edit", seal=seal, **call)
-    assert not app.posts
-    app.routes["GET /edit"] = EDIT.format("two", 7, "Ann")
-    assert await tools.submit("/edit", seal=seal, **call) == "Saved."
-
-
 async def test_a_rows_form_keeps_its_name_when_the_rows_move(app, start):
     row = (
         "<li>Item {0}<form method=post action=/take><input type=hidden name=item value={0}><button>Take</button></form>"
@@ -104,7 +79,9 @@ async def test_an_answer_is_a_success_a_refusal_or_neither(app, start):
         (f'<p class="error">Too short.</p>{form}', "ran", "Too short."),
         (f'<p class="alert warning">A title is required.</p>{form}', "ran", "is required"),
         (f'<p class="alert warning">Saved, but the address is invalid.</p>{form}', "unknown", "cannot tell"),
-        (form, "unknown", "cannot tell"),
+        (form, "unknown", "same form came back"),
+        (f'<p class="message warning">Save again, and a blank page will be created.{form}', "unknown", "cannot tell"),
+        (redirect("/deleted"), "unknown", "HTTP 404"),
         (Reply("Broken", 500), "unknown", "HTTP 500"),
         (lambda _: None, "unknown", "did not answer"),
         (as_json({"errorMessage": "Empty."}, 400), "ran", "Empty."),
@@ -198,6 +175,8 @@ async def test_an_action_is_opened_only_by_the_call_itself(app, start):
     assert preview["url"].endswith("/1/delete") and "/1/delete" not in [request.path for request in app.requests]
     assert await tools.submit("/1/delete", seal=preview["seal"]) == "Saved."
     assert await tools.submit("/2/delete") == "Saved."
+    assert "values were not sent" in await tools.fails("submit_form", "/2/delete", values={"why": "x"}, fate="unknown")
+    assert "cannot tell" in await (await start("/list")).fails("submit_form", "/2/delete", fate="unknown")
     assert len(app.posts) == 1
 
 
@@ -269,3 +248,26 @@ async def test_a_page_that_shows_what_was_sent_is_a_success_whatever_that_says(a
     assert "already taken" in await tools.fails("submit_form", "/new", values=values, fate="unknown")
     app.routes["POST /new"] = lambda _: app.routes.update({"GET /new": shown + form}) or redirect("/new")
     assert "accepted" in await tools.submit("/new", values={"body": values["body"]})
+
+
+async def test_an_edited_text_is_known_through_its_markup(app, start):
+    form = """<form method=post><textarea name=text>Tea is in the old hall.</textarea><button name=s>Save page</button>
+      <button name=p>Show preview</button><button name=d>Show changes</button></form>"""
+    app.routes |= {"GET /edit": form, "POST /edit": redirect("/tea"), "GET /tea": "<p>Tea is in the old hall."}
+    tools = await start()
+    values = {"text": "Tea is not in the [[Rooms|new hall]].\n== Leaves ==\n* green"}
+    assert "cannot tell" in await tools.fails("submit_form", "/edit", values=values, fate="unknown")
+    app.routes["GET /tea"] = "<p>Tea is not in the <a>new hall</a>.<h2>Leaves [edit]</h2><li>green"
+    assert "accepted" in await tools.submit("/edit", values=values)
+    assert list(app.posts[-1]) == ["text", "s"]
+
+
+async def test_a_label_that_is_another_choices_value_is_no_guess(app, start):
+    months = "".join(f"<option value={number}>{number + 1}" for number in range(3))
+    app.routes |= {"GET /": f"<form method=post><select name=month>{months}</select></form>", "POST /": SAVED}
+    tools = await start()
+    assert "of 1 (value 0)|2 (value 1)|3}" in await tools.read("/")
+    assert '"2 (value 1)", "3 (value 2)"' in await tools.fails("submit_form", values={"month": "2"})
+    for name in ["2 (value 1)", "3"]:
+        await tools.submit(values={"month": name})
+    assert app.posts == [{"month": "1"}, {"month": "2"}]

@@ -1,5 +1,6 @@
 /** Where page tools may go. */
 
+import type { EngineSettings } from "../engine.ts";
 import { Failure } from "../wire/failures.ts";
 import { addressesIn, hasToken, MarkedLinks, signsOut, soundsLikeAction, unescaped } from "./actions.ts";
 import type { Site } from "./site.ts";
@@ -60,13 +61,17 @@ function matcherOf(pattern: string, home: string): (url: URL) => boolean {
 export class Access {
   readonly marked = new MarkedLinks();
   readonly #excluded: ((url: URL) => boolean)[];
+  readonly #within?: string;
 
-  constructor(site: Site, exclude: string[] = []) {
+  constructor(site: Site, { exclude = [], within }: EngineSettings) {
+    this.#within = within && `${spellingsOf(within)[1]}/`.replace("//", "/");
     this.#excluded = exclude.filter((one) => one.trim()).map((pattern) => matcherOf(pattern, site.home));
   }
 
   /** A single-page app's route is a path too. */
   isExcluded(url: URL): boolean {
+    const within = this.#within;
+    if (within && !spellingsOf(url.pathname).every((path) => `${path}/`.startsWith(within))) return true;
     if (!this.#excluded.length) return false;
     const route = /^#!?\/(?![/\\])/.test(url.hash) ? [new URL(url.hash.replace(/^#!?/, ""), url)] : [];
     return [url, ...route, ...addressesIn(url)].some((one) => this.#excluded.some((matches) => matches(one)));

@@ -2,7 +2,9 @@
 
 import { type Answer, isData, pageIn } from "../forms/answer.ts";
 import { lineOf } from "../forms/text.ts";
+import { pictureType } from "../schemas/results.ts";
 import { charsetNamed, decode, startOf } from "../webmcp/responses.ts";
+import { TEXTUAL } from "../webmcp/results.ts";
 import { Failure } from "../wire/failures.ts";
 import { MAX_RESULT, MIB } from "../wire/limits.ts";
 
@@ -13,11 +15,10 @@ export interface Fetched extends Answer {
   charset: string;
 }
 
-const TEXTUAL = /^$|^text|html|json|[/+]xml|script/i;
-
 /** Some servers call any file text, or name no type. */
 const isText = (bytes: Uint8Array, type: string) =>
-  TEXTUAL.test(type) &&
+  (TEXTUAL.test(type) || /^$|html|json|script/i.test(type)) &&
+  !pictureType(startOf(bytes)) &&
   (/^utf-16/i.test(charsetNamed(bytes, type) ?? "") ||
     !(startOf(bytes).startsWith("%PDF-") || startOf(bytes).includes("\0")));
 

@@ -38,6 +38,8 @@ export interface Filling {
   values: Json;
   /** Hidden fields to set, or to add as the page's script would. */
   hidden?: Record<string, string>;
+  /** A text that is one choice's value and another's label is refused, and not taken for the value. */
+  mayMeanLabels?: boolean;
   /** Of several forms that fit, one that only reads is meant. Otherwise it is one that writes. */
   prefersReading?: boolean;
 }
@@ -55,6 +57,10 @@ export interface Filled {
   /** The passwords that were filled in. */
   secrets: string[];
 }
+
+/** The label of a button that saves nothing. */
+export const PREVIEW = /^((show )?preview|show (changes|diff)|预览|显示预览)$/i;
+const LEAVES = /^(cancel|back|取消|返回)$/i;
 
 export const isPost = (form: Form, button?: Control): boolean =>
   /^post$/i.test(setting(form, button, "method")) || scriptedAction(form) !== undefined;
@@ -148,7 +154,9 @@ function findButton(form: Form, wanted?: Element | string): Control | undefined 
     buttonLabel(one) === buttonLabel(first)
       ? sends(one) === sends(first)
       : buttonLabel(one).startsWith(buttonLabel(first));
-  if (found.every(isKind) || (!wanted && !isPost(form, first))) return first;
+  const isAside = (one: Control) => [PREVIEW, LEAVES].some((words) => words.test(buttonLabel(one)));
+  const saves = !wanted && /^(save|保存)/i.test(buttonLabel(first));
+  if (found.every((one) => isKind(one) || (saves && isAside(one))) || (!wanted && !isPost(form, first))) return first;
   const choices = wanted ? listed(found.map(({ name, value }) => quoted(`${name}=${value}`))) : labels();
   throw invalid("Several buttons of the form fit.", `Name one as "button": ${choices}.`);
 }
@@ -198,7 +206,7 @@ export function fillForm(source: Fetched, filling: Filling): Filled {
   const sent = sentOf(form, texts, reads, true);
   // On screen, what the user has typed is sent too, and so is a change.
   const before = fields.map((field) => shownValue(field, !source.text));
-  for (const [field, value] of given) setField(field, value);
+  for (const [field, value] of given) setField(field, value, filling.mayMeanLabels);
   const changes = fields.flatMap((field, at) => {
     const [old = "", after] = [before[at], shownValue(field)];
     const isChanged = old !== after || (given.has(field) && isSecret(controlOf(field)));

@@ -9,6 +9,6 @@ import { submitForm } from "./submit-form.ts";
 
 export function pageTools(site: Site, settings: EngineSettings): EngineTool[] {
   if (!settings.pageTools) return [];
-  const [pages, pieces] = [new Pages(site, settings.exclude), new Pieces()];
+  const [pages, pieces] = [new Pages(site, settings), new Pieces()];
   return [readPage(pages, pieces), submitForm(pages, pieces)];
 }

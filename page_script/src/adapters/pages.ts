@@ -1,5 +1,6 @@
 /** Gets the page that a call of a page tool means: from the app, from the screen, or from an earlier answer. */
 
+import type { EngineSettings } from "../engine.ts";
 import { copyIn } from "../forms/answer.ts";
 import { attribute, controlsOf, type Form } from "../forms/controls.ts";
 import { invalid } from "../forms/fill.ts";
@@ -10,10 +11,11 @@ import { type Fetched, parsePage } from "./fetched.ts";
 import { type Filled, type Filling, fillForm, findForm, isPost, Misfit } from "./form.ts";
 import { buttonLabel, buttonsOf } from "./labels.ts";
 import { livePage } from "./live.ts";
+import { linesOfPage } from "./parts.ts";
 import { adoptPickers } from "./pickers.ts";
 import { shownAddress } from "./reading.ts";
 import { recordOf } from "./seals.ts";
-import type { Caller, SendOptions, Site } from "./site.ts";
+import { type Caller, type SendOptions, type Site, type SiteRequest, statusFailure } from "./site.ts";
 
 const HELD = /^#answer-/;
 const MAX_HELD = 4;
@@ -53,9 +55,9 @@ export class Pages {
   /** The address of the screen, if the agent last read that page there. */
   #seenLive?: string;
 
-  constructor(site: Site, exclude?: string[]) {
+  constructor(site: Site, settings: EngineSettings) {
     this.site = site;
-    this.access = new Access(site, exclude);
+    this.access = new Access(site, settings);
   }
 
   readonly reading: SendOptions = {
@@ -116,7 +118,20 @@ export class Pages {
       throw invalid("That answer is no longer kept.", "Check what the app shows now, and begin again if need be.");
     }
     this.access.checkRead(url);
-    return this.adopt(await this.site.open(url, call, this.reading));
+    return this.get({ url }, call);
+  }
+
+  /** Sends a request that only reads. Rejects with a `Failure`, also for an error status. */
+  async get(request: SiteRequest, call: Caller): Promise<Fetched> {
+    const answer = this.adopt(await this.site.send(request, call, this.reading));
+    if (answer.status >= 400) throw this.failureOf(answer);
+    return answer;
+  }
+
+  /** A page that says "not found" may link to where the thing is made. */
+  failureOf(answer: Fetched): Failure {
+    const hasLinks = answer.status === 404 && answer.page;
+    return statusFailure(answer, hasLinks ? linesOfPage(answer, this.access).map(({ text }) => text) : undefined);
   }
 
   /** The page to read. */
@@ -133,7 +148,7 @@ export class Pages {
    */
   async fill(address: string | undefined, call: Caller, filling: (page: Fetched) => Filling): Promise<Filled> {
     const url = this.resolve(address);
-    const filled = (source: Fetched) => fillForm(source, filling(source));
+    const filled = (source: Fetched) => fillForm(source, { ...filling(source), mayMeanLabels: true });
     if (this.isHeld(url)) return filled(await this.#fetch(url, call));
     const isShown = isOnScreen(url);
     const held = [...this.#held.values()].findLast((one) => shownAddress(new URL(one.url)) === shownAddress(url));

@@ -1,13 +1,14 @@
 /** Reads a whole page, or the part of it that was asked for. */
 
 import { attribute, type Form } from "../forms/controls.ts";
+import type { Field } from "../forms/fields.ts";
 import { invalid } from "../forms/fill.ts";
 import { actionOf } from "../forms/request.ts";
 import { lineOf } from "../forms/text.ts";
 import type { Access } from "./access.ts";
 import type { Fetched } from "./fetched.ts";
 import { isConcealed, isPost } from "./form.ts";
-import { allFieldsOf, buttonLabel, buttonsOf, choiceNamer, choicesIn, formsOf, plain } from "./labels.ts";
+import { allFieldsOf, buttonLabel, buttonsOf, choiceNamer, choicesIn, controlOf, formsOf, plain } from "./labels.ts";
 import { navigationIn } from "./navigation.ts";
 import { type Line, Reading, type ReadingOptions } from "./reading.ts";
 import { bestOf, fieldsNamed, listed, quoted } from "./values.ts";
@@ -41,8 +42,10 @@ function section(lines: Line[], title: string): Line[] {
   return end < 0 ? rest : rest.slice(0, end);
 }
 
-function choicesNamed(forms: Form[], name: string): Line[] {
-  const fields = forms.flatMap((form) => fieldsNamed(allFieldsOf(form), name));
+const fieldsIn = (forms: Iterable<Form>, name: string) =>
+  [...forms].flatMap((form) => fieldsNamed(allFieldsOf(form), name));
+
+function choicesAmong(fields: Field[]): Line[] {
   const choices = fields.map(({ groups }) => choicesIn(groups[0])).find(Boolean) ?? [];
   return choices.map(choiceNamer(choices)).map((text) => ({ text }));
 }
@@ -81,12 +84,14 @@ export function linesOfPage({ page: given, url, text }: Fetched, access: Access,
     () =>
       read(
         named.map((form) => (form.childNodes.length ? form : (form.parentNode as Node))),
-        { whole: true },
+        // The form of a closed dialog is wanted all the same.
+        { whole: named.some((form) => allFieldsOf(form).map(controlOf).every(isConcealed)) },
       ).lines,
-    () => choicesNamed([...forms.keys()], part),
+    () => choicesAmong(fieldsIn(forms.keys(), part)),
     () => read(titled().map((one) => one.parentNode as Node)).lines,
     () => read(selected(page, part)).lines,
     () => section(reading.lines, part),
+    () => read(fieldsIn(forms.keys(), part).map(controlOf)).lines,
   ];
   for (const way of ways) {
     const lines = way();

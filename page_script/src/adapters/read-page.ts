@@ -19,7 +19,7 @@ import { linesOfPage, linesWith } from "./parts.ts";
 import { PIECE, type Pieces } from "./pieces.ts";
 import { type Line, shownAddress } from "./reading.ts";
 import { MASK, SECRET_NAME } from "./secrets.ts";
-import { type Caller, statusFailure } from "./site.ts";
+import type { Caller } from "./site.ts";
 import { bestOf, fieldsNamed } from "./values.ts";
 
 interface Input {
@@ -52,7 +52,9 @@ const SCHEMA = {
     search: text("Text for the page's search box. The results are read."),
     values: { type: "object", description: "Values by field for a <search> form. The results are read." },
     form: text("Which <search> form, if several fit."),
-    part: text('Only this: a heading, a form, a field (for all its choices), a CSS selector, "navigation" or "all".'),
+    part: text(
+      'Only this: a heading, a form, a field (for its value or all its choices), a CSS selector, "navigation" or "all".',
+    ),
     find: text("Only the lines or rows that have this text."),
     cursor: text("Continues a long reading. Keep the other arguments."),
   },
@@ -84,18 +86,12 @@ function searchFilling({ page, url }: Fetched, { search, values = {}, form }: In
 export const onlyReads = ({ access }: Pages, { form, button, request, secrets }: Filled): boolean =>
   !mayWrite(form, button) && !secrets.length && access.kindOf(new URL(request.url), true) === "page";
 
-export async function sendRead(pages: Pages, { request }: Filled, call: Caller): Promise<Fetched> {
-  const answer = await pages.site.send(request, call, pages.reading);
-  if (answer.status >= 400) throw statusFailure(answer);
-  return pages.adopt(answer);
-}
-
 async function searched(pages: Pages, input: Input, call: Caller): Promise<Fetched> {
   const filled = await pages.fill(input.url, call, (page) => searchFilling(page, input));
   if (pages.access.isExcluded(new URL(filled.request.url))) throw refusal("excluded");
   if (!onlyReads(pages, filled))
     throw invalid("That form may change something, so a read does not send it.", "Use submit_form.");
-  return sendRead(pages, filled, call);
+  return pages.get(filled.request, call);
 }
 
 function fileName({ headers, url }: Fetched): string {

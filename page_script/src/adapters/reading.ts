@@ -27,6 +27,7 @@ export interface ReadingOptions {
 
 const UNREAD = /^(head|title|script|style|noscript|template|datalist|svg|canvas|object|option)$/;
 const CELL = "td,th,[role=cell],[role=gridcell],[role=columnheader],[role=rowheader]";
+const MAX_DEPTH = 6;
 const MAX_SPAN = 20;
 const MAX_REPEATED = 100;
 const DECORATION = /icon|avatar|logo|emoji|static|assets|\.(svg|gif)$/i;
@@ -54,6 +55,10 @@ export class Reading {
   /** An address is given once. */
   readonly #linked: Set<string>;
   #line = "";
+  /** What the next line starts with, as the first of a list's item. */
+  #bullet = "";
+  /** For each list around, the number of its next item. One that is not numbered has NaN. */
+  readonly #lists: number[] = [];
   #header?: string;
   #form?: Form;
   /** By column, the cells that reach down from earlier rows, and how many rows each still covers. */
@@ -86,8 +91,10 @@ export class Reading {
       .replace(/[ \u00a0]+/g, " ")
       .trim()
       .replaceAll(KEPT_SPACE, " ");
-    if (/[^|#\s]/.test(text)) this.lines.push({ text, header: this.#header });
     this.#line = "";
+    if (!/[^|#\s]/.test(text)) return;
+    this.lines.push({ text: (text[0] === "#" ? "" : this.#bullet) + text, header: this.#header });
+    this.#bullet = "";
   }
 
   #gap(): void {
@@ -143,6 +150,8 @@ export class Reading {
     else if (this.#joined) this.#children(element);
     else if (/^h[1-6]$/.test(tag)) this.#line = `${"#".repeat(Number(tag[1]))} ${this.#inline(element)}`;
     else if (tag === "pre") for (const text of element.textContent.trimEnd().split("\n")) this.lines.push({ text });
+    else if (/^[ou]l$/.test(tag)) this.#list(element as HTMLOListElement);
+    else if (tag === "li" && this.#lists.length) this.#item(element);
     // A table that lays out a page has tables or headings in its cells, and is read as blocks.
     else if (matches(element, "tr,[role=row]") && !element.querySelector("table,h1,h2,pre")) this.#row(element);
     else {
@@ -150,6 +159,23 @@ export class Reading {
       this.#end();
       if (matches(element, "table,[role=table],[role=grid]")) this.#header = undefined;
     }
+  }
+
+  #list(list: HTMLOListElement): void {
+    this.#lists.push(list.localName === "ol" && !list.reversed ? list.start : Number.NaN);
+    this.#children(list);
+    this.#lists.pop();
+  }
+
+  /** Only numbers and depth say something. A plain list is just its lines. */
+  #item(item: Element): void {
+    const number = this.#lists.pop() as number;
+    const depth = this.#lists.push(number + 1) - 1;
+    this.#bullet =
+      "  ".repeat(Math.min(depth, MAX_DEPTH)) + (Number.isNaN(number) ? (depth ? "- " : "") : `${number}. `);
+    this.#children(item);
+    this.#end();
+    this.#bullet = "";
   }
 
   /** A row's text by column. A cell that covers several rows is in each, so that a row can be read alone. */
@@ -188,6 +214,7 @@ export class Reading {
   #link(link: Element, href: string | null, inner: string): string {
     const { kindOf, whole } = this.#options;
     const label = inner || tidy(attribute(link, "aria-label") ?? attribute(link, "title"));
+    if (href?.[0] === "#" && /^(jump|skip) to /i.test(label)) return "";
     const url = href && !/^#(?!!?\/)/.test(href) ? urlOf(href, this.#base) : undefined;
     const standsApart = /^\s|\s$/.test(link.textContent) || link.previousSibling?.nodeName === "A";
     const spaced = (text: string) => (standsApart || text !== inner ? ` ${text} ` : text);

@@ -18,7 +18,6 @@ const CUT_WORD = /(?<![\w.%+/=|~-])[\w.%+/=|~-]+(?=\n\[\d+ more characters are l
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** A shorter value would be found in ordinary text. */
 const MIN_LENGTH = 8;
-const MAX_CUT = 200;
 const MAX_KEPT = 500;
 /** Web storage also holds whole caches, which are not searched. */
 const MAX_STORED = 100_000;
@@ -95,7 +94,7 @@ export class Secrets {
       longestFirst
         .reduce((rest, value) => rest.replaceAll(value, MASK), text)
         .replace(SHAPED, MASK)
-        .replace(CUT_WORD, (word) => word.slice(0, -MAX_CUT));
+        .replace(CUT_WORD, "");
   }
 
   /** A copy of a result with its secrets masked. */

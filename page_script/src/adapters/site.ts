@@ -14,7 +14,7 @@ import { unwatched } from "./watch.ts";
 
 /** Below the minute after which hosts give up. */
 const TIMEOUT = 45_000;
-const MAX_ERROR = 600;
+const MAX_ERROR = 800;
 
 export interface SiteRequest extends Pick<RequestInit, "method" | "headers" | "body" | "referrer"> {
   url: string | URL;
@@ -37,9 +37,9 @@ export interface SendOptions {
 }
 
 /** An answer's error status, with the app's own words. */
-export function statusFailure({ status, page, text }: Fetched): Failure {
+export function statusFailure({ status, page, text }: Fetched, lines?: string[]): Failure {
   const alerts = page ? messagesOf(page).alerts : [];
-  const words = page ? (alerts.length ? alerts : linesOf(mainOf(page))).join("\n") : text;
+  const words = page ? (alerts.length ? alerts : (lines ?? linesOf(mainOf(page)))).join("\n") : text;
   return new Failure("app_error", `The app answered HTTP ${status}.\n${clip(words, MAX_ERROR)}\n`);
 }
 

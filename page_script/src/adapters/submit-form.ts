@@ -14,16 +14,16 @@ import { digest } from "../wire/tokens.ts";
 import { refusal } from "./access.ts";
 import { signsOut } from "./actions.ts";
 import type { Fetched } from "./fetched.ts";
-import { type Filled, type Filling, fillForm, isConcealed, isPost } from "./form.ts";
+import { type Filled, type Filling, fillForm, isConcealed, isPost, PREVIEW } from "./form.ts";
 import { allFieldsOf, buttonLabel, buttonsOf } from "./labels.ts";
 import { SIGN_IN } from "./lapse.ts";
 import { hasNoTarget, isOnScreen, onlyByScript, type Pages } from "./pages.ts";
 import type { Pieces } from "./pieces.ts";
-import { downloadOf, linesFor, onlyReads, sendRead, withoutKeys } from "./read-page.ts";
+import { downloadOf, linesFor, onlyReads, withoutKeys } from "./read-page.ts";
 import { shownAddress } from "./reading.ts";
 import { Subject } from "./seals.ts";
 import { SECRET_NAME } from "./secrets.ts";
-import { type Caller, statusFailure } from "./site.ts";
+import type { Caller } from "./site.ts";
 import { checkSeal, formChanged, submit } from "./submit.ts";
 
 interface Input {
@@ -122,7 +122,7 @@ async function follow(pages: Pages, url: URL, input: Input, call: EngineCall): P
   checkSeal(actionPreview(url, input), call);
   const answer = await pages.site.send({ url }, call, { writes: true });
   if (pages.access.isExcluded(new URL(answer.url))) return resultOf({ outcome: "unknown", text: "" });
-  if (answer.status >= 400) throw statusFailure(answer).withFate("unknown");
+  if (answer.status >= 400) throw pages.failureOf(answer).withFate("unknown");
   const { page, redirected } = answer;
   const isOwn = (form: Form) => actionOf(form, undefined, answer.url).pathname === new URL(answer.url).pathname;
   const asking = new URL(answer.url).pathname.startsWith(url.pathname) && postsIn(page).find(isOwn);
@@ -175,9 +175,19 @@ async function send(pages: Pages, filled: Filled, call: EngineCall): Promise<Jso
   if (answer.redirected) return resultOf(told(verdict.text, `It led to ${shownAddress(url)}`));
   const address = pages.hold(answer);
   const step = stepIn(answer, filled);
-  if (!step && /^(show )?preview|^预览/i.test(filled.preview.button))
+  if (!step && PREVIEW.test(filled.preview.button))
     return resultOf({ outcome: "accepted", text: `That was only a preview. read_page has it at ${address}` });
-  if (!step) return resultOf(told(clip(verdict.text, MAX_STEP), `read_page has the whole answer at ${address}`));
+  if (!step) {
+    const isBack = outcome === "unknown" && copyIn(answer.page, filled.sent.names);
+    return resultOf(
+      told(
+        outcome === "accepted" ? "The app accepted the form, and answered:" : "",
+        clip(verdict.text, MAX_STEP),
+        isBack ? "(The same form came back, which usually means that nothing was saved.)" : "",
+        `read_page has the whole answer at ${address}`,
+      ),
+    );
+  }
   const { text } = told(
     `The app answered with another form, so this is probably not finished. To go on, submit ${address}`,
     textOf(pages, answer, MAX_STEP, address),
@@ -204,7 +214,7 @@ export function submitForm(pages: Pages, pieces: Pieces): EngineTool {
     if (action) return follow(pages, action, input, call);
     const filled = await approved(input, call);
     if (!onlyReads(pages, filled)) return send(pages, filled, call);
-    const answer = await sendRead(pages, filled, call);
+    const answer = await pages.get(filled.request, call);
     return downloadOf(answer) ?? pieces.of([{ text: ONLY_READ }, ...linesFor(pages, answer)]);
   }
   return {

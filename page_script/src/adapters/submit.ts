@@ -2,6 +2,7 @@
 
 import type { Preview } from "../backend.ts";
 import { copyIn, judge, type Verdict } from "../forms/answer.ts";
+import { type Control, controlsOf } from "../forms/controls.ts";
 import { judgeData } from "../forms/data.ts";
 import { messagesOf } from "../forms/messages.ts";
 import { linesOf, mainOf } from "../forms/text.ts";
@@ -17,6 +18,9 @@ import type { Caller, SendOptions, Site } from "./site.ts";
 
 const FAULT = word("invalid|required|must|already exists", "必填|不能为空|无效|已存在");
 const DONE = word("but|however|saved|added|created|updated|changed|sent|submitted", "但|成功|已(保存|添加|提交|更新)");
+
+const MOSTLY = 0.7;
+const MIN_WORDS = 3;
 
 export interface Submitted {
   verdict: Verdict;
@@ -45,11 +49,22 @@ function redirectIn({ status, text, page }: Fetched, { sent, source }: Filled): 
 
 const lettersOf = (text: string) => text.replace(/[^\p{L}\d]/gu, "");
 
+const wordsOf = (text: string) => text.toLowerCase().match(/[\p{L}\d]+/gu) ?? [];
+
+/** Whether a page shows a text area's new text rather than its old one. Markup keeps that from being word for word. */
+function showsEdit({ value, defaultValue }: Control, shown: Set<string>): boolean {
+  const [now, old] = [new Set(wordsOf(value)), new Set(wordsOf(defaultValue))];
+  const changed = [...now, ...old].filter((one) => now.has(one) !== old.has(one));
+  const mostly = (words: string[]) =>
+    words.filter((one) => shown.has(one) === now.has(one)).length > words.length * MOSTLY;
+  return now.size >= MIN_WORDS && mostly([...now]) && mostly(changed);
+}
+
 /**
  * Whether the page that a redirect led to has no complaint, and shows the change: it is headed by a text that was sent,
- * or it is the form's own page with such a text added, or "Reopen" has taken the place of "Close".
+ * or has an edited text, or is the form's own page with such a text added, or "Reopen" has taken the place of "Close".
  */
-function showsChange({ page, redirected, status, url }: Fetched, { sent, preview, source }: Filled): boolean {
+function showsChange({ page, redirected, status, url }: Fetched, { sent, preview, source, form }: Filled): boolean {
   if (!page || !redirected || status >= 400) return false;
   const standing = new Set(sent.standing);
   const { doubtful, errors } = messagesOf(page);
@@ -57,9 +72,14 @@ function showsChange({ page, redirected, status, url }: Fetched, { sent, preview
   const typed = sent.values.map(lettersOf).filter((letters) => /\p{L}{3}/u.test(letters));
   // An app may draw what was typed as Markdown, so only the letters are compared.
   const isTyped = (line: string) => lettersOf(line).length > 2 && typed.some((one) => one.includes(lettersOf(line)));
-  const news = linesOf(mainOf(page)).filter((line) => !standing.has(line));
-  const prose = news.filter((line) => !isTyped(line)).map((line) => proseOf(line, sent.values));
-  if (prose.some(soundsBad)) return false;
+  const lines = linesOf(mainOf(page));
+  const news = lines.filter((line) => !standing.has(line));
+  const areas = controlsOf(form).filter(({ type }) => type === "textarea");
+  const written = new Set(areas.flatMap(({ value }) => wordsOf(value)));
+  const isOwn = (line: string) => !isTyped(line) && !wordsOf(line).every((one) => written.has(one));
+  if (news.some((line) => isOwn(line) && soundsBad(proseOf(line, sent.values)))) return false;
+  const shown = new Set(lines.flatMap(wordsOf));
+  if (!copyIn(page, sent.names) && areas.some((area) => showsEdit(area, shown))) return true;
   const heading = lettersOf(titleOf(page) + (page.querySelector("h1")?.textContent ?? ""));
   if (new URL(url).pathname !== new URL(source.url).pathname) return typed.some((one) => heading.includes(one));
   const copy = copyIn(page, sent.names);

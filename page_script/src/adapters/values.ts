@@ -59,13 +59,14 @@ export const mayTake = ({ groups }: Field, given: unknown): boolean =>
 const isOpenEnded = (control: Control) =>
   !!control.options && control.getAttributeNames().some((name) => /^data-.*(ajax|autocomplete|remote)/.test(name));
 
-function chosen(group: Group, choices: Choice[], given: unknown, name: string): string {
+function chosen(group: Group, choices: Choice[], given: unknown, name: string, mayMeanLabels: boolean): string {
   const text = `${given ?? ""}`;
   const found = bestOf(
     choices,
     ({ label, value }) => `${label} (value ${value})` === text,
     // The label "2" may be that of one choice, and the value "2" that of the next.
-    ({ label, value }) => value === text || (label === text && !!text),
+    ({ label, value }) => value === text || (mayMeanLabels && label === text && !!text),
+    ({ label }) => label === text,
     ({ label }) => plain(label) === plain(text),
     ({ value }) => plain(value) === plain(text),
   );
@@ -93,16 +94,16 @@ function switched({ value }: Control, given: unknown, name: string): boolean {
 }
 
 /** `given` in the shape that `statesFor` takes. */
-function shaped(group: Group, given: unknown, name: string): unknown {
+function shaped(group: Group, given: unknown, name: string, mayMeanLabels: boolean): unknown {
   if ([given].flat().some(isObject)) throw invalid(`${name} takes no file, and no other object.`);
   if (isSwitch(group)) return switched(group[0], given, name);
   const choices = choicesIn(group);
   if (choices && isMultiple(group)) {
     const items = given === "" ? [] : [given ?? []].flat();
-    return [...new Set(items.map((item) => chosen(group, choices, item, name)))];
+    return [...new Set(items.map((item) => chosen(group, choices, item, name, mayMeanLabels)))];
   }
   if (Array.isArray(given)) throw invalid(`${name} takes one value, and no list.`);
-  return choices ? chosen(group, choices, given, name) : `${given ?? ""}`.replace(/\r\n?/g, "\n");
+  return choices ? chosen(group, choices, given, name, mayMeanLabels) : `${given ?? ""}`.replace(/\r\n?/g, "\n");
 }
 
 export function fileOf(given: unknown, field: string): File {
@@ -122,7 +123,7 @@ export function fileOf(given: unknown, field: string): File {
 }
 
 /** Throws a `Failure` if the field cannot hold `given` as it is. */
-export function setField(field: Field, given: unknown): void {
+export function setField(field: Field, given: unknown, mayMeanLabels = false): void {
   const { groups } = field;
   const control = controlOf(field);
   const { name } = control;
@@ -139,7 +140,9 @@ export function setField(field: Field, given: unknown): void {
       `The value for ${name} has "${MASK}", which would replace a secret that readings leave out.`,
       "Ask the user to edit it.",
     );
-  const values = groups.map((group, at) => shaped(group, groups[1] ? (given as unknown[])[at] : given, name));
+  const values = groups.map((group, at) =>
+    shaped(group, groups[1] ? (given as unknown[])[at] : given, name, mayMeanLabels),
+  );
   for (const [one, state] of statesFor({ key: name, groups }, groups[1] ? values : values[0]))
     if (isCheckable(one)) one.checked = state as boolean;
     else write(one, state);

@@ -1,7 +1,6 @@
 /** Judges what a server answered to a form: many say 200 to a refusal, and tell it only in their markup. */
 
 import { asksToSignIn, SIGN_IN, textOf } from "../webmcp/responses.ts";
-import { parsed } from "../webmcp/results.ts";
 import { rootOf } from "../webmcp/roots.ts";
 import { Failure } from "../wire/failures.ts";
 import { type Json, toolError } from "../wire/jsonrpc.ts";
@@ -203,7 +202,7 @@ export function judge(answer: Answer, sent: Sent): Verdict {
 
 /** Scripts often send JSON under the type of HTML. A page may begin with a stray "[notice]" too. */
 export const isData = (text: string): boolean =>
-  /^\s*[[{]/.test(text) && (!/<(html|body|form)\b/i.test(text) || typeof parsed(text) === "object");
+  /^\s*(\{\s*["}]|\[\s*["[\]{])/.test(text) || (/^\s*[[{]/.test(text) && !/<(html|body|form)\b/i.test(text));
 
 export const pageIn = (text: string, type: string | null): ParentNode | undefined =>
   /html/.test(type ?? "") && !isData(text) ? parse(text) : undefined;

@@ -12,6 +12,8 @@ const BAD = word(
 );
 /** Each language that has words of success needs these too. */
 const NEGATION = word("no(?!\\.)|nothing|never|nichts|kein(e[nr]?)?|aucune?|sans|sin", "[不未没沒无無]");
+/** "The page will be created" is about what is still to be confirmed. */
+const PENDING = word("warning|are you sure|(will|would|to) be (saved|added|created|updated|changed|deleted|removed)");
 const GOOD = word(
   "saved|added|created|updated|changed|deleted|removed|sent|submitted|received|done|ok|thanks?|success(ful(ly)?)?|" +
     "erfolgreich|gespeichert|danke|succès|merci|éxito|gracias",
@@ -20,7 +22,8 @@ const GOOD = word(
 
 export const soundsBad = (text: string): boolean => BAD.test(text);
 
-export const soundsGood = (text: string): boolean => GOOD.test(text) && !BAD.test(text) && !NEGATION.test(text);
+export const soundsGood = (text: string): boolean =>
+  GOOD.test(text) && ![BAD, NEGATION, PENDING].some((words) => words.test(text));
 
 export const hasSentence = (text: string): boolean => /\p{L}[.!](\s|$)|[。！]/u.test(text);
 

@@ -62,10 +62,11 @@ export async function textOf(response: Response): Promise<string> {
 export function asksToSignIn({ status, redirected, url }: Response, text: string): boolean {
   if (status === 401) return true;
   if (!/^\s*</.test(text)) return false;
-  // Single sign-on asks for a name first, and a single-page app draws its form later.
-  if (redirected && SIGN_IN_WORDS.test(new URL(url).pathname.split("/").filter(Boolean).pop() ?? "")) return true;
-  // A form that sets a password has two such fields, or marks its one.
   const [field, second] = text.match(/<input[^<>]+type\s*=\s*["']?password[^<>]*/gi) ?? [];
+  // Single sign-on asks for a name first, and a single-page app draws its form later. A record may be named "Login".
+  if (redirected && SIGN_IN_WORDS.test(new URL(url).pathname.split("/").filter(Boolean).pop() ?? ""))
+    return !!field || !/<(?:a|button|form)\b[^<]*(?:(?:log|sign)[-_ ]?(?:out|off)|退出|注销)/i.test(text);
+  // A form that sets a password has two such fields, or marks its one.
   if (!field || second || field.includes("new-password")) return false;
   const headings = text.match(/<(?:title|h1|h2|form|button|input(?=[^<>]+submit))\b[^<]*/gi) ?? [];
   const offersSignOut = /(?:log|sign)[-_ ]?(?:out|off)|退出|注销/i.test(text);

@@ -8,7 +8,7 @@ import { MAX_RESULT } from "../wire/limits.ts";
 import { decode, refusalOf, startOf, textOf } from "./responses.ts";
 
 const BYTES = "application/octet-stream";
-const TEXTUAL = /^text\/|[/+](x-)?(nd)?(json|xml|yaml|javascript|csv|sql|www-form-urlencoded)\b|charset=/i;
+export const TEXTUAL = /^text\/|[/+](x-)?(nd)?(json|xml|yaml|javascript|csv|sql|www-form-urlencoded)\b|charset=/i;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what text lacks, unless it is UTF-16
 const BINARY = /^%PDF-|^(?!\xff\xfe|\xfe\xff).*[\0-\x06]/s;
 /** What Chromium, Firefox and WebKit say when a request fails, also by a redirect to another origin's sign-in. */
