@@ -15,7 +15,11 @@ _INSTEAD = {
     "step": {
         **{verb: f'"send": "{verb.upper()}", "path"' for verb in ("post", "put", "patch", "delete")},
         **dict.fromkeys(("body", "data"), '"json", "form", "multipart"'),
-        "method": '"send"', "url": '"get", "path"', "params": '"query"', "values": '"fields"', "if": '"when"',
+        "method": '"send"',
+        "url": '"get", "path"',
+        "params": '"query"',
+        "values": '"fields"',
+        "if": '"when"',
     },
     "reading": {"css": '"select"', "path": '"json"', "pointer": '"json"', "regex": '"after", "before"'},
 }

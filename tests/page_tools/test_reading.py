@@ -79,6 +79,17 @@ async def test_a_reading_keeps_what_the_layout_means(app, start):
     assert (await tools.read("/plan", part="f")).endswith("(out of sight: trap)")
 
 
+async def test_find_covers_the_navigation_and_gives_each_row_its_links(app, start):
+    menu = "".join(f'<a href="/{name}">{name}</a>' for name in ["Settings", "History", "Statistics"])
+    app.routes["GET /bills"] = f"""<nav><a href="/ann">Ann owes 15</a></nav>
+      <aside>{menu}<form id=add method=post><input name=member></form></aside>
+      <main><table><tr><td><a href="/ann">Ann</a><td>Tea<tr><td><a href="/ann">Ann</a><td>Milk</table></main>"""
+    tools = await start()
+    assert "<form add> {member}" in await tools.read("/bills")
+    assert "Ann owes 15" in await tools.read("/bills", find="15")
+    assert (await tools.read("/bills", find="milk")).endswith("\n[Ann](/ann) | Milk")
+
+
 async def test_a_missing_page_keeps_its_links(app, start):
     app.routes["GET /nope"] = Reply('<a href="/new?title=nope">Create it</a>', 404)
     assert "[Create it](/new?title=nope)" in await (await start()).fails("read_page", "/nope")
@@ -211,7 +222,7 @@ async def test_no_secret_shows_by_being_cut_short_or_served_oddly(app, start):
     app.routes |= {
         "GET /noisy": Reply("[notice] Old call<html><form><input type=hidden name=version value=seven></form>"),
         "GET /cut": Reply(f"{field}{'x ' * 392}{TOKEN} and more", 500),
-        "GET /feeds": f'<a href="/issues.atom?key={"9f" * 20}">Atom</a>',
+        "GET /feeds": f'<a href="/issues.atom?key={"9f" * 20}">Atom</a><a href="/join/WyJmbGF0.aB9f9f-Qx7Tz">In</a>',
         "GET /settings": Reply(f"a: {TOKEN}\n" * 2000, type="application/yaml"),
     }
     tools = await start()

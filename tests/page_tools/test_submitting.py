@@ -65,7 +65,7 @@ async def test_a_rows_form_keeps_its_name_when_the_rows_move(app, start):
     tools = await start()
     name = (await tools.read("/list")).split("Item 2\n<form ")[1].partition(">")[0]
     app.routes["GET /list"] = "".join(map(row.format, [0, 1, 2, 3]))
-    assert "Several forms" in await tools.fails("submit_form", "/list", button="Take")
+    assert f'{name} (Take) at "Item 2"' in await tools.fails("submit_form", "/list", button="Take")
     assert (await tools.preview("/list", form=name))["form"] == "Item 2"
     await tools.submit("/list", form=name)
     assert app.posts == [{"item": "2"}]
@@ -113,6 +113,9 @@ async def test_a_form_that_a_script_would_send_has_its_token_and_its_pickers(app
     assert app.posts == [{"labels": "1,2", "kind": "unlisted"}]
     assert app.requests[-1].headers["X-CSRF-Token"] == "from-the-meta-tag"
     assert "own script" in await tools.fails("submit_form", "/scripted", values={"title": "x"})
+    for form in ["<form hx-put=/api><input name=title>", "<form><textarea name=title></textarea>"]:
+        app.routes["GET /scripted"] = f"{form}<button>Done</button></form>"
+        assert "own script" in await tools.fails("submit_form", "/scripted", values={"title": "x"})
 
 
 async def test_files_are_sent_up_to_a_limit(app, start):
@@ -126,6 +129,8 @@ async def test_files_are_sent_up_to_a_limit(app, start):
     file = {"name": "a.bin", "base64": base64.b64encode(bytes(range(256))).decode()}
     await tools.submit("/", values={"Scan": file})
     assert b'filename="a.bin"' in app.requests[-1].body and bytes(range(256)) in app.requests[-1].body
+    await tools.submit("/", values={"Scan": {"name": "Bills.CSV", "text": "a,b"}})
+    assert b"Content-Type: text/csv" in app.requests[-1].body
     for url, given, words in [
         ("/plain", file, "cannot carry a file"),
         ("/", {"name": "a", "base64": "!"}, "not valid base64"),

@@ -6,7 +6,8 @@ import { attribute, type Control, controlsOf, type Form } from "../forms/control
 import { type Field, isSecret } from "../forms/fields.ts";
 import { checkFilled, invalid } from "../forms/fill.ts";
 import { actionOf, type FormRequest, requestOf, setting } from "../forms/request.ts";
-import { isHidden } from "../forms/text.ts";
+import { rowsOf } from "../forms/rows.ts";
+import { isHidden, matches } from "../forms/text.ts";
 import { isObject, type Json } from "../wire/jsonrpc.ts";
 import { isActionLabel } from "./actions.ts";
 import { encoded, legacyCharset } from "./charsets.ts";
@@ -65,11 +66,20 @@ const LEAVES = /^(cancel|back|取消|返回)$/i;
 export const isPost = (form: Form, button?: Control): boolean =>
   /^post$/i.test(setting(form, button, "method")) || scriptedAction(form) !== undefined;
 
-/** Whether a form is a POST, or a GET whose button says that it changes something. */
+export const hasNoTarget = (form: Form): boolean =>
+  !isPost(form) && ["action", "method"].every((name) => attribute(form, name) === null);
+
+/** Whether a form is a POST, or a GET whose markup says that it changes something. */
 export function mayWrite(form: Form, button = buttonsOf(form)[0]): boolean {
   const label = button ? buttonLabel(button) : "";
+  const isForScript =
+    matches(form, "[hx-put],[hx-patch],[hx-delete]") ||
+    (hasNoTarget(form) && controlsOf(form).some(({ type }) => type === "textarea"));
   return (
-    isPost(form, button) || isActionLabel(label) || /^(save|create|add|send|post)\b|^(保存|新建|添加|发送)/i.test(label)
+    isForScript ||
+    isPost(form, button) ||
+    isActionLabel(label) ||
+    /^(save|create|add|send|post)\b|^(保存|新建|添加|发送)/i.test(label)
   );
 }
 
@@ -96,8 +106,8 @@ export function findForm(page: ParentNode, filling: Filling, exactly = false): F
   }
   const names = formsOf(page);
   const all = [...names.keys()];
-  const list = (some: Form[]) =>
-    listed(some.map((one) => `${names.get(one)} (${[...new Set(buttonsOf(one).map(buttonLabel))].join(", ")})`));
+  const nameOf = (one: Form) => `${names.get(one)} (${[...new Set(buttonsOf(one).map(buttonLabel))].join(", ")})`;
+  const list = (some: Form[]) => listed(some.map(nameOf));
   if (!all.length) throw new Misfit("The page has no form.");
   const named = !form
     ? all
@@ -135,7 +145,8 @@ export function findForm(page: ParentNode, filling: Filling, exactly = false): F
   if (found.every((one) => one === first || sends(one) === sends(first))) return first;
   if (!best && (keys.length || button))
     throw new Misfit(`No form of the page has ${quoted(keys[0] ?? button)}.`, `Its forms are ${list(named)}.`);
-  throw invalid("Several forms of the page fit.", `Name one as "form": ${list(found)}.`);
+  const rows = [...rowsOf(found)].map(([row, one]) => `${nameOf(one)} at ${quoted(row)}`);
+  throw invalid("Several forms of the page fit.", `Name one as "form": ${listed(rows)}.`);
 }
 
 function findButton(form: Form, wanted?: Element | string): Control | undefined {
@@ -158,7 +169,7 @@ function findButton(form: Form, wanted?: Element | string): Control | undefined 
   const saves = !wanted && /^(save|保存)/i.test(buttonLabel(first));
   if (found.every((one) => isKind(one) || (saves && isAside(one))) || (!wanted && !isPost(form, first))) return first;
   const choices = wanted ? listed(found.map(({ name, value }) => quoted(`${name}=${value}`))) : labels();
-  throw invalid("Several buttons of the form fit.", `Name one as "button": ${choices}.`);
+  throw new Misfit("Several buttons of the form fit.", `Name one as "button": ${choices}.`);
 }
 
 function fieldNamed(fields: Field[], name: string, value: unknown): Field {

@@ -50,7 +50,7 @@ function wordsBefore(control: Control): string | undefined {
 /** Whatever people may call a field, the best first. */
 export function labelsOf(field: Field): string[] {
   const [control, other] = field.groups[0];
-  const legend = control.closest("fieldset")?.querySelector("legend");
+  const legend = other && control.closest("fieldset")?.querySelector("legend");
   const named = control.ownerDocument.getElementById(attribute(control, "aria-labelledby") ?? "");
   const own = other ? legend && lineOf(legend) : labelOf(control);
   const hints = ["placeholder", "title"].map((name) => attribute(control, name));
@@ -146,7 +146,8 @@ export function formTitle(form: Form, page: ParentNode): string {
   const [stem, names] = [stemOf(form), fieldNames(form)];
   const alike = [...page.querySelectorAll("form")].filter((one) => stemOf(one) === stem && fieldNames(one) === names);
   const row = alike[1] && [...rowsOf(alike)].find(([, one]) => one === form)?.[0];
-  const above = [...page.querySelectorAll("h1,h2,h3")].filter((one) => one.compareDocumentPosition(form) & 4);
-  const heading = above.map(lineOf).findLast(Boolean);
+  const places = [...page.querySelectorAll("h1,h2,h3,form")];
+  const above = places.slice(0, places.indexOf(form)).findLast((one) => !matches(one, "form") && lineOf(one));
+  const heading = above && lineOf(above);
   return row || tidy(attribute(form, "aria-label") ?? attribute(form, "title") ?? heading).slice(0, 150) || stem;
 }

@@ -10,6 +10,7 @@ const EDGES = "header,footer,aside,[role=banner],[role=contentinfo],[role=comple
 const NAMED = word("nav|(main|top|side|global)?(nav|menu)(bar|igation)?|(side|top)bar|breadcrumbs?|footer|masthead");
 const PAGING = "[rel=next],[rel=prev],[class*=pagin],[class*=pager],[aria-label*=pagin i]";
 const NEWS = "dialog,[role=dialog],[role=alertdialog],[role=alert],[role=status]";
+const ENTRY = "form[method=post i] input:is([type=text],:not([type])):not([name*=search i],[name=q])";
 const MIN_LINKS = 3;
 const MAX_SEEN = 5000;
 
@@ -66,7 +67,7 @@ export function navigationIn(page: ParentNode, url: string, other?: ParentNode):
     if (isMenu || (isOutside && matches(element, "footer,[role=contentinfo]"))) return true;
 
     // A wrapper may be named after the sidebar that it has, and an article has a header of its own.
-    if (holds(element, `th,textarea,${NEWS}`) || element.closest("article")) return false;
+    if (holds(element, `th,textarea,${ENTRY},${NEWS}`) || element.closest("article")) return false;
     if (
       !isOutside &&
       !matches(element, "body>header,[role=banner]") &&

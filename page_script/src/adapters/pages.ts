@@ -2,13 +2,13 @@
 
 import type { EngineSettings } from "../engine.ts";
 import { copyIn } from "../forms/answer.ts";
-import { attribute, controlsOf, type Form } from "../forms/controls.ts";
+import { controlsOf, type Form } from "../forms/controls.ts";
 import { invalid } from "../forms/fill.ts";
 import { Failure } from "../wire/failures.ts";
 import { randomId } from "../wire/tokens.ts";
 import { Access, refusal } from "./access.ts";
 import { type Fetched, parsePage } from "./fetched.ts";
-import { type Filled, type Filling, fillForm, findForm, isPost, Misfit } from "./form.ts";
+import { type Filled, type Filling, fillForm, findForm, hasNoTarget, Misfit } from "./form.ts";
 import { buttonLabel, buttonsOf } from "./labels.ts";
 import { livePage } from "./live.ts";
 import { linesOfPage } from "./parts.ts";
@@ -22,9 +22,6 @@ const MAX_HELD = 4;
 const LIFETIME = 10 * 60_000;
 
 export const isOnScreen = (url: URL): boolean => shownAddress(url) === shownAddress(new URL(location.href));
-
-export const hasNoTarget = (form: Form): boolean =>
-  !isPost(form) && ["action", "method"].every((name) => attribute(form, name) === null);
 
 export const onlyByScript = (): Failure =>
   invalid("Only the page's own script knows where that form goes.", "It needs an adapter, or the user.");

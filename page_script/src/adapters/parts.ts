@@ -61,13 +61,19 @@ function leftOut(reading: Reading, url: string, access: Access): Line[] {
   return parts.length ? [{ text: `Other parts: ${parts.join(", ")}${names[MAX_NAMED] ? ", all" : ""}` }] : [];
 }
 
-/** Throws a `Failure` if the page has no such part. */
-export function linesOfPage({ page: given, url, text }: Fetched, access: Access, part?: string): Line[] {
+/** Throws a `Failure` if the page has no such part. A search of its lines also covers the navigation. */
+export function linesOfPage(
+  { page: given, url, text }: Fetched,
+  access: Access,
+  part?: string,
+  isSearched = false,
+): Line[] {
   const page = given as ParentNode;
-  const common: ReadingOptions = { kindOf: (link) => access.kindOf(link), isLive: !text };
+  const common: ReadingOptions = { kindOf: (link) => access.kindOf(link), isLive: !text, standsAlone: isSearched };
   const read = (parts: Node[], options?: ReadingOptions) =>
     parts.reduce((reading, one) => reading.add(one), new Reading(page, url, { ...common, ...options }));
   const omits = navigationIn(page, url, text && url !== location.href ? document : undefined);
+  if (isSearched && !part) return read([page]).lines;
   if (part === "all") return read([page], { whole: true }).lines;
   if (part === "navigation") {
     const found: Element[] = [];

@@ -25,8 +25,10 @@ function selectFor(input: Control, items: Element[], multiple: boolean): HTMLSel
 }
 
 export function adoptPickers(page: ParentNode): void {
+  const boxes = new Set<Element>();
   for (const input of page.querySelectorAll<Control>("form input[type=hidden][name]")) {
     const box = input.parentElement as Element;
+    if (boxes.size === boxes.add(box).size) continue;
     if (matches(box, "form") || input.disabled || SECRET_NAME.test(input.name)) continue;
     const items = [...box.querySelectorAll(ITEM)];
     if (!items.length || box.querySelectorAll("[name]")[1]) continue;

@@ -137,7 +137,7 @@ export function linesFor(pages: Pages, source: Fetched, { part, find }: Input = 
   const { page, url } = source;
   const mask = pages.site.secrets.masker();
   const read: Line[] = page
-    ? linesOfPage(source, pages.access, part)
+    ? linesOfPage(source, pages.access, part, !!find)
     : withoutKeys(source.text)
         .split(/\r\n?|\n/)
         .map((text) => ({ text }));

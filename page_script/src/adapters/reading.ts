@@ -21,6 +21,8 @@ export interface ReadingOptions {
   kindOf?(url: URL): string;
   /** Also reads what is out of sight, and gives each link its address. */
   whole?: boolean;
+  /** Each line gives its links' addresses, for lines that are read alone. */
+  standsAlone?: boolean;
   /** A page that scripts drew may have its content in buttons. */
   isLive?: boolean;
 }
@@ -95,6 +97,7 @@ export class Reading {
     if (!/[^|#\s]/.test(text)) return;
     this.lines.push({ text: (text[0] === "#" ? "" : this.#bullet) + text, header: this.#header });
     this.#bullet = "";
+    if (this.#options.standsAlone) this.#linked.clear();
   }
 
   #gap(): void {

@@ -13,6 +13,9 @@ export const SECRET_NAME =
 /** A credential that is known by its shape, or by the name that stands before it, as on a debugging page. */
 const SHAPED =
   /\beyJ[\w-]{8,2000}\.[\w-]{8,8000}\.[\w-]*|(?<=(?:(?<!(?:page|next|continuation)[-_]?)token|[cx]srf|secret|sess(?:ion)?_?(?:id|key)?|api_?key)\\?["']? ?[=:] ?\\?["']?|Bearer )(?=[\w.%+/-]{0,40}\d)[\w.%+/-]{16,}=*/gi;
+/** The part of a path that lets anyone in who knows it. Words that make a title have no capital after a small letter. */
+const IN_PATH =
+  /(?<=\/(?:invit(?:e|ation)|join|feed|ical|reset|token|webhook)s?\/)(?=[\w.-]{0,60}?(?:[a-z][A-Z]|[\da-f]{20}))[\w.-]{20,}/g;
 /** The word at which a text was cut short. Half of a credential would not be recognised as one. */
 const CUT_WORD = /(?<![\w.%+/=|~-])[\w.%+/=|~-]+(?=\n\[\d+ more characters are left out)/g;
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
@@ -94,6 +97,7 @@ export class Secrets {
       longestFirst
         .reduce((rest, value) => rest.replaceAll(value, MASK), text)
         .replace(SHAPED, MASK)
+        .replace(IN_PATH, MASK)
         .replace(CUT_WORD, "");
   }
 

@@ -14,10 +14,10 @@ import { digest } from "../wire/tokens.ts";
 import { refusal } from "./access.ts";
 import { signsOut } from "./actions.ts";
 import type { Fetched } from "./fetched.ts";
-import { type Filled, type Filling, fillForm, isConcealed, isPost, PREVIEW } from "./form.ts";
+import { type Filled, type Filling, fillForm, hasNoTarget, isConcealed, isPost, PREVIEW } from "./form.ts";
 import { allFieldsOf, buttonLabel, buttonsOf } from "./labels.ts";
 import { SIGN_IN } from "./lapse.ts";
-import { hasNoTarget, isOnScreen, onlyByScript, type Pages } from "./pages.ts";
+import { isOnScreen, onlyByScript, type Pages } from "./pages.ts";
 import type { Pieces } from "./pieces.ts";
 import { downloadOf, linesFor, onlyReads, withoutKeys } from "./read-page.ts";
 import { shownAddress } from "./reading.ts";
@@ -51,7 +51,7 @@ const SCHEMA = {
       type: "object",
       description:
         "By a field's name or label: text, a choice's label or value, a list of them, true or false, " +
-        'or a file {"name", "text" or "base64"}.',
+        'or a file {"name", "text" or "base64", "type"?}.',
     },
     form: { type: "string", description: "The form's name, if several fit." },
     button: { type: "string", description: "The button's label, if several fit." },

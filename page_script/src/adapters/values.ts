@@ -11,6 +11,18 @@ import { MASK } from "./secrets.ts";
 
 const MAX_FILE = 2 * MIB;
 const MAX_LISTED = 40;
+const OFFICE = "application/vnd.openxmlformats-officedocument";
+/** The types that a browser gives common files by their names. Apps check them. */
+const TYPES = new Map([
+  ...["png", "jpeg", "gif", "webp"].map((ending) => [ending, `image/${ending}`] as const),
+  ...["csv", "html", "xml"].map((ending) => [ending, `text/${ending}`] as const),
+  ...["json", "pdf", "zip"].map((ending) => [ending, `application/${ending}`] as const),
+  ["txt", "text/plain"],
+  ["jpg", "image/jpeg"],
+  ["svg", "image/svg+xml"],
+  ["docx", `${OFFICE}.wordprocessingml.document`],
+  ["xlsx", `${OFFICE}.spreadsheetml.sheet`],
+]);
 
 /** The page lacks the form, the field or the button that was asked for. */
 export class Misfit extends Failure {
@@ -117,7 +129,8 @@ export function fileOf(given: unknown, field: string): File {
   } catch {
     throw invalid(`The file for ${field} is not valid base64.`);
   }
-  const file = new File([bytes], name, { type: `${type ?? (content === text ? "text/plain" : "")}` });
+  const usual = TYPES.get(name.replace(/.*\./s, "").toLowerCase()) ?? (content === text ? "text/plain" : "");
+  const file = new File([bytes], name, { type: `${type ?? usual}` });
   if (file.size > MAX_FILE) throw new Failure("limit", `The file for ${field} is over ${MAX_FILE / MIB} MiB.`);
   return file;
 }
