@@ -35,8 +35,13 @@ class Names {
     chrome.webRequest.onHeadersReceived.removeListener(this.#received);
   }
 
-  /** One request that changes nothing shows the cookies that were set before. */
-  async #provoke(url: string): Promise<void> {
+  /**
+   * One request shows the cookies that were set before. An address below the page's gets the same ones. The page's own
+   * may be an action, which a server that ignores the method would do again.
+   */
+  async #provoke(page: string): Promise<void> {
+    const { origin, pathname } = new URL(page);
+    const url = `${origin}${pathname.replace(/\/$/, "")}/.pagewire`;
     // The answer comes once the browser has taken the listeners.
     await chrome.runtime.getPlatformInfo();
     const signal = AbortSignal.any([this.#seen.signal, AbortSignal.timeout(TIMEOUT)]);

@@ -2,8 +2,8 @@
  * The worker's connection to the shell.
  *
  * The browser starts the native host for this extension alone. The host reads a file that only the user can read, with
- * the shell's secret address and a second secret, which the shell says first on the socket. So each side knows the
- * other, even if a shell has crashed and some other program has its port.
+ * the socket's secret address and a second secret, which the shell says first there. So each side knows the other,
+ * even if a shell has crashed and some other program has its port. No page holds either, not even the shell's screens.
  */
 
 import type { Command, PanelState, ShellEvent } from "./messages.ts";
@@ -13,10 +13,22 @@ const RECONNECT = 500;
 
 interface Address {
   url: string;
+  socket: string;
   proof: string;
 }
 
-type HostMessage = { address: Address | null } | { failed: string } | { updated: true };
+type HostMessage = { address: Address | null } | { failed: string } | { build: string };
+
+/** The digest of the files that this worker was loaded with. `install.py` appends it. */
+declare const BUILD: string;
+
+/** A browser keeps the worker that it once loaded, even across its own restart, while the files beside it change. */
+async function update(build: string): Promise<void> {
+  // Once for each build, since nothing updates a copy of the folder.
+  if (build === BUILD || (await chrome.storage.local.get("loading")).loading === build) return;
+  await chrome.storage.local.set({ loading: build });
+  chrome.runtime.reload();
+}
 
 export interface Listener {
   changed(): void;
@@ -44,7 +56,7 @@ export class Link {
     if (this.#host) return;
     this.#host = chrome.runtime.connectNative(HOST);
     this.#host.onMessage.addListener((message: HostMessage) => {
-      if ("updated" in message) return chrome.runtime.reload();
+      if ("build" in message) return void update(message.build);
       if ("failed" in message) return this.url || this.#enter("stopped", message.failed);
       this.#address = message.address ?? undefined;
       // The shell that started last has the browser, until it ends.
@@ -81,8 +93,8 @@ export class Link {
   #dial(): void {
     const address = this.#address;
     if (this.#socket) return;
-    if (!address) return void (this.phase === "starting" || this.#enter("stopped", this.problem));
-    const socket = new WebSocket(`${address.url.replace("http", "ws")}stage`);
+    if (!address) return void (["starting", "stopped"].includes(this.phase) || this.#enter("stopped"));
+    const socket = new WebSocket(address.socket);
     this.#socket = socket;
     socket.onmessage = ({ data }) => {
       if (data !== address.proof) return socket.close();

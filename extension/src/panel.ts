@@ -37,7 +37,7 @@ function fill(part: HTMLElement, title: string, advice = "", ...actions: Action[
 
 function drawNotice({ phase, problem, status }: PanelState): void {
   const words = wordsIn(status.language);
-  if (phase === "no_host") fill(notice, words.noHost, words.noHostAdvice, [words.again, ask("start")]);
+  if (phase === "no_host") fill(notice, words.noHost, words.noHostAdvice(problem), [words.again, ask("start")]);
   else if (phase === "stopped")
     fill(notice, words.stopped, problem || words.stoppedAdvice, [words.start, ask("start")]);
   else if (phase === "elsewhere") fill(notice, words.elsewhere, words.elsewhereAdvice, [words.move, ask("switch")]);

@@ -60,6 +60,8 @@ export class Tabs {
 
   async report(id: number): Promise<void> {
     const tab = await chrome.tabs.get(id).catch(ignore);
+    // In front, in a page that the extension cannot see, the user may be doing anything.
+    if (tab?.active && tab.status === "complete" && !this.#sites.has(tab.url)) this.#change(id, { held: true });
     const state = tab && this.#describe(tab);
     if (!state) return;
     this.#tell("tab", state);
@@ -69,9 +71,6 @@ export class Tabs {
   async reportFront(): Promise<void> {
     const [tab] = await chrome.tabs.query({ active: true, lastFocusedWindow: true });
     if (tab?.id === undefined) return;
-    const claim = this.#claimOf(tab.id);
-    // In a page that the extension cannot see, the user may be doing anything.
-    if (claim && !tab.url && tab.status === "complete") this.#change(tab.id, { held: true });
     await this.report(tab.id);
     this.#tell("front", tab.id);
   }

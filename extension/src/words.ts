@@ -7,7 +7,8 @@ const ENGLISH = {
   stoppedAdvice: "Agents cannot reach your apps until it runs.",
   start: "Start Pagewire",
   noHost: "Pagewire is not set up for this browser",
-  noHostAdvice: "Run “pagewire extension” in a terminal on this computer, then try again.",
+  noHostAdvice: (problem: string) =>
+    `Run “pagewire extension” in a terminal on this computer, then try again. The browser says: ${problem}`,
   again: "Try again",
   elsewhere: "Pagewire works with another browser profile",
   elsewhereAdvice: "This one may be signed in as someone else, so moving Pagewire here ends all your shares.",
@@ -26,7 +27,7 @@ const CHINESE: typeof ENGLISH = {
   stoppedAdvice: "启动之前，智能体无法访问你的应用。",
   start: "启动 Pagewire",
   noHost: "尚未为此浏览器安装 Pagewire",
-  noHostAdvice: "请在这台电脑的终端中运行“pagewire extension”，然后重试。",
+  noHostAdvice: (problem) => `请在这台电脑的终端中运行“pagewire extension”，然后重试。浏览器提示：${problem}`,
   again: "重试",
   elsewhere: "Pagewire 正用于另一个浏览器个人资料",
   elsewhereAdvice: "这里登录的可能是其他人，因此改到这里使用会终止你的所有共享。",

@@ -17,8 +17,12 @@ const panels = new Set<chrome.runtime.Port>();
 const sites = new Sites();
 let status = IDLE;
 
-const link = new Link({
-  changed: draw,
+const link: Link = new Link({
+  changed() {
+    // The shell may have ended while no worker ran, and the scripts that the last one registered are still in force.
+    if (["stopped", "no_host"].includes(link.phase)) inTurn(() => tabs.letGo());
+    draw();
+  },
   opened: () => inTurn(async () => link.tell("hello", await profile())),
   closed: () => inTurn(letGo),
   command: (command) => inTurn(() => obey(command)),
@@ -132,9 +136,9 @@ for (const event of [chrome.tabs.onActivated, chrome.windows.onFocusChanged])
 for (const event of [chrome.permissions.onAdded, chrome.permissions.onRemoved])
   event.addListener(() => follow(() => setSites()));
 
-chrome.runtime.onStartup.addListener(async () => {
-  if ((await chrome.storage.local.get("wasRunning")).wasRunning) link.start();
-});
+// After an upgrade, the browser's start is followed at once by the extension's own.
+for (const event of [chrome.runtime.onStartup, chrome.runtime.onInstalled])
+  event.addListener(async () => (await chrome.storage.local.get("wasRunning")).wasRunning && link.start());
 // With no page and no panel open, only this wakes a worker that the browser has stopped.
 chrome.alarms.onAlarm.addListener(() => link.connect());
 void chrome.alarms.create("connect", { periodInMinutes: 0.5 });

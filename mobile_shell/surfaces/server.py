@@ -47,7 +47,7 @@ class UiServer:
     """The launch token is in the path. A cookie would also go to every other server on this machine."""
 
     def __init__(self, port: int, extension: str = "") -> None:
-        """`extension` is the origin of a browser extension. It alone may frame the UI and open `/stage`."""
+        """`extension` is the origin of a browser extension. It alone may frame the UI and open `stage_url`."""
         self._extension = extension
         self._headers = _HEADERS | {"Content-Security-Policy": _POLICY.format(extension or "'self'")}
         try:
@@ -62,6 +62,9 @@ class UiServer:
         self._root = f"/{secrets.token_urlsafe(16)}"
         self.origin = f"http://{self._host}"
         self.url = f"{self.origin}{self._root}/"
+        # Another extension may be allowed to read the screens' address, and to set a request's origin.
+        self._stage = f"/stage/{secrets.token_urlsafe(16)}" if extension else "/stage"
+        self.stage_url = f"ws://{self._host}{self._root}{self._stage}"
 
     def close(self) -> None:
         self._socket.close()
@@ -98,7 +101,7 @@ class UiServer:
                 if scope["type"] == "websocket":
                     return await send({"type": "websocket.close"})
                 return await PlainTextResponse(_STRANGER, 403)(scope, receive, send_guarded)
-            if scope["type"] == "websocket" and path == "/stage":
+            if scope["type"] == "websocket" and self._is_stage(path):
                 return await stage(WebSocket(scope, receive, send))
             if scope["type"] == "websocket" and path == "/alive":
                 return await _hold_open(WebSocket(scope, receive, send))
@@ -128,8 +131,11 @@ class UiServer:
         origin = headers.get("origin", None if scope["type"] == "websocket" else self.origin)
         token = "/" + scope["path"].removeprefix("/").partition("/")[0]
         known = secrets.compare_digest(token.encode(), self._root.encode())
-        expected = self._extension if self._extension and path == "/stage" else self.origin
+        expected = self._extension if self._extension and self._is_stage(path) else self.origin
         return known and headers.get("host") == self._host and origin == expected
+
+    def _is_stage(self, path: str) -> bool:
+        return secrets.compare_digest(path.encode(), self._stage.encode())
 
 
 async def _hold_open(websocket: WebSocket) -> None:

@@ -11,13 +11,18 @@ _STEPS = """\
 Pagewire is set up for Chrome, Edge and Chromium. Now load its extension, once:
 
   1. In the browser, open chrome://extensions (in Edge, edge://extensions).
-  2. Turn on "Developer mode", press "Load unpacked", and choose the folder below.{paste}
+  2. Turn "Developer mode" on for good, press "Load unpacked", and choose the folder below.{paste}
   3. Pin Pagewire to the toolbar, and press its icon. The side panel opens, and starts Pagewire.
+
+Chat there needs only a model. An agent outside the browser also needs a relay: your company's, or `pagewire relay`.
 
 Extension: {folder}
 
 To undo this, run: pagewire extension --remove"""
-_PASTE = {"darwin": "\n     Press Command-Shift-G there to paste its path."}
+_PASTE = {
+    "darwin": "\n     Press Command-Shift-G there to paste its path.",
+    "linux": "\n     Press Ctrl-L there to paste its path.",
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -21,8 +21,7 @@ _writing = threading.Lock()
 
 def main(home: Path) -> None:
     # The browser must run the page script and the protocol of the release that is installed now.
-    if refresh(home):
-        _send({"updated": True})
+    _send({"build": refresh(home)})
     ended = threading.Event()
     threading.Thread(target=_listen, args=(home, ended), daemon=True).start()
     _send({"address": (told := newest_address(home))})

@@ -1,6 +1,7 @@
 """The files that a browser needs: the extension's folder, and the native host with its manifest."""
 
 import contextlib
+import hashlib
 import json
 import os
 import shlex
@@ -55,20 +56,20 @@ def uninstall(home: Path, browser: Path | None = None) -> None:
             shutil.rmtree(home / folder)
 
 
-def refresh(home: Path) -> bool:
-    """Bring the extension's folder up to this release. True if that changed anything."""
+def refresh(home: Path) -> str:
+    """Bring the extension's folder up to this release. Returns the digest that the worker there knows as `BUILD`."""
     sources = {path.name: path for path in (*BUILT.iterdir(), *BUILT.parent.glob("pagewire*.js"))} | {"icon.png": _ICON}
-    files = {name: source.read_bytes() for name, source in sources.items()}
+    files = {name: source.read_bytes() for name, source in sorted(sources.items())}
     for name in [name for name in files if name.startswith("pagewire-")]:
         chunk = name.removeprefix("pagewire-").removesuffix(".js")
         files[f"kept-{chunk}.js"] = _KEPT % (chunk.encode(), files[name])
-    changed = False
+    build = hashlib.sha256(b"".join(files.values())).hexdigest()
+    files["worker.js"] += f'globalThis.BUILD="{build}";\n'.encode()
     for name, content in files.items():
         target = home / "extension" / name
         if not target.exists() or target.read_bytes() != content:
             write_private(target, content)
-            changed = True
-    return changed
+    return build
 
 
 def _write_launcher(home: Path) -> Path:

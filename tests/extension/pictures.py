@@ -9,11 +9,10 @@ from functools import partial
 from pathlib import Path
 
 from PIL import ImageGrab
-from playwright.async_api import async_playwright
 
 from mobile_shell.launch import in_extension
 from pagewire_cli.demo.show import running_demo
-from tests.extension.rig import WINDOW, connected, extension_browser, open_side_panel
+from tests.extension.rig import connected, open_side_panel, windowed_browser
 from tests.screens.desk import TRIP
 from tests.screens.pictures import save
 from tests.shell.engines import qt_display
@@ -51,10 +50,9 @@ async def timings(shell):
 
 async def main(folder):
     async with (
-        async_playwright() as playwright,
         qt_display(),
         running_demo(partial(in_extension, home=folder / "home")) as demo,
-        extension_browser(playwright, folder, *WINDOW, headless=False, no_viewport=True) as chrome,
+        windowed_browser(folder) as chrome,
     ):
         await connected(demo.shell)
         await eventually(lambda: all(tab.status == "ready" for tab in demo.shell.tabs), 60)

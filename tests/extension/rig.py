@@ -3,7 +3,10 @@
 import json
 import os
 import shutil
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
+from unittest.mock import patch
+
+from playwright.async_api import async_playwright
 
 from mobile_shell.launch import in_extension
 from mobile_shell.surfaces.extension.identity import extension_origin
@@ -17,6 +20,8 @@ from tests.support.shell import LONG_TIMEOUTS, bare
 PANEL = {"width": 360, "height": 760}
 WINDOW = ("--window-size=1280,900", "--window-position=0,0")
 PANEL_URL = f"{extension_origin()}/panel.html"
+IDLE_URL = f"{extension_origin()}/manifest.json"
+"""A page that has the extension's API, and does nothing."""
 
 
 class Browser:
@@ -88,6 +93,12 @@ async def extension_shell(playwright, folder, show=bare, **options):
         yield shell, browser
 
 
+async def stop_worker(page):
+    session = await page.context.new_cdp_session(page)
+    await session.send("ServiceWorker.enable")
+    await session.send("ServiceWorker.stopAllWorkers")
+
+
 async def listed(shell, url, name="Sample"):
     """Add an app, and wait until its pages would get the script."""
     app = shell.tabs.add_app(url, name)
@@ -113,7 +124,20 @@ async def screens_in(panel):
     return ui
 
 
+@asynccontextmanager
+async def windowed_browser(folder, **options):
+    """One with a window on the display, whose real side panel a test can reach."""
+    async with AsyncExitStack() as stack:
+        with patch.dict(os.environ, PW_CHROMIUM_ATTACH_TO_OTHER="1"):
+            playwright = await stack.enter_async_context(async_playwright())
+        options |= {"headless": False, "no_viewport": True}
+        yield await stack.enter_async_context(extension_browser(playwright, folder, *WINDOW, **options))
+
+
 async def open_side_panel(chrome):
-    opener = await chrome.visit(PANEL_URL.replace("panel.html", "manifest.json"))
+    """Returns its page, in a `windowed_browser`."""
+    opener = await chrome.visit(IDLE_URL)
     await opener.evaluate("chrome.sidePanel.open({windowId: chrome.windows.WINDOW_ID_CURRENT})")
     await opener.close()
+    [panel] = await eventually(lambda: [page for page in chrome.context.pages if page.url == PANEL_URL], 60)
+    return panel

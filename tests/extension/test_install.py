@@ -84,9 +84,8 @@ def test_a_folder_that_cannot_be_made_is_named(home, capsys):
 def test_an_older_copy_of_the_extension_is_brought_up_to_date(home):
     script = install(home) / "pagewire.js"
     current = script.read_bytes()
-    assert not refresh(home)
     script.write_text("older")
-    assert refresh(home)
+    assert refresh(home) in script.with_name("worker.js").read_text("utf-8")
     assert script.read_bytes() == current
 
 
@@ -103,12 +102,14 @@ async def test_only_the_extension_with_the_secret_address_gets_in(tmp_path):
         [file] = addresses_folder(tmp_path / "home").glob("*.json")
         assert stat.S_IMODE(file.stat().st_mode) == 0o600
         address = json.loads(file.read_bytes())
-        socket_url = address["url"].replace("http", "ws") + "stage"
+        socket_url = address["socket"]
         policy = (await http.get(address["url"])).headers["content-security-policy"]
         assert policy.startswith(f"frame-ancestors {extension_origin()};")
         strangers = [None, "https://site.test", f"chrome-extension://{'a' * 32}", shell.surface.origin]
-        guessed = f"{shell.surface.origin.replace('http', 'ws')}/guess/stage"
-        for url, origin in [*((socket_url, each) for each in strangers), (guessed, extension_origin())]:
+        # Whoever can read the screens knows their address.
+        screens = address["url"].replace("http", "ws")
+        wrong = [(f"{screens}{path}", extension_origin()) for path in ("stage", "stage/", "stage/guess")]
+        for url, origin in [*((socket_url, each) for each in strangers), *wrong]:
             with pytest.raises(InvalidStatus, match="403"):
                 await connect(url, origin=origin, proxy=None)
         async with connect(socket_url, origin=extension_origin(), proxy=None) as socket:

@@ -4,8 +4,10 @@ import asyncio
 
 import pytest
 
+from mobile_shell.surfaces.extension.identity import HOST_NAME
+from pagewire_cli.extension.install import install, refresh
 from tests.extension.conftest import TAB_TIMEOUTS
-from tests.extension.rig import connected, extension_browser, listed, own_tab, shell_for
+from tests.extension.rig import connected, extension_browser, listed, own_tab, shell_for, stop_worker
 from tests.shell.rig import agent, names, open_app, page, reaches, run, value
 from tests.support.host import eventually, plain_host
 
@@ -28,9 +30,7 @@ async def test_a_stopped_worker_comes_back_to_the_same_page(shell, chrome, site)
         assert await value(host, "write") == 1
         waiting = asyncio.create_task(host.call("wait"))
         await shown.wait_for_function("window.waiting")
-        session = await chrome.context.new_cdp_session(shown)
-        await session.send("ServiceWorker.enable")
-        await session.send("ServiceWorker.stopAllWorkers")
+        await stop_worker(shown)
         assert fate_of(await waiting) == "unknown"
         await shown.wait_for_function("!window.waiting")
         await reaches(tab, "ready")
@@ -154,4 +154,31 @@ async def test_the_newest_shell_has_the_browser_until_it_ends(playwright, tmp_pa
                 await connected(newer)
                 assert not shell.surface.connected
             await connected(shell)
+            assert await value(host, "write") == 2
+
+
+async def test_a_worker_of_an_older_release_is_replaced(playwright, tmp_path, start_shell, site):
+    """The folder is up to date already, as after `pagewire extension`, or once another browser has started."""
+    async with start_shell() as shell, extension_browser(playwright, tmp_path) as chrome:
+        await connected(shell)
+        settings = await chrome.visit("chrome://extensions")
+        await settings.evaluate("chrome.developerPrivate.updateProfileConfiguration({inDeveloperMode: true})")
+        await listed(shell, url := page(site, shell))
+        _, tab = await own_tab(shell, chrome, url)
+        async with agent(shell, tab=tab) as host:
+            assert await value(host, "write") == 1
+            worker = tmp_path / "allowed" / "worker.js"
+            current = worker.read_bytes()
+            worker.write_bytes(current + b'globalThis.BUILD="older";')
+            (tmp_path / "profile" / "NativeMessagingHosts" / f"{HOST_NAME}.json").unlink()
+            async with chrome.context.expect_event("serviceworker"):
+                await chrome.in_worker("void setTimeout(() => chrome.runtime.reload())")
+            await eventually(lambda: chrome.in_worker("globalThis.BUILD === 'older'"))
+
+            worker.write_bytes(current)
+            async with chrome.context.expect_event("serviceworker", timeout=90_000):
+                install(tmp_path / "home", tmp_path / "profile")
+                await chrome.in_worker("chrome.alarms.create({when: Date.now()})")
+            await connected(shell)
+            assert await chrome.in_worker("BUILD") == refresh(tmp_path / "home")
             assert await value(host, "write") == 2

@@ -189,3 +189,38 @@ async def test_the_shell_gets_digests_of_the_cookies_that_a_page_cannot_read(she
         await shown.evaluate("document.cookie = 'theme=dark'; fetch('/login').then(reply => reply.text())")
         assert await tab.view.cookies(url) == {"session": hashlib.sha256(user.encode()).hexdigest()}
     await chrome.context.clear_cookies()
+
+
+async def test_learning_the_cookies_names_does_not_repeat_the_pages_request(shell, chrome, site):
+    """Many servers treat every method alike."""
+    asked = []
+    chrome.context.on("request", note := lambda request: asked.append(request.url))
+    url = page(site, shell, "/shop/add", headers={"Set-Cookie": "cart=1; HttpOnly; Path=/shop/add"})
+    await listed(shell, url)
+    _, tab = await own_tab(shell, chrome, action := f"{url}?item=7")
+    assert list(await tab.view.cookies(action)) == ["cart"]
+    chrome.context.remove_listener("request", note)
+    assert [each for each in asked if each.startswith(url)] == [action, f"{url}/.pagewire"]
+    await chrome.context.clear_cookies()
+
+
+async def test_an_agents_tab_becomes_the_users_when_it_goes_elsewhere_in_front(shell, chrome, site, other_site):
+    await listed(shell, page(site, shell))
+    async with agent(shell) as host:
+        await value(host, "open_app", app="sample")
+        shown = await chrome.page_of(tab := shell.tabs[0])
+        await shown.bring_to_front()
+        await eventually(lambda: shell.tabs.current is tab)
+        assert not tab.view.held
+        await shown.evaluate(f"setTimeout(() => location.assign({json.dumps(other_site.add('/', FIELD))}))")
+        await reaches(tab, "login")
+        assert tab.view.held
+
+
+async def test_a_new_app_takes_the_tab_that_shows_it_or_opens_one(shell, chrome, site, other_site):
+    shown = await chrome.visit(page(site, shell, "/inner"))
+    first = await open_app(shell, page(site, shell))
+    assert await chrome.page_of(first) is shown
+    second = await open_app(shell, page(other_site, shell), "Other")
+    assert list(shell.tabs) == [first, second]
+    assert len(chrome.context.pages) == 3

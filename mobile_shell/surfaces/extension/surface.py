@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from mobile_shell.model.apps import app_at, origin_of
+from mobile_shell.model.apps import app_at, origin_of, web_address
 from mobile_shell.model.errors import because
 from mobile_shell.model.grant import Grant, TabGrant
 from mobile_shell.model.tab import Tab
@@ -41,7 +41,7 @@ class ExtensionSurface(ServedSurface):
         """The apps' origins on which the user has allowed the extension."""
         self.socket: StageSocket | None = None
         self.connection_changed = Signal()
-        self._proof = secrets.token_urlsafe(16)
+        self._socket_url, self._proof = server.stage_url, secrets.token_urlsafe(16)
         self._profiles: dict[StageSocket, str] = {}
         self._profile = ""
         self._attached = self._surveyed = self._following = False
@@ -49,6 +49,8 @@ class ExtensionSurface(ServedSurface):
         self._sites: list[str] | None = None
         self._status: object = None
         self._front = 0
+        self._to_show: ExtensionView | None = None
+        """It was selected before it had a tab in the browser."""
         self._numbers = itertools.count(1)
         self._asked: dict[int, asyncio.Future[dict[str, str]]] = {}
 
@@ -65,7 +67,7 @@ class ExtensionSurface(ServedSurface):
             stack.callback(shell.catalogue.changed.subscribe(self._follow_catalogue))
             stack.callback(shell.changed.subscribe(self._follow_shell))
             try:
-                stack.enter_context(published(home, self.url, self._proof))
+                stack.enter_context(published(home, self.url, self._socket_url, self._proof))
             except OSError as problem:
                 raise because(f"Cannot save to {home}", f"无法保存到 {home}", problem) from None
             try:
@@ -95,12 +97,21 @@ class ExtensionSurface(ServedSurface):
         return view
 
     def show(self, view: View | None) -> None:
-        if isinstance(view, ExtensionView) and not self._following:
+        if self._surveyed and not self._following:
+            self._to_show = view if isinstance(view, ExtensionView) else None
+            self._show_if_open()
+
+    def _show_if_open(self) -> None:
+        if (view := self._to_show) and (view.state or view.opening):
+            self._to_show = None
             self.tell("show", view.tab.key)
 
     def forget(self, view: ExtensionView) -> None:
         del self.views[view.tab.key]
-        self.tell("release" if self._following else "close", view.tab.key)
+        if view is self._to_show:
+            self._to_show = None
+        # Until the browser has reported its tabs, nothing says whether the user has worked in this one.
+        self.tell("close" if self._surveyed and not self._following else "release", view.tab.key)
 
     def tell(self, *command: object) -> None:
         if self.socket:
@@ -112,17 +123,18 @@ class ExtensionSurface(ServedSurface):
 
     async def cookies(self, url: str) -> dict[str, str]:
         """It is cancelled if the extension goes first, as the document that asked has then."""
-        answer = self._asked[number := next(self._numbers)] = asyncio.get_running_loop().create_future()
+        answer = self._asked[number := next(self._numbers)] = asyncio.Future[dict[str, str]]()
         self.tell("cookies", number, url)
         try:
             return await answer
         finally:
             del self._asked[number]
 
-    def announce_sites(self) -> None:
+    def announce_sites(self, *, again: bool = False) -> None:
+        """The extension answers with the sites that are allowed, and with all its tabs at them."""
         listed = (origin for app in self.shell.catalogue.apps for origin in app.allowed)
         sites = sorted({*listed, *(origin for view in self.views.values() for origin in view.origins)})
-        if sites != self._sites:
+        if again or sites != self._sites:
             self._sites = sites
             self.tell("sites", sites)
 
@@ -179,6 +191,7 @@ class ExtensionSurface(ServedSurface):
 
     def _use(self, socket: StageSocket | None) -> None:
         self.socket, self._surveyed, self._sites, self._status = socket, False, None, None
+        self._to_show = None
         for view in self.views.values():
             view.disconnect()
         for answer in self._asked.values():
@@ -202,7 +215,8 @@ class ExtensionSurface(ServedSurface):
             case "cookies" if (answer := self._asked.get(values[0])) and not answer.done():
                 answer.set_result(values[1])
             case "front":
-                self._front = values[0]
+                if self._front != values[0]:
+                    self._front, self._to_show = values[0], None
                 self._select_front()
 
     def _survey(self, states: list[TabState], closed: list[str]) -> None:
@@ -214,17 +228,20 @@ class ExtensionSurface(ServedSurface):
         for state in sorted(states, key=lambda state: (not state.key, state.url not in addresses)):
             if first and state.key and state.key not in self.views:
                 self.tell("release", state.key)
-            self._follow_tab(state, settling=first)
-        for view in [view for view in self.views.values() if first and not view.state]:
-            if view.wanted:
+            self._follow_tab(state)
+        for view in [view for view in self.views.values() if not view.state and not view.opening]:
+            if view.wanted and view.permitted:
                 view.load(view.tab.url)
-            elif self._is_missed(view.tab):
+            elif view.wanted:
+                view.tab.finished()
+            elif first and self._is_missed(view.tab):
                 view.sleep()
-            else:
+            elif first:
                 self._drop(view)
+        self._show_if_open()
 
-    def _follow_tab(self, state: TabState, *, settling: bool = False) -> None:
-        view = self.views.get(state.key) if state.key else self._view_at(state.id) or self._adopt(state, settling)
+    def _follow_tab(self, state: TabState) -> None:
+        view = self.views.get(state.key) if state.key else self._view_at(state.id) or self._adopt(state)
         if view:
             view.follow(state)
             if view.abandoned and not self._is_shared_alone(view.tab):
@@ -233,14 +250,14 @@ class ExtensionSurface(ServedSurface):
     def _view_at(self, number: int) -> ExtensionView | None:
         return next((view for view in self.views.values() if view.state and view.state.id == number), None)
 
-    def _adopt(self, state: TabState, settling: bool) -> ExtensionView | None:
+    def _adopt(self, state: TabState) -> ExtensionView | None:
         """Make one of the user's own tabs a tab of the shell, if it shows an app."""
-        idle = [view for view in self.views.values() if not view.state and (settling or not view.wanted)]
+        idle = [view for view in self.views.values() if not view.state and not view.opening]
         view = next((view for view in idle if view.tab.address == state.url), None)
         # An app's other origins, such as its sign-in's, may serve other things too.
         apps = [app for app in self.shell.catalogue.apps if app.origin == origin_of(state.url)]
         if not view and apps and (app := app_at(state.url, apps)):
-            alike = (view for view in idle if view.tab.app.is_same(app) and not self._is_shared_alone(view.tab))
+            alike = (view for view in idle if view.tab.app.is_same(app) and self._takes_any_page(view))
             if not (view := next(alike, None)):
                 self._adopting, self.shell.tabs.current = state, None
                 with contextlib.suppress(TooManyTabs):
@@ -252,6 +269,10 @@ class ExtensionSurface(ServedSurface):
             self._select_front()
         return view
 
+    def _takes_any_page(self, view: ExtensionView) -> bool:
+        asks_for_one = view.wanted and view.tab.url != web_address(view.tab.app.url)
+        return not asks_for_one and not self._is_shared_alone(view.tab)
+
     def _drop(self, view: ExtensionView) -> None:
         """Close the shell's tab alone."""
         if self.shell.tabs.current is view.tab:
@@ -260,7 +281,7 @@ class ExtensionSurface(ServedSurface):
         self.shell.tabs.close(view.tab)
 
     def _select_front(self) -> None:
-        tabs, view = self.shell.tabs, self._view_at(self._front)
+        tabs, view = self.shell.tabs, self._to_show or self._view_at(self._front)
         if (tab := view.tab if view else None) is not tabs.current:
             # Otherwise the tab that leaves the screen would be woken.
             tabs.current = None
@@ -278,9 +299,8 @@ class ExtensionSurface(ServedSurface):
         return self._is_shared_alone(tab) or (only and any(grant.covers(tab) for grant in self._grants()))
 
     def _follow_catalogue(self) -> None:
-        # The extension answers with all its tabs, of which some may now show an app.
-        self._sites = None
-        self.announce_sites()
+        # Some of the browser's tabs may now show an app.
+        self.announce_sites(again=True)
 
     def _follow_shell(self) -> None:
         if not self.socket:

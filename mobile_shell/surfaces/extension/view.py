@@ -43,7 +43,7 @@ class Browser(Protocol):
 
     async def cookies(self, url: str) -> dict[str, str]: ...
 
-    def announce_sites(self) -> None: ...
+    def announce_sites(self, *, again: bool = False) -> None: ...
 
     def forget(self, view: "ExtensionView") -> None: ...
 
@@ -59,11 +59,13 @@ class ExtensionView(View):
         self.state: TabState | None = None
         self.wanted = False
         """It was told to load, and has no tab in the browser yet."""
+        self.opening = False
+        """The browser has been asked for that tab."""
         self.wire = 0
         self.forced = False
         """The user asks for this load, so a page that they are working in is not spared."""
         self._known_origins = origins
-        self._asleep = self._needed_login = self._unpermitted = False
+        self._asleep = self._needed_login = False
         self._last: Document | None = None
         tab.diagnosed.subscribe(self._note_diagnosis)
 
@@ -86,15 +88,17 @@ class ExtensionView(View):
         how: Literal["careful", "wake", "forced"] = "wake" if self._asleep else "forced" if self.forced else "careful"
         rescoped, self._known_origins = self._known_origins != self.origins, self.origins
         self._asleep, self.wanted = False, not self.state
-        self._browser.announce_sites()
+        # Until its site is allowed, nothing shows whether the user has the app open. The answer is a survey.
+        self._browser.announce_sites(again=not self.state and not self.permitted)
         soon = asyncio.get_running_loop().call_soon
         if self.state and (rescoped or not self.permitted):
             # A load would change nothing, and the page may be in use.
             soon(self._rejoin)
-        elif self._browser.connected:
-            self._browser.tell("load", self.tab.key, url, how)
-        else:
+        elif not self._browser.connected:
             soon(self.tab.finished)
+        elif self.permitted:
+            self.opening = not self.state
+            self._browser.tell("load", self.tab.key, url, how)
 
     def unload(self) -> None:
         """Only the browser unloads a page."""
@@ -121,7 +125,7 @@ class ExtensionView(View):
             self.tab.changed()
 
     def disconnect(self) -> None:
-        self.state, self.wire = None, 0
+        self.state, self.wire, self.opening = None, 0, False
         if not self._asleep:
             self._lose("The browser was closed, or its Pagewire extension restarted.")
 
@@ -131,7 +135,7 @@ class ExtensionView(View):
             before = replace(state, loading=not state.loading, asleep=False)
             if self.kept:
                 self.keep(self.kept)
-        self.state, self.wanted = state, False
+        self.state, self.wanted, self.opening = state, False, False
         if state.asleep:
             if state.url:
                 tab.moved(state.url)
@@ -161,7 +165,6 @@ class ExtensionView(View):
         if not self._browser.connected:
             return Diagnosis("browser_closed")
         if not self.permitted:
-            self._unpermitted = True
             return Diagnosis("not_allowed", origin)
         if state and state.origin in self.origins:
             # The load came to nothing, as when the user chose to stay.
@@ -177,12 +180,7 @@ class ExtensionView(View):
 
     def _join(self, state: TabState) -> None:
         self.wire = state.wire if state.origin in self.origins else 0
-        if self.wire and self._unpermitted and not state.held:
-            # The page started without the script, and may have looked for it only then.
-            self._unpermitted = False
-            self.tab.reload()
-        elif self.wire:
-            self._unpermitted = False
+        if self.wire:
             self.tab.joined(Wire(state.origin, partial(self._browser.post, state.wire)))
         elif self.tab.document:
             self._lose("The page went to another site.")
