@@ -1,4 +1,4 @@
-"""Installs what the project's scripts and tests need, unless it is there. Uses only the standard library.
+"""Installs what the project's scripts and tests need, unless it is there. Starts with only the standard library.
 
 Programs and packages go into `.venv/`, `.tools/` and `node_modules/`. Only the browsers and the system's libraries go
 elsewhere. A script in this folder begins with `environment.enter()`, and imports other packages after that.
@@ -13,6 +13,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -63,9 +65,10 @@ def tool(name: str) -> Path:
     """The command `sam` or `ministack`, in an environment of its own."""
     folder, pins = TOOLS / name, PINS / f"{name}.txt"
     stamp = _Stamp(folder / "installed", pins)
-    if not stamp.fresh():
-        _own_environment(name, folder, pins)
-        stamp.write()
+    with _locked(folder):
+        if not stamp.fresh():
+            _own_environment(name, folder, pins)
+            stamp.write()
     return folder / BIN / name
 
 
@@ -73,10 +76,20 @@ def stock_python(name: str) -> Path:
     """The Python of a stock app's own environment."""
     pins = PINS / f"{name}.txt"
     folder = STOCK / f"{name}-{hashlib.sha256(pins.read_bytes()).hexdigest()[:12]}"
-    if not (folder / "installed").exists():
-        _own_environment(name, folder, pins)
-        (folder / "installed").touch()
+    with _locked(folder):
+        if not (folder / "installed").exists():
+            _own_environment(name, folder, pins)
+            (folder / "installed").touch()
     return folder / BIN / "python"
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Tests in several workers may want one installation at once. Only for use in `.venv`, which has filelock."""
+    from filelock import FileLock
+
+    with FileLock(f"{folder}.lock"):
+        yield
 
 
 def _own_environment(name: str, folder: Path, pins: Path) -> None:
@@ -87,9 +100,8 @@ def _own_environment(name: str, folder: Path, pins: Path) -> None:
 def conda_program(name: str, version: str) -> Path:
     """A program from conda-forge that needs no library but the system's."""
     folder = STOCK / f"{name}-{version}"
-    if not folder.exists():
-        STOCK.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=STOCK) as scratch:
+    with _locked(folder), tempfile.TemporaryDirectory(dir=STOCK) as scratch:
+        if not folder.exists():
             if not _conda_create(name, Path(scratch, name), "--no-deps", f"{name}={version}"):
                 sys.exit(f"{name} comes from conda-forge. Install micromamba, and try again.")
             Path(scratch, name).rename(folder)
@@ -200,8 +212,9 @@ def debian_packages(*wanted: str) -> None:
 def debian_servers(*wanted: str) -> Path:
     """A folder with the files of these Debian packages. Installing them would start services, now and at each boot."""
     folder = TOOLS / "-".join(wanted)
-    if not folder.exists():
-        TOOLS.mkdir(exist_ok=True)
+    with _locked(folder):
+        if folder.exists():
+            return folder
         _run("the list of system packages", *_apt(), "update")
         with tempfile.TemporaryDirectory(dir=TOOLS) as scratch:
             subprocess.run(["flock", __file__, "apt-get", "-qq", "download", *wanted], cwd=scratch, check=True)
