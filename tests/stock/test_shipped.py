@@ -55,13 +55,13 @@ async def test_django_admin(mounted):
         # In Chinese, Django's own form has no seconds, so each save drops them.
         app.rows("update auth_user set date_joined = '2027-01-02 03:04:00'")
         before = app.snapshot()
-        for name in ("user07", "nobody", "example.com"):
+        for name in ("user07", "nobody", "example.com", "Last9"):
             await agent.refusal("find_and_edit_record", **users, name=name, values={"first_name": "Wrong"})
         assert "已存在" in await agent.refusal(
             "create_record", **orders, values={"reference": "A-100", "customer": "1"}
         )
         assert app.changes(before) == {}
-        await agent.call("find_and_edit_record", **users, name="Last9", values={"first_name": "九"})
+        await agent.call("find_and_edit_record", **users, name="user009", values={"first_name": "九"})
         await agent.call("edit_record", **orders, id="1", values={"total": 99.5, "line_set-1-quantity": 3})
         assert app.changes(before) == {
             ("auth_user", 9): {"first_name": "九"},
@@ -113,6 +113,14 @@ async def test_gitea(mounted):
         for change, left in [("unassign", [(1,)])] * 2 + [("assign", [(1,), (2,)])] * 2:
             await agent.call("edit_issue", **handbook, number=4, **{change: "bob"})
             assert app.rows("select assignee_id from issue_assignees where issue_id = 4 order by 1") == left
+
+        # Gitea draws a scoped label in two halves, and neither is its name.
+        app.rows("insert into label (repo_id, name, exclusive, color) values (1, 'Kind/bug', 1, '#ee0701')")
+        assert "Kind/bug" in await agent.refusal("edit_issue", **handbook, number=4, add_label="Kind")
+        await agent.call("edit_issue", **handbook, number=4, add_label="Kind/bug", remove_label="bug")
+        await agent.call("create_issue", **handbook, title="Paper", labels=["Kind/bug", "bug"])
+        labels = app.rows("select issue_id, label_id from issue_label where issue_id > 3 order by 1, 2")
+        assert labels == [(4, 2), (4, 3), (5, 1), (5, 3)]
         await asks_to_sign_in(agent, app, search_issues={}, add_comment=handbook | {"number": 4, "text": "No"})
 
 
@@ -154,6 +162,13 @@ async def test_piccolo_admin(mounted):
         before = app.snapshot()
         await agent.call("edit_row", table="contact", id="21", values={"follow_up": None, "newsletter": True})
         assert app.changes(before) == {("contact", 21): {"follow_up": None, "newsletter": 1}}
+        for filters, ids in [
+            ({"follow_up__operator": "is_null"}, [21]),
+            ({"visits": 19, "visits__operator": "gt"}, [20]),
+            ({"visits": 0}, [21]),
+        ]:
+            found = await agent.json("search_rows", table="contact", filters=filters)
+            assert [row["id"] for row in found["rows"]] == ids
         edit = {"table": "contact", "id": "21", "values": {"visits": 1}}
         await asks_to_sign_in(agent, app, list_tables={}, edit_row=edit)
 
