@@ -5,7 +5,7 @@ import importlib
 import sys
 
 COMMANDS = {
-    "demo": "start a relay, three sample apps and the shell",
+    "demo": "start a relay, four sample apps and the shell",
     "relay": "run a relay on this machine",
     "shell": "open web apps in the shell",
     "extension": "set up the browser extension, which makes your own tabs the shell's",
