@@ -1,6 +1,7 @@
 """Which apps have page tools and adapters, by the set-up's word and the user's."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import takewhile
 from urllib.parse import urlsplit
 
@@ -22,13 +23,14 @@ class AppTools:
         """Where the user turned page tools on or off, by `App.key`."""
         self.own: dict[str, dict[str, Adapter]] = {}
         """The user's adapters by `App.key`, each under a name. They outlast an app's absence from the set-up."""
+        self.published: list[App] = []
+        """The apps of the company's newest set-up, confirmed or not. Only what they forbid or exclude counts."""
         self.changed = Signal()
 
     def forbidden(self, app: App) -> bool:
         """Whether the company rules page tools out. Adding its site again as one's own app does not get round that."""
-        if app.page_tools is not None:
-            return not app.page_tools
-        return any(app.own or _folder(app).startswith(_folder(other)) for other in self._forbidding(app))
+        newest = next((other for other in self.published if other.is_same(app) or other.url == app.url), None)
+        return _forbids(self._apps(), app) or _forbids(self.published, newest or replace(app, page_tools=None))
 
     def page_tools(self, app: App) -> bool:
         listed = self._listed(app)
@@ -45,9 +47,25 @@ class AppTools:
 
     def excluded(self, app: App) -> list[str]:
         """The paths that page tools keep out of. What the set-up says of a site holds for every app on it."""
-        paths = [path for other in self._on_site(app) for path in other.exclude]
-        beside = (_folder(other) for other in self._forbidding(app))
+        apps = [*self._apps(), *self.published]
+        paths: list[str] = []
+        for other in _on_site(apps, app):
+            paths += other.exclude
+            # A path may count from its app's folder, and the page knows only its own.
+            if (folder := _folder(other)) not in ("/", _folder(app)):
+                paths += (folder + path[1:] for path in other.exclude if not path.startswith(folder))
+        beside = map(_folder, _forbidding(apps, app))
         return list(dict.fromkeys([*paths, *(path for path in beside if not _folder(app).startswith(path))]))
+
+    def folder_kept_to(self, app: App) -> str:
+        """The folder that page tools stay in, where the app lies inside one that forbids them. Else empty."""
+        around = map(_folder, _forbidding([*self._apps(), *self.published], app))
+        return _folder(app) if any(_folder(app).startswith(path) for path in around) else ""
+
+    def restrict(self, published: list[App]) -> None:
+        if published != self.published:
+            self.published = published
+            self.changed()
 
     def adapters(self, app: App) -> list[Adapter]:
         """The set-up's, then the user's."""
@@ -97,6 +115,7 @@ class AppTools:
             "adapters": [adapter.data for adapter in adapters],
             "origins": list(app.allowed),
             "exclude": self.excluded(app),
+            "within": self.folder_kept_to(app) if page_tools else "",
             "home": web_address(app.url),
         }
 
@@ -108,11 +127,21 @@ class AppTools:
             raise ShellError(f"{app.name} is not among your apps.", f"{app.name}不在你的应用中。")
         return listed
 
-    def _on_site(self, app: App) -> list[App]:
-        return [other for other in self._apps() if not set(other.allowed).isdisjoint(app.allowed)]
 
-    def _forbidding(self, app: App) -> list[App]:
-        return [other for other in self._apps() if other.page_tools is False and other.origin in app.allowed]
+def _on_site(apps: list[App], app: App) -> list[App]:
+    return [other for other in apps if not set(other.allowed).isdisjoint(app.allowed)]
+
+
+def _forbidding(apps: list[App], app: App) -> list[App]:
+    """Two apps that only have a third site in common, such as a sign-on, are not on one site."""
+    closed = (other for other in apps if other.page_tools is False)
+    return [other for other in closed if other.origin in app.allowed or app.origin in other.allowed]
+
+
+def _forbids(apps: list[App], app: App) -> bool:
+    if app.page_tools is not None:
+        return not app.page_tools
+    return any(app.own or _folder(app).startswith(_folder(other)) for other in _forbidding(apps, app))
 
 
 def _folder(app: App) -> str:

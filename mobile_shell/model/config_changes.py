@@ -98,11 +98,12 @@ def differs(config: Config, before: Config) -> bool:
 
 def change_to(config: Config, catalogue: Catalogue, *, has_shares: bool) -> SetupChange:
     before, listed = catalogue.config, catalogue.apps_with(config)
-    tools = AppTools(lambda: listed)
-    tools.switches = catalogue.tools.switches
+    # Limits that hold already, unconfirmed, are still told as changes.
+    tools, tools_before = AppTools(lambda: listed), AppTools(lambda: catalogue.apps)
+    tools.switches = tools_before.switches = catalogue.tools.switches
     # Without the names that the user gave, which no set-up changes.
     earlier = {app.key: app for app in catalogue.apps_with(before)}
-    apps = [_app_change(app, earlier.get(app.key), tools, catalogue.tools) for app in listed]
+    apps = [_app_change(app, earlier.get(app.key), tools, tools_before) for app in listed]
     return SetupChange(
         config,
         catalogue.removed_by(config),
@@ -142,6 +143,8 @@ def _app_change(app: App, before: App | None, tools: AppTools, tools_before: App
         notes.append(Text(f"Page tools keep out of {paths}", f"页面工具不会访问 {paths}"))
     if paths := ", ".join(path for path in closed_before if path not in closed):
         notes.append(Text(f"Page tools no longer keep out of {paths}", f"页面工具不再回避 {paths}"))
+    if before and on and (folder := tools_before.folder_kept_to(before)) and not tools.folder_kept_to(app):
+        notes.append(Text(f"Page tools no longer stay within {folder}", f"页面工具不再限于 {folder}"))
     adapters_before = before.adapters if before else ()
     known = access_of(adapters_before)
     access = [line for line in access_of(app.adapters) if line not in known]

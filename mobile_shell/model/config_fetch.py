@@ -25,17 +25,23 @@ Copies = Mapping[str, str]
 """The text of adapters that were fetched before, by integrity hash."""
 
 
-async def read_setup(text: str, copies: Copies | None = None) -> Config:
+async def read_setup(text: str) -> Config:
     """The set-up in a `setup_link`, or in the file at a web address, with all its adapters. Nothing is applied."""
     link = "".join(text.split())
     # Flet hands an app only the path and query of a deep link.
-    if link.lower().startswith(("pagewire:", "/")):
-        config = await asyncio.to_thread(read_link, link)
-    else:
-        content, found_at = await _download(address := web_address(text), MAX_SIZE)
-        config = await asyncio.to_thread(parse_config, content, partial(_beside, found_at))
-        config = replace(config, address=config.address or address)
-    config, problems = await fetch_adapters(with_copies(config, copies or {}), give_up=True)
+    is_link = link.lower().startswith(("pagewire:", "/"))
+    return await with_all_adapters(await (asyncio.to_thread(read_link, link) if is_link else download_setup(text)))
+
+
+async def download_setup(typed: str) -> Config:
+    """Adapters at web addresses are left to be fetched."""
+    content, found_at = await _download(address := web_address(typed), MAX_SIZE)
+    config = await asyncio.to_thread(parse_config, content, partial(_beside, found_at))
+    return replace(config, address=config.address or address)
+
+
+async def with_all_adapters(config: Config) -> Config:
+    config, problems = await fetch_adapters(config, give_up=True)
     if problems:
         raise problems[0]
     return config

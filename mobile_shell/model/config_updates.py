@@ -1,17 +1,18 @@
-"""Rereads the set-up. What it finds waits for the user, and changes nothing."""
+"""Rereads the set-up. What it finds waits for the user, except that limits on page tools hold at once."""
 
 import asyncio
 import contextlib
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from mobile_shell.model.adapter import Adapter, shipped_names
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.config import Config, same_relay, to_toml
 from mobile_shell.model.config_changes import differs
-from mobile_shell.model.config_fetch import copies_in, fetch_adapters, read_setup, with_copies
-from mobile_shell.model.saved import SavedState
+from mobile_shell.model.config_fetch import copies_in, download_setup, fetch_adapters, with_all_adapters, with_copies
+from mobile_shell.model.saved import SavedState, SavedUpdates
 from pagewire.signals import Signal
 from pagewire.wire.access import fingerprint
 
@@ -33,8 +34,8 @@ class SetupUpdates:
         self.changed = Signal()
         self._catalogue, self._saved, self._report = catalogue, saved, report
         self._remembered: Config | None = None
-        self._copies: dict[str, str] = {}
-        self._put_aside = self._mark = ""
+        self._found = SavedUpdates()
+        self._mark = ""
         self._reported: set[str] = set()
         self._last = 0.0
         self._due, self._fetched = asyncio.Event(), asyncio.Event()
@@ -46,12 +47,17 @@ class SetupUpdates:
 
     def restore(self, config: Config) -> Config:
         """`config` with the adapters that earlier runs fetched for it."""
-        self._copies, self._put_aside = self._saved.updates()
-        return with_copies(config, self._copies)
+        self._found = self._saved.updates()
+        self._restrict()
+        return with_copies(config, self._found.copies)
 
     def follow(self, remembered: Config | None) -> None:
         """The set-up that the next start would use. None if this run's was given for it alone."""
         self._remembered, self.offered = remembered, None
+        self._restrict()
+        if self.address:
+            # The user may have confirmed something newer than was last read, or something older.
+            self._due.set()
         self.changed()
 
     async def start(self) -> None:
@@ -74,9 +80,13 @@ class SetupUpdates:
         """Reread the set-up now. Raises `ShellError`, and then keeps any earlier offer."""
         if not (remembered := self._remembered):
             return
-        known = self._copies | copies_in(remembered)
+        known = self._found.copies | copies_in(remembered)
         if remembered.address:
-            found = await read_setup(remembered.address, known)
+            found = await download_setup(remembered.address)
+            if remembered is self._remembered:
+                # Before the adapters, so that one which cannot be fetched keeps nothing open.
+                self._note_published(found)
+            found = await with_all_adapters(with_copies(found, known))
         elif remembered.adapters:
             found = await asyncio.to_thread(_reshipped, with_copies(remembered, known))
         else:
@@ -86,13 +96,23 @@ class SetupUpdates:
         before = with_copies(remembered, known | copies_in(found))
         self.offered = found if differs(same_relay(found, before).over(before), before) else None
         self._mark = fingerprint([to_toml(found), [one.text for one in found.adapters]]) if self.offered else ""
-        self.dismissed = self._mark == self._put_aside
+        self.dismissed = self._mark == self._found.dismissed
         self.changed()
 
     def dismiss(self) -> None:
-        self.dismissed, self._put_aside = True, self._mark
-        self._saved.save_updates(self._copies, self._put_aside)
+        self.dismissed, self._found.dismissed = True, self._mark
+        self._saved.save_updates(self._found)
         self.changed()
+
+    def _note_published(self, config: Config) -> None:
+        apps = [replace(app, adapters=()) for app in config.apps]
+        if (self.address, apps) != (self._found.address, self._found.published):
+            self._found.address, self._found.published = self.address, apps
+            self._saved.save_updates(self._found)
+            self._restrict()
+
+    def _restrict(self) -> None:
+        self._catalogue.tools.restrict(self._found.published if self._found.address == self.address else [])
 
     async def _run(self) -> None:
         while True:
@@ -106,16 +126,18 @@ class SetupUpdates:
                 # Being away from the company's network is usual, and the user could mend nothing else.
                 logger.info("The set-up was not reread: %s", problem)
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._due.wait(), INTERVAL)
+                # `wait_for` loses a cancellation that comes together with the event, and `stop` would never end.
+                async with asyncio.timeout(INTERVAL):
+                    await self._due.wait()
 
     async def _fetch_missing(self) -> None:
         """Their hashes are part of a set-up that is in use, so there is nothing to confirm."""
         before = self._catalogue.config
         config, problems = await fetch_adapters(before)
         if config != before:
-            self._copies = copies_in(config)
-            self._saved.save_updates(self._copies, self._put_aside)
-            self._catalogue.configure(with_copies(self._catalogue.config, self._copies))
+            self._found.copies = copies_in(config)
+            self._saved.save_updates(self._found)
+            self._catalogue.configure(with_copies(self._catalogue.config, self._found.copies))
         for problem in problems:
             if str(problem) not in self._reported:
                 self._reported.add(str(problem))

@@ -21,6 +21,8 @@ class Identity:
     """`nobody`: the page says that nobody is signed in. `unsaid`: it works without saying who is. `unknown`: no page
     is there to ask. With all three, the first user whom a page declares becomes `user`."""
     user: str | None = None
+    lapsed: bool = False
+    """`user` must sign in again."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,8 @@ def _shared(grant: Grant, app: App, tabs: list[Tab]) -> SharedApp:
     def identity(origin: str) -> Identity:
         account = grant.accounts.get(place_of(app, origin))
         if user := grant.logins.get(origin) or (account and account.name):
-            return Identity(origin, "user", user)
+            shown = (tab.document for tab in tabs if tab.document and tab.document.origin == origin)
+            return Identity(origin, "user", user, any(page.has_lapsed for page in shown))
         pages = [tab.document for tab in usable if tab.document and tab.document.origin == origin]
         if not pages:
             return Identity(origin, "unknown")

@@ -18,7 +18,7 @@ The page sends:
 
     ["join"]
     ["user", user, ended]            if a login ended, the page serves nothing until the next "hello"
-    ["account", name, key]           from a page that declares no user; see `account.py`
+    ["account", name, key, lapsed]   from a page that declares no user; see `account.py`
     ["cookies", number]              asks for digests of the cookies that scripts cannot read
     ["outdated"]                     after "hello": a login ended while this page was loaded
     ["page", url, title, loaded, asks for a password]
@@ -105,6 +105,8 @@ class Document:
         """Who is signed in to a page that declares no user."""
         self.reported: Account | None = None
         """The account that the page last reported. `account` is unknown while another page has newer word."""
+        self.lapsed = False
+        """The account's login has ended since the page was loaded."""
         self.outdated = False
         """The login has changed since the page declared it. See `logins.py`."""
         self.loaded = self.asks_password = False
@@ -120,6 +122,8 @@ class Document:
         """The engine's settings. Empty if the app has neither page tools nor adapters."""
         self.engine_problem = ""
         """Why the engine did not start, in the page's words."""
+        self.relisting = False
+        """The engine's settings have changed, and `tools` are still those from before."""
         self._greet()
 
     def _greet(self) -> None:
@@ -128,7 +132,7 @@ class Document:
         self.post("hello")
 
     def use_engine(self, settings: Message) -> None:
-        self.engine, self.engine_problem = settings, ""
+        self.engine, self.engine_problem, self.relisting = settings, "", True
         self.post("engine", settings)
 
     @property
@@ -145,6 +149,11 @@ class Document:
     def is_guest(self) -> bool:
         """It is known that nobody is signed in."""
         return self.account.name is None if self.account else self.declared and not self.user
+
+    @property
+    def has_lapsed(self) -> bool:
+        """The app has answered that nobody is signed in to a page that declares no user."""
+        return bool(self.account and (self.lapsed or (self.account.name is None and self.account.key)))
 
     def post(self, *message: object) -> None:
         self.wire.send(dumps(message).decode())
@@ -207,6 +216,8 @@ class Document:
         if refusal := refusal_of_values({"method": "tools/call", "params": {"arguments": arguments}}, in_page=True):
             raise refusal
         match await self.ask(name, arguments):
+            case str(reason):
+                raise Failure("no_tool", reason)
             case [str(reason)]:
                 raise Failure("invalid", reason)
             case [str(reason), code, str(advice)] if code in CODES:

@@ -109,7 +109,7 @@ class Grant:
                 accounts[place] = account
             if account and account.name:
                 unsaid.discard(page.origin)
-            elif not page.declared and not page.is_guest and tab.status == "ready":
+            elif not page.declared and not page.is_guest and tab.serves:
                 unsaid.add(page.origin)
         return replace(self, logins=logins, unsaid=tuple(sorted(unsaid - logins.keys())), accounts=accounts)
 

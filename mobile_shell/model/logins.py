@@ -31,9 +31,9 @@ def users_of(app: App, tabs: Iterable[Tab]) -> Users:
 
 
 def account_in(tab: Tab) -> Account | None:
-    """Who is signed in to a page that declares no user. One that is loading may yet declare or name them."""
+    """Who is signed in to a page that declares no user. One that serves nothing may yet declare or name them."""
     account = tab.document and tab.document.account
-    return account if account and (account.name or (account.name == "" and tab.status == "ready")) else None
+    return account if account and (account.name or (account.name == "" and tab.serves)) else None
 
 
 def ask_others(tab: Tab, tabs: Iterable[Tab]) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import base64
 import contextlib
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, TypeVar
 
 from mobile_shell.model.adapter import Adapter, Source
@@ -53,6 +53,19 @@ class _SavedTabs:
     current: str | None
     ids: dict[str, str]
     names: dict[str, str]
+
+
+@dataclass
+class SavedUpdates:
+    """What rereading the set-up has found."""
+
+    copies: dict[str, str] = field(default_factory=dict)
+    """The text of adapters that were fetched, by integrity hash."""
+    dismissed: str = ""
+    """A digest of the offer that the user put aside."""
+    address: str = ""
+    published: list[App] = field(default_factory=list)
+    """The apps that were last read at `address`, without their adapters."""
 
 
 class SavedState:
@@ -124,17 +137,16 @@ class SavedState:
         adapters = {app.id: list(map(asdict, app.adapters)) for app in config.apps if app.adapters}
         self._save("config", {"toml": toml, "adapters": adapters})
 
-    def updates(self) -> tuple[dict[str, str], str]:
-        """What `save_updates` was last given."""
-
-        def build(data: Json) -> tuple[dict[str, str], str]:
+    def updates(self) -> SavedUpdates:
+        def build(data: Json) -> SavedUpdates:
             copies = {integrity: _adapter(text).text for integrity, text in data.get("copies", {}).items()}
-            return copies, str(data.get("dismissed", ""))
+            published = [_app(app | {"exclude": tuple(app["exclude"])}) for app in data.get("published", ())]
+            return SavedUpdates(copies, str(data.get("dismissed", "")), str(data.get("address", "")), published)
 
         return self._store.read("updates", build)
 
-    def save_updates(self, copies: dict[str, str], dismissed: str) -> None:
-        self._save("updates", {"copies": copies, "dismissed": dismissed})
+    def save_updates(self, updates: SavedUpdates) -> None:
+        self._save("updates", asdict(updates) | {"published": list(map(_limits_json, updates.published))})
 
     def sessions(self, build: Callable[[Json], T]) -> T:
         """`build` of what `save_sessions` was last given, even if the disk has not taken it yet."""
@@ -236,6 +248,10 @@ def _saved_tools(data: Json) -> tuple[dict[str, bool], dict[str, dict[str, Adapt
 def _app_json(app: App) -> Json:
     """Without page tools and adapters, which hold only while the set-up lists the app."""
     return {name: getattr(app, name) for name in ("id", "name", "url", "description", "origins", "own", "untitled")}
+
+
+def _limits_json(app: App) -> Json:
+    return _app_json(app) | {"page_tools": app.page_tools, "exclude": app.exclude}
 
 
 def _app(data: dict[str, Any]) -> App:

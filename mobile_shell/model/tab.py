@@ -91,6 +91,12 @@ class Tab:
         return document.tools if (document := self.document or self.slept) else {}
 
     @property
+    def serves(self) -> bool:
+        """Whether its page has tools now. `status` follows only once the page has been quiet."""
+        page = self.document
+        return bool(self.status == "ready" and page and page.tools and not page.relisting)
+
+    @property
     def used(self) -> float:
         """When the user or an agent last used the page, by the monotonic clock."""
         return max(self._used, self.document.requests.last if self.document else 0)
@@ -183,7 +189,7 @@ class Tab:
         while self.status in ("asleep", "loading"):
             self.wake()
             await self.loaded()
-        if (document := self.document) and document.account and document.is_guest:
+        if (document := self.document) and document.account and (document.is_guest or document.lapsed):
             # Someone may have signed in since, in a tab that the shell never sees.
             await document.find_account(self.timeouts.load)
 
@@ -280,6 +286,9 @@ class Tab:
             return self._spawn(self._send_cookies(document, fields[0]))
         if kind == "account":
             self._hear_account(document, *fields)
+        elif kind == "tools" and document.relisting:
+            document.relisting = False
+            self.account_reported()
         elif kind == "page":
             self.title = document.title or self.app.name
             if fields[0] == document.url:
@@ -298,8 +307,9 @@ class Tab:
         self._schedule_status()
         return self.changed()
 
-    def _hear_account(self, document: Document, name: object, key: object) -> None:
+    def _hear_account(self, document: Document, name: object, key: object, lapsed: object = False) -> None:
         if not document.declared:
+            document.lapsed = lapsed is True
             called = None if name is None else str(name)[:200]
             document.account = account = Account(called, str(key)[:100], source_of(document.engine))
             self.account_reported()

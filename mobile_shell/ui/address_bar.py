@@ -3,7 +3,7 @@
 import flet as ft
 
 from mobile_shell.model.apps import App
-from mobile_shell.model.naming import tool_title
+from mobile_shell.model.naming import PAGE_TOOLS, tool_title
 from mobile_shell.model.tab import Tab
 from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.app_tools import app_tools
@@ -106,14 +106,14 @@ def _list_tools(window: Window, dialog: Dialog, tab: Tab) -> Sheet:
     for name, tool in list(tab.tools.items())[:_LISTED]:
         hints = tool.get("annotations")
         reads = isinstance(hints, dict) and hints.get("readOnlyHint") is True
-        about = str(tool.get("description", ""))[:400]
+        # Page tools describe themselves for agents, in a notation that means nothing to people.
+        about = "" if name in PAGE_TOOLS else str(tool.get("description", ""))[:400]
+        words = widgets.muted(about, max_lines=3, overflow=ft.TextOverflow.ELLIPSIS) if about else None
         title = widgets.row(widgets.body(local(tool_title(name, tool)), 14, expand=True), labels.tool_kind(reads))
-        rows.append(ft.Container(widgets.column(title, widgets.muted(about) if about else None, spacing=2), padding=12))
+        rows.append(ft.Container(widgets.column(title, words, spacing=2), padding=12))
     more = len(tab.tools) - _LISTED
     content = widgets.column(
         widgets.listing(rows), widgets.muted(t(f"And {more} more", f"另有 {more} 个")) if more > 0 else None
     )
-    manage = widgets.button(
-        t("Page tools and adapters", "页面工具和适配器"), lambda: app_tools(window, tab.app), "plain"
-    )
+    manage = widgets.button(t("Manage tools", "管理工具"), lambda: app_tools(window, tab.app), "plain")
     return Sheet(t(f"What an agent can do in {tab.app.name}", f"智能体在{tab.app.name}中能做什么"), content, [manage])

@@ -62,12 +62,14 @@ def app_tools(window: Window, dialog: Dialog, app: App) -> Sheet:
 def _PageTools(window: Window, app: App) -> ft.Control:
     tools, grants = window.shell.catalogue.tools, window.shell.grants
     on, excluded, shares = window.use_model(lambda: (tools.page_tools(app), tools.excluded(app), grants.reaching(app)))
+    folder = window.use_model(lambda: tools.folder_kept_to(app))
     given = window.use_model(lambda: frozenset(one for one in grants.shares if grants.of(one).has_page_tools(app)))
     paths = ", ".join(excluded)
     return widgets.card(
         PageToolsSwitch(window, app),
         widgets.muted(limits(), 12) if on else None,
         widgets.muted(t(f"They keep out of {paths}", f"不会访问 {paths}"), 12) if on and paths else None,
+        widgets.muted(t(f"They stay within {folder}", f"仅限于 {folder}"), 12) if on and folder else None,
         share_ticks(shares, given, partial(grants.give_page_tools, app)) if on and shares else None,
         padding=12,
         spacing=8,
@@ -140,8 +142,14 @@ def _remove(window: Window, dialog: Dialog, app: App, name: str, adapter: Adapte
 @opens_dialog
 def _choose(window: Window, dialog: Dialog, app: App) -> Sheet:
     picker = ft.use_memo(ft.FilePicker, [])
-    shipped = ft.use_memo(lambda: list(map(Adapter.shipped, shipped_names())), [])
+    shipped, set_shipped = ft.use_state(list[Adapter]())
     problem, set_problem = ft.use_state("")
+
+    async def load() -> None:
+        # Checking them takes long enough to hold up every share's calls.
+        set_shipped(await asyncio.to_thread(lambda: list(map(Adapter.shipped, shipped_names()))))
+
+    ft.use_effect(load, [])
 
     def offer(adapter: Adapter) -> None:
         dialog.close()
@@ -165,7 +173,7 @@ def _choose(window: Window, dialog: Dialog, app: App) -> Sheet:
         f"If {app.name} is one of these, choose it. Otherwise choose a file that you were given.",
         f"如果{app.name}是以下应用之一，请选择它；否则请选择别人提供给你的文件。",
     )
-    content = widgets.column(widgets.muted(about, 14), widgets.listing(map(row, shipped)))
+    content = widgets.column(widgets.muted(about, 14), widgets.listing(map(row, shipped)) if shipped else None)
     file = widgets.button(t("Choose a file", "选择文件"), pick, icon=ft.Icons.UPLOAD_FILE_ROUNDED)
     return Sheet(t("Add an adapter", "添加适配器"), content, [file], problem)
 

@@ -1,10 +1,11 @@
-"""A call's arguments as lines of labelled text. Nothing is left out or cut short."""
+"""A call's arguments as lines of labelled text. Nothing that it changes is left out or cut short."""
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from mobile_shell.ui.passages import changed_passages
 from mobile_shell.words import t
 from pagewire.backend import Preview
 from pagewire.wire.exact import SPACED, stringify
@@ -67,22 +68,26 @@ def lines(values: Json, schema: Json | None = None, unlisted: Json | None = None
 
 
 def preview_lines(preview: Preview) -> list[Line]:
-    """Where a form is, and each field that would change."""
+    """Each field that would change, and then where the form is."""
     where = (
         (t("Page", "页面"), preview.page),
         (t("Address", "网址"), preview.url),
         (t("Form", "表单"), preview.form),
         (t("Button", "按钮"), preview.button),
     )
-    found = [Line("text", label, value) for label, value in where if value]
     count = len(preview.changes)
     english = {0: "No field changes", 1: "1 field changes"}.get(count, f"{count} fields change")
-    found.append(Line("heading", t(english, f"将更改 {count} 个字段" if count else "不更改任何字段")))
+    found = [Line("heading", t(english, f"将更改 {count} 个字段" if count else "不更改任何字段"))]
     for change in preview.changes:
-        found.append(Line("field", _one_line(change.label)))
-        found.append(Line("earlier", t("From", "原为"), change.before or t("(empty)", "（空）"), depth=1))
-        found.append(_scalar(Line("text", t("To", "改为"), depth=1), change.after, {}))
-    return found
+        passages = changed_passages(change.before, change.after)
+        whole = passages == [(change.before, change.after)]
+        hint = "" if whole else t("the rest of its text stays", "其余文字不变")
+        found.append(Line("field", _one_line(change.label), hint=hint))
+        for before, after in passages:
+            found.append(Line("earlier", t("From", "原为"), before or t("(empty)", "（空）"), depth=1))
+            found.append(_scalar(Line("text", t("To", "改为"), depth=1), after, {}))
+    found.append(Line("heading", t("Where", "位置")))
+    return found + [Line("text", label, value) for label, value in where if value]
 
 
 def parts(whole: list[Line]) -> list[list[Line]]:

@@ -82,7 +82,7 @@ def _row(line: Line) -> ft.Control:
     numbered = re.fullmatch(r"[0-9]{1,3}\.", line.label)
     content: ft.Control
     if line.kind == "field":
-        content = ft.Text(name, size=14)
+        content = ft.Text(name, spans=hint, size=14)
     elif line.kind == "group":
         content = label
     elif numbered or (line.label and not line.hint and len(name) + line.depth * 2 <= 15 and len(line.value) <= 60):

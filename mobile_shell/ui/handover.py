@@ -56,7 +56,9 @@ def handover(window: Window, share: Share, fold_card: Callable[[], None]) -> ft.
     if window.wide:
         words = widgets.column(url, ready, spacing=18, expand=True)
         return widgets.row(scan, words, spacing=24, vertical_alignment=widgets.START)
-    return widgets.column(scan, url, ready, spacing=16)
+    # Beside a desktop's browser the URL is what people came for.
+    first = (scan, url) if window.shell.surface.shows_pages else (url, scan)
+    return widgets.column(*first, ready, spacing=16)
 
 
 @component

@@ -27,8 +27,8 @@ def UpdateNotice(window: Window, dismissible: bool) -> ft.Control | None:
         return None
     return widgets.notice(
         t(
-            "Your company's set-up has an update. Nothing changes until you accept it.",
-            "公司配置有更新。在你接受之前，不会有任何改动。",
+            "Your company's set-up has an update. It waits for you, but any new limit on page tools holds already.",
+            "公司配置有更新，等待你确认。其中对页面工具的新限制（如有）已经生效。",
         ),
         widgets.button(t("Not now", "暂不"), updates.dismiss, "plain", height=32) if dismissible else None,
         widgets.button(t("Review update", "查看更新"), lambda: confirm_setup(window, config), "main", height=32),

@@ -20,6 +20,8 @@ def _names(users: list[str]) -> str:
 
 def _as_whom(identity: Identity) -> str:
     user = _names([identity.user or ""])
+    if identity.lapsed:
+        return t(f"As {user}, who must sign in again", f"以 {user} 的身份（需要重新登录）")
     return {
         "user": t(f"As {user}", f"以 {user} 的身份"),
         "nobody": t("Not signed in. As the first who signs in", "尚未登录，将以首位登录者的身份"),
@@ -33,6 +35,8 @@ def summary(coverage: Coverage) -> str:
 
     def named(shared: SharedApp) -> str:
         users = _names([identity.user for identity in shared.identities if identity.user])
+        if any(identity.lapsed for identity in shared.identities):
+            return t(f"{shared.app.name}: sign in again as {users}", f"{shared.app.name}（请重新以 {users} 登录）")
         return t(f"{shared.app.name} as {users}", f"{shared.app.name}（{users}）") if users else shared.app.name
 
     if coverage.tab and coverage.suspended:

@@ -56,6 +56,8 @@ def ShareScreen(window: Window, folding: Folding) -> ft.Control:
         )
         if not page.web and page.platform and page.platform.is_mobile()
         else t("Shares work while this window is open.", "此窗口保持打开时，智能体才能访问你的应用。")
+        if window.shell.surface.shows_pages
+        else t("Shares work while this browser is open.", "此浏览器保持打开时，智能体才能访问你的应用。")
     )
     add = widgets.button(t("New share", "新建共享"), lambda: new_share(window), icon=ft.Icons.ADD_ROUNDED, height=40)
     offline = RelayProblem(window) if problem else None

@@ -106,6 +106,8 @@ class OwnTools:
         def entry(app: App) -> Message:
             mine = [{"tab": tab.id, "status": tab.status} for tab in tabs if tab.app.is_same(app)]
             note = "The login changed. open_app asks the user again." if grant.has_dropped(app) and not mine else ""
+            if any(tab.app.is_same(app) and tab.document and tab.document.has_lapsed for tab in tabs):
+                note = "Nobody was signed in at the last call."
             fields = {"app": app.id, "name": app.name, "description": app.description, "url": app.url, "note": note}
             return {key: value for key, value in fields.items() if value} | {"tabs": mine}
 
@@ -160,7 +162,7 @@ class OwnTools:
         anonymous = "Nobody is logged in. Tools may need the user to sign in to this app in the shell."
         refusal = withheld(self._policy.grant, tab, "read_page")
         notes = (
-            document.is_guest and anonymous,
+            (document.is_guest or document.has_lapsed) and anonymous,
             engine_problem(document),
             refusal and f"{refusal.reason} {refusal.advice}",
         )

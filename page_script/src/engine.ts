@@ -40,6 +40,8 @@ export interface Account {
   name: string | null;
   /** Differs for each person. It is a digest, and no credential. */
   key: string;
+  /** Nobody is signed in now. The account stands, since its person may come back. */
+  lapsed?: boolean;
 }
 
 export const NOBODY: Account = { name: null, key: "nobody" };

@@ -4,9 +4,11 @@ import asyncio
 
 import pytest
 
+from mobile_shell.model.adapter import Adapter
+from tests.forms.server import Reply, serve_app
 from tests.shell.rig import agent, open_app, page, question, reaches, refusal, run, value
 from tests.support.bundle import bundle
-from tests.support.host import eventually
+from tests.support.host import eventually, text_of
 
 pytestmark = pytest.mark.full
 everywhere = pytest.mark.parametrize("place", ["tag", "phone"], indirect=True)
@@ -187,3 +189,78 @@ async def test_a_sign_in_elsewhere_suspends_an_app_that_never_says_who(phone, si
             await refusal(host, "sample__write")
             shell.grants.allow(host.share, shell.tabs[0].app)
         assert await value(host, "sample__write") == 2
+
+
+@everywhere
+@pytest.mark.parametrize(("start", "asked"), [("/", "/list"), ("/", "/other"), ("/list", "/a.json")])
+async def test_a_switch_is_seen_where_only_inner_pages_name_the_person(place, site, start, asked):
+    site.add("/", "<h1>Welcome</h1>"), site.add("/a.json", "{}"), show(site, "ann", "/list")
+    async with place.shared(site.url + start):
+        if start == "/":
+            await place.read("/list")
+        await place.read(show(site, "Lee, A.", "/print", f'<nav><i class="user-name">NAME</i>{OUT}</nav>'))
+        show(site, "bob", "/list"), show(site, "bob", "/other")
+        assert "suspended" in await place.refused("read_page", url=asked)
+        await eventually(place.offer)
+        await place.go_on()
+        assert "bob" in await place.read("/other")
+
+
+@everywhere
+async def test_an_app_that_is_away_for_a_moment_suspends_nothing(place, site):
+    async with place.shared(show(site, "ann")):
+        site.files.clear()
+        assert "404" in await place.refused("read_page", url="/")
+        show(site, "ann")
+        await place.read("/")
+        assert not await place.offer()
+
+
+async def test_changing_an_apps_tools_suspends_nothing_and_hides_no_switch(phone, site):
+    shell, rule = phone.shell, {"step": {"get": "/"}, "read": {"select": "b"}}
+    tools, menu = shell.catalogue.tools, MENUS["german"]
+
+    async def off_and_on(name):
+        tools.set_page_tools(phone.app, False)
+        await reaches(phone.tab, "no_tools")
+        show(site, name, menu=menu)
+        tools.set_page_tools(phone.app, True)
+        await reaches(phone.tab, "ready")
+
+    async with phone.shared(show(site, "ann", menu=menu)):
+        await off_and_on("ann")
+        await phone.read("/")
+        tools.put(phone.app, "rule", Adapter.of({"version": 1, "name": "Sample", "user": rule, "tools": {}}))
+        await eventually(lambda: phone.tab.document.account.source == "rule" and phone.tab.serves)
+        await phone.read("/")
+        tools.remove(phone.app, "rule")
+        await off_and_on("bob")
+        assert await phone.offer() == ["bob"]
+
+
+async def test_the_user_and_the_agent_are_told_of_a_lapsed_login(phone, site):
+    def lapsed():
+        return phone.shell.grants.coverage(phone.share).shared[0].identities[0].lapsed
+
+    async with phone.shared(show(site, "ann")):
+        site.add("/", '<form method="post"><input name="u"><input type="password"><button>Sign in</button></form>')
+        assert "sign in" in await phone.refused("read_page", url="/")
+        await eventually(lapsed)
+        assert "Nobody" in text_of(await phone.host.call("list_apps"))
+        assert "Nobody" in text_of(await phone.host.call("open_app", app=phone.app.id))
+        show(site, "ann")
+        assert "Nobody" not in text_of(await phone.host.call("open_app", app=phone.app.id))
+        assert not lapsed()
+
+
+async def test_a_hidden_cookie_that_the_calls_own_write_replaces_is_no_sign_in(qt, relay):
+    with serve_app(relay) as app:
+        app.tag, name = "", f"id{app.url.rpartition(':')[2]}"
+        app.routes["GET /"] = '<form method="post"><input name="a"><button>Save</button></form>'
+        await qt.set_cookies([{"name": name, "value": "first", "httpOnly": True}])
+        async with qt.shared(app.url):
+            for text in "12":
+                cookie = {"Set-Cookie": f"{name}={text}; Path=/; HttpOnly"}
+                app.routes["POST /"] = Reply("<p role=status>Saved.", headers=cookie)
+                assert not (result := await qt.call("submit_form", url="/", values={"a": text})).get("isError"), result
+                await qt.read("/")

@@ -8,6 +8,7 @@ import pytest
 import pagewire.adapters
 from tests.logins.places import ShellTab
 from tests.shell.conftest import native_shell
+from tests.shell.rig import reaches
 from tests.support.host import eventually, plain_host, text_of
 
 pytestmark = [pytest.mark.full, pytest.mark.timeout(300)]
@@ -180,5 +181,30 @@ async def test_a_namesake_is_told_by_the_token_that_a_sign_in_replaces(phone, dj
             await phone.set_cookies(await login(browser, app, "bob"))
             assert "suspended" in await phone.refused("read_page", url=listing)
             assert await eventually(phone.offer) == ["Sam"]
+    finally:
+        app.rows("update auth_user set first_name = '' where id < 3")
+
+
+@pytest.mark.parametrize("name", ["sam", "Sam"])
+async def test_the_login_name_typed_in_another_tab_tells_a_return_from_a_namesake(phone, django_app, context, name):
+    app, listing, shell = django_app, TASKS["django"][0], phone.shell
+
+    async def sign_in(person):
+        await context.clear_cookies()
+        before = set(context.pages)
+        tab = await reaches(shell.tabs.open(phone.app, new=True), "ready")
+        [page] = set(context.pages) - before
+        await app.sign_in(page, person)
+        await eventually(lambda: tab.user == name)
+        shell.tabs.close(tab)
+
+    app.rows("update auth_user set first_name = ? where id < 3", name)
+    try:
+        async with phone.shared(app.home):
+            for _ in range(2):
+                await sign_in("ann")
+                await phone.read(listing)
+            await sign_in("bob")
+            assert await eventually(phone.offer) == [name]
     finally:
         app.rows("update auth_user set first_name = '' where id < 3")

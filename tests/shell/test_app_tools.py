@@ -137,3 +137,12 @@ async def test_call_tool_passes_on_the_seal_of_what_the_user_approved(world):
     assert (question.preview.button, question.can_always) == ("Save", False)
     assert await world.answer(response, "once")
     assert world.browser.requests[-1]["params"]["_meta"][SEAL_KEY] == "one"
+
+
+async def test_a_limit_holds_from_every_address_of_the_site(world):
+    tools, www = world.shell.catalogue.tools, "https://www.trips.test"
+    mirror = world.shell.tabs.add_app(f"{www}/", "Mirror")
+    root = world.shell.tabs.add_app("https://portal.test/", "Root")
+    await world.set_up(replace(TRIPS, origins=(www,), page_tools=False), replace(LEAVE, exclude=("/admin/",)))
+    assert tools.forbidden(mirror)
+    assert tools.excluded(root) == ["/admin/", "/leave/admin/"]

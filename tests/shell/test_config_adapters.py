@@ -11,7 +11,7 @@ from mobile_shell.model.adapter import Adapter, shipped_names
 from mobile_shell.model.config import load_config, parse_config, setup_link
 from mobile_shell.model.config_fetch import read_setup
 from mobile_shell.model.errors import ShellError
-from tests.shell.world import running_world
+from tests.shell.world import running_world, settle
 from tests.support.host import eventually
 
 HEAD = 'relay = "https://relay.test"\n[[apps]]\nname = "Notes"\nurl = "https://notes.test/"\n'
@@ -145,3 +145,37 @@ async def test_a_newer_shipped_adapter_is_offered_like_any_update(tmp_path):
         await world.shell.configure(config.with_adapters({shipped.source: replace(shipped, text=notes())}))
         await world.shell.updates.check()
         assert held(world.shell.updates.offered) == [shipped.data] != held(world.shell.config)
+
+
+async def test_what_a_reread_set_up_closes_is_closed_at_once_and_what_it_opens_waits(tmp_path, site):
+    wiki = '[[apps]]\nname = "Wiki"\nurl = "https://wiki.test/"\npage_tools = true\n'
+    address = site.add("/company.toml", f'{HEAD}page_tools = true\n{wiki}exclude = ["/old/"]')
+    async with running_world(tmp_path) as world:
+        await world.shell.configure(await read_setup(address))
+        for app in (*world.shell.catalogue.apps, own := world.shell.tabs.add_app("https://pay.test/mine", "Mine")):
+            world.shell.set_page_tools(app, True)
+            await world.open(app)
+
+        async def served():
+            await settle()
+            return [tab.view.page.engine and tab.view.page.engine["exclude"] for tab in world.shell.tabs]
+
+        pay = '[[apps]]\nname = "Pay"\nurl = "https://pay.test/"\npage_tools = false\n'
+        site.add("/company.toml", f'{HEAD}page_tools = false\n{wiki}exclude = ["/new/"]\n{pay}adapter = "absent.json"')
+        with pytest.raises(ShellError, match="404"):
+            await world.shell.updates.check()
+        assert await served() == [{}, ["/old/", "/new/"], {}]
+        with pytest.raises(ShellError, match="does not allow"):
+            world.shell.set_page_tools(own, True)
+
+        published = site.files.pop("/company.toml")
+        await world.restart(crash=True)
+        await world.shell.set_relay("https://relay.test", "a-key")
+        assert await served() == [{}, ["/old/", "/new/"], {}]
+
+        site.files["/company.toml"] = published
+        site.add("/absent.json", notes())
+        await world.shell.updates.check()
+        assert world.shell.preview(world.shell.updates.offered).apps[0].notes == ["Page tools are not allowed here."]
+        await world.shell.configure(world.shell.updates.offered)
+        assert await served() == [{}, ["/new/"], {}]

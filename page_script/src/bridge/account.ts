@@ -14,16 +14,18 @@ export function reportAccounts(
   post: (...message: unknown[]) => void,
   signal: AbortSignal,
 ): (anew?: boolean) => void {
+  let wasLapsed = false;
   const report = (anew?: boolean) => {
     if (engine.declared) {
       engine.told = undefined;
       return;
     }
     // Tabs of one app must agree, so their own `sessionStorage` is left out.
-    const { name, key } = engine.login(["localStorage"]);
-    if (key === engine.told && !anew) return;
+    const { name, key, lapsed = false } = engine.login(["localStorage"]);
+    if (key === engine.told && lapsed === wasLapsed && !anew) return;
     engine.told = key;
-    post("account", name, key);
+    wasLapsed = lapsed;
+    post("account", name, key, lapsed);
   };
   const last = takeLastPage();
   if (cameThroughSignIn(last)) reportSign();

@@ -12,6 +12,7 @@ import { type Caller, type Site, statusFailure } from "../site.ts";
 import { SignIns } from "./cookies.ts";
 import { Memory } from "./memory.ts";
 import { isLoginName, type Shown, shownOn } from "./shown.ts";
+import { Witness } from "./witness.ts";
 
 /** An adapter's rule for who is signed in. */
 export interface UserRule {
@@ -49,6 +50,7 @@ const isLapse = (thrown: unknown) => thrown instanceof Failure && thrown.advice 
 export class Accounts {
   readonly memory: Memory;
   readonly signIns: SignIns;
+  readonly witness: Witness;
   readonly #site: Site;
   readonly rule?: UserRule;
   readonly #hasHome: boolean;
@@ -62,6 +64,7 @@ export class Accounts {
       this.#hasHome ? digest(site.home) : digest(/^\/[^/]*\//.exec(location.pathname)?.[0] ?? ""),
     );
     this.signIns = new SignIns(this.memory, host.cookies);
+    this.witness = new Witness(site, this.memory);
   }
 
   /** The person whom an answer shows, read as `person` was. */
@@ -80,10 +83,13 @@ export class Accounts {
   }
 
   /** Asks the app. Null if nobody is signed in. Rejects with a `Failure` if the app does not answer. */
-  async ask(call: Caller): Promise<Person | null> {
+  async ask(call: Caller, before?: Person): Promise<Person | null> {
+    // Where no start page has ever said anything of the account, asking again would say no more.
+    const isSilent = before?.marks === "" && !this.memory.read().url;
     let person: Person | null;
     try {
-      person = await (this.rule ? this.#askRule(this.rule, call) : this.#askPages(call));
+      person = await (this.rule ? this.#askRule(this.rule, call) : isSilent ? before : this.#askPages(call));
+      if (person && !person.name) await this.witness.ask(call);
     } catch (thrown) {
       if (!isLapse(thrown)) throw thrown;
       person = null;
@@ -115,6 +121,8 @@ export class Accounts {
     const known = this.memory.read().url;
     const onScreen = shownOn(document);
     let found: Person | null | undefined;
+    let missing: Fetched | undefined;
+    let isThere = false;
     for (const url of this.#candidates()) {
       const answer = await this.#site.send({ url }, call, { unchecked: true });
       const { page, status } = answer;
@@ -130,11 +138,15 @@ export class Accounts {
         return shown;
       }
       if (status >= 500 || status === 429) throw statusFailure(answer);
+      if (url === known && status >= 400) missing = answer;
+      isThere ||= status < 400;
       if (shown || !(hasLapsed(answer) || (page && isAnonymous(page)))) continue;
       if (url === known) return null;
       // Some apps serve everyone the page for visitors, and a script then draws the account.
       if (!onScreen || answer.redirected || status === 401) found = null;
     }
+    // Some proxies answer 404 while the app behind them restarts.
+    if (missing && !isThere && found !== null) throw statusFailure(missing);
     // If a page named the account before, this is doubt, and its other key suspends shares.
     return found === null ? null : UNNAMED;
   }
@@ -147,7 +159,9 @@ export class Accounts {
       return this.#site.send({ url: address }, call, { unchecked: true });
     };
     const signIn = person.unique ? "" : await this.signIns.current(!person.name, again);
-    const key = digest(person.marks + signIn);
+    const hasId = /\d/.test(person.marks);
+    const aside = person.name ? !hasId && this.signIns.typedBeside(person.name) : this.memory.read().witness?.turn;
+    const key = digest(person.marks + signIn + (aside || ""));
     if (keeps) this.memory.note({ renamed: [key, keeps] });
     const { renamed } = this.memory.read();
     return { name: person.name, key: renamed?.[0] === key ? renamed[1] : key };

@@ -3,12 +3,18 @@
 import { digest } from "../../wire/tokens.ts";
 import { cookies } from "../secrets.ts";
 import type { Memory } from "./memory.ts";
+import { shownOn } from "./shown.ts";
 
 /** Frameworks replace this token at a sign-in, and scripts can read it where they cannot read the session's. */
 const ANTI_FORGERY = /[cx]srf/i;
 /** Preferences, messages, steps of a sign-on, and what proxies keep. */
 const UNRELATED =
   /lang|locale|theme|flash|message|redirect|refresh|nonce|state|correlation|^_*cf|^aws|affinity|[cx]srf/i;
+
+/** For how many milliseconds new cookies are put down to a form in which the same login name was typed again. */
+const SIGNING_IN = 120_000;
+
+const loginDigest = (name: string) => digest(name.trim().toLowerCase());
 
 export class SignIns {
   readonly #memory: Memory;
@@ -29,11 +35,29 @@ export class SignIns {
     return Object.fromEntries([...this.#visible(), ...hidden].sort());
   }
 
-  /** Some apps replace the anti-forgery token after each write. */
-  acceptTokens(): void {
+  /** After a write, some apps replace the anti-forgery token, or a session's cookie that holds their messages. */
+  async acceptChanges(withHidden: boolean): Promise<void> {
+    const now = Object.entries(await this.#read(withHidden));
     const known = this.#memory.read().cookies;
-    const replaced = this.#visible().filter(([name]) => typeof known?.[name] === "string");
+    const replaced = now.filter(([name]) => typeof known?.[name] === "string");
     if (replaced[0]) this.#memory.note({ cookies: { ...known, ...Object.fromEntries(replaced) } });
+  }
+
+  /** Notes as whom a form signs in, if it does. */
+  submitted(form: Element): void {
+    const fields = [...form.querySelectorAll("input")].filter((field) => field.offsetWidth);
+    const [passwords, names] = [/^password$/, /^(text|email|tel)$/].map((kind) =>
+      fields.filter(({ type }) => kind.test(type)),
+    );
+    if (passwords?.length !== 1 || !names?.[0]?.value || shownOn(document)) return;
+    const typed = loginDigest(names[0].value);
+    this.#memory.note({ typed, retyped: typed === this.#memory.read().typed ? Date.now() : undefined });
+  }
+
+  /** What tells namesakes apart: the login name that was typed, unless that is the `name` which the app shows. */
+  typedBeside(name: string): string {
+    const { typed = "" } = this.#memory.read();
+    return typed === loginDigest(name) ? "" : typed;
   }
 
   /** A text that differs after each sign-in. `request` asks the app anything, to see if a cookie changes each time. */
@@ -50,14 +74,15 @@ export class SignIns {
       latest = await this.#read(withHidden);
       rotating = rotating.filter((name) => latest[name] !== before[name]);
     }
-    let { cookies: known = {}, signIn } = this.#memory.read();
+    let { cookies: known = {}, signIn, retyped = 0 } = this.#memory.read();
+    const hasReturned = Date.now() - retyped < SIGNING_IN;
     for (const [name, value] of Object.entries(latest)) {
       const rotates = known[name] === true || rotating.includes(name);
-      if (!rotates && differs(name)) signIn = undefined;
+      if (!rotates && differs(name)) [signIn, retyped] = [hasReturned ? signIn : undefined, 0];
       known = { ...known, [name]: rotates || value };
     }
     signIn ??= digest(JSON.stringify(latest));
-    this.#memory.note({ cookies: known, signIn });
+    this.#memory.note({ cookies: known, signIn, retyped });
     return signIn;
   }
 }

@@ -1,4 +1,4 @@
-/** What the tabs of an origin remember of an app's login. It holds digests and an address, and no secret. */
+/** What the tabs of an origin remember of an app's login. It holds digests and addresses, and no secret. */
 
 import { recall, store } from "../../storage.ts";
 import { object } from "../../wire/jsonrpc.ts";
@@ -12,6 +12,12 @@ export interface Remembered {
   cookies?: Record<string, string | true>;
   /** Changes when the cookies tell of a new sign-in. */
   signIn?: string;
+  /** A digest of the login name that was last typed into a form for signing in. */
+  typed?: string;
+  /** When that same name was typed again. */
+  retyped?: number;
+  /** See `witness.ts`. `turn` changes with the person whom the page shows. */
+  witness?: { url?: string; marks: string; turn?: string };
   /** The key that a person's new name gives, and the one that they keep. */
   renamed?: [string, string];
 }

@@ -1,6 +1,7 @@
 /** Tells a write that changed the user's own name from one that made them someone else. */
 
 import { attribute, type Control, controlsOf } from "../../forms/controls.ts";
+import type { Fetched } from "../fetched.ts";
 
 const SWITCHES = /imperson|hijack|masquerade|switch|become|sudo|(log|sign)[-_]?in/i;
 /** A form that only asks whom to become has fewer fields for text than a person's record. */
@@ -10,6 +11,13 @@ const holds = (values: string[], name: string): boolean => {
   const words = new Set(values.flatMap((value) => value.split(/\s+/)));
   return !!name && name.split(/\s+/).every((word) => words.has(word));
 };
+
+/** Whether a write from or to one of these pages may have made the user someone else. */
+export const maySwitch = (...answers: (Fetched | undefined)[]): boolean =>
+  answers.some((answer) => {
+    const actions = [...(answer?.page?.querySelectorAll("form") ?? [])].map((form) => attribute(form, "action"));
+    return SWITCHES.test(`${answer?.url} ${actions}`);
+  });
 
 /** Whether `page` has a form that held the name `before`, and was filled so that it holds `after`. */
 export function renames(page: ParentNode, url: string, before: string, after: string): boolean {

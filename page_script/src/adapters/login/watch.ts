@@ -9,7 +9,7 @@ import type { Fetched } from "../fetched.ts";
 import { isAnonymous, signInNeeded } from "../lapse.ts";
 import type { Caller, Site } from "../site.ts";
 import { Accounts, type Person, type UserRule } from "./accounts.ts";
-import { renames } from "./renaming.ts";
+import { maySwitch, renames } from "./renaming.ts";
 import { shownOn } from "./shown.ts";
 
 /** For how many milliseconds a page that showed the person vouches for a write. */
@@ -80,7 +80,10 @@ export class LoginWatch {
     const isNews = ({ key }: StorageEvent) => key === this.#accounts.memory.key;
     const isStale = () => this.#account.name === null || !!this.#accounts.memory.read().marks;
     addEventListener("storage", (event) => isNews(event) && isStale() && this.#refresh(), { signal });
-    addEventListener("focus", () => this.#account.name === null && this.#refresh(), { signal });
+    const isSignedOut = () => this.#account.name === null || this.#account.lapsed;
+    addEventListener("focus", () => isSignedOut() && this.#refresh(), { signal });
+    const { signIns } = this.#accounts;
+    addEventListener("submit", ({ target }) => signIns.submitted(target as Element), { signal, capture: true });
     await this.#refresh(this.#accounts.remembered());
   }
 
@@ -156,9 +159,13 @@ export class LoginWatch {
     const shown = person && this.#accounts.in(answer, person);
     call.answered = true;
     if (!call.wrote && answer.page) call.form = answer;
-    if (wrote) this.#accounts.signIns.acceptTokens();
+    const { signIns, witness } = this.#accounts;
+    const isUnnamed = person?.name === "";
+    if (wrote) await signIns.acceptChanges(isUnnamed && !maySwitch(call.form, answer));
     else this.#lastRead = answer.url;
-    if (shown && shown.marks === person.marks && this.#account.name !== null) await this.#judge(call, person);
+    if (isUnnamed && !wrote) witness.see(answer);
+    const agrees = (isUnnamed ? witness.agrees(answer) : undefined) ?? shown?.marks === person?.marks;
+    if (shown && agrees && this.#account.name !== null) await this.#judge(call, person);
     else if (shown) await this.#ask(call);
     else if (call.key === NOBODY.key && !this.#accounts.rule && answer.page && isAnonymous(answer.page))
       call.seen = performance.now();
@@ -180,9 +187,8 @@ export class LoginWatch {
   }
 
   async #ask(call: Call): Promise<void> {
-    // Where no page says anything of the account, asking again would say no more.
-    const isSilent = this.#person?.marks === "" && this.#account.name === "" && !this.#accounts.rule;
-    await this.#judge(call, isSilent ? (this.#person as Person) : await this.#accounts.ask(this.#caller(call.signal)));
+    const before = this.#account.name === null ? undefined : this.#person;
+    await this.#judge(call, await this.#accounts.ask(this.#caller(call.signal), before));
   }
 
   /** Throws a `Failure` unless `person` is the call's. */
@@ -222,8 +228,11 @@ export class LoginWatch {
     if (person) this.#person = person;
     this.#firstName ||= person?.name;
     this.#layout ??= this.#layoutOf(person);
-    const isNews = account.key !== this.#account.key || account.name !== this.#account.name;
-    if (isNews && (person || this.#account.name === null)) this.#untold = account;
+    const told = this.#account;
+    const next = person || told.name === null ? account : { ...told, lapsed: true };
+    const isNews = next.key !== told.key || next.name !== told.name || next.lapsed !== told.lapsed;
+    // A change of person that waits to be told outweighs a lapse.
+    if (isNews) this.#untold = person ? next : (this.#untold ?? next);
     return account;
   }
 
