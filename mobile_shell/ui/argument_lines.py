@@ -68,16 +68,18 @@ def lines(values: Json, schema: Json | None = None, unlisted: Json | None = None
 
 
 def preview_lines(preview: Preview) -> list[Line]:
-    """Each field that would change, and then where the form is."""
+    """The button, each field that would change, and then where the form is."""
     where = (
         (t("Page", "页面"), preview.page),
         (t("Address", "网址"), preview.url),
         (t("Form", "表单"), preview.form),
-        (t("Button", "按钮"), preview.button),
     )
     count = len(preview.changes)
-    english = {0: "No field changes", 1: "1 field changes"}.get(count, f"{count} fields change")
-    found = [Line("heading", t(english, f"将更改 {count} 个字段" if count else "不更改任何字段"))]
+    found = [Line("text", t("Button", "按钮"), preview.button)] if preview.button else []
+    # With none, as for a deletion, saying so would read as if nothing happened.
+    if count:
+        english = "1 field changes" if count == 1 else f"{count} fields change"
+        found.append(Line("heading", t(english, f"将更改 {count} 个字段")))
     for change in preview.changes:
         passages = changed_passages(change.before, change.after)
         whole = passages == [(change.before, change.after)]
@@ -86,7 +88,8 @@ def preview_lines(preview: Preview) -> list[Line]:
         for before, after in passages:
             found.append(Line("earlier", t("From", "原为"), before or t("(empty)", "（空）"), depth=1))
             found.append(_scalar(Line("text", t("To", "改为"), depth=1), after, {}))
-    found.append(Line("heading", t("Where", "位置")))
+    if count:
+        found.append(Line("heading", t("Where", "位置")))
     return found + [Line("text", label, value) for label, value in where if value]
 
 

@@ -7,7 +7,7 @@ from collections.abc import Awaitable
 
 import flet as ft
 
-from mobile_shell.model.apps import App
+from mobile_shell.model.apps import App, unused
 from mobile_shell.model.tab import Tab
 from mobile_shell.ui import labels, widgets
 from mobile_shell.ui.components import Input, use_draft, use_input
@@ -56,7 +56,8 @@ def new_share(window: Window, tab: Tab | None = None) -> None:
 @opens_dialog
 def _share_form(window: Window, dialog: Dialog, tab: Tab | None) -> Sheet:
     """Asks for a new share's name, access, lifetime and apps."""
-    shell, default_name = window.shell, t("My agent", "我的智能体")
+    shell = window.shell
+    default_name = ft.use_memo(lambda: unused(t("My agent", "我的智能体"), [one.name for one in window.shares]), [])
     name = use_draft(default_name)
     access: Input[Access] = use_input("ask")
     lifetime, lifetimes = _use_lifetime()

@@ -36,18 +36,21 @@ class TabIndex:
         tabs, app = self.covered(), self.catalogue.find(name)
         if tab := next((tab for tab in tabs if app and tab.app.is_same(app)), None):
             return tab
+        app = app or next((tab.app for tab in self.tabs if tab.id == name), None)
         if app and self.policy.grant.has_dropped(app):
             raise login_changed(app.id)
         listed = ", ".join(tab.id for tab in tabs) or "none"
-        raise Failure(
-            "unavailable", f'"{name[:100]}" is not open.', advice=f"Open it with open_app. Open now: {listed}."
-        )
+        # Which of the two it is would tell an agent of apps that were not shared with it.
+        why = "is not open" if app and self.policy.grant.names(app) else "is not open, or not in this share"
+        raise Failure("unavailable", f'"{name[:100]}" {why}.', advice=f"Open it with open_app. Open now: {listed}.")
 
     def locate(self, name: str, kind: str) -> tuple[Tab, str]:
         """The tab that has a tool or prompt, and its name there."""
         prefix, found, _ = name.partition("__")
         if not found:
+            meant = [f"{tab.id}__{name}" for tab in self.serving() if kind == "tools" and name in tab.tools]
             advice = f"The names of apps' {kind} have the form app__name."
+            advice += f" Did you mean {' or '.join(meant)}?" if meant else ""
             raise Failure("no_tool", f'There is no "{name[:100]}".', advice=advice)
         tab = self.tab(prefix)
         if tab.id != prefix:

@@ -92,7 +92,7 @@ class OwnTools:
             return await self._open_app(app)
         tab = self._index.tab(app)
         if name == "close_app":
-            if tab.view.held:
+            if tab.view.held or tab.on_recorded:
                 raise Failure("denied", f'"{tab.id}" is a tab that the user has worked in, so only they can close it.')
             self._tabs.close(tab)
             return {"closed": tab.id}

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from mobile_shell.model.adapter import Adapter
-from tests.forms.server import Reply, serve_app
+from tests.forms.server import Reply, redirect, serve_app
 from tests.shell.rig import agent, open_app, page, question, reaches, refusal, run, value
 from tests.support.bundle import bundle
 from tests.support.host import eventually, text_of
@@ -94,7 +94,7 @@ async def test_a_rule_that_stops_matching_is_doubt(place, site):
         show(site, "ann", menu="")
         assert "no longer tell who" in await place.refused("read_page", url="/")
         show(site, "ann")
-        assert "suspended" in await place.refused("read_page", url="/")
+        assert "login" in await place.refused("read_page", url="/")
         assert await eventually(place.offer) == ["ann"]
 
 
@@ -264,3 +264,13 @@ async def test_a_hidden_cookie_that_the_calls_own_write_replaces_is_no_sign_in(q
                 app.routes["POST /"] = Reply("<p role=status>Saved.", headers=cookie)
                 assert not (result := await qt.call("submit_form", url="/", values={"a": text})).get("isError"), result
                 await qt.read("/")
+
+
+async def test_a_page_that_asks_for_a_password_names_nobody(phone, relay):
+    with serve_app(relay) as app:
+        app.tag, app.routes["GET /"] = "", filled(MENUS["toggle"], "flat")
+        async with phone.shared(app.url):
+            password = '<main><form method="post"><input name="u"><input type="password"><button>Go</button></form>'
+            app.routes |= {"GET /": redirect("/ask"), "GET /ask": filled(MENUS["toggle"], "projects") + password}
+            assert "sign in" in await phone.refused("read_page", url="/")
+            assert not await phone.offer()

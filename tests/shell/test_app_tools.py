@@ -8,6 +8,7 @@ import pytest
 from mobile_shell.model.adapter import Adapter
 from mobile_shell.model.errors import ShellError
 from pagewire.backend import SEAL_KEY
+from pagewire.wire.failures import Failure
 from tests.shell.world import LEAVE, PAY, TRIPS, running_world, settle
 
 NOTES = Adapter.of(
@@ -146,3 +147,27 @@ async def test_a_limit_holds_from_every_address_of_the_site(world):
     await world.set_up(replace(TRIPS, origins=(www,), page_tools=False), replace(LEAVE, exclude=("/admin/",)))
     assert tools.forbidden(mirror)
     assert tools.excluded(root) == ["/admin/", "/leave/admin/"]
+
+
+async def test_page_tools_inside_a_forbidden_app_stay_in_their_folder(world):
+    portal = replace(PAY, url="https://portal.test/", page_tools=False)
+    await world.set_up(portal, replace(LEAVE, page_tools=True), replace(TRIPS, page_tools=True))
+    assert [world.shell.catalogue.tools.settings(app)["within"] for app in (LEAVE, TRIPS)] == ["/leave/", ""]
+
+
+async def test_a_tool_s_bare_name_gets_its_whole_one(world):
+    world.shell.set_page_tools(TRIPS, True)
+    await world.open(TRIPS)
+    response = await world.start(await world.share(TRIPS), "read_page")
+    assert "Did you mean trips__read_page?" in json.dumps(response.result())
+
+
+async def test_a_call_that_the_page_could_not_inspect_is_not_put_to_the_user(world):
+    tab = await world.open(TRIPS)
+
+    async def failing(*_):
+        return "The app could not look the tool up."
+
+    tab.document.ask = failing
+    with pytest.raises(Failure, match="could not look"):
+        await tab.document.check("submit_form", {})

@@ -126,13 +126,14 @@ export class Accounts {
     for (const url of this.#candidates()) {
       const answer = await this.#site.send({ url }, call, { unchecked: true });
       const { page, status } = answer;
-      const shown = page && shownOn(page);
+      // A page that asks for a password may have the menu of another of the app's logins.
+      const shown = page && !hasLapsed(answer) && shownOn(page);
       const user = this.rule?.readsScreen && this.rule.read(answer);
       if (user) {
         this.memory.note({ url });
         return ruled(user, answer);
       }
-      const isOurs = url === known || !shown?.exit || !onScreen?.exit || shown.exit === onScreen.exit;
+      const isOurs = url === known || !shown || !shown.exit || !onScreen?.exit || shown.exit === onScreen.exit;
       if (shown && isOurs) {
         this.memory.note({ url });
         return shown;
