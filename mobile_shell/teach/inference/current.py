@@ -12,7 +12,7 @@ from mobile_shell.teach.inference.parameters import number_in
 from mobile_shell.teach.inference.plan import Part, Plan, Source
 from mobile_shell.teach.inference.selectors import selector_of
 from mobile_shell.teach.inference.showing import Showing
-from mobile_shell.teach.inference.slots import VERBS, Slot, id_in, name_at, parts_of
+from mobile_shell.teach.inference.slots import VERBS, Slot, id_in, name_at, parts_of, texts_of
 from pagewire.adapters import literal
 from pagewire.wording import Text
 
@@ -100,7 +100,8 @@ def record_of(showing: Showing, exchange: Exchange) -> Record | None:
                 if path[-1] in ID_KEYS and len(lists) < 2:
                     item = (lists[0], pointer(path[lists[0] + 1 :]), slot) if lists else None
                     is_kind = likeness(slot.name, name_at(path), *segments_of(source.url)) or is_distinctive(slot.text)
-                    copies.append((path[:-1], item, bool(own and is_kind)))
+                    is_asked_for = is_same_address and slot.text in texts_of(source)
+                    copies.append((path[:-1], item, bool(own and (is_kind or is_asked_for))))
         for path, item, is_target in copies:
             held = at(source.data, path)
             ids = [text_of(held[key]) for key in ID_KEYS if key in held]

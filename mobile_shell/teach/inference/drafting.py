@@ -163,7 +163,7 @@ def _draft(plan: Plan, app: str) -> Draft:
         tool["result"] = result_of(plan, last)
     _note_unused(plan, only_reads(tool))
     arguments = plan.arguments()
-    name, description = name_and_description(steps, arguments, plan.records)
+    name, description = name_and_description(steps, arguments, plan.records, path_of(last.url))
     parts = {"arguments": {one.name: _declared(one) for one in arguments}, "values": plan.values}
     tool = (
         {"title": name.replace("_", " ").capitalize(), "description": description}

@@ -2,118 +2,31 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
-from urllib.parse import urljoin
 
-from mobile_shell.teach.inference.addresses import noun_for, opened, path_template, record
+from mobile_shell.teach.inference.addresses import path_template
 from mobile_shell.teach.inference.credentials import headers_of
+from mobile_shell.teach.inference.current import target_of
 from mobile_shell.teach.inference.dates import dates_in
 from mobile_shell.teach.inference.decisions import AGENT_GIVES, ARGUMENT, Decider, fixed, left_out
-from mobile_shell.teach.inference.exchanges import Exchange, path_of, segments_of, text_of
+from mobile_shell.teach.inference.exchanges import Exchange, json_in, path_of, text_of
 from mobile_shell.teach.inference.lookups import lookups
-from mobile_shell.teach.inference.markup import Document, Element, having, served_values
-from mobile_shell.teach.inference.names import is_id_name, is_token_name, likeness, slug
+from mobile_shell.teach.inference.markup import having, served_values
+from mobile_shell.teach.inference.names import is_id_name, is_token_name, likeness, slug, stems
 from mobile_shell.teach.inference.parameters import given, labels_of, of_input
 from mobile_shell.teach.inference.plan import OMITTED, Part, Source
+from mobile_shell.teach.inference.prefilled import Prefill
 from mobile_shell.teach.inference.recording import Field, Submit
-from mobile_shell.teach.inference.selectors import in_row, is_stable
+from mobile_shell.teach.inference.served import Served, form_selector, served_form
 from mobile_shell.teach.inference.showing import Input, Showing
-from mobile_shell.teach.inference.slots import Slot, id_in, parts_of
+from mobile_shell.teach.inference.slots import Slot, is_branch, leaves_of, parts_of
 from mobile_shell.teach.inference.typed import matches_of
 from mobile_shell.teach.inference.values import Values
 from pagewire.adapters import literal
 from pagewire.wording import Text
 
 _INDEXED = re.compile(r"[-\[._$]\d+[-\]._$]")
-
-
-@dataclass(frozen=True)
-class Served:
-    """A form as the app sent it, before any script or person touched it."""
-
-    page: Exchange
-    document: Document
-    form: Element
-    #: Forms of the same page with the same fields.
-    twins: list[Element]
-
-    @property
-    def controls(self) -> dict[str, list[Element]]:
-        return self.document.controls[self.form]
-
-    def action_of(self, form: Element) -> str:
-        return urljoin(self.page.final_url, form.get("action"))
-
-
-def served_form(showing: Showing, exchange: Exchange) -> Served | None:
-    """None if a script made the form, or sent it in a way of its own."""
-    submit = exchange.submit
-    if not submit or exchange.method != submit.method.upper():
-        return None
-    names = {field.name for field in submit.fields if field.name}
-    for page in showing.markup_at(exchange):
-        document = page.document
-        assert document
-
-        def fit(form: Element, page: Exchange = page, document: Document = document) -> tuple[float, bool, bool, int]:
-            own = document.controls[form]
-            fields = {name for name, controls in own.items() if controls[0].tag != "button"}
-            same = sum(name in own and served_values(own[name]) == [value] for name, value in submit.entries)
-            is_action = path_of(urljoin(page.final_url, form.get("action"))) == path_of(submit.action)
-            share = len(names & fields) / len(names) if names else float(not fields and is_action)
-            return (
-                round(share),
-                form.get("id") == submit.id,
-                is_action,
-                same + len(names & fields) - len(fields - names),
-            )
-
-        form = max(document.tagged("form"), key=fit, default=None)
-        if form and fit(form)[0]:
-            own = document.controls[form].keys()
-            twins = [one for one in document.tagged("form") if one is not form and document.controls[one].keys() == own]
-            return Served(page, document, form, twins)
-    return None
-
-
-def _selector(decider: Decider, exchange: Exchange, served: Served) -> str | None:
-    """None if nothing tells the form from another."""
-    form, document = served.form, served.document
-    others = [one for one in document.tagged("form") if one is not form]
-    action = path_of(served.action_of(form))
-    segments = segments_of(served.action_of(form))
-    known = {value for _, value in opened(replace(exchange, url=served.page.final_url))}
-    has_own_id = any((found := id_in(segments, place)) and found.value not in known for place in range(len(segments)))
-    if served.twins or in_row(form):
-        # One of a list's forms is found by its record, even if the list had only one row.
-        if has_own_id and form.get("action") == action:
-            return f'form[action="{path_template(decider, replace(exchange, url=served.action_of(form)))}"]'
-        for name, controls in served.controls.items():
-            value = controls[0].get("value")
-            differs = all(document.controls[one][name][0].get("value") != value for one in served.twins)
-            if controls[0].get("type") == "hidden" and value and differs and (is_id_name(name) or value.isdigit()):
-                slot = Slot(exchange, ("body", name), name, value)
-                chosen = record(slot, noun_for(slot), sure=True).build(decider.plan)
-                return f'form:has({literal(having("name", name))}[value="{chosen}"])'
-        if has_own_id:
-            return None
-    for attribute in ("id", "name"):
-        if is_stable(value := form.get(attribute)) and all(one.get(attribute) != value for one in others):
-            return f"form#{value}" if attribute == "id" else f"form{having('name', value)}"
-    taken = {name for one in others for name in document.controls[one]}
-    inside = {one.get("name") for one in form.descendants("input", "select", "textarea", "button")}
-    own = [name for name in served.controls if name in inside - taken and not re.search(r"\d", name)]
-    if own:
-        name = min(own, key=lambda name: served.controls[name][0].get("type") == "hidden")
-        return f"form:has({literal(having('name', name))})"
-    ending = "/" + action.rstrip("/").rpartition("/")[2] + "/" * action.endswith("/")
-    if (
-        is_stable(ending.strip("/"))
-        and [one.get("action").endswith(ending) for one in (form, *others)].count(True) == 1
-    ):
-        return f"form{having('action', ending, '$=')}" if form.get("action").endswith(ending) else None
-    return None if others else "form"
 
 
 def _edits(showing: Showing, exchange: Exchange, served: Served) -> dict[str, Input]:
@@ -199,6 +112,39 @@ class _Form:
     def _unnamed(self) -> set[str]:
         return {one.id for one in self.plan.showing.inputs_at(self.exchange) if one.field.name not in self.sent}
 
+    def _prefill(self, changed: list[Slot]) -> Prefill | None:
+        """`changed` are the hidden fields that a script set. One of them, or the address, may name a record."""
+        showing, served = self.plan.showing, self.served
+        action = replace(self.exchange, url=served.action_of(served.form))
+        target = None if target_of(action) else target_of(self.exchange)
+        # A picker sets an id too, but leaves the other fields as they were served.
+        was_filled = any(
+            _plain([edit.field.before]) not in ([], _plain(served_values(served.controls[name])))
+            for name, edit in self.edits.items()
+            if name in served.controls and isinstance(edit.field.before, str) and edit.page == served.page.index
+        )
+        pressed = {value for _, click in showing.clicks_before(self.exchange) for value in click.data.values()}
+        for slot in changed:
+            is_own = not stems(slot.name) or (was_filled and slot.text in pressed)
+            if is_id_name(slot.name) and not slot.is_blank and is_own:
+                return Prefill(showing, served.page, slot)
+        return Prefill(showing, served.page, target) if target and self.exchange.method == "POST" else None
+
+    def _keep(self, prefill: Prefill, name: str, field: Field) -> None:
+        """The served form lacks the record's value, so leaving the field alone would wipe that."""
+        if current := prefill.current(self.plan, field):
+            self.fields[name] = current
+            return
+        one = Input(self.exchange.index, field, name)
+        own = Source(ARGUMENT, AGENT_GIVES, lambda plan: plan.argument(of_input(one)))
+        blank = replace(left_out(), label=Text("Send it as an empty form has it", "按空白表单中的值发送"))
+        question = Text(
+            f"A tool cannot read what “{one.label}” holds in another record. What should it send there?",
+            f"工具无法读取其他记录中“{one.label}”的值。它应该在那里发送什么？",
+        )
+        if (value := self.decider.decide(self._slot(name), [own, blank], question)) is not OMITTED:
+            self.fields[name] = value
+
     def _fill(self, name: str, field: Field) -> None:
         edit, slot = self.edits.get(name), self._slot(name)
         # A browser fills in the person's own password wherever it can.
@@ -240,14 +186,27 @@ class _Form:
             for name in rest
             if not (is_token_name(name) and _plain(served_values(self.served.controls.get(name, []))))
         ]
-        slots = [self._slot(name) for name in rest]
-        values = Values(self.decider, self.exchange, slots)
-        with self.plan.absence(allowed=True):
+        # An editor may keep its text as JSON in a hidden field.
+        slots = [
+            replace(slot, value=data)
+            if isinstance(data := json_in(slot.text), dict) and isinstance(slot.value, str)
+            else slot
+            for slot in map(self._slot, rest)
+        ]
+        values = Values(self.decider, self.exchange, [leaf for slot in slots for leaf in leaves_of(slot)])
+        prefill = self._prefill(slots)
+        with self.plan.absence(allowed=not prefill):
             for name, field in shown.items():
-                self._fill(name, field)
-            for slot in slots:
-                if (value := values.value(slot)) is not OMITTED:
-                    self.extra[slot.name] = value
+                is_touched = name in self.edits and not self.edits[name].indirect
+                if prefill and not is_touched and field.type not in ("file", "password"):
+                    self._keep(prefill, name, field)
+                else:
+                    self._fill(name, field)
+        for slot in slots:
+            with self.plan.absence(allowed=not prefill and not is_branch(slot.value)):
+                value = prefill.identify(self.plan) if prefill and slot is prefill.id else values.value(slot)
+            if value is not OMITTED:
+                self.extra[slot.name] = value
         for name in (*self.fields, *self.extra):
             self._guard(name)
 
@@ -274,7 +233,7 @@ def form_step(decider: Decider, exchange: Exchange) -> Part | None:
     """None if the request cannot be sent as its form, and has to be sent value by value."""
     plan = decider.plan
     served, submit = served_form(plan.showing, exchange), exchange.submit
-    if not served or not submit or not (selector := _selector(decider, exchange, served)):
+    if not served or not submit or not (selector := form_selector(decider, exchange, served)):
         return None
     step: Part = {"submit": selector, "from": plan.step_name(served.page)}
     form = _Form(decider, exchange, submit, served)

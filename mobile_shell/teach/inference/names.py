@@ -52,6 +52,11 @@ def identifier(text: str) -> str:
     return re.sub(r"^[\d_]+", "", slug(" ".join(words(text))).replace("-", "_"))[:40].strip("_")
 
 
+def is_prompt(label: str) -> bool:
+    """Whether a label is a sentence, such as "Leave a comment", and so a poor name."""
+    return len(words(label)) > 2 and mentions(label, vocabulary("a an the your you here what please"))
+
+
 def is_token_name(name: str) -> bool:
     pattern = r"token|[cx]srf|authoriz|authentic|session|sesskey|viewstate|verification|api.?key|secret|jwt|form.?key"
     return bool(re.search(pattern, name, re.I))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mobile_shell.teach.inference.names import identifier, singular, words
+from mobile_shell.teach.inference.names import identifier, is_prompt, singular, words
 from mobile_shell.teach.inference.outcomes import Argument
 from mobile_shell.teach.inference.plan import Part
 from mobile_shell.teach.inference.slots import noun_of
@@ -22,12 +22,19 @@ def _segments(step: Part) -> list[str]:
     return [one for one in f"{step.get('get', step.get('path', ''))}".split("/") if one]
 
 
-def name_and_description(steps: list[Part], arguments: Sequence[Argument], records: int) -> tuple[str, str]:
-    """`records` is how many of the arguments name a record."""
+def name_and_description(
+    steps: list[Part], arguments: Sequence[Argument], records: int, last_path: str
+) -> tuple[str, str]:
+    """`records` is how many of the arguments name a record. `last_path` is where the last request went."""
     writes = [step for step in steps if step_writes(step)]
     main = max(writes, key=lambda step: "multipart" not in step) if writes else steps[-1]
     placed = main if _segments(main) else next((step for step in steps if step.get("name") == main.get("from")), main)
     segments = _segments(placed) or next((_segments(step) for step in steps if _segments(step)), [])
+    ending = last_path.rstrip("/").rpartition("/")[2]
+    is_under = "{" in "".join(segments[-1:]) and ending.isalpha() and singular(ending) != ending
+    if "submit" in main and main is steps[-1] and is_under:
+        # A form on a record's page that adds something under it, such as a comment.
+        segments, main = [*segments, ending], main | {"send": "POST"}
     noun = noun_of([one.partition("{")[0] for one in segments]) or "record"
     said = {word for one in (*segments[-1:], main.get("button", "")) for word in words(one)}
     if not writes:
@@ -39,7 +46,11 @@ def name_and_description(steps: list[Part], arguments: Sequence[Argument], recor
     else:
         last = "".join(segments[-1:])
         verb = "create" if main.get("send") == "POST" and "{" not in last and singular(last) != last else "edit"
-    labels = ", ".join(one.label for one in arguments[records:])
+    if verb == "edit" and "{" in "".join(segments[-2:-1]) and (owner := noun_of(segments[:-2])) not in ("", noun):
+        noun = f"{owner} {noun}"
+    labels = ", ".join(
+        one.name.replace("_", " ") if is_prompt(one.label) else one.label.strip("@….:* ") for one in arguments[records:]
+    )
     detail = f"{', by' if verb == 'search' else ', with'} {labels}" if labels else ""
     kept = " Other fields keep their values." if verb == "edit" else ""
     name = identifier(f"{verb} {noun}{'s' * (verb in ('search', 'list'))}")

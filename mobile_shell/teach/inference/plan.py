@@ -1,13 +1,14 @@
 """A tool as it is put together: its arguments, values and steps, and the questions that came up."""
 
 import json
+import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from mobile_shell.teach.inference.exchanges import Exchange
-from mobile_shell.teach.inference.names import identifier, is_distinctive
+from mobile_shell.teach.inference.names import identifier, is_distinctive, is_prompt
 from mobile_shell.teach.inference.outcomes import Answers, Argument, Option, Question, Refusal, ShowAgain
 from mobile_shell.teach.inference.showing import Showing
 from pagewire.wording import Text
@@ -111,8 +112,9 @@ class Plan:
         if parameter.identity not in self._parameters:
             words = [one for one in (parameter.label, *parameter.hints) if not self.quotes_typing(one)]
             # What is left of "客户 ID" would say less than the field's own name.
-            words.sort(key=lambda one: not one.isascii() or len(one) > 40)
-            name = self._name(next(filter(None, map(identifier, words)), "value"))
+            words.sort(key=lambda one: not re.sub(r"\W", "", one).isascii() or len(one) > 40 or is_prompt(one))
+            fallback = "file" if parameter.schema["type"] == "file" else "value"
+            name = self._name(next(filter(None, map(identifier, words)), fallback))
             self._parameters[parameter.identity] = name, parameter
         return f"{{{self._parameters[parameter.identity][0]}}}"
 

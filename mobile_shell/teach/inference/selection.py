@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from mobile_shell.teach.inference.exchanges import Exchange, origin_of, path_of, query_of, segments_of
@@ -113,6 +114,16 @@ def _is_retry(earlier: Exchange, later: Exchange, typed: list[Input]) -> bool:
     return not earlier.redirected or all(one.field.name in filled for one in typed if one.texts)
 
 
+def _only_leads_on(exchange: Exchange, writes: Iterable[Exchange]) -> bool:
+    """Whether a script went to the next page with a form that holds only the address, once the task was sent."""
+    submit = exchange.submit
+    if not submit or submit.button or not exchange.redirected:
+        return False
+    values = [path_of(f"{value}") for name, value in submit.entries if not is_token_name(name)]
+    is_bare = values == [path_of(exchange.final_url)]
+    return is_bare and any(one.page is exchange.page and 0 < exchange.at - one.at < 10_000 for one in writes)
+
+
 def _fields(inputs: list[Input]) -> set[tuple[int, str]]:
     return {(one.page, one.id) for one in inputs}
 
@@ -145,7 +156,9 @@ def select(showing: Showing) -> Selection:
         is_form = exchange.via == "form" or bool(exchange.submit)
         is_repeated = bool(fields) and fields <= sent
         is_chore = not _CHORES.isdisjoint(verbs) or (counts[exchange.shape] > 1 and exchange.shape in unprompted)
-        if following and _is_retry(exchange, following, inputs):
+        if _only_leads_on(exchange, typed):
+            pass
+        elif following and _is_retry(exchange, following, inputs):
             following = exchange
         elif _was_refused(exchange):
             if (fields or is_form) and not selection.writes and _DRAFTS.isdisjoint(verbs) and not is_chore:

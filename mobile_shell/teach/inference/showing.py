@@ -14,6 +14,7 @@ from mobile_shell.teach.inference.recording import Click, Edit, Field, Page, Poi
 #: How far back a value's source is looked for, so that time grows in step with the recording.
 MAX_INPUTS = 200
 MAX_SOURCES = 100
+MAX_ALIKE = 25
 MAX_CLICKS = 20
 
 
@@ -115,10 +116,15 @@ class Showing:
         """The earlier answers that a tool can get again, the latest first. Of repeats, only the last."""
         if exchange not in self._sources:
             found: dict[tuple[str, str, str], Exchange] = {}
+            alike: Counter[str] = Counter()
             for one in reversed(self.exchanges):
                 usable = one in self.reads or one in self.steps
                 if usable and one.index < exchange.index and one.status < 400 and len(found) < MAX_SOURCES:
-                    found.setdefault((one.method, one.url, text_of(f"{one.body}")), one)
+                    key = one.method, one.url, f"{one.body}"
+                    # Polling and suggestions must not crowd out the record that was loaded before them.
+                    if key not in found and alike[one.shape] < MAX_ALIKE:
+                        found[key] = one
+                        alike[one.shape] += 1
             self._sources[exchange] = list(found.values())
         return self._sources[exchange]
 

@@ -81,16 +81,17 @@ def is_branch(value: Any) -> bool:
     )
 
 
-def slots_of(exchange: Exchange) -> list[Slot]:
-    def leaves(slot: Slot) -> Iterator[Slot]:
-        if not is_branch(slot.value):
-            yield slot
-            return
-        for key in slot.value if isinstance(slot.value, dict) else range(len(slot.value)):
-            yield from leaves(slot.child(key))
+def leaves_of(slot: Slot) -> Iterator[Slot]:
+    if not is_branch(slot.value):
+        yield slot
+        return
+    for key in slot.value if isinstance(slot.value, dict) else range(len(slot.value)):
+        yield from leaves_of(slot.child(key))
 
+
+def slots_of(exchange: Exchange) -> list[Slot]:
     parts = parts_of(exchange).items()
-    return [leaf for part, value in parts if value for leaf in leaves(Slot(exchange, (part,), "", value))]
+    return [leaf for part, value in parts if value for leaf in leaves_of(Slot(exchange, (part,), "", value))]
 
 
 def texts_of(exchange: Exchange) -> set[str]:

@@ -46,7 +46,7 @@ def _is_self(slot: Slot, *names: str) -> bool:
 
 def _source(slot: Slot, where: str, name: str, reading: Part, exchange: Exchange | None = None, *more: str) -> Source:
     """`name` is what the value is called where it was found."""
-    is_secret = is_token_name(slot.name) or is_token_name(name)
+    is_secret = is_token_name(slot.name) or is_token_name(name) or "nonce" in slot.name.lower()
     alike = likeness(slot.name, name)
     is_self = _is_self(slot, name, *more)
     is_key = is_id_name(slot.name) or mentions(slot.name, _VERSIONS)

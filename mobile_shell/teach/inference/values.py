@@ -12,8 +12,17 @@ from mobile_shell.teach.inference.credentials import credential, is_credential, 
 from mobile_shell.teach.inference.current import KEEP, Record, from_form, in_record, reading_of, record_of, target_of
 from mobile_shell.teach.inference.dates import dates_in
 from mobile_shell.teach.inference.decisions import Decider, argument, constant, fixed, left_out
-from mobile_shell.teach.inference.exchanges import VERB_KEYS, Exchange, Path, query_of
-from mobile_shell.teach.inference.names import RETURN, is_distinctive, is_id_name, looks_random, mentions, vocabulary
+from mobile_shell.teach.inference.exchanges import VERB_KEYS, Exchange, Path, path_of, query_of
+from mobile_shell.teach.inference.names import (
+    RETURN,
+    is_distinctive,
+    is_id_name,
+    looks_random,
+    mentions,
+    slug,
+    stems,
+    vocabulary,
+)
 from mobile_shell.teach.inference.plan import OMITTED, Part, Source, refusal, show_again
 from mobile_shell.teach.inference.recording import Click, File
 from mobile_shell.teach.inference.selection import graphql_of
@@ -39,7 +48,8 @@ class Values:
         self.exchange = exchange
         self.reads = exchange in self.showing.reads
         self.slots = {slot.place: slot for slot in (slots_of(exchange) if slots is None else slots)}
-        self.record = None if self.reads or exchange.submit else record_of(self.showing, exchange)
+        self.record = None if self.reads or slots is not None else record_of(self.showing, exchange)
+        self._is_part = slots is not None
         self._currents: dict[Path, Source | None] = {}
         #: Values of an existing record that nothing explains.
         self.unexplained = 0
@@ -79,6 +89,9 @@ class Values:
         assert self.record
         with self.plan.absence(allowed=False):
             reading = reading_of(self.record, path, self._identify(self.record))
+        if self.record.item and "default" in more:
+            # A default would also stand in for a record that the list lacks. This reading fails instead.
+            self._take("record", (), {})
         if "each" in more:
             if self.record.item:
                 raise _open_it_first()
@@ -92,12 +105,16 @@ class Values:
         sources = [*in_writes(self.showing, slot), *as_opened(slot), record(slot, noun_for(slot), sure=True)]
         return f"{next(source for source in sources if source.sure).build(self.plan)}"
 
+    def _is_free(self, match: Match) -> bool:
+        """Whether no value with a better fitting name has what the person gave."""
+        return match.likeness >= self._rivals[match.id][0][1].likeness
+
     def _typed(self, slot: Slot) -> list[Source]:
         own = self._matches.get(slot.place, [])
         is_current = bool(own and self._current(slot))
         is_changed = bool(self.record and self.record.holds(slot)[0]) and not is_current
         is_telling = len(slot.text) >= 8 or (is_distinctive(slot.text) and not slot.text.isascii())
-        free = [match for match in own if match.likeness >= self._rivals[match.id][0][1].likeness]
+        free = list(filter(self._is_free, own))
         best = [match for match in free if match.likeness == max(one.likeness for one in free)]
         sources = []
         for match in own:
@@ -145,7 +162,18 @@ class Values:
     def _is_way_back(self, slot: Slot) -> bool:
         """Whether it only tells the app where to go afterwards, which may hold what was searched for."""
         is_address = isinstance(slot.value, str) and re.match(r"https?:|/|[\w@-]+=", unquote_plus(slot.text))
-        return bool(is_address) and mentions(slot.name, RETURN)
+        if not is_address or (self.record and self.record.holds(slot)[0]):
+            return False
+        left = self.exchange.route
+        is_left = self.exchange.via == "page" and path_of(slot.text) == path_of(left) != path_of(self.exchange.url)
+        return mentions(slot.name, RETURN) or (is_left and "/" in slot.text[:7])
+
+    @cached_property
+    def _is_existing(self) -> bool:
+        """Whether the request writes to a record that is there already."""
+        named = (slot for slot in self.slots.values() if is_id_name(slot.name) and not stems(slot.name))
+        is_named = target_of(self.exchange) or any(not slot.is_blank for slot in named)
+        return not self.reads and bool(is_named or self.exchange.method in ("PUT", "PATCH"))
 
     def _sources(self, slot: Slot) -> list[Source]:
         showing = self.showing
@@ -154,12 +182,12 @@ class Values:
         typed = self._typed(slot)
         if self._is_protocol(slot) and not any(one.sure and slot.place != ("body", "query") for one in typed):
             return [fixed(slot, sure=True), argument(slot)]
+        if self._is_way_back(slot) and not any(one.sure and one.id.startswith("input:") for one in typed):
+            return [left_out(sure=True)]
         if any(one.sure for one in typed):
             return typed
         if slot.items and isinstance(slot.items[0], File):
             return [argument(slot, sure=True) if slot.items[0].name else left_out(sure=True)]
-        if self._is_way_back(slot):
-            return [left_out(sure=True)]
         current = self._current(slot)
         if not (current and self.record) and (secret := password(slot)):
             return [secret]
@@ -175,9 +203,11 @@ class Values:
             return self._for_blank(slot)
         traced = [*made, *own, *in_stores(slot), *in_page(showing, slot), *in_answers(showing, slot)]
         traced += from_clock(showing, slot)
-        if typed:
+        rivals = [one for one in self._matches.get(slot.place, []) if one.is_distinctive or self._is_free(one)]
+        # A short value that fits another field better, or the record's id, is here by chance.
+        if typed and rivals and not (any(one.sure for one in own) and not any(one.likeness for one in rivals)):
             traced = [replace(one, sure=False) for one in traced]
-        elif self.reads and not any(one.sure for one in traced) and (plain := self._for_read(slot)):
+        elif not typed and self.reads and not any(one.sure for one in traced) and (plain := self._for_read(slot)):
             return plain
         return [*typed, *traced, *self._guesses(slot, traced)]
 
@@ -185,6 +215,9 @@ class Values:
         found = self.record
         if not found or slot.place[: len(found.place)] != found.place:
             self.unexplained += 1
+            # What was empty in the shown record may hold something in another.
+            if not found and self._is_existing and slot.place[0] == "body" and not self._is_part:
+                return [argument(slot), left_out(), fixed(slot)]
             return [fixed(slot, sure=True), argument(slot)]
         path = slot.place[len(found.place) :]
         keep = Source("current", KEEP, lambda _: self._take(slot.name, path, {"default": constant(slot.value)}))
@@ -198,11 +231,16 @@ class Values:
 
     def _for_read(self, slot: Slot) -> list[Source] | None:
         """What a page adds to a read cannot harm, so only what may name a record is asked about."""
-        if not is_id_name(slot.name) and not mentions(slot.name, _PAGING) and (link := by_link(self.showing, slot)):
+        click = self.exchange.gesture
+        # On the way to a form, a link such as "New" is no choice. One that shows its own value is.
+        may_choose = self.showing.steps[-1] in self.showing.reads or (
+            isinstance(click, Click) and slug(click.text) == slug(slot.text)
+        )
+        may_choose = may_choose and not is_id_name(slot.name) and not mentions(slot.name, _PAGING)
+        if may_choose and (link := by_link(self.showing, slot)):
             return [link, fixed(slot)]
         is_number = slot.text.isdigit() and not mentions(slot.name, _PAGING) and self.exchange.via != "form"
         if (is_id_name(slot.name) and self.exchange.via != "form") or is_number:
-            click = self.exchange.gesture
             is_opened = self.exchange.via == "page" or (isinstance(click, Click) and slot.text in click.data.values())
             return [record(slot, noun_for(slot), sure=is_opened and is_id_name(slot.name)), fixed(slot)]
         if looks_random(slot.text) or self.plan.quotes_typing(slot.text) or re.fullmatch(r"0\.\d{8,}", slot.text):
@@ -212,10 +250,8 @@ class Values:
         return [fixed(slot, sure=not is_named), argument(slot)]
 
     def _is_heading(self, text: str) -> bool:
-        document = self.exchange.document
-        return bool(
-            document and is_distinctive(text) and any(text.replace("_", " ") in one for one in document.headings)
-        )
+        document, name = self.exchange.document, re.escape(text.replace("_", " "))
+        return bool(document and text[1:] and any(re.search(rf"\b{name}\b", one) for one in document.headings))
 
     def _guesses(self, slot: Slot, traced: list[Source]) -> list[Source]:
         """What the person may say of a value besides."""
@@ -234,7 +270,7 @@ class Values:
         if self.record and self.record.holds(slot)[0]:
             path = slot.place[len(self.record.place) :]
             guesses.append(Source("keep", KEEP, lambda _: self._take(slot.name, path, {})))
-        elif self.record or self.exchange.submit:
+        elif self.record or self.exchange.submit or self._is_existing:
             guesses.append(left_out())
         is_private = any(one.id.startswith("self:") and is_distinctive(slot.text) for one in traced)
         if is_private or is_secret(slot) or self.plan.quotes_typing(slot.text) or self._was_typed(slot):
@@ -242,10 +278,7 @@ class Values:
         return guesses
 
     def _was_typed(self, slot: Slot) -> bool:
-        return any(
-            match.is_distinctive and match.likeness == self._rivals[match.id][0][1].likeness
-            for match in self._matches.get(slot.place, [])
-        )
+        return any(match.is_distinctive and self._is_free(match) for match in self._matches.get(slot.place, []))
 
     def value(self, slot: Slot, *, merged: bool = False) -> Any:
         """What stands for the slot in a step. With `merged`, what the record holds is there already."""
@@ -287,10 +320,8 @@ class Values:
     def check_record(self) -> None:
         """A record that was sent back, but loaded before teaching began, would be overwritten with the shown one."""
         replaces = self.exchange.method in ("PUT", "PATCH") or any(place[1:] == ("id",) for place in self.slots)
-        is_existing = target_of(self.exchange) or any(
-            list(as_opened(slot)) for slot in self.slots.values() if slot.name == "id"
-        )
-        if replaces and is_existing and not self.record and self.unexplained > 1:
+        was_loaded = self.exchange.page is not self.showing.exchanges[0] or self.decider.earlier
+        if replaces and self._is_existing and not self.record and self.unexplained > 1 and not was_loaded:
             raise _open_it_first()
 
 
