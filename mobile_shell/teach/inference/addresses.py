@@ -7,11 +7,11 @@ from functools import partial
 from urllib.parse import quote, urljoin
 
 from mobile_shell.teach.inference.decisions import AGENT_GIVES, ARGUMENT, Decider, fixed
-from mobile_shell.teach.inference.exchanges import Exchange, origin_of, path_of, query_of, segments_of
+from mobile_shell.teach.inference.exchanges import VERB_KEYS, Exchange, origin_of, path_of, query_of, segments_of
 from mobile_shell.teach.inference.markup import having, line, served_values
-from mobile_shell.teach.inference.names import is_distinctive, is_id_name, likeness, slug, stems, words
+from mobile_shell.teach.inference.names import is_distinctive, is_id_name, is_token_name, likeness, slug, stems, words
 from mobile_shell.teach.inference.parameters import BY_LABEL, converted, of_input, of_record, title_of
-from mobile_shell.teach.inference.plan import Parameter, Plan, Source
+from mobile_shell.teach.inference.plan import Parameter, Part, Plan, Source
 from mobile_shell.teach.inference.recording import Click
 from mobile_shell.teach.inference.selectors import anchor_of
 from mobile_shell.teach.inference.showing import Showing
@@ -96,7 +96,8 @@ def _is_name(showing: Showing, slot: Slot, prefix: str) -> bool:
     text = slot.text
     if not text or VERBS.issuperset(words(text)):
         return False
-    if not re.fullmatch(r"[\w.@-]+", text, re.A):
+    # A short random id may look like a word with a digit in it.
+    if not re.fullmatch(r"[\w.@-]+", text, re.A) or (len(text) > 6 and re.search(r"\d[A-Za-z]", text)):
         return True
 
     def names(shown: str) -> bool:
@@ -105,8 +106,10 @@ def _is_name(showing: Showing, slot: Slot, prefix: str) -> bool:
     if any(names(line(click.text)) for _, click in showing.clicks_before(slot.exchange)):
         return True
     for source in (slot.exchange, *showing.sources(slot.exchange)):
-        if (path_of(source.url) + "/").startswith(prefix + "/") or source is slot.exchange.page:
-            if any(path[-1] in ("slug", "name", "title", "key") for path in source.paths.get(text, [])[:20]):
+        is_list = path_of(source.url).rstrip("/") == prefix.rpartition("/")[0]
+        if is_list or (path_of(source.url) + "/").startswith(prefix + "/") or source is slot.exchange.page:
+            keys = [f"{path[-1]}" for path in source.paths.get(text, [])[:20]]
+            if any(key in ("name", "title", "key") or is_id_name(key) for key in keys):
                 return True
             if not (document := source.document):
                 continue
@@ -216,3 +219,34 @@ def by_link(showing: Showing, slot: Slot) -> Source | None:
         return plan.take(page, slot.name, {"rows": rows, "where": where, "attribute": "href", "parameter": slot.name})
 
     return Source(ARGUMENT, AGENT_GIVES, build)
+
+
+def token_of_link(showing: Showing, slot: Slot) -> Source | None:
+    """A token in a link that acts. Each record's link may have its own."""
+    click, pair = slot.exchange.gesture, (slot.name, slot.text)
+    is_token = is_token_name(slot.name) or "nonce" in slot.name.lower()
+    if not is_token or not isinstance(click, Click) or pair not in query_of(click.href):
+        return None
+    for page in showing.markup_at(slot.exchange):
+        assert page.document
+        if not any(pair in query_of(one.get("href")) for one in page.document.tagged("a")):
+            continue
+
+        def build(plan: Plan, page: Exchange = page) -> str:
+            def condition(name: str, value: str) -> Part:
+                one = Slot(slot.exchange, ("query", name), name, value)
+                parameter = of_record(noun_for(one), value)
+                wanted = plan.argument(parameter) if plan.has_argument(parameter.identity) else literal(value)
+                return {"attribute": "href", "parameter": name, "equals": wanted}
+
+            where = [
+                condition(name, value)
+                for name, value in query_of(slot.exchange.url)
+                if value and (is_id_name(name) or value.isdigit() or name.lower() in VERB_KEYS)
+            ]
+            links = f"a{literal(having('href', f'{slot.name}=', '*='))}"
+            found = {"rows": links, "where": where} if where else {"select": links}
+            return plan.take(page, slot.name, found | {"attribute": "href", "parameter": slot.name, "secret": True})
+
+        return Source("link", Text("What the link has at the time", "链接当时的值"), build, sure=True)
+    return None

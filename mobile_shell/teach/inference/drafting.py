@@ -49,10 +49,12 @@ def _refuse_sockets(showing: Showing, selection: Selection) -> None:
     ]
     pressed = max((event.at for event in showing.events if isinstance(event, Click | Submit)), default=None)
     is_silent = not selection.writes and pressed is not None and all(one.at < pressed for one in showing.exchanges)
+    # Bytes cannot be read, so they are suspected unless a request took what was typed.
+    may_be_bytes = bool(unsent) and not sent and not any(carried(showing, one) for one in showing.exchanges[-20:])
     for event in showing.events:
         if isinstance(event, Socket):
             is_prompted = is_silent and pressed is not None and 0 <= event.at - pressed < 2000
-            if is_prompted or any(text in event.text for text in unsent) or (unsent and not event.text and not sent):
+            if is_prompted or any(text in event.text for text in unsent) or (may_be_bytes and not event.text):
                 raise refusal(
                     "The page sends this task over a WebSocket, which a tool cannot use.",
                     "页面通过 WebSocket 发送这个任务，工具无法使用这种方式。",
@@ -163,7 +165,7 @@ def _draft(plan: Plan, app: str) -> Draft:
         tool["result"] = result_of(plan, last)
     _note_unused(plan, only_reads(tool))
     arguments = plan.arguments()
-    name, description = name_and_description(steps, arguments, plan.records, path_of(last.url))
+    name, description = name_and_description(steps, arguments, plan.records, last)
     parts = {"arguments": {one.name: _declared(one) for one in arguments}, "values": plan.values}
     tool = (
         {"title": name.replace("_", " ").capitalize(), "description": description}

@@ -7,16 +7,15 @@ from typing import Any
 
 from mobile_shell.teach.inference.addresses import path_template
 from mobile_shell.teach.inference.credentials import headers_of
-from mobile_shell.teach.inference.current import target_of
 from mobile_shell.teach.inference.dates import dates_in
 from mobile_shell.teach.inference.decisions import AGENT_GIVES, ARGUMENT, Decider, fixed, left_out
 from mobile_shell.teach.inference.exchanges import Exchange, json_in, path_of, text_of
 from mobile_shell.teach.inference.lookups import lookups
 from mobile_shell.teach.inference.markup import having, served_values
-from mobile_shell.teach.inference.names import is_id_name, is_token_name, likeness, slug, stems
+from mobile_shell.teach.inference.names import is_token_name, likeness, slug
 from mobile_shell.teach.inference.parameters import given, labels_of, of_input
 from mobile_shell.teach.inference.plan import OMITTED, Part, Source
-from mobile_shell.teach.inference.prefilled import Prefill
+from mobile_shell.teach.inference.prefilled import prefill_of
 from mobile_shell.teach.inference.recording import Field, Submit
 from mobile_shell.teach.inference.served import Served, form_selector, served_form
 from mobile_shell.teach.inference.showing import Input, Showing
@@ -37,6 +36,12 @@ def _edits(showing: Showing, exchange: Exchange, served: Served) -> dict[str, In
 
 def _plain(values: list[Any]) -> list[str]:
     return sorted(text for value in values if (text := text_of(value).strip()))
+
+
+def _parsed(slot: Slot) -> Slot:
+    """An editor may keep its text as JSON in a hidden field."""
+    data = json_in(slot.value) if isinstance(slot.value, str) else None
+    return replace(slot, value=data) if isinstance(data, dict) else slot
 
 
 class _Form:
@@ -112,39 +117,6 @@ class _Form:
     def _unnamed(self) -> set[str]:
         return {one.id for one in self.plan.showing.inputs_at(self.exchange) if one.field.name not in self.sent}
 
-    def _prefill(self, changed: list[Slot]) -> Prefill | None:
-        """`changed` are the hidden fields that a script set. One of them, or the address, may name a record."""
-        showing, served = self.plan.showing, self.served
-        action = replace(self.exchange, url=served.action_of(served.form))
-        target = None if target_of(action) else target_of(self.exchange)
-        # A picker sets an id too, but leaves the other fields as they were served.
-        was_filled = any(
-            _plain([edit.field.before]) not in ([], _plain(served_values(served.controls[name])))
-            for name, edit in self.edits.items()
-            if name in served.controls and isinstance(edit.field.before, str) and edit.page == served.page.index
-        )
-        pressed = {value for _, click in showing.clicks_before(self.exchange) for value in click.data.values()}
-        for slot in changed:
-            is_own = not stems(slot.name) or (was_filled and slot.text in pressed)
-            if is_id_name(slot.name) and not slot.is_blank and is_own:
-                return Prefill(showing, served.page, slot)
-        return Prefill(showing, served.page, target) if target and self.exchange.method == "POST" else None
-
-    def _keep(self, prefill: Prefill, name: str, field: Field) -> None:
-        """The served form lacks the record's value, so leaving the field alone would wipe that."""
-        if current := prefill.current(self.plan, field):
-            self.fields[name] = current
-            return
-        one = Input(self.exchange.index, field, name)
-        own = Source(ARGUMENT, AGENT_GIVES, lambda plan: plan.argument(of_input(one)))
-        blank = replace(left_out(), label=Text("Send it as an empty form has it", "按空白表单中的值发送"))
-        question = Text(
-            f"A tool cannot read what “{one.label}” holds in another record. What should it send there?",
-            f"工具无法读取其他记录中“{one.label}”的值。它应该在那里发送什么？",
-        )
-        if (value := self.decider.decide(self._slot(name), [own, blank], question)) is not OMITTED:
-            self.fields[name] = value
-
     def _fill(self, name: str, field: Field) -> None:
         edit, slot = self.edits.get(name), self._slot(name)
         # A browser fills in the person's own password wherever it can.
@@ -186,27 +158,15 @@ class _Form:
             for name in rest
             if not (is_token_name(name) and _plain(served_values(self.served.controls.get(name, []))))
         ]
-        # An editor may keep its text as JSON in a hidden field.
-        slots = [
-            replace(slot, value=data)
-            if isinstance(data := json_in(slot.text), dict) and isinstance(slot.value, str)
-            else slot
-            for slot in map(self._slot, rest)
-        ]
+        slots = [_parsed(self._slot(name)) for name in rest]
         values = Values(self.decider, self.exchange, [leaf for slot in slots for leaf in leaves_of(slot)])
-        prefill = self._prefill(slots)
-        with self.plan.absence(allowed=not prefill):
+        with self.plan.absence(allowed=True):
             for name, field in shown.items():
-                is_touched = name in self.edits and not self.edits[name].indirect
-                if prefill and not is_touched and field.type not in ("file", "password"):
-                    self._keep(prefill, name, field)
-                else:
-                    self._fill(name, field)
+                self._fill(name, field)
         for slot in slots:
-            with self.plan.absence(allowed=not prefill and not is_branch(slot.value)):
-                value = prefill.identify(self.plan) if prefill and slot is prefill.id else values.value(slot)
-            if value is not OMITTED:
-                self.extra[slot.name] = value
+            with self.plan.absence(allowed=not is_branch(slot.value)):
+                if (value := values.value(slot)) is not OMITTED:
+                    self.extra[slot.name] = value
         for name in (*self.fields, *self.extra):
             self._guard(name)
 
@@ -233,7 +193,9 @@ def form_step(decider: Decider, exchange: Exchange) -> Part | None:
     """None if the request cannot be sent as its form, and has to be sent value by value."""
     plan = decider.plan
     served, submit = served_form(plan.showing, exchange), exchange.submit
-    if not served or not submit or not (selector := form_selector(decider, exchange, served)):
+    if not served or not submit or prefill_of(plan.showing, exchange):
+        return None
+    if not (selector := form_selector(decider, exchange, served)):
         return None
     step: Part = {"submit": selector, "from": plan.step_name(served.page)}
     form = _Form(decider, exchange, submit, served)

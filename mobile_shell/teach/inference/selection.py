@@ -51,7 +51,7 @@ def graphql_of(exchange: Exchange) -> str:
     return f"{query}" if is_graphql else ""
 
 
-def _verbs(exchange: Exchange) -> set[str]:
+def verbs_of(exchange: Exchange) -> set[str]:
     """The words that say what a request is for."""
     named = [*segments_of(exchange.url.partition("?")[0].rstrip("/"))[-1:], *exchange.shape.split(" ")[2:]]
     return {word for name in named for word in words(name)}
@@ -64,7 +64,7 @@ def surely_reads(exchange: Exchange) -> bool:
         return False
     # A link that acts has a verb, and leads back to another page or carries a token. One that asks first does neither.
     has_token = any(is_token_name(name) or "nonce" in name for name, _ in query_of(exchange.url))
-    acts = isinstance(exchange.gesture, Click) and not _ACTS.isdisjoint(_verbs(exchange))
+    acts = isinstance(exchange.gesture, Click) and not _ACTS.isdisjoint(verbs_of(exchange))
     return not (acts and (exchange.redirected or has_token or (exchange.via != "page" and not exchange.document)))
 
 
@@ -152,7 +152,7 @@ def select(showing: Showing) -> Selection:
     targets: set[tuple[str, str]] = set()
     following: Exchange | None = None
     for exchange, inputs in reversed(typed.items()):
-        verbs, fields = _verbs(exchange), _fields(inputs)
+        verbs, fields = verbs_of(exchange), _fields(inputs)
         is_form = exchange.via == "form" or bool(exchange.submit)
         is_repeated = bool(fields) and fields <= sent
         is_chore = not _CHORES.isdisjoint(verbs) or (counts[exchange.shape] > 1 and exchange.shape in unprompted)

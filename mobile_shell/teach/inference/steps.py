@@ -3,13 +3,14 @@
 from mobile_shell.teach.inference.addresses import path_template
 from mobile_shell.teach.inference.credentials import headers_of
 from mobile_shell.teach.inference.current import in_form, ticked_reading
-from mobile_shell.teach.inference.decisions import Decider
+from mobile_shell.teach.inference.decisions import AGENT_GIVES, ARGUMENT, Decider, argument, fixed
 from mobile_shell.teach.inference.exchanges import Exchange
 from mobile_shell.teach.inference.forms import form_step
-from mobile_shell.teach.inference.parameters import of_input
-from mobile_shell.teach.inference.plan import Part, Plan, refusal
+from mobile_shell.teach.inference.parameters import of_input, title_of
+from mobile_shell.teach.inference.plan import Parameter, Part, Plan, Source, refusal
 from mobile_shell.teach.inference.slots import Slot, parts_of
 from mobile_shell.teach.inference.values import Values
+from pagewire.wording import Text
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 
@@ -22,22 +23,46 @@ def _chooses(plan: Plan, exchange: Exchange) -> bool:
     )
 
 
-def _unticked(plan: Plan, values: Values, sent: Part) -> Part:
+def _box(parameter: Parameter, name: str, value: str) -> Source:
+    def build(plan: Plan) -> str:
+        return plan.value(name, {"value": plan.argument(parameter), "map": {"true": value, "false": []}})
+
+    return Source(ARGUMENT, AGENT_GIVES, build)
+
+
+def _boxes(decider: Decider, values: Values, sent: Part) -> Part:
     """A form sends nothing for an empty box or list, which may not be empty in another record."""
+    plan, prefill = decider.plan, values.prefill
     places = (in_form(plan.showing, slot) for slot in values.slots.values() if not slot.is_blank)
     page, form = next(((page, form) for page, form, _ in filter(None, places) if form), (None, None))
-    if not page or not page.document:
-        return {}
-    edits = {one.field.name: one for one in plan.showing.inputs_at(values.exchange) if one.field.value is False}
+    controls = prefill.controls if prefill else page.document.controls[form] if page and page.document else {}
+    edits = {one.field.name: one for one in plan.showing.inputs_at(values.exchange) if not one.indirect}
     found: Part = {}
-    for name, (control, *_) in page.document.controls[form].items():
-        if name in sent or not (control.get("type") in ("checkbox", "radio") or "multiple" in control.attributes):
+    for name, (control, *others) in controls.items():
+        is_box, edit = control.get("type") == "checkbox" and not others, edits.get(name)
+        is_choice = control.get("type") in ("checkbox", "radio") or "multiple" in control.attributes
+        if not is_choice or (name in sent and not (is_box and (edit or prefill))):
             continue
-        if name in edits:
-            table = {"true": control.attributes.get("value", "on"), "false": []}
-            found[name] = plan.value(name, {"value": plan.argument(of_input(edits[name])), "map": table})
-        else:
+        slot = Slot(values.exchange, ("body", name), name, sent.get(name, []))
+        value = control.attributes.get("value", "on")
+        if edit and is_box:
+            found[name] = _box(of_input(edit), name, value).build(plan)
+        elif edit:
+            found[name] = argument(slot).build(plan)
+        elif not prefill:
+            assert page
             found[name] = plan.take(page, name, ticked_reading(name))
+        elif is_box and (current := prefill.tick(name, value, is_ticked=name in sent)):
+            found[name] = current.build(plan)
+        else:
+            box = Parameter(("box", name), title_of(slot), schema={"type": "boolean"}, shown=name in sent)
+            question = Text(
+                f"A tool cannot read what “{name}” is in another record. Should it always be as you left it?",
+                f"工具无法读取其他记录中“{name}”的值。它应该始终和你演示时一样吗？",
+            )
+            found[name] = decider.decide(
+                slot, [_box(box, name, value) if is_box else argument(slot), fixed(slot)], question
+            )
     return found
 
 
@@ -57,9 +82,11 @@ def write_step(decider: Decider, exchange: Exchange) -> Part:
     for part, value in parts_of(exchange).items():
         if part == "query" and not value:
             continue
-        written = values.value(Slot(exchange, (part,), "", value)) if value else value
-        if part == "body" and exchange.encoding in ("form", "multipart"):
-            written |= _unticked(plan, values, value)
+        is_form = part == "body" and exchange.encoding in ("form", "multipart")
+        boxes = _boxes(decider, values, value) if is_form else {}
+        rest = {name: one for name, one in value.items() if name not in boxes} if boxes else value
+        written = values.value(Slot(exchange, (part,), "", rest)) if rest else rest
+        written = written | boxes if boxes else written
         if written or part == "body":
             step[exchange.encoding if part == "body" else part] = written
     values.check_record()

@@ -155,7 +155,16 @@ def _around(inputs: list[Input], slot: Slot) -> Match | None:
     """Typed text inside a longer value, such as `%text%` or a first and a last name."""
     if not isinstance(slot.value, str):
         return None
-    inside = {one.text: one for one in reversed(inputs) if is_distinctive(one.text) and one.text in slot.text}
+    # A short word counts only in a search, and only where it is never part of another.
+    short = re.findall(r"\w+", slot.text) if slot.exchange.method == "GET" else []
+    inside = {
+        one.text: one
+        for one in reversed(inputs)
+        if one.text in slot.text
+        and (
+            is_distinctive(one.text) or (one.text[1:].isalpha() and short.count(one.text) == slot.text.count(one.text))
+        )
+    }
     if not inside:
         return None
     pieces = re.split(f"({'|'.join(map(re.escape, sorted(inside, key=len, reverse=True)))})", slot.text)

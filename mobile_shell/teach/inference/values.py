@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote_plus
 
-from mobile_shell.teach.inference.addresses import as_opened, by_link, noun_for, record
+from mobile_shell.teach.inference.addresses import as_opened, by_link, noun_for, record, token_of_link
 from mobile_shell.teach.inference.credentials import credential, is_credential, is_secret, password
 from mobile_shell.teach.inference.current import KEEP, Record, from_form, in_record, reading_of, record_of, target_of
 from mobile_shell.teach.inference.dates import dates_in
@@ -24,8 +24,9 @@ from mobile_shell.teach.inference.names import (
     vocabulary,
 )
 from mobile_shell.teach.inference.plan import OMITTED, Part, Source, refusal, show_again
+from mobile_shell.teach.inference.prefilled import prefill_of
 from mobile_shell.teach.inference.recording import Click, File
-from mobile_shell.teach.inference.selection import graphql_of
+from mobile_shell.teach.inference.selection import graphql_of, verbs_of
 from mobile_shell.teach.inference.slots import Slot, is_branch, slots_of
 from mobile_shell.teach.inference.traces import from_clock, in_answers, in_page, in_stores, in_writes, nonce
 from mobile_shell.teach.inference.typed import Match, matches_of
@@ -36,6 +37,7 @@ _PAGING = vocabulary(
     "order o v version tab step depth max popup"
 )
 _SEARCH_TERMS = vocabulary("q query search term keyword keywords filter s text")
+_CHANGES = vocabulary("update edit modify change")
 _PROTOCOL = frozenset(["jsonrpc", "__typename", "utf8", "_charset_", "commit", *VERB_KEYS])
 
 
@@ -49,6 +51,7 @@ class Values:
         self.reads = exchange in self.showing.reads
         self.slots = {slot.place: slot for slot in (slots_of(exchange) if slots is None else slots)}
         self.record = None if self.reads or slots is not None else record_of(self.showing, exchange)
+        self.prefill = None if self.reads or slots is not None else prefill_of(self.showing, exchange)
         self._is_part = slots is not None
         self._currents: dict[Path, Source | None] = {}
         #: Values of an existing record that nothing explains.
@@ -79,6 +82,8 @@ class Values:
             if found:
                 path, reading = found
                 source: Source | None = Source("current", KEEP, lambda _: self._take(slot.name, path, reading), True)
+            elif self.prefill and self.prefill.covers(slot):
+                source = self.prefill.current(slot)
             else:
                 as_number = {"as": "number"} if type(slot.value) in (int, float) else {}
                 source = None if self.reads else from_form(self.showing, slot, as_number)
@@ -157,7 +162,9 @@ class Values:
             return True
         if "persistedQuery" in slot.place or (slot.name == "id" and "jsonrpc" in (self.exchange.body or ())):
             return True
-        return slot.place[-1] in _PROTOCOL or f"{slot.place[-1]}".lower().lstrip("@_") in _PROTOCOL
+        is_named = slot.place[-1] in _PROTOCOL or f"{slot.place[-1]}".lower().lstrip("@_") in _PROTOCOL
+        # A payment has a `method` too.
+        return is_named and not self._current(slot) and not (self.record and self.record.holds(slot)[0])
 
     def _is_way_back(self, slot: Slot) -> bool:
         """Whether it only tells the app where to go afterwards, which may hold what was searched for."""
@@ -171,12 +178,15 @@ class Values:
     @cached_property
     def _is_existing(self) -> bool:
         """Whether the request writes to a record that is there already."""
-        named = (slot for slot in self.slots.values() if is_id_name(slot.name) and not stems(slot.name))
-        is_named = target_of(self.exchange) or any(not slot.is_blank for slot in named)
-        return not self.reads and bool(is_named or self.exchange.method in ("PUT", "PATCH"))
+        ids = [slot for slot in self.slots.values() if is_id_name(slot.name) and not slot.is_blank]
+        is_named = target_of(self.exchange) or any(not stems(slot.name) for slot in ids)
+        changes = self.exchange.method in ("PUT", "PATCH") or not _CHANGES.isdisjoint(verbs_of(self.exchange))
+        return not self.reads and bool(is_named or changes or self.prefill)
 
     def _sources(self, slot: Slot) -> list[Source]:
         showing = self.showing
+        if self.prefill and slot.place == self.prefill.id.place:
+            return [self.prefill.identity]
         if searched := self._searched(slot):
             return [searched]
         typed = self._typed(slot)
@@ -191,6 +201,8 @@ class Values:
         current = self._current(slot)
         if not (current and self.record) and (secret := password(slot)):
             return [secret]
+        if link := token_of_link(showing, slot):
+            return [link]
         if is_credential(slot) and not (current and self.record):
             return [credential(showing, slot)]
         made, own = list(in_writes(showing, slot)), list(as_opened(slot))
@@ -257,8 +269,10 @@ class Values:
         """What the person may say of a value besides."""
         self.unexplained += not any(one.sure for one in traced)
         click = self.exchange.gesture
-        if is_id_name(slot.name) and not isinstance(slot.value, list):
-            is_pressed = isinstance(click, Click) and slot.text in click.data.values()
+        is_linked = isinstance(click, Click) and (slot.name, slot.text) in query_of(click.href)
+        if (is_id_name(slot.name) and not isinstance(slot.value, list)) or (is_linked and slot.text.isdigit()):
+            is_pressed = is_linked or (isinstance(click, Click) and slot.text in click.data.values())
+            is_pressed = is_pressed and is_id_name(slot.name)
             given = record(slot, noun_for(slot), sure=is_pressed and not traced)
         else:
             given = argument(slot)
@@ -299,7 +313,9 @@ class Values:
         if starts and self.record:
             found["..."] = self._take("record", slot.place[len(self.record.place) :], {})
         merges = starts or (merged and isinstance(held, dict))
-        for key in slot.value:
+        # A link's token is found by the values beside it, so those are explained first.
+        keys = sorted(slot.value, key=lambda key: token_of_link(self.showing, slot.child(key)) is not None)
+        for key in keys:
             if (member := self.value(slot.child(key), merged=merges)) is not OMITTED:
                 found[key] = member
         return found if found or not merges else OMITTED
@@ -321,7 +337,14 @@ class Values:
         """A record that was sent back, but loaded before teaching began, would be overwritten with the shown one."""
         replaces = self.exchange.method in ("PUT", "PATCH") or any(place[1:] == ("id",) for place in self.slots)
         was_loaded = self.exchange.page is not self.showing.exchanges[0] or self.decider.earlier
-        if replaces and self._is_existing and not self.record and self.unexplained > 1 and not was_loaded:
+        if (
+            replaces
+            and not self.prefill
+            and self._is_existing
+            and not self.record
+            and self.unexplained > 1
+            and not was_loaded
+        ):
             raise _open_it_first()
 
 
