@@ -21,6 +21,7 @@ from mobile_shell.teach.inference.slots import Slot, slots_of
 _TICKS = {"true": True, "1": True, "false": False, "0": False, "": False, "null": False}
 _MAX_PLACES = 20
 
+Controls = dict[str, list[Element]]
 #: A value's name, the value, the answer that has it, and its reading for a record's id.
 _Held = tuple[str, object, Exchange, Callable[[str], Part]]
 
@@ -29,7 +30,7 @@ _Held = tuple[str, object, Exchange, Callable[[str], Part]]
 class Prefill:
     showing: Showing
     page: Exchange
-    controls: dict[str, list[Element]]
+    controls: Controls
     #: Where the request names the record.
     id: Slot
 
@@ -85,51 +86,35 @@ class Prefill:
         return self._source(name, lambda held: _TICKS.get(text_of(held)) == is_ticked, {"map": table})
 
 
-def _in_field(
-    showing: Showing, page: Exchange, controls: dict[str, list[Element]], sent: dict[str, Slot]
-) -> Slot | None:
+def _named(showing: Showing, exchange: Exchange, action: str, controls: Controls, sent: dict[str, Slot]) -> Slot | None:
+    """Where the request names the record, if a script filled this form from it."""
+    served = {name: served_values(own) for name, own in controls.items()}
+    edits = [one.field for one in showing.inputs_at(exchange) if exchange.page and one.page == exchange.page.index]
+    # A picker sets an id too, but it fills in no field that the person then changes.
+    was_filled = any(isinstance(one.before, str) and one.before and served.get(one.name) == [""] for one in edits)
+    texts = [name for name, own in controls.items() if own[0].tag != "select" and own[0].get("type") in ("", "text")]
+    is_shell = was_filled and not any("".join(served[name]) for name in texts)
     for name, slot in sent.items():
-        own = controls.get(name, [])
-        is_hidden = own and own[0].get("type") == "hidden"
-        if not is_hidden or not is_id_name(name) or slot.is_blank or served_values(own) == [slot.text]:
-            continue
-        # A picker sets an id too, but it fills in no field that the person then changes.
-        was_filled = any(
-            isinstance(one.field.before, str) and one.field.before.strip()
-            for one in showing.inputs_at(slot.exchange)
-            if served_values(controls.get(one.field.name, [])) == [""] and slot.exchange.page in (page, page.page)
-        )
-        if not stems(name) or was_filled:
-            return slot
-    return None
-
-
-def _in_address(exchange: Exchange, action: str) -> Slot | None:
-    return None if target_of(replace(exchange, url=action)) else target_of(exchange)
+        if name in controls and controls[name][0].get("type") == "hidden" and is_id_name(name) and not slot.is_blank:
+            is_set = served[name] != [slot.text]
+            if (is_set and was_filled) or (not stems(name) and (is_set or is_shell)):
+                return slot
+    return target_of(exchange) if is_shell or not target_of(replace(exchange, url=action)) else None
 
 
 def prefill_of(showing: Showing, exchange: Exchange) -> Prefill | None:
-    """None unless a script put a record's id into a served form, or into its address."""
     if exchange.encoding not in ("form", "multipart"):
         return None
     sent = {slot.name: slot for slot in slots_of(exchange) if slot.place[0] == "body"}
     for page in showing.markup_at(exchange):
         assert page.document
-        forms = [(form, controls) for form, controls in page.document.controls.items() if form]
-        forms = [(form, controls) for form, controls in forms if len(sent.keys() - controls.keys()) * 2 < len(sent)]
-        if not forms:
+        forms = {form: controls for form, controls in page.document.controls.items() if form}
+        shared = {form: len(sent.keys() & controls.keys()) for form, controls in forms.items()}
+        most = max(shared.values(), default=0)
+        if most * 2 <= len(sent):
             continue
-        # A page may have a form for each record, or one for new records beside the dialog.
-        most = max(len(sent.keys() & controls.keys()) for _, controls in forms)
-        found = [
-            (
-                controls,
-                _in_field(showing, page, controls, sent)
-                or _in_address(exchange, urljoin(page.final_url, form.get("action"))),
-            )
-            for form, controls in forms
-            if len(sent.keys() & controls.keys()) == most
-        ]
-        controls, id = found[0]
-        return Prefill(showing, page, controls, id) if id and all(one for _, one in found) else None
+        # A page may have a form for each record, of which one was served with this id.
+        best = [form for form in forms if shared[form] == most]
+        ids = [_named(showing, exchange, urljoin(page.final_url, one.get("action")), forms[one], sent) for one in best]
+        return Prefill(showing, page, forms[best[0]], ids[0]) if ids[0] and all(ids) else None
     return None

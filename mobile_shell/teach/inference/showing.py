@@ -1,5 +1,6 @@
 """One recording, indexed for the questions that inference asks of it."""
 
+import re
 import sys
 from bisect import bisect_left
 from collections import Counter
@@ -40,7 +41,9 @@ class Input:
 
     @property
     def label(self) -> str:
-        return line(self.field.label or self.field.name or self.field.id)[:80]
+        """Without a remark such as "(optional)", and whatever follows that."""
+        label = re.sub(r"(?i)(?<=.)[(（](optional|required|可选|选填|必填).*", "", line(self.field.label)).strip()
+        return line(label or self.field.name or self.field.id)[:80]
 
     @cached_property
     def text(self) -> str:
@@ -127,6 +130,10 @@ class Showing:
                         alike[one.shape] += 1
             self._sources[exchange] = list(found.values())
         return self._sources[exchange]
+
+    def saw_load(self, exchange: Exchange) -> bool:
+        """Whether the page that sent it was loaded after teaching began."""
+        return any(isinstance(one, Page) and one.how != "start" for one in self.events[: exchange.index])
 
     def screen_of(self, exchange: Exchange) -> Exchange | None:
         """The request that gets the page from which this one was sent, as it was before any failed attempt."""

@@ -1,6 +1,7 @@
 """Values that the person typed, chose or picked, also where the page changed their form."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from html import unescape
@@ -10,7 +11,7 @@ from mobile_shell.teach.inference.dates import dates_in
 from mobile_shell.teach.inference.exchanges import text_of
 from mobile_shell.teach.inference.lookups import lookups
 from mobile_shell.teach.inference.markup import line
-from mobile_shell.teach.inference.names import is_distinctive, likeness
+from mobile_shell.teach.inference.names import is_distinctive, likeness, vocabulary
 from mobile_shell.teach.inference.parameters import (
     BY_LABEL,
     as_day,
@@ -36,6 +37,7 @@ Build = Callable[[Plan], Any]
 
 #: How apps write yes and no. An empty list is a field that is not sent.
 _SWITCHES: list[tuple[Any, Any]] = [(True, False), (1, 0), ("true", "false"), ("1", "0"), ("yes", "no"), ("on", [])]
+_ROW_ACTIONS = vocabulary("edit change delete remove view show details 编辑 修改 删除 查看 详情")
 _PICKED_ROLES = ("option", "menuitem", "menuitemradio", "menuitemcheckbox", "radio", "treeitem")
 
 
@@ -156,15 +158,10 @@ def _around(inputs: list[Input], slot: Slot) -> Match | None:
     if not isinstance(slot.value, str):
         return None
     # A short word counts only in a search, and only where it is never part of another.
-    short = re.findall(r"\w+", slot.text) if slot.exchange.method == "GET" else []
-    inside = {
-        one.text: one
-        for one in reversed(inputs)
-        if one.text in slot.text
-        and (
-            is_distinctive(one.text) or (one.text[1:].isalpha() and short.count(one.text) == slot.text.count(one.text))
-        )
-    }
+    found = Counter(re.findall(r"\w+", slot.text[:500]) if slot.exchange.method == "GET" else [])
+    short = {word for word, count in found.items() if word[1:].isalpha() and count == slot.text.count(word)}
+    telling = (one for one in reversed(inputs) if is_distinctive(one.text) or one.text in short)
+    inside = {one.text: one for one in telling if one.text in slot.text}
     if not inside:
         return None
     pieces = re.split(f"({'|'.join(map(re.escape, sorted(inside, key=len, reverse=True)))})", slot.text)
@@ -219,6 +216,9 @@ def _of_click(showing: Showing, index: int, click: Click, slot: Slot) -> Match |
     label = Text(f"What I picked: “{text}”", f"我选择的“{text}”")
     alike = likeness(slot.name, click.label)
     build: Build
+    # Each row has its "Edit", which tells none from another.
+    if click.role not in _PICKED_ROLES and text.lower() in _ROW_ACTIONS:
+        return None
     if found := lookups(showing, slot, text):
         alike = max(alike, found[0].fits(slot))
         build = lambda plan: found[0].build(plan, parameter, slot)  # noqa: E731

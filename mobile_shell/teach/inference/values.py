@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote_plus
 
-from mobile_shell.teach.inference.addresses import as_opened, by_link, noun_for, record, token_of_link
+from mobile_shell.teach.inference.addresses import as_opened, noun_for, record, token_of_link
 from mobile_shell.teach.inference.credentials import credential, is_credential, is_secret, password
 from mobile_shell.teach.inference.current import KEEP, Record, from_form, in_record, reading_of, record_of, target_of
 from mobile_shell.teach.inference.dates import dates_in
@@ -19,12 +19,12 @@ from mobile_shell.teach.inference.names import (
     is_id_name,
     looks_random,
     mentions,
-    slug,
     stems,
     vocabulary,
 )
 from mobile_shell.teach.inference.plan import OMITTED, Part, Source, refusal, show_again
 from mobile_shell.teach.inference.prefilled import prefill_of
+from mobile_shell.teach.inference.reads import SEARCH_TERMS, for_read, searched_for
 from mobile_shell.teach.inference.recording import Click, File
 from mobile_shell.teach.inference.selection import graphql_of, verbs_of
 from mobile_shell.teach.inference.slots import Slot, is_branch, slots_of
@@ -32,11 +32,6 @@ from mobile_shell.teach.inference.traces import from_clock, in_answers, in_page,
 from mobile_shell.teach.inference.typed import Match, matches_of
 from pagewire.adapters import literal
 
-_PAGING = vocabulary(
-    "page pages p pagesize size limit offset per start startwith count first last take skip top rows length draw sort "
-    "order o v version tab step depth max popup"
-)
-_SEARCH_TERMS = vocabulary("q query search term keyword keywords filter s text")
 _CHANGES = vocabulary("update edit modify change")
 _PROTOCOL = frozenset(["jsonrpc", "__typename", "utf8", "_charset_", "commit", *VERB_KEYS])
 
@@ -62,8 +57,12 @@ class Values:
         found = {place: matches_of(self.showing, slot) for place, slot in self.slots.items()}
         # What was typed before the record was loaded found that record, and did not change it.
         loaded = self.record.exchange.index if self.record else (self.exchange.page or self.exchange).index
+
+        def is_before(match: Match) -> bool:
+            return match.index <= loaded or (bool(self.prefill) and match.id.startswith("pick:"))
+
         return {
-            place: [one for one in matches if one.index > loaded or not self._current(self.slots[place])]
+            place: [one for one in matches if not (is_before(one) and self._current(self.slots[place]))]
             for place, matches in found.items()
         }
 
@@ -135,21 +134,10 @@ class Values:
                     continue
             else:
                 is_likely = match.likeness > 0 or match.is_distinctive or is_changed
-                is_likely = is_likely or (self.reads and mentions(slot.name, _SEARCH_TERMS))
+                is_likely = is_likely or (self.reads and mentions(slot.name, SEARCH_TERMS))
                 sure = best == [match] and is_likely and (not peers or is_telling)
             sources.append(match.source(sure=sure))
         return sources
-
-    def _searched(self, slot: Slot) -> Source | None:
-        """In a request that lists choices, the part of a label that was typed to find it."""
-        label, template = self.plan.searches.get(self.exchange, ("", ""))
-        if not label or not isinstance(slot.value, str):
-            return None
-        typed = {one.text for one in self.showing.recent_inputs(self.exchange, 20)}
-        is_term = mentions(slot.name, _SEARCH_TERMS) or (slot.text in typed and is_distinctive(slot.text))
-        if not is_term or slot.text.lower() not in label.lower():
-            return None
-        return Source("searched", KEEP, lambda _: template, sure=True)
 
     def _is_protocol(self, slot: Slot) -> bool:
         if slot.place == ("body", "query") and (text := graphql_of(self.exchange)):
@@ -187,7 +175,7 @@ class Values:
         showing = self.showing
         if self.prefill and slot.place == self.prefill.id.place:
             return [self.prefill.identity]
-        if searched := self._searched(slot):
+        if searched := searched_for(self.plan, slot):
             return [searched]
         typed = self._typed(slot)
         if self._is_protocol(slot) and not any(one.sure and slot.place != ("body", "query") for one in typed):
@@ -219,7 +207,7 @@ class Values:
         # A short value that fits another field better, or the record's id, is here by chance.
         if typed and rivals and not (any(one.sure for one in own) and not any(one.likeness for one in rivals)):
             traced = [replace(one, sure=False) for one in traced]
-        elif not typed and self.reads and not any(one.sure for one in traced) and (plain := self._for_read(slot)):
+        elif not typed and self.reads and not any(one.sure for one in traced) and (plain := for_read(self.plan, slot)):
             return plain
         return [*typed, *traced, *self._guesses(slot, traced)]
 
@@ -240,30 +228,6 @@ class Values:
         if any(not value for key, value in found.data.items() if key not in sent):
             return [left_out(), fixed(slot), argument(slot)]
         return [replace(keep, sure=True)]
-
-    def _for_read(self, slot: Slot) -> list[Source] | None:
-        """What a page adds to a read cannot harm, so only what may name a record is asked about."""
-        click = self.exchange.gesture
-        # On the way to a form, a link such as "New" is no choice. One that shows its own value is.
-        may_choose = self.showing.steps[-1] in self.showing.reads or (
-            isinstance(click, Click) and slug(click.text) == slug(slot.text)
-        )
-        may_choose = may_choose and not is_id_name(slot.name) and not mentions(slot.name, _PAGING)
-        if may_choose and (link := by_link(self.showing, slot)):
-            return [link, fixed(slot)]
-        is_number = slot.text.isdigit() and not mentions(slot.name, _PAGING) and self.exchange.via != "form"
-        if (is_id_name(slot.name) and self.exchange.via != "form") or is_number:
-            is_opened = self.exchange.via == "page" or (isinstance(click, Click) and slot.text in click.data.values())
-            return [record(slot, noun_for(slot), sure=is_opened and is_id_name(slot.name)), fixed(slot)]
-        if looks_random(slot.text) or self.plan.quotes_typing(slot.text) or re.fullmatch(r"0\.\d{8,}", slot.text):
-            return [left_out(sure=slot.text.startswith("0.") or nonce(slot).sure), argument(slot)]
-        is_named = self.exchange.via == "page" and (slot.name, slot.text) in query_of(self.exchange.url)
-        is_named = is_named and self.exchange not in self.showing.steps and self._is_heading(slot.text)
-        return [fixed(slot, sure=not is_named), argument(slot)]
-
-    def _is_heading(self, text: str) -> bool:
-        document, name = self.exchange.document, re.escape(text.replace("_", " "))
-        return bool(document and text[1:] and any(re.search(rf"\b{name}\b", one) for one in document.headings))
 
     def _guesses(self, slot: Slot, traced: list[Source]) -> list[Source]:
         """What the person may say of a value besides."""
@@ -336,7 +300,7 @@ class Values:
     def check_record(self) -> None:
         """A record that was sent back, but loaded before teaching began, would be overwritten with the shown one."""
         replaces = self.exchange.method in ("PUT", "PATCH") or any(place[1:] == ("id",) for place in self.slots)
-        was_loaded = self.exchange.page is not self.showing.exchanges[0] or self.decider.earlier
+        was_loaded = self.showing.saw_load(self.exchange) or self.decider.earlier
         if (
             replaces
             and not self.prefill
