@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from urllib.parse import quote, urljoin
 
+from mobile_shell.teach.inference.current import target_of
 from mobile_shell.teach.inference.decisions import AGENT_GIVES, ARGUMENT, Decider, fixed
 from mobile_shell.teach.inference.exchanges import VERB_KEYS, Exchange, origin_of, path_of, query_of, segments_of
 from mobile_shell.teach.inference.markup import having, line, served_values
@@ -15,7 +16,7 @@ from mobile_shell.teach.inference.plan import Parameter, Part, Plan, Source
 from mobile_shell.teach.inference.recording import Click
 from mobile_shell.teach.inference.selectors import anchor_of
 from mobile_shell.teach.inference.showing import Showing
-from mobile_shell.teach.inference.slots import VERBS, Slot, id_in, noun_of, texts_of
+from mobile_shell.teach.inference.slots import VERBS, Slot, id_in, noun_of, slots_of, texts_of
 from mobile_shell.teach.inference.traces import in_answers, in_page, in_stores, in_writes, nonce
 from pagewire.adapters import literal
 from pagewire.wording import Text
@@ -46,11 +47,18 @@ def record(slot: Slot, noun: str, *, sure: bool, named: bool = False) -> Source:
     return Source(ARGUMENT, AGENT_GIVES, lambda plan: converted(plan, parameter, slot), sure)
 
 
+def _names_it_otherwise(slot: Slot, noun: str) -> bool:
+    exchange = slot.exchange
+    is_under = slot.text in segments_of(exchange.url) and not target_of(exchange)
+    return is_under or any(one.text == slot.text and likeness(one.name, noun) for one in slots_of(exchange))
+
+
 def as_opened(slot: Slot) -> Iterator[Source]:
     """A value that is the id of the record on screen."""
     found = [noun for noun, value in reversed(opened(slot.exchange)) if value == slot.text]
     for noun in sorted(found, key=lambda noun: -likeness(slot.name, noun)):
-        is_bare = is_id_name(slot.name) and not stems(slot.name)
+        # In a request about something under the record, `id` may be that thing's.
+        is_bare = is_id_name(slot.name) and not stems(slot.name) and not _names_it_otherwise(slot, noun)
         sure = likeness(slot.name, noun) > 0 or is_bare or (is_distinctive(slot.text) and is_id_name(slot.name))
         label = Text(f"The id of the {noun or 'record'} that is open", f"当前打开的记录（{noun}）的编号")
         yield replace(record(slot, noun, sure=sure), id=f"record:{noun}", label=label)

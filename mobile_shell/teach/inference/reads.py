@@ -16,7 +16,7 @@ from mobile_shell.teach.inference.names import (
 )
 from mobile_shell.teach.inference.plan import Plan, Source
 from mobile_shell.teach.inference.recording import Click
-from mobile_shell.teach.inference.slots import Slot
+from mobile_shell.teach.inference.slots import VERBS, Slot
 from mobile_shell.teach.inference.traces import nonce
 
 _PAGING = vocabulary(
@@ -42,8 +42,8 @@ def for_read(plan: Plan, slot: Slot) -> list[Source] | None:
     """What a page adds to a read cannot harm, so only what may name a record is asked about."""
     click = slot.exchange.gesture
     # On the way to a form, a link such as "New" is no choice. One that shows its own value is.
-    may_choose = plan.showing.steps[-1] in plan.showing.reads or (
-        isinstance(click, Click) and slug(click.text) == slug(slot.text)
+    may_choose = slot.exchange in plan.showing.steps or (
+        isinstance(click, Click) and slug(click.text) == slug(slot.text) and slug(slot.text) not in VERBS
     )
     may_choose = may_choose and not is_id_name(slot.name) and not mentions(slot.name, _PAGING)
     if may_choose and (link := by_link(plan.showing, slot)):

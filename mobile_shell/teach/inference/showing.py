@@ -18,6 +18,8 @@ MAX_SOURCES = 100
 MAX_ALIKE = 25
 MAX_CLICKS = 20
 
+_NO_NAMES = ("all", "any", "none", "select", "choose", "optional", "全部", "请选择", "请输入")
+
 
 @dataclass(eq=False, repr=False)
 class Input:
@@ -43,6 +45,8 @@ class Input:
     def label(self) -> str:
         """Without a remark such as "(optional)", and whatever follows that."""
         label = re.sub(r"(?i)(?<=.)[(（](optional|required|可选|选填|必填).*", "", line(self.field.label)).strip()
+        # A placeholder may only say what an empty field means.
+        label = "" if label.lower().strip(".… ") in _NO_NAMES and self.field.name else label
         return line(label or self.field.name or self.field.id)[:80]
 
     @cached_property
@@ -132,8 +136,9 @@ class Showing:
         return self._sources[exchange]
 
     def saw_load(self, exchange: Exchange) -> bool:
-        """Whether the page that sent it was loaded after teaching began."""
-        return any(isinstance(one, Page) and one.how != "start" for one in self.events[: exchange.index])
+        """Whether the page that sent it was loaded after teaching began, so that all it fetched is known."""
+        earlier = [one for one in self.exchanges[1:] if one.index < exchange.index]
+        return any(one.via == "page" or (one in self.reads and not one.gesture) for one in earlier)
 
     def screen_of(self, exchange: Exchange) -> Exchange | None:
         """The request that gets the page from which this one was sent, as it was before any failed attempt."""

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from mobile_shell.teach.inference.dates import dates_in
 from mobile_shell.teach.inference.exchanges import Exchange, json_in, nodes, pointer, query_of, segments_of, text_of
-from mobile_shell.teach.inference.markup import Document
+from mobile_shell.teach.inference.markup import Document, having
 from mobile_shell.teach.inference.names import (
     NONCE,
     PERSON,
@@ -50,7 +50,9 @@ def _source(slot: Slot, where: str, name: str, reading: Part, exchange: Exchange
     alike = likeness(slot.name, name)
     is_self = _is_self(slot, name, *more)
     is_key = is_id_name(slot.name) or mentions(slot.name, _VERSIONS)
-    sure = looks_random(slot.text) or (is_secret and len(slot.text) > 7) or (is_key and alike >= 0.5)
+    # `issue-repo-id` is half like `issue_id`, and both may be 1.
+    enough = 0.5 if is_distinctive(slot.text) else 1
+    sure = looks_random(slot.text) or (is_secret and len(slot.text) > 7) or (is_key and alike >= enough)
     sure = sure or (is_self and (is_distinctive(slot.text) or alike > 0))
     reading = reading | (typed_like(slot) if not is_secret else {"secret": True} if exchange else {})
 
@@ -119,6 +121,19 @@ def in_page(showing: Showing, slot: Slot) -> Iterator[Source]:
         for name, reading in _in_scripts(document, slot.text):
             if _is_worth(slot, name):
                 yield _source(slot, "script", name, reading, exchange)
+
+
+def in_addresses(showing: Showing, slot: Slot) -> Iterator[Source]:
+    """A value in the query of an address that the record's page gave its script."""
+    page = showing.screen_of(slot.exchange)
+    if slot.place[0] != "query" or not page or not page.document or slot.text not in segments_of(page.url):
+        return
+    mark = f"/{segments_of(slot.exchange.url)[-1]}?"
+    for attribute, holders in page.document.by_attribute.items():
+        values = {dict(query_of(one.get(attribute))).get(slot.name) for one in holders if mark in one.get(attribute)}
+        if values == {slot.text} and re.fullmatch(r"[a-z\d-]+", attribute):
+            reading = {"select": literal(having(attribute, mark, "*=")), "attribute": attribute, "parameter": slot.name}
+            yield _source(slot, "address", slot.name, reading, page)
 
 
 def in_answers(showing: Showing, slot: Slot) -> Iterator[Source]:

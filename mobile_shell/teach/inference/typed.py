@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from html import unescape
 from typing import Any
 
+from mobile_shell.teach.inference.addresses import noun_for
 from mobile_shell.teach.inference.dates import dates_in
 from mobile_shell.teach.inference.exchanges import text_of
 from mobile_shell.teach.inference.lookups import lookups
@@ -22,7 +23,6 @@ from mobile_shell.teach.inference.parameters import (
     number_in,
     of_input,
     takes_several,
-    title_of,
     typed_like,
     which_date,
 )
@@ -212,7 +212,7 @@ def _of_input(showing: Showing, one: Input, slot: Slot) -> Match | None:
 
 def _of_click(showing: Showing, index: int, click: Click, slot: Slot) -> Match | None:
     text = line(click.text)
-    parameter = Parameter(("pick", index), line(click.label) or re.sub(r" ids?$", "", title_of(slot)), (slot.name,))
+    parameter = Parameter(("pick", index), line(click.label) or noun_for(slot), (slot.name,))
     label = Text(f"What I picked: “{text}”", f"我选择的“{text}”")
     alike = likeness(slot.name, click.label)
     build: Build

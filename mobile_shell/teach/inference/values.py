@@ -28,7 +28,15 @@ from mobile_shell.teach.inference.reads import SEARCH_TERMS, for_read, searched_
 from mobile_shell.teach.inference.recording import Click, File
 from mobile_shell.teach.inference.selection import graphql_of, verbs_of
 from mobile_shell.teach.inference.slots import Slot, is_branch, slots_of
-from mobile_shell.teach.inference.traces import from_clock, in_answers, in_page, in_stores, in_writes, nonce
+from mobile_shell.teach.inference.traces import (
+    from_clock,
+    in_addresses,
+    in_answers,
+    in_page,
+    in_stores,
+    in_writes,
+    nonce,
+)
 from mobile_shell.teach.inference.typed import Match, matches_of
 from pagewire.adapters import literal
 
@@ -201,15 +209,25 @@ class Values:
             return [current]
         if slot.is_blank and not typed:
             return self._for_blank(slot)
-        traced = [*made, *own, *in_stores(slot), *in_page(showing, slot), *in_answers(showing, slot)]
+        paged = list(in_page(showing, slot))
+        # The number in a page's address and the record's id may be the same for this record alone.
+        given = [*in_addresses(showing, slot), *(one for one in paged if one.sure)] if own and not self.reads else []
+        traced = [*made, *given, *own, *in_stores(slot), *paged, *in_answers(showing, slot)]
         traced += from_clock(showing, slot)
-        rivals = [one for one in self._matches.get(slot.place, []) if one.is_distinctive or self._is_free(one)]
-        # A short value that fits another field better, or the record's id, is here by chance.
-        if typed and rivals and not (any(one.sure for one in own) and not any(one.likeness for one in rivals)):
+        if typed and self._may_be_given(slot, is_opened=any(one.sure for one in own)):
             traced = [replace(one, sure=False) for one in traced]
         elif not typed and self.reads and not any(one.sure for one in traced) and (plain := for_read(self.plan, slot)):
             return plain
         return [*typed, *traced, *self._guesses(slot, traced)]
+
+    def _may_be_given(self, slot: Slot, *, is_opened: bool) -> bool:
+        """Whether what the person did casts doubt on other sources. A `1` may be the open record's id by chance."""
+        for match in self._matches.get(slot.place, []):
+            has_other_place = bool(stems(slot.name) or self._rivals[match.id][1:])
+            is_chance = is_opened and not match.likeness and has_other_place
+            if (match.is_distinctive or self._is_free(match)) and not is_chance:
+                return True
+        return False
 
     def _for_blank(self, slot: Slot) -> list[Source]:
         found = self.record
@@ -299,16 +317,9 @@ class Values:
 
     def check_record(self) -> None:
         """A record that was sent back, but loaded before teaching began, would be overwritten with the shown one."""
-        replaces = self.exchange.method in ("PUT", "PATCH") or any(place[1:] == ("id",) for place in self.slots)
         was_loaded = self.showing.saw_load(self.exchange) or self.decider.earlier
-        if (
-            replaces
-            and not self.prefill
-            and self._is_existing
-            and not self.record
-            and self.unexplained > 1
-            and not was_loaded
-        ):
+        replaces = self.exchange.method in ("PUT", "PATCH") and not (self.record or self.prefill)
+        if replaces and self.unexplained > 1 and not was_loaded:
             raise _open_it_first()
 
 

@@ -109,7 +109,12 @@ async def add_a_user_over_two_pages(ann):
     await ann.go("[name=_save]")
 
 
-@task("django", "/admin/auth/user/", call={"user_id": 20}, writes=[("auth_user", 20, None)])
+@task(
+    "django",
+    "/admin/auth/user/",
+    call={"user_id": 20},
+    writes=[("auth_user", 20, None), ("auth_user_groups", 18, None)],
+)
 async def delete_a_user(ann):
     await ann.go("#result_list a:text('user005')")
     await ann.go("a.deletelink")
@@ -214,9 +219,11 @@ async def rename_a_label_in_a_dialog(ann):
 @task(
     "gitea",
     f"{ISSUES}/1",
-    call={"issue_id": 2, "assignee": "bob"},
+    call={"issue_id": 9, "assignee": "bob"},
     writes=[("issue_assignees", {"issue_id": 2, "assignee_id": 2}), ("comment", {"issue_id": 2, "assignee_id": 2})],
-    answers=REPOSITORY,
+    answers=REPOSITORY | {"as “id”": "What I picked"},
+    # The shown issue's number, its id and ann's id are all 1.
+    prepare='update issue set "index" = 9 where id = 2',
 )
 async def assign_an_issue(ann):
     await ann.click(".issue-sidebar-combo:has([name=assignee_ids]) .dropdown")
@@ -338,10 +345,11 @@ async def move_a_contact_to_another_company(ann):
 @task(
     "piccolo",
     "/#/contact/",
-    call={"contact_id": 10, "newsletter": False, "card": FILE},
+    call={"contact_id": 10, "newsletter": "False", "file": FILE},
     writes=[("contact", 10, {"newsletter": 0, "card": ANY})],
+    answers={"“table_name”": ALWAYS, "“column_name”": ALWAYS},
 )
-async def upload_a_card_and_untick_a_box(ann):
+async def upload_a_card_and_stop_the_newsletter(ann):
     await ann.click("table a[href='#/contact/5/']")
     await ann.page.wait_for_function("document.querySelector('form [name=name]')?.value === 'Contact 05'")
     await ann.choose("form [name=newsletter]", "False")

@@ -195,3 +195,16 @@ def test_a_form_that_a_script_fills_from_an_answer_is_filled_from_that_answer():
     show.get("/api/people/12", {"id": 12, "name": "Kim", "city": ""}).enter("Name", "Sam", "name", before="Kim")
     get, send = steps_of(drafted(show.submit([field("name", "Sam", "Name"), field("city", "")]).page("/people")))
     assert get["take"] == {"the_city": {"json": "/city"}} and send["form"] == {"name": "{name}", "city": "{the_city}"}
+
+
+def test_a_records_number_its_id_and_a_picked_id_are_told_apart_though_all_are_1():
+    page = '<div id="people" data-url="/tasks/owner?task_ids=1"><a data-value="1">Kim</a></div>'
+    show = Show("/tasks/1", page).press("Kim").send("POST", "/tasks/owner?task_ids=1", form={"id": 1})
+    get, send = steps_of(drafted(show, says=["pick:id:Kim"]))
+    assert (get["get"], send["query"], send["form"]) == (
+        "/tasks/{task_id}",
+        {"task_ids": "{the_task_ids}"},
+        {"id": "{the_id}"},
+    )
+    assert get["take"]["the_task_ids"]["parameter"] == "task_ids"
+    assert get["take"]["the_id"]["where"] == [{"equals": "{owner}"}]
