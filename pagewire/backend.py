@@ -1,5 +1,6 @@
 """What a session serves: anything that opens plain JSON-RPC streams and can say what a tool call would reach."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -105,3 +106,17 @@ class Backend(Protocol):
 
     async def target(self, name: str, arguments: Message, *, fresh: bool) -> Target:
         """What calling `name` would run. Raises `Failure` if nothing would. `fresh` rules out a stale answer."""
+
+
+class OwnPeer(Peer):
+    """The peer of a request that Pagewire makes itself."""
+
+    def __init__(self) -> None:
+        self.response: asyncio.Future[Message] = asyncio.get_running_loop().create_future()
+
+    def deliver(self, message: Message, related: RequestId | None = None) -> None:
+        if "method" not in message and not self.response.done():
+            self.response.set_result(message)
+
+    def lost(self, reason: str) -> None:
+        self.deliver({})

@@ -20,13 +20,13 @@ from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from mcp_types import jsonrpc_message_adapter
 from pydantic import ValidationError
 
-from pagewire.backend import SHARE_KEY, Channel, Peer, Target
+from pagewire.backend import SHARE_KEY, Channel, OwnPeer, Peer, Target
 from pagewire.sdk_internals import lowlevel_server
 from pagewire.sdk_results import lost_a_number
 from pagewire.validation import check_arguments
 from pagewire.wire import jsonrpc
 from pagewire.wire.failures import FATE_KEY, Failure, as_app_error, marks_of
-from pagewire.wire.jsonrpc import Message, RequestId
+from pagewire.wire.jsonrpc import Message
 
 logger = logging.getLogger("pagewire")
 
@@ -110,20 +110,6 @@ class _Channel:
         self._input.close()
 
 
-class _ListPeer(Peer):
-    """The peer of a request that Pagewire makes itself."""
-
-    def __init__(self) -> None:
-        self.response: asyncio.Future[Message] = asyncio.get_running_loop().create_future()
-
-    def deliver(self, message: Message, related: RequestId | None = None) -> None:
-        if "method" not in message and not self.response.done():
-            self.response.set_result(message)
-
-    def lost(self, reason: str) -> None:
-        self.deliver({})
-
-
 class SdkBackend:
     """The `Backend` of a Python program. Each channel is one run of the SDK's own message loop."""
 
@@ -187,7 +173,7 @@ class SdkBackend:
         tools: dict[str, Message] = {}
         cursor: Message = {}
         for _ in range(_MAX_PAGES):
-            reply = _ListPeer()
+            reply = OwnPeer()
             channel = self.open(reply)
             channel.send({"jsonrpc": "2.0", "id": 0, "method": "tools/list", "params": {"_meta": _LISTER, **cursor}})
             try:

@@ -1,6 +1,5 @@
 """Running a tool for its user, before it is saved or after. No agent can call it meanwhile."""
 
-import asyncio
 import base64
 import mimetypes
 
@@ -10,10 +9,10 @@ from mobile_shell.model.errors import ShellError
 from mobile_shell.model.tab import Tab
 from mobile_shell.teach.editing import tool_of
 from pagewire import adapters
-from pagewire.backend import Peer
+from pagewire.backend import OwnPeer
 from pagewire.wire import jsonrpc
 from pagewire.wire.failures import Failure
-from pagewire.wire.jsonrpc import Message, RequestId, member
+from pagewire.wire.jsonrpc import Message, member
 
 TRIAL = "pagewire_trial"
 """The name that the tool has in the page while it is tried."""
@@ -25,14 +24,7 @@ _META = {
 }
 
 
-class _Caller(Peer):
-    def __init__(self) -> None:
-        self.response: asyncio.Future[Message] = asyncio.get_running_loop().create_future()
-
-    def deliver(self, message: Message, related: RequestId | None = None) -> None:
-        if "method" not in message and not self.response.done():
-            self.response.set_result(message)
-
+class _Caller(OwnPeer):
     def lost(self, reason: str) -> None:
         if not self.response.done():
             self.response.set_exception(Failure("lost", reason, "unknown"))

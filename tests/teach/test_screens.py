@@ -231,7 +231,7 @@ async def test_pointing_takes_more_or_less_and_presses_nothing_in_the_app(open_p
     await ui.see("It only looks things up.")
     session = teaching.demo.shell.teacher.session
     await ui.click("Point at the answer")
-    await ui.see("Press the part of the page")
+    await ui.see("Press the part that")
     await teaching.page.click("text=First", force=True)
     for press, start in (("Take more", "Two notes"), ("Take more", "Welcome back"), ("Take less", "Two notes")):
         await ui.click(press)

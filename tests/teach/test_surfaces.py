@@ -46,7 +46,7 @@ async def test_a_claim_and_a_search_become_tools_and_no_file_holds_the_recording
     await page.get_by_role("button", name="Search").click()
     await teaching.done()
     await ui.click("Point at the answer")
-    await ui.see("Press the part of the page")
+    await ui.see("Press the part that")
     await page.get_by_role("link", name="Hotel in Vienna").click(force=True)
     await ui.click("Use this")
     await ui.see("the part of the page that you pointed at")

@@ -87,12 +87,12 @@ def _words(session: TeachingSession, shown: _Shown) -> tuple[str, str]:
     if shown.stage == "starting" or (shown.stage == "pointing" and not shown.can_point):
         return t("Getting ready…", "正在准备…"), t("Wait a moment.", "请稍候。")
     if shown.stage == "pointing":
-        advice = t("Press the part of the page that your agent should get.", "请点按页面上要交给智能体的那一部分。")
+        advice = t("Press the part that your agent should get.", "请点按页面上要交给智能体的那一部分。")
         return t("Point at the answer", "指出答案"), advice
     if shown.signed_in:
-        advice = t("Signing in is left out. Do the task from its start.", "登录过程不会记录。请从头做这项任务。")
+        advice = t("Signing in is left out. Start the task anew.", "登录过程不会记录。请从头做这项任务。")
     elif shown.has_draft and session.adds:
-        advice = t("Do the same task with other values, then press Done.", "换一组内容再做一次，然后按“完成”。")
+        advice = t("Do it again with other values. Then press Done.", "换一组内容再做一次，然后按“完成”。")
     else:
         advice = t("Do the task once, for real. Then press Done.", "请实际做一遍这项任务，然后按“完成”。")
     return t("Recording", "正在记录"), advice
