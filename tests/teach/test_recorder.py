@@ -169,6 +169,18 @@ async def test_typing_what_a_field_already_holds_is_an_edit(lesson_in):
     assert {label: (field.before, field.value) for label, field in edits(lesson).items()} == {"Quantity": ("1", "1")}
 
 
+async def test_the_answer_is_not_found_by_the_class_of_a_transition(lesson_in):
+    lesson = await lesson_in(
+        "<table></table><div class='fade-enter-to hits'><table><tr><td>One</table></div><form><input name=q></form>"
+    )
+    async with lesson.showing() as page:
+        await page.fill("[name=q]", "milk")
+        await page.keyboard.press("Enter")
+    await lesson.point("td")
+
+    assert lesson.events("pointed")[0].selectors[0] == "div.hits table"
+
+
 async def test_text_that_was_typed_before_teach_is_kept_and_recorded(lesson_in):
     lesson = await lesson_in(FORM)
     await lesson.page.fill("[name=title]", "Typed early")

@@ -37,6 +37,13 @@ async def test_an_agent_cannot_run_the_pages_own_tools_into_a_recording(lesson_i
         assert await value(host, "write") == 1
 
 
+async def test_an_agent_cannot_close_the_tab_that_is_being_recorded(lesson_in):
+    lesson = await lesson_in(NOTE)
+    async with agent(lesson.shell) as host, lesson.showing():
+        assert "only they can close it" in await refusal(host, "close_app", app=lesson.tab.id)
+    assert not lesson.tab.closed
+
+
 async def test_an_agent_cannot_call_a_tool_that_is_on_trial(lesson_in, app):
     lesson = await lesson_in(NOTE)
     await keep_note(lesson)

@@ -3,7 +3,8 @@
 import { attribute } from "../forms/controls.ts";
 
 /** Names that a tool made up, or that stand for a passing state. */
-const UNSTEADY = /\d{2}|^(css|sc|jsx|ng|svelte)-|^[:_«]|(^|-)(active|hover(ed)?|focus(ed)?|selected|open|loading)$/;
+const UNSTEADY =
+  /\d{2}|^(css|sc|jsx|ng|svelte)-|^[:_«]|(^|-)(active|hover(ed)?|focus(ed)?|selected|open|loading)$|-(enter|leave|exit)(-(to|from|done))?$/;
 const ATTRIBUTES = ["data-testid", "role", "aria-label"];
 const MAX_CLASSES = 4;
 const MAX_SELECTORS = 12;
