@@ -32,11 +32,10 @@ export function addToken(form: Form, page: ParentNode): Record<string, string> {
   const meta = (name: RegExp) => metas.find((one) => name.test(one.name))?.content;
   const token = meta(/^_?[cx]srf([-_]?token)?$/i);
   if (token) return { [meta(/[cx]srf[-_]?header/i) ?? "X-CSRF-Token"]: token };
-  // By convention the header is named after the cookie.
-  const cookie = [...cookies()].find(([name]) => /^[cx]srf-?token$/i.test(name));
-  if (cookie) return { [`X-${cookie[0]}`]: cookie[1] };
   const inputs = [...page.querySelectorAll<HTMLInputElement>("input[type=hidden]")];
   const field = inputs.find(({ name, value }) => value && CSRF.test(name));
   if (field) setHidden(form, controlsOf(form), field.name, field.value);
-  return {};
+  // By convention the header is named after the cookie. That may be another app's, since ports share their cookies.
+  const cookie = [...cookies()].find(([name]) => /^[cx]srf-?token$/i.test(name));
+  return cookie && !field ? { [`X-${cookie[0]}`]: cookie[1] } : {};
 }
