@@ -1,6 +1,7 @@
 """Prints other people's text so that it cannot drive a terminal."""
 
 import json
+import os
 import re
 import sys
 from typing import TextIO
@@ -16,9 +17,14 @@ def show(text: str, stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     safe = _UNSAFE.sub(_escaped, text.replace("\r\n", "\n"))
     try:
-        print(safe, file=stream)
+        safe.encode(stream.encoding)
     except UnicodeEncodeError:
-        print(re.sub("[^\0-\x7f]", _escaped, safe), file=stream)
+        safe = re.sub("[^\0-\x7f]", _escaped, safe)
+    try:
+        print(safe, file=stream, flush=True)
+    except BrokenPipeError:
+        # The reader, such as `head`, has enough. The exit code must still be the call's.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def show_json(value: object) -> None:

@@ -2,6 +2,7 @@
 
 import argparse
 
+from pagewire.wire.exact import stringify
 from pagewire.wire.jsonrpc import Message, member
 from pagewire_cli.share import RequestFailed, Share, share_url, with_share
 from pagewire_cli.terminal import one_line, show, show_json
@@ -48,7 +49,17 @@ def _described(tool: Message) -> str:
 
 
 def _argument(name: str, schema: Message, is_required: bool) -> str:
-    kinds = schema.get("enum") or schema.get("type") or "any"
-    kind = " | ".join(map(str, kinds)) if isinstance(kinds, list) else kinds
+    notes = [_kind(schema)]
+    if "default" in schema:
+        notes.append(f"default {stringify(schema['default'])}")
+    elif not is_required:
+        notes.append("optional")
     about = schema.get("description")
-    return one_line(f"- {name} ({kind}{'' if is_required else ', optional'}){f': {about}' if about else ''}")
+    return one_line(f"- {name} ({', '.join(notes)}){f': {about}' if about else ''}")
+
+
+def _kind(schema: Message) -> str:
+    if schema.get("type") == "array" and (items := member(schema, "items")):
+        return f"list of {_kind(items)}"
+    kinds = schema.get("enum") or schema.get("format") or schema.get("type") or "any"
+    return " | ".join(map(str, kinds)) if isinstance(kinds, list) else str(kinds)

@@ -1,5 +1,6 @@
 """The rules that a JSON Schema cannot state. `steps/names.ts` has the same, and one table of cases tests both."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -10,6 +11,12 @@ Problems = Iterator[tuple[Place, Text]]
 
 _STEP_TEMPLATES = "get submit path query headers fields extra button form multipart json file".split()  # noqa: SIM905
 _READING_TEMPLATES = "value rows items select field json equals contains default".split()  # noqa: SIM905
+
+_QUOTED = re.compile(r"""\\.|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|\{\w+\}""", re.S)
+# Only a browser knows all of CSS. These are XPath, and what jQuery and test tools add.
+_NOT_CSS = re.compile(
+    r"^\s*\.?/(?!\*)|\[@|:(contains|has-text|text|eq|gt|lt|first|last|even|odd|visible|hidden|input|selected)(?![-\w])"
+)
 
 
 def misused_names(adapter: Adapter) -> Problems:
@@ -62,7 +69,12 @@ class _Scope:
                 Text(f'uses "{name}", which is no argument or earlier value', f"用到的“{name}”不是参数或前面的值"),
             )
 
-    def _source(self, part: Part, place: Place) -> Problems:
+    def _origin(self, part: Part, place: Place) -> Problems:
+        """Of the keys that say where a step or a reading looks."""
+        for key in ("submit", "rows", "select"):
+            if found := _NOT_CSS.search(_QUOTED.sub("x", part.get(key, ""))):
+                english = f'is not CSS, which has no "{found[0]}": to pick by text, use "rows" and "where"'
+                yield (*place, key), Text(english, f"不是 CSS（没有“{found[0]}”）：按文字选取请用“rows”和“where”")
         if "from" in part and part["from"] not in self.steps:
             yield (*place, "from"), Text("names no earlier step", "不是前面某个步骤的名称")
 
@@ -74,7 +86,7 @@ class _Scope:
                     yield from self.reading(member, (*place, key, at))
 
     def reading(self, reading: Part, place: Place) -> Problems:
-        yield from self._source(reading, place)
+        yield from self._origin(reading, place)
         yield from self.templates(reading, place, _READING_TEMPLATES)
         yield from self.readings(reading, place, "where", "fields")
 
@@ -83,7 +95,7 @@ class _Scope:
             yield place, Text("needs an earlier step that gets its page", "之前需要有获取页面的步骤")
         if "when" in step:
             yield from self._use(step["when"], (*place, "when"))
-        yield from self._source(step, place)
+        yield from self._origin(step, place)
         yield from self.templates(step, place, _STEP_TEMPLATES)
         if "follow" in step:
             yield from self.reading(step["follow"], (*place, "follow"))

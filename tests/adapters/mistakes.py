@@ -47,6 +47,7 @@ MISTAKES = [
     (taking({"cookie": "a", "now": True}), f"{STEP}.take.v"),
     (taking({"json": "a.b"}), f"{STEP}.take.v.json"),
     (taking({"rows": "tr", "where": [{"equals": "{x}"}]}), f"{STEP}.take.v.where[0].equals"),
+    *[(taking({"select": css}), f"{STEP}.take.v.select") for css in ["li:contains(a)", "//a[@id]", "a:first"]],
     (taking({"where": [{}]}), f"{STEP}.take.v"),
     (one(GET, values={"a": {"value": "{a}"}}), "tools.t.values.a.value"),
     (one(GET, result={"fields": {"a": {"cookie": "session"}}}), "tools.t.result.fields.a.cookie"),

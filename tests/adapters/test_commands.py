@@ -4,6 +4,8 @@ import asyncio
 import json
 import os
 import signal
+import subprocess
+import sys
 from asyncio.subprocess import PIPE
 
 import pytest
@@ -16,6 +18,7 @@ from tests.support.processes import command
 
 pytestmark = pytest.mark.full
 
+TAGS = {"type": "string", "enum": ["a", "b"], "list": True, "default": ["a"]}
 HOSTILE = "a\x1b[2J\x9b\rb\u202e"
 SHOWN = r"a\u001b[2J\u009b\rb\u202e"
 
@@ -38,8 +41,19 @@ async def test_check_describes_a_good_adapter_and_lists_a_bad_ones_mistakes(tmp_
     assert (await run("adapter", "check", tmp_path / "none"))[0] == 2
 
 
+def test_a_reader_that_stops_early_does_not_change_the_exit_code(tmp_path):
+    file = tmp_path / "a.json"
+    file.write_bytes(dump(one({"get": "a"}, unused=OPTIONAL)))
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as closed:
+        program = [sys.executable, "-m", "pagewire_cli", "adapter", "check", file]
+        ended = subprocess.run(program, stdout=closed, stderr=PIPE, text=True, timeout=60, check=False)
+    assert ended.returncode == 0 and ended.stderr.startswith(f"{file}: warning: tools.t.arguments.unused")
+
+
 async def test_tools_are_listed_and_called_and_the_exit_code_is_the_fate(app, context):
-    save = tool({"send": "POST", "path": "save", "json": {"name": "{name}"}}, name=OPTIONAL)
+    save = tool({"send": "POST", "path": "save", "json": {"name": "{name}"}}, name=OPTIONAL, tags=TAGS)
     app.routes |= {"POST /save": lambda request: data(request.body.decode()), "GET /n": data("[9007199254740993]")}
     app.routes |= {"GET /text": Reply(HOSTILE, type="text/plain"), "GET /file": Reply(b"\0\1", type="application/zip")}
     reads = {name: tool({"get": name}) for name in ("text", "n", "file")}
@@ -48,7 +62,7 @@ async def test_tools_are_listed_and_called_and_the_exit_code_is_the_fate(app, co
     url = await connect(page, adapter(save=save | {"description": HOSTILE}, **reads))
     code, out, _ = await run("tools", url)
     assert code == 0 and out.startswith("save (may write)\n  a\\u001b")
-    assert "\n  - name (string, optional)\n\ntext (only reads)\n" in out
+    assert '\n  - name (string, optional)\n  - tags (list of a | b, default ["a"])\n\ntext (only reads)\n' in out
     assert json.loads((await run("tools", url, "--json"))[1])[0]["description"] == HOSTILE
     assert await run("call", url, "text") == (0, f"{SHOWN}\n", "")
     assert (await run("call", url, "n"))[1] == "[9007199254740993]\n"

@@ -71,6 +71,35 @@ async def test_an_address_that_is_gone_is_named_with_its_step(app, use):
         assert (fate, f"Step {step}" in text, "404" in text) == (expected, True, True), text
 
 
+async def test_a_step_that_does_not_fit_says_what_the_app_has(app, use):
+    app.routes |= {"GET /edit": EDIT, "GET /data": data({"tokens": {"csrftoken": 1}})}
+    tools = {
+        "form": tool({"get": "edit"}, {"submit": "#other"}),
+        "key": tool({"get": "data", "take": {"t": {"json": "/tokens/csrf"}}}),
+        "page": tool({"get": "edit"}, result={"items": ""}),
+        "gone": tool({"get": "index.php", "query": {"title": "A", "token": "abc"}}),
+    }
+    _, host = await use(adapter(**tools))
+    for name, said in zip(tools, ['form[id="edit"]', '"csrftoken"', "not JSON", "at /index.php?title=A."], strict=True):
+        assert said in (await call(host, name))[0]
+
+
+async def test_a_condition_that_fails_on_a_writes_answer_does_not_hide_the_write(app, use):
+    app.routes["POST /tasks"] = data({"id": 2, "role": "new"})
+    _, host = await use(adapter({"signedOut": [{"json": "/role", "map": {"guest": True}}]}, add=tool(POST)))
+    assert (await call(host, "add"))[1] == "unknown"
+
+
+async def test_a_form_that_comes_back_with_a_warning_is_no_success(app, use):
+    warning = (
+        '<p><strong>Warning:</strong> The name is blank. If you click "Save" again, it will be created without one.'
+    )
+    app.routes |= {"GET /edit": EDIT, "POST /save": warning + EDIT}
+    _, host = await use(adapter(save=tool({"get": "edit"}, {"submit": "#edit", "fields": {"name": ""}})))
+    text, fate = await call(host, "save")
+    assert fate is not None and "The name is blank" in text
+
+
 async def test_what_is_known_to_stop_a_later_step_stops_the_first_write(app, use):
     app.routes |= {"GET /edit": EDIT, "POST /save": SAVED, "POST /tasks": data({"id": 2})}
     form = {"submit": "#edit", "from": "page"}

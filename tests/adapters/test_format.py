@@ -63,6 +63,10 @@ def test_what_is_allowed_but_hardly_meant_gets_a_warning():
     }
 
 
+def test_css_that_only_looks_like_jquery_is_no_mistake():
+    assert not check(one(GET, result={"select": "a:first-child, #f\\:input, [href='/a:last']"}))
+
+
 def test_a_colon_may_stand_wherever_it_cannot_end_a_scheme():
     assert not check(one(*({"get": path} for path in ["/Special:Search", "./a:b", "https://a.example/v1:find"])))
 

@@ -1,13 +1,12 @@
 /** A tool's arguments: their schema for hosts, and their values in a call. */
 
 import { invalid } from "../../forms/fill.ts";
-import { isWellFormed, LongNumber, stringify } from "../../wire/exact.ts";
+import { LongNumber, stringify } from "../../wire/exact.ts";
 import type { Json } from "../../wire/jsonrpc.ts";
 import { fileOf } from "../values.ts";
-import { adoptNumbers } from "./checking.ts";
 import type { AdapterTool, Argument } from "./format.ts";
 import { isFile } from "./requests.ts";
-import { isRecord, own, textsIn } from "./templates.ts";
+import { isRecord, own } from "./templates.ts";
 
 const TEXT = { type: "string" };
 const FILE = {
@@ -34,12 +33,10 @@ export function inputSchemaOf(tool: AdapterTool): Json {
   return { type: "object", properties, ...(required.length && { required }), additionalProperties: false };
 }
 
-/** Every argument, as undefined if it is absent. The script has checked `input` against the schema. */
+/** Every argument, as undefined if it is absent. The script has checked the shape and the numbers of `input`. */
 export function argumentsOf(tool: AdapterTool, input: Json): Json {
-  const given = adoptNumbers(input);
   const entries = Object.entries(tool.arguments ?? {}).map(([name, argument]) => {
-    const value = own(given, name) ?? argument.default;
-    if (!textsIn(value).every(isWellFormed)) throw invalid(`${name} holds half a character.`);
+    const value = own(input, name) ?? argument.default;
     for (const one of [value ?? []].flat()) {
       if (argument.type === "file") fileOf(one, name);
       const parts = argument.type === "object" ? Object.values(one as Json).flat() : [];

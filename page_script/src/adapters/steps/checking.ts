@@ -13,7 +13,7 @@ const MAX_DEPTH = 32;
 let rules: Schema;
 
 /** A copy in which the script's long numbers are of this chunk's class. */
-export function adoptNumbers(value: unknown, levels = 1000): unknown {
+function adoptNumbers(value: unknown, levels: number): unknown {
   if (levels < 0) throw Error(`it is nested more than ${MAX_DEPTH} levels deep`);
   if (Array.isArray(value)) return value.map((item) => adoptNumbers(item, levels - 1));
   if (!isObject(value)) return value;

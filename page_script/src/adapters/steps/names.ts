@@ -1,7 +1,8 @@
 /** The rules that a JSON Schema cannot state. `adapters/names.py` has the same, and one table of cases tests both. */
 
 import { type Adapter, type Reading, type Readings, type Step, stepWrites } from "./format.ts";
-import { isRecord, namesIn, own } from "./templates.ts";
+import { select } from "./parts.ts";
+import { fillSelector, isRecord, namesIn, own } from "./templates.ts";
 
 const STEP_TEMPLATES = "get submit path query headers fields extra button form multipart json file".split(" ");
 const READING_TEMPLATES = "value rows items select field json equals contains default".split(" ");
@@ -15,6 +16,14 @@ const membersOf = <Member>(holder: Member[] | Record<string, Member> | undefined
   Object.entries(holder ?? {}).map(([key, member]) => {
     return [Array.isArray(holder) ? `${place}[${key}]` : `${place}.${key}`, member, key] as const;
   });
+
+function checkSelector(selector: unknown, place: string): void {
+  try {
+    if (typeof selector === "string") select(new DocumentFragment(), fillSelector(selector, () => "x") as string);
+  } catch {
+    fail(place, "is not a CSS selector that this browser knows");
+  }
+}
 
 function add(known: Set<string>, name: string, place: string): void {
   if (known.has(name)) fail(place, "is a name that is already in use");
@@ -49,6 +58,7 @@ class Names {
   #uses(part: Step | Reading, place: string, keys: string[]): void {
     if (part.from && !this.#steps.has(part.from)) fail(`${place}.from`, "names no earlier step");
     for (const key of keys) this.template(own(part, key), `${place}.${key}`);
+    for (const key of ["submit", "rows", "select"]) checkSelector(own(part, key), `${place}.${key}`);
   }
 
   readings(readings: Readings | (Reading | string)[] | undefined, place: string): void {

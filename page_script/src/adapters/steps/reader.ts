@@ -88,7 +88,26 @@ export class Reader {
     if (found?.length) return found.length > 1 ? found : found[0];
     if ("default" in reading) return fillData(reading.default, this.#context.lookup);
     if (!found || reading.optional || this.#isResult) return;
-    throw new Misfit(`Nothing fits ${described(reading)}.`);
+    throw new Misfit(this.missing(reading, at));
+  }
+
+  /** Says that a reading finds nothing, and what the JSON has where its pointer goes astray. */
+  missing(reading: Reading, given: Cursor): string {
+    const { rows, select, after, before, json, items = rows || select || after || before ? undefined : json } = reading;
+    const sentence = `Nothing fits ${described(reading)}.`;
+    const [keys, at] = [
+      items === undefined ? items : fillPointer(items, this.#context.lookup),
+      this.#start(reading, given),
+    ];
+    if (!keys || !at) return sentence;
+    let data = dataAt(at);
+    if (data === undefined) return `${sentence} It is not JSON.`;
+    for (const key of keys) {
+      if (own(data, key) === undefined && isRecord(data))
+        return `${sentence} In place of ${this.#listed([key])} it has ${this.#listed(Object.keys(data)) || "nothing"}.`;
+      data = own(data, key);
+    }
+    return sentence;
   }
 
   /** What a condition finds that fits it. Undefined if it uses an absent value. */

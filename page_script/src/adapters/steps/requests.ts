@@ -1,6 +1,6 @@
 /** Makes a step's request. It sends nothing. */
 
-import { controlsOf, type Form } from "../../forms/controls.ts";
+import { attribute, controlsOf, type Form } from "../../forms/controls.ts";
 import { invalid } from "../../forms/fill.ts";
 import { ACCEPT } from "../../forms/request.ts";
 import { LongNumber, stringify } from "../../wire/exact.ts";
@@ -10,7 +10,7 @@ import { baseOf, type Fetched, parsePage } from "../fetched.ts";
 import { type Filled, fillForm, isConcealed } from "../form.ts";
 import { SECRET_NAME } from "../secrets.ts";
 import type { SiteRequest } from "../site.ts";
-import { bestOf, fileOf, Misfit, quoted } from "../values.ts";
+import { bestOf, fileOf, listed, Misfit, quoted } from "../values.ts";
 import { type Step, stepWrites } from "./format.ts";
 import { select } from "./parts.ts";
 import type { Source } from "./reader.ts";
@@ -131,6 +131,11 @@ export function requestOf(step: Step, scope: Scope): SiteRequest {
   return { url: withQuery(url, step, scope), method: step.send, headers: headersOf(usual, step, scope), body };
 }
 
+function selectorOf(form: Element): string {
+  const key = ["id", "name", "action"].find((one) => attribute(form, one));
+  return key ? `form[${key}=${quoted(attribute(form, key)?.split(/[?;]/)[0])}]` : "form";
+}
+
 function formIn({ page }: Source, { submit = "" }: Step, scope: Scope): Form {
   const found = page ? select(page, needed(fillSelector(submit, scope.lookup), submit, scope)) : [];
   const forms = bestOf(
@@ -139,7 +144,10 @@ function formIn({ page }: Source, { submit = "" }: Step, scope: Scope): Form {
     Boolean,
   );
   const [first] = forms;
-  if (!first) throw new Misfit(`The page has no form ${JSON.stringify(submit)}.`);
+  if (!first) {
+    const others = listed((page ? select(page, "form") : []).map(selectorOf));
+    throw new Misfit(`The page has no form ${JSON.stringify(submit)}.`, `It has ${others}.`);
+  }
   // Pages repeat a form above and below a list.
   const sends = (one: Form) => stringify([Element.prototype.getAttribute.call(one, "action"), [...new FormData(one)]]);
   if (forms.some((one) => sends(one) !== sends(first)))

@@ -8,7 +8,7 @@ import { charsetNamed, decode, startOf } from "../../webmcp/responses.ts";
 import { stringify } from "../../wire/exact.ts";
 import { Failure, reasonOf } from "../../wire/failures.ts";
 import { type Json, toolError } from "../../wire/jsonrpc.ts";
-import { signsOut, soundsLikeAction } from "../actions.ts";
+import { isCredential, signsOut, soundsLikeAction } from "../actions.ts";
 import type { Fetched } from "../fetched.ts";
 import { readPart } from "../reading.ts";
 import { MASK } from "../secrets.ts";
@@ -25,6 +25,7 @@ import { refusalIn, verdictOf } from "./verdicts.ts";
 
 const MAX_TEXT = 50_000;
 const MAX_MESSAGE = 2000;
+const MAX_QUERY = 300;
 /** The statuses of an address that the app may no longer have. */
 const GONE = [404, 405, 410];
 /** The word at which an answer was cut short. Half of a credential would not be recognised as one. */
@@ -37,6 +38,14 @@ export const isSignedOut = (scope: Scope, source: Source): boolean =>
 function actionOf({ get, submit, send, path, follow }: Step): string {
   if (follow || submit) return follow ? "follow a link" : "submit a form";
   return `${send ?? "get"} ${(get ?? path) || "the first page"}`;
+}
+
+/** Some apps tell their pages apart only by the query. */
+function placeOf({ url }: Source): string {
+  const { pathname, search } = new URL(url);
+  const pairs = [...new URLSearchParams(search)].filter(([name, value]) => !isCredential(name, value));
+  const path = pathname.replace(/;[^/]*/g, "");
+  return pairs.length && search.length < MAX_QUERY ? `${path}?${new URLSearchParams(pairs)}` : path;
 }
 
 /** Text is returned as text whatever its type, since only there can a credential be masked. */
@@ -161,14 +170,21 @@ export class Run {
 
   async #send(step: Step, writes: boolean): Promise<[Fetched, Verdict]> {
     const [scope, call] = [this.#scope, this.#call];
-    const options: SendOptions = { writes, isLapsed: (answer) => isSignedOut(scope, answer) };
+    const isLapsed = (answer: Fetched) => {
+      // If a condition fails, the request has gone out all the same.
+      this.#stage = "answered";
+      const isOut = isSignedOut(scope, answer);
+      this.#stage = "made";
+      return isOut;
+    };
+    const options: SendOptions = { writes, isLapsed };
     if (step.submit) {
       const filled = formOf(step, scope);
       if (writes) checkSeal(filled.preview, call);
       this.#stage = "made";
       const { answer, verdict, hasMessage } = await submit(scope.site, filled, call, options);
       this.#stage = "answered";
-      const isPageText = verdict.outcome === "accepted" && answer.page && !hasMessage;
+      const isPageText = verdict.outcome === "accepted" && answer.page && !hasMessage && answer.redirected;
       return [answer, isPageText ? { ...verdict, text: "" } : verdict];
     }
     const request = requestOf(step, scope);
@@ -199,7 +215,8 @@ export class Run {
       !unmet &&
       met.some(Boolean);
     if (refusal || (outcome === "refused" && !isDisputed)) {
-      const reason = `The app refused it.${said(refusal || verdict.text)}`;
+      const address = !writes && GONE.includes(answer.status) ? ` at ${placeOf(answer)}` : "";
+      const reason = `The app refused it${address}.${said(refusal || verdict.text)}`;
       const place = GONE.includes(answer.status) ? `Step ${this.#name(step)}: ` : "";
       throw writes && !this.#done.length
         ? new Refusal(place + reason.trim())
@@ -252,10 +269,11 @@ export class Run {
     if (!source) return "No step was needed for these arguments, so nothing was done.";
     let problem = "";
     try {
-      const value = result && this.#scope.resultReader().read(result, { source });
+      const reader = this.#scope.resultReader();
+      const value = result && reader.read(result, { source });
       if (value !== undefined && !(result?.fields && isHollow(value)))
         return typeof value === "string" ? value : stringify(value);
-      if (result && !result.optional) problem = `Nothing fits ${described(result)}.`;
+      if (result && !result.optional) problem = reader.missing(result, { source });
     } catch (thrown) {
       if (!this.#done.length) throw thrown;
       problem = thrown instanceof Failure ? thrown.reason : reasonOf(thrown);
@@ -263,7 +281,7 @@ export class Run {
     if (this.#done.length) {
       // The write stands, so a result that cannot be read must not look like a failure.
       const message = this.#clipped(this.#message, MAX_MESSAGE) || "The app accepted it.";
-      const page = source.page && `Page: ${new URL(source.url).pathname}`;
+      const page = source.page && `Page: ${placeOf(source)}`;
       return [message, page, problem && `The result could not be read: ${problem}`].filter(Boolean).join("\n");
     }
     if (problem) throw new Failure("app_error", `The result does not fit the app: ${problem}`);
