@@ -51,7 +51,11 @@ def _unreadable(problem: Text) -> AdapterError:
 
 def _not_json(error: json.JSONDecodeError) -> Text:
     cause = Text(error.msg, error.msg)
-    if error.doc.startswith(("//", "/*", "#"), error.pos):
+    if not error.doc.strip():
+        cause = Text("it is empty", "文件是空的")
+    elif error.doc.startswith("```", error.pos):
+        cause = Text("remove the lines of backticks", "请删除反引号所在的行")
+    elif error.doc.startswith(("//", "/*", "#"), error.pos):
         cause = Text("it takes no comments", "不能有注释")
     elif error.doc.startswith(("}", "]"), error.pos) and error.doc[: error.pos].rstrip().endswith(","):
         cause = Text("remove the comma before this", "请删除前面的逗号")

@@ -8,7 +8,7 @@ from tests.forms.server import Reply
 from tests.support.host import text_of
 
 MANUAL = (Path(__file__).parents[2] / "docs/adapters.md").read_text(encoding="utf-8")
-EXAMPLE = json.loads(re.search(r"```json\n(.*?)```", MANUAL, re.DOTALL)[1])
+EXAMPLE, MORE_TOOLS = map(json.loads, re.findall(r"```json\n(.*?)```", MANUAL, re.DOTALL))
 TEXT = {"type": "string"}
 OPTIONAL = {"type": "string", "optional": True}
 EDIT = """<title>Ann</title><form id="edit" method="post" action="/save">

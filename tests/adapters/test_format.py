@@ -80,7 +80,8 @@ def test_a_file_loads_however_it_was_saved(encoding):
 @pytest.mark.parametrize(
     ("data", "said"),
     [
-        (b"", "line 1, column 1"),
+        (b"", "is empty"),
+        (b"```json\n{}\n```", "line 1, column 1.*backticks"),
         (b'{\n"a": 1,\n}', "line [23].*comma"),
         (b"{ // a\n}", "comments"),
         (b"{'a': 1}", "double quotes"),
@@ -96,7 +97,7 @@ def test_a_file_loads_however_it_was_saved(encoding):
         (b"[" * 100_000, "nested"),
         (b" " * (MAX_BYTES + 1), "1 MiB"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_a_file_that_is_no_adapter_gets_its_cause(data, said):
     with pytest.raises(AdapterError, match=said):

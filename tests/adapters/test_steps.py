@@ -6,7 +6,20 @@ import re
 
 import pytest
 
-from tests.adapters.pages import EDIT, EXAMPLE, OPTIONAL, SAVED, TEXT, adapter, call, connect, data, tool, writes
+from tests.adapters.pages import (
+    EDIT,
+    EXAMPLE,
+    MORE_TOOLS,
+    OPTIONAL,
+    SAVED,
+    TEXT,
+    adapter,
+    call,
+    connect,
+    data,
+    tool,
+    writes,
+)
 from tests.forms.server import Reply, redirect
 from tests.mcp.talker import talker
 from tests.support.bundle import bundle
@@ -30,6 +43,15 @@ async def test_the_manuals_example_changes_one_email_in_one_small_call(context, 
             text, fate = await call(host, "change_email", username="user041", email="b@example.com")
         assert fate == "not_run" and "sign in" in text
     assert django_app.changes(before) == {("auth_user", 41): {"email": "adapted@example.com"}}
+
+
+async def test_the_manuals_other_tools_search_and_write(app, use):
+    app.routes["GET /notes"] = '<ul id="results"><li><a href="/notes/7">Tea</a></ul>'
+    app.routes |= {"GET /api/session": data({"csrf": "c5rf"}), "POST /api/notes/7": data({"saved": True})}
+    _, host = await use(adapter(**MORE_TOOLS))
+    assert json.loads(await host.text("search", text="t")) == [{"title": "Tea", "id": "7"}]
+    assert await call(host, "rename", id="7", title="Milk") == ('{"saved": true}', None)
+    assert [(one.headers["X-CSRF-Token"], one.body) for one in writes(app)] == [("c5rf", b'{"title":"Milk"}')]
 
 
 async def test_a_record_keeps_its_other_fields_and_its_long_numbers(app, use):

@@ -89,6 +89,13 @@ async def test_rows_keep_repeated_cells_and_a_pick_obeys_each_condition(app, use
     assert "does not fit the app" in found[3]
 
 
+async def test_an_objects_plain_members_are_items_with_their_keys(app, use):
+    app.routes["GET /ids"] = data({"1": "Acme", "2": "Globex"})
+    key = {"items": "", "where": [{"json": "/value", "equals": "{name}"}], "json": "/key"}
+    _, host = await use(adapter(find=tool({"get": "ids"}, result=key, name=TEXT)))
+    assert await call(host, "find", name="Globex") == ("2", None)
+
+
 async def test_an_approval_shows_the_values_that_go_beside_the_form(app, use):
     app.routes |= {"GET /edit": EDIT, "POST /save/seven": SAVED}
     step = {"submit": "#edit", "path": "save/{id}", "query": {"to": "{to}"}, "headers": {"X-Mode": "{mode}"}}

@@ -176,7 +176,10 @@ export class Reader {
     }
     const list = (fillPointer(items as string, lookup) as string[]).reduce(own, dataAt(at));
     if (list === null || isRecord(list) || Array.isArray(list))
-      return Object.values(list ?? []).map((value) => ({ source, value, isData: true }));
+      return Object.entries(list ?? []).map(([key, value]) => {
+        const isKeyed = isRecord(list) && !isRecord(value) && !Array.isArray(value);
+        return { source, value: isKeyed ? { key, value } : value, isData: true };
+      });
   }
 
   #fromRows(reading: Reading, at: Cursor): unknown[] {

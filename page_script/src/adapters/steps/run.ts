@@ -28,8 +28,6 @@ const MAX_MESSAGE = 2000;
 const MAX_QUERY = 300;
 /** The statuses of an address that the app may no longer have. */
 const GONE = [404, 405, 410];
-/** The word at which an answer was cut short. Half of a credential would not be recognised as one. */
-const CUT_WORD = /(?<![\w.%+/=|~-])[\w.%+/=|~-]+(?=\n\[\d+ more characters are left out)/g;
 
 /** Whether one of the adapter's `signedOut` conditions holds. */
 export const isSignedOut = (scope: Scope, source: Source): boolean =>
@@ -117,8 +115,8 @@ export class Run {
   #name = (step: Step): string => `${this.#tool.steps.indexOf(step) + 1} (${actionOf(step)})`;
 
   /** Half of a credential would no longer be recognised, so masking comes first. */
-  #clipped = (text: string, limit: number): string =>
-    text.length > limit ? clip(this.#scope.masker()(text), limit) : text;
+  #clipped = (text: string): string =>
+    text.length > MAX_MESSAGE ? clip(this.#scope.masker()(text), MAX_MESSAGE) : text;
 
   /** False if that depends on a step that is still to come. */
   #runs({ when, take }: Step): boolean {
@@ -200,7 +198,7 @@ export class Run {
     const writes = stepWrites(step);
     const [answer, verdict] = await this.#send(step, writes);
     scope.answered(answer, step.name);
-    const said = (text: string) => (text ? `\n${this.#clipped(text, MAX_MESSAGE).replace(CUT_WORD, "")}\n` : "");
+    const said = (text: string) => (text ? `\n${this.#clipped(text)}\n` : "");
     const isListed = step.status?.includes(answer.status);
     const refusal = answer.status < 500 ? refusalIn(answer, step, scope) : "";
     const met = step.expect?.map((condition) => scope.reader.matches(condition, { source: answer })?.length) ?? [];
@@ -280,7 +278,7 @@ export class Run {
     }
     if (this.#done.length) {
       // The write stands, so a result that cannot be read must not look like a failure.
-      const message = this.#clipped(this.#message, MAX_MESSAGE) || "The app accepted it.";
+      const message = this.#clipped(this.#message) || "The app accepted it.";
       const page = source.page && `Page: ${placeOf(source)}`;
       return [message, page, problem && `The result could not be read: ${problem}`].filter(Boolean).join("\n");
     }
