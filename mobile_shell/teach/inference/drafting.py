@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from mobile_shell.teach.inference.credentials import secrets_of
 from mobile_shell.teach.inference.decisions import Decider, Observations
-from mobile_shell.teach.inference.exchanges import Exchange, origin_of, path_of
+from mobile_shell.teach.inference.exchanges import Exchange, origin_of, path_of, pointer
 from mobile_shell.teach.inference.names import is_distinctive
 from mobile_shell.teach.inference.naming import name_and_description
 from mobile_shell.teach.inference.outcomes import Answers, Argument, Draft, Option, Outcome
@@ -15,8 +15,9 @@ from mobile_shell.teach.inference.recording import Click, Recording, Socket, Sub
 from mobile_shell.teach.inference.results import answering, result_of
 from mobile_shell.teach.inference.selection import Selection, carried, select
 from mobile_shell.teach.inference.showing import Showing
+from mobile_shell.teach.inference.slots import texts_of
 from mobile_shell.teach.inference.steps import write_step
-from pagewire.adapters import VERSION, check, only_reads
+from pagewire.adapters import VERSION, check, literal, only_reads
 from pagewire.wording import Text
 
 
@@ -148,6 +149,18 @@ def _note_unused(plan: Plan, reads: bool) -> None:
         plan.note(f"The tool does not need what you typed in “{labels}”.", f"工具不需要你在“{labels}”中输入的内容。")
 
 
+def _sign_of_success(exchange: Exchange, step: Part) -> Part | None:
+    """An answer that holds what the step made is no refusal, even if it says nothing else."""
+    taken = [one["json"] for one in step.get("take", {}).values() if one.get("json") and "items" not in one]
+    sent = texts_of(exchange)
+    made = [
+        literal(pointer(path))
+        for text, (path, *_) in exchange.paths.items()
+        if path in (("id",), ("uuid",), ("data", "id")) and text not in sent and text not in ("", "0", "null")
+    ]
+    return next(({"json": one} for one in (*made, *taken)), None)
+
+
 def _declared(argument: Argument) -> Part:
     words = {"title": argument.label, "description": argument.description, "optional": not argument.required}
     return {**argument.schema, **{key: value for key, value in words.items() if value}}
@@ -156,7 +169,9 @@ def _declared(argument: Argument) -> Part:
 def _draft(plan: Plan, app: str) -> Draft:
     showing = plan.showing
     steps = [plan.steps[exchange] for exchange in sorted(plan.steps, key=lambda one: one.index)]
-    for step in steps:
+    for exchange, step in plan.steps.items():
+        if exchange not in showing.reads and (sign := _sign_of_success(exchange, step)):
+            step.setdefault("expect", []).append(sign)
         # What a step takes reads best after what it sends.
         step.update({key: step.pop(key) for key in ("expect", "take") if key in step})
     last = showing.steps[-1]

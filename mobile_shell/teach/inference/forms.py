@@ -189,6 +189,16 @@ def _button(submit: Submit, served: Served) -> str:
     return button.label if len(buttons) > 1 else ""
 
 
+def _as_next_page(served: Served, selector: str) -> list[Part]:
+    """A task's next form, without the last one's fields, shows that the app took that one."""
+    last = served.page.submit
+    names = [one.name for one in last.fields if one.type != "hidden" and one.name] if last else []
+    is_gone = names and not any(names[0] in controls for controls in served.document.controls.values())
+    if not is_gone or served.page.method != "POST" or served.page.via != "form":
+        return []
+    return [{"select": f"body:not(:has({literal(having('name', names[0]))})) {selector}"}]
+
+
 def form_step(decider: Decider, exchange: Exchange) -> Part | None:
     """None if the request cannot be sent as its form, and has to be sent value by value."""
     plan = decider.plan
@@ -207,6 +217,7 @@ def form_step(decider: Decider, exchange: Exchange) -> Part | None:
         step["path"] = path_template(decider, exchange)
         if exchange.method == "POST" and (query := parts_of(exchange)["query"]):
             step["query"] = Values(decider, exchange).value(Slot(exchange, ("query",), "", query))
+    form.expect += _as_next_page(served, selector)
     if form.expect:
         plan.step(served.page).setdefault("expect", []).extend(form.expect)
     parts = {"fields": form.fields, "extra": form.extra, "button": literal(_button(submit, served))}

@@ -93,13 +93,15 @@ def _named(showing: Showing, exchange: Exchange, action: str, controls: Controls
     # A picker sets an id too, but it fills in no field that the person then changes.
     was_filled = any(isinstance(one.before, str) and one.before and served.get(one.name) == [""] for one in edits)
     texts = [name for name, own in controls.items() if own[0].tag != "select" and own[0].get("type") in ("", "text")]
-    is_shell = was_filled and not any("".join(served[name]) for name in texts)
+    is_empty = not any("".join(served[name]) for name in texts)
+    is_shell = was_filled and is_empty
     for name, slot in sent.items():
         if name in controls and controls[name][0].get("type") == "hidden" and is_id_name(name) and not slot.is_blank:
             is_set = served[name] != [slot.text]
             if (is_set and was_filled) or (not stems(name) and (is_set or is_shell)):
                 return slot
-    return target_of(exchange) if is_shell or not target_of(replace(exchange, url=action)) else None
+    is_moved = not target_of(replace(exchange, url=action)) and (was_filled or is_empty)
+    return target_of(exchange) if is_shell or is_moved else None
 
 
 def prefill_of(showing: Showing, exchange: Exchange) -> Prefill | None:

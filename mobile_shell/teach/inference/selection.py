@@ -22,6 +22,7 @@ _ACTS = vocabulary(
     "delete remove destroy trash toggle approve reject close reopen archive cancel enable disable activate deactivate "
     "publish unpublish retire restore mark vote subscribe unsubscribe assign complete"
 )
+_SEARCH_WORDS = re.compile(r"(search|find|filter)\b|搜索|查询|查找|筛选", re.I)
 #: How many of the latest edits a request is searched for.
 _RECENT = 60
 
@@ -163,7 +164,7 @@ def select(showing: Showing) -> Selection:
         elif _was_refused(exchange):
             if (fields or is_form) and not selection.writes and _DRAFTS.isdisjoint(verbs) and not is_chore:
                 selection.refused = selection.refused or exchange
-        elif exchange.method == "POST" and not (_SEARCHES | _DRAFTS).isdisjoint(verbs) and not _saves(exchange, verbs):
+        elif exchange.method == "POST" and _may_read(exchange, verbs, inputs):
             showing.reads.add(exchange)
             if _DRAFTS.isdisjoint(verbs) or not is_repeated:
                 selection.searches.insert(0, exchange)
@@ -183,10 +184,22 @@ def select(showing: Showing) -> Selection:
     return selection
 
 
-def _saves(exchange: Exchange, verbs: set[str]) -> bool:
-    """A name such as `list` or `draft` is also that of a thing that can be made."""
+def _is_from_search_box(exchange: Exchange, inputs: list[Input]) -> bool:
+    gesture = exchange.gesture
+    pressed = gesture.text if isinstance(gesture, Click) else ""
+    pressed = gesture.button.label if isinstance(gesture, Submit) and gesture.button else pressed
+    if pressed:
+        return bool(inputs) and len(pressed) < 20 and bool(_SEARCH_WORDS.match(pressed))
+    boxes = [one.field.type == "search" or _SEARCH_WORDS.match(one.label) for one in inputs]
+    return bool(boxes) and all(boxes) and not isinstance(gesture, Click)
+
+
+def _may_read(exchange: Exchange, verbs: set[str], inputs: list[Input]) -> bool:
+    if (_SEARCHES | _DRAFTS).isdisjoint(verbs) and not _is_from_search_box(exchange, inputs):
+        return False
+    # A name such as `list` or `draft` is also that of a thing that can be made.
     makes = not verbs.isdisjoint(_ACTS | {"add", "create", "save", "update", "set", "new", "edit"})
-    return makes or exchange.status == 201 or exchange.redirected
+    return not (makes or exchange.status == 201 or exchange.redirected)
 
 
 def _is_redone(exchange: Exchange, targets: set[tuple[str, str]]) -> bool:

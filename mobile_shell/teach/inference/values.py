@@ -159,6 +159,7 @@ class Values:
         if "persistedQuery" in slot.place or (slot.name == "id" and "jsonrpc" in (self.exchange.body or ())):
             return True
         is_named = slot.place[-1] in _PROTOCOL or f"{slot.place[-1]}".lower().lstrip("@_") in _PROTOCOL
+        is_named = is_named or (slot.place[0] == "query" and slot.name in ("controller", "module", "format"))
         # A payment has a `method` too.
         return is_named and not self._current(slot) and not (self.record and self.record.holds(slot)[0])
 

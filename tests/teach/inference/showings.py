@@ -4,7 +4,7 @@ import json
 from urllib.parse import urlencode, urljoin
 
 from mobile_shell.teach.inference import Answers, Draft, infer, parse_recording
-from pagewire.adapters import check
+from pagewire.adapters import check, doubts
 
 ORIGIN = "https://app.example"
 #: 2030-01-15T09:30:00Z
@@ -94,7 +94,7 @@ def drafted(*shows, says=()):
             assert option in [one.id for one in waiting[0].options], waiting[0]
             assert waiting[0].text.chinese != waiting[0].text
             chosen[waiting[0].id] = option
-    assert check(draft.adapter) == []
+    assert check(draft.adapter) == [] and doubts(draft.adapter) == []
     return draft
 
 

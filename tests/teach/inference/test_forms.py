@@ -75,6 +75,7 @@ def test_each_page_of_a_wizard_is_a_step():
     show.page("/apply", page("days")).enter("Days", "3", "days").submit([field("days", "3", "Days")]).page("/done")
     get, first, second = tool_of(drafted(show))["steps"]
     assert (first["from"], second["from"], second["fields"]) == (get["name"], first["name"], {"days": "{days}"})
+    assert first["expect"] == [{"select": 'body:not(:has([name="reason"])) form:has([name="days"])'}]
 
 
 def test_a_date_whose_day_could_be_its_month_is_asked_about():
@@ -208,3 +209,10 @@ def test_a_records_number_its_id_and_a_picked_id_are_told_apart_though_all_are_1
     )
     assert get["take"]["the_task_ids"]["parameter"] == "task_ids"
     assert get["take"]["the_id"]["where"] == [{"equals": "{owner}"}]
+
+
+def test_a_served_form_that_a_script_sends_to_its_record_keeps_its_own_values():
+    page = '<form id="f" data-url="/people/12"><input name="name" value="Kim"><input name="city" value="Ely"></form>'
+    show = Show("/me", page).enter("City", "York", "city", before="Ely").press()
+    get, _ = steps_of(drafted(show.send("POST", "/people/12", form={"name": "Kim", "city": "York"})))
+    assert get["take"] == {"the_name": {"select": "form#f", "field": "name"}}

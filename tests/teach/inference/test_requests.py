@@ -157,6 +157,7 @@ def test_an_id_comes_from_the_step_that_made_it():
     show.send("POST", "/api/projects/1/tasks", {"title": "New"}, {"id": 1, "project_id": 1}).enter("Text", "Hello")
     draft = drafted(show.press().send("POST", "/api/projects/1/tasks/1/comments", {"text": "Hello"}))
     sent = replay(draft, {"project_id": 3, "title": "a", "text": "b"}, {"/api/projects/3/tasks": {"id": 55}})
+    assert sent[0]["expect"] == [{"json": "/id"}]
     assert sent[1]["path"] == "/api/projects/3/tasks/55/comments"
 
 
@@ -225,8 +226,9 @@ def test_a_search_returns_the_list_that_was_pointed_at():
     assert tool_of(draft)["steps"] == [{"send": "GET", "path": "/api/firms", "query": {"q": "{find}%", "limit": "20"}}]
 
 
-def test_a_search_by_post_only_reads_if_the_person_says_so():
-    show = Show().enter("Find", "Acme").press().send("POST", "/api/search", {"q": "Acme"}, [{"name": "Acme"}])
+@pytest.mark.parametrize(("button", "path"), [("Go", "/api/search"), ("查询", "/api/firms/page")])
+def test_a_search_by_post_only_reads_if_the_person_says_so(button, path):
+    show = Show().enter("Firm", "Acme").press(button).send("POST", path, {"q": "Acme"}, [{"name": "Acme"}])
     assert [drafted(show, says=[said]).read_only for said in ("reads", "writes")] == [True, False]
 
 

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from mobile_shell.teach.inference import Draft
+from pagewire.adapters import doubts
 from pagewire_cli.host import mcp_host
 from tests.shell.rig import reaches
 from tests.stock.agent import Agent
@@ -95,6 +96,7 @@ async def test_a_task_that_was_shown_once_works_with_other_values_as_another_use
         raise tools[task.name]
     name, adapter = tools[task.name]
     print(adapter)
+    assert doubts(json.loads(adapter)) == []
     assert [text for text in (*secrets, *task.typed) if len(text) > 1 and text in adapter] == []
     assert json.loads(adapter)["tools"][name]["arguments"].keys() == task.call.keys()
     if task.prepare:
