@@ -1,7 +1,7 @@
 """What an adapter would do, in words."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from pagewire.adapters.format import CREDENTIALS, Adapter, Part, only_reads, parts_of, step_writes
@@ -20,20 +20,21 @@ class ToolSummary:
 
 def describe(adapter: Adapter) -> list[ToolSummary]:
     """What each tool of a checked adapter would request."""
+    headers = _repeated_headers(adapter)
     return [
         ToolSummary(
             name,
             tool["description"],
             only_reads(tool),
             [_argument(*pair) for pair in tool.get("arguments", {}).items()],
-            [_step(step, adapter) for step in tool["steps"]],
+            [_step(step, headers, {} if at else tool.get("values", {})) for at, step in enumerate(tool["steps"])],
         )
         for name, tool in adapter["tools"].items()
     ]
 
 
 def describe_access(adapter: Adapter) -> list[Text]:
-    """The credentials that a checked adapter reads, and the request by which it finds the user."""
+    """The credentials that a checked adapter reads, what its tools share, and the request by which it finds the user."""
     steps = [step for tool in adapter["tools"].values() for step in tool["steps"]]
     user = adapter.get("user", {})
     groups = [part.get("values", {}) for part in (adapter, *adapter["tools"].values())]
@@ -45,8 +46,14 @@ def describe_access(adapter: Adapter) -> list[Text]:
         _say("Reads {} {} as {}.", "读取{} {}，作为 {}。", _CREDENTIALS[kind], _quoted(key), name)
         for kind, key, name in found
     ]
+    lines += _supplied(adapter.get("values", {}))
+    headers = _repeated_headers(adapter)
+    if adapter.get("headers") and not headers:
+        lines.append(
+            _say("Each request that it sends has {}.", "发送的每个请求都带有 {}。", _members(adapter["headers"]))
+        )
     if "step" in user:
-        lines.append(_say("To see who is signed in: {}", "为确认登录者：{}", _step(user["step"], adapter)))
+        lines.append(_say("To see who is signed in: {}", "为确认登录者：{}", _step(user["step"], headers, {})))
     return lines
 
 
@@ -75,6 +82,12 @@ _CARRIED = {
     "file": Text("the file", "文件"),
     "headers": Text("the headers", "请求头"),
 }
+_MAX_REPEATED = 1000
+_SUPPLIED = {
+    "value": ("{} is made from {}.", "{} 由 {} 得出。"),
+    "map": ("{} is swapped by {}.", "{} 按 {} 替换。"),
+    "default": ("{} is by default {}.", "{} 默认为 {}。"),
+}
 
 
 def _say(english: str, chinese: str, *parts: str) -> Text:
@@ -94,7 +107,9 @@ def _argument(name: str, argument: Part) -> Text:
     notes = [_TYPES[argument["type"]]]
     if argument.get("list"):
         notes.append(Text("several", "可多个"))
-    if argument.get("optional") or "default" in argument:
+    if "default" in argument:
+        notes.append(_say("by default {}", "默认为 {}", _quoted(argument["default"])))
+    elif argument.get("optional"):
         notes.append(Text("optional", "可选"))
     return _say("{} ({})", "{}（{}）", name, _joined(notes))
 
@@ -133,9 +148,23 @@ def _members(value: object) -> Text:
     return _joined(found)
 
 
-def _step(step: Part, adapter: Adapter) -> Text:
+def _supplied(readings: Part) -> Iterator[Text]:
+    """What the adapter itself puts into named values, which their names would hide."""
+    for name, reading in readings.items():
+        for key, (english, chinese) in _SUPPLIED.items():
+            if key in reading:
+                yield _say(english, chinese, f"{{{name}}}", _quoted(reading[key]))
+
+
+def _repeated_headers(adapter: Adapter) -> Part:
+    """The shared headers, unless they are too long to tell with each of thousands of steps."""
+    headers: Part = adapter.get("headers", {})
+    return headers if len(_quoted(headers)) < _MAX_REPEATED else {}
+
+
+def _step(step: Part, headers: Part, values: Part) -> Text:
     if "send" in step:
-        step = step | {"headers": adapter.get("headers", {}) | step.get("headers", {})}
+        step = step | {"headers": headers | step.get("headers", {})}
     carried = [
         _say("{} {}", "{} {}", words, _members(step[key])) for key, words in _CARRIED.items() if step.get(key, {}) != {}
     ]
@@ -151,4 +180,4 @@ def _step(step: Part, adapter: Adapter) -> Text:
         sentences.append(Text("This can change data.", "此步骤可能更改数据。"))
     elif step.get("send") == "POST":
         sentences.append(Text("The adapter says that this only reads.", "适配器声明此步骤只读。"))
-    return _joined(sentences, " ", "")
+    return _joined([*sentences, *_supplied(values | step.get("take", {}))], " ", "")

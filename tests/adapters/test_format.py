@@ -108,6 +108,22 @@ def test_a_literal_holds_no_name():
     assert not check(one(GET | {"query": {"q": literal("{a} {{b}} { c }")}}))
 
 
+def test_the_words_show_what_the_adapter_itself_puts_into_a_value():
+    first = GET | {"take": {"c": {"json": "", "map": {"1": "admin"}, "default": "root"}}}
+    given = one(first, values={"all": {"value": "{to},{b}"}}, b=TEXT | {"default": "me"})
+    given["values"] = {"to": {"value": "a@example.com"}}
+    [summary] = describe(given)
+    assert summary.arguments == ['b (text, by default "me")']
+    assert describe_access(given) == ['{to} is made from "a@example.com".']
+    for said in ['{all} is made from "{to},{b}".', '{c} is swapped by {"1": "admin"}.', 'by default "root"']:
+        assert said in summary.steps[0]
+
+
+def test_long_shared_headers_are_told_once():
+    given = one(*[{"send": "POST", "path": "a"}] * 30) | {"headers": {"X": "long" * 1000}}
+    assert "long" not in str(describe(given)) and "long" * 1000 in describe_access(given)[0]
+
+
 def test_the_words_name_every_request_and_credential():
     send = {"send": "POST", "path": "tasks/{id}", "json": {"...": "{task}", "a": {"b": 1}}, "when": "id"}
     read = {"send": "POST", "path": "search", "writes": False, "take": {"task": {"json": ""}}}
