@@ -12,7 +12,9 @@ const HOST = "app.pagewire.shell";
 const RECONNECT = 500;
 
 interface Address {
+  /** That of the screens, which answer only to `key`. */
   url: string;
+  key: string;
   socket: string;
   proof: string;
 }
@@ -42,6 +44,7 @@ export class Link {
   phase: PanelState["phase"] = "connecting";
   problem = "";
   url = "";
+  key = "";
   #host?: chrome.runtime.Port;
   #socket?: WebSocket;
   #address?: Address;
@@ -99,6 +102,7 @@ export class Link {
     socket.onmessage = ({ data }) => {
       if (data !== address.proof) return socket.close();
       this.url = address.url;
+      this.key = address.key;
       socket.onmessage = ({ data }) => this.#hear(data);
       this.#listener.opened();
     };

@@ -73,6 +73,8 @@ export interface PanelState {
   phase: "connecting" | "no_host" | "stopped" | "starting" | "elsewhere" | "running";
   /** The address of the shell's screens, once the shell has proved itself. */
   url: string;
+  /** See `surfaces/screens_key.py`. */
+  key: string;
   /** Why the shell or the native host did not start. */
   problem: string;
   /** The apps' sites that the user has not allowed. */

@@ -65,20 +65,23 @@ function drawRequest(state: PanelState): void {
   );
 }
 
-function showShell(src: string): void {
+function showShell(src = "", key = ""): void {
   if (src === (frame?.src ?? "")) return;
   frame?.remove();
   frame = undefined;
   notice.hidden = !!src;
   if (!src) return;
   frame = Object.assign(document.createElement("iframe"), { src, title: "Pagewire", allow: "clipboard-write; camera" });
+  const { origin } = new URL(src);
+  window.onmessage = ({ source }) =>
+    source === frame?.contentWindow && source?.postMessage(key, { targetOrigin: origin });
   document.body.append(frame);
 }
 
 function draw(state: PanelState): void {
   clearTimeout(removal);
-  if (state.phase === "connecting") removal = setTimeout(() => showShell(""), RESTART);
-  else showShell(state.url);
+  if (state.phase === "connecting") removal = setTimeout(() => showShell(), RESTART);
+  else showShell(state.url, state.key);
   drawNotice(state);
   drawRequest(state);
   if (state.phase === "connecting") return;

@@ -87,8 +87,8 @@ async function letGo(): Promise<void> {
 }
 
 function draw(): void {
-  const { phase, problem } = link;
-  const state: PanelState = { phase, problem, url: serving() ? link.url : "", missing: sites.missing, status };
+  const { phase, problem, key } = link;
+  const state: PanelState = { phase, problem, key, url: serving() ? link.url : "", missing: sites.missing, status };
   for (const panel of panels) panel.postMessage(state);
   const text = status.questions ? `${status.questions}` : status.awaited.length ? "!" : "";
   void chrome.action.setBadgeText({ text });

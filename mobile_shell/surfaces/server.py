@@ -12,10 +12,11 @@ import flet_web.fastapi
 import uvicorn
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import FileResponse, PlainTextResponse
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
 from mobile_shell.model.errors import ShellError
+from mobile_shell.surfaces.screens_key import behind_key, with_key_script
 from pagewire.web_server import listen, serving
 from pagewire.wire.limits import MAX_RESULT
 
@@ -65,6 +66,7 @@ class UiServer:
         # Another extension may be allowed to read the screens' address, and to set a request's origin.
         self._stage = f"/stage/{secrets.token_urlsafe(16)}" if extension else "/stage"
         self.stage_url = f"ws://{self._host}{self._root}{self._stage}"
+        self.screens_key = secrets.token_urlsafe(16)
 
     def close(self) -> None:
         self._socket.close()
@@ -80,7 +82,9 @@ class UiServer:
         for suffix, media_type in _TYPES.items():
             mimetypes.add_type(media_type, suffix)
         assets = str(assets_dir) if assets_dir else None
-        ui = flet_web.fastapi.app(main, assets_dir=assets, app_name="Pagewire", no_cdn=True)
+        ui: ASGIApp = flet_web.fastapi.app(main, assets_dir=assets, app_name="Pagewire", no_cdn=True)
+        if self._extension:
+            ui, files = behind_key(ui, self.screens_key), with_key_script(files)
         served = {**files, **{f"/{name}": _HERE / name for name in ("stage.html", "stage.js")}}
 
         async def app(scope: Scope, receive: Receive, send: Send) -> None:
@@ -95,7 +99,7 @@ class UiServer:
                     await send(message)
 
             if scope["type"] == "lifespan":
-                return await ui(scope, receive, send)  # type: ignore[no-any-return]
+                return await ui(scope, receive, send)
             path = scope["path"][len(self._root) :]
             if not self._admits(scope, path):
                 if scope["type"] == "websocket":
@@ -107,7 +111,7 @@ class UiServer:
                 return await _hold_open(WebSocket(scope, receive, send))
             if scope["type"] == "http" and path in served:
                 return await FileResponse(served[path])(scope, receive, send_guarded)
-            return await ui(scope | {"root_path": self._root}, receive, send_guarded)  # type: ignore[no-any-return,operator]
+            return await ui(scope | {"root_path": self._root}, receive, send_guarded)  # type: ignore[operator]
 
         settings = uvicorn.Config(
             app,
@@ -141,4 +145,5 @@ class UiServer:
 async def _hold_open(websocket: WebSocket) -> None:
     """A window learns from this socket's end that the shell has ended."""
     await websocket.accept()
-    await websocket.receive()
+    while (await websocket.receive())["type"] != "websocket.disconnect":
+        pass

@@ -5,18 +5,21 @@ import json
 import shlex
 import stat
 import sys
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import httpx2
+import msgpack
 import pytest
 from websockets.asyncio.client import connect
-from websockets.exceptions import InvalidStatus
+from websockets.exceptions import ConnectionClosedError, InvalidStatus
 
-from mobile_shell.surfaces.extension.identity import HOST_NAME, addresses_folder, extension_origin
+from mobile_shell.surfaces.extension.identity import HOST_NAME, addresses_folder, extension_origin, newest_address
 from pagewire_cli import extension
 from pagewire_cli.extension.install import install, refresh, uninstall
 from tests.extension.rig import shell_for
+from tests.support.host import eventually
 
 
 def command(*arguments):
@@ -114,3 +117,21 @@ async def test_only_the_extension_with_the_secret_address_gets_in(tmp_path):
                 await connect(url, origin=origin, proxy=None)
         async with connect(socket_url, origin=extension_origin(), proxy=None) as socket:
             assert await socket.recv() == address["proof"]
+
+
+async def test_the_screens_answer_only_after_their_key(tmp_path):
+    windows = []
+    register = b"\0" + msgpack.packb([1, {"session_id": "", "page_name": "", "page": {"route": "/"}}])
+    async with shell_for(tmp_path, lambda page, shell: windows.append(page)) as shell:
+        address = newest_address(tmp_path / "home")
+        dial = partial(connect, address["url"].replace("http", "ws") + "ws", origin=shell.surface.origin, proxy=None)
+        for first in (register, "", "密钥", address["proof"]):
+            async with dial() as socket:
+                await socket.send(first)
+                with pytest.raises(ConnectionClosedError, match="1008"):
+                    await socket.recv()
+        assert not windows
+        async with dial() as socket:
+            await socket.send(address["key"])
+            await socket.send(register)
+            await eventually(lambda: windows)

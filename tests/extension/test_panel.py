@@ -160,7 +160,7 @@ async def test_a_program_at_the_shells_old_address_is_told_nothing(playwright, t
 
     async with serve(other_program, "127.0.0.1", 0) as server, extension_browser(playwright, tmp_path) as chrome:
         url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/old/"
-        with published(tmp_path / "home", url, url.replace("http", "ws"), "the shell's proof"):
+        with published(tmp_path / "home", {"url": url, "socket": url.replace("http", "ws"), "proof": "the shell's"}):
             assert await asyncio.wait_for(heard, 60) == []
         assert len(await chrome.in_worker("chrome.tabs.query({})")) == 1
 

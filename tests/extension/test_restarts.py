@@ -182,3 +182,18 @@ async def test_a_worker_of_an_older_release_is_replaced(playwright, tmp_path, st
             await connected(shell)
             assert await chrome.in_worker("BUILD") == refresh(tmp_path / "home")
             assert await value(host, "write") == 2
+
+
+async def test_of_an_apps_lost_tabs_the_one_with_its_name_stays(playwright, tmp_path, start_shell, site):
+    async with start_shell() as shell:
+        async with extension_browser(playwright, tmp_path) as chrome:
+            await connected(shell)
+            await listed(shell, url := page(site, shell))
+            for _ in range(2):
+                await own_tab(shell, chrome, url)
+            share = await shell.grants.share_workspace(access="full")
+        await eventually(lambda: not shell.surface.connected)
+        async with extension_browser(playwright, tmp_path), plain_host(share.url) as host:
+            await connected(shell)
+            assert [tab.id for tab in shell.tabs] == ["sample"]
+            assert await value(host, "sample__write") == 1

@@ -36,13 +36,13 @@ def addresses_folder(home: Path) -> Path:
 
 
 @contextlib.contextmanager
-def published(home: Path, url: str, socket: str, proof: str) -> Iterator[None]:
-    """Tell the extension the secret addresses of a shell's screens and socket, and the proof that it gives there."""
+def published(home: Path, address: dict[str, str]) -> Iterator[None]:
+    """Tell the extension a shell's secrets, which are the `Address` of `extension/src/link.ts`."""
     file = addresses_folder(home) / f"{time.time_ns()}.json"
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         with _lock(file):
-            write_private(file, json.dumps({"url": url, "socket": socket, "proof": proof}).encode())
+            write_private(file, json.dumps(address).encode())
             yield
     finally:
         _remove(file)

@@ -41,7 +41,8 @@ class ExtensionSurface(ServedSurface):
         """The apps' origins on which the user has allowed the extension."""
         self.socket: StageSocket | None = None
         self.connection_changed = Signal()
-        self._socket_url, self._proof = server.stage_url, secrets.token_urlsafe(16)
+        self._proof = secrets.token_urlsafe(16)
+        self._address = {"url": self.url, "key": server.screens_key, "socket": server.stage_url, "proof": self._proof}
         self._profiles: dict[StageSocket, str] = {}
         self._profile = ""
         self._attached = self._surveyed = self._following = False
@@ -67,7 +68,7 @@ class ExtensionSurface(ServedSurface):
             stack.callback(shell.catalogue.changed.subscribe(self._follow_catalogue))
             stack.callback(shell.changed.subscribe(self._follow_shell))
             try:
-                stack.enter_context(published(home, self.url, self._socket_url, self._proof))
+                stack.enter_context(published(home, self._address))
             except OSError as problem:
                 raise because(f"Cannot save to {home}", f"无法保存到 {home}", problem) from None
             try:
@@ -229,7 +230,9 @@ class ExtensionSurface(ServedSurface):
             if first and state.key and state.key not in self.views:
                 self.tell("release", state.key)
             self._follow_tab(state)
-        for view in [view for view in self.views.values() if not view.state and not view.opening]:
+        # Of an app's tabs the one that is judged last is kept, so that should be the one with the app's own name.
+        tabless = (view for view in self.views.values() if not view.state and not view.opening)
+        for view in sorted(tabless, key=lambda view: view.tab.id == view.tab.app.id):
             if view.wanted and view.permitted:
                 view.load(view.tab.url)
             elif view.wanted:
