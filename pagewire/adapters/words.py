@@ -34,7 +34,7 @@ def describe(adapter: Adapter) -> list[ToolSummary]:
 
 
 def describe_access(adapter: Adapter) -> list[Text]:
-    """The credentials that a checked adapter reads, what its tools share, and the request by which it finds the user."""
+    """The credentials that a checked adapter reads, what its tools share, and how it finds the user."""
     steps = [step for tool in adapter["tools"].values() for step in tool["steps"]]
     user = adapter.get("user", {})
     groups = [part.get("values", {}) for part in (adapter, *adapter["tools"].values())]
