@@ -9,7 +9,7 @@ import threading
 from pathlib import Path
 from typing import Any, ClassVar
 
-from PySide6.QtCore import QLoggingCategory, QObject, QRect, Qt, QUrl, Signal
+from PySide6.QtCore import QLoggingCategory, QObject, QRect, Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import QCloseEvent, QDesktopServices, QResizeEvent
 from PySide6.QtNetwork import QAuthenticator, QNetworkCookie, QSslCertificate
 from PySide6.QtWebEngineCore import (
@@ -23,7 +23,7 @@ from PySide6.QtWebEngineCore import (
     QWebEngineSettings,
 )
 from PySide6.QtWebEngineWidgets import QWebEngineView
-from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox, QWidget
 from shiboken6 import delete
 
 _LONGEST_LOG = 2**20
@@ -63,6 +63,16 @@ class Page(QWebEnginePage):
     def javaScriptConsoleMessage(self, level: Any, message: str, line: int, source: str) -> None:
         if self._number and message.startswith("pagewire ") and len(message) <= _LONGEST_LOG:
             report("logged", self._number, message)
+
+    def javaScriptAlert(self, origin: QUrl | str, message: str) -> None:
+        """Qt's own box would stop the page, and with it the agent's calls, until someone came to close it."""
+        box = self._view.findChild(QMessageBox, "alert") or QMessageBox(self._view)
+        box.setObjectName("alert")
+        box.setModal(False)
+        box.setWindowTitle(QUrl(origin).authority())
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(message)
+        box.show()
 
     def _pop_up(self, request: QWebEngineNewWindowRequest) -> None:
         view = QWebEngineView(self._view.window())
@@ -189,7 +199,7 @@ class QtWindow(QWidget):
                 self._ui.setFocus()
 
     def _do_close(self, number: int) -> None:
-        self._views.pop(number).deleteLater()
+        _delete_when_free(self._views.pop(number))
 
     def _download(self, request: QWebEngineDownloadRequest) -> None:
         suggested = str(Path(request.downloadDirectory(), request.downloadFileName()))
@@ -197,6 +207,18 @@ class QtWindow(QWidget):
             request.setDownloadDirectory(str(Path(chosen).parent))
             request.setDownloadFileName(Path(chosen).name)
             request.accept()
+
+
+def _delete_when_free(view: QWebEngineView) -> None:
+    """A page's `confirm` or `prompt` waits in an event loop of its own, which must end before the view does."""
+    asking = [dialog for dialog in view.findChildren(QDialog) if dialog.isModal()]
+    view.hide()
+    for dialog in asking:
+        dialog.done(0)
+    if asking:
+        QTimer.singleShot(50, lambda: _delete_when_free(view))
+    else:
+        view.deleteLater()
 
 
 def _report_cookie(cookie: QNetworkCookie) -> None:
