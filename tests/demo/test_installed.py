@@ -4,12 +4,15 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from scripts.environment import PINS, ROOT
+from tests.extension.rig import extension_browser
+from tests.support.processes import printed, process_group
 
-pytestmark = pytest.mark.timeout(600)
+pytestmark = [pytest.mark.full, pytest.mark.timeout(600)]
 
 # The calendar's back end says that it saved the event, and keeps nothing.
 FORGETFUL_CALENDAR = """
@@ -28,9 +31,6 @@ def install(folder, source):
     uv("venv", "--python", sys.executable, folder / "venv")
     uv("pip", "install", "--python", folder / "venv", "--constraint", "python.txt", source)
     return folder / "venv/bin"
-
-
-pytestmark = pytest.mark.full
 
 
 @pytest.fixture(scope="module")
@@ -71,3 +71,30 @@ def test_the_walkthrough_fails_when_a_record_is_missing(from_wheel, walk_through
     result = walk_through(from_wheel / "python", "-c", FORGETFUL_CALENDAR)
     assert result.returncode == 1
     assert result.stderr == "pagewire demo: the new record is missing from Calendar\n"
+
+
+def test_the_wheel_has_each_file_of_the_packages(from_wheel):
+    [installed] = from_wheel.parent.glob("lib/*/site-packages")
+    listing = ["git", "ls-files", "pagewire", "pagewire_cli", "mobile_shell", "relay_lambda"]
+    files = subprocess.check_output(listing, cwd=ROOT, text=True).splitlines()
+    assert "pagewire/adapters/adapter.schema.json" in files
+    assert [name for name in files if not (installed / name).exists()] == []
+
+
+async def test_the_installed_demo_works_its_fourth_app_through_the_installed_extension(
+    from_wheel, playwright, tmp_path
+):
+    pagewire = from_wheel / "pagewire"
+    variables = {"PATH": os.defpath, "HOME": str(tmp_path), "PAGEWIRE_HOME": str(tmp_path / "home")}
+    options = {"cwd": tmp_path, "env": variables}
+
+    def set_up(home, profile):
+        subprocess.run([pagewire, "extension", "--user-data-dir", profile], check=True, **options)
+        return home / "extension"
+
+    demo = process_group(pagewire, "demo", "--extension", "--walkthrough", stdout=subprocess.PIPE, **options)
+    with patch("tests.extension.rig.install", set_up):
+        async with demo as process:
+            await printed(process, "MCP")
+            async with extension_browser(playwright, tmp_path):
+                assert b"Enter an amount from" in await process.stdout.readuntil(b"The claim is in Expenses.")
