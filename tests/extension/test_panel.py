@@ -36,7 +36,7 @@ from tests.extension.rig import (
     windowed_browser,
 )
 from tests.shell.engines import qt_display, xdotool
-from tests.shell.rig import agent, page, reaches, refusal, value
+from tests.shell.rig import agent, open_app, page, reaches, refusal, value
 from tests.shell.test_config_adapters import notes
 from tests.support.flet_ui import MARK_HEARD_FIELDS
 from tests.support.host import eventually
@@ -165,7 +165,7 @@ async def test_a_program_at_the_shells_old_address_is_told_nothing(playwright, t
         assert len(await chrome.in_worker("chrome.tabs.query({})")) == 1
 
 
-async def test_the_user_opens_an_app_approves_chats_and_exports_in_the_side_panel(tmp_path, relay, site):
+async def test_the_user_opens_an_app_approves_chats_and_exports_in_the_side_panel(tmp_path, relay, site, other_site):
     async with (
         qt_display(),
         scripted_model() as model,
@@ -212,3 +212,7 @@ async def test_the_user_opens_an_app_approves_chats_and_exports_in_the_side_pane
             call = asyncio.create_task(value(host, "sample__write"))
             await ui.click("Allow once")
             assert await call == 2
+
+        # A new app's tab opens only once the browser has said that its site is allowed.
+        other = await open_app(shell, page(other_site, shell), "Other")
+        await eventually(lambda: chrome.in_worker("id => chrome.tabs.get(id).then(t => t.active)", other.view.state.id))
