@@ -184,7 +184,7 @@ async def test_the_user_opens_an_app_approves_chats_and_exports_in_the_side_pane
             assert front["url"] == tab.url
 
             await ui.click("5 tools")
-            await ui.click("Page tools and adapters")
+            await ui.click("Manage tools")
             async with panel.expect_download() as download:
                 await ui.click("Export Notes")
             assert json.loads((await (await download.value).path()).read_bytes()) == json.loads(notes())
