@@ -22,7 +22,8 @@ class Task:
     answers: dict = field(default_factory=dict)
     #: SQL that makes the record of the call differ from the shown one.
     prepare: str = ""
-    typed: list = field(default_factory=list)
+    #: What she typed, and the tokens that her page sent.
+    private: list = field(default_factory=list)
 
 
 class Person:
@@ -68,7 +69,7 @@ class Person:
     async def attach(self, selector, name):
         async with self.page.expect_file_chooser() as chooser:
             await self.click(selector)
-        await (await chooser.value).set_files({"name": name, "mimeType": "text/plain", "buffer": b"Shown file"})
+        await (await chooser.value).set_files({"name": name, "mimeType": "text/plain", "buffer": b"The shown file"})
         self.typed.append(name)
 
     async def see(self, selector):

@@ -39,7 +39,10 @@ async def teach(shell, app, task):
     lesson = await Lesson.at(shell, app.url + task.start, app.name)
     try:
         async with lesson.showing() as page:
-            await task.show(Person(page, task.typed))
+            await task.show(Person(page, task.private))
+        sent = [pair for event in lesson.events("submit") for pair in event.entries]
+        sent += [pair for event in lesson.events("request") for pair in event.headers.items()]
+        task.private += [value for name, value in sent if "csrf" in name.lower()]
         session = lesson.session
         if task.point:
             await lesson.point(task.point)
@@ -97,7 +100,7 @@ async def test_a_task_that_was_shown_once_works_with_other_values_as_another_use
     name, adapter = tools[task.name]
     print(adapter)
     assert doubts(json.loads(adapter)) == []
-    assert [text for text in (*secrets, *task.typed) if len(text) > 1 and text in adapter] == []
+    assert [text for text in (*secrets, *task.private) if len(text) > 1 and text in adapter] == []
     assert json.loads(adapter)["tools"][name]["arguments"].keys() == task.call.keys()
     if task.prepare:
         app.rows(task.prepare)
