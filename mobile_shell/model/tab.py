@@ -91,6 +91,11 @@ class Tab:
         return document.tools if (document := self.document or self.slept) else {}
 
     @property
+    def engine(self) -> Message:
+        """The settings that each of its documents gets."""
+        return self._engine
+
+    @property
     def serves(self) -> bool:
         """Whether its page has tools now. `status` follows only once the page has been quiet."""
         page = self.document

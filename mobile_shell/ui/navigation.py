@@ -97,8 +97,15 @@ def _SidebarItem(window: Window, place: Place, here: bool, alert: bool, *, key: 
 @component
 def TabList(window: Window, on_select: Callable[[], None] | None = None) -> ft.Control:
     """A row for each open tab."""
+
+    def status_of(tab: Tab) -> labels.Status:
+        """With its page's title, where the app's name does not tell it from another tab."""
+        words, colour = labels.tab_status(tab)
+        is_alone = sum(other.app.is_same(tab.app) for other in window.shell.tabs) == 1
+        return words if is_alone or tab.title == tab.app.name else f"{words} · {tab.title}", colour
+
     tabs = window.use_model(
-        lambda: [(tab, tab.app, labels.tab_status(tab), tab is window.shown_tab) for tab in window.shell.tabs]
+        lambda: [(tab, tab.app, status_of(tab), tab is window.shown_tab) for tab in window.shell.tabs]
     )
     rows = [_TabRow(window, tab, app, status, here, on_select, key=tab.key) for tab, app, status, here in tabs]
     return widgets.column(*rows, spacing=2)

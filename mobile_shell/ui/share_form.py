@@ -69,12 +69,14 @@ def _share_form(window: Window, dialog: Dialog, tab: Tab | None) -> Sheet:
 
     apps, coverage = window.use_model(lambda: (shell.catalogue.apps, shell.grants.preview(tab or chosen())))
 
+    # Whichever are ticked, so that the list below does not move at a tick.
+    offered = [tab.app] if tab else apps
     open_to_all = window.use_model(
-        lambda: t(", ", "、").join(app.name for app in coverage.apps if shell.catalogue.tools.page_tools(app))
+        lambda: t(", ", "、").join(app.name for app in offered if shell.catalogue.tools.page_tools(app))
     )
     with_page_tools = t(
-        f"Page tools are on in {open_to_all}. The agent reaches every page there that you can.",
-        f"{open_to_all}已开启页面工具，你能打开的页面，智能体都能访问。",
+        f"Page tools are on in {open_to_all}. An agent that has it reaches every page there that you can.",
+        f"{open_to_all}已开启页面工具。共享后，你能打开的页面，智能体都能访问。",
     )
 
     def tick(app: App, on: bool) -> None:
@@ -110,9 +112,9 @@ def _share_form(window: Window, dialog: Dialog, tab: Tab | None) -> Sheet:
             widgets.choice(labels.access_names(), access.value, access.set),
             widgets.muted(labels.access_meaning(access.value)),
         ),
+        widgets.notice(with_page_tools) if open_to_all else None,
         widgets.section(t("Lasts", "有效期"), lifetimes),
         covers,
-        widgets.notice(with_page_tools) if open_to_all else None,
         verb=t("Create share", "创建共享"),
         action=lambda: _unless_cancelled(dialog, create()),
     )

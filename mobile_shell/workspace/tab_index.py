@@ -2,6 +2,7 @@
 
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.logins import login_changed
+from mobile_shell.model.naming import PAGE_TOOLS
 from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import Tabs
 from mobile_shell.workspace.names import inner_name
@@ -53,12 +54,19 @@ class TabIndex:
             advice += f" Did you mean {' or '.join(meant)}?" if meant else ""
             raise Failure("no_tool", f'There is no "{name[:100]}".', advice=advice)
         tab = self.tab(prefix)
-        if tab.id != prefix:
+        inner = inner_name(prefix, name, tab.tools if kind == "tools" else ())
+        if tab.id != prefix and not (kind == "tools" and prefix == tab.app.id and _runs_in_any_tab(tab, inner)):
             reason = f'"{prefix}" is open as "{tab.id}", so the names of its {kind} start with {tab.id}__.'
             raise Failure("no_tool", reason)
         if tab.status == "login" and not tab.tools:
             raise Failure("unavailable", f"{tab.id}: {tab.detail}")
-        inner = inner_name(prefix, name, tab.tools if kind == "tools" else ())
         if renamed := self.renamed.get((prefix, kind)):
             inner = inner if inner in tab.tools else inner_name(prefix, name, renamed)
         return tab, inner
+
+
+def _runs_in_any_tab(tab: Tab, tool: str) -> bool:
+    """The engine's tools fetch what they work on. A page's own may act on what its tab shows."""
+    engine = tab.engine
+    named = (adapter["tools"] for adapter in engine.get("adapters", ()))
+    return bool(engine.get("pageTools") and tool in PAGE_TOOLS) or any(tool in tools for tools in named)

@@ -109,3 +109,18 @@ async def test_an_update_waits_on_the_apps_screen_and_says_what_each_tool_would_
         await ui.click("Close")
     finally:
         await shell.configure(desk.company)
+
+
+async def test_sharing_or_opening_an_app_says_that_its_page_tools_are_on(desk, plain):
+    ui, shell = desk.ui, desk.shell
+    shell.set_page_tools(plain.listed, True)
+    share = await shell.grants.share_workspace([], name="My agent")
+    desk.windows[0].go("share")
+    await ui.click("New share")
+    await ui.see("Page tools are on in Plain")
+    await ui.click("Cancel")
+    async with plain_host(share.url) as host:
+        call = asyncio.create_task(host.call("open_app", app="plain"))
+        await ui.see("Page tools are on, so it reaches every page")
+        await ui.click("Deny")
+        assert (await call)["isError"]

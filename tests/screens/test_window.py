@@ -1,15 +1,18 @@
 """The screens in the shell's own window, under Xvfb."""
 
 import asyncio
+import re
 
 import pytest
 
 from mobile_shell.launch import in_window
+from mobile_shell.model.adapter import Adapter
 from mobile_shell.ui import assets
 from mobile_shell.ui.app import draw
 from tests.shell.engines import qt_display, xdotool
 from tests.support.flet_ui import LONG_PRESS, assert_nothing_failed_to_draw
 from tests.support.host import eventually
+from tests.teach.window import in_qt_window
 
 # Where the sidebar has them.
 SHARE, ACTIVITY = (100, 171), (100, 215)
@@ -38,3 +41,17 @@ async def test_the_screens_take_a_click_and_a_slow_press_in_the_window(tmp_path,
         await xdotool("mouseup", 1)
         await eventually(lambda: window.place == "activity")
     assert_nothing_failed_to_draw(caplog)
+
+
+@pytest.mark.full
+async def test_an_adapter_is_exported_through_the_window_s_file_dialog(playwright, tmp_path):
+    adapter, file = Adapter.shipped("gitea"), tmp_path / "exported.json"
+    async with in_qt_window(playwright) as shown:
+        shown.demo.shell.add_adapter(shown.tab.app, "added", adapter)
+        await shown.ui.click(re.compile(r"^\d+ tools$"))
+        await shown.ui.click("Manage tools")
+        await shown.ui.click(f"Export {adapter.name}")
+        [dialog, *_] = await eventually(lambda: xdotool("search", "--onlyvisible", "--name", "Save As"), 60)
+        await xdotool("windowfocus", "--sync", dialog, "key", "ctrl+a", "type", file)
+        await xdotool("key", "Return")
+        await eventually(lambda: file.exists() and file.read_bytes() == adapter.file(), 60)

@@ -171,3 +171,19 @@ async def test_a_call_that_the_page_could_not_inspect_is_not_put_to_the_user(wor
     tab.document.ask = failing
     with pytest.raises(Failure, match="could not look"):
         await tab.document.check("submit_form", {})
+
+
+async def test_page_tools_keep_their_names_when_the_app_s_first_tab_closes(world):
+    world.shell.set_page_tools(TRIPS, True)
+    first, share = await world.open(TRIPS), await world.share(TRIPS)
+    world.shell.tabs.open(TRIPS, new=True)
+    await settle()
+    world.shell.tabs.close(first)
+    assert await world.call(share, "trips__read_page")
+    assert [await world.acts_as(share, name) for name in ("trips", "trips-2")] == [None, "ann"]
+
+
+async def test_an_agent_cannot_close_the_tab_in_which_the_user_teaches(world):
+    tab, share = await world.open(TRIPS), await world.share(TRIPS)
+    tab.on_recorded = lambda *_: None
+    assert "only they can close it" in await said(world, share, "close_app", app="trips") and not tab.closed
