@@ -271,6 +271,7 @@ async def test_a_page_that_asks_for_a_password_names_nobody(phone, relay):
         app.tag, app.routes["GET /"] = "", filled(MENUS["toggle"], "flat")
         async with phone.shared(app.url):
             password = '<main><form method="post"><input name="u"><input type="password"><button>Go</button></form>'
-            app.routes |= {"GET /": redirect("/ask"), "GET /ask": filled(MENUS["toggle"], "projects") + password}
+            app.routes["GET /"] = redirect("/authenticate")
+            app.routes["GET /authenticate"] = filled(MENUS["toggle"], "projects") + password
             assert "sign in" in await phone.refused("read_page", url="/")
             assert not await phone.offer()

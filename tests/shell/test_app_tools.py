@@ -180,7 +180,7 @@ async def test_page_tools_keep_their_names_when_the_app_s_first_tab_closes(world
     await settle()
     world.shell.tabs.close(first)
     assert await world.call(share, "trips__read_page")
-    assert [await world.acts_as(share, name) for name in ("trips", "trips-2")] == [None, "ann"]
+    assert [await world.acts_as(share, name) for name in ("trips", "trips-2")] == ["refused", "ann"]
 
 
 async def test_an_agent_cannot_close_the_tab_in_which_the_user_teaches(world):
