@@ -4,6 +4,7 @@
  */
 
 import { type Account, type EngineHost, type EngineSettings, NOBODY } from "../../engine.ts";
+import { isSignInPlace } from "../../signin.ts";
 import { Failure } from "../../wire/failures.ts";
 import { digest } from "../../wire/tokens.ts";
 import type { Fetched } from "../fetched.ts";
@@ -44,6 +45,10 @@ function ruled(user: string, answer?: Fetched): Person {
   const unique = isLoginName(user) || /\d|\//.test(user) || !!shown?.unique;
   return { name, marks: `rule ${user}`, unique, byRule: true, menu: shown?.marks, layout: shown?.layout };
 }
+
+const asksForLogin = (answer: Fetched) =>
+  hasLapsed(answer) ||
+  (answer.redirected && isSignInPlace(answer.url) && !!answer.page?.querySelector("[type=password]"));
 
 const isLapse = (thrown: unknown) => thrown instanceof Failure && thrown.advice === signInNeeded().advice;
 
@@ -127,7 +132,7 @@ export class Accounts {
       const answer = await this.#site.send({ url }, call, { unchecked: true });
       const { page, status } = answer;
       // A page that asks for a password may have the menu of another of the app's logins.
-      const shown = page && !hasLapsed(answer) && shownOn(page);
+      const shown = page && !asksForLogin(answer) && shownOn(page);
       const user = this.rule?.readsScreen && this.rule.read(answer);
       if (user) {
         this.memory.note({ url });
@@ -141,7 +146,7 @@ export class Accounts {
       if (status >= 500 || status === 429) throw statusFailure(answer);
       if (url === known && status >= 400) missing = answer;
       isThere ||= status < 400;
-      if (shown || !(hasLapsed(answer) || (page && isAnonymous(page)))) continue;
+      if (shown || !(asksForLogin(answer) || (page && isAnonymous(page)))) continue;
       if (url === known) return null;
       // Some apps serve everyone the page for visitors, and a script then draws the account.
       if (!onScreen || answer.redirected || status === 401) found = null;
