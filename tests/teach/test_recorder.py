@@ -181,6 +181,30 @@ async def test_the_answer_is_not_found_by_the_class_of_a_transition(lesson_in):
     assert lesson.events("pointed")[0].selectors[0] == "div.hits table"
 
 
+async def test_the_answer_is_not_found_by_a_label_that_names_what_is_on_screen(lesson_in):
+    lesson = await lesson_in("<table aria-label='Orders of Acme'><tr><td>One</table><form><input name=q></form>")
+    async with lesson.showing() as page:
+        await page.fill("[name=q]", "milk")
+        await page.keyboard.press("Enter")
+    draft = await lesson.point("td")
+
+    assert "table" in json.dumps(draft.adapter) and "Acme" not in json.dumps(draft.adapter)
+
+
+@pytest.mark.parametrize("row", ["<input type=hidden name=f{}>", "<input hidden name=f{}>"])
+async def test_the_search_for_labels_grows_in_step_with_a_form(lesson_in, row):
+    rows = "".join(map(row.format, range(500)))
+    lesson = await lesson_in(f"<form method=post onsubmit='return false'><div>{rows}</div></form>")
+    count = """() => {
+        let calls = 0;
+        const { matches } = Element.prototype;
+        Element.prototype.matches = function (selector) { calls++; return matches.call(this, selector) };
+        document.forms[0].requestSubmit();
+        return calls }"""
+    await lesson.start()
+    assert await lesson.page.evaluate(count) < 500 * 50
+
+
 async def test_text_that_was_typed_before_teach_is_kept_and_recorded(lesson_in):
     lesson = await lesson_in(FORM)
     await lesson.page.fill("[name=title]", "Typed early")

@@ -7,6 +7,7 @@ import { lineOf, matches } from "../forms/text.ts";
 const MAX_LABEL = 200;
 /** How far from a field its label may be. */
 const LEVELS = 4;
+const SIBLINGS = 20;
 const HEADING = "label,legend,th,dt,h2,h3,h4,h5,h6,strong,b,[class*=label i],[class*=title i]";
 const FIELD = "input:not([type=hidden],[type=submit],[type=button]),select,textarea";
 
@@ -39,13 +40,14 @@ export function nameBeside(members: Element[]): string {
   let part = members[0] as Element;
   for (let level = 0; level < LEVELS; level++) {
     if (part.localName === "td") return cellName(part as HTMLTableCellElement);
-    for (let before = part.previousElementSibling; before; before = before.previousElementSibling) {
+    let before = part.previousElementSibling;
+    for (let count = 0; before && count < SIBLINGS; count++, before = before.previousElementSibling) {
       if (matches(before, FIELD) || before.querySelector(FIELD)) {
         if (before.getClientRects().length) return "";
       } else if (matches(before, HEADING) && textOf(before)) return textOf(before);
     }
     const box = part.parentElement;
-    if (!box || /^(form|body)$/.test(box.localName)) break;
+    if (!box || /^(form|body)$/.test(box.localName) || box.children[SIBLINGS + members.length]) break;
     if ([...box.querySelectorAll(FIELD)].some((one) => !own.has(one) && one.getClientRects().length)) break;
     part = box;
   }
@@ -57,6 +59,7 @@ export const choiceLabel = (control: Control): string =>
 
 export function fieldLabel(members: Control[]): string {
   const control = members[0] as Control;
+  if (control.type === "hidden") return "";
   if (members[1]) {
     const group = control.closest("[role=radiogroup],[role=group]");
     return (group && spokenName(group)) || nameBeside(members) || textOf(control.closest("fieldset")?.children[0]);

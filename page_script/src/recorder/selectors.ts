@@ -5,7 +5,8 @@ import { attribute } from "../forms/controls.ts";
 /** Names that a tool made up, or that stand for a passing state. */
 const UNSTEADY =
   /\d{2}|^(css|sc|jsx|ng|svelte)-|^[:_«]|(^|-)(active|hover(ed)?|focus(ed)?|selected|open|loading)$|-(enter|leave|exit)(-(to|from|done))?$/;
-const ATTRIBUTES = ["data-testid", "role", "aria-label"];
+/** Not `aria-label`, which is in the user's language and may name the record on screen. */
+const ATTRIBUTES = ["data-testid", "role"];
 const MAX_CLASSES = 4;
 const MAX_SELECTORS = 12;
 
