@@ -46,7 +46,7 @@ class AppTools:
         self.changed()
 
     def excluded(self, app: App) -> list[str]:
-        """The paths that page tools keep out of. What the set-up says of a site holds for every app on it."""
+        """The paths that page tools and own adapters keep out of. They hold for every app on a site."""
         apps = [*self._apps(), *self.published]
         paths: list[str] = []
         for other in _on_site(apps, app):
@@ -110,11 +110,13 @@ class AppTools:
         page_tools, adapters = self.page_tools(app), [*self.adapters(app), *extra]
         if not (page_tools or adapters):
             return {}
+        own = len(self.own_adapters(app)) + len(extra)
         return {
             "pageTools": page_tools,
             "adapters": [adapter.data for adapter in adapters],
             "origins": list(app.allowed),
             "exclude": self.excluded(app),
+            "confined": list(range(len(adapters)))[-own:] if own else [],
             "within": self.folder_kept_to(app) if page_tools else "",
             "home": web_address(app.url),
         }

@@ -13,6 +13,8 @@ export interface EngineSettings {
   origins?: string[];
   /** Paths that page tools keep out of. */
   exclude?: string[];
+  /** The places in `adapters` of those that keep to where page tools may go, since the company has not read them. */
+  confined?: number[];
   /** The one folder that page tools stay in, such as "/wiki/". Empty for none. */
   within?: string;
   /** The app's start page, where a shell knows it. */

@@ -53,6 +53,17 @@ async def test_a_removed_app_leaves_nothing_to_one_that_gets_its_id(world):
     assert tools.settings(world.shell.tabs.add_app("https://wiki.test/", "Wiki")) == {}
 
 
+async def test_only_the_set_ups_adapters_may_go_where_it_excludes(world):
+    tools, theirs = (
+        world.shell.catalogue.tools,
+        Adapter.of(NOTES.data | {"tools": {"all": NOTES.data["tools"]["notes"]}}),
+    )
+    await world.set_up(replace(LEAVE, adapters=(theirs,)))
+    assert tools.settings(LEAVE)["confined"] == []
+    tools.put(LEAVE, "notes", NOTES)
+    assert tools.settings(LEAVE, NOTES)["confined"] == [1, 2]
+
+
 async def test_what_the_company_forbids_cannot_be_reached_through_another_app(world):
     tools = world.shell.catalogue.tools
     tools.set_page_tools(PAY, True)

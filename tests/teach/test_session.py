@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from dataclasses import replace
 
 import pytest
 
@@ -56,6 +57,22 @@ async def test_an_agent_cannot_call_a_tool_that_is_on_trial(lesson_in, app):
         await lesson.page.goto(f"{app.url}/thanks")
         assert (await trial)["_meta"]["pagewire/fate"] == "unknown"
     assert not lesson.tab.refused
+
+
+@pytest.mark.parametrize(("path", "fate", "posts"), [("/save", "not_run", 1), ("/thanks", "unknown", 2)])
+async def test_a_taught_tool_keeps_out_of_what_the_company_excludes(lesson_in, app, path, fate, posts):
+    lesson = await lesson_in(NOTE)
+    await keep_note(lesson)
+    adapter, tools = lesson.session.adapter(), lesson.shell.catalogue.tools
+    name = lesson.session.save()
+    tools.restrict([replace(lesson.tab.app, exclude=(path,))])
+    try:
+        tried = await lesson.shell.teacher.run(lesson.tab.app, adapter, {"text": "a"})
+        assert (tried["_meta"]["pagewire/fate"], len(app.posts)) == (fate, posts)
+        async with agent(lesson.shell, tab=lesson.tab) as host:
+            assert "keeps this tool out" in await refusal(host, name, text="b")
+    finally:
+        tools.restrict([])
 
 
 async def test_nothing_of_a_recording_is_logged_or_outlives_the_save(lesson_in, caplog):

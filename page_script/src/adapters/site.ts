@@ -21,7 +21,11 @@ export interface SiteRequest extends Pick<RequestInit, "method" | "headers" | "b
 }
 
 /** A read needs no permit. */
-export type Caller = Pick<EngineCall, "signal"> & Partial<EngineCall>;
+export interface Caller extends Partial<EngineCall> {
+  signal: AbortSignal;
+  /** Throws a `Failure` if this call must neither ask an address nor see its answer. */
+  checkAddress?(url: URL): void;
+}
 
 export interface SendOptions {
   /** By default, whatever is not a GET or a HEAD. */
@@ -75,6 +79,7 @@ export class Site {
   /** Rejects with a `Failure`. An error status is an answer like any other. */
   async send(request: SiteRequest, call: Caller, options: SendOptions = {}): Promise<Fetched> {
     const url = this.resolve(request.url);
+    call.checkAddress?.(url);
     const { method = "GET", headers = ACCEPT, body, referrer } = request;
     const { writes = !/^(GET|HEAD)$/i.test(method) } = options;
     const stopped = new AbortController();
@@ -96,7 +101,8 @@ export class Site {
       const response = await (options.checkRedirect && !writes
         ? fetchWarily(prepared, options.checkRedirect)
         : fetch(prepared));
-      this.resolve(response.url);
+      const reached = this.resolve(response.url);
+      call.checkAddress?.(reached);
       answer = await fetchedOf(response, writes);
       if (answer.page) this.secrets.learn(answer.page);
       if (options.unchecked) return answer;

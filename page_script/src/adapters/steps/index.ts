@@ -6,6 +6,7 @@ import { Failure, reasonOf } from "../../wire/failures.ts";
 import type { Json } from "../../wire/jsonrpc.ts";
 import { MIB } from "../../wire/limits.ts";
 import { digest } from "../../wire/tokens.ts";
+import { Access } from "../access.ts";
 import { type Fetched, fetchedOf } from "../fetched.ts";
 import type { UserRule } from "../login/accounts.ts";
 import { SECRET_NAME } from "../secrets.ts";
@@ -52,11 +53,21 @@ function needsHeaders(adapter: Adapter): boolean {
   return parts.some((part) => readingsOf(adapter, part).some(({ sentHeader }) => sentHeader));
 }
 
-function toolOf(name: string, tool: AdapterTool, adapter: Adapter, site: Site, home?: string): EngineTool {
+function toolOf(
+  name: string,
+  tool: AdapterTool,
+  adapter: Adapter,
+  site: Site,
+  home?: string,
+  access?: Access,
+): EngineTool {
+  const checkAddress = (url: URL) => {
+    if (access?.isExcluded(url)) throw new Failure("denied", "The app's set-up keeps this tool out of that address.");
+  };
   const { title, description, ...work } = tool;
   const { base, values, headers, errors, signedOut } = adapter;
   const run = (input: Json, call: Caller) =>
-    new Run(tool, new Scope(site, adapter, home, tool.values, argumentsOf(tool, input)), call);
+    new Run(tool, new Scope(site, adapter, home, tool.values, argumentsOf(tool, input)), { ...call, checkAddress });
   const writes = tool.steps.filter(stepWrites);
   // A preview shows one form, which must be all that the call writes, and the same a moment later.
   const isFresh = readingsOf(adapter, tool).some(({ now, nonce }) => now || nonce);
@@ -134,10 +145,11 @@ export async function loadAdapters(
     return adapter;
   };
   const all = Promise.all(given.map((one) => load(one).catch((thrown) => faulty(one, thrown))));
-  return (await all.finally(() => loading.abort())).map((adapter) => {
+  return (await all.finally(() => loading.abort())).map((adapter, at) => {
     const { user, tools } = adapter;
+    const access = settings.confined?.includes(at) ? new Access(site, settings) : undefined;
     return {
-      tools: Object.entries(tools).map(([name, tool]) => toolOf(name, tool, adapter, site, home)),
+      tools: Object.entries(tools).map(([name, tool]) => toolOf(name, tool, adapter, site, home, access)),
       rule: user && ruleOf(user, () => new Scope(site, adapter, home)),
     };
   });
