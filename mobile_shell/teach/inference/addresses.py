@@ -10,12 +10,23 @@ from mobile_shell.teach.inference.current import target_of
 from mobile_shell.teach.inference.decisions import AGENT_GIVES, ARGUMENT, Decider, fixed
 from mobile_shell.teach.inference.exchanges import VERB_KEYS, Exchange, origin_of, path_of, query_of, segments_of
 from mobile_shell.teach.inference.markup import having, line, served_values
-from mobile_shell.teach.inference.names import is_distinctive, is_id_name, is_token_name, likeness, slug, stems, words
+from mobile_shell.teach.inference.names import (
+    UUID,
+    is_distinctive,
+    is_id_name,
+    is_token_name,
+    likeness,
+    singular,
+    slug,
+    stems,
+    vocabulary,
+    words,
+)
 from mobile_shell.teach.inference.parameters import BY_LABEL, converted, of_input, of_record, title_of
-from mobile_shell.teach.inference.plan import Parameter, Part, Plan, Source
+from mobile_shell.teach.inference.plan import Parameter, Part, Plan, Source, refusal
 from mobile_shell.teach.inference.recording import Click
 from mobile_shell.teach.inference.selectors import anchor_of
-from mobile_shell.teach.inference.showing import Showing
+from mobile_shell.teach.inference.showing import Input, Showing
 from mobile_shell.teach.inference.slots import VERBS, Slot, id_in, noun_of, slots_of, texts_of
 from mobile_shell.teach.inference.traces import in_answers, in_page, in_stores, in_writes, nonce
 from pagewire.adapters import literal
@@ -40,6 +51,16 @@ def opened(exchange: Exchange) -> list[tuple[str, str]]:
     """The kind and the id of each record that a request's own path, or the address on screen, names."""
     own = origin_of(exchange.url) + path_of(exchange.url)
     return [*_ids_in(own), *_ids_in(exchange.route)]
+
+
+def check_key(exchange: Exchange, key: str) -> None:
+    """A tool fills in values and no names, so with a record's id in a name it would always write to the shown one."""
+    ids = {value for _, value in opened(exchange) if len(value) > 1 or value == key}
+    if UUID.fullmatch(key) or not ids.isdisjoint([key, *re.findall(r"(?<=\[)\w+(?=\])", key)]):
+        raise refusal(
+            "The page puts the record's id into a field's name, where a tool cannot put another.",
+            "页面把记录编号写进了字段名，工具无法换成其他编号。",
+        )
 
 
 def record(slot: Slot, noun: str, *, sure: bool, named: bool = False) -> Source:
@@ -99,11 +120,30 @@ def _just_made(showing: Showing, slot: Slot, segment: str) -> Iterator[Source]:
         yield Source("made:link", Text("The one that an earlier step made", "前面的步骤生成的那一个"), build, sure=True)
 
 
+def is_own_value(exchange: Exchange, text: str) -> bool:
+    """Whether an answer is one record, which has the text in a field that people fill in."""
+    if exchange.document:
+        fields = (one for one, name in exchange.document.by_value.get(text, []) if name == "value")
+        return any(one.tag == "input" and one.get("type") in ("", "text", "email") for one in fields)
+    own = (path for path in exchange.paths.get(text, [])[:20] if all(isinstance(key, str) for key in path))
+    return any(len(path) < 3 and path[-1] not in ("type", "kind", "object", "model", "__typename") for path in own)
+
+
+def _is_acted_on(slot: Slot) -> bool:
+    """Whether a segment stands where addresses have a record: before what is done to it, and after a plural."""
+    segments, place = segments_of(slot.exchange.url), int(slot.place[1])
+    kind, rest = "".join(segments[place - 1 : place]), words(" ".join(segments[place + 1 :]))
+    is_changed = rest[0] in _CHANGES if rest else slot.exchange.method in ("PUT", "PATCH", "DELETE")
+    return is_changed and (singular(kind) != kind or bool(re.search(r"[\d.]", slot.text) and rest))
+
+
 def _is_name(showing: Showing, slot: Slot, prefix: str) -> bool:
     """Whether the app shows a segment as something's name, which a fixed part of its addresses is not."""
     text = slot.text
     if not text or VERBS.issuperset(words(text)):
         return False
+    if "@" in text[1:] or _is_acted_on(slot):
+        return True
     # A short random id may look like a word with a digit in it.
     if not re.fullmatch(r"[\w.@-]+", text, re.A) or (len(text) > 6 and re.search(r"\d[A-Za-z]", text)):
         return True
@@ -117,7 +157,9 @@ def _is_name(showing: Showing, slot: Slot, prefix: str) -> bool:
         is_list = path_of(source.url).rstrip("/") == prefix.rpartition("/")[0]
         if is_list or (path_of(source.url) + "/").startswith(prefix + "/") or source is slot.exchange.page:
             keys = [f"{path[-1]}" for path in source.paths.get(text, [])[:20]]
-            if any(key in ("name", "title", "key") or is_id_name(key) for key in keys):
+            if any(key in _NAMING or is_id_name(key) for key in keys):
+                return True
+            if (source.document or path_of(source.url).rstrip("/") == prefix) and is_own_value(source, text):
                 return True
             if not (document := source.document):
                 continue
@@ -133,6 +175,15 @@ def _is_name(showing: Showing, slot: Slot, prefix: str) -> bool:
 
 
 _TITLES = [("name",), ("title",), ("slug",)]
+_NAMING = vocabulary("name title key login username handle code")
+_CHANGES = vocabulary("edit change update delete remove destroy")
+
+
+def _came_with(showing: Showing, typed: Input, slot: Slot) -> bool:
+    """Whether a segment was unknown until something was typed."""
+    page = slot.exchange.page
+    on_page = page and f"/{slot.text}" in page.text and page.index < typed.index
+    return typed.index < showing.first_seen.get(slot.text, slot.exchange.index) and not on_page
 
 
 def _segment(decider: Decider, exchange: Exchange, segments: list[str], place: int) -> str:
@@ -142,9 +193,7 @@ def _segment(decider: Decider, exchange: Exchange, segments: list[str], place: i
     whole = Slot(exchange, ("path", place), noun, segment)
     made = [*in_writes(showing, whole), *_just_made(showing, whole, segment)] if segment else []
     for one in showing.inputs_at(exchange) if segment else ():
-        is_new = one.index < showing.first_seen.get(segment, exchange.index)
-        on_page = exchange.page and f"/{segment}" in exchange.page.text and exchange.page.index < one.index
-        if one.text == segment and is_new and not on_page and (not found or exchange.method == "GET"):
+        if one.text == segment and _came_with(showing, one, whole) and (not found or exchange.method == "GET"):
             label = Text(f"What I gave in “{one.label}”", f"我在“{one.label}”中填写的内容")
             sure = not found and not VERBS.issuperset(words(segment))
             made.append(Source(f"input:{one.id}", label, partial(Plan.argument, parameter=of_input(one)), sure))
@@ -170,7 +219,8 @@ def _segment(decider: Decider, exchange: Exchange, segments: list[str], place: i
             f"你是在“{segment}”中操作的。始终是它，还是由智能体指定？",
         )
         named = record(whole, whole.name, sure=False, named=True)
-        return f"{decider.decide(whole, [*made, *selves, always, named], question)}"
+        kept = [] if any(_came_with(showing, one, whole) for one in showing.echoed(segment, exchange)) else [always]
+        return f"{decider.decide(whole, [*made, *selves, *kept, named], question)}"
     if any(one.sure for one in made):
         return f"{decider.decide(whole, made)}"
     slot = Slot(exchange, ("path", place), f"{noun} id", found.value)

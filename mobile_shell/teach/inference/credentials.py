@@ -34,6 +34,7 @@ _NEEDLESS = re.compile(
     r"trace(parent|state)|baggage|sentry-trace|newrelic|x-(datadog|b3|amzn-trace|newrelic|dtpc).*|hx-(current-url|target|trigger.*)"
     r"|if-(none-match|modified-since)|cache-control|pragma|accept-language|x-turbo-request-id|x-sec-purpose"
 )
+_KEYS = frozenset(["auth", "access", "credential", "credentials", "password"])
 
 
 def _signed(name: str) -> Unteachable:
@@ -70,8 +71,11 @@ def secrets_of(showing: Showing) -> set[str]:
 
 
 def is_secret(slot: Slot) -> bool:
-    cookies = slot.exchange.stores.cookies if slot.exchange.stores else {}
-    return len(slot.text) >= 8 and any(slot.text in unquote(one) for one in cookies.values())
+    """Whether the browser keeps it for this user."""
+    if not (stores := slot.exchange.stores) or len(slot.text) < 8:
+        return False
+    is_stored = slot.text in (*stores.local.values(), *stores.session.values())
+    return is_stored or any(slot.text in unquote(one) for one in stores.cookies.values())
 
 
 def _traced(showing: Showing, slot: Slot) -> list[Source]:
@@ -111,7 +115,7 @@ def _header(decider: Decider, slot: Slot) -> Any:
     is_steady = slot.text in others
     if not is_steady and (mentions(name, SIGNATURE) or re.search(r"(?i)signature=|hmac", slot.text)):
         raise _signed(name)
-    if is_token_name(name) or is_steady:
+    if is_token_name(name) or mentions(name, _KEYS) or is_steady:
         return _sent_header(name).build(decider.plan)
     if clock := list(from_clock(showing, slot)):
         return clock[0].build(decider.plan)
@@ -123,7 +127,8 @@ def _header(decider: Decider, slot: Slot) -> Any:
         return _sent_header(name).build(decider.plan)
     is_plain = slot.exchange in showing.reads and not mentions(name, PERSON)
     sent = replace(_sent_header(name), sure=False)
-    return decider.decide(slot, [*traced, sent, fixed(slot, sure=is_plain), argument(slot), left_out()])
+    kept = [] if is_secret(slot) or showing.echoed(slot.text, slot.exchange) else [fixed(slot, sure=is_plain)]
+    return decider.decide(slot, [*traced, sent, *kept, argument(slot), left_out()])
 
 
 def headers_of(decider: Decider, exchange: Exchange) -> Part:

@@ -58,8 +58,8 @@ class Decider:
         self.plan = plan
         self.earlier = earlier
         self.observations: Observations = {}
-        #: What the person said of a value holds wherever it is sent.
-        self._decided: dict[tuple[str, str], str] = {}
+        #: What the person said of a value holds wherever it is sent, unless they gave it in some place.
+        self._decided: dict[tuple[object, ...], str] = {}
 
     def _role(self, slot: Slot) -> str:
         steps = self.plan.showing.steps
@@ -109,12 +109,15 @@ class Decider:
         if len(viable) == 1:
             return viable[0].build(self.plan)
         by_id = {source.id: source for source in viable}
-        same = slot.name, slot.text
+        was_given = any(id.startswith(("input:", "pick:", "around:")) for id in by_id) and slot.place[0] != "path"
+        same = slot.name, slot.text, was_given and (slot.exchange, slot.place)
         if self._decided.get(same) not in by_id:
             name, value = slot.name or "value", quoted(slot)
+            around = " ".join(f"{key + 1 if isinstance(key, int) else key}" for key in slot.place[1:-1])
+            around = around and f" ({around})"
             question = question or Text(
-                f"The app was sent “{value}” as “{name}”. Where should that come from?",
-                f"应用收到的“{name}”是“{value}”。这个值应该从哪里来？",
+                f"The app was sent “{value}” as “{name}”{around}. Where should that come from?",
+                f"应用收到的“{name}”{around}是“{value}”。这个值应该从哪里来？",
             )
             id = ":".join(map(str, (self._role(slot), *slot.place, slot.name)))
             options = [Option(source.id, source.label) for source in viable]

@@ -1,7 +1,7 @@
 """Turns showings and answers into a draft tool."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from mobile_shell.teach.inference.credentials import secrets_of
@@ -10,7 +10,16 @@ from mobile_shell.teach.inference.exchanges import Exchange, origin_of, path_of,
 from mobile_shell.teach.inference.names import is_distinctive
 from mobile_shell.teach.inference.naming import name_and_description
 from mobile_shell.teach.inference.outcomes import Answers, Argument, Draft, Option, Outcome
-from mobile_shell.teach.inference.plan import Part, Plan, Unteachable, refusal, show_again
+from mobile_shell.teach.inference.plan import (
+    MAX_QUESTIONS,
+    MAX_STEPS,
+    Part,
+    Plan,
+    Unteachable,
+    refusal,
+    show_again,
+    too_many_steps,
+)
 from mobile_shell.teach.inference.recording import Click, Recording, Socket, Submit
 from mobile_shell.teach.inference.results import answering, result_of
 from mobile_shell.teach.inference.selection import Selection, carried, select
@@ -22,12 +31,12 @@ from pagewire.wording import Text
 
 
 def infer(
-    recordings: Sequence[Recording], answers: Answers | None = None, *, app: str = "App", origins: Collection[str] = ()
+    recordings: Sequence[Recording], answers: Answers | None = None, *, app: str = "App", origins: Sequence[str] = ()
 ) -> Outcome:
     """The last recording is the task, and earlier ones settle what it leaves open.
 
     The same input gives the same outcome, so call it again after each answer. `app` names the adapter, and `origins`
-    are the app's, besides that of the first page.
+    are the app's, that of its start page first. Without them it has that of the first page.
     """
     answers = answers or Answers()
     earlier: list[Observations] = []
@@ -72,15 +81,18 @@ def _belongs(plan: Plan, exchange: Exchange, place: int) -> bool:
     return plan.ask(f"step:{place}:{exchange.shape}", text, options) == "yes"
 
 
-def _only_searches(plan: Plan, exchange: Exchange) -> bool:
+def _ask_if_it_reads(plan: Plan, exchange: Exchange) -> None:
+    """`_main_steps` acts on the answer."""
+    what = f"{exchange.method} {path_of(exchange.url)}"
     text = Text(
-        "Does this task only look things up, or does it change something?", "这个任务只是查询，还是会更改内容？"
+        f"The page sent {what}. Does that only look things up, or does it change something?",
+        f"页面发送了 {what}。它只是查询，还是会更改内容？",
     )
     options = [
         Option("reads", Text("It only looks things up", "只是查询")),
         Option("writes", Text("It changes something", "会更改内容")),
     ]
-    return plan.ask(f"reads:{exchange.shape}", text, options) == "reads"
+    plan.ask(f"reads:{exchange.shape}", text, options)
 
 
 def _main_steps(plan: Plan, selection: Selection) -> list[Exchange]:
@@ -90,6 +102,8 @@ def _main_steps(plan: Plan, selection: Selection) -> list[Exchange]:
             "The app refused what you sent, so there is no good example. Show the task again, to its end.",
             "应用拒绝了你提交的内容，因此没有可用的示例。请再完整地演示一次。",
         )
+    if len(selection.writes) > MAX_STEPS + MAX_QUESTIONS:
+        raise too_many_steps()
     if selection.writes:
         return selection.writes
     if selection.foreign:
@@ -104,9 +118,10 @@ def _main_steps(plan: Plan, selection: Selection) -> list[Exchange]:
             "Nothing was sent to the app. Press Teach first, then do the task to its end.",
             "没有向应用发送任何内容。请先按“教学”，再把任务做完。",
         )
-    if exchange in selection.searches and not _only_searches(plan, exchange):
-        showing.reads.remove(exchange)
-    return [exchange]
+    latest = {one.shape: one for one in sorted(selection.unsure, key=lambda one: one.index)}.values()
+    acting = [one for one in latest if plan.answers.chosen.get(f"reads:{one.shape}") == "writes"]
+    showing.reads.difference_update(acting)
+    return sorted(acting, key=lambda one: one.index) or [exchange]
 
 
 def _planned(showing: Showing, answers: Answers, earlier: list[Observations]) -> Decider:
@@ -124,6 +139,9 @@ def _planned(showing: Showing, answers: Answers, earlier: list[Observations]) ->
             plan.step(exchange)
     if not plan.steps:
         plan.step(showing.steps[-1])
+    for exchange in plan.steps if not selection.writes else ():
+        if exchange in selection.unsure:
+            _ask_if_it_reads(plan, exchange)
     if selection.left_out:
         count = selection.left_out
         plan.note(

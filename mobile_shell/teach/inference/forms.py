@@ -5,18 +5,19 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from mobile_shell.teach.inference.addresses import path_template
+from mobile_shell.teach.inference.addresses import check_key, path_template
 from mobile_shell.teach.inference.credentials import headers_of
 from mobile_shell.teach.inference.dates import dates_in
 from mobile_shell.teach.inference.decisions import AGENT_GIVES, ARGUMENT, Decider, fixed, left_out
 from mobile_shell.teach.inference.exchanges import Exchange, json_in, path_of, text_of
 from mobile_shell.teach.inference.lookups import lookups
 from mobile_shell.teach.inference.markup import having, served_values
-from mobile_shell.teach.inference.names import is_token_name, likeness, slug
+from mobile_shell.teach.inference.names import is_id_name, is_token_name, likeness, looks_random, slug
 from mobile_shell.teach.inference.parameters import given, labels_of, of_input
-from mobile_shell.teach.inference.plan import OMITTED, Part, Source
+from mobile_shell.teach.inference.plan import OMITTED, Part, Source, show_again
 from mobile_shell.teach.inference.prefilled import prefill_of
 from mobile_shell.teach.inference.recording import Field, Submit
+from mobile_shell.teach.inference.selectors import in_row
 from mobile_shell.teach.inference.served import Served, form_selector, served_form
 from mobile_shell.teach.inference.showing import Input, Showing
 from mobile_shell.teach.inference.slots import Slot, is_branch, leaves_of, parts_of
@@ -106,6 +107,7 @@ class _Form:
         is_derived = any(
             slug(edit.text) in slug(slot.text) for edit in self.edits.values() if slug(edit.text) and not edit.indirect
         )
+        is_derived = is_derived or any(not edit.indirect for edit in showing.echoed(slot.text, self.exchange))
         sources = [*(match.source(sure=False) for match in matches), own, replace(left_out(), label=_AS_SERVED)]
         question = Text(
             f"The page filled in “{one.label}” by itself. Where should that come from?",
@@ -129,6 +131,8 @@ class _Form:
             one = edit
         if field.type == "file" and not one.texts:
             return
+        if isinstance(field.value, bool):
+            self._check_box(name)
         if isinstance(field.value, list) and field.type != "file":
             self._choose(one, slot)
         elif not isinstance(field.value, str) or field.type in ("date", "datetime-local", "month", "number"):
@@ -146,6 +150,22 @@ class _Form:
             typed = f'input{named}[value]:not([value=""], [type=checkbox], [type=radio])'
             filled = f'{typed}, select{named}:has([selected]:not([value=""]))'
             self.expect.append({"select": filled if controls else named, "attribute": "name", "absent": True})
+        elif _INDEXED.search(name):
+            self.plan.note(
+                f"The tool always changes the row that you changed (“{name}”), and no other.",
+                f"工具始终只更改你改过的那一行（“{name}”）。",
+            )
+
+    def _check_box(self, name: str) -> None:
+        """The box of a list's only row looks like a yes or no, and would tick whichever record is there next time."""
+        control = self.served.controls[name][0]
+        value = control.get("value")
+        picks = is_id_name(name) or name.endswith("[]") or "select" in name.lower()
+        if in_row(control) and (value.isdigit() or looks_random(value)) and (picks or value not in ("0", "1")):
+            raise show_again(
+                "You ticked the only row of a list. Show the task again on a list with several rows.",
+                "你勾选了列表中唯一的一行。请在有多行的列表中再演示一次。",
+            )
 
     def fill(self) -> None:
         shown = self._shown()
@@ -168,6 +188,7 @@ class _Form:
                 if (value := values.value(slot)) is not OMITTED:
                     self.extra[slot.name] = value
         for name in (*self.fields, *self.extra):
+            check_key(self.exchange, name)
             self._guard(name)
 
 

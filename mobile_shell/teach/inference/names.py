@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from urllib.parse import unquote
 
 _FILLER = frozenset(["id", "ids", "pk", "uuid", "the", "a", "of", "to", "data", "value", "input", "field", "is", "txt"])
 
@@ -45,6 +46,13 @@ def vocabulary(text: str) -> frozenset[str]:
 def slug(text: str) -> str:
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
     return "-".join(re.findall(r"[a-z0-9]+", plain.lower()))
+
+
+def folded(text: str) -> str:
+    """Its words between spaces, without case, accents, escapes and punctuation. Each Chinese character is a word."""
+    plain = re.sub(r"\\u([\da-fA-F]{4})", lambda found: chr(int(found[1], 16)), unquote(text))
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", plain)).casefold()
+    return " ".join(["", *re.findall(r"[a-z0-9]+|[^\W_]", plain), ""])
 
 
 def identifier(text: str) -> str:

@@ -87,7 +87,7 @@ def of_slot(slot: Slot) -> Parameter:
     schema: Part = {"type": kinds.get(type(first), "string")}
     is_list = isinstance(slot.value, list)
     return Parameter(
-        ("value", slot.name, slot.text),
+        ("value", slot.name, slot.text, slot.place[1:-1]),
         title_of(slot),
         schema=schema | ({"list": True} if is_list else {}),
         shown=None if isinstance(first, File) else slot.value,

@@ -16,6 +16,7 @@ from pagewire.wording import Text
 Part = dict[str, Any]
 
 MAX_STEPS = 30
+MAX_QUESTIONS = 40
 
 
 class Unteachable(Exception):
@@ -30,6 +31,13 @@ def refusal(english: str, chinese: str) -> Unteachable:
 
 def show_again(english: str, chinese: str) -> Unteachable:
     return Unteachable(ShowAgain(Text(english, chinese)))
+
+
+def too_many_steps() -> Unteachable:
+    return refusal(
+        f"The task has more than {MAX_STEPS} steps. Teach it in parts.",
+        f"任务超过了 {MAX_STEPS} 个步骤。请分成几部分来教。",
+    )
 
 
 @dataclass(frozen=True)
@@ -139,10 +147,7 @@ class Plan:
     def step(self, exchange: Exchange) -> Part:
         if exchange not in self.steps:
             if len(self.steps) == MAX_STEPS:
-                raise refusal(
-                    f"The task has more than {MAX_STEPS} steps. Teach it in parts.",
-                    f"任务超过了 {MAX_STEPS} 个步骤。请分成几部分来教。",
-                )
+                raise too_many_steps()
             step = self.steps[exchange] = {}
             with self.absence(allowed=False):
                 step.update(self._write_step(exchange))
@@ -157,6 +162,11 @@ class Plan:
         chosen = self.answers.chosen.get(id)
         chosen = chosen if any(option.id == chosen for option in options) else None
         self.questions.setdefault(id, Question(id, text, tuple(options), chosen))
+        if len(self.questions) > MAX_QUESTIONS:
+            raise refusal(
+                f"The page sends more than {MAX_QUESTIONS} values that nothing you did explains.",
+                f"页面发送的内容中，有超过 {MAX_QUESTIONS} 个值无法由你的操作解释。",
+            )
         return chosen or options[0].id
 
     def note(self, english: str, chinese: str) -> None:

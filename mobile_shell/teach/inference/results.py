@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from mobile_shell.teach.inference.exchanges import Exchange, Path, at, pointer
 from mobile_shell.teach.inference.markup import Document, line
+from mobile_shell.teach.inference.names import folded
 from mobile_shell.teach.inference.plan import Part, Plan
 from mobile_shell.teach.inference.recording import Pointed
 from mobile_shell.teach.inference.selection import carried
@@ -77,10 +78,10 @@ def result_of(plan: Plan, exchange: Exchange) -> Part:
     if exchange.data is not None:
         return {"json": literal(pointer(_in_data(exchange, pointed))) if pointed else ""}
     if pointed and exchange.via in ("page", "form"):
-        typed = [one.text.lower() for one in plan.showing.inputs if len(one.text) > 2]
+        typed = [folded(one.text) for one in plan.showing.inputs if one.text[1:]]
         for selector in pointed.selectors:
             names = re.sub(r":nth-[a-z-]+\(\d+\)|\bh\d\b", "", selector)
-            if not re.search(r"\d", names) and not any(text in selector.lower() for text in typed):
+            if not re.search(r"\d", names) and not any(text in folded(selector) for text in typed):
                 # A search that finds nothing often has no table.
                 return {"select": literal(selector), "text": True, "default": "Nothing was found."}
         plan.note(

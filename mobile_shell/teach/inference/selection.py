@@ -20,8 +20,9 @@ _DRAFTS = vocabulary(
 _SEARCHES = vocabulary("search query find lookup list get read fetch filter load count")
 _ACTS = vocabulary(
     "delete remove destroy trash toggle approve reject close reopen archive cancel enable disable activate deactivate "
-    "publish unpublish retire restore mark vote subscribe unsubscribe assign complete"
+    "publish unpublish retire restore mark vote subscribe unsubscribe assign complete star unstar lock unlock revoke"
 )
+_MAKES = vocabulary("add create save update set new edit insert send submit")
 _SEARCH_WORDS = re.compile(r"(search|find|filter)\b|搜索|查询|查找|筛选", re.I)
 #: How many of the latest edits a request is searched for.
 _RECENT = 60
@@ -32,8 +33,8 @@ class Selection:
     writes: list[Exchange] = field(default_factory=list)
     #: Writes that may not belong to the task.
     doubtful: set[Exchange] = field(default_factory=set)
-    #: Requests that are no GET, and by their names only search.
-    searches: list[Exchange] = field(default_factory=list)
+    #: Requests that are taken for reads, and may be none: a POST with a search's name, or a GET with an action's signs.
+    unsure: list[Exchange] = field(default_factory=list)
     #: A write that the app refused, and that no later one made good.
     refused: Exchange | None = None
     #: A write that took what was typed to another site.
@@ -48,7 +49,7 @@ def graphql_of(exchange: Exchange) -> str:
     )
     body = body or exchange.body
     query = body.get("query") if isinstance(body, dict) else None
-    is_graphql = isinstance(query, str) and re.match(r"\s*(query\b|mutation\b|fragment\b|\{\s*[A-Za-z_])", query)
+    is_graphql = isinstance(query, str) and re.match(r"\s*((query|mutation|fragment)\b[^{]*)?\{\s*[A-Za-z_.#]", query)
     return f"{query}" if is_graphql else ""
 
 
@@ -58,13 +59,27 @@ def verbs_of(exchange: Exchange) -> set[str]:
     return {word for name in named for word in words(name)}
 
 
+def _has_token(exchange: Exchange) -> bool:
+    return any(is_token_name(name) or "nonce" in name for name, _ in query_of(exchange.url))
+
+
+def _may_act(showing: Showing, exchange: Exchange) -> bool:
+    """Whether a GET has one of an action's signs."""
+    verbs = verbs_of(exchange)
+    if exchange.method == "POST" or (not _SEARCHES.isdisjoint(verbs) and verbs.isdisjoint(_ACTS | _MAKES)):
+        return False
+    is_led_on = exchange.redirected and bool(exchange.gesture) and exchange.via in ("page", "form")
+    is_led_on = is_led_on and not _is_from_search_box(exchange, showing.inputs_at(exchange, _RECENT))
+    return is_led_on or _has_token(exchange) or not verbs.isdisjoint(_ACTS | _MAKES)
+
+
 def surely_reads(exchange: Exchange) -> bool:
     if exchange.method == "POST":
         return bool(graphql_of(exchange)) and not re.search(r"\bmutation\b", f"{exchange.body}")
     if exchange.method not in ("GET", "HEAD", "OPTIONS"):
         return False
     # A link that acts has a verb, and leads back to another page or carries a token. One that asks first does neither.
-    has_token = any(is_token_name(name) or "nonce" in name for name, _ in query_of(exchange.url))
+    has_token = _has_token(exchange)
     acts = isinstance(exchange.gesture, Click) and not _ACTS.isdisjoint(verbs_of(exchange))
     return not (acts and (exchange.redirected or has_token or (exchange.via != "page" and not exchange.document)))
 
@@ -142,6 +157,7 @@ def select(showing: Showing) -> Selection:
         if surely_reads(exchange):
             if is_own and exchange.method != "OPTIONS":
                 showing.reads.add(exchange)
+                selection.unsure += [exchange] * _may_act(showing, exchange)
         elif is_own:
             typed[exchange] = carried(showing, exchange)
         elif isinstance(exchange.gesture, Click | Submit) and carried(showing, exchange):
@@ -167,7 +183,7 @@ def select(showing: Showing) -> Selection:
         elif exchange.method == "POST" and _may_read(exchange, verbs, inputs):
             showing.reads.add(exchange)
             if _DRAFTS.isdisjoint(verbs) or not is_repeated:
-                selection.searches.insert(0, exchange)
+                selection.unsure.append(exchange)
         elif not is_form and is_repeated and (is_chore or _is_redone(exchange, targets)):
             pass
         elif is_form or fields or (exchange.gesture and not is_chore):
@@ -198,7 +214,7 @@ def _may_read(exchange: Exchange, verbs: set[str], inputs: list[Input]) -> bool:
     if (_SEARCHES | _DRAFTS).isdisjoint(verbs) and not _is_from_search_box(exchange, inputs):
         return False
     # A name such as `list` or `draft` is also that of a thing that can be made.
-    makes = not verbs.isdisjoint(_ACTS | {"add", "create", "save", "update", "set", "new", "edit"})
+    makes = not verbs.isdisjoint(_ACTS | _MAKES)
     return not (makes or exchange.status == 201 or exchange.redirected)
 
 

@@ -2,14 +2,17 @@
 
 import re
 import sys
+from base64 import b64decode
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from mobile_shell.teach.inference.exchanges import Exchange, exchanges_of, origin_of, segments_of, text_of
 from mobile_shell.teach.inference.markup import line
+from mobile_shell.teach.inference.names import folded, is_distinctive
 from mobile_shell.teach.inference.recording import Click, Edit, Field, Page, Pointed, Recording, Route
 
 #: How far back a value's source is looked for, so that time grows in step with the recording.
@@ -17,6 +20,8 @@ MAX_INPUTS = 200
 MAX_SOURCES = 100
 MAX_ALIKE = 25
 MAX_CLICKS = 20
+#: Characters of all of a request's sources. Parsed, they take about thirty times as many bytes.
+MAX_SOURCE_TEXT = 4_000_000
 
 _NO_NAMES = ("all", "any", "none", "select", "choose", "optional", "全部", "请选择", "请输入")
 
@@ -36,6 +41,8 @@ class Input:
     indirect: bool = False
     #: Where the field was changed again.
     until: int = sys.maxsize
+    #: Which of the page's fields with its label it is, in the order in which they were filled.
+    ordinal: int = 1
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -60,14 +67,20 @@ class Input:
         value = self.field.value
         return [one for one in (map(text_of, value) if isinstance(value, list) else [self.text]) if one]
 
+    @cached_property
+    def words(self) -> str:
+        """What was typed, folded. Empty if it could be met by chance."""
+        return folded(self.text) if is_distinctive(self.text) and folded(self.text).strip() else ""
+
 
 class Showing:
-    def __init__(self, recording: Recording, origins: Collection[str] = ()) -> None:
+    def __init__(self, recording: Recording, origins: Sequence[str] = ()) -> None:
         self.events = recording.events
         self.exchanges = exchanges_of(recording)
         pages = [event for event in self.events if isinstance(event, Page)]
         self.zone = max(-1439, min(1439, pages[0].zone)) if pages else 0
-        self.origin = origin_of(pages[0].url) if pages else ""
+        #: Where a tool's paths start.
+        self.origin = origin_of(origins[0] if origins else pages[0].url if pages else "")
         self.origins = {self.origin, *map(origin_of, origins)}
         self.pointed = next((event for event in reversed(self.events) if isinstance(event, Pointed)), None)
         self.clicks = [(index, event) for index, event in enumerate(self.events) if isinstance(event, Click)]
@@ -80,7 +93,7 @@ class Showing:
     def _inputs(self) -> list[Input]:
         inputs: list[Input] = []
         latest: dict[str, Input] = {}
-        counts: Counter[str] = Counter()
+        counts: Counter[object] = Counter()
         page = screen = 0
         for index, event in enumerate(self.events):
             if isinstance(event, Page):
@@ -90,12 +103,14 @@ class Showing:
             elif isinstance(event, Edit) and event.field.type != "hidden":
                 field = event.field
                 if earlier := latest.get(field.key):
-                    earlier.until, name = index, earlier.id
+                    earlier.until, name, ordinal = index, earlier.id, earlier.ordinal
                 else:
                     name = field.name or field.label or field.id
                     counts[name] += 1
                     name = f"{name}#{counts[name]}"
-                latest[field.key] = Input(index, field, name, page, screen, event.indirect)
+                    counts["label", field.label] += 1
+                    ordinal = counts["label", field.label] if field.label else 1
+                latest[field.key] = Input(index, field, name, page, screen, event.indirect, ordinal=ordinal)
                 inputs.append(latest[field.key])
         return inputs
 
@@ -115,6 +130,13 @@ class Showing:
         end = bisect_left(self._settled, exchange.index, key=lambda one: one.index)
         return [one for one in self._settled[max(0, end - count) : end][::-1] if one.until > exchange.index]
 
+    def echoed(self, text: str, exchange: Exchange) -> list[Input]:
+        """The edits before a request that a text repeats, also in another case or encoding."""
+        spellings = [folded(text)]
+        with suppress(ValueError):
+            spellings.append(folded(b64decode(text + "==", b"-_").decode()))
+        return [one for one in self.inputs_at(exchange) if one.words and any(one.words in its for its in spellings)]
+
     def clicks_before(self, exchange: Exchange) -> list[tuple[int, Click]]:
         end = bisect_left(self.clicks, exchange.index, key=lambda pair: pair[0])
         return self.clicks[max(0, end - MAX_CLICKS) : end][::-1]
@@ -124,12 +146,14 @@ class Showing:
         if exchange not in self._sources:
             found: dict[tuple[str, str, str], Exchange] = {}
             alike: Counter[str] = Counter()
+            room = MAX_SOURCE_TEXT
             for one in reversed(self.exchanges):
                 usable = one in self.reads or one in self.steps
                 if usable and one.index < exchange.index and one.status < 400 and len(found) < MAX_SOURCES:
                     key = one.method, one.url, f"{one.body}"
                     # Polling and suggestions must not crowd out the record that was loaded before them.
-                    if key not in found and alike[one.shape] < MAX_ALIKE:
+                    if key not in found and alike[one.shape] < MAX_ALIKE and len(one.text) <= room:
+                        room -= len(one.text)
                         found[key] = one
                         alike[one.shape] += 1
             self._sources[exchange] = list(found.values())

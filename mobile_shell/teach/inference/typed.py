@@ -38,6 +38,8 @@ Build = Callable[[Plan], Any]
 #: How apps write yes and no. An empty list is a field that is not sent.
 _SWITCHES: list[tuple[Any, Any]] = [(True, False), (1, 0), ("true", "false"), ("1", "0"), ("yes", "no"), ("on", [])]
 _ROW_ACTIONS = vocabulary("edit change delete remove view show details 编辑 修改 删除 查看 详情")
+#: Times of day that pages give a date which has none.
+_DAY_MARKS = frozenset(["00:00", "12:00", "23:59"])
 _PICKED_ROLES = ("option", "menuitem", "menuitemradio", "menuitemcheckbox", "radio", "treeitem")
 
 
@@ -110,6 +112,12 @@ def _date(showing: Showing, one: Input, slot: Slot) -> Build | None:
     }
     if not fitting:
         return None
+    first, its = next(iter(fitting.items()))
+    clock = f"{first.local(zone):%H:%M}" if first.has_time and not its.has_time else ""
+    timed = next((other for other in showing.inputs_at(slot.exchange) if clock and other.text == clock), None)
+    # Any other time of day was given in another form, or was the clock's.
+    if clock and not timed and _DAY_MARKS.isdisjoint([clock, f"{first.moment:%H:%M}"]):
+        return None
 
     def build(plan: Plan) -> str:
         way = which_date(plan, one.label, slot.text, list(fitting))
@@ -118,7 +126,10 @@ def _date(showing: Showing, one: Input, slot: Slot) -> Build | None:
             template, reading = plan.argument(as_moment(of_input(one), mine)), way.reading
         else:
             time, reading = way.of_day(mine.moment.date(), zone) or ("", {})
-            template = plan.argument(as_day(of_input(one), mine.moment.date().isoformat())) + time
+            template = plan.argument(as_day(of_input(one), mine.moment.date().isoformat()))
+            if timed:
+                time, reading = f"T{plan.argument(replace(of_input(timed), description='As HH:MM.'))}:00", way.reading
+            template += time
         number = typed_like(slot) if not isinstance(slot.value, str) else {}
         return plan.value(slot.name, {"value": template} | reading | number)
 
@@ -143,6 +154,8 @@ def _text(one: Input, slot: Slot) -> Build | None:
     if not typed and slot.value is None:
         return lambda plan: plan.argument(parameter)
     if typed == sent or (number is not None and number == number_in(sent)) or line(typed).lower() == sent.lower():
+        if line(typed) != line(sent) and number is None:
+            parameter = replace(parameter, description=f"In {'upper' if sent.isupper() else 'lower'} case.")
         return lambda plan: given(plan, parameter, slot)
     if (
         typed
@@ -204,7 +217,8 @@ def _of_input(showing: Showing, one: Input, slot: Slot) -> Match | None:
                 return None
     if not build:
         return None
-    label = Text(f"What I gave in “{one.label}”", f"我在“{one.label}”中填写的内容")
+    which = f" ({one.ordinal})" * (one.ordinal > 1)
+    label = Text(f"What I gave in “{one.label}”{which}", f"我在“{one.label}”{which}中填写的内容")
     alike = likeness(slot.name, *one.names)
     is_worth = alike or not slot.is_blank or (slot.text == one.text != "") or isinstance(value, bool)
     return Match(f"input:{one.id}", label, build, one.index, one.screen, alike, distinctive) if is_worth else None

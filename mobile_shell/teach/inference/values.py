@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote_plus
 
-from mobile_shell.teach.inference.addresses import as_opened, noun_for, record, token_of_link
+from mobile_shell.teach.inference.addresses import as_opened, check_key, noun_for, record, token_of_link
 from mobile_shell.teach.inference.credentials import credential, is_credential, is_secret, password
 from mobile_shell.teach.inference.current import KEEP, Record, from_form, in_record, reading_of, record_of, target_of
 from mobile_shell.teach.inference.dates import dates_in
@@ -40,6 +40,8 @@ from mobile_shell.teach.inference.traces import (
 from mobile_shell.teach.inference.typed import Match, matches_of
 from pagewire.adapters import literal
 
+MAX_VALUES = 2000
+
 _CHANGES = vocabulary("update edit modify change")
 _PROTOCOL = frozenset(["jsonrpc", "__typename", "utf8", "_charset_", "commit", *VERB_KEYS])
 
@@ -53,6 +55,11 @@ class Values:
         self.exchange = exchange
         self.reads = exchange in self.showing.reads
         self.slots = {slot.place: slot for slot in (slots_of(exchange) if slots is None else slots)}
+        if len(self.slots) > MAX_VALUES:
+            raise refusal(
+                f"The page sends more than {MAX_VALUES:,} values in one request.",
+                f"页面在一个请求中发送了超过 {MAX_VALUES:,} 个值。",
+            )
         self.record = None if self.reads or slots is not None else record_of(self.showing, exchange)
         self.prefill = None if self.reads or slots is not None else prefill_of(self.showing, exchange)
         self._is_part = slots is not None
@@ -178,7 +185,11 @@ class Values:
         ids = [slot for slot in self.slots.values() if is_id_name(slot.name) and not slot.is_blank]
         is_named = target_of(self.exchange) or any(not stems(slot.name) for slot in ids)
         changes = self.exchange.method in ("PUT", "PATCH") or not _CHANGES.isdisjoint(verbs_of(self.exchange))
-        return not self.reads and bool(is_named or changes or self.prefill)
+        edits = (one for one in self.showing.inputs_at(self.exchange) if f"input:{one.id}" in self._rivals)
+        was_filled = any(
+            one.field.type in ("text", "textarea") and is_distinctive(f"{one.field.before}") for one in edits
+        )
+        return not self.reads and bool(is_named or changes or self.prefill or was_filled)
 
     def _sources(self, slot: Slot) -> list[Source]:
         showing = self.showing
@@ -217,8 +228,11 @@ class Values:
         traced += from_clock(showing, slot)
         if typed and self._may_be_given(slot, is_opened=any(one.sure for one in own)):
             traced = [replace(one, sure=False) for one in traced]
-        elif not typed and self.reads and not any(one.sure for one in traced) and (plain := for_read(self.plan, slot)):
-            return plain
+        elif not typed and self.reads and not any(one.sure for one in traced):
+            # A day soon goes stale, and what the browser keeps is the user's own.
+            is_passing = dates_in(slot.text) or any(one.id == "now" or is_secret(slot) for one in traced)
+            if not is_passing:
+                return for_read(self.plan, slot)
         return [*typed, *traced, *self._guesses(slot, traced)]
 
     def _may_be_given(self, slot: Slot, *, is_opened: bool) -> bool:
@@ -275,7 +289,9 @@ class Values:
         return guesses
 
     def _was_typed(self, slot: Slot) -> bool:
-        return any(match.is_distinctive and self._is_free(match) for match in self._matches.get(slot.place, []))
+        if matches := self._matches.get(slot.place):
+            return any(match.is_distinctive and self._is_free(match) for match in matches)
+        return bool(self.showing.echoed(slot.text, self.exchange))
 
     def value(self, slot: Slot, *, merged: bool = False) -> Any:
         """What stands for the slot in a step. With `merged`, what the record holds is there already."""
@@ -300,6 +316,7 @@ class Values:
         keys = sorted(slot.value, key=lambda key: token_of_link(self.showing, slot.child(key)) is not None)
         for key in keys:
             if (member := self.value(slot.child(key), merged=merges)) is not OMITTED:
+                check_key(self.exchange, key)
                 found[key] = member
         return found if found or not merges else OMITTED
 
