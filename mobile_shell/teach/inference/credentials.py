@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
+from mobile_shell.teach.inference.addresses import as_opened
 from mobile_shell.teach.inference.decisions import AGENT_GIVES, ARGUMENT, Decider, argument, fixed, left_out
 from mobile_shell.teach.inference.exchanges import Exchange
 from mobile_shell.teach.inference.names import (
@@ -115,6 +116,8 @@ def _header(decider: Decider, slot: Slot) -> Any:
     is_steady = slot.text in others
     if not is_steady and (mentions(name, SIGNATURE) or re.search(r"(?i)signature=|hmac", slot.text)):
         raise _signed(name)
+    if not is_token_name(name) and (own := list(as_opened(slot))):
+        return decider.decide(slot, [*own, replace(_sent_header(name), sure=False)])
     if is_token_name(name) or mentions(name, _KEYS) or is_steady:
         return _sent_header(name).build(decider.plan)
     if clock := list(from_clock(showing, slot)):

@@ -23,9 +23,10 @@ from mobile_shell.teach.inference.names import (
 )
 from mobile_shell.teach.inference.parameters import typed_like
 from mobile_shell.teach.inference.plan import Part, Plan, Source
+from mobile_shell.teach.inference.selection import carried
 from mobile_shell.teach.inference.selectors import holder_of, in_row
 from mobile_shell.teach.inference.showing import Showing
-from mobile_shell.teach.inference.slots import Slot, name_at, noun_of, texts_of
+from mobile_shell.teach.inference.slots import Slot, id_in, name_at, noun_of, slots_of, texts_of
 from pagewire.adapters import literal
 from pagewire.wording import Text
 
@@ -44,6 +45,13 @@ def _is_self(slot: Slot, *names: str) -> bool:
     return is_person and any(mentions(name, _SELF) or name.lower() in ("user", "user id") for name in names)
 
 
+def _is_specific(showing: Showing, exchange: Exchange) -> bool:
+    """Whether a request names a record, or carries what the person gave."""
+    segments = segments_of(exchange.url)
+    in_path = any(id_in(segments, place) for place in range(len(segments)))
+    return in_path or any(is_id_name(slot.name) for slot in slots_of(exchange)) or bool(carried(showing, exchange))
+
+
 def _source(slot: Slot, where: str, name: str, reading: Part, exchange: Exchange | None = None, *more: str) -> Source:
     """`name` is what the value is called where it was found."""
     is_secret = is_token_name(slot.name) or is_token_name(name) or "nonce" in slot.name.lower()
@@ -53,6 +61,9 @@ def _source(slot: Slot, where: str, name: str, reading: Part, exchange: Exchange
     # `issue-repo-id` is half like `issue_id`, and both may be 1.
     enough = 0.5 if is_distinctive(slot.text) else 1
     sure = looks_random(slot.text) or (is_secret and len(slot.text) > 7) or (is_key and alike >= enough)
+    # What a browser keeps, or a general answer, may only say which record was open last.
+    is_loose = not exchange or where == "general"
+    sure = sure and (is_secret or slot.place[0] == "headers" or not is_loose)
     sure = sure or (is_self and (is_distinctive(slot.text) or alike > 0))
     reading = reading | (typed_like(slot) if not is_secret else {"secret": True} if exchange else {})
 
@@ -143,10 +154,11 @@ def in_answers(showing: Showing, slot: Slot) -> Iterator[Source]:
             continue
         noun = noun_of(segments_of(exchange.url))
         for path in exchange.paths.get(slot.text, [])[:_MAX_PLACES]:
+            where = "answer" if _is_specific(showing, exchange) else "general"
             name = name_at(path, noun)
             around = (noun, *map(str, path[:1])) if len(path) < 3 and not re.search(r"\d", exchange.url[-8:]) else ()
             if all(isinstance(key, str) for key in path) and _is_worth(slot, name, *around):
-                yield _source(slot, "answer", name, {"json": literal(pointer(path))}, exchange, *around)
+                yield _source(slot, where, name, {"json": literal(pointer(path))}, exchange, *around)
         for name, value in exchange.answer_headers.items():
             if value == slot.text and (name == "etag" or is_token_name(name)):
                 source = _source(slot, "header", name, {"header": name}, exchange)

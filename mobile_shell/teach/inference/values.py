@@ -131,7 +131,8 @@ class Values:
     def _typed(self, slot: Slot) -> list[Source]:
         own = self._matches.get(slot.place, [])
         is_current = bool(own and self._current(slot))
-        is_changed = bool(self.record and self.record.holds(slot)[0]) and not is_current
+        is_held, held = self.record.holds(slot) if self.record else (False, None)
+        is_changed = is_held and not is_current
         is_telling = len(slot.text) >= 8 or (is_distinctive(slot.text) and not slot.text.isascii())
         free = list(filter(self._is_free, own))
         best = [match for match in free if match.likeness == max(one.likeness for one in free)]
@@ -142,6 +143,9 @@ class Values:
             if is_current and not (match in best and (match.likeness or match.is_distinctive) and not peers):
                 continue
             if match.is_partial:
+                # The text around it would be the shown record's own.
+                if isinstance(held, str) and is_distinctive(held) and held in slot.text:
+                    continue
                 sure = match.is_distinctive
             elif match not in free:
                 sure = len(own) == 1 and is_telling

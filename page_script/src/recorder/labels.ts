@@ -59,7 +59,6 @@ export const choiceLabel = (control: Control): string =>
 
 export function fieldLabel(members: Control[]): string {
   const control = members[0] as Control;
-  if (control.type === "hidden") return "";
   if (members[1]) {
     const group = control.closest("[role=radiogroup],[role=group]");
     return (group && spokenName(group)) || nameBeside(members) || textOf(control.closest("fieldset")?.children[0]);

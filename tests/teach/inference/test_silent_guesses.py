@@ -119,6 +119,27 @@ def test_a_day_that_the_page_adds_to_a_search_is_asked_about():
     assert "2030" not in written(drafted(show, says=["now"]))
 
 
+@pytest.mark.parametrize(
+    "show", [Show(local={"selected": TOKEN}), Show().get("/api/recent", {"last": {"id": TOKEN}})], ids=["kept", "told"]
+)
+def test_a_tool_does_not_act_on_whichever_record_was_open_last(show):
+    draft = drafted(show.press("Delete").send("POST", "/api/remove", {"item": TOKEN}), says=["argument"])
+    assert replay(draft, {"item": "x"})[0]["json"] == {"item": "x"}
+
+
+def test_a_header_that_names_the_open_record_names_the_agents():
+    headers = {"x-task-id": "7"}
+    show = Show().route("/tasks/7").get("/api/notes", [], headers=headers).enter("Text", "Hello").press()
+    draft = drafted(show.send("POST", "/api/notes", {"text": "Hello"}, headers=headers))
+    assert replay(draft, {"task_id": 9, "text": "x"})[0]["headers"] == {"x-task-id": 9}
+
+
+def test_text_that_was_added_to_does_not_bring_the_shown_records_text_along():
+    show = Show().route("/tasks/7").get("/api/tasks/7", {"id": 7, "log": "Called"}).enter("Add", "Paid up").press()
+    [question] = outcome(show.send("PUT", "/api/tasks/7", {"id": 7, "log": "Called, Paid up"})).questions
+    assert [option.id for option in question.options] == ["argument", "keep"]
+
+
 def booked(time, type):
     show = Show().enter("Day", "2030-03-25", type="date").enter("Time", time, type=type).press()
     return show.send("POST", "/api/visits", {"start": "2030-03-25T14:30:00"})
