@@ -10,7 +10,7 @@ from tests.support.flet_ui import DESKTOP
 from tests.support.host import eventually
 
 # Where things are in a 1280 by 800 window.
-TOOLS, APPS, ADD_APP, OUTSIDE = (1154, 78), (100, 83), (1130, 101), (100, 780)
+TOOLS, APPS, ADD_APP, OUTSIDE = (1056, 78), (100, 83), (1130, 101), (100, 780)
 WHITE, TINT = (0xFF, 0xFF, 0xFF), (0xE8, 0xE9, 0xFF)
 
 
