@@ -1,6 +1,7 @@
 """What a taught tool does, for someone who does not read requests. `pagewire.adapters.describe` has every detail."""
 
 import json
+import re
 
 from mobile_shell.model.naming import tool_title
 from mobile_shell.teach.editing import tool_of
@@ -70,8 +71,8 @@ def _sentence(step: Part, place: Text, given: list[str]) -> Text:
     chinese = "".join(given)
     if "submit" in step:
         button = step.get("button", "")
-        # A button without a label goes by its name and value.
-        is_worded = button and "=" not in button and not names_in(button)
+        # A step most often has the button's name in the markup, such as `commit`, which no person sees.
+        is_worded = button and not re.fullmatch(r"[a-z_@][!-~]*|.*[=_].*", button) and not names_in(button)
         press = Text(f"presses “{button}”", f"按“{button}”") if is_worded else Text("sends the form", "提交表单")
         if not given:
             return Text(f"{press[0].upper()}{press[1:]}.", f"{press.chinese}。")

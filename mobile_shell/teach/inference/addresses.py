@@ -137,12 +137,33 @@ def _is_acted_on(slot: Slot) -> bool:
     return is_changed and (singular(kind) != kind or bool(re.search(r"[\d.]", slot.text) and rest))
 
 
+def _holds_others(slot: Slot) -> bool:
+    """Whether a segment is one of a kind, with more under it, as in `projects/website/issues`."""
+    segments, place = segments_of(slot.exchange.url), int(slot.place[1])
+    kind, under = "".join(segments[place - 1 : place]), "".join(segments[place + 1 : place + 2])
+    if singular(kind) == kind or not under:
+        return False
+    document = slot.exchange.document
+    is_heading = document and any(slug(one) == slug(slot.text) for one in document.headings)
+    return bool(is_heading or (singular(under) != under and stems(under)))
+
+
+def _is_the_action(showing: Showing, slot: Slot) -> bool:
+    """Whether a segment before the record's has the words of the task's button, such as "Move page"."""
+    submit = showing.steps[-1].submit
+    pressed = set(words(submit.button.label)) if submit and submit.button else set()
+    is_last = not any(segments_of(slot.exchange.url)[int(slot.place[1]) + 1 :])
+    return len(pressed) > 1 and pressed <= set(words(slot.text)) and not is_last
+
+
 def _is_name(showing: Showing, slot: Slot, prefix: str) -> bool:
     """Whether the app shows a segment as something's name, which a fixed part of its addresses is not."""
     text = slot.text
     if not text or VERBS.issuperset(words(text)):
         return False
-    if "@" in text[1:] or _is_acted_on(slot):
+    if _is_the_action(showing, slot):
+        return False
+    if "@" in text[1:] or _is_acted_on(slot) or _holds_others(slot):
         return True
     # A short random id may look like a word with a digit in it.
     if not re.fullmatch(r"[\w.@-]+", text, re.A) or (len(text) > 6 and re.search(r"\d[A-Za-z]", text)):
@@ -207,9 +228,12 @@ def _segment(decider: Decider, exchange: Exchange, segments: list[str], place: i
         prefix = "/".join(path_of(exchange.url).split("/")[: place + 2])
         is_name = _is_name(showing, whole, prefix)
         selves = [replace(one, sure=False) for one in _selves(showing, whole)] if segment else []
-        always = replace(
-            fixed(whole, sure=not (is_name or selves or made)), build=lambda _: quote(segment, safe="@:,;=+$!*'()")
-        )
+
+        def keep(plan: Plan) -> str:
+            plan.places += [segment] * (is_name and segment not in plan.places)
+            return quote(segment, safe="@:,;=+$!*'()")
+
+        always = replace(fixed(whole, sure=not (is_name or selves or made)), build=keep)
         whole = replace(
             whole,
             name=noun_of(segments[place - 1 : place]) if segments[place - 1 : place] != [noun] or place > 1 else "",

@@ -98,8 +98,9 @@ def credential(showing: Showing, slot: Slot) -> Source:
     if UUID.fullmatch(slot.text) and mentions(slot.name, NONCE | {"client"}):
         return replace(nonce(slot), sure=True)
     raise refusal(
-        f"The page sent a token (“{slot.name}”) that its script made or kept to itself, so a tool cannot get one.",
-        f"页面发送了一个由脚本生成或自行保管的令牌（“{slot.name}”），工具无法取得。",
+        "The page sent a secret code with the task. Pagewire could not find where it came from, so a tool cannot get "
+        f"a new one. (The app calls this token “{slot.name}”.)",
+        f"页面发送了一个令牌，但找不到它的来源，因此工具无法取得新的。（应用称之为“{slot.name}”。）",
     )
 
 
@@ -141,7 +142,8 @@ def headers_of(decider: Decider, exchange: Exchange) -> Part:
         if _NEEDLESS.fullmatch(name) or not value or not re.fullmatch(r"[\w-]+", name, re.A):
             continue
         # The engine writes the usual types itself, a multipart body's boundary among them.
-        if name == "content-type" and (exchange.encoding != "json" or not re.match(r"[\w/.-]+\+json", value)):
+        own_type = {"json": r"[\w/.-]+\+json", "file": "application/octet-stream"}.get(exchange.encoding)
+        if name == "content-type" and not (own_type and re.match(own_type, value)):
             continue
         written = fixed(slot).build(decider.plan) if _PLAIN.fullmatch(name) else _header(decider, slot)
         if written is not OMITTED:

@@ -176,7 +176,8 @@ def _sign_of_success(exchange: Exchange, step: Part) -> Part | None:
         for text, (path, *_) in exchange.paths.items()
         if path in (("id",), ("uuid",), ("data", "id")) and text not in sent and text not in ("", "0", "null")
     ]
-    return next(({"json": one} for one in (*made, *taken)), None)
+    cut = [{key: one[key] for key in ("after", "before")} for one in step.get("take", {}).values() if "after" in one]
+    return next(iter([*({"json": one} for one in (*made, *taken)), *cut]), None)
 
 
 def _declared(argument: Argument) -> Part:
@@ -198,7 +199,7 @@ def _draft(plan: Plan, app: str) -> Draft:
         tool["result"] = result_of(plan, last)
     _note_unused(plan, only_reads(tool))
     arguments = plan.arguments()
-    name, description = name_and_description(steps, arguments, plan.records, last)
+    name, description = name_and_description(plan, steps, arguments)
     parts = {"arguments": {one.name: _declared(one) for one in arguments}, "values": plan.values}
     tool = (
         {"title": name.replace("_", " ").capitalize(), "description": description}

@@ -52,7 +52,9 @@ def of_input(one: Input) -> Parameter:
         schema |= {"format": "date"}
     elif field.type in _FORMATS:
         description = f"As {_FORMATS[field.type]}."
-    return Parameter(one, one.label, (field.name, field.id), schema, shown, description, is_required=field.required)
+    # A field that the app had filled in keeps that value if the agent gives none.
+    is_required = field.required and not one.was_filled
+    return Parameter(one, one.label, (field.name, field.id), schema, shown, description, is_required=is_required)
 
 
 def of_password(stand_in: str, label: str) -> Parameter:

@@ -8,15 +8,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mobile_shell.teach.inference.exchanges import Exchange
-from mobile_shell.teach.inference.names import identifier, is_distinctive, is_prompt
+from mobile_shell.teach.inference.names import identifier, is_distinctive, is_prompt, mentions, vocabulary
 from mobile_shell.teach.inference.outcomes import Answers, Argument, Option, Question, Refusal, ShowAgain
-from mobile_shell.teach.inference.showing import Showing
+from mobile_shell.teach.inference.showing import Input, Showing
 from pagewire.wording import Text
 
 Part = dict[str, Any]
 
 MAX_STEPS = 30
 MAX_QUESTIONS = 40
+
+#: Fields that say why a change was made, and are not the change.
+_REMARKS = vocabulary("summary reason why")
 
 
 class Unteachable(Exception):
@@ -84,6 +87,8 @@ class Plan:
         self.steps: dict[Exchange, Part] = {}
         #: Of a request that lists choices: the texts that it searches for, and the argument to search for instead.
         self.searches: dict[Exchange, tuple[str, str]] = {}
+        #: The names in addresses that the person said are always the same.
+        self.places: list[str] = []
         self._write_step = write_step
         self._parameters: dict[Hashable, tuple[str, Parameter]] = {}
         #: The arguments that some step cannot do without.
@@ -173,12 +178,25 @@ class Plan:
         if english not in self.notes:
             self.notes.append(Text(english, chinese))
 
+    def _leading(self) -> Parameter | None:
+        """The argument without which the task is pointless: its only value, or a new record's first."""
+        given = [one for _, one in self._parameters.values() if not one.is_record]
+        changes = [one for one in given if isinstance(one.identity, Input) and not mentions(one.label, _REMARKS)]
+        if len(changes) == 1 and changes[0].identity in self.replaced:
+            return changes[0]
+        is_unmarked = not self.records and not any(one.is_required for one in given)
+        return given[0] if given and (len(given) == 1 or is_unmarked) else None
+
+    @property
+    def replaced(self) -> list[Input]:
+        """The texts that were there already, and that an argument replaces."""
+        inputs = (one for one in self._parameters if isinstance(one, Input))
+        return [one for one in inputs if one.was_filled and one.field.type in ("text", "textarea", "editor")]
+
     def arguments(self) -> list[Argument]:
         """Records first, then in the order of the fields."""
         listed = sorted(self._parameters.values(), key=lambda entry: not entry[1].is_record)
-        given = [parameter for _, parameter in listed if not parameter.is_record]
-        # A task with one value is pointless without it, and a new record needs at least its first.
-        leading = given[0] if len(given) == 1 or (given and len(given) == len(listed)) else None
+        leading = self._leading()
         found = []
         for name, one in listed:
             label = name.replace("_", " ") if not one.label or self.quotes_typing(one.label) else one.label

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from mobile_shell.teach.inference.exchanges import Exchange, Path, at, pointer
 from mobile_shell.teach.inference.markup import Document, line
-from mobile_shell.teach.inference.names import folded
+from mobile_shell.teach.inference.names import folded, mentions, vocabulary
 from mobile_shell.teach.inference.plan import Part, Plan
 from mobile_shell.teach.inference.recording import Pointed
 from mobile_shell.teach.inference.selection import carried
@@ -13,6 +13,7 @@ from mobile_shell.teach.inference.showing import MAX_SOURCES, Showing
 from pagewire.adapters import literal
 
 _MAX_PIECES = 300
+_MORE = vocabulary("next more total count cursor pages pagination paging")
 
 
 def _pieces(document: Document) -> list[str]:
@@ -70,7 +71,10 @@ def _in_data(exchange: Exchange, pointed: Pointed) -> Path:
     shared = tuple(keys[0] for keys in takewhile(lambda keys: len(set(keys)) == 1, zip(*paths, strict=False)))
     shared = shared[: next((place for place, key in enumerate(shared) if isinstance(key, int)), None)]
     is_plain = not isinstance(at(exchange.data, shared), dict | list)
-    return shared[:-1] if is_plain and len(pieces) > 1 else shared
+    # What stands beside a list may say that it is only the first page.
+    around = at(exchange.data, shared[:-1])
+    is_paged = isinstance(at(exchange.data, shared), list) and shared and any(mentions(key, _MORE) for key in around)
+    return shared[:-1] if is_paged or (is_plain and len(pieces) > 1) else shared
 
 
 def result_of(plan: Plan, exchange: Exchange) -> Part:

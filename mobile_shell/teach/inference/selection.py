@@ -144,6 +144,12 @@ def _fields(inputs: list[Input]) -> set[tuple[int, str]]:
     return {(one.page, one.id) for one in inputs}
 
 
+def _trails_form(exchange: Exchange, inputs: list[Input], submitted: dict[int, list[Input]]) -> bool:
+    """Whether a script sent a form's text again, as to save a draft, while that form was already on its way."""
+    in_form = submitted.get(id(exchange.gesture), [])
+    return bool(inputs) and not exchange.submit and _fields(inputs) <= _fields(in_form)
+
+
 def select(showing: Showing) -> Selection:
     """Also notes in `showing` which requests only read."""
     selection = Selection()
@@ -164,6 +170,7 @@ def select(showing: Showing) -> Selection:
             selection.foreign = exchange
     counts = Counter(exchange.shape for exchange in typed)
     unprompted = {exchange.shape for exchange in typed if not exchange.gesture}
+    submitted = {id(exchange.submit): inputs for exchange, inputs in typed.items() if exchange.via == "form"}
     #: Of the writes that come later and are kept.
     sent: set[tuple[int, str]] = set()
     targets: set[tuple[str, str]] = set()
@@ -173,7 +180,7 @@ def select(showing: Showing) -> Selection:
         is_form = exchange.via == "form" or bool(exchange.submit)
         is_repeated = bool(fields) and fields <= sent
         is_chore = not _CHORES.isdisjoint(verbs) or (counts[exchange.shape] > 1 and exchange.shape in unprompted)
-        if _only_leads_on(exchange, typed):
+        if _only_leads_on(exchange, typed) or _trails_form(exchange, inputs, submitted):
             pass
         elif following and _is_retry(exchange, following, inputs):
             following = exchange
@@ -221,4 +228,4 @@ def _may_read(exchange: Exchange, verbs: set[str], inputs: list[Input]) -> bool:
 def _is_redone(exchange: Exchange, targets: set[tuple[str, str]]) -> bool:
     """Whether it was sent while the person typed, or a later request put the same record again."""
     replaces = exchange.method in ("PUT", "PATCH") and (exchange.method, exchange.url) in targets
-    return replaces or (isinstance(exchange.gesture, Edit) and exchange.encoding != "multipart")
+    return replaces or (isinstance(exchange.gesture, Edit) and exchange.encoding not in ("multipart", "file"))

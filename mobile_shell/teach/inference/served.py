@@ -49,8 +49,11 @@ def served_form(showing: Showing, exchange: Exchange) -> Served | None:
             same = sum(name in own and served_values(own[name]) == [value] for name, value in submit.entries)
             is_action = path_of(urljoin(page.final_url, form.get("action"))) == path_of(submit.action)
             share = len(names & fields) / len(names) if names else float(not fields and is_action)
+            # A script may add many fields to a small form, as for each file that is chosen.
+            fillable = {name for name in fields if own[name][0].get("type") != "submit"}
+            is_grown = is_action and fillable <= names and share >= 0.25
             return (
-                round(share),
+                round(share) or is_grown,
                 form.get("id") == submit.id,
                 is_action,
                 same + len(names & fields) - len(fields - names),

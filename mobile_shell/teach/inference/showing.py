@@ -52,9 +52,15 @@ class Input:
     def label(self) -> str:
         """Without a remark such as "(optional)", and whatever follows that."""
         label = re.sub(r"(?i)(?<=.)[(（](optional|required|可选|选填|必填).*", "", line(self.field.label)).strip()
+        label = re.sub(r"(?i)^optional (?=\w)", "", label)
         # A placeholder may only say what an empty field means.
         label = "" if label.lower().strip(".… ") in _NO_NAMES and self.field.name else label
         return line(label or self.field.name or self.field.id)[:80]
+
+    @property
+    def was_filled(self) -> bool:
+        before = self.field.before
+        return any(before) if isinstance(before, list) else bool(before)
 
     @cached_property
     def text(self) -> str:

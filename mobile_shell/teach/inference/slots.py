@@ -12,7 +12,7 @@ from mobile_shell.teach.inference.names import UUID, looks_random, singular, ste
 #: Segments that say what is done, or how, and not to what.
 VERBS = vocabulary(
     "add new create edit change update save delete remove destroy view show detail details index list search api rest "
-    "ajax json admin php do action aspx jsp html graphql submit"
+    "ajax json admin php do action aspx jsp html graphql submit move rename"
 )
 
 
@@ -132,7 +132,7 @@ def _is_id(text: str) -> bool:
 def noun_of(segments: list[str]) -> str:
     """What an address is about: its last word for a thing."""
     for segment in reversed(segments):
-        named = [word.rstrip("0123456789") for word in words(segment) if word not in VERBS]
+        named = [word.rstrip("0123456789") for word in words(segment.rpartition(":")[2]) if word not in VERBS]
         if (named := [word for word in named if len(word) > 1]) and not _is_id(segment):
             return " ".join([*named[:-1], singular(named[-1])])
     return ""

@@ -174,6 +174,16 @@ def _in_address(address: str, text: str) -> Iterator[tuple[str, Part]]:
     yield from ((name, {"parameter": name}) for name, value in query_of(address) if value == text)
 
 
+def _between(answer: str, text: str) -> Part | None:
+    """Finds a key in an answer that is a script or markup, by the words before its quotes."""
+    start = answer.find(text) if len(text) > 15 and " " not in text else -1
+    # A number before it may be the next record's.
+    lead = re.search(r"""[^\d\n]{3,40}(["'])$""", answer[max(0, start - 41) : max(0, start)])
+    if not lead or not answer.startswith(lead[1], start + len(text)) or answer.find(lead[0]) + len(lead[0]) != start:
+        return None
+    return {"after": lead[0], "before": lead[1]}
+
+
 def in_writes(showing: Showing, slot: Slot) -> Iterator[Source]:
     """What an earlier step of the task made."""
     for exchange in reversed(showing.steps):
@@ -187,6 +197,8 @@ def in_writes(showing: Showing, slot: Slot) -> Iterator[Source]:
         ]
         if exchange.text.strip() == slot.text:
             found.append((noun, {"json": ""} if slot.text.isdigit() else {"text": True}))
+        elif exchange.data is None and (around := _between(exchange.text, slot.text)):
+            found.append((noun, around))
         addresses: list[tuple[str, Part]] = [(exchange.answer_headers.get("location", ""), {"header": "location"})]
         addresses += [(exchange.final_url, {"address": True})] if exchange.redirected else []
         addresses += [
@@ -209,6 +221,15 @@ def in_writes(showing: Showing, slot: Slot) -> Iterator[Source]:
                 return plan.take(exchange, f"new {slot.name}", reading | typed_like(slot))
 
             yield Source(f"made:{name}", label, build, sure)
+
+
+def numbers_upload(showing: Showing, slot: Slot) -> bool:
+    """Whether it is the number of the row that the page adds to its form for an uploaded file."""
+    if slot.exchange.encoding not in ("file", "multipart") or slot.text not in ("0", "1") or slot.exchange.submit:
+        return False
+    added = (one.name for step in showing.steps if step.submit for one in step.submit.fields)
+    is_row = any(f"[{slot.text}]" in name and likeness(slot.name, name.partition("[")[0]) == 1 for name in added)
+    return is_row and slot.text not in segments_of(slot.exchange.route)
 
 
 def nonce(slot: Slot) -> Source:

@@ -26,7 +26,7 @@ from mobile_shell.teach.inference.parameters import (
     typed_like,
     which_date,
 )
-from mobile_shell.teach.inference.plan import Parameter, Plan, Source
+from mobile_shell.teach.inference.plan import Parameter, Part, Plan, Source
 from mobile_shell.teach.inference.recording import Click, File
 from mobile_shell.teach.inference.showing import Input, Showing
 from mobile_shell.teach.inference.slots import Slot
@@ -196,6 +196,17 @@ def _around(inputs: list[Input], slot: Slot) -> Match | None:
     return Match(f"around:{first.id}", label, build, first.index, first.screen, 0, is_plain, is_partial=True)
 
 
+def _about_file(one: Input, slot: Slot) -> Build | None:
+    """The name or the type of the chosen file, sent beside it."""
+    files = one.field.value
+    if not isinstance(files, list) or len(files) != 1 or not isinstance(file := files[0], File) or not slot.value:
+        return None
+    if slot.value not in (file.name, file.type):
+        return None
+    part: Part = {"json": "/name"} if slot.value == file.name else {"json": "/type", "optional": True}
+    return lambda plan: plan.value(slot.name, {"value": plan.argument(of_input(one))} | part)
+
+
 def _of_input(showing: Showing, one: Input, slot: Slot) -> Match | None:
     value = one.field.value
     is_file = bool(slot.items) and isinstance(slot.items[0], File)
@@ -203,7 +214,7 @@ def _of_input(showing: Showing, one: Input, slot: Slot) -> Match | None:
     distinctive = is_distinctive(slot.text) and not isinstance(value, bool)
     if is_file or one.field.type == "file":
         fits = is_file and one.texts == list(map(text_of, slot.items))
-        build = (lambda plan: plan.argument(of_input(one))) if fits else None
+        build = (lambda plan: plan.argument(of_input(one))) if fits else _about_file(one, slot)
     elif isinstance(value, bool):
         build = _switch(one, slot)
     elif isinstance(value, list):

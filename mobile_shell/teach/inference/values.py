@@ -36,6 +36,7 @@ from mobile_shell.teach.inference.traces import (
     in_stores,
     in_writes,
     nonce,
+    numbers_upload,
 )
 from mobile_shell.teach.inference.typed import Match, matches_of
 from pagewire.adapters import literal
@@ -203,6 +204,8 @@ class Values:
             return [searched]
         typed = self._typed(slot)
         if self._is_protocol(slot) and not any(one.sure and slot.place != ("body", "query") for one in typed):
+            return [fixed(slot, sure=True), argument(slot)]
+        if not typed and numbers_upload(showing, slot):
             return [fixed(slot, sure=True), argument(slot)]
         if self._is_way_back(slot) and not any(one.sure and one.id.startswith("input:") for one in typed):
             return [left_out(sure=True)]

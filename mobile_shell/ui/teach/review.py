@@ -108,7 +108,13 @@ def _no_tool(
         "Pagewire has saved nothing. What you did in the app itself stands.",
         "Pagewire 没有保存任何内容；你在应用中的操作仍然有效。",
     )
-    content = widgets.column(widgets.body(local(outcome.reason)), *notes, widgets.muted(kept))
+    advice = t(
+        "If the app has another way to do this, such as a plain form, start again and show that. If not, this task "
+        "stays one to do by hand.",
+        "如果应用还有别的做法（例如普通表单），请重新开始并演示那种做法。否则，这项任务仍需手动完成。",
+    )
+    reason = widgets.body(local(outcome.reason))
+    content = widgets.column(reason, *notes, widgets.body(advice, 14) if refused else None, widgets.muted(kept))
     again = t("Start again", "重新开始") if refused else t("Show it again", "再演示一次")
     leave = widgets.button(t("Stop teaching", "结束教学"), session.end, "main" if refused else "plain")
     retry = widgets.button(again, show_again, "plain" if refused else "main")

@@ -9,6 +9,7 @@ from mobile_shell.model.apps import App
 from mobile_shell.model.naming import tool_title
 from mobile_shell.teach.editing import MAX_DESCRIPTION, MAX_NAME, TOOL, Edits, name_for_agents, tool_of
 from mobile_shell.teach.inference import Argument
+from mobile_shell.teach.inference.parameters import BY_LABEL
 from mobile_shell.teach.outline import outline
 from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component, use_draft
@@ -103,6 +104,8 @@ def _kind(argument: Part) -> str:
     kind = (
         t("A date", "日期") if argument.get("format") == "date" else kinds.get(argument["type"], t("A number", "数字"))
     )
+    if "enum" in argument or argument.get("description", "").startswith(BY_LABEL):
+        kind = t("A choice", "选项")
     return t("A list", "列表") if argument.get("list") else kind
 
 

@@ -8,7 +8,7 @@ const MAIN = "main,[role=main]";
 const MENUS = "nav,[role=navigation],[role=menu],[role=menubar],.dropdown-menu,.dropdown>.menu";
 const EDGES = "header,footer,aside,[role=banner],[role=contentinfo],[role=complementary]";
 const NAMED = word("nav|(main|top|side|global)?(nav|menu)(bar|igation)?|(side|top)bar|breadcrumbs?|footer|masthead");
-const PAGING = "[rel=next],[rel=prev],[class*=pagin],[class*=pager],[aria-label*=pagin i]";
+export const PAGING = "[rel=next],[rel=prev],[class*=pagin],[class*=pager],[aria-label*=pagin i]";
 const NEWS = "dialog,[role=dialog],[role=alertdialog],[role=alert],[role=status]";
 const ENTRY = "form[method=post i] input:is([type=text],:not([type])):not([name*=search i],[name=q])";
 const MIN_LINKS = 3;

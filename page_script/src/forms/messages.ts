@@ -70,7 +70,8 @@ export function messagesOf(page: ParentNode): Messages {
         if (isBad || isGood) search(element);
       } else if (isBad) {
         const field = fieldBeside(element);
-        const said = field ? `${field}: ${text}` : text;
+        const isLabel = field && text.replace(/[\s*:：]{1,5}$/, "") === field;
+        const said = isLabel ? `${field} is marked as invalid.` : field ? `${field}: ${text}` : text;
         found.errors.push(said);
         if (isNotice || (matches(element, ".error,.errors") && !element.closest("td,li"))) found.alerts.push(said);
       } else if (isNotice || (isGood && !element.closest("td,li"))) {

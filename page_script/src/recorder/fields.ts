@@ -1,7 +1,7 @@
 /** Controls and editors as the fields of a recording. */
 
 import { attribute, type Control, isCheckable, isControl, type State, stateOf } from "../forms/controls.ts";
-import { brief, choiceLabel, fieldLabel, shownText } from "./labels.ts";
+import { brief, choiceLabel, fieldLabel, isRequired, shownText } from "./labels.ts";
 import { isPassword, type Passwords } from "./passwords.ts";
 
 const MAX_CHOICES = 500;
@@ -69,7 +69,7 @@ export class Fields {
       id: control.id,
       label: fieldLabel(members),
       type: isEditor(control) ? "editor" : isPassword(control) ? "password" : control.type,
-      required: !!control.required || attribute(control, "aria-required") === "true",
+      required: isRequired(control),
       choices,
       before: was,
       value,

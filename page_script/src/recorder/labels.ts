@@ -68,6 +68,24 @@ export function fieldLabel(members: Control[]): string {
     spokenName(control) ||
     (isCheckable(control) ? brief(control.nextSibling?.textContent) : "") ||
     nameBeside(members) ||
-    brief(["placeholder", "data-placeholder", "title"].map((name) => attribute(control, name)).find(Boolean))
+    brief(["placeholder", "data-placeholder", "title"].map((name) => attribute(control, name)).find(Boolean)) ||
+    sharedLabel(control)
   );
+}
+
+/** A label of no one control, in the box around a few that make one field. */
+function sharedLabel(control: Control): string {
+  let box = control.parentElement;
+  for (let level = 0; box && level < 2 * LEVELS && !matches(box, "form,body"); level++, box = box.parentElement) {
+    const [label, other] = box.querySelectorAll("label");
+    if (label) return other || label.control ? "" : textOf(label);
+  }
+  return "";
+}
+
+/** Many apps check on the server, and only mark the label. */
+export function isRequired(control: Control): boolean {
+  const label = control.labels?.[0];
+  const isMarked = label && (/^\s*[*＊]|[*＊][\s:：]*$/.test(lineOf(label)) || matches(label, ".required"));
+  return !!(control.required || attribute(control, "aria-required") === "true" || isMarked);
 }

@@ -3,6 +3,7 @@
 import { attribute, controlsOf, type Form } from "../../forms/controls.ts";
 import { invalid } from "../../forms/fill.ts";
 import { ACCEPT } from "../../forms/request.ts";
+import { clip } from "../../forms/text.ts";
 import { LongNumber, stringify } from "../../wire/exact.ts";
 import { type Json, object } from "../../wire/jsonrpc.ts";
 import { digest } from "../../wire/tokens.ts";
@@ -12,6 +13,7 @@ import { SECRET_NAME } from "../secrets.ts";
 import type { SiteRequest } from "../site.ts";
 import { bestOf, fileOf, listed, Misfit, quoted } from "../values.ts";
 import { type Step, stepWrites } from "./format.ts";
+import { ownLines } from "./listing.ts";
 import { select } from "./parts.ts";
 import type { Source } from "./reader.ts";
 import type { Scope } from "./scope.ts";
@@ -27,6 +29,7 @@ import {
   scalarText,
 } from "./templates.ts";
 
+const MAX_SAID = 500;
 const ACCEPT_DATA = { Accept: "application/json, text/plain, */*" };
 
 /** A server would take a file of these types for the request's fields. */
@@ -128,7 +131,15 @@ export function requestOf(step: Step, scope: Scope): SiteRequest {
   const url = step.follow ? linkOf(step, scope) : addressOf(step.get ?? (step.path as string), scope);
   const [body, type] = bodyOf(step, scope);
   const usual = { ...(step.send ? ACCEPT_DATA : ACCEPT), ...(type && { "Content-Type": type }) };
-  return { url: withQuery(url, step, scope), method: step.send, headers: headersOf(usual, step, scope), body };
+  // An app may lead back to the referrer afterwards, and the page on screen is no part of the task.
+  const referrer = step.send ? undefined : (scope.last?.url ?? "");
+  return {
+    url: withQuery(url, step, scope),
+    method: step.send,
+    headers: headersOf(usual, step, scope),
+    body,
+    referrer,
+  };
 }
 
 function selectorOf(form: Element): string {
@@ -136,7 +147,7 @@ function selectorOf(form: Element): string {
   return key ? `form[${key}=${quoted(attribute(form, key)?.split(/[?;]/)[0])}]` : "form";
 }
 
-function formIn({ page }: Source, { submit = "" }: Step, scope: Scope): Form {
+function formIn({ page, url }: Source, { submit = "" }: Step, scope: Scope): Form {
   const found = page ? select(page, needed(fillSelector(submit, scope.lookup), submit, scope)) : [];
   const forms = bestOf(
     found.filter(({ localName }) => localName === "form") as Form[],
@@ -146,7 +157,12 @@ function formIn({ page }: Source, { submit = "" }: Step, scope: Scope): Form {
   const [first] = forms;
   if (!first) {
     const others = listed((page ? select(page, "form") : []).map(selectorOf));
-    throw new Misfit(`The page has no form ${JSON.stringify(submit)}.`, `It has ${others}.`);
+    // The app may have a reason, such as a record that does not exist.
+    const said = page ? clip(scope.masker()(ownLines(page, url).join("\n")), MAX_SAID) : "";
+    throw new Misfit(
+      `The page has no form ${JSON.stringify(submit)}.`,
+      `It has ${others}.${said && ` It says:\n${said}`}`,
+    );
   }
   // Pages repeat a form above and below a list.
   const sends = (one: Form) => stringify([Element.prototype.getAttribute.call(one, "action"), [...new FormData(one)]]);

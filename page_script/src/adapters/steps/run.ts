@@ -16,6 +16,7 @@ import type { Caller, SendOptions, Site } from "../site.ts";
 import { checkSeal, submit } from "../submit.ts";
 import { Misfit } from "../values.ts";
 import { type AdapterTool, type Step, stepWrites } from "./format.ts";
+import { nextPageOf, ownLines } from "./listing.ts";
 import { described, type Source } from "./reader.ts";
 import { rehearseRequest, rehearseTake } from "./rehearsal.ts";
 import { chosenIn, formOf, requestOf } from "./requests.ts";
@@ -26,6 +27,9 @@ import { refusalIn, verdictOf } from "./verdicts.ts";
 const MAX_TEXT = 50_000;
 const MAX_MESSAGE = 2000;
 const MAX_QUERY = 300;
+/** The keys of a result that is a part of the last page, as it stands. */
+const PART = new Set(["select", "text", "default", "optional"]);
+const NOTHING = "Nothing was found.";
 /** The statuses of an address that the app may no longer have. */
 const GONE = [404, 405, 410];
 
@@ -39,7 +43,7 @@ function actionOf({ get, submit, send, path, follow }: Step): string {
 }
 
 /** Some apps tell their pages apart only by the query. */
-function placeOf({ url }: Source): string {
+function placeOf({ url }: Pick<Source, "url">): string {
   const { pathname, search } = new URL(url);
   const pairs = [...new URLSearchParams(search)].filter(([name, value]) => !isCredential(name, value));
   const path = pathname.replace(/;[^/]*/g, "");
@@ -60,6 +64,19 @@ function contentOf({ text, bytes, headers }: Fetched): string | Blob {
 function isHollow(value: unknown): boolean {
   const records = [value].flat().filter(isRecord);
   return records.length > (Array.isArray(value) ? 1 : 0) && records.every((record) => !Object.keys(record).length);
+}
+
+/** A part of a page that was read, with what an agent could not tell from that part alone. */
+function inContext(value: unknown, isThere: boolean, { page, url, redirected }: Fetched): unknown {
+  if (!page) return value;
+  // Many searches go straight to their only match.
+  if (!isThere && redirected)
+    return [`The app led to this page instead: ${placeOf({ url })}`, ...ownLines(page, url)].join("\n");
+  if (!isThere) return value;
+  const text = [value].flat().join("\n").trim();
+  const next = text && nextPageOf(page, url);
+  const more = next && `[This is only the first page. The app has more at ${placeOf({ url: next.href })}]\n`;
+  return text ? `${more ?? ""}${text}` : NOTHING;
 }
 
 /** The sites of which a result has had a mask in place of some of its text. */
@@ -268,7 +285,9 @@ export class Run {
     let problem = "";
     try {
       const reader = this.#scope.resultReader();
-      const value = result && reader.read(result, { source });
+      let value = result && reader.read(result, { source });
+      if (result?.select && result.text && !this.#done.length && Object.keys(result).every((key) => PART.has(key)))
+        value = inContext(value, !!reader.matches({ select: result.select }, { source })?.length, source);
       if (value !== undefined && !(result?.fields && isHollow(value)))
         return typeof value === "string" ? value : stringify(value);
       if (result && !result.optional) problem = reader.missing(result, { source });
@@ -283,7 +302,7 @@ export class Run {
       return [message, page, problem && `The result could not be read: ${problem}`].filter(Boolean).join("\n");
     }
     if (problem) throw new Failure("app_error", `The result does not fit the app: ${problem}`);
-    if (result) return "Nothing was found.";
+    if (result) return NOTHING;
     if (this.#tool.steps.some(stepWrites)) return "No write was needed for these arguments, so nothing was changed.";
     return source.page ? readPart(mainOf(source.page), source.url) : contentOf(source);
   }

@@ -8,6 +8,7 @@ import { stringify } from "../../wire/exact.ts";
 import { type Fetched, parsePage, urlOf } from "../fetched.ts";
 import { type Caller, statusFailure } from "../site.ts";
 import type { Step } from "./format.ts";
+import { ownLines } from "./listing.ts";
 import { jsonIn } from "./parts.ts";
 import type { Scope } from "./scope.ts";
 import { fillData, isRecord, own, scalarText, textsIn } from "./templates.ts";
@@ -53,7 +54,10 @@ export async function verdictOf(
   call: Caller,
 ): Promise<Verdict> {
   if (!writes) {
-    if (answer.status >= 300) return { outcome: "refused", text: statusFailure(answer).reason.trim() };
+    if (answer.status >= 300) {
+      const { reason } = statusFailure(answer, answer.page && ownLines(answer.page, answer.url));
+      return { outcome: "refused", text: reason.trim() };
+    }
     // What a GET returns is a record, whatever it says. A search by POST, as in GraphQL, lists its errors.
     const isRefused = step.send === "POST" && !answer.page && judgeData(answer.text, [], true) === "refused";
     return isRefused ? { outcome: "refused", text: answer.text } : { outcome: "accepted", text: "" };
