@@ -57,7 +57,15 @@ def _DialogView(window: Window, dialog: Dialog, on_top: bool, *, key: str) -> ft
     has_footer = bool(sheet.actions or sheet.problem)
     # Flet's scroll views fill their space. So the footer scrolls with a card that fits, and is pinned under any other.
     pinned = has_footer and needed.value + footing.value + 2 * _MARGIN > room.value > 0
-    footer = ft.Container(_footer(sheet, pinned), on_size_change=footing.measure) if has_footer else None
+    # The content's height when its end was reached, since it may grow afterwards.
+    read_to, set_read_to = ft.use_state(0.0)
+    is_read = read_to == needed.value
+
+    def on_scroll(event: ft.OnScrollEvent) -> None:
+        if event.pixels >= event.max_scroll_extent - _MARGIN:
+            set_read_to(needed.value)
+
+    footer = ft.Container(_footer(sheet, pinned, is_read), on_size_change=footing.measure) if has_footer else None
     body = widgets.column(
         ft.Container(widgets.row(title, cross), padding=ft.Padding(20, 12, 10, 4)),
         ft.Container(sheet.content, padding=ft.Padding(20, 8, 20, 8 if has_footer else 20)),
@@ -67,6 +75,7 @@ def _DialogView(window: Window, dialog: Dialog, on_top: bool, *, key: str) -> ft
     scrolling = widgets.column(
         _card(widgets.column(body, None if pinned else footer, spacing=0), bottom=not pinned),
         scroll=ft.ScrollMode.AUTO,
+        on_scroll=on_scroll,
         horizontal_alignment=widgets.CENTER,
         alignment=ft.MainAxisAlignment.CENTER if window.wide and not pinned else ft.MainAxisAlignment.END,
         tight=False,
@@ -82,9 +91,9 @@ def _DialogView(window: Window, dialog: Dialog, on_top: bool, *, key: str) -> ft
     return widgets.column(ft.Container(keys, expand=True, on_size_change=room.measure), tight=False, visible=on_top)
 
 
-def _footer(sheet: Sheet, pinned: bool) -> ft.Control:
+def _footer(sheet: Sheet, pinned: bool, is_read: bool) -> ft.Control:
     """It is as high pinned as not, or it could change places without end."""
-    hint = t("Scroll to read it all", "请滚动查看全部") if pinned else ""
+    hint = t("Scroll to read it all", "请滚动查看全部") if pinned and not is_read else ""
     more = widgets.line(hint, 12, color=theme.CAUTION, weight=widgets.STRONG, height=18)
     problem = widgets.notice(sheet.problem, color=theme.BAD) if sheet.problem else None
     actions = widgets.row(*sheet.actions, spacing=8, run_spacing=8, wrap=True, alignment=ft.MainAxisAlignment.END)

@@ -143,5 +143,8 @@ async def test_a_long_set_up_scrolls_and_its_buttons_stay_in_sight(desk):
 
         await eventually(in_sight)
         await ui.see("Scroll to read it all")
+    await ui.page.mouse.move(333, 150)
+    await ui.page.mouse.wheel(0, 5000)
+    await ui.gone("Scroll to read it all")
     await ui.click("Cancel")
     await ui.gone("Use this set-up?")

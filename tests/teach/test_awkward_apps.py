@@ -144,6 +144,16 @@ async def test_a_page_that_lacks_the_record_or_its_form_is_given_in_the_apps_wor
     assert app.referrers["/notes/6/edit"] is None
 
 
+async def test_a_label_that_is_marked_as_an_error_is_not_quoted_as_a_message(lesson_in, app):
+    lesson = await lesson_in(NOTE)
+    async with lesson.showing() as page:
+        await page.fill("#title", "Paint")
+        await page.click("text=Add")
+    back = "<!doctype html>" + NOTE.replace("for=title", "for=title class=error")
+    await lesson.page.route("**/notes", lambda route: route.fulfill(body=back, content_type="text/html"))
+    assert await run(lesson, title="?") == "The app refused it.\nTitle is marked as invalid."
+
+
 def scripted(code):
     return f"<label>Note <input id=note></label><button id=keep>Keep</button><script>{code}</script>"
 

@@ -111,5 +111,6 @@ def name_and_description(plan: Plan, steps: list[Part], arguments: Sequence[Argu
     pressed = words(_pressed(last))
     if writes and len(pressed) == 2 and pressed[0] in _OWN_VERBS and not plan.quotes_typing(_pressed(last)):
         name, sentence, after = " ".join(pressed), f"{pressed[0].capitalize()}s one {pressed[1]}", ""
-    where = f" It always works in “{'/'.join(plan.places)}”." if plan.places else ""
+    is_settled = all(question.chosen for question in plan.questions.values())
+    where = f" It always works in “{'/'.join(plan.places)}”." if plan.places and is_settled else ""
     return identifier(name), f"{sentence}{detail}.{after}{where}"

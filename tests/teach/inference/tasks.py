@@ -345,7 +345,7 @@ async def move_a_contact_to_another_company(ann):
 @task(
     "piccolo",
     "/#/contact/",
-    call={"contact_id": 10, "newsletter": "False", "file": FILE},
+    call={"contact_id": 10, "newsletter": "False", "card": FILE},
     writes=[("contact", 10, {"newsletter": 0, "card": ANY})],
     answers={"“table_name”": ALWAYS, "“column_name”": ALWAYS},
 )
