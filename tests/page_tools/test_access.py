@@ -50,7 +50,7 @@ async def test_a_read_opens_no_sign_out_and_no_action(app, start):
     assert not [request for request in app.requests if request.path != "/favicon.ico"]
     for address in allowed.split():
         await tools.read(address)
-    assert "Sign out [Delete](action /x?n=1) [Tidy](action /y) Destroy" in await tools.read()
+    assert "Sign out [Delete](action /x?n=1) [Tidy](action /y) [Destroy]" in await tools.read()
 
 
 async def test_a_redirect_does_not_take_the_users_cookies_to_a_sign_out(app, start):

@@ -15,9 +15,19 @@ const WEAK =
   "close|cancel|archive|lock|star|watch|follow|like|vote|upvote|accept|decline|confirm|publish|subscribe|reset|restore|" +
   "revert|rollback|undo|send|run|start|stop|restart|retry|clear|drop|trash|ban|block|assign|claim|resolve|complete|" +
   "done|finish|pay|refund|merge|move|pin|join|leave|dismiss|sync|save|set|submit|kill|flush";
+/** Verbs that count only as the command of a query. In a path they are as often a page's name. */
+const COMMANDS =
+  "take|steal|give|grab|release|hold|stall|escalate|acknowledge|ack|promote|demote|suspend|resume|pause|abort|" +
+  "terminate|expire|renew|regenerate|rebuild|reindex|vacuum|empty|wipe|install|uninstall|upgrade|hide|mute|flag|" +
+  "bookmark|favou?rite|grant|deny|withdraw|kick|spam|checkin|increment|decrement|" +
+  "un(take|assign|claim|block|ban|pin|hide|mute|flag|archive|delete|like|link|set|approve|suspend)";
+const COMMAND_VERB = RegExp(`^(${STRONG}|${WEAK}|${COMMANDS})$`);
 const STRONG_VERB = RegExp(`^(${STRONG})$`);
 const VERB = RegExp(`^(${STRONG}|${WEAK})$`);
-const LABEL = RegExp(`^(${STRONG})( \\S+){0,2}$|^(删除|移除|批准|通过|驳回|拒绝|禁用|启用|停用|撤销|作废)$`, "i");
+const LABEL = RegExp(
+  `^(${STRONG})( \\S+){0,2}$|^(dismiss|删除|移除|批准|通过|驳回|拒绝|禁用|启用|停用|撤销|作废)$`,
+  "i",
+);
 /** The parameters by which apps choose what to do. */
 const COMMAND = /^[@:_]?(action|act|a|do|op|operation|cmd|command|task|method|mode|func|event)\d?$/i;
 const SEARCH = /^(q|s|kw)$|query|search|keyword|term|text|title|name|filter/i;
@@ -95,7 +105,7 @@ export function soundsLikeAction(url: URL): boolean {
     (!isFile &&
       segments.some((one, at) => at >= segments.length - 3 && hasVerb(one, isAimed(at) ? VERB : STRONG_VERB))) ||
     pairs.some(([name, value]) =>
-      COMMAND.test(name) ? hasVerb(unescaped(value), VERB) : !FILTER.test(name) && hasVerb(name, STRONG_VERB),
+      COMMAND.test(name) ? hasVerb(unescaped(value), COMMAND_VERB) : !FILTER.test(name) && hasVerb(name, STRONG_VERB),
     )
   );
 }

@@ -2,7 +2,7 @@
 
 import type { Preview } from "../backend.ts";
 import { type Sent, sentOf } from "../forms/answer.ts";
-import { attribute, type Control, controlsOf, type Form } from "../forms/controls.ts";
+import { attribute, type Control, controlsOf, type Form, isCheckable } from "../forms/controls.ts";
 import { type Field, isSecret } from "../forms/fields.ts";
 import { checkFilled, invalid } from "../forms/fill.ts";
 import { actionOf, type FormRequest, requestOf, setting } from "../forms/request.ts";
@@ -24,8 +24,9 @@ import {
   plain,
 } from "./labels.ts";
 import { SIGN_OUT } from "./lapse.ts";
+import { linkForm } from "./link-forms.ts";
 import { joinPickers } from "./pickers.ts";
-import { addToken, adoptAction, scriptedAction } from "./scripted.ts";
+import { addToken, adoptAction, checkOverrides, scriptedAction } from "./scripted.ts";
 import { sealOf } from "./seals.ts";
 import { bestOf, fieldsNamed, listed, Misfit, mayTake, quoted, setField, setHidden, shownValue } from "./values.ts";
 
@@ -45,6 +46,16 @@ export interface Filling {
   prefersReading?: boolean;
 }
 
+/** A field's change, as a person would read it. */
+export interface Edit {
+  key: string;
+  label: string;
+  before: string;
+  after: string;
+  /** Whether it replaced a text, and not a blank or a choice. */
+  isRewritten: boolean;
+}
+
 export interface Filled {
   /** The page that holds the form. */
   source: Fetched;
@@ -55,6 +66,8 @@ export interface Filled {
   reads: boolean;
   preview: Preview;
   sent: Sent;
+  /** The changes that a later load of the form could show. */
+  edits: Edit[];
   /** The passwords that were filled in. */
   secrets: string[];
 }
@@ -202,7 +215,9 @@ function requestFor(source: Fetched, form: Form, button?: Control): FormRequest 
 export function fillForm(source: Fetched, filling: Filling): Filled {
   const { page, url } = source;
   if (!page) throw new Misfit("That address gives no page, so it has no form.");
-  const form = findForm(page, filling);
+  const { form: named, button: label, values } = filling;
+  const mayBeLink = typeof label === "string" && typeof named !== "object" && !Object.keys(values).length;
+  const form = (mayBeLink && linkForm(page, label, named)) || findForm(page, filling);
   adoptAction(form);
   const fields = allFieldsOf(form);
   const given = new Map<Field, unknown>();
@@ -218,11 +233,18 @@ export function fillForm(source: Fetched, filling: Filling): Filled {
   // On screen, what the user has typed is sent too, and so is a change.
   const before = fields.map((field) => shownValue(field, !source.text));
   for (const [field, value] of given) setField(field, value, filling.mayMeanLabels);
+  const edits: Edit[] = [];
   const changes = fields.flatMap((field, at) => {
     const [old = "", after] = [before[at], shownValue(field)];
     const isChanged = old !== after || (given.has(field) && isSecret(controlOf(field)));
-    return isChanged ? { label: labelsOf(field)[0] ?? controlOf(field).name, before: old, after } : [];
+    if (!isChanged) return [];
+    const control = controlOf(field);
+    const change = { label: labelsOf(field)[0] ?? control.name, before: old, after };
+    const isRewritten = !!old && !control.options && !isCheckable(control);
+    if (!isSecret(control) && !control.files) edits.push({ key: field.key, isRewritten, ...change });
+    return change;
   });
+  checkOverrides(fields, given);
   joinPickers(form);
   for (const [name, value] of Object.entries(filling.hidden ?? {})) setHidden(form, controlsOf(form), name, value);
   // A script would have switched off, or filled, a required field that is out of sight.
@@ -239,5 +261,5 @@ export function fillForm(source: Fetched, filling: Filling): Filled {
   };
   const seal = sealOf(shown, request.method, actionOf(form, button, url), form);
   const secrets = [...given.keys()].map(controlOf).flatMap((one) => (one.type === "password" ? one.value : []));
-  return { source, form, button, request, reads, preview: { ...shown, seal }, sent, secrets };
+  return { source, form, button, request, reads, preview: { ...shown, seal }, sent, edits, secrets };
 }

@@ -6,6 +6,7 @@ import { hasToken, isCredential, isScripted } from "./actions.ts";
 import { baseOf, urlOf } from "./fetched.ts";
 import { mayWrite } from "./form.ts";
 import { formsOf, tidy } from "./labels.ts";
+import { isLinkForm } from "./link-forms.ts";
 import { FormNotation, KEPT_SPACE, readOnly } from "./notation.ts";
 
 export interface Line {
@@ -32,6 +33,8 @@ const CELL = "td,th,[role=cell],[role=gridcell],[role=columnheader],[role=rowhea
 const MAX_DEPTH = 6;
 const MAX_SPAN = 20;
 const MAX_REPEATED = 100;
+const MAX_CAPTION = 40;
+const SORTS = /[?&](sort|order)(_?by)?=/i;
 const DECORATION = /icon|avatar|logo|emoji|static|assets|\.(svg|gif)$/i;
 
 /** An address as an agent is told it: from the root within this origin, and without credentials. */
@@ -44,6 +47,23 @@ export function shownAddress(url: URL): string {
   const start = url.origin === location.origin && !path.startsWith("//") ? "" : url.origin;
   const route = /^#!?\/[^?]*/.exec(url.hash)?.[0] ?? "";
   return start + path + (query.length ? `?${query.join("&").replaceAll("%40", "@")}` : "") + route;
+}
+
+const isInHeader = (link: Element) =>
+  !!link.closest("tfoot") || link.closest("th")?.parentElement?.querySelector("td") === null;
+
+/** Whether a block is a caption with a colon and then its value, which are of use only on one line. */
+function isPair(block: Element): boolean {
+  const [caption, value] = [block.firstElementChild, block.lastElementChild];
+  if (block.childElementCount !== 2 || !caption || !value || caption.childElementCount > 1) return false;
+  const text = matches(caption, "div,dt") ? tidy(caption.textContent) : "";
+  const blocks = "table,ul,ol,pre,p,br,form,h1,h2,h3,h4,h5,h6";
+  return (
+    text.length < MAX_CAPTION &&
+    /[:：]$/.test(text) &&
+    !matches(value, blocks) &&
+    !value.querySelector(`${blocks},div+div`)
+  );
 }
 
 export class Reading {
@@ -157,6 +177,7 @@ export class Reading {
     else if (tag === "li" && this.#lists.length) this.#item(element);
     // A table that lays out a page has tables or headings in its cells, and is read as blocks.
     else if (matches(element, "tr,[role=row]") && !element.querySelector("table,h1,h2,pre")) this.#row(element);
+    else if (isPair(element)) this.#line = this.#inline(element);
     else {
       this.#children(element);
       this.#end();
@@ -222,9 +243,11 @@ export class Reading {
     const standsApart = /^\s|\s$/.test(link.textContent) || link.previousSibling?.nodeName === "A";
     const spaced = (text: string) => (standsApart || text !== inner ? ` ${text} ` : text);
     if (url?.protocol === "mailto:" && !label.includes("@")) return spaced(`${label} (${url.pathname})`);
+    if (url?.origin === location.origin && label && isLinkForm(link) && /page|action/.test(kindOf?.(url) ?? ""))
+      return ` [${label}] `;
     if (!url || !label || !/^https?:$/.test(url.protocol) || isScripted(link) || hasToken(url)) return spaced(inner);
     const address = shownAddress(url);
-    const isSorting = !whole && link.closest("thead") && url.search;
+    const isSorting = !whole && url.search && (link.closest("thead") || (SORTS.test(url.search) && isInHeader(link)));
     if (isSorting || address === label || this.#linked.has(address)) return spaced(inner);
     const kind = url.origin === location.origin ? (kindOf?.(url) ?? "page") : "page";
     if (kind !== "page" && kind !== "action") return spaced(inner);

@@ -1,11 +1,15 @@
 /** What a page's script would add to a form as it sends it, as far as the markup says. */
 
 import { attribute, controlsOf, type Form } from "../forms/controls.ts";
-import { buttonsOf } from "./labels.ts";
+import { type Field, isSwitch } from "../forms/fields.ts";
+import { invalid } from "../forms/fill.ts";
+import { word } from "../forms/words.ts";
+import { buttonsOf, controlOf } from "./labels.ts";
 import { cookies, SECRET_NAME } from "./secrets.ts";
 import { setHidden } from "./values.ts";
 
 const CSRF = /[cx]srf|authenticity|verification/i;
+const NULL = word("null");
 
 /** Where a script posts a form that has no action or method of its own. Undefined if the markup does not say. */
 export function scriptedAction(form: Form): string | undefined {
@@ -23,6 +27,22 @@ export function adoptAction(form: Form): void {
   const action = scriptedAction(form);
   if (action === undefined) return;
   for (const pair of Object.entries({ method: "post", action })) Element.prototype.setAttribute.call(form, ...pair);
+}
+
+/** Throws a `Failure` if a text was given beside a ticked "null" box, which the script would clear and the server obeys. */
+export function checkOverrides(fields: Field[], given: Map<Field, unknown>): void {
+  const boxes = fields.filter((field) => !given.has(field) && isSwitch(field.groups[0])).map(controlOf);
+  const ticked = boxes.filter(({ checked, name }) => checked && NULL.test(name));
+  for (const [field, value] of ticked.length ? given : []) {
+    const control = controlOf(field);
+    const row = control.closest("tr") ?? control.parentElement;
+    const box = ticked.find((one) => Node.prototype.contains.call(row, one));
+    if (box && row !== control.form && value !== "" && !isSwitch(field.groups[0]))
+      throw invalid(
+        `${box.name} is ticked, so the app may ignore ${control.name}.`,
+        `Give ${box.name} too: false to have the value saved.`,
+      );
+  }
 }
 
 /** Gives a form that holds no CSRF token the page's. Returns the header for it, if it goes in one. */

@@ -18,14 +18,29 @@ const IN_PATH =
   /(?<=\/(?:invit(?:e|ation)|join|feed|ical|reset|token|webhook)s?\/)(?=[\w.-]{0,60}?(?:[a-z][A-Z]|[\da-f]{20}))[\w.-]{20,}/g;
 /** The word at which a text was cut short. Half of a credential would not be recognised as one. */
 const CUT_WORD = /(?<![\w.%+/=|~-])[\w.%+/=|~-]+(?=\n\[\d+ more characters are left out)/g;
+/** The end of the words that stand before a credential that a page prints. */
+const CAPTION = /\b((api|access|secret|private) key|token|secret)( is)?[\s:]{0,50}$/i;
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** A shorter value would be found in ordinary text. */
 const MIN_LENGTH = 8;
+const MAX_PRINTED = 300;
 const MAX_KEPT = 500;
 /** Web storage also holds whole caches, which are not searched. */
 const MAX_STORED = 100_000;
 
 const looksRandom = (value: string) => /^[\w.%+/=:|-]{16,}$/.test(value) && /\d[a-z]+\d|[a-z]\d+[a-z]/i.test(value);
+
+/** The words just before an element, in its own block or the one before. */
+function captionOf(element: Element): string {
+  let node: Node | null = element;
+  for (let steps = 0; node && steps < 8; steps++) {
+    const before: Node | null = node.previousSibling;
+    const text = before?.textContent?.trim();
+    if (text) return text.slice(-100);
+    node = before ?? node.parentNode;
+  }
+  return "";
+}
 
 function decoded(text: string): string {
   try {
@@ -56,6 +71,10 @@ export class Secrets {
   learn(page: ParentNode): void {
     for (const input of page.querySelectorAll<Control>("input[type=hidden],input[type=password]"))
       if (input.type === "password" || SECRET_NAME.test(input.name)) this.add(input.value);
+    for (const printed of page.querySelectorAll("pre,code,samp,input[readonly]")) {
+      const text = (attribute(printed, "value") ?? printed.textContent).trim();
+      if (text.length < MAX_PRINTED && looksRandom(text) && CAPTION.test(captionOf(printed))) this.add(text);
+    }
     for (const meta of page.querySelectorAll("meta[name][content]")) {
       const name = attribute(meta, "name") as string;
       if (SECRET_NAME.test(name) && !/param|header/i.test(name)) this.add(attribute(meta, "content") as string);

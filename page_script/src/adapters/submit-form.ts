@@ -13,6 +13,7 @@ import { isObject, type Json } from "../wire/jsonrpc.ts";
 import { digest } from "../wire/tokens.ts";
 import { refusal } from "./access.ts";
 import { signsOut } from "./actions.ts";
+import { verdictBy } from "./edits.ts";
 import type { Fetched } from "./fetched.ts";
 import { type Filled, type Filling, fillForm, hasNoTarget, isConcealed, isPost, PREVIEW } from "./form.ts";
 import { allFieldsOf, buttonLabel, buttonsOf } from "./labels.ts";
@@ -36,6 +37,8 @@ interface Input {
 /** Of the page that a form led to, where the app left no message. */
 const MAX_ASIDE = 500;
 const MAX_STEP = 4000;
+/** The label of a button whose answer is what the agent wants. */
+const SEARCHES = /^(search|find|filter|搜索|查询)$/i;
 const ONLY_READ = "That form only asks for a page:";
 
 const DESCRIPTION =
@@ -110,11 +113,11 @@ const textOf = (pages: Pages, answer: Fetched, limit: number, address?: string) 
   );
 
 /** The title of the page that a form led to, and the start of what it says that the form's page did not. */
-function newsOf(pages: Pages, answer: Fetched, source: Fetched): string {
+function newsOf(pages: Pages, answer: Fetched, source: Fetched, limit: number): string {
   const [title, ...lines] = linesFor(pages, answer).map(({ text }) => text);
   const old = new Set(linesFor(pages, source).map(({ text }) => text));
   const news = lines.filter((line) => !old.has(line) && !/^Other parts|[<{].*[>}]/.test(line.slice(0, MAX_ASIDE)));
-  return clip([title, ...news].join("\n"), MAX_ASIDE);
+  return clip([title, ...news].join("\n"), limit);
 }
 
 /** Opens an action's address. It either acts, or asks with a form, which is then sent. */
@@ -147,6 +150,16 @@ function stepIn({ page }: Fetched, { source, sent }: Filled): Form | undefined {
   if (page && !copyIn(page, sent.names)) return postsIn(page).find((form) => !known.has(kindOf(form)));
 }
 
+/** Loads the form's page again, if that only reads, to see whether the changes are there. */
+async function lookedUp(pages: Pages, filled: Filled, answer: Fetched, call: EngineCall): Promise<Verdict | undefined> {
+  const url = new URL(filled.source.url);
+  if (!filled.edits.length || !filled.source.text || pages.access.kindOf(url) !== "page") return;
+  const fresh = await pages.get({ url }, call).catch(() => undefined);
+  const found = fresh && verdictBy(fresh, answer, filled);
+  // Each step of a wizard keeps its values, too.
+  return found?.outcome === "accepted" && stepIn(answer, filled) ? undefined : found;
+}
+
 async function send(pages: Pages, filled: Filled, call: EngineCall): Promise<Json> {
   // A GET that acts is judged like any other write.
   const written = { ...filled, reads: false, sent: Object.create(filled.sent, { reads: { value: false } }) };
@@ -170,9 +183,15 @@ async function send(pages: Pages, filled: Filled, call: EngineCall): Promise<Jso
   pages.adopt(answer);
   if (outcome === "refused" || answer.status >= 400) return resultOf(verdict);
   if (hasMessage) return resultOf(told(verdict.text, answer.redirected ? `It led to ${shownAddress(url)}` : ""));
-  if (answer.redirected && outcome === "accepted")
-    return resultOf(told("The app accepted the form, and led to:", newsOf(pages, answer, filled.source)));
-  if (answer.redirected) return resultOf(told(verdict.text, `It led to ${shownAddress(url)}`));
+  if (answer.redirected && outcome === "accepted") {
+    const limit = SEARCHES.test(filled.preview.button) ? MAX_STEP : MAX_ASIDE;
+    return resultOf(told("The app accepted the form, and led to:", newsOf(pages, answer, filled.source, limit)));
+  }
+  if (answer.redirected) {
+    const found = (await lookedUp(pages, filled, answer, call)) ?? verdict;
+    const said = found.outcome === "accepted" ? `\n${clip(verdict.text, MAX_ASIDE)}` : "";
+    return resultOf({ ...found, text: `${found.text}${said}\nIt led to ${shownAddress(url)}`.trim() });
+  }
   const address = pages.hold(answer);
   const step = stepIn(answer, filled);
   if (!step && PREVIEW.test(filled.preview.button))

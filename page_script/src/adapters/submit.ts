@@ -6,18 +6,18 @@ import { type Control, controlsOf } from "../forms/controls.ts";
 import { judgeData } from "../forms/data.ts";
 import { messagesOf } from "../forms/messages.ts";
 import { linesOf, mainOf } from "../forms/text.ts";
-import { proseOf, soundsBad, word } from "../forms/words.ts";
+import { proseOf, soundsBad, speaksOfDone, word } from "../forms/words.ts";
 import { SIGN_IN } from "../webmcp/responses.ts";
 import { parsed } from "../webmcp/results.ts";
 import { Failure } from "../wire/failures.ts";
 import { object } from "../wire/jsonrpc.ts";
+import { complaintsIn, opensWithError, partlySaved, wordsOf } from "./edits.ts";
 import { type Fetched, titleOf, urlOf } from "./fetched.ts";
 import type { Filled } from "./form.ts";
 import { buttonLabel, buttonsOf } from "./labels.ts";
 import type { Caller, SendOptions, Site } from "./site.ts";
 
 const FAULT = word("invalid|required|must|already exists", "必填|不能为空|无效|已存在");
-const DONE = word("but|however|saved|added|created|updated|changed|sent|submitted", "但|成功|已(保存|添加|提交|更新)");
 
 const MOSTLY = 0.7;
 const MIN_WORDS = 3;
@@ -48,8 +48,6 @@ function redirectIn({ status, text, page }: Fetched, { sent, source }: Filled): 
 }
 
 const lettersOf = (text: string) => text.replace(/[^\p{L}\d]/gu, "");
-
-const wordsOf = (text: string) => text.toLowerCase().match(/[\p{L}\d]+/gu) ?? [];
 
 /** Whether a page shows a text area's new text rather than its old one. Markup keeps that from being word for word. */
 function showsEdit({ value, defaultValue }: Control, shown: Set<string>): boolean {
@@ -89,12 +87,14 @@ function showsChange({ page, redirected, status, url }: Fetched, { sent, preview
 }
 
 /** The warnings on a form that came straight back, if they find fault with a value and speak of nothing done. */
-function objectionsIn({ page, redirected, status }: Fetched, { sent }: Filled): string[] {
+function objectionsIn(answer: Fetched, filled: Filled): string[] {
+  const [{ page, redirected, status }, { sent }] = [answer, filled];
   if (!page || redirected || status >= 500 || !copyIn(page, sent.names)) return [];
   const { good, doubtful } = messagesOf(page);
   const [praise, warnings] = [good, doubtful].map((some) => some.filter((text) => !sent.standing.includes(text)));
   const prose = proseOf(`${warnings}`, sent.values);
-  return !praise?.length && FAULT.test(prose) && !DONE.test(prose) ? [...new Set(warnings)] : [];
+  if (praise?.length || speaksOfDone(prose)) return [];
+  return FAULT.test(prose) ? [...new Set(warnings)] : complaintsIn(answer, filled);
 }
 
 /** The message of an error in JSON, unless the error says more, as about each field. */
@@ -130,6 +130,10 @@ export async function submit(site: Site, filled: Filled, call: Caller, options: 
   }
   const verdict = judge(answer, sent);
   if (verdict.outcome === "unknown" && showsChange(answer, filled)) verdict.outcome = "accepted";
+  if (verdict.outcome === "accepted" && !filled.reads && !praiseIn(answer).length && opensWithError(answer, filled))
+    verdict.outcome = "unknown";
+  const partly = verdict.outcome === "refused" ? undefined : partlySaved(answer, filled);
+  if (partly) return { verdict: partly, answer, hasMessage: true };
   const said = verdict.outcome === "refused" && !answer.page ? messageIn(answer.text) : undefined;
   if (said) verdict.text = said;
   const objections = verdict.outcome === "unknown" ? objectionsIn(answer, filled) : [];

@@ -11,6 +11,7 @@ const BAD = word("errors?|error(list|note|message|msg|text)|danger|invalid|negat
 const GOOD = word("success|positive|ok");
 /** Marks that apps use for good news and for bad. */
 const EITHER = word("alert(?![ -]+info)|warning|notice|flash(es)?|toast|msg");
+const BRIEF = /^\S+( \S+){1,2}$/;
 const NOTICE = word("alerts?|flash(es)?|messages?|messagelist|msg|notice|notification|toast|banner|callout|status");
 
 /** An element's classes, id and role, with the words of camelCase apart. */
@@ -68,6 +69,9 @@ export function messagesOf(page: ParentNode): Messages {
       );
       if (!/\p{L}/u.test(text)) {
         if (isBad || isGood) search(element);
+      } else if (isBad && isNotice && soundsGood(text) && (isGood || BRIEF.test(text))) {
+        // Some apps draw all their messages with the code for errors, and some draw a deletion in red.
+        found[isGood ? "good" : "doubtful"].push(text);
       } else if (isBad) {
         const field = fieldBeside(element);
         const isLabel = field && text.replace(/[\s*:：]{1,5}$/, "") === field;

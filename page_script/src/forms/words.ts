@@ -1,4 +1,4 @@
-/** How an app's words sound. They never make a refusal: they only decide between a success and "cannot tell". */
+/** How an app's words sound. Alone they make no refusal: they decide between a success and "cannot tell". */
 
 /** `whole` must stand as words. `anywhere` is for scripts that have no spaces. */
 export const word = (whole: string, anywhere = ""): RegExp =>
@@ -6,19 +6,31 @@ export const word = (whole: string, anywhere = ""): RegExp =>
 
 // English, German, French and Spanish, then Chinese.
 const BAD = word(
-  "errors?|invalid|already|required|failed|must|cannot|unable|taken|sorry|denied|not|[a-z]{2,6}n['’]t|" +
+  "errors?|invalid|already|required|failed|must|cannot|unable|taken|sorry|denied|in use|not|[a-z]{2,6}n['’]t|" +
     "fehler|fehlgeschlagen|bereits|nicht|erreur|déjà|pas",
   "失[败敗]|[错錯][误誤]|已存在|重复|不[能足]|无法",
 );
 /** Each language that has words of success needs these too. */
-const NEGATION = word("no(?!\\.)|nothing|never|nichts|kein(e[nr]?)?|aucune?|sans|sin", "[不未没沒无無]");
+const NEGATION = word(
+  "no(?!\\.)|(?<!\\d)0 (row|record|item)s?|nothing|never|nichts|kein(e[nr]?)?|aucune?|sans|sin",
+  "[不未没沒无無]",
+);
 /** "The page will be created" is about what is still to be confirmed. */
 const PENDING = word("warning|are you sure|(will|would|to) be (saved|added|created|updated|changed|deleted|removed)");
 const GOOD = word(
-  "saved|added|created|updated|changed|deleted|removed|sent|submitted|received|done|ok|thanks?|success(ful(ly)?)?|" +
+  "saved|added|inserted|rows?(\\(s\\))? affected|" +
+    "created|updated|changed|deleted|removed|moved to|sent|submitted|received|done|ok|thanks?|success(ful(ly)?)?|" +
     "erfolgreich|gespeichert|danke|succès|merci|éxito|gracias",
   "成功|已(保存|添加|提交|删除|更新)",
 );
+
+const DONE = word(
+  "but|however|saved|added|inserted|created|updated|changed|sent|submitted",
+  "但|成功|已(保存|添加|提交|更新)",
+);
+
+/** Whether a complaint may be about only a part of the work. */
+export const speaksOfDone = (text: string): boolean => DONE.test(text);
 
 export const soundsBad = (text: string): boolean => BAD.test(text);
 
