@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from urllib.parse import parse_qsl
 
 import pytest
@@ -166,6 +167,16 @@ async def test_a_confirmation_is_a_second_call(app, start):
     assert await tools.submit(address) == "Saved."
     assert "no longer kept" in await tools.fails("submit_form", address)
     assert [request.path for request in app.requests if request.method == "POST"] == ["/new", "/pay"]
+
+
+async def test_a_list_that_acts_on_its_query_has_none_of_its_forms_sent_unasked(app, start):
+    row = "Item 4<form method=post><input type=hidden name=remove value=4><button>Remove</button></form>"
+    app.routes |= {"GET /items": row, "POST /items": SAVED}
+    tools = await start()
+    shown = await tools.fails("submit_form", "/items?action=delete&id=3", fate="unknown")
+    assert "Item 4" in shown and not app.posts
+    assert await tools.submit(re.search(r"confirmation, submit (\S+)", shown)[1]) == "Saved."
+    assert app.posts == [{"remove": "4"}]
 
 
 async def test_an_action_is_opened_only_by_the_call_itself(app, start):

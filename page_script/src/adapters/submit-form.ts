@@ -12,7 +12,7 @@ import { stringify } from "../wire/exact.ts";
 import { isObject, type Json } from "../wire/jsonrpc.ts";
 import { digest } from "../wire/tokens.ts";
 import { refusal } from "./access.ts";
-import { signsOut } from "./actions.ts";
+import { signsOut, soundsLikeAction } from "./actions.ts";
 import { verdictBy } from "./edits.ts";
 import type { Fetched } from "./fetched.ts";
 import { type Filled, type Filling, fillForm, hasNoTarget, isConcealed, isPost, PREVIEW } from "./form.ts";
@@ -128,19 +128,23 @@ async function follow(pages: Pages, url: URL, input: Input, call: EngineCall): P
   if (answer.status >= 400) throw pages.failureOf(answer).withFate("unknown");
   const { page, redirected } = answer;
   const isOwn = (form: Form) => actionOf(form, undefined, answer.url).pathname === new URL(answer.url).pathname;
-  const asking = new URL(answer.url).pathname.startsWith(url.pathname) && postsIn(page).find(isOwn);
+  const [asking, another] = new URL(answer.url).pathname.startsWith(url.pathname) ? postsIn(page).filter(isOwn) : [];
+  const isUnused = Object.keys(input.values ?? {}).length > 0;
+  // A list may act on its own query and then show its usual forms, which nobody asked to send.
+  const isMeant = isUnused || input.form || input.button || (!another && soundsLikeAction(new URL(url.pathname, url)));
   // With no page of its own to compare with, what the screen says too is a standing notice, and no answer.
   const standing = new Set(Object.values(messagesOf(document)).flat());
   const news = (kind: "good" | "alerts") => (page ? messagesOf(page)[kind] : []).filter((one) => !standing.has(one));
   const [good, alerts] = [news("good"), news("alerts")];
-  if (asking && !good.length && !(redirected && url.search))
+  if (asking && isMeant && !good.length && !(redirected && url.search))
     return send(pages, checked(pages, fillForm(answer, { ...fillingOf(input), form: input.form || asking })), call);
-  const isUnused = Object.keys(input.values ?? {}).length > 0;
   if (alerts.length && !good.length) return resultOf({ outcome: "refused", text: alerts.join("\n") });
   if (good.length && !alerts.length && !isUnused) return resultOf({ outcome: "accepted", text: good.join("\n") });
-  const text = textOf(pages, answer, MAX_STEP, page && pages.hold(answer));
+  const address = page && pages.hold(answer);
+  const text = textOf(pages, answer, MAX_STEP, address);
   if (isUnused) throw unanswered(`The link was opened and showed no form, so the values were not sent.\n${text}\n`);
-  return resultOf({ outcome: "unknown", text });
+  const hint = asking ? `The link was opened. If its page asks for a confirmation, submit ${address}\n` : "";
+  return resultOf({ outcome: "unknown", text: hint + text });
 }
 
 /** The form that an answer adds, as a confirmation or a next step. */
