@@ -7,7 +7,7 @@ export type Area = "localStorage" | "sessionStorage";
 /** What could be stored nowhere. It does not outlive the page. */
 const fallback = new Map<string, string>();
 
-function attempt<Result>(action: () => Result): Result | undefined {
+export function attempt<Result>(action: () => Result): Result | undefined {
   try {
     return action();
   } catch {

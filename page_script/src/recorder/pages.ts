@@ -1,7 +1,7 @@
 /** The page itself: its markup, its address, and what its scripts can read. */
 
 import type { Control } from "../forms/controls.ts";
-import { keys, stored } from "../storage.ts";
+import { attempt, keys, stored } from "../storage.ts";
 import { type Log, MAX_TEXT } from "./log.ts";
 import { isPassword, type Passwords } from "./passwords.ts";
 import { type Scope, targetOf } from "./scope.ts";
@@ -83,7 +83,8 @@ export class Pages {
 
   /** Sends the cookies and web storage, if they have changed. */
   tellStores(): void {
-    const cookies = attempt(() => document.cookie)
+    // A sandboxed page has no cookies.
+    const cookies = (attempt(() => document.cookie) ?? "")
       .split("; ")
       .map((pair) => /^([^=]*)=?(.*)$/s.exec(pair)?.slice(1) as [string, string]);
     const [local, session] = (["localStorage", "sessionStorage"] as const).map((area) =>
@@ -111,14 +112,5 @@ export class Pages {
         return room >= 0;
       });
     return Object.fromEntries(fitting.map(([name, value]) => [name, this.#passwords.underName(name, value)]));
-  }
-}
-
-/** A sandboxed page has no cookies. */
-function attempt(read: () => string): string {
-  try {
-    return read();
-  } catch {
-    return "";
   }
 }

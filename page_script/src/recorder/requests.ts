@@ -2,6 +2,7 @@
 
 import { type OnAnswer, type WatchedRequest, watchPageRequests } from "../adapters/watch.ts";
 import { isSignInAction } from "../signin.ts";
+import { classOf } from "../wire/exact.ts";
 import { fileOf } from "./fields.ts";
 import { type Log, MAX_TEXT, type Recorded } from "./log.ts";
 import type { Passwords } from "./passwords.ts";
@@ -25,8 +26,6 @@ export interface RequestHooks {
 }
 
 /** An object of a frame has that frame's classes. */
-const classOf = (value: unknown) => Object.prototype.toString.call(value).slice(8, -1);
-
 function textBody(text: string): Body {
   return text.length > MAX_TEXT ? { opaque: true } : { body: text };
 }

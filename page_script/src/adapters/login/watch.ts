@@ -4,6 +4,7 @@
  */
 
 import { type Account, type EngineHost, type EngineSettings, type EngineTool, NOBODY, UNKNOWN } from "../../engine.ts";
+import { nextTask } from "../../forms/waiting.ts";
 import { Failure } from "../../wire/failures.ts";
 import type { Fetched } from "../fetched.ts";
 import { isAnonymous, signInNeeded } from "../lapse.ts";
@@ -30,16 +31,6 @@ interface Call {
   readsScreen?: boolean;
   /** It has found another account, or none. */
   stopped?: boolean;
-}
-
-/** Runs after what is now settling, also in a hidden tab, whose timers are slowed. */
-function nextTask(run: () => void): void {
-  const { port1, port2 } = new MessageChannel();
-  port1.onmessage = () => {
-    port1.close();
-    run();
-  };
-  port2.postMessage(0);
 }
 
 export class LoginWatch {
@@ -106,7 +97,7 @@ export class LoginWatch {
       return await work(call);
     } finally {
       // The gate ends every call when it hears. This one has an answer first, which says why and whether it ran.
-      if (this.#untold) nextTask(() => this.#tell());
+      if (this.#untold) void nextTask().then(() => this.#tell());
     }
   }
 
