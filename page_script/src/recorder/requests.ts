@@ -25,7 +25,6 @@ export interface RequestHooks {
   answered(): void;
 }
 
-/** An object of a frame has that frame's classes. */
 function textBody(text: string): Body {
   return text.length > MAX_TEXT ? { opaque: true } : { body: text };
 }
@@ -33,6 +32,7 @@ function textBody(text: string): Body {
 function bodyOf(given: unknown): Body | Promise<Body> {
   if (given == null) return {};
   const blob = given as Blob;
+  // An object of a frame has that frame's classes.
   switch (classOf(given)) {
     case "String":
     case "URLSearchParams":
