@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pagewire.wire import records
 from pagewire.wire.jsonrpc import Message, dumps
 
-Kind = Literal["modern", "legacy", "stream", "close", "stop", "pair"]
+Kind = Literal["modern", "legacy", "stream", "close", "stop", "pair", "grant"]
 
 
 @dataclass(slots=True)
@@ -30,6 +30,11 @@ class Envelope:
     share: str = ""
     check: str = ""
     source: str = ""
+    client: str = ""
+    redirect: str = ""
+    person: str = ""
+    policy: int = 0
+    """The revision of the policy that the front knows."""
 
     def line(self) -> bytes:
         """What goes before the body."""

@@ -59,6 +59,8 @@ class Exchange:
         self.is_stream = False
         self.ticket: str | None = None
         """That of the last message. The header names it, so that the front need not read results."""
+        self.approved: str | None = None
+        """How the user allowed the call, for the audit log."""
         self._origin: str | None = None
         self._user: str | None = None
         self.on_cancel: Callable[[bool], None] = lambda expired: self.finish("cancelled")
@@ -81,7 +83,8 @@ class Exchange:
         if self.finished:
             return
         if not self.dropped:
-            self._queue(message, Res(self.x, "", 0, False, end, code, fate, self._origin, self._user, self.ticket))
+            audited = self._origin, self._user, self.ticket, None, self.approved
+            self._queue(message, Res(self.x, "", 0, False, end, code, fate, *audited))
         self.finished = True
         self.lease.end()
         self._owner.retire(self)

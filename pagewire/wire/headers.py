@@ -97,6 +97,8 @@ class Res(ToFront):
     user: str | None = None
     ticket: str | None = None
     mark: int | None = None
+    approved: str | None = None
+    """`once` if the user approved this call, and `always` if an earlier choice of theirs covered it."""
 
 
 @dataclass(slots=True)
@@ -155,3 +157,5 @@ class Error(Header):
     why: str
     message: str
     id: str | int | None = None
+    signin: str | None = None
+    """Why a relay with an issuer refuses the session: a `standing.Refusal`."""
