@@ -111,6 +111,9 @@ class LocalGateway:
         else:
             del self._jobs[connection]
 
+    def connected(self) -> int:
+        return len(self._sockets)
+
     def sweep(self) -> None:
         now = time.monotonic()
         for socket in list(self._sockets.values()):
