@@ -49,6 +49,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="believe X-Forwarded-For from here (default with --public-url: loopback)",
     )
     parser.add_argument(
+        "--metrics", metavar="[HOST:]PORT", help="serve Prometheus metrics on another port (default host: 127.0.0.1)"
+    )
+    parser.add_argument(
         "--clock",
         action="append",
         default=[],
@@ -103,6 +106,7 @@ async def _serve(arguments: argparse.Namespace) -> None:
         proxies=split_list(" ".join(arguments.trusted_proxy)),
         timeouts=timeouts,
         folder=data_folder() / "relays",
+        metrics=arguments.metrics,
     ) as relay:
         # What is loaded by now lives for good, and would make each full collection a pause of many calls' length.
         gc.freeze()
@@ -115,6 +119,8 @@ async def _serve(arguments: argparse.Namespace) -> None:
             print("In the tag: replace JOIN_KEY with this relay's join key.")
         if arguments.public_url:
             print(f"Listening: {arguments.host}:{relay.port}")
+        if relay.metrics_url:
+            print(f"Metrics: {relay.metrics_url}")
         if made_key:
             # Under a service manager this output is a log, and no log holds a key.
             where = f'the first of "keys" in {data_folder() / "relay.json"}'

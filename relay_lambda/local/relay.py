@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from pagewire.web_server import BoundedHttp, listen, serving
+from relay_lambda.audit import Log
 from relay_lambda.front.app import Front
 from relay_lambda.front.directory import Directory
 from relay_lambda.front.dispatcher import Dispatcher
@@ -37,6 +38,7 @@ class LocalRelay:
     store: SqliteStore
     operations: Counter[str]
     """What AWS would bill: `store` (statements), `post` and `invocation` (of the socket Lambda)."""
+    metrics_url: str | None = None
 
 
 def is_exposed(host: str, public_url: str | None) -> bool:
@@ -61,6 +63,7 @@ async def local_relay(
     timeouts: RelayTimeouts | None = None,
     log: Callable[[list[str]], object] = to_stderr,
     folder: Path | None = None,
+    metrics: str | None = None,
 ) -> AsyncIterator[LocalRelay]:
     """Run a relay on the current event loop. It keeps its rows in `folder`, or else in memory.
 
@@ -71,7 +74,13 @@ async def local_relay(
         raise BadSetting("a relay that others can reach needs a join key and a list of allowed page origins")
     allowed = Origins(origins if exposed else ["loopback", *origins])
     settings = Settings(allowed, timeouts or default_timeouts(port), public_url, key_required=bool(keys))
-    ingress, json_log, operations = Ingress(host, settings.public_url, proxies), JsonLog(log), Counter[str]()
+    ingress, operations = Ingress(host, settings.public_url, proxies), Counter[str]()
+    json_log: Log = JsonLog(log)
+    meter = None
+    if metrics is not None:
+        from relay_lambda.local.metrics import Metrics
+
+        json_log = meter = Metrics(json_log, metrics)
     signer = Secret.fixed([signing or secrets.token_urlsafe(32)])
 
     async with contextlib.AsyncExitStack() as stack:
@@ -89,6 +98,9 @@ async def local_relay(
         directory = Directory(store, worker, settings.timeouts, json_log)
         dispatcher = Dispatcher(directory, gateway, gateway, signer, settings.timeouts, json_log)
         front = ingress.wrap(Front(settings, dispatcher))
+        metrics_url = None
+        if meter:
+            front, metrics_url = meter.timed(front), await stack.enter_async_context(meter.served(gateway.connected))
         config = configure(front, http=BoundedHttp, ws=partial(GatewaySocket, gateway), timeout_graceful_shutdown=3)
         stack.callback(gateway.close)
         server = await stack.enter_async_context(serving(config, listener))
@@ -106,7 +118,7 @@ async def local_relay(
             stack.callback(asyncio.create_task(_every(seconds, job)).cancel)
 
         name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-        yield LocalRelay(settings.public_url or f"http://{name}:{port}", port, store, operations)
+        yield LocalRelay(settings.public_url or f"http://{name}:{port}", port, store, operations, metrics_url)
 
 
 async def _every(seconds: float, job: Callable[[], object]) -> None:
