@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from pagewire.backend import Backend
 from pagewire.gate.context import GateContext
+from pagewire.gate.grants import PendingGrants
 from pagewire.gate.guard import Guard
 from pagewire.gate.traffic import Memories, Traffic
 from pagewire.questions import Decision, Pairing
@@ -24,6 +25,7 @@ class Gate:
     def __init__(self, context: GateContext, shares_changed: Callable[[], None]) -> None:
         self.context, self._shares_changed = context, shares_changed
         self._traffic: dict[str, Traffic] = {}
+        self.grants = PendingGrants(self.end)
 
     @property
     def shares(self) -> list[Share]:
@@ -57,6 +59,7 @@ class Gate:
         for traffic in list(self._traffic.values()):
             traffic.close(Failure("lost", reason), "reload")
         self.context.questions.withdraw(lambda question: True)
+        self.grants.withdraw()
 
     def sweep(self) -> None:
         now = self.context.clock.now()
@@ -72,6 +75,8 @@ class Gate:
         try:
             if exchange.envelope.kind == "pair":
                 self._pair(exchange)
+            elif exchange.envelope.kind == "grant":
+                self.grants.open(exchange, body)
             elif not traffic or traffic.share.expired:
                 exchange.finish("share")
             elif (message := _read(body)) is not None:
