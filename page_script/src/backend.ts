@@ -39,11 +39,27 @@ export interface Preview {
   seal: string;
 }
 
+/** What an approval says of a call that runs in one of a portal's frames. */
+export interface FrameCall {
+  /** The app's name. */
+  app?: string;
+  /** Who is signed in to that app, if it says. */
+  user?: string;
+  /** What its form would send beside the arguments. */
+  unlisted?: Json;
+}
+
 /** What a `tools/call` would run. The gate judges this, and shows it to the user. */
 export interface Target {
   tool: Tool;
   /** Where the tool lives. "Always" binds it. */
   origin: string;
+  /** What else an approval binds, such as the login of a portal's app. */
+  terms?: string;
+  /** What the tool gets, where the call only wraps it. */
+  arguments?: Json;
+  /** Rejects with a `Failure` if the call would fail. */
+  inFrame?(): Promise<FrameCall>;
   /** Throws a `Failure` if the tool would refuse these arguments, so that nobody is asked in vain. */
   check?(input: Json): void;
   /** Rejects with a `Failure` if the call would fail. */
@@ -54,5 +70,5 @@ export interface Target {
 export interface Backend {
   open(deliver: Deliver, whenStartable?: WhenStartable): Channel;
   /** What calling `name` would run. Rejects with a `Failure` if nothing would. `fresh` rules out a stale answer. */
-  target(name: string, fresh: boolean): Promise<Target>;
+  target(name: string, fresh: boolean, input?: Json): Promise<Target>;
 }

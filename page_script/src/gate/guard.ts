@@ -17,8 +17,10 @@ const LIST_AGAIN = { advice: "List the tools again." };
 
 const text = (value: unknown) => (typeof value === "string" ? value : undefined);
 
+const placeOf = ({ origin, terms }: Target): string => (terms ? `${origin} ${terms}` : origin);
+
 const fingerprintOf = (call: Call, target?: Target): string =>
-  fingerprint(target ? [target.origin, target.tool] : call.method);
+  fingerprint(target ? [placeOf(target), target.tool] : call.method);
 
 const CLIENT_KEY = `${META}clientInfo`;
 
@@ -29,7 +31,7 @@ const clientOf = ({ modern, params, exchange }: Call): unknown =>
 function lastingOf(call: Call, target?: Target): string {
   if (!target || !("pagewire/form" in object(target.tool._meta))) return call.approved as string;
   const { name, description, inputSchema } = target.tool;
-  return fingerprint([target.origin, name, description, Object.keys(object(object(inputSchema).properties)).sort()]);
+  return fingerprint([placeOf(target), name, description, Object.keys(object(object(inputSchema).properties)).sort()]);
 }
 
 /** One share's access rules. Each request passes `admit` on its way in, and each response `release`. */
@@ -76,7 +78,8 @@ export class Guard {
     }
     // Nothing can cancel a promise, so a call that ended meanwhile must neither use up a handle nor ask.
     if (call.settled) return request;
-    if (call.modern && target) checkHeaders(target.tool.inputSchema, params.arguments, call.exchange.envelope.params);
+    if (call.modern && target && !target.arguments)
+      checkHeaders(target.tool.inputSchema, params.arguments, call.exchange.envelope.params);
     if (params.requestState != null) {
       const parked = this.handles.redeem(call, this.context.clock.now());
       if (!parked) {
@@ -127,7 +130,7 @@ export class Guard {
   }
 
   #target(call: Call): ReturnType<Backend["target"]> {
-    return this.backend.target(call.name, this.share.access !== "full");
+    return this.backend.target(call.name, this.share.access !== "full", object(call.params.arguments));
   }
 
   /** Throws, unless the share may leave it to the server to say that there is no such tool. */
@@ -141,15 +144,17 @@ export class Guard {
   /** Resolves to the seal of the preview that the user approved, if the tool has one. */
   async #ask(call: Call, target?: Target): Promise<string | undefined> {
     const { questions } = this.context;
-    target?.check?.(object(call.params.arguments));
-    const preview = target?.preview && (await target.preview(object(call.params.arguments)));
+    const input = target?.arguments ?? object(call.params.arguments);
+    target?.check?.(input);
+    const preview = target?.preview && (await target.preview(input));
+    const inFrame = target?.inFrame && (await target.inFrame());
     if (call.settled) return;
     if (questions.waiting.filter(({ share }) => share === this.share).length >= MAX_WAITING) {
       throw new Failure("busy", `${MAX_WAITING} calls already wait for the user's approval.`);
     }
     call.say("Waiting for the user's approval");
     // The question gets a copy, so that whoever draws it cannot change what runs.
-    const shown = structuredClone(target ? object(call.params.arguments) : call.params);
+    const shown = structuredClone(target ? input : call.params);
     const { name: tool = call.method, title, description, inputSchema, annotations } = object(target?.tool);
     const about = { title: text(title ?? object(annotations).title), description: text(description) };
     const schema = isObject(inputSchema) ? structuredClone(inputSchema) : undefined;
@@ -161,6 +166,7 @@ export class Guard {
           kind: "call",
           tool: tool as string,
           ...about,
+          ...inFrame,
           schema,
           arguments: shown,
           canAlways,
