@@ -24,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=DEFAULT_PORT, help="0 picks a free one (default: %(default)s)")
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     parser.add_argument("--public-url", metavar="URL", help="the relay's address behind a TLS proxy")
+    parser.add_argument("--chat-url", metavar="URL", help="the address of `pagewire chat`, which /pair then offers")
     parser.add_argument(
         "--origin",
         action="append",
@@ -100,6 +101,7 @@ async def _serve(arguments: argparse.Namespace) -> None:
         arguments.port,
         host=arguments.host,
         public_url=arguments.public_url,
+        chat_url=arguments.chat_url,
         origins=origins,
         keys=keys,
         signing=signing,

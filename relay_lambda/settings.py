@@ -9,6 +9,9 @@ from urllib.parse import urlsplit
 
 from relay_lambda.origins import Origins
 
+# Its origin goes into a header.
+_CHAT_URL = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?(?:/[\w./~%-]*)?", re.ASCII | re.IGNORECASE)
+
 
 class BadSetting(ValueError):
     """The message names the setting and what it must be."""
@@ -81,8 +84,14 @@ class Settings:
     socket_url: str | None = None
     """The address that apps dial. Without it, the front's own."""
     key_required: bool = True
+    chat_url: str | None = None
+    """The address of `pagewire chat`. With it, `/pair` offers to chat."""
 
     def __post_init__(self) -> None:
+        if self.chat_url is not None:
+            if not (found := _CHAT_URL.fullmatch(self.chat_url.strip())):
+                raise BadSetting(f"the chat's URL must look like https://chat.example.com, not {self.chat_url!r}")
+            object.__setattr__(self, "chat_url", f"{found[0].rstrip('/')}/")
         if self.public_url is not None:
             parts = urlsplit(self.public_url.strip())
             if parts.scheme not in ("http", "https") or not parts.hostname or parts.query or parts.fragment:

@@ -7,6 +7,7 @@ import html
 import re
 from functools import cached_property, lru_cache
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
@@ -79,7 +80,18 @@ def _missing(text: str = "Not found") -> Response:
     return PlainTextResponse(f"{text}\n", 404)
 
 
+def _pair_headers(chat_url: str | None) -> dict[str, str]:
+    """The page posts the token to the chat. A policy cannot name an IPv6 address, so there it names the scheme."""
+    if not chat_url:
+        return _PRIVATE
+    chat = urlsplit(chat_url)
+    target = f"{chat.scheme}:" if "[" in chat.netloc else f"{chat.scheme}://{chat.netloc}"
+    return {name: value.replace("form-action 'none'", f"form-action {target}") for name, value in _PRIVATE.items()}
+
+
 def pages(settings: Settings) -> Router:
+    pair_headers = _pair_headers(settings.chat_url)
+
     async def health(request: Request) -> Response:
         base = settings.public_url or f"{request.scope['scheme']}://{request.headers.get('host')}"
         file = _file("pagewire.js")
@@ -91,6 +103,8 @@ def pages(settings: Settings) -> Router:
             "keyRequired": settings.key_required,
             "script": file and {"url": f"{base}/pagewire.{file.version}.js", "integrity": file.integrity},
         }
+        if settings.chat_url:
+            facts["chat"] = settings.chat_url
         return JSONResponse(facts, headers=_PUBLIC | {"cache-control": "no-store"})
 
     async def script(request: Request) -> Response:
@@ -110,7 +124,7 @@ def pages(settings: Settings) -> Router:
 
     async def pair(request: Request) -> Response:
         file = _file(f"pair.{request.path_params.get('suffix', 'html')}")
-        return file.response(request, _PRIVATE) if file else _missing()
+        return file.response(request, pair_headers) if file else _missing()
 
     async def pair_part(request: Request) -> Response:
         return await pair(request) if request.path_params["suffix"] in ("js", "css") else _missing()

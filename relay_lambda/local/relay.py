@@ -56,6 +56,7 @@ async def local_relay(
     *,
     host: str = "127.0.0.1",
     public_url: str | None = None,
+    chat_url: str | None = None,
     origins: Sequence[str] = (),
     keys: Sequence[str] = (),
     signing: str | None = None,
@@ -73,7 +74,9 @@ async def local_relay(
     if exposed and not (origins and keys):
         raise BadSetting("a relay that others can reach needs a join key and a list of allowed page origins")
     allowed = Origins(origins if exposed else ["loopback", *origins])
-    settings = Settings(allowed, timeouts or default_timeouts(port), public_url, key_required=bool(keys))
+    settings = Settings(
+        allowed, timeouts or default_timeouts(port), public_url, key_required=bool(keys), chat_url=chat_url
+    )
     ingress, operations = Ingress(host, settings.public_url, proxies), Counter[str]()
     json_log: Log = JsonLog(log)
     meter = None
