@@ -4,7 +4,9 @@ import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
+
+from pagewire.wire.standing import Person
 
 DAY = 24 * 3600
 LONGEST_ABSENCE = 90 * DAY
@@ -12,6 +14,24 @@ LONGEST_ABSENCE = 90 * DAY
 
 class StoreError(Exception):
     """The store cannot be used. The message names the cause, and quotes no row."""
+
+
+@dataclass(frozen=True, slots=True)
+class Owner:
+    """Whose a session is, on a relay with an issuer."""
+
+    person: Person
+    signin: str
+    """The key of the sign-in that the last `hello` brought."""
+    seen: Mapping[str, float]
+    """When the relay first saw each live share."""
+
+    def write(self) -> dict[str, object]:
+        return {"person": self.person.write(), "signin": self.signin, "seen": self.seen}
+
+    @classmethod
+    def read(cls, data: Mapping[str, Any] | None) -> Self | None:
+        return cls(Person(**data["person"]), data["signin"], data["seen"]) if data else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +51,7 @@ class SessionRow:
     """When `connection` was cleared."""
     access: Mapping[str, str] = field(default_factory=dict)
     """Each share's level, if its app said. It is only shown: the app enforces it."""
+    owner: Owner | None = None
 
     def has(self, digest: str) -> bool:
         expires = self.shares.get(digest)
@@ -38,8 +59,13 @@ class SessionRow:
 
     def about(self) -> dict[str, object]:
         """The fields that a store keeps as JSON."""
+        about: dict[str, object]
         about = {"load": self.load, "kind": self.kind, "origin": self.origin, "user": self.user, "shares": self.shares}
-        return {**about, "access": self.access} if self.access else {**about}
+        if self.access:
+            about["access"] = self.access
+        if self.owner:
+            about["owner"] = self.owner.write()
+        return about
 
     def expiry(self, now: float) -> float:
         """A row that is written at `now` outlives its last share by a day, unless its app stays away too long."""

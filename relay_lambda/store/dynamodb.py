@@ -1,4 +1,4 @@
-"""The store on AWS. This is the only file that knows the DynamoDB table.
+"""The store on AWS. This is the only file that knows the table of sessions.
 
 Every row has an `id`, a `format` and an `expires`. DynamoDB deletes an expired row up to two days late, so each read
 checks the expiry itself.
@@ -12,14 +12,14 @@ from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from relay_lambda.store import DAY, ConnectionRow, SessionRow, StoreError, Written, counter_row
+from relay_lambda.store import DAY, ConnectionRow, Owner, SessionRow, StoreError, Written, counter_row
 
 FORMAT = 1
 
 Item = dict[str, Any]
 
 
-class _Unmet(Exception):
+class Unmet(Exception):
     """A write's condition did not hold."""
 
 
@@ -35,25 +35,25 @@ class DynamoStore:
     def write_session(self, row: SessionRow, *, may_open: bool) -> Written:
         now = time.time()
         item = _item(f"session#{row.session}", row.expiry(now))
-        item |= {"rev": _number(row.rev), "socket": {"S": row.connection}, "about": {"S": json.dumps(row.about())}}
+        item |= {"rev": number(row.rev), "socket": {"S": row.connection}, "about": {"S": json.dumps(row.about())}}
         opening = "OR attribute_not_exists(id) OR expires <= :now" if may_open else "AND expires > :now"
         try:
             before = self._call(
                 "put_item",
                 Item=item,
                 ConditionExpression=f"rev <= :rev {opening}",
-                ExpressionAttributeValues={":rev": _number(row.rev), ":now": _number(now)},
+                ExpressionAttributeValues={":rev": number(row.rev), ":now": number(now)},
                 ReturnValues="ALL_OLD",
             )
-        except _Unmet:
+        except Unmet:
             return Written(False, self.session(row.session))
         return Written(True, _row(before))
 
     def clear_connection(self, session: str, connection: str) -> None:
-        values = {":socket": {"S": connection}, ":now": _number(time.time())}
+        values = {":socket": {"S": connection}, ":now": number(time.time())}
         try:
             self._update(f"session#{session}", "REMOVE socket SET departed = :now", values, "socket = :socket")
-        except _Unmet:
+        except Unmet:
             return
 
     def connection_row(self, connection: str) -> ConnectionRow:
@@ -71,9 +71,9 @@ class DynamoStore:
                 "put_item",
                 Item=_item(f"code#{name}", expires) | made_for | {"about": {"S": json.dumps([session, digest])}},
                 ConditionExpression="attribute_not_exists(id) OR expires <= :now",
-                ExpressionAttributeValues={":now": _number(time.time())},
+                ExpressionAttributeValues={":now": number(time.time())},
             )
-        except _Unmet:
+        except Unmet:
             return False
         if request:
             self._call("put_item", Item=_item(f"latest#{session}#{digest}", expires) | made_for)
@@ -89,7 +89,7 @@ class DynamoStore:
 
     def count(self, name: str, window: float, step: int = 1) -> int:
         name, expires = counter_row(name, window)
-        values = {":step": _number(step), ":expires": _number(math.ceil(expires))}
+        values = {":step": number(step), ":expires": number(math.ceil(expires))}
         return int(self._update(name, "ADD tally :step SET expires = :expires", values)["tally"]["N"])
 
     def age(self) -> float:
@@ -97,7 +97,7 @@ class DynamoStore:
         item = self._get("born") or self._update(
             "born",
             "SET born = if_not_exists(born, :now), expires = :expires",
-            {":now": _number(time.time()), ":expires": _number(int(time.time()) + 1000 * DAY)},
+            {":now": number(time.time()), ":expires": number(int(time.time()) + 1000 * DAY)},
         )
         return time.time() - float(item["born"]["N"])
 
@@ -110,29 +110,35 @@ class DynamoStore:
             Key={"id": {"S": name}},
             UpdateExpression=change.replace("SET ", "SET #format = :format, "),
             ExpressionAttributeNames={"#format": "format"},
-            ExpressionAttributeValues=values | {":format": _number(FORMAT)},
+            ExpressionAttributeValues=values | {":format": number(FORMAT)},
             ReturnValues="ALL_NEW",
             **({"ConditionExpression": condition} if condition else {}),
         )
 
     def _call(self, operation: str, **arguments: object) -> Item:
         """The item that the operation returns, or an empty one."""
-        try:
-            response = getattr(self._client, operation)(TableName=self._table, **arguments)
-        except ClientError as failure:
-            kind = failure.response.get("Error", {}).get("Code")
-            raise _Unmet if kind == "ConditionalCheckFailedException" else StoreError(kind) from None
-        except BotoCoreError as failure:
-            raise StoreError(type(failure).__name__) from None
+        response = call(self._client, operation, TableName=self._table, **arguments)
         return response.get("Item") or response.get("Attributes") or {}
 
 
-def _number(value: float) -> Item:
+def call(client: Any, operation: str, **arguments: object) -> Item:
+    """DynamoDB's response. Raises `Unmet` or `StoreError`."""
+    try:
+        response: Item = getattr(client, operation)(**arguments)
+    except ClientError as failure:
+        kind = failure.response.get("Error", {}).get("Code")
+        raise Unmet if kind == "ConditionalCheckFailedException" else StoreError(kind) from None
+    except BotoCoreError as failure:
+        raise StoreError(type(failure).__name__) from None
+    return response
+
+
+def number(value: float) -> Item:
     return {"N": str(round(value, 3))}
 
 
 def _item(name: str, expires: float) -> Item:
-    return {"id": {"S": name}, "format": _number(FORMAT), "expires": _number(math.ceil(expires))}
+    return {"id": {"S": name}, "format": number(FORMAT), "expires": number(math.ceil(expires))}
 
 
 def _live(item: Item) -> Item | None:
@@ -148,6 +154,7 @@ def _row(item: Item | None) -> SessionRow | None:
         rev=int(item["rev"]["N"]),
         connection=item.get("socket", {}).get("S"),
         access=about.get("access", {}),
+        owner=Owner.read(about.get("owner")),
         **{name: about[name] for name in ("load", "kind", "origin", "user", "shares")},
     )
     return replace(row, left=float(item["departed"]["N"])) if "departed" in item else row

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from relay_lambda.store import LONGEST_ABSENCE, ConnectionRow, SessionRow, StoreError, Written, counter_row
+from relay_lambda.store import LONGEST_ABSENCE, ConnectionRow, Owner, SessionRow, StoreError, Written, counter_row
 
 FORMAT = 1
 LOCK_TIMEOUT = 5
@@ -75,10 +75,7 @@ class SqliteStore:
             on_error.pop_all()
 
     def _prepare_file(self, path: Path) -> None:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # SQLite gives its write-ahead log the mode of this file.
-        with contextlib.suppress(FileExistsError):
-            os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+        create_private(path)
         # An ordinary connection would merge a newer release's log into the file. It is left to report any damage.
         read_only = f"{path.absolute().as_uri()}?immutable=1"
         with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(read_only, uri=True)) as db:
@@ -131,7 +128,8 @@ class SqliteStore:
         if stored is None:
             return None
         presence = self._presence.get(session) or _Presence(stored.value["rev"], None, self._opened)
-        return SessionRow(session=session, **stored.value | presence._asdict())
+        owner = Owner.read(stored.value.get("owner"))
+        return SessionRow(session=session, **stored.value | presence._asdict() | {"owner": owner})
 
     def clear_connection(self, session: str, connection: str) -> None:
         with self._lock:
@@ -212,6 +210,13 @@ class SqliteStore:
         except (ValueError, LookupError, TypeError):
             # SQLite has no checksum on a row's content.
             raise StoreError(f"{self._path} {_DAMAGED}") from None
+
+
+def create_private(path: Path) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # SQLite gives its write-ahead log the mode of this file.
+    with contextlib.suppress(FileExistsError):
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
 
 
 def file_for(folder: Path, host: str, port: int) -> Path:
