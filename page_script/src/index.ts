@@ -2,14 +2,16 @@
 
 import { connect as ownConnect } from "./connect.ts";
 import { loading } from "./early.ts";
+import { portal as ownPortal } from "./open-portal.ts";
 import { type NavigationOptions, navigationTool as ownNavigationTool } from "./servers/navigation.ts";
 import { supplyModelContext } from "./webmcp/index.ts";
 
 export type * from "./api.ts";
+export type { Portal, PortalApp, PortalOptions } from "./portal/api.ts";
 export type { NavigationOptions, Route } from "./servers/navigation.ts";
 export type { ModelContext, PageTool } from "./webmcp/types.ts";
 
-const own = { connect: ownConnect, navigationTool: ownNavigationTool };
+const own = { connect: ownConnect, navigationTool: ownNavigationTool, portal: ownPortal };
 const scope = globalThis as { Pagewire?: typeof own };
 
 // A page has one session, so a second copy of this script defers to the first.
@@ -26,4 +28,4 @@ if (loading || !scope.Pagewire?.connect) {
   loading?.arrived();
 }
 
-export const { connect, navigationTool } = scope.Pagewire as typeof own;
+export const { connect, navigationTool, portal } = scope.Pagewire as typeof own;

@@ -1,5 +1,7 @@
 /** The way to the shell that shows this page. */
 
+import { PORTAL_FRAME } from "../webmcp/roots.ts";
+
 export type Send = (text: string) => void;
 
 /** What a shell injects into a page that it shows top-level. */
@@ -11,6 +13,8 @@ export async function findShell(origins: string[], receive: Send): Promise<Send 
   if (carrier) return carrier(receive);
   const framer = location.ancestorOrigins?.[0];
   const listed = origins.flatMap((origin) => /^https?:\/\/[^/*]+/i.exec(origin)?.[0].toLowerCase() ?? []);
+  // Only a parent of the page's own origin can be seen, and that one has the page in its power anyway.
+  if (frameElement?.hasAttribute(PORTAL_FRAME)) listed.splice(0, listed.length, location.origin);
   const candidates = listed.filter((origin) => !framer || origin === framer);
   if (parent === window) return;
   // So that a shell can tell its user that the page lists none. A parent on another machine hears nothing.

@@ -1,7 +1,7 @@
 /** The page's tools and attached servers as one server. Of two that have one name, the earlier keeps it. */
 
 import { route } from "../addresses.ts";
-import { SEAL_KEY, type Tool } from "../backend.ts";
+import { SEAL_KEY, type Target, type Tool } from "../backend.ts";
 import { soundResult } from "../schemas/results.ts";
 import { type CheckedTool, checked } from "../schemas/tools.ts";
 import { isFormTool } from "../webmcp/forms.ts";
@@ -21,9 +21,19 @@ const TOOLS = "tools/list";
 const served = (tools: Json[]): Tool[] => tools.flatMap((tool) => checked(tool).definition ?? []);
 export const NOT_FOUND = [-32002, INVALID_PARAMS];
 
+/** A portal's say in which server gets a request. Undefined leaves the request to the catalog. */
+export interface Router {
+  handle(call: HostRequest, method: string, params: Json): Promise<Reply | undefined>;
+  target(name: string, fresh: boolean, input?: Json): Promise<Target | undefined>;
+  /** A host has given up a call that waited for its input. */
+  abandon(requestState: unknown): void;
+}
+
 /** Knows which source has each name, and takes each request there. */
 export class Catalog {
   sources: Source[] = [];
+  /** Requests wait for a portal that is starting, since hosts know its tools from before a reload. */
+  router?: Promise<Router | undefined>;
   readonly #page: RegisteredTools;
   readonly #engine: Engine;
   /** Where the page was when a host last saw each tool, to explain one that has gone. */
@@ -131,6 +141,8 @@ export class Catalog {
       const confirming = this.#confirm(call, method === "tools/call" ? `${params.name}` : "");
       if (confirming) await confirming;
     }
+    const routed = this.router && (await (await this.router)?.handle(call, method, params));
+    if (routed) return routed;
     if (method === "tools/call") return this.#call(call, params);
     return Object.hasOwn(LISTS, method) ? this.#list(call, method, params) : this.#forward(call, method, params);
   }

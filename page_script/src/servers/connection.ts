@@ -23,6 +23,18 @@ export function merge(a: Json, b: unknown): Json {
   return both;
 }
 
+/** What a server is given to talk on. */
+export interface ServerTransport {
+  sessionId?: string;
+  /** The server is another page's Pagewire, which marks fates itself and must know whose request it serves. */
+  bridged?: boolean;
+  start(): Promise<void>;
+  close(): Promise<void>;
+  send(message: Message, options?: { relatedRequestId?: Id }): Promise<void>;
+  onmessage?(message: Message): void;
+  onclose?(): void;
+}
+
 /** One server's transport. It takes each message of the server to the one host that it is meant for, or to none. */
 export class ServerConnection {
   readonly hosts = new Set<Host>();
@@ -47,7 +59,7 @@ export class ServerConnection {
   readonly #shares = new Set<unknown>();
   readonly #cancelled = new Map<Id, { host: number; until: number }>();
 
-  readonly transport: { sessionId?: string; onmessage?(message: Message): void; onclose?(): void } & Json = {
+  readonly transport: ServerTransport = {
     start: async () => {},
     close: async () => this.close(),
     send: async (message: Message, options?: { relatedRequestId?: Id }) =>
@@ -130,7 +142,8 @@ export class ServerConnection {
 
   /** Hosts may all use the same progress token, so the server gets the request's id as one. */
   #meta(call: HostRequest, id: Id, meta: unknown): Json {
-    const { progressToken, [SHARE_KEY]: _, ...rest } = object(meta);
+    const { progressToken, [SHARE_KEY]: share, ...rest } = object(meta);
+    if (share && this.transport.bridged) rest[SHARE_KEY] = share;
     return call.progressToken === undefined ? rest : { ...rest, progressToken: id };
   }
 
@@ -159,7 +172,8 @@ export class ServerConnection {
     const { id, method, params, result, error } = message;
     if (!method) {
       const reply = error ? { error } : { result };
-      this.#settle(id, READS.has(this.#pending.get(id)?.method as string) ? reply : asAppError(reply));
+      const isMarked = this.transport.bridged || READS.has(this.#pending.get(id)?.method as string);
+      this.#settle(id, isMarked ? reply : asAppError(reply));
     } else if (method === "notifications/subscriptions/acknowledged") {
       this.#settle(object(params?._meta)[`${META}subscriptionId`], { result: params });
     } else if (method === "ping") {

@@ -5,7 +5,7 @@ import type { Backend, Channel, Deliver, Target, Tool, WhenStartable } from "../
 import type { EngineSettings } from "../engine.ts";
 import { RegisteredTools } from "../webmcp/listing.ts";
 import { type Json, META, type Message, MODERN_VERSION, notification, object } from "../wire/jsonrpc.ts";
-import { Catalog } from "./catalog.ts";
+import { Catalog, type Router } from "./catalog.ts";
 import { type Asker, checkLogin, Engine } from "./engine.ts";
 import { CANCELLED, Host, LIST_CHANGED } from "./host.ts";
 import { receiveLegacy } from "./legacy.ts";
@@ -43,6 +43,15 @@ export class Servers extends EventTarget implements Backend {
 
   serve(serve: ConnectOptions["serve"]): () => void {
     return this.#add(serve, true);
+  }
+
+  /** The source that `attach` or `serve` made of `origin`. */
+  sourceOf(origin: unknown): Source | undefined {
+    return this.#attached.get(origin)?.source;
+  }
+
+  route(router: Promise<Router | undefined>): void {
+    this.#catalog.router = router;
   }
 
   /** Serves the page tools and adapters that the page, or its shell, wants. Rejects if they cannot be served. */
@@ -118,7 +127,10 @@ export class Servers extends EventTarget implements Backend {
     this.#broadcast(notification(method, params));
   }
 
-  async target(name: string, fresh: boolean): Promise<Target> {
+  async target(name: string, fresh: boolean, given?: Json): Promise<Target> {
+    const { router } = this.#catalog;
+    const routed = router && (await (await router)?.target(name, fresh, given));
+    if (routed) return routed;
     this.#catalog.refresh(name);
     // A factory may make other tools each time, without a word.
     if (fresh) for (const source of this.#catalog.sources) source.forget();
@@ -157,6 +169,7 @@ export class Servers extends EventTarget implements Backend {
         if (!host.closed) receiveLegacy(this.#catalog, host, message);
       } else if (method === "notifications/pagewire/abandoned") {
         parked.get(params?.requestState)?.close();
+        this.#catalog.router?.then((router) => router?.abandon(params?.requestState));
       } else if (!((object(params?._meta)[`${META}protocolVersion`] as string) >= MODERN_VERSION)) {
         host = new Host(own, whenStartable);
         this.#hosts.add(host);

@@ -3,6 +3,9 @@
 /** A frame's nodes have that frame's prototypes, so `instanceof` does not work on them. */
 export type Root = Document | ShadowRoot;
 
+/** Marks a portal's frame. Its page is an app of its own, and no part of the portal's page. */
+export const PORTAL_FRAME = "data-pagewire-app";
+
 type Watcher = (root: Root, gone: AbortSignal) => void;
 
 const present = new Map<Root, AbortController>();
@@ -97,7 +100,7 @@ const holdsRoot = (element: Element) => shadowOf(element) || "contentDocument" i
 function inspect(element: HTMLIFrameElement): void {
   enter(shadowOf(element));
   // It is null for a frame of another origin.
-  enter(element.contentDocument);
+  if (element.contentDocument && !element.hasAttribute?.(PORTAL_FRAME)) enter(element.contentDocument);
 }
 
 function enter(root: Root | null | undefined): void {

@@ -1,0 +1,87 @@
+/** A frame's page as a source of the portal's merged server. */
+
+import type { Tool } from "../backend.ts";
+import type { ServerTransport } from "../servers/connection.ts";
+import type { HostRequest } from "../servers/host.ts";
+import type { Source } from "../servers/source.ts";
+import { Failure } from "../wire/failures.ts";
+import { type Json, notification, object, type Reply } from "../wire/jsonrpc.ts";
+import { SUFFIX } from "../wire/tickets.ts";
+import type { PortalHost } from "./api.ts";
+import type { App } from "./apps.ts";
+import { FrameConnection, type Served } from "./connection.ts";
+import { outerItem, outerName } from "./names.ts";
+import type { FramePage } from "./page.ts";
+
+/** The key in a listed tool's `_meta` that holds the app's own name for it, by which a policy may know it. */
+const INNER_KEY = "pagewire/inner";
+
+/** Serves one page under one login. Once either is over it refuses everything, whoever still holds it. */
+export class FrameSource implements Served {
+  readonly app: App;
+  readonly page: FramePage;
+  /** Differs for each login of the app. */
+  readonly epoch: string;
+  readonly connections = new Set<FrameConnection>();
+  ended?: string;
+  readonly #source: Source;
+  readonly #detach: () => void;
+  /** The page's names that hosts were shown in another form. */
+  readonly #renamed = new Map<string, string>();
+
+  constructor(app: App, page: FramePage, epoch: string, { servers }: PortalHost) {
+    this.app = app;
+    this.page = page;
+    this.epoch = epoch;
+    const serve = (transport: ServerTransport) => new FrameConnection(transport, this);
+    this.#detach = servers.serve(serve);
+    this.#source = servers.sourceOf(serve) as Source;
+  }
+
+  /** The page's tools as it last told them, under the portal's names. */
+  get tools(): Tool[] {
+    return [...(this.page.tools?.values() ?? [])].map((tool) => this.outerItem(tool) as Tool);
+  }
+
+  outerItem(item: Json): Json {
+    const shown = outerItem(this.app.id, item);
+    if (shown.name === item.name) return shown;
+    if (shown.name !== `${this.app.id}__${item.name}`) this.#renamed.set(`${shown.name}`, `${item.name}`);
+    return item.inputSchema ? { ...shown, _meta: { ...object(item._meta), [INNER_KEY]: item.name } } : shown;
+  }
+
+  innerName(outer: string): string {
+    if (outer.endsWith(SUFFIX)) return this.innerName(outer.slice(0, -SUFFIX.length)) + SUFFIX;
+    const plain = outer.slice(this.app.id.length + 2);
+    const { tools } = this.page;
+    if (tools?.has(plain)) return plain;
+    const known = [...(tools?.keys() ?? [])].find((name) => outerName(this.app.id, name) === outer);
+    return known ?? this.#renamed.get(outer) ?? plain;
+  }
+
+  /** A whole list, by the portal's names. */
+  index(method: string): Promise<Map<string, Json>> {
+    return this.#source.index(method);
+  }
+
+  /** The call may have waited for the page, so the gate has the last word, through `permit`. */
+  async request(call: HostRequest, method: string, params: Json, permit: () => Promise<void>): Promise<Reply> {
+    const connection = await this.#source.connect(call.host);
+    await permit();
+    if (this.ended) throw new Failure("unavailable", `${this.app.id}: ${this.ended}`);
+    return connection.request(call, method, params);
+  }
+
+  /** Frees a handler that waits for input which will not come. */
+  abandon(requestState: string): void {
+    const channel = this.page.open(() => {});
+    this.page.send(channel, notification("notifications/pagewire/abandoned", { requestState }));
+    this.page.close(channel);
+  }
+
+  end(reason: string): void {
+    this.ended = reason;
+    for (const connection of [...this.connections]) connection.end(reason);
+    this.#detach();
+  }
+}
