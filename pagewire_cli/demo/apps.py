@@ -1,4 +1,4 @@
-"""Runs the sample apps, each on an origin of its own."""
+"""Runs the sample apps and their portal, each on an origin of its own."""
 
 import datetime
 from collections.abc import AsyncIterator, Iterator
@@ -11,21 +11,24 @@ from pagewire.web_server import listen, serving
 from pagewire_cli.demo.backend import Away, Calendar, SampleApp, Trips
 from pagewire_cli.demo.expenses.app import Expenses
 from pagewire_cli.demo.expenses.claims import Details
+from pagewire_cli.demo.portal import Portal
 from pagewire_cli.demo.records import Event, Notice, Trip, User
 from relay_lambda.server import configure
 
 
 class SampleApps:
-    def __init__(self, ports: list[int], relay: str, signed_in: User | None) -> None:
-        self.relay = relay
+    def __init__(self, ports: list[int], relay: str, signed_in: User | None, key: str | None = None) -> None:
+        self.relay, self._key = relay, key
         self.shell: str | None = None
         """The origin of a shell that may frame the apps."""
-        trips, away, calendar, expenses = (f"http://127.0.0.1:{port}" for port in ports)
+        trips, away, calendar, expenses, portal = (f"http://127.0.0.1:{port}" for port in ports)
         self.trips = Trips(trips, self._script, signed_in)
         self.away = Away(away, self._script, signed_in)
         self.calendar = Calendar(calendar, self._script, signed_in)
         self.expenses = Expenses(expenses, signed_in)
-        self._by_port = dict(zip(ports, [*(app.asgi for app in self), self.expenses.asgi], strict=True))
+        self.portal = Portal(portal, self._connection, signed_in, self)
+        served = [*(app.asgi for app in self), self.expenses.asgi, self.portal.asgi]
+        self._by_port = dict(zip(ports, served, strict=True))
 
     def __iter__(self) -> Iterator[SampleApp]:
         """The three that have tools of their own."""
@@ -52,18 +55,21 @@ class SampleApps:
         taxi = Details(purpose="Taxi from the airport", category="travel", day=day(-18), amount=Decimal("34.50"))
         self.expenses.add("employee", taxi)
 
-    def _script(self) -> dict[str, str]:
+    def _connection(self) -> dict[str, str]:
         attributes = {"src": f"{self.relay}/pagewire.js", "data-connect": ""}
-        return attributes | ({"data-shell": self.shell} if self.shell else {})
+        return attributes | ({"data-key": self._key} if self._key else {})
+
+    def _script(self) -> dict[str, str]:
+        return self._connection() | {"data-shell": " ".join(filter(None, (self.shell, self.portal.url)))}
 
 
 @asynccontextmanager
 async def sample_apps(
-    *, relay: str, signed_in: User | None = "employee", examples: bool = False
+    *, relay: str, signed_in: User | None = "employee", examples: bool = False, key: str | None = None
 ) -> AsyncIterator[SampleApps]:
     """Serve the apps. A browser's first visit is signed in as `signed_in`, as if by single sign-on."""
-    sockets = [listen("127.0.0.1", 0) for _ in range(4)]
-    apps = SampleApps([listener.getsockname()[1] for listener in sockets], relay, signed_in)
+    sockets = [listen("127.0.0.1", 0) for _ in range(5)]
+    apps = SampleApps([listener.getsockname()[1] for listener in sockets], relay, signed_in, key)
     if examples:
         apps.add_examples()
     async with serving(configure(apps, ws="none"), *sockets):

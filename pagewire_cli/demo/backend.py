@@ -80,18 +80,26 @@ class SampleApp:
     async def page(self, request: Request) -> Response:
         login = request.cookies.get(self._cookie, "")
         user = self._logins.get(login, self._signed_in)
+        response = self.render(user)
+        response.headers["Cache-Control"] = "no-store"
+        return response if login in self._logins else self._remember(user, response)
+
+    def render(self, user: User | None) -> HTMLResponse:
         attributes = self._script() | {"data-user": user or ""}
-        html = Template((HERE / "pages/layout.html").read_text("utf-8")).substitute(
+        written = " ".join(f'{name}="{escape(value)}"' for name, value in attributes.items())
+        content = (HERE / f"pages/{self.name if user else 'login'}.html").read_text("utf-8")
+        return HTMLResponse(self.layout(user, f"<script {written}></script>", content))
+
+    def layout(self, user: User | None, tag: str, content: str) -> str:
+        return Template((HERE / "pages/layout.html").read_text("utf-8")).substitute(
             name=self.name,
             title=self.title,
             description=self.description,
             user=user or "",
-            script=" ".join(f'{name}="{escape(value)}"' for name, value in attributes.items()),
+            tag=tag,
             module=self.name if user else "page",
-            content=(HERE / f"pages/{self.name if user else 'login'}.html").read_text("utf-8"),
+            content=content,
         )
-        response = HTMLResponse(html, headers={"Cache-Control": "no-store"})
-        return response if login in self._logins else self._remember(user, response)
 
     async def login(self, request: Request) -> Response:
         """Sign in, or out with a null user."""
