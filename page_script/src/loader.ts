@@ -61,6 +61,7 @@ const arrival = new Promise((arrived, failed) => {
 
   view.Pagewire = { loading, navigationTool: (options: unknown) => ({ navigation: options }) };
   defer(view.Pagewire, "connect");
+  defer(view.Pagewire, "portal");
   standIn(view);
   loading.observer = new MutationObserver(() => {
     for (let at = 0; at < view.length; at++) {
