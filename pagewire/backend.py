@@ -13,6 +13,8 @@ SEAL_KEY = "pagewire/seal"
 """The key in a request's `_meta` under which the gate passes on the seal of the preview that the user approved."""
 ONCE_KEY = "pagewire/once"
 """The key in a tool's `_meta` that rules out "always", as its arguments decide what it does."""
+NAME_KEY = "pagewire/inner"
+"""The key in a listed tool's `_meta` for the name that it has in its app, with or without `app__`."""
 
 
 class Channel(Protocol):
@@ -93,6 +95,8 @@ class Target:
     """The tool as people read it."""
     terms: str = ""
     """Kept with an "always" choice, so that the backend can tell when that is void. See `Share.keep_always`."""
+    aliases: tuple[str, ...] = ()
+    """Its other names, such as `app__tool`. A policy's rule for any of them holds for this call."""
 
     @property
     def can_always(self) -> bool:

@@ -60,5 +60,7 @@ class ExpiryClock:
         for share in self._shares():
             if share.expires is not None:
                 share.expires += by
+            if share.since is not None:
+                share.since += by
         if self.skew is not None:
             self.skew -= by

@@ -62,6 +62,12 @@ class LinkOwner(Protocol):
 
     def receive(self, header: ToApp, payload: bytes) -> None: ...
 
+    def welcomed(self, payload: bytes) -> None:
+        """Take the payload of the latest `welcome`."""
+
+    def refused(self, why: str, message: str) -> None:
+        """The relay refuses the sign-in. The owner stops the link, or has it dial again."""
+
 
 class Link:
     """Reconnects until it is stopped or refused, and keeps the relay's row up to date.
@@ -105,6 +111,11 @@ class Link:
     def stop(self, problem: str) -> None:
         self._disconnect(Phase.CLOSED)
         self._report("closed", problem)
+
+    def redial(self) -> None:
+        """Leave the connection, because a socket serves one session."""
+        if self.phase not in (Phase.IDLE, Phase.CLOSED):
+            self._supervise(self._dial)
 
     def send(self, frame: bytes) -> None:
         """Frames sent while there is no connection are dropped: whoever waits for them asks again."""
@@ -267,12 +278,14 @@ class Link:
             case ToApp():
                 self._owner.receive(header, payload)
             case Welcome(rev, now):
-                self._on_welcome(rev, now)
+                self._on_welcome(rev, now, payload)
             case Stale(rev) if rev > self._rev:
                 self._rev = rev
                 self.announce()
             case Replaced(rev) if rev > self._rev:
                 self.stop(_REPLACED)
+            case Error(_, message, _, str(why)):
+                self._owner.refused(why, message)
             case Error("key", message):
                 self.stop(Text(message, "中继拒绝了加入密钥。请检查密钥，或向管理员索取。"))
             case Error("version", message):
@@ -281,9 +294,13 @@ class Link:
                 self._answers[header.id] = header
                 self._progressed()
 
-    def _on_welcome(self, rev: int, now: int | None) -> None:
+    def _on_welcome(self, rev: int, now: int | None, payload: bytes) -> None:
         if (sent := self._hellos.pop(rev, None)) is not None and now:
             self._skew = now / 1000 - sent
+        if rev >= self._written:
+            self._owner.welcomed(payload)
+            if self.phase is Phase.DIALING:
+                return
         self._pause, self._written = 0, max(self._written, rev)
         if self.phase is Phase.SYNCING and rev >= self._wanted:
             shared = self._owner.row()["shares"]

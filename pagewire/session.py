@@ -3,9 +3,11 @@
 import contextlib
 import logging
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from types import EllipsisType
 from typing import Any, Literal, Self, get_args
 
+from pagewire.account import Account, Ended, SignInRefused, ending, refusal_text
 from pagewire.activity import Activity, ActivityLog
 from pagewire.addresses import relay_url
 from pagewire.backend import Backend
@@ -14,9 +16,10 @@ from pagewire.expiry import ExpiryClock
 from pagewire.files import NewerFormat
 from pagewire.gate.context import GateContext
 from pagewire.gate.gate import Gate
+from pagewire.gate.grants import PendingGrants
 from pagewire.link import Link, Phase, RelayError, State
 from pagewire.questions import Ask, Decision, Question, Questions
-from pagewire.shares import LIFETIME, Share, expiry
+from pagewire.shares import LIFETIME, Share, check_terms, expiry
 from pagewire.signals import Signal
 from pagewire.timeouts import Timeouts
 from pagewire.transport import Transport
@@ -27,6 +30,8 @@ from pagewire.wire.exchanges import Exchanges
 from pagewire.wire.headers import ToApp
 from pagewire.wire.jsonrpc import Message
 from pagewire.wire.limits import MAX_SHARES
+from pagewire.wire.policy import Policy
+from pagewire.wire.standing import Person, Refusal, Standing
 from pagewire.wording import Text
 
 logger = logging.getLogger("pagewire")
@@ -54,8 +59,13 @@ class Session:
         clock: Clock = SystemClock(),  # noqa: B008
         transport: Transport | None = None,
         activity: ActivityLog | None = None,
+        signin: str | None = None,
+        policy: Policy = Policy(),  # noqa: B008
     ) -> None:
-        """`activity` is a log that outlives this session. Its owner hears of its changes, and not `subscribe`."""
+        """`activity` is a log that outlives this session. Its owner hears of its changes, and not `subscribe`.
+
+        `signin` is a credential for this relay. `policy` holds wherever neither the relay nor `saved` gives one.
+        """
         if saved and isinstance(saved.get("format"), int) and saved["format"] > FORMAT:
             raise NewerFormat(f"the saved session has the newer format {saved['format']}; update Pagewire to open it")
         if saved and saved.get("format") != FORMAT:
@@ -72,16 +82,20 @@ class Session:
         questions = Questions(ask, clock, timeouts.lapse, self._changed)
         paused = bool(saved and saved["paused"])
         self._context = GateContext(clock, questions, activity or ActivityLog(clock, self._changed), self._save, paused)
+        self._account = Account(signin, policy, saved and saved.get("account"))
+        self._context.policy = self.policy
         self._gate = Gate(self._context, self._shares_changed)
         self._expiries = ExpiryClock(clock, saved.get("skew") if saved else None, lambda: self.shares)
         self._transport = transport or WebSocketTransport(self.relay)
         self._link = Link(self, self._transport, clock, timeouts)
         self._link.changed.subscribe(self._link_changed)
+        self._context.renew = self._link.announce
         self._exchanges = Exchanges(
             tokens.random_id(), self._link.send, self._gate.serve, self.clock, self._link.relay_now
         )
         for kept in saved["shares"] if saved else ():
             share = Share(self, **{name: value for name, value in kept.items() if name != "channels"})
+            self._conform(share)
             if not share.expired:
                 self._gate.add(share, backend_for(share), kept["channels"])
 
@@ -111,12 +125,36 @@ class Session:
         return self._link.problem
 
     @property
+    def person(self) -> Person | None:
+        """Who is signed in, on a relay that has an issuer."""
+        return self._account.person
+
+    @property
+    def policy(self) -> Policy:
+        return self._account.policy
+
+    @property
+    def refusal(self) -> Refusal | None:
+        """Why the relay refuses the sign-in. The session is then closed until `sign_in`."""
+        return self._account.refusal
+
+    @property
+    def ended(self) -> deque[Ended]:
+        """The shares that the relay ended, oldest first. Take out those of which the user has been told."""
+        return self._account.ended
+
+    @property
     def shares(self) -> list[Share]:
         return self._gate.shares
 
     @property
     def questions(self) -> list[Question]:
         return list(self._context.questions.waiting)
+
+    @property
+    def pending_grants(self) -> PendingGrants:
+        """The hosts that wait for a share after signing in with OAuth."""
+        return self._gate.grants
 
     @property
     def activity(self) -> deque[Activity]:
@@ -147,11 +185,32 @@ class Session:
         """JSON from which `saved=` brings back this session and its URLs. It holds their secrets."""
         shares = [share.snapshot() | {"channels": self._gate.memories(share)} for share in self.shares]
         skew = {} if self._expiries.skew is None else {"skew": self._expiries.skew}
-        return {"format": FORMAT, "resume": self._resume, "paused": self.paused, "shares": shares} | skew
+        kept = {"format": FORMAT, "resume": self._resume, "paused": self.paused, "shares": shares}
+        return kept | skew | self._account.snapshot()
 
     async def connected(self) -> None:
         """Wait for the relay. Raises `RelayError` if it refuses this app or stays out of reach."""
-        await self._link.written()
+        try:
+            await self._link.written()
+        except RelayError:
+            if self.refusal:
+                raise SignInRefused(self.refusal, self.problem or "") from None
+            raise
+
+    async def sign_in(self, credential: str) -> None:
+        """Go on with a new credential. If it is another person's, the shares end. Raises as `connected` does."""
+        self._account.credential, self._account.refusal = credential, None
+        self._link.start()
+        self._link.announce()
+        await self.connected()
+
+    async def sign_out(self) -> None:
+        """End every share, and forget the person. `signin.end` ends the credential itself."""
+        for share in self.shares:
+            self.end(share, ending("other"))
+        await self._tell_relay()
+        self._account.credential = None
+        self._start_over()
 
     def wake(self) -> None:
         """Check the link now, as after the device slept."""
@@ -164,12 +223,15 @@ class Session:
         self,
         *,
         name: str = "Agent",
-        access: Access = "ask",
-        expires_in: float | None = LIFETIME,
+        access: Access | None = None,
+        expires_in: float | EllipsisType | None = ...,
         scope: dict[str, Any] | None = None,
     ) -> Share:
-        """Make a share. Its URL works by the time this returns."""
-        if access not in get_args(Access):
+        """Make a share. Its URL works by the time this returns.
+
+        By default it asks and lasts 8 hours, or less if the policy says so. Asking for more raises `PolicyError`.
+        """
+        if access is not None and access not in get_args(Access):
             raise ValueError(f'access must be "read", "ask" or "full", not {access!r}')
         if len(self.shares) >= MAX_SHARES:
             raise ValueError(
@@ -179,14 +241,21 @@ class Session:
                 )
             )
         self._follow_clock()
-        expires = expiry(self.clock, expires_in)
-        share = Share(self, tokens.new_token(self.session_id), name, access, expires, scope or {})
+        expires = expiry(self.clock, LIFETIME if expires_in is ... else expires_in)
+        asked = access or "read", 0 if expires_in is ... else expires_in
+        check_terms(self.policy, *asked)
+        share = Share(self, tokens.new_token(self.session_id), name, access or "ask", expires, scope or {})
+        self._conform(share)
         self._gate.add(share, self._backend_for(share), {})
         self._shares_changed()
         try:
-            await self._link.written()
+            await self.connected()
             if self._expiries.skew is None and self._sync_clock():
-                await self._link.written()
+                await self.connected()
+            # The relay's answer may have brought another policy, or another person.
+            check_terms(self.policy, *asked)
+            if not share.token.startswith(self.session_id):
+                raise RelayError(ending("other"))
         except BaseException:
             self.end(share)
             raise
@@ -199,13 +268,16 @@ class Session:
     async def extend(self, share: Share, expires: float | None) -> None:
         self._follow_clock()
         self._require(share)
+        share.check_expiry(expires)
         before, share.expires = share.expires, expires
         self._shares_changed()
         try:
-            await self._link.written()
+            await self.connected()
+            share.check_expiry(expires)
         except BaseException:
             # Whoever is told that it failed, or gives up, must find the share as it was.
             share.expires = before
+            self._conform(share)
             self._shares_changed()
             raise
 
@@ -233,12 +305,56 @@ class Session:
         access = {share.digest: share.access for share in self.shares}
         terms = {"shares": shares, "access": access, "relayTime": self._expiries.skew is not None}
         identity = {"resume": self._resume, "load": self._exchanges.load, "key": self._key}
-        return identity | {"kind": self._kind, "user": None} | terms
+        return identity | {"kind": self._kind, "user": None, "signin": self._account.credential} | terms
 
     def receive(self, header: ToApp, payload: bytes) -> None:
         """For the link: take a frame of an exchange."""
         self._follow_clock()
         self._exchanges.receive(header, payload)
+
+    def welcomed(self, payload: bytes) -> None:
+        """For the link: take the person, the policy, and the shares that the relay ended."""
+        standing = Standing.unpack(payload)
+        if self._account.is_another(standing):
+            return self._start_over()
+        if standing:
+            self._drop(standing.ended)
+        changed = self._account.take(standing)
+        if any([self._conform(share) for share in self.shares]):  # noqa: C419
+            self._shares_changed()
+        self._context.adopt(self.policy, standing.policy.rev if standing else 0)
+        if changed:
+            self._save()
+            self._changed()
+        return None
+
+    def refused(self, why: str, message: str) -> None:
+        """For the link. A sign-in that lapsed keeps its shares, for the same person to sign in again."""
+        if why == "other":
+            return self._start_over()
+        self._account.refuse(why)
+        if why in ("blocked", "disabled"):
+            self._drop(dict.fromkeys((share.digest for share in self.shares), why))
+        return self._link.stop(refusal_text(why, message))
+
+    def _drop(self, ended: Mapping[str, str]) -> None:
+        for share in self.shares:
+            if share.digest in ended:
+                self.ended.append(notice := Ended(share, str(ended[share.digest])))
+                logger.warning("The share %r has ended. %s", share.name, notice.reason)
+                self.end(share, notice.reason)
+
+    def _start_over(self) -> None:
+        """Become a new session, so that no share passes to another person."""
+        for share in self.shares:
+            self.end(share, ending("other"))
+        self._resume, self._account.owner = tokens.random_id(), None
+        self.session_id = tokens.session_id(self._resume)
+        self._link.redial()
+        self._shares_changed()
+
+    def _conform(self, share: Share) -> bool:
+        return (self._account.owner is not None or self.policy != Policy()) and share.conform()
 
     async def _tell_relay(self) -> None:
         # The app checks every request itself, so a revocation holds whether or not the relay is there.

@@ -3,13 +3,42 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from types import EllipsisType
 from typing import Any, Protocol
 
 from pagewire.clock import Clock
 from pagewire.wire import tokens
 from pagewire.wire.access import Access
+from pagewire.wire.policy import Policy
+from pagewire.wording import Text
 
 LIFETIME = 8 * 3600
+
+_LEVELS = {"read": "只读", "ask": "先询问"}
+
+
+class PolicyError(ValueError):
+    """The company's policy does not allow this. The message names the limit, and who decided."""
+
+
+def check_terms(policy: Policy, access: Access, seconds: float | None) -> None:
+    """Raises `PolicyError` unless a share may have this level and this life."""
+    if access not in policy.levels:
+        raise _refusal(policy, f'access up to "{policy.access}"', f"的最高权限为“{_LEVELS[policy.access]}”")
+    if policy.life is not None and policy.shorten(seconds) != seconds:
+        raise _too_long(policy, policy.life)
+
+
+def _too_long(policy: Policy, life: int) -> PolicyError:
+    count, unit, chinese = (life / 3600, "hour", "小时") if life % 3600 == 0 else (life / 60, "minute", "分钟")
+    english = f"a share to last {count:g} {unit}{'' if count == 1 else 's'} from when it was made"
+    return _refusal(policy, english, f"共享自创建起最多持续 {count:g} {chinese}")
+
+
+def _refusal(policy: Policy, english: str, chinese: str) -> PolicyError:
+    return PolicyError(
+        Text(f"{policy.by or 'Your company'} allows {english}.", f"{policy.by or '你的公司'}允许{chinese}。")
+    )
 
 
 class ShareOwner(Protocol):
@@ -17,6 +46,9 @@ class ShareOwner(Protocol):
 
     relay: str
     clock: Clock
+
+    @property
+    def policy(self) -> Policy: ...
 
     async def code_for(self, share: "Share") -> str: ...
     async def extend(self, share: "Share", expires: float | None) -> None: ...
@@ -45,6 +77,8 @@ class Share:
     """JSON by which the app tells what this share covers."""
     always: list[str] = field(default_factory=list, repr=False)
     """Fingerprints of the tools that the user allowed for good. After a space, one may have its `Target.terms`."""
+    since: float | None = field(default=None, repr=False)
+    """When it came under a company's policy, whose longest life counts from then."""
 
     @cached_property
     def digest(self) -> str:
@@ -57,6 +91,27 @@ class Share:
     @property
     def expired(self) -> bool:
         return self.expires is not None and self._owner.clock.now() >= self.expires
+
+    @property
+    def latest(self) -> float | None:
+        """The latest expiry that the policy allows. None if there is no limit."""
+        life = self._owner.policy.life
+        return None if life is None or self.since is None else self.since + life
+
+    def conform(self) -> bool:
+        """Lower and shorten it to what the policy allows. True if that changed it."""
+        before, now = (self.access, self.expires), self._owner.clock.now()
+        self.since = now if self.since is None else min(self.since, now)
+        self.access = self._owner.policy.lower(self.access)
+        if (latest := self.latest) is not None:
+            self.expires = min(self.expires or latest, latest)
+        return before != (self.access, self.expires)
+
+    def check_expiry(self, expires: float | None) -> None:
+        """Raises `PolicyError` if it may not last until then."""
+        policy, latest = self._owner.policy, self.latest
+        if policy.life is not None and latest is not None and (expires is None or expires > latest):
+            raise _too_long(policy, policy.life)
 
     @property
     def url(self) -> str:
@@ -83,12 +138,19 @@ class Share:
         """A six-character code that works once, for five minutes, after the app's user confirms."""
         return await self._owner.code_for(self)
 
-    async def extend(self, seconds: float | None = LIFETIME) -> None:
-        """Move the expiry to `seconds` from now. The URL stays."""
-        await self._owner.extend(self, expiry(self._owner.clock, seconds))
+    async def extend(self, seconds: float | EllipsisType | None = ...) -> None:
+        """Move the expiry to `seconds` from now: by default 8 hours, or as far as the policy allows. The URL stays.
+
+        Raises `PolicyError` if the policy does not allow that, or leaves nothing to add.
+        """
+        expires, latest = expiry(self._owner.clock, LIFETIME if seconds is ... else seconds), self.latest
+        if seconds is ... and expires and latest and latest != self.expires:
+            expires = min(expires, latest)
+        await self._owner.extend(self, expires)
 
     async def revoke(self) -> None:
         await self._owner.revoke(self)
 
     def snapshot(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in ("token", "name", "access", "expires", "scope", "always")}
+        terms = {key: getattr(self, key) for key in ("token", "name", "access", "expires", "scope", "always")}
+        return terms | ({} if self.since is None else {"since": self.since})

@@ -241,6 +241,7 @@ export class RelaySession implements ShareOwner, LinkOwner {
       key: this.#key ?? null,
       kind: "page",
       user: this.user ?? null,
+      signin: null,
       shares: Object.fromEntries(this.shares.map((share) => [share.digest, this.#expiries.onRelay(share.expires)])),
       access: Object.fromEntries(this.shares.map((share) => [share.digest, share.access])),
       relayTime: this.#expiries.skew !== undefined,

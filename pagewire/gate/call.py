@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from pagewire.activity import Activity
+from pagewire.backend import Target
 from pagewire.wire import jsonrpc
 from pagewire.wire.access import READS
 from pagewire.wire.exact import stringify, well_formed
@@ -43,6 +44,9 @@ class Call:
         """Whether the server has been given the request."""
         self.approved: str | None = None
         """The fingerprint of the tool for which the user allowed this call."""
+        self.target: Target | None = None
+        self.ruled: object = None
+        """The policy under which it was admitted."""
         self.admitting: asyncio.Task[None] | None = None
         self.activity: Activity | None = None
         self.carried: Activity | None = None

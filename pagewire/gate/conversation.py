@@ -49,6 +49,9 @@ class Conversation(ABC):
     def close(self, failure: Failure, end: End) -> None:
         """Fail every call, end the streams with `end`, and close the channel."""
 
+    def tools_changed(self) -> None:  # noqa: B027
+        """Tell a host that listens to list the tools again."""
+
     def start(self, call: Call) -> None:
         self.calls[call.id] = call
         if call.name.endswith(SUFFIX):

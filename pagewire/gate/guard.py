@@ -1,21 +1,27 @@
 """What one share may send to its backend, and what it may see of the answers."""
 
+import asyncio
+from functools import partial
+
 from pagewire.activity import MAX_NAME
 from pagewire.backend import SEAL_KEY, Backend, Inspection, Peer, Target
 from pagewire.gate.call import Call
 from pagewire.gate.context import GateContext
 from pagewire.gate.handles import Handles
 from pagewire.gate.params import check_headers
+from pagewire.gate.rules import always_asks, is_listed, ruling
 from pagewire.questions import AWAITING_APPROVAL, MAX_WAITING, Approval, has_too_many
 from pagewire.shares import Share
 from pagewire.wire import jsonrpc
-from pagewire.wire.access import READS, fingerprint, is_read_only, verdict
+from pagewire.wire.access import READS, fingerprint, verdict
 from pagewire.wire.exact import parse, stringify
 from pagewire.wire.failures import FATE_KEY, Failure, as_app_error, is_failure, marks_of
 from pagewire.wire.jsonrpc import Message, RequestId, member
 from pagewire.wire.values import refusal_of_values, with_structure
 
 _LISTS = frozenset({"tools/list", "prompts/list", "resources/list", "resources/templates/list"})
+_RENEWALS = 10
+"""A call waits a second for each."""
 
 
 class _NullPeer(Peer):
@@ -36,18 +42,21 @@ class Guard:
     def admits_at_once(self, call: Call) -> bool:
         """True if `admit` would pass the request on as it is, without waiting for anything."""
         plain = call.params.get("requestState") is None and call.method != "tools/call"
+        plain = plain and call.envelope.policy <= self.context.revision
         runs = plain and not self._is_paused(call) and verdict(self.share.access, call.method) == "run"
         return runs and (call.housekeeping or not refusal_of_values(call.request))
 
     async def admit(self, call: Call) -> Message:
         """The request to send to the server. Raises `Failure`."""
+        if call.envelope.policy > self.context.revision:
+            await self._renew_policy(call.envelope.policy)
         self.check_open(call)
         request, approved = call.request, None
         # What a page would change, such as a long id, only some other servers would.
         is_delicate = refusal_of_values(request, in_page=True) is not None
         if is_delicate and (refusal := refusal_of_values(request)):
             raise refusal
-        target = await self._target(call) if call.method == "tools/call" else None
+        call.target = target = await self._target(call) if call.method == "tools/call" else None
         if target and call.activity:
             # The user wants to read which tool ran, even if it was reached through another.
             call.activity.name = str(target.tool.get("name"))[:MAX_NAME]
@@ -65,21 +74,39 @@ class Guard:
             request = request | {"params": params | ({} if parked.state is None else {"requestState": parked.state})}
             approved = parked.approved
 
-        tool = target.tool if target else None
-        ruling = "run" if target and target.free else verdict(self.share.access, call.method, tool)
-        if ruling == "refuse":
-            raise Failure("read_only", "This share is read-only.", advice="Ask the user for a share that can write.")
+        call.ruled = policy = self.context.policy
         asks = False
-        if ruling == "ask":
+        if ruling(policy, self.share.access, call) == "ask":
             call.approved = _fingerprint(call, target)
-            asks = call.approved != approved and not self.share.allows_always(_lasting(call, target))
+            if call.approved == approved:
+                call.exchange.approved = "once"
+            elif self.share.allows_always(_lasting(call, target)) and not always_asks(policy, call):
+                call.exchange.approved = "always"
+            else:
+                asks = True
         found = await target.check() if (is_delicate or asks) and target and target.check else None
         if asks:
             await self._ask(call, target, found or Inspection())
+            call.exchange.approved = "once"
             if found and found.preview:
                 meta = member(call.params, "_meta") | {SEAL_KEY: found.preview.seal}
                 request = request | {"params": request["params"] | {"_meta": meta}}
         return request
+
+    async def _renew_policy(self, revision: int) -> None:
+        context = self.context
+        for _ in range(_RENEWALS):
+            woken = asyncio.Event()
+            timer, unsubscribe = context.clock.call_later(1, woken.set), context.policy_changed.subscribe(woken.set)
+            try:
+                context.renew()
+                await woken.wait()
+            finally:
+                timer.cancel()
+                unsubscribe()
+            if context.revision >= revision:
+                return
+        raise Failure("unavailable", "The app could not get the company's current policy.", advice="Try again.")
 
     def _is_paused(self, call: Call) -> bool:
         return self.context.paused and not call.housekeeping
@@ -92,17 +119,22 @@ class Guard:
             raise Failure("closed", "This share expired.")
         if self.context.clock.now() >= call.deadline:
             raise call.over_time()
+        policy = self.context.policy
+        if call.ruled is not None and call.ruled is not policy and ruling(policy, self.share.access, call) == "ask":
+            approved = call.exchange.approved
+            if not approved or (approved == "always" and always_asks(policy, call)):
+                raise Failure("denied", "The company's policy changed, and this call now needs the user's approval.")
 
     async def _target(self, call: Call) -> Target | None:
-        access = self.share.access
         try:
-            return await self.backend.target(call.name, call.arguments, fresh=access != "full")
-        except Failure:
-            if access == "full":
+            return await self.backend.target(call.name, call.arguments, fresh=self.share.access != "full")
+        except Failure as failure:
+            access, policy = self.share.access, self.context.policy
+            if access == "full" and not policy.names_tools:
                 return None
-            if access == "ask":
+            if access != "read" and not (failure.code == "no_tool" and policy.names_tools):
                 raise
-            # The backend's reason may name tools that a read-only share does not list.
+            # The backend's reason may name tools that this share does not list.
             raise Failure("no_tool", "This share has no such tool.", advice="List the tools again.") from None
 
     async def _ask(self, call: Call, target: Target | None, found: Inspection) -> None:
@@ -110,7 +142,13 @@ class Guard:
         if has_too_many(questions.waiting, self.share):
             raise Failure("busy", f"{MAX_WAITING} calls already wait for the user's approval.")
         call.say(AWAITING_APPROVAL)
-        decision = await questions.ask(_approval(self.share, call, target, found))
+        question = _approval(self.share, call, target, found)
+        self._review(call, question)
+        unsubscribe = self.context.policy_changed.subscribe(partial(self._on_policy, call, question))
+        try:
+            decision = await questions.ask(question)
+        finally:
+            unsubscribe()
         if decision == "lapsed":
             raise Failure("lapsed", "The user did not answer in time.", advice="Ask them to watch the app first.")
         if decision == "deny":
@@ -120,9 +158,20 @@ class Guard:
         if moved or (target and _fingerprint(call, now) != call.approved):
             reason = "The tool changed while the user was deciding."
             raise Failure("tool_changed", reason, advice="List the tools again.")
-        if decision == "always" and target and target.can_always and call.approved:
+        if decision == "always" and target and question.can_always and call.approved:
             self.share.allow_always(_lasting(call, target), target.terms)
             self.context.save()
+
+    def _review(self, call: Call, question: Approval) -> None:
+        """Fit a question to the policy. Raises `Failure` if no answer could let the call run."""
+        ruling(self.context.policy, self.share.access, call)
+        question.can_always = question.can_always and not always_asks(self.context.policy, call)
+
+    def _on_policy(self, call: Call, question: Approval) -> None:
+        try:
+            self._review(call, question)
+        except Failure as failure:
+            question.fail(failure)
 
     def release(self, call: Call, response: Message) -> Message:
         """The server's response as the host may see it."""
@@ -138,8 +187,9 @@ class Guard:
             return response | {"result": with_structure(result, _client_of(call))}
         if call.method not in _LISTS:
             return response
-        if self.share.access == "read" and isinstance(tools := result.get("tools"), list):
-            result = result | {"tools": list(filter(is_read_only, tools))}
+        policy, access = self.context.policy, self.share.access
+        if (access == "read" or policy.names_tools) and isinstance(tools := result.get("tools"), list):
+            result = result | {"tools": [tool for tool in tools if is_listed(policy, access, tool)]}
         if call.modern:
             # A host may have no stream on which to hear of a change, and each share has lists of its own.
             result = result | {"ttlMs": 0, "cacheScope": "private"}

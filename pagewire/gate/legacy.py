@@ -155,6 +155,9 @@ class LegacyConversation(Conversation):
             if member(capabilities, name).get("listChanged"):
                 self.relay(jsonrpc.notification(f"notifications/{name}/list_changed"), None)
 
+    def tools_changed(self) -> None:
+        self.relay(jsonrpc.notification("notifications/tools/list_changed"), None)
+
     def relay(self, message: Message, related: RequestId | None) -> None:
         method = message["method"]
         if method.endswith("/list_changed") or method == "notifications/resources/updated":

@@ -56,6 +56,10 @@ class ListenConversation(ModernConversation):
                 if honoured.get(f"{name}ListChanged"):
                     super().relay(jsonrpc.notification(f"notifications/{name}/list_changed", self._stamp()), None)
 
+    def tools_changed(self) -> None:
+        if self._acknowledged and member(self.call.params, "notifications").get("toolsListChanged"):
+            super().relay(jsonrpc.notification("notifications/tools/list_changed", self._stamp()), None)
+
     def lost(self, reason: str) -> None:
         self.channel = None
         self.context.clock.call_later(REOPEN_DELAY, lambda: self.send(self.call.request))

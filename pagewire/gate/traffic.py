@@ -30,6 +30,7 @@ class Traffic:
         self._legacy: dict[str, LegacyConversation] = {}
         self._modern: dict[ModernConversation, None] = {}
         self._last_call = self._clock.now()
+        self._unsubscribe = guard.context.policy_changed.subscribe(self._tools_changed)
 
     def serve(self, exchange: Exchange, message: Message) -> None:
         envelope = exchange.envelope
@@ -65,6 +66,10 @@ class Traffic:
         )
         self._modern[modern] = None
         return modern.start(call)
+
+    def _tools_changed(self) -> None:
+        for conversation in [*self._legacy.values(), *self._modern]:
+            conversation.tools_changed()
 
     def _stop_host(self, host: str | None) -> None:
         for modern in list(self._modern):
@@ -136,6 +141,8 @@ class Traffic:
         self.guard.handles.abandon()
 
     def close(self, failure: Failure, end: End) -> None:
+        if end == "share":
+            self._unsubscribe()
         for conversation in [*self._legacy.values(), *self._modern]:
             conversation.close(failure, end)
         self._legacy.clear()

@@ -30,9 +30,6 @@ class Envelope:
     share: str = ""
     check: str = ""
     source: str = ""
-    client: str = ""
-    redirect: str = ""
-    person: str = ""
     policy: int = 0
     """The revision of the policy that the front knows."""
 
