@@ -59,16 +59,17 @@ def refusal_text(why: str, message: str) -> Text:
 
 
 class Account:
-    """On a relay with no issuer, it has no person, and its policy is the one that it was made with."""
+    """On a relay with no issuer, it has no person, and its policy is `floor`."""
 
-    def __init__(self, credential: str | None, policy: Policy, saved: dict[str, Any] | None) -> None:
-        self.credential, self._own = credential, policy
-        kept = Standing.read(saved) if saved else None
-        self.owner: Person | None = kept.person if kept else None
+    def __init__(self, credential: str | None, floor: Policy, saved: dict[str, Any] | None) -> None:
+        self.credential, self._floor = credential, floor
+        self.owner: Person | None = None
         """Whose the shares are. It outlasts a sign-in."""
-        self.policy = kept.policy if kept else policy
+        self.relay_policy: Policy | None = None
+        self.policy = floor
         self.refusal: Refusal | None = None
         self.ended: deque[Ended] = deque(maxlen=MAX_SHARES)
+        self.take(Standing.read(saved) if saved else None)
 
     @property
     def person(self) -> Person | None:
@@ -79,14 +80,15 @@ class Account:
 
     def take(self, standing: Standing | None) -> bool:
         """True if anything changed."""
-        before = self.owner, self.policy, self.refusal
-        self.owner, self.policy = (standing.person, standing.policy) if standing else (None, self._own)
+        before = self.owner, self.relay_policy, self.refusal
+        self.owner, self.relay_policy = (standing.person, standing.policy) if standing else (None, None)
+        self.policy = standing.policy.within(self._floor) if standing else self._floor
         self.refusal = None
-        return before != (self.owner, self.policy, None)
+        return before != (self.owner, self.relay_policy, None)
 
     def refuse(self, why: str) -> None:
-        self.refusal = why if why in REFUSALS else "lapsed"  # type: ignore[assignment]
+        self.refusal = why if why in REFUSALS else "lapsed"
 
     def snapshot(self) -> dict[str, Any]:
         """It leaves out the credential, which outlives sessions."""
-        return {"account": Standing(self.owner, self.policy).write()} if self.owner else {}
+        return {"account": Standing(self.owner, self.relay_policy).write()} if self.owner and self.relay_policy else {}

@@ -64,7 +64,7 @@ class Session:
     ) -> None:
         """`activity` is a log that outlives this session. Its owner hears of its changes, and not `subscribe`.
 
-        `signin` is a credential for this relay. `policy` holds wherever neither the relay nor `saved` gives one.
+        `signin` is a credential for this relay. `policy` holds on any relay, beside the relay's own.
         """
         if saved and isinstance(saved.get("format"), int) and saved["format"] > FORMAT:
             raise NewerFormat(f"the saved session has the newer format {saved['format']}; update Pagewire to open it")
@@ -134,6 +134,11 @@ class Session:
         return self._account.policy
 
     @property
+    def relay_policy(self) -> Policy | None:
+        """The relay's own, as last heard. None on a relay with no issuer."""
+        return self._account.relay_policy
+
+    @property
     def refusal(self) -> Refusal | None:
         """Why the relay refuses the sign-in. The session is then closed until `sign_in`."""
         return self._account.refusal
@@ -200,6 +205,8 @@ class Session:
     async def sign_in(self, credential: str) -> None:
         """Go on with a new credential. If it is another person's, the shares end. Raises as `connected` does."""
         self._account.credential, self._account.refusal = credential, None
+        # A refusal of the earlier credential may be on its way.
+        self._link.redial()
         self._link.start()
         self._link.announce()
         await self.connected()
@@ -211,6 +218,8 @@ class Session:
         await self._tell_relay()
         self._account.credential = None
         self._start_over()
+        if self.refusal:
+            self.refused("none", "")
 
     def wake(self) -> None:
         """Check the link now, as after the device slept."""
@@ -320,8 +329,7 @@ class Session:
         if standing:
             self._drop(standing.ended)
         changed = self._account.take(standing)
-        if any([self._conform(share) for share in self.shares]):  # noqa: C419
-            self._shares_changed()
+        self._conform_all()
         self._context.adopt(self.policy, standing.policy.rev if standing else 0)
         if changed:
             self._save()
@@ -352,6 +360,10 @@ class Session:
         self.session_id = tokens.session_id(self._resume)
         self._link.redial()
         self._shares_changed()
+
+    def _conform_all(self) -> None:
+        if sum(map(self._conform, self.shares)):
+            self._shares_changed()
 
     def _conform(self, share: Share) -> bool:
         return (self._account.owner is not None or self.policy != Policy()) and share.conform()
@@ -409,6 +421,7 @@ class Session:
         self._ticker = self.clock.call_later(self._timeouts.tick, self._tick)
         try:
             self._follow_clock()
+            self._conform_all()
             self._exchanges.sweep()
             self._gate.sweep()
         except Exception:

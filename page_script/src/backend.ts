@@ -26,6 +26,8 @@ export type WhenStartable = (request: Message, start: (refusal?: Failure) => voi
 export const SEAL_KEY = "pagewire/seal";
 /** The key in a tool's `_meta` that rules out "always", as its arguments decide what it does. */
 export const ONCE_KEY = "pagewire/once";
+/** The key in a listed tool's `_meta` for the name that it has in its app, with or without `app__`. */
+export const NAME_KEY = "pagewire/inner";
 
 /** The form that a call would send, in the page's own words. It is for the user, and never for the host. */
 export interface Preview {
@@ -52,6 +54,8 @@ export interface FrameCall {
 /** What a `tools/call` would run. The gate judges this, and shows it to the user. */
 export interface Target {
   tool: Tool;
+  /** Its name in its own app. A policy's rule for that name holds too. */
+  inner?: string;
   /** Where the tool lives. "Always" binds it. */
   origin: string;
   /** What else an approval binds, such as the login of a portal's app. */

@@ -3,6 +3,7 @@
 import type { ConnectOptions, Session } from "./api.ts";
 import { showBadge } from "./badge/index.ts";
 import { joinShell } from "./bridge/index.ts";
+import { namesOf } from "./gate/rules.ts";
 import { noteAttempt } from "./login.ts";
 import { Servers } from "./servers/index.ts";
 import { Signal } from "./signals.ts";
@@ -10,6 +11,7 @@ import { watchForAttempts } from "./signin.ts";
 import { TabSession } from "./tab.ts";
 import { isReadOnly } from "./wire/access.ts";
 import { object } from "./wire/jsonrpc.ts";
+import { alwaysAsks, denies, NO_POLICY } from "./wire/policy.ts";
 
 /** What the script tag says. Options given to `connect` win. */
 export const defaults: ConnectOptions = {};
@@ -77,11 +79,11 @@ class Connector {
     // A shell that injects its bridge may do so after the page has connected by itself.
     this.#bridge = await joinShell(this.#options.shell ?? [], this.#servers);
     const { relay, key, user, badge } = this.#options;
-    if (this.#bridge || badge === false || this.#relay?.link.state === "closed") {
+    if (this.#bridge || badge === false || this.#relay?.isOver) {
       this.#hideBadge?.();
       this.#hideBadge = undefined;
     }
-    if (this.#bridge || this.#relay?.link.state === "closed") {
+    if (this.#bridge || this.#relay?.isOver) {
       void this.#relay?.close();
       this.#relay = undefined;
     }
@@ -97,6 +99,11 @@ class Connector {
     const starting = (!lazy || this.#relay.needsRelay) && this.#relay.start();
     if (badge !== false) this.#hideBadge = showBadge(this.#session);
     await starting;
+  }
+
+  #ownRelay(): TabSession {
+    if (!this.#relay) throw new Error("This page is in the Pagewire shell. Share it from there.");
+    return this.#relay;
   }
 
   #describe(): Session {
@@ -117,6 +124,24 @@ class Connector {
       get account() {
         return connector.#relay?.account.name || undefined;
       },
+      get person() {
+        return connector.#relay?.signin.person;
+      },
+      get policy() {
+        return connector.#relay?.policy ?? NO_POLICY;
+      },
+      get refusal() {
+        return connector.#relay?.signin.refusal;
+      },
+      get signingIn() {
+        return connector.#relay?.signingIn;
+      },
+      get ended() {
+        return connector.#relay?.signin.ended ?? [];
+      },
+      set ended(ended) {
+        if (connector.#relay) connector.#relay.signin.ended = [...ended];
+      },
       get questions() {
         return connector.#relay?.context.questions.waiting ?? [];
       },
@@ -134,16 +159,19 @@ class Connector {
       },
       subscribe: (listener) => this.#listeners.subscribe(listener),
       tools: async () =>
-        (await this.#servers.tools()).map((tool) => ({
-          name: tool.name,
-          title: text(tool.title ?? object(tool.annotations).title),
-          description: text(tool.description),
-          readOnly: isReadOnly(tool),
-        })),
-      share: async (options) => {
-        if (!this.#relay) throw new Error("This page is in the Pagewire shell. Share it from there.");
-        return this.#relay.share(options);
-      },
+        (await this.#servers.tools())
+          .filter((tool) => !denies(this.#session.policy, ...namesOf(tool)))
+          .map((tool) => ({
+            name: tool.name,
+            title: text(tool.title ?? object(tool.annotations).title),
+            description: text(tool.description),
+            readOnly: isReadOnly(tool),
+            ...(alwaysAsks(this.#session.policy, ...namesOf(tool)) && { alwaysAsks: true }),
+          })),
+      checkSignIn: async () => this.#relay?.checkSignIn(),
+      signIn: async () => this.#ownRelay().beginSignIn(),
+      signOut: async () => this.#ownRelay().endSignIn(),
+      share: async (options) => this.#ownRelay().share(options),
       stop: () => this.#relay?.stop(),
       setUser: (user) => {
         this.#servers.engine.declared = true;

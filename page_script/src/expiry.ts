@@ -16,11 +16,11 @@ export class ExpiryClock {
   synced = false;
   readonly #clock: Clock;
   readonly #uptime: (() => number) | undefined;
-  readonly #shares: () => { expires: number }[];
+  readonly #shares: () => { expires: number; since?: number }[];
   #boot: number | undefined;
   #checked = 0;
 
-  constructor(clock: Clock, uptime: (() => number) | undefined, shares: () => { expires: number }[]) {
+  constructor(clock: Clock, uptime: (() => number) | undefined, shares: () => { expires: number; since?: number }[]) {
     this.#clock = clock;
     this.#uptime = uptime;
     this.#shares = shares;
@@ -68,7 +68,10 @@ export class ExpiryClock {
 
   #move(by: number): void {
     const whole = Math.round(by);
-    for (const share of this.#shares()) share.expires += whole;
+    for (const share of this.#shares()) {
+      share.expires += whole;
+      if (share.since) share.since += whole;
+    }
     if (this.skew !== undefined) this.skew -= whole;
   }
 }

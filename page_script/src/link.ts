@@ -22,6 +22,10 @@ export interface LinkOwner {
   /** The payload of `hello`. */
   row(): Json & { shares: Json };
   receive(header: ToApp, payload: string): void;
+  /** Takes the payload of the latest `welcome`. */
+  welcomed(payload: string): void;
+  /** The relay refuses the sign-in. The owner stops the link, or has it dial again. */
+  refused(why: string, message: string): void;
 }
 
 /**
@@ -80,6 +84,11 @@ export class Link implements Listener {
   reset(problem?: string): void {
     this.#disconnect("idle");
     this.#report("connecting", problem);
+  }
+
+  /** Leaves the connection, because a socket serves one session. */
+  redial(): void {
+    if (this.phase !== "idle" && this.phase !== "closed") this.#supervise(this.#dial);
   }
 
   /** Frames sent while there is no connection are dropped: whoever waits for them asks again. */
@@ -241,7 +250,7 @@ export class Link implements Listener {
       case "cancel":
         return void this.#owner.receive(header, payload);
       case "welcome":
-        return void this.#onWelcome(header);
+        return void this.#onWelcome(header, payload);
       case "stale":
         if (header.rev <= this.#rev) return;
         this.#rev = header.rev;
@@ -251,16 +260,21 @@ export class Link implements Listener {
         return;
       case "error":
       case "coded":
-        if (header.t === "error" && /^(key|version)$/.test(header.why)) this.stop(header.message);
+        if (header.t === "error" && header.signin) this.#owner.refused(header.signin, header.message);
+        else if (header.t === "error" && /^(key|version)$/.test(header.why)) this.stop(header.message);
         else if (this.#answers.has(header.id)) this.#answers.set(header.id, header);
         this.#progressed.emit();
     }
   }
 
-  #onWelcome({ rev, now }: Welcome): void {
+  #onWelcome({ rev, now }: Welcome, payload: string): void {
     const sent = this.#hellos.get(rev);
     this.#hellos.delete(rev);
     if (now && sent !== undefined) this.#skew = now - sent;
+    if (rev >= this.#written) {
+      this.#owner.welcomed(payload);
+      if (this.phase === "dialing") return;
+    }
     this.#pause = 0;
     this.#written = Math.max(this.#written, rev);
     if (this.phase === "syncing" && rev >= this.#wanted) {

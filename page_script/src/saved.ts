@@ -4,7 +4,8 @@ import { type Departure, followsLostPage } from "./arrival.ts";
 import type { Snapshot } from "./session.ts";
 import { keys, recall, store } from "./storage.ts";
 import { isObject } from "./wire/jsonrpc.ts";
-import { check, flag, type Rule, text } from "./wire/records.ts";
+import { check, flag, listOf, optional, text } from "./wire/records.ts";
+import { readStanding } from "./wire/standing.ts";
 import { randomId } from "./wire/tokens.ts";
 
 const FORMAT = 1;
@@ -27,16 +28,12 @@ export interface Saved extends Snapshot {
   departure?: Departure;
 }
 
-const listOf =
-  (rule: Rule): Rule =>
-  (value) =>
-    Array.isArray(value) && value.every(rule);
-
 const SHARE = {
   token: text,
   name: text,
   access: (value: unknown) => /^(read|ask|full)$/.test(value as string),
   expires: Number.isFinite,
+  since: optional(Number.isFinite),
   always: listOf(text),
   channels: listOf((pair) => Array.isArray(pair) && isObject(pair[1])),
 };
@@ -46,6 +43,7 @@ const SAVED = {
   resume: (value: unknown) => /^[\w-]{22}$/.test(value as string),
   login: text,
   paused: flag,
+  standing: optional((value) => !!readStanding(value)),
   shares: listOf((share) => !!check(SHARE, share)),
   activity: listOf((entry) => !!check({ time: Number.isFinite, share: text, name: text, method: text }, entry)),
 };

@@ -1,5 +1,6 @@
 /** An app's session on a relay: it joins the link to the gate, and makes shares. It uses nothing of the browser. */
 
+import { Account, ending, SIGN_IN } from "./account.ts";
 import { ActivityLog } from "./activity.ts";
 import type { Activity, Doubt, ShareOptions } from "./api.ts";
 import type { Backend } from "./backend.ts";
@@ -10,13 +11,16 @@ import { Gate } from "./gate/gate.ts";
 import type { Memories } from "./gate/traffic.ts";
 import { Link, type LinkOwner } from "./link.ts";
 import { Questions } from "./questions.ts";
-import { expiry, type LiveShare, liveShare, type ShareOwner, type Terms } from "./shares.ts";
+import { checkTerms, conform, expiry, type LiveShare, liveShare, type ShareOwner, type Terms } from "./shares.ts";
 import { Signal } from "./signals.ts";
 import { REPEAT, TICK } from "./timeouts.ts";
 import type { Transport } from "./transport.ts";
 import { Exchanges } from "./wire/exchanges.ts";
 import type { ToApp } from "./wire/headers.ts";
+import type { Json } from "./wire/jsonrpc.ts";
 import { MAX_SHARES } from "./wire/limits.ts";
+import { LEVELS, NO_POLICY, type Policy } from "./wire/policy.ts";
+import { type Refusal, readStanding, type Standing } from "./wire/standing.ts";
 import { randomId, sessionId } from "./wire/tokens.ts";
 
 const REDRAW = 100;
@@ -28,6 +32,7 @@ export interface Snapshot {
   activity: Activity[];
   paused: boolean;
   skew?: number;
+  standing?: Standing;
 }
 
 export interface SessionOptions {
@@ -49,6 +54,7 @@ export class RelaySession implements ShareOwner, LinkOwner {
   readonly link: Link;
   /** Fires at once for a new question, and otherwise at most ten times a second. */
   readonly listeners = new Signal();
+  readonly signin = new Account();
   protected user: string | null | undefined;
   readonly #key: string | undefined;
   readonly #backend: Backend;
@@ -67,7 +73,17 @@ export class RelaySession implements ShareOwner, LinkOwner {
     this.#expiries = new ExpiryClock(clock, uptime, () => this.shares);
     const questions = new Questions(clock, this.changed);
     const activity = new ActivityLog(clock, this.changed);
-    this.context = { clock, questions, activity, verify: () => this.verify(), paused: false };
+    this.context = {
+      clock,
+      questions,
+      activity,
+      verify: () => this.verify(),
+      paused: false,
+      policy: NO_POLICY,
+      revision: 0,
+      renew: () => this.link.announce(),
+      policyChanged: new Signal(),
+    };
     this.link = new Link(this, transport, clock);
     this.link.changed.subscribe(() => {
       // No answer could reach a host any more.
@@ -80,6 +96,10 @@ export class RelaySession implements ShareOwner, LinkOwner {
     return this.#gate.shares;
   }
 
+  get policy(): Policy {
+    return this.signin.policy;
+  }
+
   /** Begins a new load: of the saved session if there is one, and else of a new one. */
   restore(saved?: Snapshot): void {
     this.#resume = saved?.resume ?? randomId();
@@ -87,6 +107,8 @@ export class RelaySession implements ShareOwner, LinkOwner {
     this.context.activity.entries = saved?.activity ?? [];
     this.context.paused = !!saved?.paused;
     this.#expiries.reset(saved?.skew);
+    this.signin.take(readStanding(saved?.standing));
+    Object.assign(this.context, { policy: this.policy, revision: 0 });
     this.#gate = new Gate(this.context, () => this.#sharesChanged());
     this.#exchanges = new Exchanges(
       randomId(),
@@ -96,7 +118,9 @@ export class RelaySession implements ShareOwner, LinkOwner {
       this.link.relayNow,
     );
     for (const terms of saved?.shares ?? []) {
-      if (this.clock.now() < terms.expires) this.#gate.add(liveShare(terms, this), this.#backend, terms.channels);
+      const share = liveShare(terms, this);
+      this.#conform(share);
+      if (this.clock.now() < share.expires) this.#gate.add(share, this.#backend, terms.channels);
     }
     this.changed();
   }
@@ -111,11 +135,12 @@ export class RelaySession implements ShareOwner, LinkOwner {
 
   snapshot(): Snapshot {
     const shares = this.shares.map((share) => {
-      const { token, name, access, expires, always, waiting } = share;
-      return { token, name, access, expires, always, waiting, channels: this.#gate.memories(share) };
+      const { token, name, access, expires, always, waiting, since } = share;
+      return { token, name, access, expires, always, waiting, since, channels: this.#gate.memories(share) };
     });
     const { activity, paused } = this.context;
-    return { resume: this.#resume, shares, activity: activity.entries, paused, skew: this.#expiries.skew };
+    const standing = this.signin.snapshot();
+    return { resume: this.#resume, shares, activity: activity.entries, paused, skew: this.#expiries.skew, standing };
   }
 
   /** Checks every deadline, now and then once a second until the session is closed. */
@@ -131,6 +156,7 @@ export class RelaySession implements ShareOwner, LinkOwner {
   protected sweep(): void {
     this.#followClock();
     this.verify();
+    this.#conformAll();
     this.#exchanges.sweep();
     this.#gate.sweep();
   }
@@ -138,19 +164,29 @@ export class RelaySession implements ShareOwner, LinkOwner {
   /** Runs before shares are used. A subclass ends here those that must not go on. */
   protected verify(): void {}
 
-  async share({ name = "Agent", access = "ask", expiresIn }: ShareOptions = {}): Promise<LiveShare> {
-    if (!["read", "ask", "full"].includes(access)) throw new TypeError('access must be "read", "ask" or "full".');
+  async share({ name = "Agent", access, expiresIn }: ShareOptions = {}): Promise<LiveShare> {
+    if (access !== undefined && !LEVELS.includes(access))
+      throw new TypeError('access must be "read", "ask" or "full".');
     if (this.shares.length >= MAX_SHARES) throw new RangeError(`A session can have ${MAX_SHARES} shares.`);
     this.#followClock();
     const expires = expiry(this.clock, expiresIn);
+    const check = () => checkTerms(this.policy, access ?? "read", expiresIn ?? 0);
+    check();
     this.beforeShare();
-    const share = liveShare({ token: this.id + randomId(), name: String(name), access, expires, always: [] }, this);
+    const share = liveShare(
+      { token: this.id + randomId(), name: String(name), access: access ?? "ask", expires, always: [] },
+      this,
+    );
     share.pending = true;
+    this.#conform(share);
     this.#gate.add(share, this.#backend, []);
     this.#sharesChanged();
     try {
       await this.link.written();
       if (this.#expiries.skew === undefined && this.#syncClock()) await this.link.written();
+      // The relay's answer may have brought another policy, or another person.
+      check();
+      if (!share.token.startsWith(this.id)) throw Error(ending("other"));
     } catch (problem) {
       this.#gate.end(share, "The relay did not take this share.");
       throw problem;
@@ -200,15 +236,22 @@ export class RelaySession implements ShareOwner, LinkOwner {
     const live = this.#require(share);
     const before = live.expires;
     const set = (time: number) => {
-      share.expires = live.expires = time;
+      live.expires = time;
+      this.#conform(live);
+      share.expires = live.expires;
       this.#sharesChanged();
     };
+    const check = () => checkTerms(this.policy, "read", expires > live.latest ? Infinity : 0);
+    check();
     set(expires);
-    await this.link.written().catch((problem) => {
-      // Whoever is told that it failed must find the share as it was.
-      set(before);
-      throw problem;
-    });
+    await this.link
+      .written()
+      .then(check)
+      .catch((problem) => {
+        // Whoever is told that it failed must find the share as it was.
+        set(before);
+        throw problem;
+      });
   }
 
   async revoke(share: LiveShare): Promise<void> {
@@ -241,7 +284,7 @@ export class RelaySession implements ShareOwner, LinkOwner {
       key: this.#key ?? null,
       kind: "page",
       user: this.user ?? null,
-      signin: null,
+      signin: this.signin.credential ?? null,
       shares: Object.fromEntries(this.shares.map((share) => [share.digest, this.#expiries.onRelay(share.expires)])),
       access: Object.fromEntries(this.shares.map((share) => [share.digest, share.access])),
       relayTime: this.#expiries.skew !== undefined,
@@ -251,6 +294,78 @@ export class RelaySession implements ShareOwner, LinkOwner {
   receive(header: ToApp, payload: string): void {
     this.#followClock();
     this.#exchanges.receive(header, payload);
+  }
+
+  welcomed(payload: string): void {
+    const standing = readStanding(JSON.parse(payload || "{}"));
+    const { signin, context } = this;
+    if (signin.isAnother(standing)) return void this.#startOver();
+    this.#drop(standing?.ended ?? {});
+    const changed = signin.take(standing);
+    this.#conformAll();
+    const { policy } = signin;
+    if (policy !== context.policy || policy.rev !== context.revision) {
+      Object.assign(context, { policy, revision: policy.rev });
+      context.policyChanged.emit();
+    }
+    if (!changed) return;
+    this.save();
+    this.changed();
+  }
+
+  /** A sign-in that lapsed keeps its shares, for the same person to sign in again. */
+  refused(why: string, message: string): void {
+    if (why === "other") return void this.#startOver();
+    this.signin.refusal = /^(none|disabled|blocked)$/.test(why) ? (why as Refusal) : "lapsed";
+    if (why === "blocked" || why === "disabled") {
+      this.#drop(Object.fromEntries(this.shares.map((share) => [share.digest, why])));
+    }
+    this.link.stop(why === "none" ? SIGN_IN : message);
+  }
+
+  /** Goes on with a new credential. If it is another person's, the shares end. */
+  signIn(credential: string): void {
+    const refused = this.signin.refusal;
+    Object.assign(this.signin, { credential, refusal: undefined });
+    // A refusal of the earlier credential may be on its way.
+    this.link.redial();
+    if (refused) this.link.start();
+    this.link.announce();
+    this.changed();
+  }
+
+  /** Ends every share, and forgets the person. */
+  signOut(): void {
+    this.endAll(ending("other"));
+    this.signin.credential = undefined;
+    this.#startOver();
+    if (this.signin.refusal) this.refused("none", "");
+  }
+
+  #drop(ended: Json): void {
+    for (const share of this.shares.filter(({ digest }) => ended[digest])) {
+      const why = `${ended[share.digest]}`;
+      this.signin.ended = [...this.signin.ended.slice(1 - MAX_SHARES), { share, why }];
+      this.#gate.end(share, ending(why));
+    }
+  }
+
+  /** Becomes a new session, so that no share passes to another person. */
+  #startOver(): void {
+    this.endAll(ending("other"));
+    this.#resume = randomId();
+    this.id = sessionId(this.#resume);
+    this.signin.owner = undefined;
+    this.link.redial();
+    this.#sharesChanged();
+  }
+
+  #conformAll(): void {
+    if (this.shares.filter((share) => this.#conform(share)).length) this.#sharesChanged();
+  }
+
+  #conform(share: LiveShare): boolean {
+    return (!!this.signin.owner || this.policy !== NO_POLICY) && conform(share, this);
   }
 
   changed = (urgent?: boolean): void => {

@@ -2,6 +2,7 @@
 
 import type { Access, Doubt, Share } from "./api.ts";
 import type { Clock } from "./clock.ts";
+import { lower, type Policy } from "./wire/policy.ts";
 import { digest } from "./wire/tokens.ts";
 
 /** What is saved of a share. */
@@ -13,10 +14,13 @@ export interface Terms {
   /** Fingerprints of the tools that the user allowed for good. */
   always: string[];
   waiting?: Doubt;
+  /** When it came under a company's policy, whose longest life counts from then. */
+  since?: number;
 }
 
 /** A `Share` with the parts that only the gate uses. */
 export interface LiveShare extends Share, Omit<Terms, keyof Share> {
+  access: Access;
   expires: number;
   waiting?: Doubt;
   digest: string;
@@ -28,6 +32,7 @@ export interface LiveShare extends Share, Omit<Terms, keyof Share> {
 export interface ShareOwner {
   readonly relay: string;
   readonly clock: Clock;
+  readonly policy: Policy;
   code(share: LiveShare): Promise<string>;
   extend(share: LiveShare, expires: number): Promise<void>;
   confirm(share: LiveShare): void;
@@ -39,7 +44,27 @@ export function expiry(clock: Clock, seconds = 8 * 3600): number {
   return clock.now() + seconds * 1000;
 }
 
-export function liveShare({ token, name, access, expires, always, waiting }: Terms, owner: ShareOwner): LiveShare {
+/** Throws unless a share may have this level and this life. The message names the limit, and who decided. */
+export function checkTerms(policy: Policy, access: Access, seconds: number): void {
+  const { life = Infinity } = policy;
+  const refusal = (limit: string) => RangeError(`${policy.by || "Your company"} allows ${limit}.`);
+  if (lower(policy, access) !== access) throw refusal(`access up to "${policy.access}"`);
+  if (seconds <= life) return;
+  const [count, unit] = life % 3600 ? [life / 60, "minute"] : [life / 3600, "hour"];
+  throw refusal(`a share to last ${+count.toPrecision(6)} ${unit}${count === 1 ? "" : "s"} from when it was made`);
+}
+
+/** Lowers and shortens a share to what the policy allows. True if that changed it. */
+export function conform(share: LiveShare, { clock, policy }: ShareOwner): boolean {
+  const { access, expires } = share;
+  share.since = Math.min(share.since ?? Infinity, clock.now());
+  share.access = lower(policy, access);
+  share.expires = Math.min(expires, share.latest);
+  return share.access !== access || share.expires !== expires;
+}
+
+export function liveShare(terms: Terms, owner: ShareOwner): LiveShare {
+  const { token, name, access, expires, always, waiting, since } = terms;
   const hashed = digest(token);
   const share: LiveShare = {
     token,
@@ -48,12 +73,20 @@ export function liveShare({ token, name, access, expires, always, waiting }: Ter
     expires,
     always,
     waiting,
+    since,
+    get latest() {
+      return (share.since ?? Infinity) + (owner.policy.life ?? Infinity) * 1000;
+    },
     digest: hashed,
     id: hashed.slice(0, 8),
     url: `${owner.relay}/${token}/mcp`,
     pairUrl: `${owner.relay}/pair#${token}`,
     code: () => owner.code(share),
-    extend: async (seconds) => owner.extend(share, expiry(owner.clock, seconds)),
+    extend: async (seconds) => {
+      const asked = expiry(owner.clock, seconds);
+      const fits = seconds === undefined && share.latest > share.expires;
+      return owner.extend(share, fits ? Math.min(asked, share.latest) : asked);
+    },
     confirm: () => owner.confirm(share),
     revoke: () => owner.revoke(share),
   };

@@ -1,6 +1,6 @@
 /** A session in a browser tab: it passes from one load to the next, and lasts no longer than the page's login. */
 
-import type { ShareOptions, State } from "./api.ts";
+import type { ShareOptions, SignIn, State } from "./api.ts";
 import {
   cameThroughSignIn,
   type Departure,
@@ -9,7 +9,10 @@ import {
   wasReopened,
   watchDeparture,
 } from "./arrival.ts";
+import { loadChunk } from "./chunks.ts";
 import { systemClock } from "./clock.ts";
+import type { Company } from "./company/index.ts";
+import { KeptCredential, type PageUser } from "./credential.ts";
 import { watchDialogs } from "./dialogs.ts";
 import { UNKNOWN } from "./engine.ts";
 import { onLeave } from "./leaving.ts";
@@ -34,6 +37,8 @@ const HANDOVER = 10_000;
 export class TabSession extends RelaySession {
   /** As whom the shares act, or would go on, while the page declares no user. */
   account = UNKNOWN;
+  signingIn: SignIn | undefined;
+  readonly #kept = new KeptCredential(this.relay, () => this.#pageUser);
   readonly #engine: Engine;
   readonly #store: TabStore;
   readonly #ended = new AbortController();
@@ -82,11 +87,16 @@ export class TabSession extends RelaySession {
       this.#restart();
     });
     this.listeners.subscribe(() => (this.#unsaved = true));
-    this.link.changed.subscribe(() => this.link.state === "closed" && this.#write());
+    this.link.changed.subscribe(() => this.isOver && this.#write());
   }
 
   get state(): State {
-    return this.#wanted ? this.link.state : "idle";
+    return this.signin.refusal ? "signed-out" : this.#wanted ? this.link.state : "idle";
+  }
+
+  /** The link is closed, and no sign-in would open it. */
+  get isOver(): boolean {
+    return this.link.state === "closed" && !this.signin.refusal;
   }
 
   /** Whether there are hosts to serve, or shares whose end the relay must hear of. */
@@ -115,7 +125,7 @@ export class TabSession extends RelaySession {
     } catch (problem) {
       // It is no refusal if the session has begun again meanwhile, or the page has left.
       if (link.state !== "closed") return this.start();
-      if (!this.#departure) throw problem;
+      if (!this.#departure && this.isOver) throw problem;
     }
   }
 
@@ -124,9 +134,56 @@ export class TabSession extends RelaySession {
     return super.share(options);
   }
 
+  async checkSignIn(): Promise<void> {
+    if (this.state !== "idle" && this.state !== "signed-out") return;
+    if (this.state === "idle" && !this.signin.credential) {
+      const health = await fetch(`${this.relay}/health`, { cache: "no-store" });
+      if (!(await health.json()).signIn) return;
+    }
+    await this.start();
+  }
+
+  async beginSignIn(): Promise<SignIn> {
+    const { beginSignIn } = await loadChunk<Company>("company");
+    this.signingIn?.cancel();
+    this.signingIn = beginSignIn(this.relay, {
+      changed: this.changed,
+      over: (credential) => {
+        this.signingIn = undefined;
+        this.changed();
+        if (!credential) return;
+        this.#kept.keep(credential);
+        this.#followSignIn();
+        this.checkSignIn().catch(console.error);
+      },
+    });
+    this.changed();
+    return this.signingIn;
+  }
+
+  endSignIn(): Promise<void> {
+    const told = this.#kept.end();
+    this.#followSignIn();
+    return told;
+  }
+
+  get #pageUser(): PageUser {
+    return currentLogin() ? (currentUser() ?? null) : (this.#engine.login().name ?? "");
+  }
+
+  /** Any tab of this origin may have signed in or out. */
+  #followSignIn(): void {
+    const credential = this.#kept.current();
+    if (credential === this.signin.credential) return;
+    if (credential) this.signIn(credential);
+    else this.signOut();
+    this.signingIn?.cancel();
+  }
+
   setUser(user: string | null): void {
     declareUser(user);
     this.verify();
+    this.#followSignIn();
     this.user = user;
     this.link.announce();
     this.#confirmUser();
@@ -134,6 +191,7 @@ export class TabSession extends RelaySession {
 
   override close(): Promise<void> {
     this.#ended.abort();
+    this.signingIn?.cancel();
     const closing = super.close();
     this.#stopSaving();
     return closing;
@@ -141,11 +199,12 @@ export class TabSession extends RelaySession {
 
   protected override sweep(): void {
     // A page can show before the one that it follows has unloaded, as when it comes from the browser's cache.
-    const unused = Date.now() < this.#restored + HANDOVER && !this.shares.length && this.link.state !== "closed";
+    const unused = Date.now() < this.#restored + HANDOVER && !this.shares.length && !this.isOver;
     if ((unused && this.#store.hasLeftState) || (this.#saving && this.#isTakenOver)) return void this.#restart();
     // A page's tests may have stopped its clock.
     forgetCookies();
     super.sweep();
+    if (this.#saving) this.#followSignIn();
     if (this.link.phase === "ready") this.#listed = this.shares.length > 0;
     // A page that empties `localStorage` takes the record with it.
     if (this.shares.length && this.#store.standing(this.id) === "unknown") this.save();
@@ -205,6 +264,7 @@ export class TabSession extends RelaySession {
 
   protected override beforeShare(): void {
     this.verify();
+    this.#followSignIn();
     if (this.#unconfirmed) this.endAll("The page did not say who is logged in.");
     this.#confirmUser();
     if (!this.shares.length) this.#retrace();
@@ -247,6 +307,8 @@ export class TabSession extends RelaySession {
     if (standing === "unknown") this.hold("storage");
     this.#unconfirmed = !!saved?.declared && this.shares.length > 0 && this.user === undefined;
     this.#saving = true;
+    this.signin.credential = this.#kept.current();
+    if (this.signin.owner && !this.signin.credential) this.signOut();
     this.save();
   }
 
@@ -262,7 +324,7 @@ export class TabSession extends RelaySession {
     this.#unsaved = false;
     if (!this.#maySave) return;
     // Until its first share, a session has nothing that is worth the risk of two tabs with one identity.
-    if (!this.#store.recorded || (this.link.state === "closed" && !departure)) return void this.#store.clear();
+    if (!this.#store.recorded || (this.isOver && !departure)) return void this.#store.clear();
     const pending = this.shares.filter((share) => share.pending).map((share) => share.token);
     const snapshot = this.snapshot();
     this.#store.write({
@@ -280,7 +342,7 @@ export class TabSession extends RelaySession {
   }
 
   #leave(reason: string, departure: Departure): void {
-    const refused = this.link.state === "closed";
+    const refused = this.isOver;
     if (this.link.phase === "ready") this.#listed = this.shares.length > 0;
     this.suspend(reason);
     leaveLastPage();

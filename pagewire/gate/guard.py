@@ -9,7 +9,7 @@ from pagewire.gate.call import Call
 from pagewire.gate.context import GateContext
 from pagewire.gate.handles import Handles
 from pagewire.gate.params import check_headers
-from pagewire.gate.rules import always_asks, is_listed, ruling
+from pagewire.gate.rules import must_ask, is_listed, ruling
 from pagewire.questions import AWAITING_APPROVAL, MAX_WAITING, Approval, has_too_many
 from pagewire.shares import Share
 from pagewire.wire import jsonrpc
@@ -80,7 +80,7 @@ class Guard:
             call.approved = _fingerprint(call, target)
             if call.approved == approved:
                 call.exchange.approved = "once"
-            elif self.share.allows_always(_lasting(call, target)) and not always_asks(policy, call):
+            elif self.share.allows_always(_lasting(call, target)) and not must_ask(policy, call):
                 call.exchange.approved = "always"
             else:
                 asks = True
@@ -122,7 +122,7 @@ class Guard:
         policy = self.context.policy
         if call.ruled is not None and call.ruled is not policy and ruling(policy, self.share.access, call) == "ask":
             approved = call.exchange.approved
-            if not approved or (approved == "always" and always_asks(policy, call)):
+            if not approved or (approved == "always" and must_ask(policy, call)):
                 raise Failure("denied", "The company's policy changed, and this call now needs the user's approval.")
 
     async def _target(self, call: Call) -> Target | None:
@@ -165,7 +165,7 @@ class Guard:
     def _review(self, call: Call, question: Approval) -> None:
         """Fit a question to the policy. Raises `Failure` if no answer could let the call run."""
         ruling(self.context.policy, self.share.access, call)
-        question.can_always = question.can_always and not always_asks(self.context.policy, call)
+        question.can_always = question.can_always and not must_ask(self.context.policy, call)
 
     def _on_policy(self, call: Call, question: Approval) -> None:
         try:

@@ -17,13 +17,15 @@ def ruling(policy: Policy, access: Access, call: Call) -> Literal["run", "ask"]:
     if policy.names_tools and policy.denies(*_names(call)):
         reason = f"{policy.by or 'The company'} does not allow this tool."
         raise Failure("denied", reason, advice="The user cannot allow it either.")
-    by_level = "run" if target and target.free else verdict(access, call.method, target.tool if target else None)
+    by_level = (
+        "run" if target and target.free else verdict(policy.lower(access), call.method, target.tool if target else None)
+    )
     if by_level == "refuse":
         raise Failure("read_only", "This share is read-only.", advice="Ask the user for a share that can write.")
-    return "ask" if always_asks(policy, call) else by_level
+    return "ask" if must_ask(policy, call) else by_level
 
 
-def always_asks(policy: Policy, call: Call) -> bool:
+def must_ask(policy: Policy, call: Call) -> bool:
     if not policy.ask:
         return False
     tool = call.target.tool if call.target else {}

@@ -1,7 +1,7 @@
 """What a company allows. docs/policy.md explains each rule, and `policy.ts` is the part that a page needs."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, get_args
 from urllib.parse import unquote, urlsplit
 
@@ -77,9 +77,28 @@ class Policy:
 
     def write(self) -> Message:
         """JSON without the rules that allow everything."""
-        everything = type(self)()
-        defaults = dict(zip(FIELDS, vars(everything).values(), strict=True))
+        defaults = dict(zip(FIELDS, vars(Policy()).values(), strict=True))
         return {key: value for key, value in records.write(self, {}).items() if value != defaults[key]}
+
+    def within(self, other: "Policy") -> Self:
+        """The stricter of each rule, under this policy's revision."""
+        if other == Policy():
+            return self
+        endpoints = None
+        if self.endpoints is not None or other.endpoints is not None:
+            both = _joined(self.endpoints, other.endpoints) or ()
+            endpoints = [url for url in both if self.allows_endpoint(url) and other.allows_endpoint(url)]
+        return replace(
+            self,
+            access=other.lower(self.access),
+            life=min(filter(None, (self.life, other.life)), default=None),
+            deny=_joined(self.deny, other.deny),
+            ask=_joined(self.ask, other.ask),
+            page_tools=self.page_tools and other.page_tools,
+            teaching=self.teaching and other.teaching,
+            endpoints=endpoints,
+            by=" / ".join(dict.fromkeys(filter(None, (self.by, other.by)))),
+        )
 
     @property
     def levels(self) -> tuple[Access, ...]:
@@ -92,7 +111,7 @@ class Policy:
         return bool(self.deny or self.ask or not self.page_tools)
 
     def lower(self, access: Access) -> Access:
-        return access if access in self.levels else self.access
+        return access if self.access == "full" or access in self.levels else self.access
 
     def shorten(self, seconds: float | None) -> float | None:
         """A life within the limit. None is a life with no end."""
@@ -114,6 +133,10 @@ class Policy:
             given[0] == server and _matches(host, given[1]) and given[2].startswith(path)
             for server, host, path in filter(None, map(_endpoint, self.endpoints))
         )
+
+
+def _joined(first: list[str] | None, second: list[str] | None) -> list[str] | None:
+    return list(dict.fromkeys([*(first or ()), *(second or ())])) or None
 
 
 def _trimmed(value: object) -> object:

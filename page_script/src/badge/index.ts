@@ -15,8 +15,10 @@ function stateOf(session: Session) {
   const { state, shares } = session;
   if (session.questions[0]) return "asking";
   if (shares.some((share) => share.waiting)) return "waiting";
+  if (session.ended[0]) return "ended";
   // With nothing shared, the relay's troubles are nobody's concern until they open the panel.
   if (!shares[0]) return "resting";
+  if (state === "signed-out") return state;
   // Every page load passes through "connecting", which must not flash a label.
   if (state === "closed" || state === "reconnecting" || session.problem) return state === "closed" ? state : "away";
   if (session.paused) return "paused";
@@ -31,6 +33,8 @@ const labels = () => ({
   waiting: say("Keep sharing?", "继续共享吗？"),
   paused: say("Agents paused", "智能体已暂停"),
   away: say("Reconnecting", "重新连接中"),
+  ended: say("A share was ended", "有共享已被终止"),
+  "signed-out": say("Sign in again", "请重新登录"),
   closed: say("Disconnected", "已断开"),
 });
 
@@ -118,7 +122,7 @@ export function showBadge(session: Session): () => void {
     }
     write(opener, status);
     drawQuestion();
-    const urgent = card || state === "waiting";
+    const urgent = card || state === "waiting" || state === "ended" || state === "signed-out";
     write(spoken, card ? `${status}: ${card.summary}` : urgent ? status : "");
     markTitle(card && document.hidden ? `${Date.now() % 2000 < 1000 ? "🔔" : "❗"} ${status} ·` : "");
     panel?.draw(state === "resting" ? "" : status);

@@ -1,6 +1,9 @@
 /** The panel behind the button: shares, the form for a new one, and activity. */
 
 import type { Access, Session } from "../api.ts";
+import { loadChunk } from "../chunks.ts";
+import type { Company } from "../company/index.ts";
+import type { CompanyView } from "../company/view.ts";
 import { activityView } from "./activity.ts";
 import { button, element, note, row, write } from "./dom.ts";
 import { type Attempt, type ShareCard, shareCard } from "./share.ts";
@@ -81,7 +84,7 @@ export function sharePanel(session: Session, redraw: () => void, close: () => vo
       const share = await session.share({
         name: name.value.trim() || name.placeholder,
         access: access.value as Access,
-        expiresIn: +hours.value * 3600,
+        expiresIn: Math.round(+hours.value * 3600),
       });
       name.value = "";
       access.value = "ask";
@@ -94,6 +97,15 @@ export function sharePanel(session: Session, redraw: () => void, close: () => vo
   };
   fresh.open = !session.shares.length;
   fresh.ontoggle = access.onchange = redraw;
+
+  let company: CompanyView | undefined;
+  let loading: unknown;
+  const loadCompany = async () => {
+    company = (await loadChunk<Company>("company")).companyView(session, { access, hours, attempt });
+    trouble.after(company.node);
+  };
+  // The relay's troubles are told when the user tries to share.
+  if (session.state === "idle") session.checkSignIn().catch(() => {});
 
   const body = element("div", { class: "body" }, trouble, list, fresh, activity.node);
   const node = element(
@@ -109,7 +121,11 @@ export function sharePanel(session: Session, redraw: () => void, close: () => vo
       // What failed for want of the relay is over once that is back.
       if (session.state === "connected" && linked !== "connected") failure = "";
       linked = session.state;
-      const problem = failure || (session.problem ?? "");
+      const { person, refusal } = session;
+      if (person || refusal || session.ended[0]) loading ??= attempt(loadCompany);
+      company?.draw();
+      fresh.hidden = !!refusal || (!!person && !company);
+      const problem = failure || (refusal ? "" : (session.problem ?? ""));
       write(trouble, problem && say("", "出现问题：") + problem);
       if (fresh.open) void tools.draw(access.value as Access);
       write(stop, session.paused ? say("Resume", "恢复") : say("Stop", "停止"));

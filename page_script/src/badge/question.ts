@@ -44,6 +44,7 @@ export function questionCard(question: Question, redraw: () => void): QuestionCa
       look,
     );
   const buttons = [answer(say("Deny", "拒绝"), "deny")];
+  const always = answer(say("Always for this tool", "始终允许此工具"), "always");
   const body = element("div", { class: "body", tabindex: 0, role: "group", "aria-label": say("Details", "详情") });
   let title: string;
   let summary: string;
@@ -78,7 +79,7 @@ export function questionCard(question: Question, redraw: () => void): QuestionCa
     if (body.querySelector("mark")) {
       body.append(note(say("What is marked is a hidden or look-alike character.", "高亮处表示不可见或易混淆的字符。")));
     }
-    if (question.canAlways) buttons.push(answer(say("Always for this tool", "始终允许此工具"), "always"));
+    if (question.canAlways) buttons.push(always);
     buttons.push(answer(say("Allow once", "允许一次"), "once", "main"));
   }
 
@@ -103,6 +104,8 @@ export function questionCard(question: Question, redraw: () => void): QuestionCa
     summary,
     node,
     draw(waiting) {
+      // A new policy may take it away. The other buttons keep their places.
+      if (question.kind === "call" && !question.canAlways) always.style.visibility = "hidden";
       write(timer, `${waiting > 1 ? `1/${waiting} · ` : ""}${countdown(question.lapses)}`);
       if (body.scrollHeight > body.clientHeight + 2)
         write(more, say("There is more: scroll to read it all.", "还有更多内容，请滚动查看。"));

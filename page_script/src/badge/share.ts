@@ -128,7 +128,9 @@ export function shareCard(session: Session, share: Share, attempt: Attempt): Sha
   };
 
   const name = visible(share.name);
-  const extend = () => share.extend((share.expires - Date.now()) / 1000 + EXTENSION);
+  // A second short of the limit, which the clock would otherwise pass on the way.
+  const room = () => Math.min(EXTENSION, (share.latest - share.expires) / 1000 - 1);
+  const extend = button("", () => attempt(() => share.extend((share.expires - Date.now()) / 1000 + room())), "plain");
   const doubt = element("p");
   const goOn = consent(() => attempt(share.confirm));
   const revoke = () => attempt(share.revoke);
@@ -141,11 +143,7 @@ export function shareCard(session: Session, share: Share, attempt: Attempt): Sha
     node: element(
       "div",
       { class: "part", role: "group", "aria-label": name },
-      row(
-        element("h3", {}, name),
-        button(say("Extend 8 h", "延长 8 小时"), () => attempt(extend), "plain"),
-        button(say("Revoke", "撤销"), revoke, "plain bad"),
-      ),
+      row(element("h3", {}, name), extend, button(say("Revoke", "撤销"), revoke, "plain bad")),
       terms,
       held,
       handOver,
@@ -156,6 +154,8 @@ export function shareCard(session: Session, share: Share, attempt: Attempt): Sha
     },
     draw() {
       write(terms, `${accessNames()[share.access]} · ${say("until", "有效期至")} ${date(share.expires)}`);
+      write(extend, room() < EXTENSION ? say("Extend", "延长") : say("Extend 8 h", "延长 8 小时"));
+      extend.hidden = room() < 60;
       const user = visible(session.account ?? "");
       write(doubt, share.waiting ? doubts(user)[share.waiting] : "");
       write(resume, user ? say(`Continue as ${user}`, `以 ${user} 的身份继续`) : say("Continue", "继续"));

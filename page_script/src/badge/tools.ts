@@ -5,17 +5,18 @@ import { element, note, write } from "./dom.ts";
 import { visible } from "./visible.ts";
 import { say } from "./words.ts";
 
-function toolView({ name, title, description = "", readOnly }: ToolSummary, access: Access): HTMLElement {
+function toolView({ name, title, description = "", readOnly, alwaysAsks }: ToolSummary, access: Access): HTMLElement {
   const writing = {
     read: say("not shared", "不共享"),
     ask: say("asks you first", "先询问你"),
     full: say("runs unasked", "直接执行"),
   };
+  const level = alwaysAsks && (readOnly || access === "full") ? "ask" : readOnly ? "" : access;
   return element(
     "div",
-    { class: `tool ${readOnly ? "" : access}` },
+    { class: `tool ${level}` },
     element("b", { dir: "auto" }, visible(title || name)),
-    element("small", {}, readOnly ? say("only reads", "仅读取") : writing[access]),
+    element("small", {}, level ? writing[level] : say("only reads", "仅读取")),
     element("p", { class: "note", dir: "auto" }, visible(description.replace(/\s+/g, " "))),
   );
 }

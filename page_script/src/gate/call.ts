@@ -2,6 +2,7 @@
 
 import type { Entry } from "../activity.ts";
 import type { Question } from "../api.ts";
+import type { Target } from "../backend.ts";
 import { READS } from "../wire/access.ts";
 import { stringify } from "../wire/exact.ts";
 import type { Exchange } from "../wire/exchanges.ts";
@@ -33,6 +34,9 @@ export class Call {
   settled = false;
   /** The fingerprint of the tool for which the user allowed this call. */
   approved?: string;
+  target?: Target;
+  /** The policy under which it was admitted. */
+  ruled?: unknown;
   question?: Question;
   activity?: Entry;
   /** The entry of the call whose ticket this redeems. To the user they are one call. */

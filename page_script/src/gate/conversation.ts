@@ -35,6 +35,8 @@ export abstract class Conversation {
   abstract send(message: Message): void;
   /** Gives the host a question or a notification. */
   abstract relay(message: Message, related?: Id): void;
+  /** Tells a host that listens to list the tools again. */
+  toolsChanged(): void {}
   /** Ends a call's exchange. */
   abstract respond(call: Call, end: End, response: Chunks, code: number | undefined, fate: Fate): void;
   /** Fails every call, ends the streams with `end`, and closes the channel. */

@@ -3,16 +3,20 @@
 import { type Backend, ONCE_KEY, SEAL_KEY, type Target } from "../backend.ts";
 import type { Decision } from "../questions.ts";
 import type { LiveShare } from "../shares.ts";
-import { fingerprint, isReadOnly, READS, verdict } from "../wire/access.ts";
+import { fingerprint, READS, verdict } from "../wire/access.ts";
 import { asAppError, FATE_KEY, Failure, isFailure, marksOf } from "../wire/failures.ts";
 import { INVALID_PARAMS, isObject, META, type Message, notification, object } from "../wire/jsonrpc.ts";
+import { namesTools } from "../wire/policy.ts";
 import { refusalOfValues, withStructure } from "../wire/values.ts";
 import type { Call } from "./call.ts";
 import type { GateContext } from "./context.ts";
 import { Handles } from "./handles.ts";
 import { checkHeaders } from "./params.ts";
+import { isListed, mustAsk, ruling } from "./rules.ts";
 
 const MAX_WAITING = 20;
+/** A call waits a second for each. */
+const RENEWALS = 10;
 const LIST_AGAIN = { advice: "List the tools again." };
 
 const text = (value: unknown) => (typeof value === "string" ? value : undefined);
@@ -58,7 +62,8 @@ export class Guard {
   /** True if `admit` would pass the request on as it is, without waiting for anything. */
   admitsAtOnce(call: Call): boolean {
     const plain = call.params.requestState == null && call.method !== "tools/call";
-    const runs = plain && !this.#isPaused(call) && verdict(this.share.access, call.method) === "run";
+    const runs =
+      plain && !this.#isAhead(call) && !this.#isPaused(call) && verdict(this.share.access, call.method) === "run";
     return runs && (call.housekeeping || !refusalOfValues(call.request));
   }
 
@@ -67,12 +72,13 @@ export class Guard {
     const { method, params } = call;
     let { request } = call;
     let approved: string | undefined;
+    if (this.#isAhead(call)) await this.#renewPolicy(call);
     this.checkOpen(call);
     const refusal = refusalOfValues(request);
     if (refusal) throw refusal;
     let target: Target | undefined;
     try {
-      if (method === "tools/call") target = await this.#target(call);
+      if (method === "tools/call") call.target = target = await this.#target(call);
     } catch (thrown) {
       this.#noTarget(thrown);
     }
@@ -90,21 +96,43 @@ export class Guard {
       approved = parked.approved;
     }
 
-    const ruling = verdict(this.share.access, method, target?.tool);
-    if (ruling === "refuse") {
-      throw new Failure("read_only", "This share is read-only.", {
-        advice: "Ask the user for a share that can write.",
-      });
-    }
-    if (ruling === "ask") {
+    const { policy } = this.context;
+    const { exchange } = call;
+    call.ruled = policy;
+    if (ruling(policy, this.share.access, call) === "ask") {
       call.approved = fingerprintOf(call, target);
-      if (call.approved !== approved && !this.share.always.includes(lastingOf(call, target))) {
+      if (call.approved === approved) exchange.approved = "once";
+      else if (this.share.always.includes(lastingOf(call, target)) && !mustAsk(policy, call))
+        exchange.approved = "always";
+      else {
         const seal = await this.#ask(call, target);
+        exchange.approved = "once";
         if (seal)
           request = { ...request, params: { ...request.params, _meta: { ...object(params._meta), [SEAL_KEY]: seal } } };
       }
     }
     return request;
+  }
+
+  #isAhead(call: Call): boolean {
+    return (call.exchange.envelope.policy ?? 0) > this.context.revision;
+  }
+
+  async #renewPolicy(call: Call): Promise<void> {
+    const { clock, policyChanged, renew } = this.context;
+    for (let tries = 0; tries < RENEWALS; tries++) {
+      await new Promise<void>((resolve) => {
+        const wake = () => {
+          cancel();
+          unsubscribe();
+          resolve();
+        };
+        const [cancel, unsubscribe] = [clock.callLater(1000, wake), policyChanged.subscribe(wake)];
+        renew();
+      });
+      if (call.settled || !this.#isAhead(call)) return;
+    }
+    throw new Failure("unavailable", "The app could not get the company's current policy.", { advice: "Try again." });
   }
 
   #isPaused(call: Call): boolean {
@@ -127,6 +155,12 @@ export class Guard {
     }
     if (this.expired) throw new Failure("closed", "This share expired.");
     if (this.context.clock.now() >= call.deadline) throw call.overTime();
+    const { policy } = this.context;
+    if (!call.ruled || call.ruled === policy || ruling(policy, this.share.access, call) === "run") return;
+    const { approved } = call.exchange;
+    if (!approved || (approved === "always" && mustAsk(policy, call))) {
+      throw new Failure("denied", "The company's policy changed, and this call now needs the user's approval.");
+    }
   }
 
   #target(call: Call): ReturnType<Backend["target"]> {
@@ -136,9 +170,12 @@ export class Guard {
   /** Throws, unless the share may leave it to the server to say that there is no such tool. */
   #noTarget(thrown: unknown): void {
     const { access } = this.share;
-    if (access === "ask" || !(thrown instanceof Failure)) throw thrown;
-    // The backend's reason may name tools that a read-only share does not list.
-    if (access === "read") throw new Failure("no_tool", "This share has no such tool.", LIST_AGAIN);
+    const hides = namesTools(this.context.policy);
+    if (!(thrown instanceof Failure)) throw thrown;
+    if (access === "full" && !hides) return;
+    if (access !== "read" && !(thrown.code === "no_tool" && hides)) throw thrown;
+    // The backend's reason may name tools that this share does not list.
+    throw new Failure("no_tool", "This share has no such tool.", LIST_AGAIN);
   }
 
   /** Resolves to the seal of the preview that the user approved, if the tool has one. */
@@ -158,7 +195,23 @@ export class Guard {
     const { name: tool = call.method, title, description, inputSchema, annotations } = object(target?.tool);
     const about = { title: text(title ?? object(annotations).title), description: text(description) };
     const schema = isObject(inputSchema) ? structuredClone(inputSchema) : undefined;
-    const canAlways = !!target && !object(target.tool._meta)[ONCE_KEY];
+    let canAlways = !!target && !object(target.tool._meta)[ONCE_KEY];
+    // Fits the question to the policy. Throws if no answer could let the call run.
+    const review = () => {
+      ruling(this.context.policy, this.share.access, call);
+      canAlways &&= !mustAsk(this.context.policy, call);
+    };
+    review();
+    let overruled: unknown;
+    const unsubscribe = this.context.policyChanged.subscribe(() => {
+      try {
+        review();
+        Object.assign(call.question ?? {}, { canAlways });
+      } catch (failure) {
+        overruled = failure;
+        call.question?.answer("deny");
+      }
+    });
     const decision = await new Promise<Decision>((resolve) => {
       call.question = questions.open(
         this.share,
@@ -175,6 +228,8 @@ export class Guard {
         resolve,
       );
     });
+    unsubscribe();
+    if (overruled) throw overruled;
     if (decision === "lapsed") {
       throw new Failure("lapsed", "The user did not answer in time.", { advice: "Ask them to watch the app first." });
     }
@@ -199,7 +254,10 @@ export class Guard {
     if (call.method === "tools/call") return { ...response, result: withStructure(result, clientOf(call)) };
     if (!/^(tools|prompts|resources(\/templates)?)\/list$/.test(call.method)) return response;
     const { tools } = result;
-    if (this.share.access === "read" && Array.isArray(tools)) result = { ...result, tools: tools.filter(isReadOnly) };
+    const [{ policy }, { access }] = [this.context, this.share];
+    if ((access === "read" || namesTools(policy)) && Array.isArray(tools)) {
+      result = { ...result, tools: tools.filter((tool) => isListed(policy, access, tool)) };
+    }
     // A host may have no stream on which to hear of a change, and each share has lists of its own.
     if (call.modern) result = { ...result, ttlMs: 0, cacheScope: "private" };
     return { ...response, result };

@@ -163,6 +163,10 @@ export class LegacyConversation extends Conversation {
     }
   }
 
+  override toolsChanged(): void {
+    this.relay(notification("notifications/tools/list_changed"));
+  }
+
   relay(message: Message, related?: Id): void {
     const { id, method = "", params } = message;
     if (/\/list_changed$|^notifications\/resources\/updated$/.test(method)) {

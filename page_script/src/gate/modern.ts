@@ -41,6 +41,8 @@ export class ModernConversation extends Conversation {
 
 /** A `subscriptions/listen`. The relay carries it over a reload, because hosts do not open it again. */
 export class ListenConversation extends ModernConversation {
+  #acknowledged = !!this.call.exchange.envelope.again;
+
   get #stamp() {
     return { _meta: { [`${META}subscriptionId`]: this.call.id } };
   }
@@ -51,12 +53,19 @@ export class ListenConversation extends ModernConversation {
   }
 
   override relay(message: Message): void {
-    if (message.method === "notifications/subscriptions/acknowledged" && this.call.exchange.envelope.again) {
+    const acknowledges = message.method === "notifications/subscriptions/acknowledged";
+    this.#acknowledged ||= acknowledges;
+    if (acknowledges && this.call.exchange.envelope.again) {
       for (const name of LISTS) {
         if (!object(message.params?.notifications)[`${name}ListChanged`]) continue;
         super.relay(notification(`notifications/${name}/list_changed`, this.#stamp));
       }
     } else super.relay(message);
+  }
+
+  override toolsChanged(): void {
+    if (!this.#acknowledged || !object(this.call.params.notifications).toolsListChanged) return;
+    super.relay(notification("notifications/tools/list_changed", this.#stamp));
   }
 
   override cancel(_call: Call, expired: boolean): void {

@@ -23,6 +23,7 @@ export class Traffic {
   readonly #clock: Clock;
   readonly #legacy = new Map<string, LegacyConversation>();
   readonly #modern = new Set<ModernConversation>();
+  readonly #unsubscribe: () => void;
   #lastCall: number;
 
   constructor(guard: Guard, memories: Memories) {
@@ -30,6 +31,9 @@ export class Traffic {
     this.memories = new Map(memories);
     this.#clock = guard.context.clock;
     this.#lastCall = this.#clock.now();
+    this.#unsubscribe = guard.context.policyChanged.subscribe(() => {
+      for (const conversation of [...this.#legacy.values(), ...this.#modern]) conversation.toolsChanged();
+    });
   }
 
   serve(exchange: Exchange, message: Message): void {
@@ -139,6 +143,7 @@ export class Traffic {
   }
 
   close(failure: Failure, end: End): void {
+    if (end === "share") this.#unsubscribe();
     for (const conversation of [...this.#legacy.values(), ...this.#modern]) conversation.close(failure, end);
     this.#legacy.clear();
     this.guard.handles.abandon();

@@ -4,7 +4,7 @@ import { unpack } from "./frames.ts";
 import { isObject, type Json } from "./jsonrpc.ts";
 import { check, count, flag, optional, type Rule, text } from "./records.ts";
 
-const KINDS = ["modern", "legacy", "stream", "close", "stop", "pair"] as const;
+const KINDS = ["modern", "legacy", "stream", "close", "stop", "pair", "grant"] as const;
 
 /** What the relay tells an app about a request. docs/protocol.md explains each field. */
 export interface Envelope {
@@ -23,6 +23,7 @@ export interface Envelope {
   share?: string;
   check?: string;
   source?: string;
+  policy?: number;
 }
 
 const [words, yes, members] = [optional(text), optional(flag), optional(isObject)];
@@ -42,6 +43,7 @@ const RULES: Record<keyof Envelope, Rule> = {
   share: words,
   check: words,
   source: words,
+  policy: optional(count),
 };
 
 /** A host's calls all have the same envelope, which costs more to read than to compare. */

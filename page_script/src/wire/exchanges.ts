@@ -49,6 +49,8 @@ export class Exchange {
   isStream = false;
   /** That of the last message. The header names it, so that the front need not read results. */
   ticket: string | undefined;
+  /** How the user allowed the call, for the audit log. */
+  approved: "once" | "always" | undefined;
   /** `expired` is true when the deadline passed, and false when the host or its front went away, even after `finish`. */
   onCancel = (_expired: boolean): void => this.finish("cancelled");
 
@@ -71,7 +73,7 @@ export class Exchange {
   /** `code` is that of a JSON-RPC error in `message`, and `fate` that of the call which this ends. */
   finish(end: End, message = NOTHING, code?: number, fate?: Fate): void {
     if (this.finished) return;
-    if (!this.dropped) this.#queue(message, { end, code, fate, ticket: this.ticket });
+    if (!this.dropped) this.#queue(message, { end, code, fate, ticket: this.ticket, approved: this.approved });
     this.finished = true;
     this.lease.end();
     this.#owner.retire(this);

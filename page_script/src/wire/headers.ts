@@ -23,7 +23,7 @@ export type ToApp = Req | Ack | (Address & { t: "cancel" });
 /** The relay's answer to a `code` frame, or its complaint about any frame. */
 export type ControlReply = { id?: unknown } & (
   | { t: "coded"; code: string }
-  | { t: "error"; why: string; message: string }
+  | { t: "error"; why: string; message: string; signin?: string }
 );
 
 /** `now` is the relay's clock, in milliseconds since 1970. */
@@ -42,7 +42,7 @@ const RULES: Record<Header["t"], Record<string, Rule>> = {
   stale: { rev: count },
   replaced: { rev: count },
   coded: { code: text },
-  error: { why: text, message: text },
+  error: { why: text, message: text, signin: optional(text) },
 };
 
 /** A header as `unpack` gave it, typed. Undefined if its type is unknown. Throws if it is malformed. */

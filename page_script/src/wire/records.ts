@@ -8,6 +8,11 @@ export const text: Rule = (value) => typeof value === "string";
 export const flag: Rule = (value) => typeof value === "boolean";
 export const count: Rule = (value) => Number.isSafeInteger(value) && (value as number) >= 0;
 
+export const listOf =
+  (rule: Rule): Rule =>
+  (value) =>
+    Array.isArray(value) && value.every(rule);
+
 /** Null counts as absent. */
 export const optional =
   (rule: Rule): Rule =>

@@ -1,10 +1,10 @@
 /** Session ids, share tokens and their digests. Each part is 128 bits in URL-safe base64. */
 
-const base64 = (bytes: Uint8Array): string =>
+export const base64 = (bytes: Uint8Array): string =>
   btoa(String.fromCharCode(...bytes))
     .replaceAll("+", "-")
     .replaceAll("/", "_")
-    .slice(0, 22);
+    .replaceAll("=", "");
 
 export const randomId = (): string => base64(crypto.getRandomValues(new Uint8Array(16)));
 
@@ -18,8 +18,10 @@ const rotate = (word: number, by: number): number => (word >>> by) | (word << (3
 
 type State = [number, number, number, number, number, number, number, number];
 
-/** The first half of SHA-256, written out because pages on plain http have no `crypto.subtle`. */
-export function digest(text: string): string {
+export const digest = (text: string): string => base64(sha256(text).subarray(0, 16));
+
+/** Written out because pages on plain http have no `crypto.subtle`. */
+export function sha256(text: string): Uint8Array {
   const bytes = new TextEncoder().encode(text);
   const padded = new Uint8Array((bytes.length + 72) & ~63);
   const view = new DataView(padded.buffer);
@@ -46,5 +48,5 @@ export function digest(text: string): string {
     state = [a, b, c, d, e, f, g, h].map((value, at) => (value + (state[at] as number)) | 0) as State;
   }
   for (const [at, value] of state.entries()) view.setInt32(at * 4, value);
-  return base64(padded.subarray(0, 16));
+  return padded.subarray(0, 32);
 }
