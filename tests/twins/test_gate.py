@@ -258,4 +258,6 @@ def test_both_languages_have_the_same_files():
     root = Path(__file__).parents[2]
     for folder in ("wire", "gate"):
         python = {path.stem for path in (root / "pagewire" / folder).glob("[!_]*.py")}
+        # Only the shell gives a host a share after OAuth.
+        python -= {"grants"}
         assert python == {path.stem for path in (root / "page_script/src" / folder).glob("*.ts")}

@@ -99,8 +99,9 @@ export function sharePanel(session: Session, redraw: () => void, close: () => vo
   fresh.ontoggle = access.onchange = redraw;
 
   let company: CompanyView | undefined;
-  let loading: unknown;
+  let loading = false;
   const loadCompany = async () => {
+    loading = true;
     company = (await loadChunk<Company>("company")).companyView(session, { access, hours, attempt });
     trouble.after(company.node);
   };
@@ -122,7 +123,7 @@ export function sharePanel(session: Session, redraw: () => void, close: () => vo
       if (session.state === "connected" && linked !== "connected") failure = "";
       linked = session.state;
       const { person, refusal } = session;
-      if (person || refusal || session.ended[0]) loading ??= attempt(loadCompany);
+      if (!loading && (person || refusal || session.ended[0])) void attempt(loadCompany);
       company?.draw();
       fresh.hidden = !!refusal || (!!person && !company);
       const problem = failure || (refusal ? "" : (session.problem ?? ""));
