@@ -66,7 +66,13 @@ export function questionCard(question: Question, redraw: () => void): QuestionCa
     const asks = say(`“${name}” wants to run `, `“${name}”请求运行 `);
     const given = visible(question.title ?? "").trim();
     title = given || visible(asTitle(question.tool));
-    summary = asks + (given || tool);
+    const place = question.app ? visible(question.app) : "";
+    summary = asks + (given || tool) + (place && say(` in ${place}`, `（${place}）`));
+    if (place) {
+      const user = question.user ? visible(question.user) : "";
+      const as = user && say(`, as ${user}`, `，身份：${user}`);
+      body.append(element("p", {}, say("In ", "应用："), element("b", { dir: "auto" }, place), as));
+    }
     const { description, preview } = question;
     // A preview says what the call does, and the description would push it out of sight.
     if (!preview && description && description !== title && description !== tool)
@@ -74,7 +80,9 @@ export function questionCard(question: Question, redraw: () => void): QuestionCa
     const values = question.arguments ?? {};
     body.append(
       note(asks, element("code", {}, tool)),
-      preview ? previewView(preview) : argumentsView(values, question.schema, unlistedValues(tool, values)),
+      preview
+        ? previewView(preview)
+        : argumentsView(values, question.schema, question.unlisted ?? unlistedValues(tool, values)),
     );
     if (body.querySelector("mark")) {
       body.append(note(say("What is marked is a hidden or look-alike character.", "高亮处表示不可见或易混淆的字符。")));
