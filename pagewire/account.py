@@ -82,9 +82,13 @@ class Account:
         """True if anything changed."""
         before = self.owner, self.relay_policy, self.refusal
         self.owner, self.relay_policy = (standing.person, standing.policy) if standing else (None, None)
-        self.policy = standing.policy.within(self._floor) if standing else self._floor
+        self.set_floor(self._floor)
         self.refusal = None
         return before != (self.owner, self.relay_policy, None)
+
+    def set_floor(self, floor: Policy) -> None:
+        self._floor = floor
+        self.policy = self.relay_policy.within(floor) if self.relay_policy else floor
 
     def refuse(self, why: str) -> None:
         self.refusal = why if why in REFUSALS else "lapsed"

@@ -221,6 +221,13 @@ class Session:
         if self.refusal:
             self.refused("none", "")
 
+    def set_floor(self, policy: Policy) -> None:
+        """Replace the `policy` that this session was made with."""
+        self._account.set_floor(policy)
+        self._conform_all()
+        self._context.adopt(self.policy, self._context.revision)
+        self._changed()
+
     def wake(self) -> None:
         """Check the link now, as after the device slept."""
         self._link.announce()
