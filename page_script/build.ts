@@ -69,21 +69,27 @@ async function save(folder: string, files: Record<string, string>): Promise<void
 const [argument = join(here, "../pagewire/static")] = process.argv.slice(2);
 if (argument === "--package") {
   await save(join(here, "dist"), {
-    "index.js": await shielded("package.ts", { format: "esm", external: ["*pagewire-engine.js"] }),
+    "index.js": await shielded("package.ts", {
+      format: "esm",
+      external: ["*pagewire-engine.js", "*pagewire-portal.js"],
+    }),
+    "pagewire-portal.js": await shielded("portal/index.ts", { format: "esm" }),
     "pagewire-engine.js": await shielded("adapters/index.ts", { format: "esm" }),
     LICENSE: await readFile(join(here, "../LICENSE"), "utf8"),
   });
 } else {
   const script: BuildOptions = { format: "iife", minify: true };
   const engine = await shielded("adapters/index.ts", script);
+  const portal = await shielded("portal/index.ts", script);
   await save(argument, {
     "pagewire-engine.js": engine,
+    "pagewire-portal.js": portal,
     "pagewire-recorder.js": await shielded("recorder/index.ts", script),
     "pair.html": await source("pair/pair.html"),
     "pair.css": await minifyCss(styles.CONTROLS + (await source("pair/pair.css"))),
     "pair.js": await bundle("pair/index.ts", script),
     "loader.js": await bundle("loader.ts", script),
   });
-  const define = { CHUNKS: JSON.stringify({ engine: identityOf(engine) }) };
+  const define = { CHUNKS: JSON.stringify({ engine: identityOf(engine), portal: identityOf(portal) }) };
   await save(argument, { "pagewire.js": await shielded("script.ts", script, define) });
 }

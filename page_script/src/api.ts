@@ -1,6 +1,6 @@
 /** What a page sees of Pagewire. The badge uses nothing else, so a page can draw its own. */
 
-import type { Preview } from "./backend.ts";
+import type { FrameCall, Preview } from "./backend.ts";
 import type { Access } from "./wire/access.ts";
 import type { Code, Fate } from "./wire/failures.ts";
 import type { Json } from "./wire/jsonrpc.ts";
@@ -88,7 +88,7 @@ export interface ToolSummary {
 }
 
 /** A host wants to run something that its share does not allow unasked. */
-export interface Approval {
+export interface Approval extends Readonly<FrameCall> {
   readonly kind: "call";
   /** The tool's name, or the method if this is not a tool call. */
   readonly tool: string;

@@ -110,9 +110,9 @@ def pages(settings: Settings) -> Router:
     async def script(request: Request) -> Response:
         return versioned(request, "pagewire", request.path_params.get("version"))
 
-    async def engine(request: Request) -> Response:
+    async def chunk(request: Request) -> Response:
         # In the query, so that a site's own copy of the script finds its copy of the chunk under a plain name.
-        return versioned(request, "pagewire-engine", request.query_params.get("v"))
+        return versioned(request, Path(request.url.path).stem, request.query_params.get("v"))
 
     def versioned(request: Request, name: str, version: str | None) -> Response:
         file = _file(f"{name}.js")
@@ -139,7 +139,8 @@ def pages(settings: Settings) -> Router:
         Route("/health", health),
         Route("/pagewire.js", script),
         Route("/pagewire.{version}.js", script),
-        Route("/pagewire-engine.js", engine),
+        Route("/pagewire-engine.js", chunk),
+        Route("/pagewire-portal.js", chunk),
         Route("/pair", pair),
         Route("/pair/", to_pair),
         Route("/pair.{suffix}", pair_part),
