@@ -39,9 +39,11 @@ def read_settings() -> Settings:
     timeouts = LAMBDA_TIMEOUTS.changed(split_list(os.environ.get("PAGEWIRE_CLOCKS", "")))
     if not 0 < timeouts.stream <= 900 - timeouts.away or timeouts.call > 900 - timeouts.away:
         raise BadSetting("an invocation ends after 900 seconds, so call and stream must leave room for away")
-    optional = {name: os.environ.get(f"PAGEWIRE_{name.upper()}") or None for name in ("public_url", "socket_url")}
+    optional = {
+        name: os.environ.get(f"PAGEWIRE_{name.upper()}") or None for name in ("public_url", "socket_url", "chat_url")
+    }
     origins = Origins(split_list(variable("PAGEWIRE_ORIGINS")))
-    return Settings(origins, timeouts, optional["public_url"], optional["socket_url"])
+    return Settings(origins, timeouts, optional["public_url"], optional["socket_url"], chat_url=optional["chat_url"])
 
 
 @cache
