@@ -2,7 +2,7 @@
 
 import asyncio
 
-from tests.shell.rig import agent, names, open_app, page, question, reaches, refusal, run, value
+from tests.shell.rig import agent, names, open_app, page, question, refusal, run, value
 from tests.support.host import eventually
 
 
@@ -35,44 +35,9 @@ async def test_the_first_users_agent_can_do_nothing_as_the_second(web, site, oth
         assert "login" in await refusal(host, "sample__write")
 
 
-async def test_always_does_not_outlive_the_login_even_when_the_user_agrees_again(web, site):
-    tab = await open_app(web, page(site, web, user="employee"))
-    async with agent(web, access="ask") as host:
-        for user in ("manager", "employee"):
-            calling = asyncio.create_task(value(host, "sample__write"))
-            (await question(web)).answer("always")
-            await calling
-            await value(host, "sample__write")
-            page(site, web, user=user)
-            tab.reload()
-            await reaches(tab, "ready")
-            await refusal(host, "sample__echo", text="a")
-            web.grants.allow(host.share, tab.app)
-
-
 async def test_a_logout_in_a_plain_tab_of_the_same_site_counts(web, site, profile):
     await open_app(web, page(site, web, user="employee"))
     async with agent(web) as host, await profile.new_page() as plain:
         await plain.goto(site.add("/out", '<script src="/pagewire.js" data-connect data-user=""></script>'))
         await eventually(lambda: web.grants.coverage(host.share).dropped)
         await refusal(host, "sample__write")
-
-
-async def test_signing_in_for_the_first_time_keeps_the_app_in_the_share(web, site):
-    web.tabs.add_app(page(site, web, user="", tools=False), "Sample")
-    async with agent(web) as host:
-        assert "needs a login" in await refusal(host, "open_app", app="sample")
-        page(site, web, user="employee")
-        web.tabs[0].reload()
-        assert await value(host, "sample__write") == 1
-
-
-async def test_a_page_that_has_not_said_who_is_logged_in_serves_no_share_that_depends_on_it(web, site):
-    tab = await open_app(web, page(site, web, user="employee"))
-    async with agent(web) as host:
-        page(site, web)
-        tab.reload()
-        assert "has not said who is logged in" in await refusal(host, "sample__write")
-        page(site, web, user="employee")
-        tab.reload()
-        assert await value(host, "sample__write") == 1

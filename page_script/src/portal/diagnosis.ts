@@ -45,7 +45,7 @@ const CAUSES: Record<Cause, [Status, string]> = {
     "login",
     "The login changed, so the app is suspended. The user must press Continue above its page in the portal.",
   ],
-  undeclared: ["login", "The page has not said who is signed in, as the app did before."],
+  undeclared: ["login", "The page has not said who is logged in, as the app did before."],
   outdated: ["login", "The login changed after the page was loaded. open_app loads it again."],
   elsewhere: ["login", `The page went to another site, most likely for a login. ${SIGN_IN}`],
   left_app: ["error", 'The frame went on to the app "{detail}". open_app brings it back.'],
