@@ -28,3 +28,13 @@ def read_address(signing: Secret, address: str, x: str) -> ReplyAddress:
     if int(parts[2]) < time.time():
         raise BadFrame("the reply address has expired")
     return ReplyAddress(parts[0], parts[1])
+
+
+def write_source(signing: Secret, connection: str, source: str) -> str:
+    """A front's word for where an app is, when it holds the app's connection and the gateway sees only the front."""
+    return f"{source} {signing.sign(f'source {connection} {source}')}"
+
+
+def read_source(signing: Secret, connection: str, claim: object) -> str | None:
+    source, _, claimed = claim.rpartition(" ") if isinstance(claim, str) else ("", "", "")
+    return source if source and signing.signed(f"source {connection} {source}", claimed) else None

@@ -5,6 +5,7 @@ import contextlib
 import math
 import time
 from collections.abc import Callable
+from typing import Any
 
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
@@ -14,6 +15,22 @@ from pagewire.wire.headers import by_type, read
 from relay_lambda.audit import SILENT, Log
 from relay_lambda.headers import Who, You
 from relay_lambda.settings import RelayTimeouts
+
+
+async def dial_gateway(url: str, timeouts: RelayTimeouts, **options: Any) -> tuple[ClientConnection, str]:
+    """A WebSocket to API Gateway, and its connection id. Raises `OSError` or `WebSocketException`."""
+    socket = await connect(url, compression=None, max_queue=256, logger=SILENT, **options)
+    try:
+        async with asyncio.timeout(timeouts.away / 3):
+            while True:
+                await socket.send(Who().pack(), text=True)
+                with contextlib.suppress(TimeoutError, BadFrame):
+                    async with asyncio.timeout(timeouts.probe):
+                        if you := read(by_type(You), unpack(await socket.recv(decode=False))[0]):
+                            return socket, you.connection
+    except BaseException:
+        socket.transport.abort()
+        raise
 
 
 class ReplySocket:
@@ -59,18 +76,7 @@ class ReplySocket:
         return None
 
     async def _dial(self) -> None:
-        socket = await connect(self._url, compression=None, ping_interval=None, max_queue=256, logger=SILENT)
-        try:
-            async with asyncio.timeout(self._timeouts.away / 3):
-                while not self._id:
-                    await socket.send(Who().pack(), text=True)
-                    with contextlib.suppress(TimeoutError, BadFrame):
-                        async with asyncio.timeout(self._timeouts.probe):
-                            you = read(by_type(You), unpack(await socket.recv(decode=False))[0])
-                            self._id = you.connection if you else None
-        except BaseException:
-            socket.transport.abort()
-            raise
+        socket, self._id = await dial_gateway(self._url, self._timeouts, ping_interval=None)
         self._socket, self._reading = socket, asyncio.create_task(self._read(socket))
         self._heard()
 

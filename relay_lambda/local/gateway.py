@@ -12,6 +12,7 @@ from functools import partial
 from websockets.http11 import Request
 
 from relay_lambda.gateway import Posted
+from relay_lambda.local.held import HeldSocket
 from relay_lambda.local.ingress import Ingress
 from relay_lambda.local.socket import GatewaySocket
 from relay_lambda.sockets import Job, SocketHandlers
@@ -28,14 +29,14 @@ _HEADERS = ("host", "origin", "x-forwarded-for")
 
 
 class LocalGateway:
-    """The `Gateway` of a relay on one machine. It is also the front's `ReplyConnection`."""
+    """The `Gateway` of a relay on one machine. It is also the front's `ReplyConnection` and `Dialer`."""
 
     handlers: SocketHandlers
 
     def __init__(self, ingress: Ingress, store: SqliteStore, worker: Executor, operations: Counter[str]) -> None:
         self._ingress, self._store, self._worker, self._operations = ingress, store, worker, operations
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
-        self._sockets: dict[str, GatewaySocket] = {}
+        self._sockets: dict[str, GatewaySocket | HeldSocket] = {}
         self._jobs: dict[str, deque[Job]] = {}
         self._deliver: Callable[[bytes], None] = lambda frame: None
         self._closed = False
@@ -66,22 +67,30 @@ class LocalGateway:
     def admit(self, socket: GatewaySocket, request: Request) -> bool:
         host, origin, forwarded = (", ".join(request.headers.get_all(name)) for name in _HEADERS)
         socket.source = self._ingress.source(socket.source, forwarded)
-        if self._closed or not self._ingress.admits(host):
+        return self._ingress.admits(host) and self._connect(socket, origin or None)
+
+    async def dial(self, origin: str | None, deliver: Callable[[bytes], None], lost: Callable[[], None]) -> HeldSocket:
+        if not self._connect(socket := HeldSocket(self, deliver, lost), origin):
+            raise ConnectionRefusedError
+        return socket
+
+    def _connect(self, socket: GatewaySocket | HeldSocket, origin: str | None) -> bool:
+        if self._closed:
             return False
         self._operations["invocation"] += 1
-        if not self.handlers.connect(socket.id, origin or None, socket.source):
+        if not self.handlers.connect(socket.id, origin, socket.source):
             return False
         self._sockets[socket.id] = socket
         return True
 
-    def received(self, socket: GatewaySocket, message: bytes) -> None:
+    def received(self, socket: GatewaySocket | HeldSocket, message: bytes) -> None:
         self._operations["invocation"] += 1
         job = self.handlers.receive(socket.id, socket.source, message)
         # A flood is dropped. An app repeats each control frame until it is answered.
         if job and len(self._jobs.get(socket.id, ())) < MAX_JOBS:
             self._queue(socket.id, job)
 
-    def closed(self, socket: GatewaySocket) -> None:
+    def closed(self, socket: GatewaySocket | HeldSocket) -> None:
         if self._sockets.pop(socket.id, None):
             self._operations["invocation"] += 1
             self._queue(socket.id, partial(self._disconnect, socket.id))
