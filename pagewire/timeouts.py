@@ -19,6 +19,8 @@ class Timeouts:
     """Before a socket that answers nothing is replaced."""
     quiet: float = 15
     """Before a socket that has brought nothing is pinged. With `silence`, it is less than a front waits."""
+    fallback: float = 2
+    """Before plain HTTPS is tried beside a socket that has brought nothing."""
     relay: float = 20
     """Before an attempt to connect, `share` or `code` gives up on the relay."""
     lapse: float = 50

@@ -1,6 +1,8 @@
 """What the link needs of a network: connections that carry frames, and may lose, repeat or reorder them."""
 
-from typing import Protocol
+from typing import Literal, Protocol
+
+TransportName = Literal["websocket", "https-stream", "https-polling"]
 
 
 class Connection(Protocol):
@@ -13,7 +15,8 @@ class Connection(Protocol):
 class Listener(Protocol):
     """Hears of one connection, and never before `connect` has returned."""
 
-    def opened(self) -> None: ...
+    def opened(self) -> None:
+        """It comes again when the connection has moved to another path, which the relay must be told of."""
 
     def received(self, frame: bytes) -> None: ...
 
@@ -22,6 +25,10 @@ class Listener(Protocol):
 
 
 class Transport(Protocol):
+    @property
+    def name(self) -> TransportName:
+        """What its last connection runs over."""
+
     @property
     def timed_out(self) -> str:
         """A sentence for the user, about a relay that does not answer."""

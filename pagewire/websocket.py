@@ -8,10 +8,10 @@ from websockets.asyncio.client import ClientConnection
 from websockets.asyncio.server import broadcast
 from websockets.exceptions import WebSocketException
 
-from pagewire.network import explain, http_client
-from pagewire.network.problems import not_a_relay
+from pagewire.health import read_health, unreachable
+from pagewire.network import http_client
 from pagewire.network.sockets import open_socket
-from pagewire.transport import Connection, Listener
+from pagewire.transport import Connection, Listener, TransportName
 
 logger = logging.getLogger("pagewire")
 
@@ -19,13 +19,15 @@ _CLOSING_TIME = 1
 
 
 class WebSocketTransport:
+    name: TransportName = "websocket"
+
     def __init__(self, relay: str, authorities: str = "") -> None:
         self._relay, self._authorities = relay, authorities
         self._tasks: set[asyncio.Task[None]] = set()
 
     @property
     def timed_out(self) -> str:
-        return _unreachable(TimeoutError(), self._relay)
+        return unreachable(TimeoutError(), self._relay)
 
     def connect(self, listener: Listener) -> Connection:
         connection = _Connection(self._relay, self._authorities, listener)
@@ -55,7 +57,8 @@ class _Connection:
 
     async def _run(self) -> None:
         try:
-            url = await self._socket_url()
+            async with http_client(authorities=self._authorities, timeout=None) as client:
+                url = await read_health(client, self._relay, "socket")
             # The link times an attempt, so the libraries do not.
             async with await open_socket(
                 url,
@@ -71,22 +74,10 @@ class _Connection:
             if not isinstance(error, OSError | WebSocketException | httpx2.HTTPError):
                 logger.exception("The connection to the relay failed")
             if not self._closed:
-                self._listener.closed(_unreachable(error, self._relay))
-
-    async def _socket_url(self) -> str:
-        async with http_client(authorities=self._authorities, timeout=None) as client:
-            response = await client.get(f"{self._relay}/health")
-        try:
-            return str(response.json()["socket"])
-        except (ValueError, LookupError, TypeError):
-            raise not_a_relay(response) from None
+                self._listener.closed(unreachable(error, self._relay))
 
     async def _serve(self, socket: ClientConnection) -> None:
         self._sockets.append(socket)
         self._listener.opened()
         while not self._closed:
             self._listener.received(await socket.recv(decode=False))
-
-
-def _unreachable(error: Exception, relay: str) -> str:
-    return explain(error, relay, name=f"the relay at {relay}")

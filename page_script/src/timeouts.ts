@@ -12,6 +12,8 @@ export const REPEAT = 2000;
 export const SILENCE = 10_000;
 /** Before a socket that has brought nothing is pinged. With `SILENCE`, it is less than a front waits. */
 export const QUIET = 15_000;
+/** Before plain HTTPS is tried beside a socket that has brought nothing. */
+export const FALLBACK = 2000;
 /** Before an attempt to connect, `share` or `code` gives up on the relay. */
 export const RELAY = 20_000;
 /** Before a question to the user becomes a refusal. Hosts give up and retry at 60 s. */

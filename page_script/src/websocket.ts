@@ -8,6 +8,7 @@ export function webSocketTransport(relay: string): Transport {
   // An address that has worked is dialled again at once. A request could hang on a kept connection that has died too.
   let known: string | undefined;
   return {
+    name: "websocket",
     timedOut: unreachable,
     connect(listener) {
       let socket: WebSocket | undefined;

@@ -9,6 +9,7 @@ const GRAIN = 125;
 
 /** The session's clock, transport and backend, and the commands that a test can give. */
 class World {
+  name = "websocket" as const;
   timedOut = "timed out";
   time = 1_800_000_000_000;
   uptime = 0;

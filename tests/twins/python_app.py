@@ -33,6 +33,7 @@ async def settle():
 class World(logging.Handler):
     """The session's clock, transport and backend, and the commands that a test can give."""
 
+    name = "websocket"
     timed_out = "timed out"
 
     def __init__(self):

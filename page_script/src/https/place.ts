@@ -1,0 +1,39 @@
+/**
+ * Over HTTP/1.1 a browser keeps six connections to a host, for all of a site's tabs. If each tab held one open, no POST
+ * would get through. So the tabs tell each other that they are there, and only the first few hold one.
+ */
+
+const SEATS = 4;
+/** A tab that has said nothing for this long has crashed, in milliseconds. */
+const FORGET = 90_000;
+
+/** A tab's place among those of its origin that have a hold on one relay. */
+export class Place {
+  readonly #id = Date.now() + Math.random();
+  readonly #channel: BroadcastChannel;
+  /** When each earlier tab was last heard. */
+  readonly #ahead = new Map<number, number>();
+
+  constructor(url: string) {
+    this.#channel = new BroadcastChannel(`pagewire.link ${url}`);
+    this.#channel.onmessage = ({ data: [id, isThere] }) => {
+      if (!isThere) this.#ahead.delete(id);
+      else if (id < this.#id) this.#ahead.set(id, Date.now());
+      else if (isThere === "new") this.announce();
+    };
+    this.#channel.postMessage([this.#id, "new"]);
+  }
+
+  get hasSeat(): boolean {
+    return [...this.#ahead.values()].filter((heard) => Date.now() < heard + FORGET).length < SEATS;
+  }
+
+  announce(): void {
+    this.#channel.postMessage([this.#id, true]);
+  }
+
+  leave(): void {
+    this.#channel.postMessage([this.#id, false]);
+    this.#channel.close();
+  }
+}
