@@ -3,11 +3,11 @@
 import contextlib
 import logging
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from types import EllipsisType
 from typing import Any, Literal, Self, get_args
 
-from pagewire.account import Account, Ended, SignInRefused, ending, refusal_text
+from pagewire.account import Account, ending
 from pagewire.activity import Activity, ActivityLog
 from pagewire.addresses import relay_url
 from pagewire.backend import Backend
@@ -31,7 +31,6 @@ from pagewire.wire.headers import ToApp
 from pagewire.wire.jsonrpc import Message
 from pagewire.wire.limits import MAX_SHARES
 from pagewire.wire.policy import Policy
-from pagewire.wire.standing import Person, Refusal, Standing
 from pagewire.wording import Text
 
 logger = logging.getLogger("pagewire")
@@ -40,7 +39,7 @@ FORMAT = 1
 _REDRAW = 0.1
 
 
-class Session:
+class Session(Account):
     """One app's identity on a relay, with its shares.
 
     Enter it to start the link. Leaving keeps the shares, for a later session made from `snapshot()`.
@@ -82,7 +81,7 @@ class Session:
         questions = Questions(ask, clock, timeouts.lapse, self._changed)
         paused = bool(saved and saved["paused"])
         self._context = GateContext(clock, questions, activity or ActivityLog(clock, self._changed), self._save, paused)
-        self._account = Account(signin, policy, saved and saved.get("account"))
+        super().__init__(signin, policy, saved and saved.get("account"))
         self._context.policy = self.policy
         self._gate = Gate(self._context, self._shares_changed)
         self._expiries = ExpiryClock(clock, saved.get("skew") if saved else None, lambda: self.shares)
@@ -123,30 +122,6 @@ class Session:
     def problem(self) -> str | None:
         """Why the session is not connected."""
         return self._link.problem
-
-    @property
-    def person(self) -> Person | None:
-        """Who is signed in, on a relay that has an issuer."""
-        return self._account.person
-
-    @property
-    def policy(self) -> Policy:
-        return self._account.policy
-
-    @property
-    def relay_policy(self) -> Policy | None:
-        """The relay's own, as last heard. None on a relay with no issuer."""
-        return self._account.relay_policy
-
-    @property
-    def refusal(self) -> Refusal | None:
-        """Why the relay refuses the sign-in. The session is then closed until `sign_in`."""
-        return self._account.refusal
-
-    @property
-    def ended(self) -> deque[Ended]:
-        """The shares that the relay ended, oldest first. Take out those of which the user has been told."""
-        return self._account.ended
 
     @property
     def shares(self) -> list[Share]:
@@ -191,42 +166,7 @@ class Session:
         shares = [share.snapshot() | {"channels": self._gate.memories(share)} for share in self.shares]
         skew = {} if self._expiries.skew is None else {"skew": self._expiries.skew}
         kept = {"format": FORMAT, "resume": self._resume, "paused": self.paused, "shares": shares}
-        return kept | skew | self._account.snapshot()
-
-    async def connected(self) -> None:
-        """Wait for the relay. Raises `RelayError` if it refuses this app or stays out of reach."""
-        try:
-            await self._link.written()
-        except RelayError:
-            if self.refusal:
-                raise SignInRefused(self.refusal, self.problem or "") from None
-            raise
-
-    async def sign_in(self, credential: str) -> None:
-        """Go on with a new credential. If it is another person's, the shares end. Raises as `connected` does."""
-        self._account.credential, self._account.refusal = credential, None
-        # A refusal of the earlier credential may be on its way.
-        self._link.redial()
-        self._link.start()
-        self._link.announce()
-        await self.connected()
-
-    async def sign_out(self) -> None:
-        """End every share, and forget the person. `signin.end` ends the credential itself."""
-        for share in self.shares:
-            self.end(share, ending("other"))
-        await self._tell_relay()
-        self._account.credential = None
-        self._start_over()
-        if self.refusal:
-            self.refused("none", "")
-
-    def set_floor(self, policy: Policy) -> None:
-        """Replace the `policy` that this session was made with."""
-        self._account.set_floor(policy)
-        self._conform_all()
-        self._context.adopt(self.policy, self._context.revision)
-        self._changed()
+        return kept | skew | self._saved_account()
 
     def wake(self) -> None:
         """Check the link now, as after the device slept."""
@@ -321,59 +261,16 @@ class Session:
         access = {share.digest: share.access for share in self.shares}
         terms = {"shares": shares, "access": access, "relayTime": self._expiries.skew is not None}
         identity = {"resume": self._resume, "load": self._exchanges.load, "key": self._key}
-        return identity | {"kind": self._kind, "user": None, "signin": self._account.credential} | terms
+        return identity | {"kind": self._kind, "user": None, "signin": self._credential} | terms
 
     def receive(self, header: ToApp, payload: bytes) -> None:
         """For the link: take a frame of an exchange."""
         self._follow_clock()
         self._exchanges.receive(header, payload)
 
-    def welcomed(self, payload: bytes) -> None:
-        """For the link: take the person, the policy, and the shares that the relay ended."""
-        standing = Standing.unpack(payload)
-        if self._account.is_another(standing):
-            return self._start_over()
-        if standing:
-            self._drop(standing.ended)
-        changed = self._account.take(standing)
-        self._conform_all()
-        self._context.adopt(self.policy, standing.policy.rev if standing else 0)
-        if changed:
-            self._save()
-            self._changed()
-        return None
-
-    def refused(self, why: str, message: str) -> None:
-        """For the link. A sign-in that lapsed keeps its shares, for the same person to sign in again."""
-        if why == "other":
-            return self._start_over()
-        self._account.refuse(why)
-        if why in ("blocked", "disabled"):
-            self._drop(dict.fromkeys((share.digest for share in self.shares), why))
-        return self._link.stop(refusal_text(why, message))
-
-    def _drop(self, ended: Mapping[str, str]) -> None:
-        for share in self.shares:
-            if share.digest in ended:
-                self.ended.append(notice := Ended(share, str(ended[share.digest])))
-                logger.warning("The share %r has ended. %s", share.name, notice.reason)
-                self.end(share, notice.reason)
-
-    def _start_over(self) -> None:
-        """Become a new session, so that no share passes to another person."""
-        for share in self.shares:
-            self.end(share, ending("other"))
-        self._resume, self._account.owner = tokens.random_id(), None
+    def _renew_identity(self) -> None:
+        self._resume = tokens.random_id()
         self.session_id = tokens.session_id(self._resume)
-        self._link.redial()
-        self._shares_changed()
-
-    def _conform_all(self) -> None:
-        if sum(map(self._conform, self.shares)):
-            self._shares_changed()
-
-    def _conform(self, share: Share) -> bool:
-        return (self._account.owner is not None or self.policy != Policy()) and share.conform()
 
     async def _tell_relay(self) -> None:
         # The app checks every request itself, so a revocation holds whether or not the relay is there.

@@ -125,22 +125,22 @@ class Connector {
         return connector.#relay?.account.name || undefined;
       },
       get person() {
-        return connector.#relay?.signin.person;
+        return connector.#relay?.person;
       },
       get policy() {
         return connector.#relay?.policy ?? NO_POLICY;
       },
       get refusal() {
-        return connector.#relay?.signin.refusal;
+        return connector.#relay?.refusal;
       },
       get signingIn() {
         return connector.#relay?.signingIn;
       },
       get ended() {
-        return connector.#relay?.signin.ended ?? [];
+        return connector.#relay?.ended ?? [];
       },
       set ended(ended) {
-        if (connector.#relay) connector.#relay.signin.ended = [...ended];
+        if (connector.#relay) connector.#relay.ended = [...ended];
       },
       get questions() {
         return connector.#relay?.context.questions.waiting ?? [];

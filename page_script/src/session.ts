@@ -1,6 +1,6 @@
 /** An app's session on a relay: it joins the link to the gate, and makes shares. It uses nothing of the browser. */
 
-import { Account, ending, SIGN_IN } from "./account.ts";
+import { Account, ending } from "./account.ts";
 import { ActivityLog } from "./activity.ts";
 import type { Activity, Doubt, ShareOptions } from "./api.ts";
 import type { Backend } from "./backend.ts";
@@ -11,16 +11,15 @@ import { Gate } from "./gate/gate.ts";
 import type { Memories } from "./gate/traffic.ts";
 import { Link, type LinkOwner } from "./link.ts";
 import { Questions } from "./questions.ts";
-import { checkTerms, conform, expiry, type LiveShare, liveShare, type ShareOwner, type Terms } from "./shares.ts";
+import { checkTerms, expiry, type LiveShare, liveShare, type ShareOwner, type Terms } from "./shares.ts";
 import { Signal } from "./signals.ts";
 import { REPEAT, TICK } from "./timeouts.ts";
 import type { Transport } from "./transport.ts";
 import { Exchanges } from "./wire/exchanges.ts";
 import type { ToApp } from "./wire/headers.ts";
-import type { Json } from "./wire/jsonrpc.ts";
 import { MAX_SHARES } from "./wire/limits.ts";
-import { LEVELS, NO_POLICY, type Policy } from "./wire/policy.ts";
-import { type Refusal, readStanding, type Standing } from "./wire/standing.ts";
+import { LEVELS, NO_POLICY } from "./wire/policy.ts";
+import type { Standing } from "./wire/standing.ts";
 import { randomId, sessionId } from "./wire/tokens.ts";
 
 const REDRAW = 100;
@@ -46,7 +45,7 @@ export interface SessionOptions {
 }
 
 /** One identity on the relay. Call `restore` first, then `tick` and `link.start`. */
-export class RelaySession implements ShareOwner, LinkOwner {
+export class RelaySession extends Account implements ShareOwner, LinkOwner {
   id = "";
   readonly relay: string;
   readonly clock: Clock;
@@ -54,7 +53,6 @@ export class RelaySession implements ShareOwner, LinkOwner {
   readonly link: Link;
   /** Fires at once for a new question, and otherwise at most ten times a second. */
   readonly listeners = new Signal();
-  readonly signin = new Account();
   protected user: string | null | undefined;
   readonly #key: string | undefined;
   readonly #backend: Backend;
@@ -66,6 +64,7 @@ export class RelaySession implements ShareOwner, LinkOwner {
   #cancelTick: Cancel | undefined;
 
   constructor({ relay, key, backend, transport, clock, uptime }: SessionOptions) {
+    super();
     this.relay = relay;
     this.clock = clock;
     this.#key = key;
@@ -96,10 +95,6 @@ export class RelaySession implements ShareOwner, LinkOwner {
     return this.#gate.shares;
   }
 
-  get policy(): Policy {
-    return this.signin.policy;
-  }
-
   /** Begins a new load: of the saved session if there is one, and else of a new one. */
   restore(saved?: Snapshot): void {
     this.#resume = saved?.resume ?? randomId();
@@ -107,9 +102,8 @@ export class RelaySession implements ShareOwner, LinkOwner {
     this.context.activity.entries = saved?.activity ?? [];
     this.context.paused = !!saved?.paused;
     this.#expiries.reset(saved?.skew);
-    this.signin.take(readStanding(saved?.standing));
-    Object.assign(this.context, { policy: this.policy, revision: 0 });
-    this.#gate = new Gate(this.context, () => this.#sharesChanged());
+    this.restoreAccount(saved?.standing);
+    this.#gate = new Gate(this.context, () => this.sharesChanged());
     this.#exchanges = new Exchanges(
       randomId(),
       this.link.send,
@@ -119,7 +113,7 @@ export class RelaySession implements ShareOwner, LinkOwner {
     );
     for (const terms of saved?.shares ?? []) {
       const share = liveShare(terms, this);
-      this.#conform(share);
+      this.conform(share);
       if (this.clock.now() < share.expires) this.#gate.add(share, this.#backend, terms.channels);
     }
     this.changed();
@@ -139,7 +133,7 @@ export class RelaySession implements ShareOwner, LinkOwner {
       return { token, name, access, expires, always, waiting, since, channels: this.#gate.memories(share) };
     });
     const { activity, paused } = this.context;
-    const standing = this.signin.snapshot();
+    const { standing } = this;
     return { resume: this.#resume, shares, activity: activity.entries, paused, skew: this.#expiries.skew, standing };
   }
 
@@ -156,7 +150,7 @@ export class RelaySession implements ShareOwner, LinkOwner {
   protected sweep(): void {
     this.#followClock();
     this.verify();
-    this.#conformAll();
+    this.conformAll();
     this.#exchanges.sweep();
     this.#gate.sweep();
   }
@@ -178,9 +172,9 @@ export class RelaySession implements ShareOwner, LinkOwner {
       this,
     );
     share.pending = true;
-    this.#conform(share);
+    this.conform(share);
     this.#gate.add(share, this.#backend, []);
-    this.#sharesChanged();
+    this.sharesChanged();
     try {
       await this.link.written();
       if (this.#expiries.skew === undefined && this.#syncClock()) await this.link.written();
@@ -237,9 +231,9 @@ export class RelaySession implements ShareOwner, LinkOwner {
     const before = live.expires;
     const set = (time: number) => {
       live.expires = time;
-      this.#conform(live);
+      this.conform(live);
       share.expires = live.expires;
-      this.#sharesChanged();
+      this.sharesChanged();
     };
     const check = () => checkTerms(this.policy, "read", expires > live.latest ? Infinity : 0);
     check();
@@ -270,6 +264,15 @@ export class RelaySession implements ShareOwner, LinkOwner {
     this.link.stop("The session is closed.");
   }
 
+  protected end(share: LiveShare, reason: string): void {
+    this.#gate.end(share, reason);
+  }
+
+  protected renewIdentity(): void {
+    this.#resume = randomId();
+    this.id = sessionId(this.#resume);
+  }
+
   protected endAll(reason: string): void {
     for (const share of this.shares) this.#gate.end(share, reason);
   }
@@ -284,7 +287,7 @@ export class RelaySession implements ShareOwner, LinkOwner {
       key: this.#key ?? null,
       kind: "page",
       user: this.user ?? null,
-      signin: this.signin.credential ?? null,
+      signin: this.credential ?? null,
       shares: Object.fromEntries(this.shares.map((share) => [share.digest, this.#expiries.onRelay(share.expires)])),
       access: Object.fromEntries(this.shares.map((share) => [share.digest, share.access])),
       relayTime: this.#expiries.skew !== undefined,
@@ -294,78 +297,6 @@ export class RelaySession implements ShareOwner, LinkOwner {
   receive(header: ToApp, payload: string): void {
     this.#followClock();
     this.#exchanges.receive(header, payload);
-  }
-
-  welcomed(payload: string): void {
-    const standing = readStanding(JSON.parse(payload || "{}"));
-    const { signin, context } = this;
-    if (signin.isAnother(standing)) return void this.#startOver();
-    this.#drop(standing?.ended ?? {});
-    const changed = signin.take(standing);
-    this.#conformAll();
-    const { policy } = signin;
-    if (policy !== context.policy || policy.rev !== context.revision) {
-      Object.assign(context, { policy, revision: policy.rev });
-      context.policyChanged.emit();
-    }
-    if (!changed) return;
-    this.save();
-    this.changed();
-  }
-
-  /** A sign-in that lapsed keeps its shares, for the same person to sign in again. */
-  refused(why: string, message: string): void {
-    if (why === "other") return void this.#startOver();
-    this.signin.refusal = /^(none|disabled|blocked)$/.test(why) ? (why as Refusal) : "lapsed";
-    if (why === "blocked" || why === "disabled") {
-      this.#drop(Object.fromEntries(this.shares.map((share) => [share.digest, why])));
-    }
-    this.link.stop(why === "none" ? SIGN_IN : message);
-  }
-
-  /** Goes on with a new credential. If it is another person's, the shares end. */
-  signIn(credential: string): void {
-    const refused = this.signin.refusal;
-    Object.assign(this.signin, { credential, refusal: undefined });
-    // A refusal of the earlier credential may be on its way.
-    this.link.redial();
-    if (refused) this.link.start();
-    this.link.announce();
-    this.changed();
-  }
-
-  /** Ends every share, and forgets the person. */
-  signOut(): void {
-    this.endAll(ending("other"));
-    this.signin.credential = undefined;
-    this.#startOver();
-    if (this.signin.refusal) this.refused("none", "");
-  }
-
-  #drop(ended: Json): void {
-    for (const share of this.shares.filter(({ digest }) => ended[digest])) {
-      const why = `${ended[share.digest]}`;
-      this.signin.ended = [...this.signin.ended.slice(1 - MAX_SHARES), { share, why }];
-      this.#gate.end(share, ending(why));
-    }
-  }
-
-  /** Becomes a new session, so that no share passes to another person. */
-  #startOver(): void {
-    this.endAll(ending("other"));
-    this.#resume = randomId();
-    this.id = sessionId(this.#resume);
-    this.signin.owner = undefined;
-    this.link.redial();
-    this.#sharesChanged();
-  }
-
-  #conformAll(): void {
-    if (this.shares.filter((share) => this.#conform(share)).length) this.#sharesChanged();
-  }
-
-  #conform(share: LiveShare): boolean {
-    return (!!this.signin.owner || this.policy !== NO_POLICY) && conform(share, this);
   }
 
   changed = (urgent?: boolean): void => {
@@ -392,19 +323,19 @@ export class RelaySession implements ShareOwner, LinkOwner {
   }
 
   #followClock(): void {
-    if (this.#expiries.noticeJump()) this.#sharesChanged();
+    if (this.#expiries.noticeJump()) this.sharesChanged();
     else if (!this.#expiries.synced && this.link.phase === "ready") this.#syncClock();
   }
 
   /** True if the relay had to be told the expiries again. */
   #syncClock(): boolean {
     const wrong = this.#expiries.sync(this.link.relayNow());
-    if (wrong) this.#sharesChanged();
+    if (wrong) this.sharesChanged();
     else if (this.shares.length) this.save();
     return wrong;
   }
 
-  #sharesChanged(): void {
+  protected sharesChanged(): void {
     this.save();
     this.#exchanges.withdraw((token) => this.#gate.live(token));
     this.link.announce();

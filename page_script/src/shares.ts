@@ -55,9 +55,9 @@ export function checkTerms(policy: Policy, access: Access, seconds: number): voi
 }
 
 /** Lowers and shortens a share to what the policy allows. True if that changed it. */
-export function conform(share: LiveShare, { clock, policy }: ShareOwner): boolean {
+export function conform(share: LiveShare, policy: Policy, now: number): boolean {
   const { access, expires } = share;
-  share.since = Math.min(share.since ?? Infinity, clock.now());
+  share.since = Math.min(share.since ?? Infinity, now);
   share.access = lower(policy, access);
   share.expires = Math.min(expires, share.latest);
   return share.access !== access || share.expires !== expires;

@@ -91,12 +91,12 @@ export class TabSession extends RelaySession {
   }
 
   get state(): State {
-    return this.signin.refusal ? "signed-out" : this.#wanted ? this.link.state : "idle";
+    return this.refusal ? "signed-out" : this.#wanted ? this.link.state : "idle";
   }
 
   /** The link is closed, and no sign-in would open it. */
   get isOver(): boolean {
-    return this.link.state === "closed" && !this.signin.refusal;
+    return this.link.state === "closed" && !this.refusal;
   }
 
   /** Whether there are hosts to serve, or shares whose end the relay must hear of. */
@@ -136,7 +136,7 @@ export class TabSession extends RelaySession {
 
   async checkSignIn(): Promise<void> {
     if (this.state !== "idle" && this.state !== "signed-out") return;
-    if (this.state === "idle" && !this.signin.credential) {
+    if (this.state === "idle" && !this.credential) {
       const health = await fetch(`${this.relay}/health`, { cache: "no-store" });
       if (!(await health.json()).signIn) return;
     }
@@ -174,7 +174,7 @@ export class TabSession extends RelaySession {
   /** Any tab of this origin may have signed in or out. */
   #followSignIn(): void {
     const credential = this.#kept.current();
-    if (credential === this.signin.credential) return;
+    if (credential === this.credential) return;
     if (credential) this.signIn(credential);
     else this.signOut();
     this.signingIn?.cancel();
@@ -307,8 +307,8 @@ export class TabSession extends RelaySession {
     if (standing === "unknown") this.hold("storage");
     this.#unconfirmed = !!saved?.declared && this.shares.length > 0 && this.user === undefined;
     this.#saving = true;
-    this.signin.credential = this.#kept.current();
-    if (this.signin.owner && !this.signin.credential) this.signOut();
+    this.credential = this.#kept.current();
+    if (this.standing && !this.credential) this.signOut();
     this.save();
   }
 

@@ -9,7 +9,7 @@ from pagewire.gate.call import Call
 from pagewire.gate.context import GateContext
 from pagewire.gate.handles import Handles
 from pagewire.gate.params import check_headers
-from pagewire.gate.rules import must_ask, is_listed, ruling
+from pagewire.gate.rules import is_listed, must_ask, ruling
 from pagewire.questions import AWAITING_APPROVAL, MAX_WAITING, Approval, has_too_many
 from pagewire.shares import Share
 from pagewire.wire import jsonrpc
