@@ -54,7 +54,7 @@ class Agent:
         conversation, identity = self._conversation, self._model.endpoint.identity
         reply = conversation.add(Reply(endpoint=identity))
         await self._library.refresh()
-        self._tools = {name: tool for name, tool in self._library.tools().items() if tool.on}
+        self._tools = {name: tool for name, tool in self._library.tools().items() if self._calls.may_offer(tool)}
         calls: list[ToolCall] = []
 
         def on_change(draft: PartialReply) -> None:

@@ -10,6 +10,7 @@ from mobile_shell.chat.entries import CallState, ToolCall
 from mobile_shell.chat.library import Library, Tool
 from mobile_shell.chat.reasons import reason
 from mobile_shell.chat.results import clip, digest
+from mobile_shell.chat.rules import CurrentPolicy, Forbidden, check_call
 from mobile_shell.chat.sources import Destination, Offline, Source, first_cause
 from mobile_shell.words import local
 from pagewire.activity import ActivityLog, Outcome
@@ -17,6 +18,7 @@ from pagewire.questions import AWAITING_APPROVAL
 from pagewire.wire.exact import parse, stringify, well_formed
 from pagewire.wire.failures import Code, Failure, Fate
 from pagewire.wire.jsonrpc import Message
+from pagewire.wire.policy import Policy
 from pagewire.wire.values import flaw_in
 from pagewire.wording import Text, text_of
 
@@ -46,13 +48,20 @@ class CallRunner:
         library: Library,
         confirm_writes: Callable[[], bool],
         activity: ActivityLog | None,
+        policy: CurrentPolicy = Policy,
     ) -> None:
         self._conversation, self._library, self._confirm_writes = conversation, library, confirm_writes
-        self._activity = activity
+        self._activity, self._policy = activity, policy
         self._same_writes: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._not_again: set[str] = set()
         self.interrupted: set[Source] = set()
         """Sources at which a call was cancelled."""
+
+    def may_offer(self, tool: Tool) -> bool:
+        """Whether the model is told of a tool."""
+        policy = self._policy()
+        writes = tool.writes and policy.access == "read"
+        return tool.on and not writes and not policy.denies(tool.definition.name, tool.name)
 
     def succeed(self, call: ToolCall, text: str) -> None:
         self._end(call, "done", "ran", text)
@@ -84,9 +93,12 @@ class CallRunner:
         try:
             # Of two equal writes in one step, the second is judged by the first one's fate.
             async with self._same_writes[call.write or call.id]:
-                code = await self._send(call, tool) if await self._allowed(call, tool) else "denied"
+                code = await self._send(call, tool) if await self._cleared(call, tool) else "denied"
         except Offline as trouble:
             self.skip(call, Failure(code := "unavailable", str(trouble)), text_of(trouble))
+        except Forbidden as ruled:
+            code = ruled.failure.code
+            self.skip(call, ruled.failure, ruled.note)
         except Failure as refusal:
             self.skip(call, refusal.with_fate("not_run"), reason(code := refusal.code, refusal.reason))
         finally:
@@ -94,21 +106,36 @@ class CallRunner:
                 fate = call.fate or ("unknown" if call.state in ("running", "waiting") else "not_run")
                 self._activity.end(logged, _OUTCOMES.get(code, "error"), fate, code)
 
-    async def _allowed(self, call: ToolCall, tool: Tool) -> bool:
+    async def _cleared(self, call: ToolCall, tool: Tool) -> bool:
+        """A policy that came while the call waited judges it again."""
+        while True:
+            policy = self._policy()
+            allowed = await self._allowed(call, tool, policy)
+            if not allowed or self._policy() == policy:
+                return allowed
+
+    async def _allowed(self, call: ToolCall, tool: Tool, policy: Policy) -> bool:
         source, name = tool.source, tool.definition.name
-        where = await source.destination(name, call.arguments) if tool.writes else None
-        if where is None:
+        names = [name, tool.name, *(await source.aliases(name, call.arguments) if policy.names_tools else ())]
+        check_call(policy, names, writes=False)
+        must_ask = policy.always_asks(*names)
+        found = await source.destination(name, call.arguments) if tool.writes or must_ask else None
+        if not (found and tool.writes):
             call.write = ""
-            return self._still_on(call, tool)
-        earlier = None if call.errand else repeats.sent_before(self._conversation.entries, call)
+            if not must_ask:
+                return self._still_on(call, tool)
+        check_call(policy, names, writes=bool(call.write))
+        where = found or Destination()
+        earlier = None if call.errand or not call.write else repeats.sent_before(self._conversation.entries, call)
         mark = tool.mark(where.origin, where.user)
         if where.user is not None and source.choices.always.get(name) == tool.mark(where.origin, None):
             # Given with no user named, as in release 0.1.0, it goes to the first who is.
             self._library.always(tool, mark)
         decision: object
-        call.can_always = tool.can_always
-        always = tool.can_always and source.choices.always.get(name) == mark
-        if earlier or (call.reply and self._confirm_writes() and not always):
+        call.can_always = tool.can_always and not must_ask
+        always = call.can_always and source.choices.always.get(name) == mark
+        confirms = must_ask or policy.access != "full" or self._confirm_writes()
+        if earlier or (call.reply and confirms and not always):
             decision = "deny" if call.write in self._not_again else await self._ask(call, where, earlier)
         elif call.reply:
             return self._still_on(call, tool)
@@ -122,10 +149,10 @@ class CallRunner:
         await source.fresh()
         if source.status != "online":
             raise Offline(source.problem)
-        if source.tools.get(name) != tool.definition or await source.destination(name, call.arguments) != where:
+        if source.tools.get(name) != tool.definition or await source.destination(name, call.arguments) != found:
             changed = "The page" if where.preview else "The tool"
             raise Failure("tool_changed", f"{changed} changed while the user was deciding.")
-        if decision == "always" and tool.can_always:
+        if decision == "always" and call.can_always:
             self._library.always(tool, mark)
         return self._still_on(call, tool)
 

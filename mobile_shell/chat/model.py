@@ -15,9 +15,11 @@ from mobile_shell.chat.providers.dialects import MAX_CONTEXT, Dialect, dialect_o
 from mobile_shell.chat.providers.refusals import OLLAMA_MARK, Refusal
 from mobile_shell.chat.providers.request import Request
 from mobile_shell.chat.providers.stream import PartialReply
+from mobile_shell.chat.rules import CurrentPolicy, endpoint_refusal
 from pagewire.network import explain, http_client
 from pagewire.wire.exact import parse, well_formed
 from pagewire.wire.jsonrpc import Message
+from pagewire.wire.policy import Policy
 from pagewire.wording import Text, text_of
 
 __all__ = ["Model", "ModelFailed", "PartialReply"]
@@ -59,8 +61,9 @@ async def _count_down(seconds: float, on_wait: Callable[[int], object]) -> None:
 class Model:
     """Model names and gateways change too fast to list, so a refused request is sent again as its refusal asks."""
 
-    def __init__(self, endpoint: Endpoint) -> None:
-        self.endpoint = endpoint
+    def __init__(self, endpoint: Endpoint, policy: CurrentPolicy = Policy) -> None:
+        self.endpoint, self._policy = endpoint, policy
+        self._obeyed: Policy | None = None
         self._http: httpx2.AsyncClient | None = None
 
     @asynccontextmanager
@@ -69,8 +72,9 @@ class Model:
         if self._http:
             yield self._http
             return
+        hooks = {"request": [self._check_request]}
         try:
-            async with http_client(timeout=_TIMEOUT, follow_redirects=True) as self._http:
+            async with http_client(timeout=_TIMEOUT, follow_redirects=True, event_hooks=hooks) as self._http:
                 yield self._http
         finally:
             self._http = None
@@ -158,6 +162,7 @@ class Model:
             try:
                 async with asyncio.timeout(None) as grace, aclosing(api.chunks(response)) as chunks:
                     async for chunk in chunks:
+                        self._check_endpoint()
                         if chunk.get("error"):
                             raise Refusal(200, chunk)
                         if chunk.get("system_fingerprint") == OLLAMA_MARK and dialect.may_be_ollama and not draft.size:
@@ -190,6 +195,20 @@ class Model:
                 "模型提前结束了回答，其中的调用均未执行。请重试，或把任务拆小。",
             )
             raise ModelFailed(words, draft.finish)
+
+    def _check_endpoint(self) -> None:
+        if (policy := self._policy()) is not self._obeyed:
+            if refusal := endpoint_refusal(policy, self.endpoint.url):
+                raise ModelFailed(refusal)
+            self._obeyed = policy
+
+    async def _check_request(self, request: httpx2.Request) -> None:
+        """A redirect takes the conversation along, so one to another server must be allowed too."""
+        self._check_endpoint()
+        own, url = httpx2.URL(self.endpoint.url), request.url
+        elsewhere = (url.scheme, url.netloc) != (own.scheme, own.netloc)
+        if elsewhere and (refusal := endpoint_refusal(self._policy(), str(url))):
+            raise ModelFailed(refusal)
 
     def _url(self, path: Callable[[str], str]) -> httpx2.URL:
         url = httpx2.URL(self.endpoint.url)

@@ -98,6 +98,10 @@ class Source:
         """None if the source itself asks the user when it must. Raises `Failure` if the call would be refused."""
         return Destination()
 
+    async def aliases(self, tool: str, arguments: Message) -> tuple[str, ...]:
+        """The other names by which a policy may know a tool."""
+        return ()
+
     async def stop(self) -> None:
         """Called after calls were cancelled."""
 
@@ -278,6 +282,9 @@ class LocalSource(Source):
     def _became_idle(self) -> None:
         if self._in_process:
             self._in_process.abandon()
+
+    async def aliases(self, tool: str, arguments: Message) -> tuple[str, ...]:
+        return (await self._backend.target(tool, arguments, fresh=False)).aliases
 
     async def destination(self, tool: str, arguments: Message) -> Destination | None:
         target = await self._backend.target(tool, arguments, fresh=True)

@@ -1,4 +1,4 @@
-"""Which apps have page tools and adapters, by the set-up's word and the user's."""
+"""Which apps have page tools and adapters, by the word of the policy, the set-up and the user."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,11 +7,13 @@ from urllib.parse import urlsplit
 
 from mobile_shell.model.adapter import Adapter
 from mobile_shell.model.apps import App, web_address
+from mobile_shell.model.company_policy import no_teaching, not_allowed
 from mobile_shell.model.errors import ShellError, because
 from mobile_shell.model.naming import PAGE_TOOLS
 from pagewire.adapters import AdapterError, check
 from pagewire.signals import Signal
 from pagewire.wire.jsonrpc import Message
+from pagewire.wire.policy import Policy
 
 
 class AppTools:
@@ -25,10 +27,13 @@ class AppTools:
         """The user's adapters by `App.key`, each under a name. They outlast an app's absence from the set-up."""
         self.published: list[App] = []
         """The apps of the company's newest set-up, confirmed or not. Only what they forbid or exclude counts."""
+        self.policy = Policy()
         self.changed = Signal()
 
     def forbidden(self, app: App) -> bool:
         """Whether the company rules page tools out. Adding its site again as one's own app does not get round that."""
+        if not self.policy.page_tools:
+            return True
         newest = next((other for other in self.published if other.is_same(app) or other.url == app.url), None)
         return _forbids(self._apps(), app) or _forbids(self.published, newest or replace(app, page_tools=None))
 
@@ -38,6 +43,9 @@ class AppTools:
 
     def set_page_tools(self, app: App, on: bool) -> None:
         app = self._required(app)
+        if on and not self.policy.page_tools:
+            why = not_allowed(self.policy, "page tools", "使用页面工具")
+            raise ShellError(why, why.chinese)
         if on and self.forbidden(app):
             raise ShellError(
                 f"The company does not allow page tools in {app.name}.", f"公司不允许在{app.name}中使用页面工具。"
@@ -67,10 +75,25 @@ class AppTools:
             self.published = published
             self.changed()
 
+    def obey(self, policy: Policy) -> None:
+        """The user's switches and adapters are kept, and count again under a policy that allows them."""
+        if policy is not self.policy:
+            self.policy = policy
+            self.changed()
+
+    def check_teaching(self) -> None:
+        """Raises `ShellError`. An added adapter counts as taught, since a taught tool can be exported as one."""
+        if not self.policy.teaching:
+            why = no_teaching(self.policy)
+            raise ShellError(why, why.chinese)
+
     def adapters(self, app: App) -> list[Adapter]:
-        """The set-up's, then the user's."""
+        """Those that are served: the set-up's, then the user's."""
         listed = self._listed(app)
-        return [*(one for one in listed.adapters if one.text), *self.own_adapters(app).values()] if listed else []
+        return [*(one for one in listed.adapters if one.text), *self._own_served(app)] if listed else []
+
+    def _own_served(self, app: App) -> list[Adapter]:
+        return list(self.own_adapters(app).values()) if self.policy.teaching else []
 
     def own_adapters(self, app: App) -> dict[str, Adapter]:
         return dict(self.own.get(app.key, {}))
@@ -82,6 +105,7 @@ class AppTools:
 
     def put(self, app: App, name: str, adapter: Adapter) -> None:
         """Give a listed app one of the user's adapters, in place of any under that name. Raises `ShellError`."""
+        self.check_teaching()
         self._check(app, name, adapter)
         self.own[app.key] = self.own_adapters(app) | {name: adapter}
         self.changed()
@@ -110,7 +134,7 @@ class AppTools:
         page_tools, adapters = self.page_tools(app), [*self.adapters(app), *extra]
         if not (page_tools or adapters):
             return {}
-        own = len(self.own_adapters(app)) + len(extra)
+        own = len(self._own_served(app)) + len(extra)
         return {
             "pageTools": page_tools,
             "adapters": [adapter.data for adapter in adapters],

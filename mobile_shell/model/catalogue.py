@@ -41,6 +41,11 @@ class Catalogue:
         """The entry for `app`, whose name or address may have changed since."""
         return next((other for other in self.apps if other.is_same(app)), None)
 
+    def prefixes(self, app: App) -> list[str]:
+        """The ids by which a policy may name an app's tools. An app of the user's has those of its site's apps."""
+        given = [other.id for other in self.config.apps if self.ids.get(other.key) == app.id and not app.own]
+        return [app.id, *(given or (other.id for other in self.config.apps if other.origin in app.allowed))]
+
     def icon(self, app: App) -> bytes | None:
         """The PNG that the app's page gave, unless it is a copy of that of a company's app on another site."""
         icon = self.icons.get(app.key)

@@ -1,7 +1,10 @@
 """Where teaching starts."""
 
+from collections.abc import Callable
+
 from mobile_shell.model.apps import App
 from mobile_shell.model.catalogue import Catalogue
+from mobile_shell.model.company_policy import no_teaching
 from mobile_shell.model.errors import ShellError
 from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import Tabs
@@ -11,17 +14,23 @@ from mobile_shell.teach.trial import try_tool
 from pagewire.adapters import Adapter
 from pagewire.signals import Signal
 from pagewire.wire.jsonrpc import Message
+from pagewire.wording import Text
 
 
 class Teacher:
     """The taught tools, and the one session that may be under way."""
 
-    def __init__(self, catalogue: Catalogue, tabs: Tabs) -> None:
-        self._catalogue, self._tabs = catalogue, tabs
+    def __init__(self, catalogue: Catalogue, tabs: Tabs, report: Callable[[str], None]) -> None:
+        self._catalogue, self._tabs, self._report = catalogue, tabs, report
         self.tools = TaughtTools(catalogue, tabs)
         self.session: TeachingSession | None = None
         self.changed = Signal()
         tabs.changed.subscribe(self._follow)
+        catalogue.changed.subscribe(self._obey)
+
+    @property
+    def allowed(self) -> bool:
+        return self._catalogue.tools.policy.teaching
 
     def start(self, tab: Tab) -> TeachingSession:
         """A session that is ready to `record`. Raises `ShellError` with what the user can do about it."""
@@ -31,6 +40,7 @@ class Teacher:
 
     async def run(self, app: App, adapter: Adapter, arguments: Message) -> Message:
         """Try a tool, in the tab that it is being taught in or else in one of its app. See `try_tool`."""
+        self._catalogue.tools.check_teaching()
         taught_in = self.session.tab if self.session and self.session.tab.app.is_same(app) else None
         tabs = (tab for tab in (taught_in, self._tabs.current, *self._tabs) if tab and not tab.closed)
         tab = next((tab for tab in tabs if tab.app.is_same(app)), None) or self._tabs.open(app)
@@ -44,6 +54,7 @@ class Teacher:
             self.session.end()
 
     def _check(self, tab: Tab) -> None:
+        self._catalogue.tools.check_teaching()
         if self.session:
             name = self.session.tab.app.name
             raise ShellError(
@@ -71,6 +82,12 @@ class Teacher:
                 "An agent is working in this tab. Wait for it, or stop it.",
                 "智能体正在此标签页中工作。请等待或先停止它。",
             )
+
+    def _obey(self) -> None:
+        if self.session and not self.allowed:
+            self.session.end()
+            why = no_teaching(self._catalogue.tools.policy)
+            self._report(Text(f"{why} The recording was deleted.", f"{why.chinese}记录已删除。"))
 
     def _follow(self) -> None:
         if self.session and self.session.tab.closed and not self.session.draft:

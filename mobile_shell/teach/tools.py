@@ -39,6 +39,7 @@ class TaughtTools:
 
     def save(self, app: App, adapter: adapters.Adapter, replacing: str = "") -> None:
         """An app that is only open in a tab is listed first. Raises `ShellError`."""
+        self._catalogue.tools.check_teaching()
         name, _ = tool_of(adapter)
         if name.lower() in self.taken(app) - {replacing.lower()}:
             raise ShellError(

@@ -37,9 +37,13 @@ async def gather(
     def listed(tab: Tab) -> bool:
         return index.backend(tab).listed() is not None
 
+    def allowed(tab: Tab, item: Message) -> bool:
+        return method != "tools/list" or not index.policy.denial(tab, item.get("name"))
+
     tabs = index.covered()
     lists = await asyncio.gather(*map(read, tabs))
-    return [(tab, item) for tab, items in zip(tabs, lists, strict=True) if listed(tab) for item in items]
+    found = ((tab, item) for tab, items in zip(tabs, lists, strict=True) if listed(tab) for item in items)
+    return [(tab, item) for tab, item in found if allowed(tab, item)]
 
 
 async def _pages(channel: TabChannel, method: str, params: Message) -> list[Message]:

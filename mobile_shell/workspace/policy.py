@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from mobile_shell.model.apps import App
 from mobile_shell.model.catalogue import Catalogue
+from mobile_shell.model.company_policy import denial
 from mobile_shell.model.grant import ChatGrant, Grant
 from mobile_shell.model.grants import Grants
 from mobile_shell.model.logins import Users, login_changed, users_of
@@ -20,14 +21,27 @@ Confirm = Callable[[App], Awaitable[bool]]
 class Policy:
     """Reaches nothing, and opens nothing. A subclass allows only what it overrides."""
 
-    def __init__(self) -> None:
-        self.read_only = True
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
         self.changed = Signal()
         """`grant` changed for another cause than a change in the tabs."""
 
     @property
     def grant(self) -> Grant:
         return Grant()
+
+    @property
+    def read_only(self) -> bool:
+        return True
+
+    def aliases(self, tab: Tab, tool: str) -> tuple[str, ...]:
+        """The names by which the company's policy may know a page's tool, whichever tab or share it is in."""
+        return tuple(f"{prefix}__{tool}" for prefix in (tab.id, *self._catalogue.prefixes(tab.app)))
+
+    def denial(self, tab: Tab, tool: object) -> Failure | None:
+        """Why the company's policy rules a page's tool out, if it does."""
+        company = self._catalogue.tools.policy
+        return denial(company) if company.names_tools and company.denies(*self.aliases(tab, str(tool))) else None
 
     def may_open(self, app: App) -> bool:
         """Whether the agent may open the start page of `app` unasked."""
@@ -42,9 +56,12 @@ class ChatPolicy(Policy):
     """Every app and tab, for the shell's own chat, whose user sits in front of it."""
 
     def __init__(self, catalogue: Catalogue, tabs: Tabs, confirm: Confirm) -> None:
-        super().__init__()
-        self.read_only = False
-        self._catalogue, self._tabs, self._confirm = catalogue, tabs, confirm
+        super().__init__(catalogue)
+        self._tabs, self._confirm = tabs, confirm
+
+    @property
+    def read_only(self) -> bool:
+        return self._catalogue.tools.policy.access == "read"
 
     @property
     def grant(self) -> Grant:
@@ -60,9 +77,13 @@ class SharePolicy(Policy):
     """A share's grant, which the user can widen by answering a question."""
 
     def __init__(self, share: Share, catalogue: Catalogue, tabs: Tabs, grants: Grants) -> None:
-        super().__init__()
-        self.read_only, self.changed = share.access == "read", grants.changed
-        self._share, self._catalogue, self._tabs, self._grants = share, catalogue, tabs, grants
+        super().__init__(catalogue)
+        self.changed = grants.changed
+        self._share, self._tabs, self._grants = share, tabs, grants
+
+    @property
+    def read_only(self) -> bool:
+        return self._share.access == "read"
 
     @property
     def grant(self) -> Grant:

@@ -292,7 +292,8 @@ class Router:
         self._peer.deliver(jsonrpc.notification(method, (params | stamp) or None))
 
     def _revisions(self) -> object:
-        return [(tab.document.number, tab.document.revision) for tab in self._index.serving() if tab.document]
+        pages = [(tab.document.number, tab.document.revision) for tab in self._index.serving() if tab.document]
+        return pages, self._index.catalogue.tools.policy
 
     def _review(self) -> None:
         for tab, channel in list(self._channels.items()):

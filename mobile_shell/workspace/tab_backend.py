@@ -34,7 +34,7 @@ class TabBackend:
         return document.open(peer, check)
 
     def _check_tool(self, name: object) -> None:
-        if refusal := withheld(self._policy.grant, self.tab, name):
+        if refusal := self._policy.denial(self.tab, name) or withheld(self._policy.grant, self.tab, name):
             raise refusal
 
     @property
@@ -75,7 +75,10 @@ class TabBackend:
         app, title = self.tab.app.name, tool_title(name, tool)
         user = document.signed_in
         terms = self._policy.grant.terms(self.tab.app, document)
-        return Target(tool, arguments, document.origin, user, check=check, app=app, title=title, terms=terms)
+        aliases = self._policy.aliases(self.tab, name)
+        return Target(
+            tool, arguments, document.origin, user, check=check, app=app, title=title, terms=terms, aliases=aliases
+        )
 
 
 class _PendingChannel:

@@ -1,6 +1,7 @@
 """The workspace's own tools. Hosts send their definitions to the model on every turn, so those are short."""
 
 import asyncio
+from functools import cache
 
 from mobile_shell.model.apps import App, web_address
 from mobile_shell.model.errors import ShellError
@@ -26,6 +27,7 @@ def _tool(name: str, description: str, properties: dict[str, str], required: lis
     return tool | ({"annotations": {"readOnlyHint": True}} if reads else {})
 
 
+@cache
 def _definitions(read_only: bool) -> dict[str, Message]:
     """In a read-only share `call_tool` reaches only tools that read, and is marked so."""
     app = {"app": "string"}
@@ -45,8 +47,11 @@ class OwnTools:
     def __init__(self, index: TabIndex) -> None:
         self._index, self._policy = index, index.policy
         self._catalogue, self._tabs = index.catalogue, index.tabs
-        self.definitions = _definitions(self._policy.read_only)
         self._opened: set[str] = set()
+
+    @property
+    def definitions(self) -> dict[str, Message]:
+        return _definitions(self._policy.read_only)
 
     def unwrap(self, name: str, arguments: Message) -> tuple[str, Message]:
         """The tool and the arguments that a call comes to, which differ for `call_tool`."""
@@ -171,4 +176,5 @@ class OwnTools:
 
     def _tools_or_none(self, tab: Tab) -> list[Message]:
         tools = tab.tools.values() if self._index.backend(tab).listed() else ()
-        return [outer_item(tab.id, tool) for tool in tools if not self._policy.read_only or is_read_only(tool)]
+        allowed = (tool for tool in tools if not self._policy.denial(tab, tool.get("name")))
+        return [outer_item(tab.id, tool) for tool in allowed if not self._policy.read_only or is_read_only(tool)]
