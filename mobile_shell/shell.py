@@ -14,6 +14,7 @@ from mobile_shell.model.adapter import Adapter
 from mobile_shell.model.apps import App
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.chat_file import encrypt_history
+from mobile_shell.model.company import Company
 from mobile_shell.model.config import Config, relay_address, same_relay
 from mobile_shell.model.config_changes import SetupChange, change_to
 from mobile_shell.model.config_updates import SetupUpdates
@@ -23,6 +24,7 @@ from mobile_shell.model.grants import Grants
 from mobile_shell.model.keychain import Keychain, SystemKeychain
 from mobile_shell.model.readiness import TabTimeouts
 from mobile_shell.model.saved import SavedState
+from mobile_shell.model.sign_in import SignInFlow
 from mobile_shell.model.storage import FileStore
 from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import Tabs
@@ -80,12 +82,17 @@ class Shell(Generic[S]):
         self.catalogue = Catalogue()
         self.tabs = Tabs(self.catalogue, surface, tab_timeouts)
         self.grants = Grants(self.catalogue, self.tabs)
-        self.teacher = Teacher(self.catalogue, self.tabs)
+        self.teacher = Teacher(self.catalogue, self.tabs, self._notify)
+        self.company = Company()
+        self.company.changed.subscribe(lambda: self.catalogue.tools.obey(self.company.policy))
+        self.sign_in = SignInFlow(self.company, self.grants, by_link=kind == "phone")
         self.activity = ActivityLog(SystemClock(), self._redraw, partial(describe, self.tabs))
         """The calls of shares and of chat. It is the same whichever relay is set, if any."""
         self._saved = SavedState(self.store, self._notify)
         self.updates = SetupUpdates(self.catalogue, self._saved, self._notify)
-        self._sharing = Sharing(self.catalogue, self.tabs, self.grants, self._saved, self.activity, kind, timeouts)
+        self._sharing = Sharing(
+            self.catalogue, self.tabs, self.grants, self.company, self._saved, self.activity, kind, timeouts
+        )
         self._given, self._built_in, self._relay, self._key = config, built_in, relay, key
         self._keychain, self._live_tabs = keychain, live_tabs
         self._redrawing: asyncio.TimerHandle | None = None
@@ -97,9 +104,15 @@ class Shell(Generic[S]):
             self._lock(stack)
             await self._saved.open(self._keychain)
             await encrypt_history(self.store)
-            config = self._given or self._saved.config() or self._built_in
+            remembered = self._saved.config()
+            config = self._given or remembered or self._built_in
+            self._saved.restore_company(self.company, config and config.relay)
+            if config and config is not remembered:
+                self.company.named = config.relay or ""
             self.updates.follow(None if self._given else config)
             config = self.updates.restore(_overridden(config, self._relay, self._key))
+            self.company.use(config)
+            stack.callback(self.company.changed.subscribe(partial(self._saved.save_company, self.company)))
             trust(config.authorities)
             stack.callback(trust, "")
             stack.callback(self.tabs.close_views)
@@ -116,11 +129,13 @@ class Shell(Generic[S]):
             # A page's own changes can be many, so its address is saved only with each redraw.
             for signal in (self.catalogue.changed, self.tabs.arranged, self.changed):
                 stack.callback(signal.subscribe(self._save_tabs))
-            stack.callback(self.teacher.changed.subscribe(self._redraw))
+            for signal in (self.teacher.changed, self.company.changed, self.sign_in.changed):
+                stack.callback(signal.subscribe(self._redraw))
             for signal in (self.tabs.changed, self.grants.changed, self._sharing.changed, self.updates.changed):
                 stack.callback(signal.subscribe(self._redraw))
             stack.push_async_callback(self._sharing.stop)
             await self._sharing.start()
+            stack.push_async_callback(self.sign_in.stop)
             stack.push_async_callback(self.updates.stop)
             await self.updates.start()
             self._running = stack.pop_all()
@@ -157,6 +172,7 @@ class Shell(Generic[S]):
     async def configure(self, config: Config) -> None:
         """Use and remember a set-up that the user confirmed. Another relay ends every share, and none keeps them."""
         config = same_relay(config, self.config)
+        self.company.named = config.relay or self.company.named
         # A relay that was given for this run alone is not remembered.
         self._remember(config.over(self._saved.config() or self._built_in or Config()))
         await self._use(config.over(self.config))
@@ -164,6 +180,9 @@ class Shell(Generic[S]):
     async def set_relay(self, address: str, key: str = "") -> None:
         """Use and remember a relay and its join key, as the user typed them."""
         config = same_relay(replace(self.config, relay=relay_address(address), key=key), self.config)
+        if config.apps or config.name:
+            # The stored set-up is about to lose the relay that it named.
+            self._saved.save_company(self.company, even_unchanged=True)
         self._remember(config)
         await self._use(config)
 
@@ -188,10 +207,14 @@ class Shell(Generic[S]):
         before = self.config
         trust(config.authorities)
         self.catalogue.configure(config)
-        if (config.relay, config.key) != (before.relay, before.key):
+        if (config.relay, config.key) == (before.relay, before.key):
+            self.company.use(config)
+        else:
+            await self.sign_in.stop()
             if self.session and config.relay != before.relay:
                 await self.session.close()
             await self._sharing.stop()
+            self.company.use(config)
             await self._sharing.start()
             self._redraw()
 

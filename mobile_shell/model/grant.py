@@ -184,6 +184,8 @@ class WorkspaceGrant(Grant):
     """Like `apps`, for those whose login changed."""
     tabs: tuple[str, ...] = ()
     """The keys of the single tabs."""
+    host: str = ""
+    """Where the access went, if a host got it by signing in. Such a share's URL is never shown."""
 
     @classmethod
     def of(cls, apps: Iterable[App], tabs: Iterable[Tab] = ()) -> Self:
@@ -264,7 +266,8 @@ def _grant_from(scope: Mapping[str, Any]) -> Grant:
         return TabGrant(scope["tab"], scope["origin"], waits_for, logins=logins, epochs=epochs, unsaid=unsaid)
     if "apps" in scope:
         apps, dropped = dict(scope["apps"]), dict(scope.get("dropped", {}))
-        return WorkspaceGrant(apps, dropped, tuple(scope.get("tabs", ())), logins=logins, epochs=epochs, unsaid=unsaid)
+        tabs, host = tuple(scope.get("tabs", ())), scope.get("host", "")
+        return WorkspaceGrant(apps, dropped, tabs, host, logins=logins, epochs=epochs, unsaid=unsaid)
     return Grant()
 
 

@@ -7,20 +7,23 @@ from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from mobile_shell.model.account import Account, place_of
-from mobile_shell.model.apps import App, origin_of, web_address
+from mobile_shell.model.apps import App, origin_of, unused, web_address
 from mobile_shell.model.catalogue import Catalogue
 from mobile_shell.model.coverage import Coverage, coverage_of, offered_users
 from mobile_shell.model.errors import ShellError
 from mobile_shell.model.grant import Grant, TabGrant, WorkspaceGrant, grant_from
 from mobile_shell.model.logins import Users, declared, login_changed, reload_outdated
+from mobile_shell.model.naming import tidy
 from mobile_shell.model.tab import Tab
 from mobile_shell.model.tabs import Tabs
+from pagewire.gate.grants import PendingGrant
 from pagewire.questions import Approval
 from pagewire.session import Session
 from pagewire.shares import LIFETIME, Share
 from pagewire.signals import Signal
 from pagewire.wire.access import Access
 from pagewire.wire.failures import Failure
+from pagewire.wire.grants import GrantRequest
 
 G = TypeVar("G", bound=Grant)
 
@@ -53,6 +56,14 @@ class Grants:
     def shares(self) -> list[Share]:
         return self.session.shares if self.session else []
 
+    @property
+    def hosts(self) -> list[PendingGrant]:
+        """Those that have signed in, and wait for the user to give them a share."""
+        return list(self.session.pending_grants.waiting) if self.session else []
+
+    def host_of(self, share: Share) -> str:
+        return grant.host if isinstance(grant := self.of(share), WorkspaceGrant) else ""
+
     def of(self, share: Share) -> Grant:
         return self._parsed.get(share) or self._parsed.setdefault(share, grant_from(share.scope))
 
@@ -80,6 +91,29 @@ class Grants:
         if tab.closed:
             raise ShellError("This tab was closed.", "此标签页已关闭。")
         return await self._share(self._new(tab), name, access, expires_in)
+
+    async def share_with_host(
+        self, pending: PendingGrant, apps: Iterable[App], *, access: Access = "ask", expires_in: float | None = LIFETIME
+    ) -> Share:
+        """Answer a host that waits. If it has left meanwhile, no share stays."""
+        host = tidy(pending.host.redirect, 255) or "?"
+        grant = replace(WorkspaceGrant.of(filter(self._catalogue.listed, apps)), host=host).bound(self._tabs)
+        name = unused(host_name(pending.host), [share.name for share in self.shares])
+        share = await self._share(grant, name, access, expires_in)
+        if not (self.session and self.session.pending_grants.allow(pending, share)):
+            raise ShellError("It no longer waits. Connect it again.", "它已不再等待，请重新连接。")
+        return share
+
+    def refuse_host(self, pending: PendingGrant) -> None:
+        if self.session:
+            self.session.pending_grants.deny(pending)
+
+    async def extend(self, share: Share, seconds: float | None) -> None:
+        """With None, or more than the policy allows, for as long as that does."""
+        if self.session and (latest := share.latest) and (not seconds or self.session.clock.now() + seconds > latest):
+            await self.session.extend(share, latest)
+        else:
+            await share.extend(seconds)
 
     async def identify(self, share: Share, app: App) -> Users:
         """As whom a suspended app could be shared again. If no open page tells, one is loaded and shown."""
@@ -264,6 +298,10 @@ class Grants:
             if sign and origin in grant.unsaid:
                 edited[share] = self._end_login(share, grant, origin)
         self._update(edited)
+
+
+def host_name(host: GrantRequest) -> str:
+    return tidy(host.name) or tidy(host.redirect) or "?"
 
 
 def _names_another_user(question: Approval, logins: Mapping[str, str | None]) -> bool:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from mobile_shell.model.adapter import Adapter, Source
 from mobile_shell.model.apps import App, web_address
 from mobile_shell.model.catalogue import Catalogue
+from mobile_shell.model.company import Company
 from mobile_shell.model.config import MAX_WHOLE, Config, parse_config, to_toml
 from mobile_shell.model.keychain import Keychain
 from mobile_shell.model.saved_shares import SavedShares, refuse_newer_sessions
@@ -25,6 +26,7 @@ _RETRY = 5
 FILES = (
     "keychain",
     "config",
+    "company",
     "updates",
     "tabs",
     "tools",
@@ -78,6 +80,7 @@ class SavedState:
         self._unsaved: dict[str, Json] = {}
         self._retrying: asyncio.TimerHandle | None = None
         self._tabs: Json = {}
+        self._company: Json = {}
         self._tools: Json = {"switches": {}, "adapters": {}}
         self._icons: dict[str, bytes] = {}
         self._log: list[Json] = []
@@ -136,6 +139,15 @@ class SavedState:
         toml = to_toml(bare) if config.relay or config.apps or config.authorities else ""
         adapters = {app.id: list(map(asdict, app.adapters)) for app in config.apps if app.adapters}
         self._save("config", {"toml": toml, "adapters": adapters})
+
+    def restore_company(self, company: Company, named: str | None) -> None:
+        self._store.read("company", lambda data: company.restore(data, named))
+        self._company = company.to_json()
+
+    def save_company(self, company: Company, *, even_unchanged: bool = False) -> None:
+        if (data := company.to_json()) != self._company or even_unchanged:
+            self._company = data
+            self._save("company", data)
 
     def updates(self) -> SavedUpdates:
         def build(data: Json) -> SavedUpdates:

@@ -5,12 +5,14 @@ from urllib.parse import parse_qs, urlsplit
 
 import flet as ft
 
+from mobile_shell.model.sign_in import APP_LINK
 from mobile_shell.model.tab import Tab
 from mobile_shell.shell import Shell
 from mobile_shell.surfaces.base import Surface
 from mobile_shell.ui import assets, theme
 from mobile_shell.ui.chat_mount import ChatLoader
 from mobile_shell.ui.device import Device, system_language
+from mobile_shell.ui.host_grant import ask_about_host
 from mobile_shell.ui.layout import layout
 from mobile_shell.ui.network import ask_for_logins
 from mobile_shell.ui.preferences import Preferences
@@ -23,6 +25,7 @@ from mobile_shell.ui.workarounds.flet_internals import (
     shorten_message_reprs,
 )
 from mobile_shell.words import Language, language, speak, t
+from pagewire.gate.grants import PendingGrant
 from pagewire.questions import Question
 
 # An agent may think for a while between calls, and a phone that locks meanwhile stops serving.
@@ -68,6 +71,7 @@ class Screens:
         redraws.follow(self._page_state, self._update_page)
         redraws.follow(lambda: self._shell.tabs.current, self._follow_agent)
         redraws.follow(lambda: window.shows_chat, self._chat.set_shown)
+        redraws.follow(lambda: next(iter(self._shell.grants.hosts), None), self._follow_host)
         page.render(layout, window, self._chat)
         self._unsubscribe = self._shell.changed.subscribe(self._changed)
         self._stop_asking = ask_for_logins(window)
@@ -89,8 +93,13 @@ class Screens:
         if tab and self._window.place in ("welcome", "apps") and self._window.work.within(TICK):
             self._window.place = "tabs"
 
+    def _follow_host(self, pending: PendingGrant | None) -> None:
+        if pending:
+            self._page.run_task(ask_about_host, self._window, pending)
+
     def _page_state(self) -> tuple[Language, str, int]:
-        return language(), self._window.preferences.get("theme"), len(self._window.questions)
+        waiting = len(self._window.questions) + len(self._shell.grants.hosts)
+        return language(), self._window.preferences.get("theme"), waiting
 
     def _update_page(self, state: tuple[Language, str, int]) -> None:
         page, (spoken, mode, waiting) = self._page, state
@@ -115,6 +124,9 @@ class Screens:
         if urls := parse_qs(query).get("url"):
             self._window.go("chat")
             (await self._chat.load()).open_link(urls[0])
+        elif "state" in parse_qs(query):
+            with self._window.reporting():
+                self._shell.sign_in.take_link(f"{APP_LINK}?{query}")
         else:
             await offer_setup(self._window, f"pagewire://setup?{query}")
 

@@ -19,6 +19,7 @@ from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.forms import use_form
 from mobile_shell.ui.page_problems import explain
 from mobile_shell.ui.page_tools import PageToolsSwitch, limits, share_ticks
+from mobile_shell.ui.policy import use_policy
 from mobile_shell.ui.teach.taught import TaughtList
 from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import local, t
@@ -28,7 +29,7 @@ from mobile_shell.words import local, t
 def app_tools(window: Window, dialog: Dialog, app: App) -> Sheet:
     shell = window.shell
     listed, own = window.use_model(lambda: (shell.catalogue.listed(app), shell.catalogue.tools.own_adapters(app)))
-    app = listed or app
+    app, may_add = listed or app, use_policy(window).teaching
 
     def first_problem() -> Diagnosis | None:
         pages = (tab.document for tab in shell.tabs if tab.app.is_same(app) and tab.document)
@@ -49,13 +50,13 @@ def app_tools(window: Window, dialog: Dialog, app: App) -> Sheet:
         widgets.notice(" ".join(explain(problem))) if problem else None,
         _PageTools(window, app),
         TaughtList(window, app),
-        None if company or mine else widgets.muted(about),
+        None if company or mine or not may_add else widgets.muted(about),
         *company,
         *mine,
         spacing=18,
     )
     add = widgets.button(t("Add an adapter", "添加适配器"), lambda: _choose(window, app), icon=ft.Icons.ADD_ROUNDED)
-    return Sheet(t(f"Tools in {app.name}", f"{app.name}的工具"), content, [add])
+    return Sheet(t(f"Tools in {app.name}", f"{app.name}的工具"), content, [add] if may_add else [])
 
 
 @component
@@ -82,6 +83,7 @@ def _AdapterView(window: Window, app: App, adapter: Adapter, own_name: str | Non
     picker = ft.use_memo(ft.FilePicker, [])
     tools = ft.use_memo(lambda: list(tools_of([adapter]).values()), [adapter])
     shadowed = window.use_model(lambda: ", ".join(window.shell.catalogue.tools.shadowed(app, adapter)))
+    ruled_out = not use_policy(window).teaching and own_name is not None
     if not adapter.text:
         return widgets.notice(
             t(
@@ -97,6 +99,8 @@ def _AdapterView(window: Window, app: App, adapter: Adapter, own_name: str | Non
             window.toast(t("The file could not be saved.", "无法保存文件。"))
 
     whose = t("From your company", "来自公司") if own_name is None else t("Your own", "你自己的")
+    if ruled_out:
+        whose, shadowed = t("Your own. Not in use", "你自己的，未启用"), ""
     names = widgets.column(
         widgets.body(adapter.name, 14, weight=widgets.STRONG), widgets.muted(whose, 12), spacing=0, expand=True
     )

@@ -72,7 +72,10 @@ def _Answers(window: Window, question: Question, overflows: bool) -> ft.Control:
         return widgets.button(label, press, "main" if answer == "once" else "soft", disabled=not armed, expand=True)
 
     always = None
-    if isinstance(question, Approval) and question.can_always:
+    # A new policy may take it away while the question waits.
+    if window.use_model(lambda: isinstance(question, Approval) and question.can_always) and isinstance(
+        question, Approval
+    ):
         opens = question.opens
         label = t("Always for this app", "始终允许此应用") if opens else t("Always for this tool", "始终允许此工具")
         always = button(label, "always")

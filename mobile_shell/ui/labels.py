@@ -121,6 +121,16 @@ def time_left(expires: float | None) -> str:
     return t(f"{round(hours / 24)} days left", f"还剩 {round(hours / 24)} 天")
 
 
+def duration(seconds: float | None) -> str:
+    """In the largest unit that says it exactly."""
+    if seconds is None:
+        return t("Until revoked", "直到撤销")
+    units = ((86400, "day", "天"), (3600, "hour", "小时"), (60, "minute", "分钟"))
+    size, english, chinese = next((unit for unit in units if seconds % unit[0] == 0), (1, "second", "秒"))
+    count = int(seconds // size)
+    return t(f"{count} {english}{'' if count == 1 else 's'}", f"{count} {chinese}")
+
+
 def tab_status(tab: Tab) -> Status:
     count = len(tab.tools)
     return {
@@ -137,6 +147,10 @@ def tab_status(tab: Tab) -> Status:
 def link_status(session: Session | None) -> Status:
     if session is None:
         return t("No relay", "未设置中继"), theme.MUTED
+    if session.refusal in ("blocked", "disabled"):
+        return t("Blocked", "已被禁止") if session.refusal == "blocked" else t("Disabled", "已停用"), theme.BAD
+    if session.refusal:
+        return t("Not signed in", "未登录"), theme.CAUTION
     if session.state == "connected":
         return t("Connected", "已连接"), theme.GOOD
     return (t("Offline", "离线"), theme.BAD) if session.problem else (t("Connecting", "连接中"), theme.CAUTION)

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable
 import flet as ft
 
 from mobile_shell.model.apps import App
+from mobile_shell.model.company_policy import not_allowed
 from mobile_shell.ui import labels, widgets
 from mobile_shell.ui.components import component, use_input
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.forms import use_form
+from mobile_shell.ui.policy import use_policy
 from mobile_shell.ui.window import Dialog, Sheet, Window
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 from pagewire.shares import Share
 
 
@@ -33,6 +35,7 @@ def PageToolsSwitch(window: Window, app: App) -> ft.Control:
     """With what it allows."""
     tools = window.shell.catalogue.tools
     on, forbidden = window.use_model(lambda: (tools.page_tools(app), tools.forbidden(app)))
+    policy = use_policy(window)
     # Flutter moves the switch by itself. If the user then cancels, only a new one shows that it is still off.
     presses, set_presses = ft.use_state(0)
 
@@ -47,6 +50,8 @@ def PageToolsSwitch(window: Window, app: App) -> ft.Control:
         window.redraws.request_now()
 
     about = t("Your company does not allow them in this app.", "公司不允许在此应用中使用。") if forbidden else meaning()
+    if not policy.page_tools:
+        about = local(not_allowed(policy, "page tools", "使用页面工具"))
     words = widgets.column(
         widgets.body(t("Page tools", "页面工具"), 14, weight=widgets.STRONG),
         widgets.muted(about, 12),

@@ -8,6 +8,7 @@ from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.network import proxy_sign_in
 from mobile_shell.ui.setup import change_relay, paste_link
+from mobile_shell.ui.sign_in import SignInNotice
 from mobile_shell.ui.window import Window
 from mobile_shell.words import local, t
 from pagewire.network import Problem
@@ -15,9 +16,14 @@ from pagewire.network.logins import logins
 
 
 @component
-def RelayProblem(window: Window) -> ft.Control | None:
+def RelayProblem(window: Window, with_sign_in: bool = True) -> ft.Control | None:
     """Nothing while the relay is connected, or has not yet failed."""
     problem, proxy = window.use_model(lambda: ((session := window.shell.session) and session.problem, logins.wanted))
+    needed, refused = window.use_model(
+        lambda: (window.shell.sign_in.needed, (session := window.shell.session) and session.refusal)
+    )
+    if refused or (needed and not problem):
+        return SignInNotice(window) if with_sign_in else None
     if not problem:
         return None
     words = t("Agents cannot reach your apps. ", "智能体无法访问你的应用。") + local(problem)

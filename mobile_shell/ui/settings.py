@@ -5,9 +5,11 @@ import flet as ft
 from mobile_shell.model.config import Config
 from mobile_shell.ui import labels, widgets
 from mobile_shell.ui.components import component
+from mobile_shell.ui.policy import PolicyCard
 from mobile_shell.ui.relay_problem import RelayProblem
 from mobile_shell.ui.setup import change_relay, export_setup, setup_buttons
 from mobile_shell.ui.setup_review import UpdateNotice
+from mobile_shell.ui.sign_in import AccountCard
 from mobile_shell.ui.window import Window
 from mobile_shell.words import local, t
 
@@ -40,9 +42,11 @@ def SettingsScreen(window: Window) -> ft.Control:
         t("Settings", "设置"),
         t("They apply to this device.", "仅对本设备生效。"),
         None,
+        AccountCard(window),
         looks,
         _Relay(window),
         _company(window, config),
+        PolicyCard(window),
         widgets.muted(secrets),
         wide=window.wide,
     )
@@ -77,7 +81,7 @@ def _Relay(window: Window) -> ft.Control:
     change = widgets.button(t("Change", "更改") if relay else t("Set", "设置"), lambda: change_relay(window), "plain")
     return widgets.card(
         widgets.row(widgets.icon_tile(ft.Icons.CELL_TOWER_ROUNDED), words, change),
-        RelayProblem(window),
+        RelayProblem(window, False),
     )
 
 

@@ -6,6 +6,7 @@ from mobile_shell.ui import assets, theme, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.relay_problem import RelayProblem
 from mobile_shell.ui.setup import change_relay, setup_buttons
+from mobile_shell.ui.sign_in import SignInNotice, headline
 from mobile_shell.ui.window import Window
 from mobile_shell.words import t
 
@@ -17,9 +18,17 @@ def WelcomeScreen(window: Window) -> ft.Control:
     config, state, failed = window.use_model(
         lambda: (shell.config, shell.session and shell.session.state, bool(shell.session and shell.session.problem))
     )
-    if config.relay and state == "connected":
+    needed, kept = window.use_model(lambda: (shell.sign_in.needed, shell.company.sign_in))
+    if config.relay and needed:
+        connect = widgets.column(_step(1, headline(needed), config.name or config.relay), SignInNotice(window, False))
+    elif config.relay and state == "connected":
         done = widgets.icon_tile(ft.Icons.CHECK_ROUNDED, theme.GOOD, 34)
-        connect = _step(done, t("This device is set up", "本设备已配置"), config.name or config.relay)
+        title = (
+            t(f"Signed in as {kept.person}", f"已登录：{kept.person}")
+            if kept
+            else t("This device is set up", "本设备已配置")
+        )
+        connect = _step(done, title, config.name or config.relay)
     elif config.relay and failed:
         alert = widgets.icon_tile(ft.Icons.PRIORITY_HIGH_ROUNDED, theme.BAD, 34)
         title = t("This device is not connected", "本设备尚未连接")
@@ -50,13 +59,15 @@ def WelcomeScreen(window: Window) -> ft.Control:
             t("You choose what it may do, and can stop it at any time.", "由你决定它能做什么，并可随时停止。"),
         ),
     )
-    headline = widgets.heading(t("Let your agent work your web apps", "让智能体替你操作网页应用"), 26)
-    headline.text_align = ft.TextAlign.CENTER
+    promise = widgets.heading(t("Let your agent work your web apps", "让智能体替你操作网页应用"), 26)
+    promise.text_align = ft.TextAlign.CENTER
     logo = ft.Image(assets.LOGO.read_bytes(), width=72, height=72, exclude_from_semantics=True)
     content = widgets.column(
-        widgets.column(logo, headline, spacing=14, horizontal_alignment=widgets.CENTER),
+        widgets.column(logo, promise, spacing=14, horizontal_alignment=widgets.CENTER),
         widgets.listing([ft.Container(step, padding=16) for step in steps]),
-        widgets.button(t("Get started", "开始使用"), lambda: window.go("apps"), "main", height=48),
+        widgets.button(
+            t("Get started", "开始使用"), lambda: window.go("apps"), "soft" if needed else "main", height=48
+        ),
         spacing=20,
     )
     return ft.Container(content, width=520, padding=ft.Padding(16, 56 if window.wide else 28, 16, 24))

@@ -83,7 +83,7 @@ def test_the_model_the_workspace_and_chat_load_neither_flet_nor_screens():
 
 async def test_a_policy_that_was_told_nothing_allows_nothing(shell):
     page = await loaded(shell, TRIPS)
-    workspace = Workspace(shell.catalogue, shell.tabs, Policy())
+    workspace = Workspace(shell.catalogue, shell.tabs, Policy(shell.catalogue))
     assert (await start(workspace, "list_apps"))["result"]["content"][0]["text"] == '{"apps":[]}'
     assert await outcome(start(workspace, "trips__write")) == ("unavailable", "not_run")
     assert await outcome(start(workspace, "close_app", app="trips")) == ("unavailable", "not_run")

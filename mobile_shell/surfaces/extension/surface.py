@@ -312,7 +312,8 @@ class ExtensionSurface(ServedSurface):
         session = self.shell.session
         waiting = (tab.app for tab in self.shell.tabs if tab.diagnosis.cause == "not_allowed")
         awaited = {origin for app in waiting for origin in app.allowed}
-        status = {"questions": len(session.questions) if session else 0, "awaited": sorted(awaited)}
+        questions = len(session.questions) + len(self.shell.grants.hosts) if session else 0
+        status = {"questions": questions, "awaited": sorted(awaited)}
         if (status := status | {"language": language()}) != self._status:
             self._status = status
             self.tell("status", status)

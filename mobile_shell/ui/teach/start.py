@@ -35,9 +35,11 @@ def _explain(window: Window, dialog: Dialog, obstacle: str) -> Sheet:
 
 
 @component
-def TeachButton(window: Window, tab: Tab) -> ft.Control:
+def TeachButton(window: Window, tab: Tab) -> ft.Control | None:
     """For the address bar. On a phone the address needs the room of its label."""
     label, busy = t("Teach", "教学"), window.use_model(lambda: window.shell.teacher.is_teaching(tab))
+    if not window.use_model(lambda: window.shell.teacher.allowed):
+        return None
     if window.wide:
         return widgets.button(label, lambda: teach(window, tab), "plain", ICON, height=36, disabled=busy)
     return widgets.icon_button(ICON, label, lambda: teach(window, tab), disabled=busy)
@@ -46,7 +48,9 @@ def TeachButton(window: Window, tab: Tab) -> ft.Control:
 @component
 def TeachOffer(window: Window, tab: Tab) -> ft.Control | None:
     """For the hint above a page that has no tools."""
-    if not window.use_model(lambda: tab.view.injects and tab.diagnosis.cause == "no_tools"):
+    if not window.use_model(
+        lambda: window.shell.teacher.allowed and tab.view.injects and tab.diagnosis.cause == "no_tools"
+    ):
         return None
     words = widgets.column(
         widgets.body(t("Teach a task", "教一项任务"), 14, weight=widgets.STRONG),

@@ -5,12 +5,14 @@ from functools import partial
 import flet as ft
 
 from mobile_shell.model.apps import App
+from mobile_shell.model.company_policy import no_teaching
 from mobile_shell.model.naming import tool_title
 from mobile_shell.teach.editing import Edits, edited, tool_of
 from mobile_shell.ui import labels, theme, widgets
 from mobile_shell.ui.components import component
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.forms import use_form
+from mobile_shell.ui.policy import use_policy
 from mobile_shell.ui.teach.start import ICON, meaning, teach
 from mobile_shell.ui.teach.tool_form import Arguments, Steps, ToolWords
 from mobile_shell.ui.teach.trying import offer_trial
@@ -24,6 +26,8 @@ def TaughtList(window: Window, app: App) -> ft.Control:
     """For the dialog of an app's tools."""
     tools = window.shell.teacher.tools
     taught, shadowed = window.use_model(lambda: (tools.of(app), tools.shadowed(app)))
+
+    policy = use_policy(window)
 
     async def start() -> None:
         for each in window.dialogs:
@@ -40,7 +44,8 @@ def TaughtList(window: Window, app: App) -> ft.Control:
         unused = t("Not in use: another tool has its name. Rename it.", "未启用：与其他工具重名，请重命名。")
         words = widgets.column(
             widgets.line(tool_title(name, tool), 14, weight=widgets.STRONG),
-            widgets.body(unused, 12, color=theme.CAUTION) if name in shadowed else None,
+            widgets.body(unused, 12, color=theme.CAUTION) if name in shadowed and policy.teaching else None,
+            None if policy.teaching else widgets.body(t("Not in use", "未启用"), 12, color=theme.CAUTION),
             spacing=0,
             expand=True,
         )
@@ -51,11 +56,11 @@ def TaughtList(window: Window, app: App) -> ft.Control:
     head = widgets.row(
         widgets.column(
             widgets.body(t("Taught by you", "你教的工具"), 14, weight=widgets.STRONG),
-            widgets.muted(meaning(), 12),
+            widgets.muted(meaning() if policy.teaching else local(no_teaching(policy)), 12),
             spacing=0,
             expand=True,
         ),
-        widgets.button(t("Teach a task", "教一项任务"), start, icon=ICON, height=38),
+        widgets.button(t("Teach a task", "教一项任务"), start, icon=ICON, height=38) if policy.teaching else None,
         spacing=8,
     )
     return widgets.column(head, widgets.listing(map(row, taught, taught.values())) if taught else None, spacing=8)
@@ -107,7 +112,7 @@ def _edit(window: Window, dialog: Dialog, app: App, adapter: Adapter) -> Sheet:
         widgets.button(t("Try it", "试一试"), partial(attempt, "try")),
         widgets.button(t("Save", "保存"), partial(attempt, "save"), "main"),
     ]
-    return Sheet(tool_title(name, tool), content, actions, problem)
+    return Sheet(tool_title(name, tool), content, actions if use_policy(window).teaching else actions[:1], problem)
 
 
 @opens_dialog
