@@ -74,7 +74,7 @@ class Sharing:
             )
 
         session = self._saved.sessions(restore)
-        session.on_save = self._save
+        session.on_save = self._follow_and_save
         session.pending_grants.on_change = self.changed
         self._running.callback(session.subscribe(self._follow))
         session.subscribe(self.changed)
@@ -115,6 +115,11 @@ class Sharing:
         if (session := self._grants.session) and self._company.floor != self._floor:
             self._floor = self._company.floor
             session.set_floor(self._floor)
+
+    def _follow_and_save(self) -> None:
+        """Listeners hear of a change late, and the call that brought a new policy must not run before it holds."""
+        self._save()
+        self._follow()
 
     def _save(self) -> None:
         if session := self._grants.session:

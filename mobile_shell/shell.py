@@ -106,7 +106,7 @@ class Shell(Generic[S]):
             await encrypt_history(self.store)
             remembered = self._saved.config()
             config = self._given or remembered or self._built_in
-            self._saved.restore_company(self.company, config and config.relay)
+            self._saved.restore_company(self.company, config.relay if config else None)
             if config and config is not remembered:
                 self.company.named = config.relay or ""
             self.updates.follow(None if self._given else config)

@@ -7,13 +7,17 @@ from mobile_shell.chat.endpoints import Endpoint
 from mobile_shell.chat.entries import Entry, Reply, ToolCall, UserMessage
 from mobile_shell.chat.library import ASK_USER, Library
 from mobile_shell.chat.model import Model, PartialReply
+from mobile_shell.chat.rules import CurrentPolicy
 from mobile_shell.chat.transcript import instructions, transcript
 from mobile_shell.words import local, t
+from pagewire.wire.policy import Policy
 
 _TASK = f'This is a test of the connection. Call {ASK_USER} with the question "Ready?", and then answer "OK".'
 
 
-async def check(endpoint: Endpoint, library: Library, on_progress: Callable[[str], object]) -> list[str]:
+async def check(
+    endpoint: Endpoint, library: Library, on_progress: Callable[[str], object], policy: CurrentPolicy = Policy
+) -> list[str]:
     """The reasons for doubt, for the user: none if the model calls a tool and takes its result. Raises ModelFailed.
 
     Most refusals come only with the real tools' schemas, or only when a call comes back with its result.
@@ -22,7 +26,7 @@ async def check(endpoint: Endpoint, library: Library, on_progress: Callable[[str
     await library.refresh()
     tools = [*(tool.for_model() for tool in library.tools().values() if tool.on), ASK_USER_TOOL]
     entries: list[Entry] = [UserMessage(text=_TASK)]
-    model = Model(endpoint)
+    model = Model(endpoint, policy)
     model.forget_refusals()
 
     async def step() -> PartialReply:

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import reduce
 
-from pagewire.signin import SignIn
-
 from mobile_shell.model.config import Config
 from mobile_shell.model.storage import Json
 from pagewire.signals import Signal
+from pagewire.signin import SignIn
 from pagewire.wire.limits import MAX_SHARES
 from pagewire.wire.policy import Policy
 from pagewire.wire.standing import Person

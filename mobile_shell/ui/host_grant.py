@@ -1,5 +1,7 @@
 """The dialog in which the user gives apps to a host that they have signed in to with their company's account."""
 
+from dataclasses import replace
+
 import flet as ft
 
 from mobile_shell.model.grants import host_name
@@ -52,7 +54,7 @@ def _confirm_host(window: Window, dialog: Dialog, pending: PendingGrant) -> Shee
         "仅当是你本人正在连接，且浏览器显示相同数字时才继续：",
     )
     check = widgets.column(widgets.body(compare, 14), large_code(pending.check[:8]), spacing=8)
-    return use_form(
+    sheet = use_form(
         window,
         dialog,
         t(f"Let {name} use your apps?", f"允许{name}使用你的应用？"),
@@ -61,9 +63,9 @@ def _confirm_host(window: Window, dialog: Dialog, pending: PendingGrant) -> Shee
         *terms.controls,
         verb=t("Allow", "允许"),
         action=allow,
-        cancel=t("Deny", "拒绝"),
-        ready=armed,
     )
+    button = sheet.actions[-1] if armed else widgets.button(t("Allow", "允许"), lambda: None, "main", disabled=True)
+    return replace(sheet, actions=[widgets.button(t("Deny", "拒绝"), dialog.close, "plain"), button])
 
 
 def _who(host: GrantRequest, source: str) -> ft.Control:

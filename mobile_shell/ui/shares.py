@@ -1,7 +1,6 @@
 """Who may use the user's apps."""
 
 import flet as ft
-from pagewire.account import ending
 
 from mobile_shell.model.apps import App
 from mobile_shell.model.company import EndedShare
@@ -14,6 +13,7 @@ from mobile_shell.ui.share_form import extend_share, new_share, revoke_share
 from mobile_shell.ui.shared_apps import app_rows, login_changed, summary
 from mobile_shell.ui.window import Window
 from mobile_shell.words import local, t
+from pagewire.account import ending
 from pagewire.shares import Share
 
 

@@ -19,6 +19,7 @@ def WelcomeScreen(window: Window) -> ft.Control:
         lambda: (shell.config, shell.session and shell.session.state, bool(shell.session and shell.session.problem))
     )
     needed, kept = window.use_model(lambda: (shell.sign_in.needed, shell.company.sign_in))
+    connect: ft.Control
     if config.relay and needed:
         connect = widgets.column(_step(1, headline(needed), config.name or config.relay), SignInNotice(window, False))
     elif config.relay and state == "connected":
