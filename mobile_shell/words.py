@@ -1,5 +1,6 @@
 """English and Chinese. Both wordings stand together where they are used, so neither can be missing."""
 
+from contextvars import ContextVar
 from typing import Literal
 
 from mobile_shell.visible import legible as legible
@@ -9,10 +10,12 @@ Language = Literal["en", "zh"]
 
 # One person uses a shell, so the process has one language.
 _language: Language = "en"
+visitor_language: ContextVar[Language | None] = ContextVar("visitor_language", default=None)
+"""Where one process serves many people, it is set in each one's tasks."""
 
 
 def language() -> Language:
-    return _language
+    return visitor_language.get() or _language
 
 
 def speak(chosen: Language) -> None:
@@ -22,7 +25,7 @@ def speak(chosen: Language) -> None:
 
 def t(english: str, chinese: str) -> str:
     """Call it while drawing, never at import: the language can change."""
-    return chinese if _language == "zh" else english
+    return chinese if language() == "zh" else english
 
 
 def local(problem: object) -> str:

@@ -28,12 +28,16 @@ class History:
     Chats that another key encrypted stay in the file, unlisted, until that key is back.
     """
 
-    def __init__(self, path: Path, cipher: Fernet | None = None) -> None:
+    def __init__(self, path: Path | None, cipher: Fernet | None = None) -> None:
+        """With no path, it is in memory from the start."""
         self.problem = ""
         """For the user, if the history could not be read or saved."""
         self._cipher = cipher
         self._titles: dict[str | bytes, str | None] = {}
         """By their stored form, so that each is decrypted once."""
+        if not path:
+            self._remember_nothing("")
+            return
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
             self._open(path)
@@ -142,6 +146,13 @@ class History:
                 )
         except sqlite3.Error as trouble:
             self.problem = _unsaved(trouble)
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        in_use = "SELECT (page_count - freelist_count) * page_size"
+        pragmas = "pragma_page_count, pragma_freelist_count, pragma_page_size"
+        return int(self._db.execute(f"{in_use} FROM {pragmas}").fetchone()[0])
 
     def delete(self, chat: str) -> None:
         try:

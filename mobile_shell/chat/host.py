@@ -13,7 +13,7 @@ from mobile_shell.chat.conversation import ChatThread
 from mobile_shell.chat.endpoints import Endpoint, origin
 from mobile_shell.chat.entries import Attachment, Notice, QuestionEntry, Reply, ToolCall, UserMessage
 from mobile_shell.chat.history import History
-from mobile_shell.chat.library import Library, Tool
+from mobile_shell.chat.library import Library, Tool, redeem_code
 from mobile_shell.chat.model import Model
 from mobile_shell.chat.names import Names
 from mobile_shell.chat.remote import Remote
@@ -44,15 +44,19 @@ _CLOSED = "The shell was closed."
 class Host:
     """The MCP host behind the Chat screen. It has one open conversation, and runs at most one turn at a time."""
 
+    shares_only = False
+    """Whether its sources can only be shares of one relay."""
+
     def __init__(
         self,
-        store: FileStore,
-        workspace: Callable[[Confirm], Backend],
+        store: FileStore | None,
+        workspace: Callable[[Confirm], Backend] | None,
         names: Names | None = None,
         activity: ActivityLog | None = None,
     ) -> None:
+        """With no store nothing is saved, and with no workspace the only sources are those that are added."""
         self._store, self.names, self._activity = store, names or Names(), activity
-        saved = store.read("chat", Saved.model_validate)
+        saved = store.read("chat", Saved.model_validate) if store else Saved()
         self._saved = saved.model_dump()
         self.changed = Signal()
         """It fires for each piece of a streaming answer too."""
@@ -67,9 +71,10 @@ class Host:
         self.turns = 0
         """How many the user has started."""
         self.attached: list[Attachment] = []
-        self.history = History(store.folder / "chat.sqlite", store.cipher)
+        self.history = History(store.folder / "chat.sqlite", store.cipher) if store else History(None)
         asking = QuestionHandler(lambda: self.conversation, lambda: self.model)
-        self.library = Library(workspace(self._confirm_app), saved.library, asking, self._changed)
+        backend = workspace(self._confirm_app) if workspace else None
+        self.library = Library(backend, saved.library, asking, self._changed)
         self.conversation = ChatThread(saved.open or random_id(), self.history, self.changed)
 
     @property
@@ -94,8 +99,12 @@ class Host:
         """Leaving the chat now would cut work short, and not merely drop a question."""
         return self.writing or (self.agent_at_work and not self.conversation.needs_user)
 
+    def refusal(self, text: str = "") -> str:
+        """Why a limit keeps this message from being sent, for the user, or nothing."""
+        return ""
+
     async def send(self, text: str) -> None:
-        if not self.can_send or not (text.strip() or self.attached):
+        if not self.can_send or self.refusal(text) or not (text.strip() or self.attached):
             return
         said, self.attached = UserMessage(text=text.strip(), attachments=self.attached), []
         self.swapping.begin()
@@ -161,6 +170,10 @@ class Host:
             for source in [each for each in self.library.remotes if each not in before]:
                 await self.library.remove(source)
             raise
+
+    async def redeem(self, relay: str, code: str, on_check: Callable[[str], object]) -> str:
+        """The MCP URL behind a six-character code. Raises ValueError."""
+        return await redeem_code(relay, code, on_check)
 
     async def attach(self, source: Source, offer: attachments.Offer, values: dict[str, str]) -> None:
         """Raises ValueError, in words for the user."""
@@ -253,7 +266,7 @@ class Host:
         state = Saved(
             endpoint=self.endpoint, confirm_writes=self.confirm_writes, library=library, open=chat
         ).model_dump()
-        if state != self._saved:
+        if self._store and state != self._saved:
             self._store.save("chat", state, secret=True)
             self._saved = state
         self.changed()

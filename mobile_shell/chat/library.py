@@ -69,13 +69,13 @@ class Tool:
 
 
 class Library:
-    """Chat's sources: the shell's own tabs, and those that the user added."""
+    """Chat's sources: the shell's own tabs if there is a shell, and those that the user added."""
 
     def __init__(
-        self, workspace: Backend, saved: SavedLibrary, prompter: Prompter, on_change: Callable[[], None]
+        self, workspace: Backend | None, saved: SavedLibrary, prompter: Prompter, on_change: Callable[[], None]
     ) -> None:
         self._prompter, self._on_change = prompter, on_change
-        self.workspace = LocalSource(workspace, saved.workspace, prompter, on_change)
+        self.workspace = LocalSource(workspace, saved.workspace, prompter, on_change) if workspace else None
         self.remotes = [
             Remote(r.id, r.title, OverHttp(r.url, r.token), r.choices, prompter, on_change) for r in saved.remotes
         ]
@@ -85,11 +85,11 @@ class Library:
             SavedRemote(id=r.id, title=r.title, url=r.http.url, token=r.http.token, choices=r.choices)
             for r in self.remotes
         ]
-        return SavedLibrary(workspace=self.workspace.choices, remotes=remotes)
+        return SavedLibrary(workspace=self.workspace.choices if self.workspace else Choices(), remotes=remotes)
 
     @property
     def sources(self) -> list[Source]:
-        return [self.workspace, *self.remotes]
+        return [self.workspace, *self.remotes] if self.workspace else [*self.remotes]
 
     def tools(self) -> dict[str, Tool]:
         """Every listed tool, on or off, by a name that all providers accept."""
@@ -135,16 +135,18 @@ class Library:
             await known.close()
             known.http, known.choices.on = http, True
         else:
-            names = {each.name for each in self.sources}
-            slug = re.sub(r"[^a-z0-9]+", "-", source.name.lower()).strip("-")[:20]
-            # Some providers refuse a tool whose name starts with a digit.
-            source_id = _unused(slug if slug[:1].isalpha() else "app", "-", {each.id for each in self.sources})
-            known = Remote(
-                source_id, _unused(source.name, " ", names), http, Choices(), self._prompter, self._on_change
-            )
-            self.remotes.append(known)
+            known = self.keep(source.name, http)
         await known.fresh()
         return known
+
+    def keep(self, name: str, http: OverHttp) -> Remote:
+        """Add a source without asking whether it answers."""
+        slug = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:20]
+        # Some providers refuse a tool whose name starts with a digit.
+        source_id = _unused(slug if slug[:1].isalpha() else "app", "-", {each.id for each in self.sources})
+        title = _unused(name, " ", {each.name for each in self.sources})
+        self.remotes.append(source := Remote(source_id, title, http, Choices(), self._prompter, self._on_change))
+        return source
 
     async def remove(self, source: Remote) -> None:
         self.remotes.remove(source)

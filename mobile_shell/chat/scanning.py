@@ -30,20 +30,20 @@ def zbar(image: Image.Image) -> list[str]:
     return [code.data.decode(errors="replace") for code in decode(image, symbols=[ZBarSymbol.QRCODE])]
 
 
-def read_qr(picture: bytes, decoder: Decoder | None = None) -> list[str]:
+def read_qr(picture: bytes, decoder: Decoder | None = None, *, max_pixels: int = MAX_PIXELS) -> list[str]:
     """The texts of the codes in a picture. Raises ValueError if it is no picture. It is slow: use a thread."""
     # Phones have a wheel of zbar alone. On a computer zbar needs a system library, and ZXing does not.
     decoder = decoder or (zxing if find_spec("zxingcpp") else zbar)
-    for view in _views(_grey(picture)):
+    for view in _views(_grey(picture, max_pixels)):
         if texts := decoder(view):
             return texts
     return []
 
 
-def _grey(picture: bytes) -> Image.Image:
+def _grey(picture: bytes, max_pixels: int) -> Image.Image:
     try:
         image = Image.open(io.BytesIO(picture), formats=("PNG", "JPEG", "WEBP", "GIF", "BMP"))
-        if image.width * image.height > MAX_PIXELS:
+        if image.width * image.height > max_pixels:
             raise Image.DecompressionBombError
         image.thumbnail((_LONGEST, _LONGEST))
         if not image.has_transparency_data:
@@ -51,7 +51,10 @@ def _grey(picture: bytes) -> Image.Image:
         # A code saved with a clear background is black on black once its alpha is dropped.
         return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("L")
     except Image.DecompressionBombError:
-        raise ValueError(t("This picture has more than 120 megapixels.", "图片超过了 1.2 亿像素。")) from None
+        millions = max_pixels // 1_000_000
+        raise ValueError(
+            t(f"This picture has more than {millions} megapixels.", f"图片超过了 {millions * 100} 万像素。")
+        ) from None
     except (OSError, SyntaxError, ValueError):
         raise ValueError(
             t("This is not a PNG, JPEG, WebP or GIF picture.", "这不是 PNG、JPEG、WebP 或 GIF 图片。")

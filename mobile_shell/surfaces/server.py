@@ -31,7 +31,7 @@ _POLICY = "frame-ancestors {}; script-src 'self' 'unsafe-inline' 'unsafe-eval' b
 # Flet's own. The first blocks ordinary frames, the second cuts a login pop-up off from its opener.
 _UNWANTED = ("Cross-Origin-Embedder-Policy", "Cross-Origin-Opener-Policy", "Access-Control-Allow-Origin")
 # Windows' registry may name other types for these, and with "nosniff" a browser would then refuse the files.
-_TYPES = {
+TYPES = {
     ".css": "text/css",
     ".html": "text/html",
     ".js": "text/javascript",
@@ -79,7 +79,7 @@ class UiServer:
         files: Mapping[str, Path],
         assets_dir: Path | str | None,
     ) -> AsyncIterator[None]:
-        for suffix, media_type in _TYPES.items():
+        for suffix, media_type in TYPES.items():
             mimetypes.add_type(media_type, suffix)
         assets = str(assets_dir) if assets_dir else None
         ui: ASGIApp = flet_web.fastapi.app(main, assets_dir=assets, app_name="Pagewire", no_cdn=True)

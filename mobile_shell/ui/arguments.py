@@ -7,8 +7,8 @@ import flet as ft
 
 from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.argument_lines import Json, Line, lines, parts, preview_lines
+from mobile_shell.ui.base_window import BaseWindow
 from mobile_shell.ui.components import component
-from mobile_shell.ui.window import Window
 from mobile_shell.visible import composed, legible, pieces, spell
 from mobile_shell.words import t
 from pagewire.backend import Preview
@@ -22,13 +22,13 @@ _ASIDE = ft.TextStyle(color=theme.MUTED)
 
 
 @component
-def Arguments(window: Window, values: Json, schema: Json | None = None, unlisted: Json | None = None) -> ft.Control:
+def Arguments(window: BaseWindow, values: Json, schema: Json | None = None, unlisted: Json | None = None) -> ft.Control:
     """All that a call sends, under the labels of its input `schema`. `unlisted` is what a form sends besides."""
     return _use_parts(parts(lines(values, schema, unlisted)))
 
 
 @component
-def FormPreview(window: Window, preview: Preview, arguments: ft.Control, folded: bool) -> ft.Control:
+def FormPreview(window: BaseWindow, preview: Preview, arguments: ft.Control, folded: bool) -> ft.Control:
     """The form that a call would send, above its `arguments`. Those are `folded` if it is all that is sent."""
     shown, set_shown = ft.use_state(not folded)
     show = widgets.button(

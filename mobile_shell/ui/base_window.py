@@ -46,6 +46,9 @@ class Dialog:
 class BaseWindow:
     """All that dialogs and chat's components need of a window. It draws nothing."""
 
+    max_pixels: int | None = None
+    """Of a picture to scan, where memory is shared with other people."""
+
     def __init__(self, page: ft.Page, redraws: Redraws) -> None:
         self.page, self.redraws, self.use_model = page, redraws, redraws.use_model
         self.width, self.height = page.width or 0, page.height or 0

@@ -9,8 +9,8 @@ from typing import Any, Concatenate, Generic, NamedTuple, ParamSpec, TypeVar, ca
 import flet as ft
 
 from mobile_shell.ui import theme, widgets
+from mobile_shell.ui.base_window import BaseWindow
 from mobile_shell.ui.redraws import use_rerender
-from mobile_shell.ui.window import Window
 from mobile_shell.words import language, t
 from pagewire.wire.tokens import random_id
 
@@ -18,11 +18,12 @@ logger = logging.getLogger("pagewire")
 
 P = ParamSpec("P")
 T = TypeVar("T")
+W = TypeVar("W", bound=BaseWindow)
 
 
 def component(
-    draw: Callable[Concatenate[Window, P], ft.Control | None],
-) -> Callable[Concatenate[Window, P], ft.Control]:
+    draw: Callable[Concatenate[W, P], ft.Control | None],
+) -> Callable[Concatenate[W, P], ft.Control]:
     """A Flet component that renders again only when its arguments, its hooks, the language or the layout change.
 
     Flet matches the controls of a render with those of the last by key, and a matched control keeps its press, focus
@@ -31,7 +32,7 @@ def component(
     takes_key = "key" in inspect.signature(draw).parameters
 
     @functools.wraps(draw)
-    def render(window: Window, /, *args: P.args, **kwargs: P.kwargs) -> ft.Control:
+    def render(window: W, /, *args: P.args, **kwargs: P.kwargs) -> ft.Control:
         window.use_model(lambda: (language(), window.wide))
         instance = ft.use_memo(random_id, [])
         if takes_key:
@@ -50,7 +51,7 @@ def component(
     memoized = ft.memo(ft.component(render))  # type: ignore[no-untyped-call]
 
     @functools.wraps(draw)
-    def place(window: Window, /, *args: P.args, **kwargs: P.kwargs) -> ft.Control:
+    def place(window: W, /, *args: P.args, **kwargs: P.kwargs) -> ft.Control:
         own = {"own_key": kwargs["key"]} if takes_key else {"key": draw.__name__}
         return cast(ft.Control, memoized(window, *args, **kwargs, **own))
 

@@ -2,33 +2,34 @@
 
 import functools
 from collections.abc import Callable
-from typing import Concatenate, ParamSpec
+from typing import Concatenate, ParamSpec, TypeVar
 
 import flet as ft
 
 from mobile_shell.ui import theme, widgets
+from mobile_shell.ui.base_window import BaseWindow, Dialog, Sheet
 from mobile_shell.ui.components import component, use_height
-from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.ui.workarounds.autofocus import focus_within
 from mobile_shell.words import legible, t
 
 P = ParamSpec("P")
+W = TypeVar("W", bound=BaseWindow)
 
 _MARGIN = 8
 
 
-def opens_dialog(draw: Callable[Concatenate[Window, Dialog, P], Sheet]) -> Callable[Concatenate[Window, P], Dialog]:
+def opens_dialog(draw: Callable[Concatenate[W, Dialog, P], Sheet]) -> Callable[Concatenate[W, P], Dialog]:
     """Turns a function that draws a dialog, with hooks if it likes, into one that opens it."""
 
     @functools.wraps(draw)
-    def show(window: Window, /, *args: P.args, **kwargs: P.kwargs) -> Dialog:
+    def show(window: W, /, *args: P.args, **kwargs: P.kwargs) -> Dialog:
         return window.show_dialog(lambda dialog: draw(window, dialog, *args, **kwargs), subject=(draw, args, kwargs))
 
     return show
 
 
 @component
-def Dialogs(window: Window) -> ft.Control:
+def Dialogs(window: BaseWindow) -> ft.Control:
     """The open dialogs. Only the top one shows, and the others keep what was typed in them."""
     dialogs = window.use_model(lambda: window.dialogs)
     views = [_DialogView(window, dialog, dialog is dialogs[-1], key=dialog.key) for dialog in dialogs]
@@ -37,7 +38,7 @@ def Dialogs(window: Window) -> ft.Control:
 
 
 @component
-def _DialogView(window: Window, dialog: Dialog, on_top: bool, *, key: str) -> ft.Control:
+def _DialogView(window: BaseWindow, dialog: Dialog, on_top: bool, *, key: str) -> ft.Control:
     """A sheet on a phone, and a card on a desktop."""
     listener = ft.use_memo(ft.Ref[ft.KeyboardListener], [])
 
@@ -117,7 +118,7 @@ def _card(content: ft.Control | None, *, top: bool = True, bottom: bool = True) 
 
 
 @component
-def Toast(window: Window) -> ft.Control | None:
+def Toast(window: BaseWindow) -> ft.Control | None:
     """A brief message at the top of the window, or else what the user waits for."""
     text, job = window.use_model(lambda: (window.toast_text, next(iter(window.slow_jobs), "")))
     if not (text or job):

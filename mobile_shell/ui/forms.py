@@ -7,13 +7,13 @@ from typing import Any, Literal
 import flet as ft
 
 from mobile_shell.ui import widgets
-from mobile_shell.ui.window import Dialog, Sheet, Window
+from mobile_shell.ui.base_window import BaseWindow, Dialog, Sheet
 from mobile_shell.words import local, t
 from pagewire.link import RelayError
 
 
 def use_form(
-    window: Window,
+    window: BaseWindow,
     dialog: Dialog,
     title: str,
     *content: ft.Control | None,

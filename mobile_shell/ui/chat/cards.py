@@ -12,13 +12,13 @@ from mobile_shell.chat.results import clip
 from mobile_shell.ui import theme, widgets
 from mobile_shell.ui.argument_lines import summary
 from mobile_shell.ui.arguments import Arguments, FormPreview
+from mobile_shell.ui.base_window import BaseWindow
 from mobile_shell.ui.chat.layout import actions, card
 from mobile_shell.ui.chat.result_parts import draw_part
 from mobile_shell.ui.chat.rows import thinking
 from mobile_shell.ui.chat.state import Chat
 from mobile_shell.ui.components import component
 from mobile_shell.ui.labels import as_user
-from mobile_shell.ui.window import Window
 from mobile_shell.words import local, t
 
 _STATE_ICONS = {
@@ -33,7 +33,7 @@ _ICON_SIZE = 32
 
 
 def use_call(
-    window: Window, chat: Chat, conversation: ChatThread, index: int, call: ToolCall, on_resize: Callable[[], None]
+    window: BaseWindow, chat: Chat, conversation: ChatThread, index: int, call: ToolCall, on_resize: Callable[[], None]
 ) -> ft.Control | None:
     """What the call at `index` shows, which may be nothing."""
     unfolded, set_unfolded = ft.use_state(False)
@@ -62,7 +62,7 @@ def use_call(
 
 @component
 def _CallCard(
-    window: Window, chat: Chat, conversation: ChatThread, call: ToolCall, on_resize: Callable[[], None], *, key: str
+    window: BaseWindow, chat: Chat, conversation: ChatThread, call: ToolCall, on_resize: Callable[[], None], *, key: str
 ) -> ft.Control:
     """A call's state, arguments and result. `on_resize` is called after it changed."""
     whole, set_whole = ft.use_state(False)

@@ -5,33 +5,34 @@ from functools import partial
 import flet as ft
 
 from mobile_shell.ui import theme, widgets
+from mobile_shell.ui.base_window import BaseWindow
 from mobile_shell.ui.chat.layout import centred
 from mobile_shell.ui.chat.pickers import pick_attachment
 from mobile_shell.ui.chat.rows import attachment_chip
 from mobile_shell.ui.chat.state import Chat
 from mobile_shell.ui.components import component, use_draft
-from mobile_shell.ui.window import Window
-from mobile_shell.words import t
+from mobile_shell.words import local, t
 
 
 @component
-def Composer(window: Window, chat: Chat) -> ft.Control:
+def Composer(window: BaseWindow, chat: Chat) -> ft.Control:
     """The message, its attachments, and the button that sends it or stops the agent."""
     host, message = chat.host, use_draft()
     attach = ft.use_memo(ft.Ref[ft.IconButton], [])
-    ready, busy, armed, has_model, attached = chat.use_model(
+    ready, busy, armed, has_model, attached, refusal = chat.use_model(
         lambda: (
-            host.can_send and bool(message.text.strip() or host.attached),
+            host.can_send and not host.refusal(message.text) and bool(message.text.strip() or host.attached),
             host.busy,
             host.swapping.over,
             bool(host.endpoint),
             [*host.attached],
+            host.refusal(message.text),
         )
     )
 
     async def send() -> None:
         text = message.text
-        if host.can_send and (text.strip() or host.attached):
+        if host.can_send and not host.refusal(text) and (text.strip() or host.attached):
             message.replace("")
             await host.send(text)
         if window.wide:
@@ -94,4 +95,7 @@ def Composer(window: Window, chat: Chat) -> ft.Control:
     chips = widgets.row(
         *(attachment_chip(each, partial(host.detach, each)) for each in attached), spacing=6, run_spacing=6, wrap=True
     )
-    return centred(widgets.column(chips if attached else None, field, spacing=6), padding=ft.Padding(12, 2, 12, 12))
+    limit = ft.Semantics(content=widgets.notice(local(refusal)), live_region=True) if refusal else None
+    return centred(
+        widgets.column(limit, chips if attached else None, field, spacing=6), padding=ft.Padding(12, 2, 12, 12)
+    )

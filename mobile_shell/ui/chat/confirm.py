@@ -8,12 +8,12 @@ import flet as ft
 from mobile_shell.chat.host import Host
 from mobile_shell.model.settling import Settling
 from mobile_shell.ui import widgets
+from mobile_shell.ui.base_window import BaseWindow, Dialog, Sheet
 from mobile_shell.ui.forms import use_form
-from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import t
 
 
-def confirm(window: Window, title: str, text: str, verb: str, action: widgets.Action) -> None:
+def confirm(window: BaseWindow, title: str, text: str, verb: str, action: widgets.Action) -> None:
     """A double tap does not answer it, and opens it once although each render makes another `action`."""
     opening = Settling(window.redraws.request_now)
     opening.begin()
@@ -28,7 +28,7 @@ def confirm(window: Window, title: str, text: str, verb: str, action: widgets.Ac
     window.show_dialog(draw, subject=(title, text))
 
 
-async def leave_chat(window: Window, host: Host, leave: Callable[[], Awaitable[None]]) -> None:
+async def leave_chat(window: BaseWindow, host: Host, leave: Callable[[], Awaitable[None]]) -> None:
     """Leaving stops the agent, so it asks first while that is at work."""
     if host.mid_task:
         title = t("Stop and leave this chat?", "停止并离开此对话？")

@@ -8,13 +8,13 @@ import flet as ft
 from mobile_shell.chat.conversation import ChatThread
 from mobile_shell.chat.entries import Entry, Notice, QuestionEntry, Reply, ToolCall, UserMessage
 from mobile_shell.ui import theme, widgets
+from mobile_shell.ui.base_window import BaseWindow
 from mobile_shell.ui.chat.cards import use_call
 from mobile_shell.ui.chat.layout import centred
 from mobile_shell.ui.chat.questions import use_question_card
 from mobile_shell.ui.chat.rows import use_notice, use_reply, user_message
 from mobile_shell.ui.chat.state import Chat
 from mobile_shell.ui.components import component
-from mobile_shell.ui.window import Window
 from mobile_shell.ui.workarounds.scrolling import SETTLE, resume_auto_scroll, return_to, reveal, scroll_key
 from mobile_shell.words import t
 
@@ -100,7 +100,7 @@ class _Scrolling:
 
 
 @component
-def Feed(window: Window, chat: Chat, conversation: ChatThread, *, key: str) -> ft.Control:
+def Feed(window: BaseWindow, chat: Chat, conversation: ChatThread, *, key: str) -> ft.Control:
     """The newest entries, and earlier ones on request."""
     count, turns = chat.use_model(lambda: (len(conversation.entries), chat.host.turns))
     # It is the window's and not a hook's, which would start over whenever the feed is mounted again.
@@ -143,7 +143,7 @@ def Feed(window: Window, chat: Chat, conversation: ChatThread, *, key: str) -> f
 
 
 @component
-def _ToEnd(window: Window, chat: Chat, scrolling: _Scrolling) -> ft.Control | None:
+def _ToEnd(window: BaseWindow, chat: Chat, scrolling: _Scrolling) -> ft.Control | None:
     """The button that shows while the end is out of sight."""
     if not chat.use_model(lambda: scrolling.far_from_end):
         return None
@@ -153,7 +153,7 @@ def _ToEnd(window: Window, chat: Chat, scrolling: _Scrolling) -> ft.Control | No
 
 @component
 def _EntryRow(
-    window: Window, chat: Chat, conversation: ChatThread, index: int, scrolling: _Scrolling, *, key: str
+    window: BaseWindow, chat: Chat, conversation: ChatThread, index: int, scrolling: _Scrolling, *, key: str
 ) -> ft.Control:
     """It is in the list even while it shows nothing, because a lazy list builds anew every row that changes place."""
     entry = conversation.entries[index]

@@ -4,8 +4,8 @@ import flet as ft
 
 from mobile_shell.chat.markdown import web_host
 from mobile_shell.ui import widgets
+from mobile_shell.ui.base_window import BaseWindow, Dialog, Sheet
 from mobile_shell.ui.dialogs import opens_dialog
-from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import t
 
 
@@ -16,7 +16,7 @@ def link_details(url: str) -> ft.Control:
 
 
 @opens_dialog
-def offer_link(window: Window, dialog: Dialog, url: str) -> Sheet:
+def offer_link(window: BaseWindow, dialog: Dialog, url: str) -> Sheet:
     """A link's words can say anything, so the user sees where it leads before it opens."""
 
     async def copy() -> None:

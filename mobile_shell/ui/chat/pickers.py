@@ -12,6 +12,7 @@ from mobile_shell.chat.host import Host
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.sources import Source
 from mobile_shell.ui import theme, widgets
+from mobile_shell.ui.base_window import BaseWindow, Dialog, Sheet
 from mobile_shell.ui.chat.confirm import confirm, leave_chat, unfinished_work
 from mobile_shell.ui.chat.form import use_schema_form
 from mobile_shell.ui.chat.waiting import wait_for, while_open
@@ -19,7 +20,6 @@ from mobile_shell.ui.components import use_draft
 from mobile_shell.ui.dialogs import opens_dialog
 from mobile_shell.ui.forms import use_form
 from mobile_shell.ui.redraws import use_rerender
-from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import local, t
 
 _MOST = 40
@@ -47,7 +47,7 @@ def _more(left: int) -> ft.Control | None:
 
 
 @opens_dialog
-def pick_chat(window: Window, dialog: Dialog, host: Host) -> Sheet:
+def pick_chat(window: BaseWindow, dialog: Dialog, host: Host) -> Sheet:
     """Lists past chats, to open or delete."""
     wanted, search = _use_search()
     # Listing them reads the disk, so it is not done at each redraw.
@@ -82,7 +82,7 @@ def pick_chat(window: Window, dialog: Dialog, host: Host) -> Sheet:
 
 
 @opens_dialog
-def pick_attachment(window: Window, dialog: Dialog, host: Host) -> Sheet:
+def pick_attachment(window: BaseWindow, dialog: Dialog, host: Host) -> Sheet:
     """Lists each source's resources and prompts."""
     wanted, search = _use_search()
     on_offer, set_on_offer = ft.use_state(cast(list[attachments.Listing] | None, None))
@@ -120,7 +120,7 @@ def pick_attachment(window: Window, dialog: Dialog, host: Host) -> Sheet:
 
 @opens_dialog
 def _fill_blanks(
-    window: Window, dialog: Dialog, host: Host, source: Source, offer: attachments.Offer, schema: dict[str, Any]
+    window: BaseWindow, dialog: Dialog, host: Host, source: Source, offer: attachments.Offer, schema: dict[str, Any]
 ) -> Sheet:
     """Asks for a prompt's arguments, or a resource template's."""
     form = use_schema_form(schema)

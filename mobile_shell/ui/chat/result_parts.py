@@ -8,15 +8,15 @@ from mobile_shell.chat.entries import Facts, LinkPart, Part, Picture, Table, Tex
 from mobile_shell.chat.forms import label
 from mobile_shell.chat.results import clip
 from mobile_shell.ui import theme, widgets
+from mobile_shell.ui.base_window import BaseWindow
 from mobile_shell.ui.chat.layout import facts, sideways
 from mobile_shell.ui.chat.links import offer_link
-from mobile_shell.ui.window import Window
 from mobile_shell.words import local, t
 
 _FEW_ROWS = 5
 
 
-def draw_part(window: Window, part: Part, *, whole: bool) -> ft.Control:
+def draw_part(window: BaseWindow, part: Part, *, whole: bool) -> ft.Control:
     match part:
         case Picture():
             return picture(part)

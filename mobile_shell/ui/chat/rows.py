@@ -9,11 +9,11 @@ from mobile_shell.chat.conversation import ChatThread
 from mobile_shell.chat.entries import Attachment, Notice, Reply, ToolCall, UserMessage
 from mobile_shell.chat.markdown import Block, TableBlock, blocks
 from mobile_shell.ui import theme, widgets
+from mobile_shell.ui.base_window import BaseWindow
 from mobile_shell.ui.chat.layout import progress, sideways
 from mobile_shell.ui.chat.links import offer_link
 from mobile_shell.ui.chat.state import Chat
 from mobile_shell.ui.components import component
-from mobile_shell.ui.window import Window
 from mobile_shell.words import local, t
 
 _MARKUP = re.compile(r"[*_`~\[\\&<]|://")
@@ -54,7 +54,7 @@ def thinking(wait: int = 0) -> ft.Control:
     return ft.Container(progress(busy if wait else t("Thinking…", "思考中…")), padding=ft.Padding(4, 6, 0, 6))
 
 
-def use_reply(window: Window, chat: Chat, conversation: ChatThread, index: int, reply: Reply) -> ft.Control | None:
+def use_reply(window: BaseWindow, chat: Chat, conversation: ChatThread, index: int, reply: Reply) -> ft.Control | None:
     """The model's text as Markdown, or a spinner until it starts."""
     host = chat.host
 
@@ -85,7 +85,7 @@ def use_reply(window: Window, chat: Chat, conversation: ChatThread, index: int, 
 
 
 @component
-def _BlockView(window: Window, block: Block | TableBlock, *, key: str) -> ft.Control:
+def _BlockView(window: BaseWindow, block: Block | TableBlock, *, key: str) -> ft.Control:
     """As an answer grows, only its last block renders and crosses to the screen."""
     if isinstance(block, TableBlock):
         return _table(window, block)
@@ -98,7 +98,7 @@ def _BlockView(window: Window, block: Block | TableBlock, *, key: str) -> ft.Con
     return ft.Container(inside, bgcolor=theme.WELL, border_radius=12)
 
 
-def _markdown(window: Window, text: str, size: int) -> ft.Control:
+def _markdown(window: BaseWindow, text: str, size: int) -> ft.Control:
     return ft.Markdown(
         text,
         extension_set=ft.MarkdownExtensionSet.GITHUB_FLAVORED,
@@ -108,7 +108,7 @@ def _markdown(window: Window, text: str, size: int) -> ft.Control:
     )
 
 
-def _table(window: Window, table: TableBlock) -> ft.Control:
+def _table(window: BaseWindow, table: TableBlock) -> ft.Control:
     """Each column is as wide as its cells, and only a long cell wraps."""
 
     def cell(text: str, weight: ft.FontWeight | None = None) -> ft.Control:

@@ -5,15 +5,15 @@ import asyncio
 import flet as ft
 import flet_camera as fc
 
-from mobile_shell.chat.scanning import read_qr
+from mobile_shell.chat.scanning import MAX_PIXELS, read_qr
 from mobile_shell.ui import theme, widgets
-from mobile_shell.ui.window import Dialog, Sheet, Window
+from mobile_shell.ui.base_window import BaseWindow, Dialog, Sheet
 from mobile_shell.words import t
 
 _PAUSE = 0.3
 
 
-async def scan(window: Window) -> str | None:
+async def scan(window: BaseWindow) -> str | None:
     """The text of a QR code, or None if the user closes the dialog."""
     scanner = _Scanner(window)
     await scanner.dialog.closed.wait()
@@ -23,10 +23,9 @@ async def scan(window: Window) -> str | None:
 class _Scanner:
     """One scan: its dialog, the camera while that is open, and what was found."""
 
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: BaseWindow) -> None:
         self.found: str | None = None
-        self._window, page = window, window.page
-        self._filming = page.web or page.platform in (ft.PagePlatform.ANDROID, ft.PagePlatform.IOS)
+        self._window, self._filming = window, window.can_film
         self._notice: tuple[str, ft.ColorValue] | None = None
         self._camera = ft.Ref[fc.Camera]()
         self._frames: asyncio.Queue[bytes] = asyncio.Queue(1)
@@ -38,6 +37,8 @@ class _Scanner:
         # Flet cancels the task when it runs the clean-up. Taking the camera off the page turns it off.
         ft.use_effect(self._watch, [], cleanup=lambda: None)
         view, words = None, t("Choose a photo or a screenshot of the code.", "请选择二维码的照片或截图。")
+        if self._window.page.web and not self._window.can_film:
+            words = t("Take a photo of the code, or choose one that you have.", "请拍下二维码，或选择已有的图片。")
         if filming:
             camera = fc.Camera(on_stream_image=self._take_frame, ref=self._camera)
             view = ft.Container(
@@ -47,6 +48,9 @@ class _Scanner:
         note = widgets.notice(notice[0], color=notice[1]) if notice else widgets.muted(words, 14)
         choose = widgets.button(t("Choose a picture", "选择图片"), self._choose, icon=ft.Icons.IMAGE_OUTLINED)
         return Sheet(t("Scan a QR code", "扫描二维码"), widgets.column(view, note), [choose])
+
+    async def _read(self, picture: bytes) -> list[str]:
+        return await asyncio.to_thread(read_qr, picture, max_pixels=self._window.max_pixels or MAX_PIXELS)
 
     def _end(self, text: str) -> None:
         if not self.dialog.closed.is_set():
@@ -83,7 +87,7 @@ class _Scanner:
                 await self._live_camera.start_image_stream()
             while True:
                 frame = await (self._frames.get() if streams else self._live_camera.take_picture())
-                if len(texts := await asyncio.to_thread(read_qr, frame)) == 1:
+                if len(texts := await self._read(frame)) == 1:
                     self._end(texts[0])
                     return
                 await asyncio.sleep(_PAUSE)
@@ -97,12 +101,15 @@ class _Scanner:
             )
 
     async def _choose(self) -> None:
-        files = await self._picker.pick_files(file_type=ft.FilePickerFileType.IMAGE, with_data=True)
+        # A phone hands over a new photo well after the page is back in front.
+        files = await self._picker.pick_files(
+            file_type=ft.FilePickerFileType.IMAGE, with_data=True, cancel_upload_on_window_blur=False
+        )
         if not files:
             return
         self._say(t("Reading the picture…", "正在识别图片…"), theme.MUTED)
         try:
-            texts = set(await asyncio.to_thread(read_qr, files[0].bytes or b""))
+            texts = set(await self._read(files[0].bytes or b""))
         except ValueError as mistake:
             self._say(str(mistake), theme.BAD)
             return

@@ -11,14 +11,11 @@ from mobile_shell.chat.names import Names
 from mobile_shell.chat.results import clip
 from mobile_shell.shell import Shell
 from mobile_shell.ui import theme, widgets
-from mobile_shell.ui.chat import adding, sources
-from mobile_shell.ui.chat.composer import Composer
-from mobile_shell.ui.chat.confirm import leave_chat
-from mobile_shell.ui.chat.feed import Feed
-from mobile_shell.ui.chat.layout import centred
+from mobile_shell.ui.chat import adding
 from mobile_shell.ui.chat.pickers import pick_chat
 from mobile_shell.ui.chat.settings import choose_model
 from mobile_shell.ui.chat.state import Chat
+from mobile_shell.ui.chat.view import chat_view, header, new_chat_button
 from mobile_shell.ui.components import component
 from mobile_shell.ui.window import Window
 from mobile_shell.words import local, t
@@ -46,8 +43,7 @@ class ChatScreen:
 
     def draw(self) -> ft.Control:
         window, chat = self._window, self._chat
-        middle = ft.Container(_Body(window, chat), expand=True, alignment=ft.Alignment.CENTER)
-        return widgets.column(_Header(window, chat), middle, Composer(window, chat), spacing=0, tight=False)
+        return chat_view(window, chat, _Header(window, chat), _welcome)
 
     def refresh_sources(self) -> None:
         """Sources are asked now and before each step, and never polled: on Lambda each request costs money."""
@@ -97,51 +93,13 @@ def _Header(window: Window, chat: Chat) -> ft.Control:
         expand_loose=True,
     )
     model = widgets.row(words, ft.Icon(ft.Icons.EXPAND_MORE_ROUNDED, size=18, color=theme.MUTED), spacing=2, tight=True)
-    head = widgets.row(
-        ft.Container(
-            widgets.pressable(ft.Container(model, padding=ft.Padding(4, 0, 2, 0)), lambda: choose_model(window, host)),
-            expand=True,
-            alignment=ft.Alignment.CENTER_LEFT,
-        ),
-        widgets.icon_button(
-            ft.Icons.QR_CODE_SCANNER_ROUNDED,
-            t("Scan a QR code", "扫描二维码"),
-            lambda: adding.add_by_scan(window, host),
-        ),
-        widgets.icon_button(
-            ft.Icons.ADD_LINK_ROUNDED, t("Add an app", "添加应用"), lambda: adding.add_by_text(window, host)
-        ),
-        widgets.icon_button(ft.Icons.HISTORY_ROUNDED, t("Past chats", "历史对话"), lambda: pick_chat(window, host)),
-        widgets.icon_button(
-            ft.Icons.ADD_COMMENT_OUTLINED,
-            t("New chat", "新对话"),
-            lambda: leave_chat(window, host, lambda: host.open(None)),
-        ),
-        spacing=0,
-    )
-    problem = widgets.notice(local(trouble)) if trouble else None
-    inside = widgets.column(head, sources.SourceChips(window, chat), problem, spacing=2)
-    return ft.Container(
-        centred(inside),
-        padding=ft.Padding(12, 2, 6, 8),
-        border=ft.Border.only(bottom=ft.BorderSide(1, theme.LINE)),
-    )
+    title = widgets.pressable(ft.Container(model, padding=ft.Padding(4, 0, 2, 0)), lambda: choose_model(window, host))
+    past = widgets.icon_button(ft.Icons.HISTORY_ROUNDED, t("Past chats", "历史对话"), lambda: pick_chat(window, host))
+    return header(window, chat, title, past, new_chat_button(window, host), problem=trouble)
 
 
-@component
-def _Body(window: Window, chat: Chat) -> ft.Control:
-    """The conversation or, while that is empty, how to start."""
-    host = chat.host
-    conversation, has_model = chat.use_model(
-        lambda: (host.conversation if host.conversation.entries else None, bool(host.endpoint))
-    )
-    if conversation:
-        return Feed(window, chat, conversation, key=str(id(conversation)))
-    return ft.Container(ft.ListView([_welcome(window, host, has_model)]), height=380)
-
-
-def _welcome(window: Window, host: Host, has_model: bool) -> ft.Control:
-    if not has_model:
+def _welcome(window: Window, host: Host) -> ft.Control:
+    if not host.endpoint:
         return widgets.empty(
             ft.Icons.AUTO_AWESOME_ROUNDED,
             t("Choose a model to start", "先选择一个模型"),

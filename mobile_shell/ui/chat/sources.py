@@ -9,11 +9,11 @@ from mobile_shell.chat.remote import Remote
 from mobile_shell.chat.results import clip
 from mobile_shell.chat.sources import Source
 from mobile_shell.ui import theme, widgets
+from mobile_shell.ui.base_window import BaseWindow, Dialog, Sheet
 from mobile_shell.ui.chat.confirm import confirm, unfinished_work
 from mobile_shell.ui.chat.state import Chat
 from mobile_shell.ui.components import component
 from mobile_shell.ui.dialogs import opens_dialog
-from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import local, t
 
 _PAGE = 50
@@ -30,7 +30,7 @@ def source_status(source: Source) -> tuple[str, ft.ColorValue]:
 
 
 @component
-def SourceChips(window: Window, chat: Chat) -> ft.Control:
+def SourceChips(window: BaseWindow, chat: Chat) -> ft.Control:
     """They wrap, since a mouse cannot scroll a row. Those that would crowd the conversation out are one tap away."""
     listed, room = chat.use_model(lambda: (chat.host.library.sources, 12 if window.chat_wide else 3))
     shown = listed if len(listed) <= room else listed[: room - 1]
@@ -40,18 +40,18 @@ def SourceChips(window: Window, chat: Chat) -> ft.Control:
 
 
 @opens_dialog
-def _show_all(window: Window, dialog: Dialog, chat: Chat) -> Sheet:
+def _show_all(window: BaseWindow, dialog: Dialog, chat: Chat) -> Sheet:
     listed = chat.use_model(lambda: chat.host.library.sources)
     return Sheet(t("All sources", "全部来源"), _chips(window, chat, listed))
 
 
-def _chips(window: Window, chat: Chat, sources: list[Source], last: ft.Control | None = None) -> ft.Control:
+def _chips(window: BaseWindow, chat: Chat, sources: list[Source], last: ft.Control | None = None) -> ft.Control:
     chips = [_SourceChip(window, chat, source, key=str(id(source))) for source in sources]
     return widgets.row(*chips, last, spacing=6, run_spacing=6, wrap=True)
 
 
 @component
-def _SourceChip(window: Window, chat: Chat, source: Source, *, key: str) -> ft.Control:
+def _SourceChip(window: BaseWindow, chat: Chat, source: Source, *, key: str) -> ft.Control:
     """A source's name and status. It opens the source's tools."""
     name, (word, color) = chat.use_model(lambda: (source.name, source_status(source)))
     dot = ft.Container(width=8, height=8, bgcolor=color, border_radius=4)
@@ -73,7 +73,7 @@ def _chip(on_click: widgets.Action, *content: ft.Control) -> ft.Control:
 
 
 @opens_dialog
-def _show_source(window: Window, dialog: Dialog, chat: Chat, source: Source) -> Sheet:
+def _show_source(window: BaseWindow, dialog: Dialog, chat: Chat, source: Source) -> Sheet:
     """A source's status and tools."""
     library = chat.host.library
     limit, set_limit = ft.use_state(_PAGE)
@@ -111,15 +111,16 @@ def _show_source(window: Window, dialog: Dialog, chat: Chat, source: Source) -> 
         if len(tools) > limit
         else None,
     )
+    removable = isinstance(source, Remote) and len(library.sources) > 1
     buttons = (
-        widgets.button(t("Remove", "移除"), ask_to_remove, "danger") if isinstance(source, Remote) else None,
+        widgets.button(t("Remove", "移除"), ask_to_remove, "danger") if removable else None,
         widgets.button(t("Refresh", "刷新"), refresh, "plain"),
     )
     return Sheet(source.name, content, buttons)
 
 
 @component
-def _ToolRow(window: Window, chat: Chat, tool: Tool, *, key: str) -> ft.Control:
+def _ToolRow(window: BaseWindow, chat: Chat, tool: Tool, *, key: str) -> ft.Control:
     """A tool, to run by hand or to switch off."""
     host, library = chat.host, chat.host.library
     on, always, busy = chat.use_model(lambda: (tool.on, tool.definition.name in tool.source.choices.always, host.busy))

@@ -5,8 +5,8 @@ from collections.abc import Coroutine
 from typing import Any
 
 from mobile_shell.ui import widgets
+from mobile_shell.ui.base_window import BaseWindow, Dialog, Sheet
 from mobile_shell.ui.chat.layout import progress
-from mobile_shell.ui.window import Dialog, Sheet, Window
 from mobile_shell.words import t
 
 
@@ -22,7 +22,7 @@ async def while_open(dialog: Dialog, work: Coroutine[Any, Any, None]) -> None:
         working.result()
 
 
-async def wait_for(window: Window, title: str, work: Coroutine[Any, Any, None]) -> None:
+async def wait_for(window: BaseWindow, title: str, work: Coroutine[Any, Any, None]) -> None:
     """With a dialog of its own."""
 
     def draw(dialog: Dialog) -> Sheet:

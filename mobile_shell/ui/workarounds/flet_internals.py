@@ -43,3 +43,22 @@ def shorten_message_reprs() -> None:
     """Flet formats each message for its debug log even when that is off, which is half the cost of a large render."""
     message: Any = Message
     message.__repr__ = lambda self: f"Message({self.action})"
+
+
+def hide_tracebacks(page: ft.Page) -> None:
+    """Flet shows the browser the traceback of a handler that raised. It logs that too."""
+    session: Any = page.session
+    session.error = partial(_send_error, session)
+
+
+def _send_error(session: Any, traceback: str) -> None:
+    type(session).error(session, "Something went wrong in Pagewire. Reload the page.")
+
+
+def web_sessions(manager: Any, page_name: str) -> dict[str, ft.Page]:
+    """The pages of the sessions whose sockets had the path /`page_name`/ws, by the key that `manager` deletes them by.
+
+    Flet itself deletes a session only some time after its socket has closed.
+    """
+    sessions = manager._FletAppManager__sessions
+    return {key: session.page for key, session in sessions.items() if key.startswith(f"{page_name}_")}
