@@ -5,6 +5,7 @@ import { setupView } from "../badge/setup.ts";
 import { visible } from "../badge/visible.ts";
 import { accessNames, dateAndTime, say } from "../badge/words.ts";
 import { recall, store } from "../storage.ts";
+import { chatAddress, chatButton } from "./chat.ts";
 import { type About, describe } from "./describe.ts";
 import { redeem } from "./redeem.ts";
 
@@ -18,7 +19,7 @@ function show(title: string, ...content: Node[]): void {
   heading.focus();
 }
 
-function showShare(token: string, about?: About): void {
+function showShare(token: string, about?: About, chat?: string): void {
   const url = new URL(`./${token}/mcp`, location.href).href;
   const site = about?.origin?.replace(/^https?:\/\//, "");
   const name = visible(about?.name ?? site ?? "");
@@ -46,9 +47,10 @@ function showShare(token: string, about?: About): void {
         : say("A link to a shared app", "共享应用的链接"),
     element("dl", {}, ...facts),
     element("p", { class: "warn" }, about?.online ? "" : about ? offline : unchecked),
+    ...(chat ? [chatButton(chat, token)] : []),
     element(
       "a",
-      { class: "main", href: `pagewire://chat?url=${encodeURIComponent(url)}` },
+      { class: chat ? "other" : "main", href: `pagewire://chat?url=${encodeURIComponent(url)}` },
       say("Open in the Pagewire app", "在 Pagewire 应用中打开"),
     ),
     element("h2", {}, say("Or add it to your own agent", "或添加到你自己的智能体")),
@@ -77,9 +79,9 @@ async function openShare(token: string): Promise<void> {
   keep(token);
   opening = token;
   show(say("Checking the link…", "正在核实链接…"));
-  const about = await describe(token);
+  const [about, chat] = await Promise.all([describe(token), chatAddress()]);
   if (opening !== token) return;
-  if (about !== "ended") return showShare(token, about);
+  if (about !== "ended") return showShare(token, about, chat);
   show(
     say("This share has ended", "此共享已结束"),
     note(

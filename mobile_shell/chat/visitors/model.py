@@ -1,0 +1,56 @@
+"""The company's model, as one visitor's message may use it."""
+
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from mobile_shell.chat.endpoints import Endpoint
+from mobile_shell.chat.model import Model, ModelFailed, PartialReply
+from mobile_shell.chat.visitors.limits import Limits
+from pagewire.wire.exact import stringify
+from pagewire.wire.jsonrpc import Message
+from pagewire.wording import Text
+
+logger = logging.getLogger("pagewire")
+
+Pay = Callable[[str | None], Awaitable[str]]
+"""Given the token that has paid for this message, if any, it returns the one that pays. Raises ModelFailed."""
+
+
+class MeteredModel(Model):
+    """The host makes one for each turn, retry and request of an app's. Its first answer costs one message."""
+
+    def __init__(self, endpoint: Endpoint, limits: Limits, pay: Pay) -> None:
+        super().__init__(endpoint)
+        self._limits, self._pay = limits, pay
+        self._payer: str | None = None
+
+    async def answer(
+        self,
+        messages: Sequence[Message],
+        tools: Sequence[Message] = (),
+        on_change: Callable[[PartialReply], object] = lambda draft: None,
+        **options: Any,
+    ) -> PartialReply:
+        if len(stringify([*messages, *tools])) > self._limits.request_length:
+            raise ModelFailed(
+                Text(
+                    "This chat is too long for the model. Start a new one, or switch some tools off.",
+                    "对话对该模型来说太长了，请开始新对话，或关闭一些工具。",
+                )
+            )
+        self._payer = await self._pay(self._payer)
+        most = self._limits.answer_tokens
+        # Under a chat's id, what the model refused in it would be remembered after the visitor has left.
+        options |= {"chat": "", "max_tokens": max(1, min(options.get("max_tokens") or most, most))}
+        try:
+            return await super().answer(messages, tools, on_change, **options)
+        except ModelFailed as failure:
+            # The provider's own words can quote the key, the account or the conversation, so they go nowhere.
+            logger.warning("The model failed: %s", failure)
+            raise ModelFailed(
+                Text(
+                    "The model could not answer. Retry in a moment. If it goes on, tell whoever runs this chat.",
+                    "模型未能回答，请稍后重试。如果问题持续，请联系此对话服务的管理员。",
+                )
+            ) from None

@@ -1,0 +1,27 @@
+"""The options that name the model of `pagewire chat`, and of the demo's chat."""
+
+import argparse
+import os
+
+from mobile_shell.chat.endpoints import Endpoint
+
+KEY_VARIABLE = "PAGEWIRE_MODEL_KEY"
+"""The key is no option, because every user of a machine can read a command line."""
+
+
+def configure(parser: argparse.ArgumentParser, *, required: bool) -> None:
+    where = f"the chat's OpenAI-compatible endpoint, such as https://api.example.com/v1. Its key is ${KEY_VARIABLE}"
+    parser.add_argument("--model-url", required=required, metavar="URL", help=where)
+    parser.add_argument("--model", required=required, metavar="NAME", help="the model at that endpoint")
+
+
+def endpoint(arguments: argparse.Namespace) -> Endpoint | None:
+    """None if neither option was given. Raises ValueError."""
+    if arguments.model_url is None and arguments.model is None:
+        return None
+    if not (arguments.model_url and (arguments.model or "").strip()):
+        raise ValueError("a model needs both --model-url and --model")
+    try:
+        return Endpoint.typed(arguments.model_url, arguments.model, os.environ.get(KEY_VARIABLE, ""))
+    except ValueError as mistake:
+        raise ValueError(f"check --model-url and ${KEY_VARIABLE}. {mistake}") from None
