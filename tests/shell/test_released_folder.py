@@ -158,6 +158,7 @@ async def refuses_and_changes_nothing(home, name, **options):
 
 async def test_any_file_from_a_newer_release_stops_the_start(home):
     assert {path.stem for path in (RELEASED / "encrypted").glob("*.json")} == set(FILES) - {
+        "company",
         "icons",
         "tools",
         "updates",
