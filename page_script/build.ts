@@ -71,17 +71,20 @@ if (argument === "--package") {
   await save(join(here, "dist"), {
     "index.js": await shielded("package.ts", {
       format: "esm",
-      external: ["*pagewire-engine.js", "*pagewire-portal.js"],
+      external: ["*pagewire-engine.js", "*pagewire-portal.js", "*pagewire-https.js"],
     }),
     "pagewire-portal.js": await shielded("portal/index.ts", { format: "esm" }),
     "pagewire-engine.js": await shielded("adapters/index.ts", { format: "esm" }),
+    "pagewire-https.js": await shielded("https/index.ts", { format: "esm" }),
     LICENSE: await readFile(join(here, "../LICENSE"), "utf8"),
   });
 } else {
   const script: BuildOptions = { format: "iife", minify: true };
   const engine = await shielded("adapters/index.ts", script);
   const portal = await shielded("portal/index.ts", script);
+  const https = await shielded("https/index.ts", script);
   await save(argument, {
+    "pagewire-https.js": https,
     "pagewire-engine.js": engine,
     "pagewire-portal.js": portal,
     "pagewire-recorder.js": await shielded("recorder/index.ts", script),
@@ -90,6 +93,8 @@ if (argument === "--package") {
     "pair.js": await bundle("pair/index.ts", script),
     "loader.js": await bundle("loader.ts", script),
   });
-  const define = { CHUNKS: JSON.stringify({ engine: identityOf(engine), portal: identityOf(portal) }) };
+  const define = {
+    CHUNKS: JSON.stringify({ engine: identityOf(engine), portal: identityOf(portal), https: identityOf(https) }),
+  };
   await save(argument, { "pagewire.js": await shielded("script.ts", script, define) });
 }

@@ -11,6 +11,7 @@ from relay_lambda import aws
 from relay_lambda.front.app import Front
 from relay_lambda.front.directory import Directory
 from relay_lambda.front.dispatcher import Dispatcher
+from relay_lambda.front.link.connection import SocketDialer
 from relay_lambda.front.reply_socket import ReplySocket
 from relay_lambda.server import configure
 
@@ -23,7 +24,8 @@ def _assemble() -> Front:
     directory = Directory(aws.open_store(), ThreadPoolExecutor(8), timeouts, log)
     gateway = aws.ApiGateway(aws.variable("PAGEWIRE_GATEWAY_URL"))
     replies = ReplySocket(aws.variable("PAGEWIRE_SOCKET_URL"), timeouts, log)
-    return Front(settings, Dispatcher(directory, gateway, replies, signing, timeouts, log))
+    dialer = SocketDialer(aws.variable("PAGEWIRE_SOCKET_URL"), timeouts)
+    return Front(settings, Dispatcher(directory, gateway, replies, signing, timeouts, log), dialer)
 
 
 _front = _assemble()

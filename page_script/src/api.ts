@@ -138,6 +138,8 @@ export interface Session {
   readonly state: State;
   /** Why the session is not connected, if that is known. */
   readonly problem: string | undefined;
+  /** What the link to the relay runs over, while it is connected. */
+  readonly transport: "websocket" | "https-stream" | "https-polling" | undefined;
   readonly shares: readonly Share[];
   /** Whom page tools or an adapter found signed in. Shares act as them, and one that waits would go on as them. */
   readonly account?: string;

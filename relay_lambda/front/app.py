@@ -9,6 +9,8 @@ from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import INVALID_REQUEST
 from relay_lambda.front.dispatcher import Dispatcher
 from relay_lambda.front.errors import HttpError, RpcError, send_error
+from relay_lambda.front.link.connection import Dialer
+from relay_lambda.front.link.handler import LinkHandler
 from relay_lambda.front.mcp import McpHandler
 from relay_lambda.front.pages import pages
 from relay_lambda.front.pairing import PairingHandler
@@ -28,8 +30,9 @@ _PREFLIGHT = [
 class Front:
     """The relay's HTTP side. It checks the origin, picks a handler, and answers whatever error that raises."""
 
-    def __init__(self, settings: Settings, dispatcher: Dispatcher) -> None:
+    def __init__(self, settings: Settings, dispatcher: Dispatcher, dialer: Dialer) -> None:
         self._settings, self._dispatcher = settings, dispatcher
+        self._link = LinkHandler(dispatcher, dialer)
         public = urlsplit(settings.public_url or "")
         self._public_origin = f"{public.scheme}://{public.netloc}".lower()
         self._pages, self._pairing, self._mcp = (
@@ -43,18 +46,20 @@ class Front:
             return await self._pages(scope, receive, send)
         path, method = scope["path"], scope["method"]
         mcp = _MCP_PATH.fullmatch(path)
-        if not (mcp or method == "OPTIONS" or (method == "POST" and path in ("/pair", "/pair/"))):
+        if not (mcp or method == "OPTIONS" or (method == "POST" and path in ("/pair", "/pair/", "/link"))):
             return await self._pages(scope, receive, send)
         request, response = Request(scope, receive), Response(scope, receive, send, self._dispatcher.timeouts.away)
         try:
             if b"origin" in request.headers:
-                self._admit_origin(request, response, own_page=not mcp)
+                self._admit_origin(request, response, own_page=not mcp and path != "/link")
             if method == "OPTIONS":
                 asked = request.headers.get(b"access-control-request-headers", b"")
                 response.headers += [*_PREFLIGHT, (b"access-control-allow-headers", asked)]
                 await response.whole(200)
             elif mcp:
                 await self._mcp.serve(request, response, mcp[1], mcp[2])
+            elif path == "/link":
+                await self._link.serve(request, response)
             else:
                 await self._pairing.serve(request, response, self._settings.public_url or request.base_url)
         except HttpError as error:

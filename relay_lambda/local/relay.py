@@ -100,7 +100,7 @@ async def local_relay(
         gateway.handlers = SocketHandlers(settings, store, gateway, signer, Secret.fixed(keys), json_log)
         directory = Directory(store, worker, settings.timeouts, json_log)
         dispatcher = Dispatcher(directory, gateway, gateway, signer, settings.timeouts, json_log)
-        front = ingress.wrap(Front(settings, dispatcher))
+        front = ingress.wrap(Front(settings, dispatcher, gateway))
         metrics_url = None
         if meter:
             front, metrics_url = meter.timed(front), await stack.enter_async_context(meter.served(gateway.connected))
