@@ -5,3 +5,12 @@ build-Socket:
 
 build-Front:
 	python3 infra/bundle.py front "$(ARTIFACTS_DIR)"
+
+build-SignIn:
+	python3 infra/bundle.py signin "$(ARTIFACTS_DIR)"
+
+build-Admin:
+	python3 infra/bundle.py admin "$(ARTIFACTS_DIR)"
+
+build-Jose:
+	python3 infra/bundle.py jose "$(ARTIFACTS_DIR)/python"

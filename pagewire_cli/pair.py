@@ -17,14 +17,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Only the URL goes to standard output, so that `$(pagewire pair …)` can be handed to a host."""
     try:
-        print(asyncio.run(redeem(_relay(arguments.relay), " ".join(arguments.code), _show_check)))
+        print(asyncio.run(redeem(typed_relay(arguments.relay), " ".join(arguments.code), _show_check)))
     except PairingFailed as failure:
         print(f"pagewire pair: {_printable(str(failure))}", file=sys.stderr)
         return 1
     return 0
 
 
-def _relay(typed: str) -> str:
+def typed_relay(typed: str) -> str:
     """Apps show the address of the pairing page, and people type that, often without its scheme."""
     address = typed.strip().rstrip("/").removesuffix("/pair")
     if "://" in address:

@@ -1,11 +1,11 @@
-"""What both Lambdas get from AWS: settings, secrets, the store, the gateway and the log.
+"""What the Lambdas get from AWS: settings, secrets, the store, the gateway and the log.
 
 Clients come from botocore, the part of boto3 that makes them. The rest would only lengthen a cold start.
 """
 
 import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
@@ -47,11 +47,11 @@ def read_settings() -> Settings:
 
 
 @cache
-def _client(service: str, attempts: int, endpoint: str | None = None) -> Any:
+def client(service: str, attempts: int, endpoint: str | None = None, timeout: float = 5) -> Any:
     config = Config(
         retries={"mode": "standard", "total_max_attempts": attempts},
         connect_timeout=2,
-        read_timeout=5,
+        read_timeout=timeout,
         max_pool_connections=POSTS_AT_ONCE,
         parameter_validation=False,
     )
@@ -59,16 +59,16 @@ def _client(service: str, attempts: int, endpoint: str | None = None) -> Any:
 
 
 def open_store() -> Store:
-    return DynamoStore(_client("dynamodb", 3), variable("PAGEWIRE_TABLE"))
+    return DynamoStore(client("dynamodb", 3), variable("PAGEWIRE_TABLE"))
 
 
-def open_secret(name: str, pause: float) -> Secret:
+def open_secret(name: str, pause: float, split: Callable[[str], list[str]] = split_list) -> Secret:
     """The secret whose ARN is in the environment variable `name`."""
     arn = variable(name)
 
     def fetch() -> Sequence[str]:
         try:
-            values = split_list(_client("secretsmanager", 3).get_secret_value(SecretId=arn)["SecretString"])
+            values = split(client("secretsmanager", 3).get_secret_value(SecretId=arn)["SecretString"])
         except (BotoCoreError, ClientError) as failure:
             # An outage of Secrets Manager should not become one of the relay.
             if secret.values:
@@ -87,7 +87,7 @@ class ApiGateway:
 
     def __init__(self, endpoint: str) -> None:
         # No retries: a retry can report 410 for a frame that arrived, and the host would be told that nothing ran.
-        self._client = _client("apigatewaymanagementapi", 1, endpoint)
+        self._client = client("apigatewaymanagementapi", 1, endpoint)
         self._threads = ThreadPoolExecutor(POSTS_AT_ONCE)
 
     def post(self, connection: str, frame: bytes) -> Posted:

@@ -79,11 +79,6 @@ async def serve(app: ASGIApp, event: Event) -> Event:
     return {"status": start["status"], "headers": _as_text(start["headers"]), "body": base64.b64encode(body).decode()}
 
 
-def base_url(event: Event) -> str:
-    """The address at which the front was asked. AWS routes by that name, so a caller cannot choose another."""
-    return f"{event['scope']['scheme']}://{dict(event['headers'])['host']}"
-
-
 def _as_text(headers: Iterable[tuple[bytes, bytes]]) -> list[tuple[str, str]]:
     return [(name.decode("latin-1"), value.decode("latin-1")) for name, value in headers]
 

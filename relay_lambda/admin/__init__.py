@@ -1,0 +1,1 @@
+"""Administration of a relay with an issuer: the `/admin` page, and the API that it and `pagewire admin` use."""

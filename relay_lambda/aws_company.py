@@ -1,0 +1,53 @@
+"""What the Lambdas of a relay with an issuer get from AWS: the records, and each other."""
+
+import json
+import os
+from typing import Any
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from relay_lambda import aws
+from relay_lambda.audit import Log
+from relay_lambda.company.settings import CompanySettings
+from relay_lambda.company.signins import SignIns
+from relay_lambda.store import StoreError
+from relay_lambda.store.dynamodb_records import DynamoRecords
+from relay_lambda.store.records import Records
+
+SIGNIN, ADMIN = "PAGEWIRE_SIGNIN_FUNCTION", "PAGEWIRE_ADMIN_FUNCTION"
+_LONGEST_RUN = 30
+
+
+def read_settings(client_secret: str = "") -> CompanySettings:
+    return CompanySettings.read(os.environ, client_secret)
+
+
+def open_records() -> Records:
+    return DynamoRecords(aws.client("dynamodb", 3), aws.variable("PAGEWIRE_RECORDS"))
+
+
+def invoke(function: str, event: dict[str, Any]) -> dict[str, Any]:
+    """Run the function that the environment variable `function` names. Blocks, and raises `StoreError`."""
+    # No retries: a code or a refresh token that is presented twice counts as stolen.
+    client = aws.client("lambda", 1, timeout=_LONGEST_RUN)
+    try:
+        answer = client.invoke(FunctionName=aws.variable(function), Payload=json.dumps(event))
+        result: dict[str, Any] = json.load(answer["Payload"])
+    except (BotoCoreError, ClientError) as failure:
+        raise StoreError(f"{function}: {failure}") from None
+    if "FunctionError" in answer:
+        raise StoreError(f"{function}: it failed with {result.get('errorType')}; read its log")
+    return result
+
+
+def open_signins(log: Log) -> SignIns:
+    """Only the sign-in function talks to the provider. If it fails, the sign-in stays as unchecked as it was."""
+
+    def recheck(credential: str, max_age: float) -> None:
+        try:
+            invoke(SIGNIN, {"recheck": {"credential": credential, "max_age": max_age}})
+        except StoreError as failure:
+            log.write("function error", {"kind": str(failure)})
+            log.count("StoreErrors")
+
+    return SignIns(read_settings(), open_records(), recheck)
