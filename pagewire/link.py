@@ -18,7 +18,7 @@ from typing import Literal, Protocol
 from pagewire.clock import Clock, Timer
 from pagewire.signals import Signal
 from pagewire.timeouts import Timeouts
-from pagewire.transport import Connection, Transport
+from pagewire.transport import Connection, Transport, TransportName
 from pagewire.wire import headers
 from pagewire.wire.frames import BadFrame, unpack
 from pagewire.wire.headers import Code, Coded, Error, Header, Hello, Ping, Replaced, Stale, ToApp, Welcome
@@ -82,8 +82,10 @@ class Link:
         self.state: State = "connecting"
         """What the user is shown. It stays `connected` while an old connection is replaced."""
         self.problem: str | None = None
+        self.transport: TransportName | None = None
+        """What the link runs over, while it is connected."""
         self.changed = Signal()
-        """Fires when `state` or `problem` has changed."""
+        """Fires when `state`, `problem` or `transport` has changed."""
         self._progressed = Signal()
         self._connection: Connection | None = None
         self._timer: Timer | None = None
@@ -311,7 +313,8 @@ class Link:
         self._report("connected")
 
     def _report(self, state: State, problem: str | None = None) -> None:
-        if (state, problem) != (self.state, self.problem):
-            self.state, self.problem = state, problem
+        transport = self._transport.name if state == "connected" else None
+        if (state, problem, transport) != (self.state, self.problem, self.transport):
+            self.state, self.problem, self.transport = state, problem, transport
             self.changed()
         self._progressed()

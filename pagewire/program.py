@@ -14,7 +14,7 @@ from pagewire.questions import Answer, Ask, Question
 from pagewire.sdk import AnyServer, SdkBackend
 from pagewire.session import Session
 from pagewire.timeouts import Timeouts
-from pagewire.websocket import WebSocketTransport
+from pagewire.transports import relay_transport
 from pagewire.wire.standing import Person
 
 logger = logging.getLogger("pagewire")
@@ -45,7 +45,7 @@ async def connect(
     Leaving the block revokes every share. Raises `RelayError` if the relay refuses the app or stays out of reach.
     """
     authorities = read_pem(ca_file) if ca_file else ""
-    transport = WebSocketTransport(relay_url(relay), authorities)
+    transport = relay_transport(relay_url(relay), timeouts, authorities)
     credentials = Credentials(relay, authorities=authorities)
     kept = await credentials.load()
     async with (

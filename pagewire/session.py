@@ -22,8 +22,8 @@ from pagewire.questions import Ask, Decision, Question, Questions
 from pagewire.shares import LIFETIME, Share, check_terms, expiry
 from pagewire.signals import Signal
 from pagewire.timeouts import Timeouts
-from pagewire.transport import Transport
-from pagewire.websocket import WebSocketTransport
+from pagewire.transport import Transport, TransportName
+from pagewire.transports import relay_transport
 from pagewire.wire import tokens
 from pagewire.wire.access import Access
 from pagewire.wire.exchanges import Exchanges
@@ -78,6 +78,7 @@ class Session(Account):
         self._listeners = Signal()
         self._redraw: Timer | None = None
         self._ticker: Timer | None = None
+        self._expecting: Timer | None = None
         questions = Questions(ask, clock, timeouts.lapse, self._changed)
         paused = bool(saved and saved["paused"])
         self._context = GateContext(clock, questions, activity or ActivityLog(clock, self._changed), self._save, paused)
@@ -85,7 +86,7 @@ class Session(Account):
         self._context.policy = self.policy
         self._gate = Gate(self._context, self._shares_changed)
         self._expiries = ExpiryClock(clock, saved.get("skew") if saved else None, lambda: self.shares)
-        self._transport = transport or WebSocketTransport(self.relay)
+        self._transport = transport or relay_transport(self.relay, timeouts)
         self._link = Link(self, self._transport, clock, timeouts)
         self._link.changed.subscribe(self._link_changed)
         self._context.renew = self._link.announce
@@ -122,6 +123,11 @@ class Session(Account):
     def problem(self) -> str | None:
         """Why the session is not connected."""
         return self._link.problem
+
+    @property
+    def transport(self) -> TransportName | None:
+        """What the link runs over, while it is connected."""
+        return self._link.transport
 
     @property
     def shares(self) -> list[Share]:
@@ -170,6 +176,18 @@ class Session(Account):
 
     def wake(self) -> None:
         """Check the link now, as after the device slept."""
+        self._link.announce()
+
+    def expect(self, seconds: float = 120) -> None:
+        """Stay within reach for a while with no share. Over plain HTTPS, the relay otherwise holds nothing then."""
+
+        def end() -> None:
+            self._expecting = None
+            self._link.announce()
+
+        if self._expecting:
+            self._expecting.cancel()
+        self._expecting = self.clock.call_later(seconds, end)
         self._link.announce()
 
     async def ask(self, question: Question) -> Decision:
@@ -260,7 +278,8 @@ class Session(Account):
         shares = {share.digest: self._expiries.on_relay(share.expires) for share in self.shares}
         access = {share.digest: share.access for share in self.shares}
         terms = {"shares": shares, "access": access, "relayTime": self._expiries.skew is not None}
-        identity = {"resume": self._resume, "load": self._exchanges.load, "key": self._key}
+        identity: Message = {"resume": self._resume, "load": self._exchanges.load, "key": self._key}
+        identity |= {"expect": True} if self._expecting else {}
         return identity | {"kind": self._kind, "user": None, "signin": self._credential} | terms
 
     def receive(self, header: ToApp, payload: bytes) -> None:

@@ -118,6 +118,9 @@ class Connector {
       get problem() {
         return connector.#relay?.link.problem;
       },
+      get transport() {
+        return connector.#relay?.link.transport;
+      },
       get shares() {
         return connector.#relay?.shares.filter((share) => !share.pending) ?? [];
       },

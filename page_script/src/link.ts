@@ -4,7 +4,7 @@ import type { State } from "./api.ts";
 import type { Cancel, Clock } from "./clock.ts";
 import { Signal } from "./signals.ts";
 import { HEARTBEAT, QUIET, RELAY, RENEW, REPEAT, SILENCE } from "./timeouts.ts";
-import type { Connection, Listener, Transport } from "./transport.ts";
+import type { Connection, Listener, Transport, TransportName } from "./transport.ts";
 import { pack, unpack } from "./wire/frames.ts";
 import { type ControlReply, type Header, read, type ToApp, type Welcome } from "./wire/headers.ts";
 import type { Json } from "./wire/jsonrpc.ts";
@@ -37,7 +37,9 @@ export class Link implements Listener {
   /** What the user is shown. It stays `connected` while an old connection is replaced. */
   state: State = "connecting";
   problem: string | undefined;
-  /** Fires when `state` or `problem` has changed. */
+  /** What the link runs over, while it is connected. */
+  transport: TransportName | undefined;
+  /** Fires when `state`, `problem` or `transport` has changed. */
   readonly changed = new Signal();
   readonly #progressed = new Signal();
   readonly #owner: LinkOwner;
@@ -287,7 +289,9 @@ export class Link implements Listener {
   }
 
   #report(state: State, problem?: string): void {
-    if (state !== this.state || problem !== this.problem) {
+    const transport = state === "connected" ? this.#transport.name : undefined;
+    if (state !== this.state || problem !== this.problem || transport !== this.transport) {
+      this.transport = transport;
       this.state = state;
       this.problem = problem;
       this.changed.emit();

@@ -25,7 +25,7 @@ import type { LiveShare } from "./shares.ts";
 import { watchForSigns } from "./signin.ts";
 import { forgetCookies } from "./storage.ts";
 import { reportSign } from "./trace.ts";
-import { webSocketTransport } from "./websocket.ts";
+import { relayTransport } from "./transports.ts";
 import { sessionId } from "./wire/tokens.ts";
 
 /** The longest wait for a page to load before its hosts' calls are let in. */
@@ -59,7 +59,7 @@ export class TabSession extends RelaySession {
   #departure: Departure | undefined;
 
   constructor(relay: string, key: string | undefined, backend: Servers, user?: string | null) {
-    const transport = webSocketTransport(relay);
+    const transport = relayTransport(relay);
     super({ relay, key, backend, transport, clock: systemClock, uptime: () => performance.now() });
     if (user !== undefined) declareUser(user);
     this.user = user;

@@ -182,6 +182,7 @@ class Browser:
 class Relay:
     """The transport of the shell's session, and the hosts beyond it."""
 
+    name = "websocket"
     timed_out = "The relay does not answer."
 
     def __init__(self):
@@ -299,7 +300,7 @@ class World:
 @asynccontextmanager
 async def running_world(folder, **options):
     world = World(folder / "shell", **options)
-    with patch("pagewire.session.WebSocketTransport", lambda relay: world.relay), patch("os.fsync", world.fsync):
+    with patch("pagewire.session.relay_transport", lambda *_: world.relay), patch("os.fsync", world.fsync):
         await world.restart()
         try:
             yield world

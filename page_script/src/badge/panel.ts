@@ -118,7 +118,8 @@ export function sharePanel(session: Session, redraw: () => void, close: () => vo
   return {
     node,
     draw(status) {
-      write(state, `Pagewire${status && ` · ${status}`}`);
+      const via = session.transport && (session.transport === "websocket" ? "WebSocket" : "HTTPS");
+      write(state, ["Pagewire", status, via].filter(Boolean).join(" · "));
       // What failed for want of the relay is over once that is back.
       if (session.state === "connected" && linked !== "connected") failure = "";
       linked = session.state;
