@@ -5,7 +5,7 @@ import type { Clock } from "./clock.ts";
 import type { Code, Fate } from "./wire/failures.ts";
 
 const KEPT = 200;
-const MAX_NAME = 200;
+export const MAX_NAME = 200;
 
 export type Entry = { -readonly [Key in keyof Activity]: Activity[Key] } & { ticket?: string };
 

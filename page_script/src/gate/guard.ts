@@ -1,5 +1,6 @@
 /** What one share may send to its backend, and what it may see of the answers. */
 
+import { MAX_NAME } from "../activity.ts";
 import { type Backend, ONCE_KEY, SEAL_KEY, type Target } from "../backend.ts";
 import type { Decision } from "../questions.ts";
 import type { LiveShare } from "../shares.ts";
@@ -84,6 +85,8 @@ export class Guard {
     }
     // Nothing can cancel a promise, so a call that ended meanwhile must neither use up a handle nor ask.
     if (call.settled) return request;
+    // The user wants to read which tool ran, even if it was reached through another.
+    if (target && call.activity) call.activity.name = target.tool.name.slice(0, MAX_NAME);
     if (call.modern && target && !target.arguments)
       checkHeaders(target.tool.inputSchema, params.arguments, call.exchange.envelope.params);
     if (params.requestState != null) {
