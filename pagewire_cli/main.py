@@ -8,6 +8,7 @@ COMMANDS = {
     "demo": "start a relay, four sample apps and the shell",
     "relay": "run a relay on this machine",
     "shell": "open web apps in the shell",
+    "chat": "serve Chat to the browsers of visitors who scanned a share's QR code",
     "extension": "set up the browser extension, which makes your own tabs the shell's",
     "pair": "trade a six-character code for an MCP URL",
     "tools": "list the tools of a share",
