@@ -14,6 +14,7 @@ COMMANDS = {
     "tools": "list the tools of a share",
     "call": "call a tool of a share",
     "adapter": "check an adapter, and say what its tools would request",
+    "admin": "see people and shares, revoke, block, and set the policy of a relay with sign-in",
     "doctor": "try a relay end to end and say what is wrong",
 }
 
