@@ -66,27 +66,32 @@ async function save(folder: string, files: Record<string, string>): Promise<void
   }
 }
 
+/** Each chunk's folder. */
+const CHUNKS = { engine: "adapters", portal: "portal", company: "company", https: "https" };
+
+/** By name. */
+async function chunks(options: BuildOptions): Promise<[string, string][]> {
+  return Promise.all(
+    Object.entries(CHUNKS).map(async ([name, folder]) => [name, await shielded(`${folder}/index.ts`, options)]),
+  );
+}
+
+const asFiles = (built: [string, string][]) =>
+  Object.fromEntries(built.map(([name, text]) => [`pagewire-${name}.js`, text]));
+
 const [argument = join(here, "../pagewire/static")] = process.argv.slice(2);
 if (argument === "--package") {
+  const files = asFiles(await chunks({ format: "esm" }));
   await save(join(here, "dist"), {
-    "index.js": await shielded("package.ts", {
-      format: "esm",
-      external: ["*pagewire-engine.js", "*pagewire-portal.js", "*pagewire-https.js"],
-    }),
-    "pagewire-portal.js": await shielded("portal/index.ts", { format: "esm" }),
-    "pagewire-engine.js": await shielded("adapters/index.ts", { format: "esm" }),
-    "pagewire-https.js": await shielded("https/index.ts", { format: "esm" }),
+    "index.js": await shielded("package.ts", { format: "esm", external: Object.keys(files).map((name) => `*${name}`) }),
+    ...files,
     LICENSE: await readFile(join(here, "../LICENSE"), "utf8"),
   });
 } else {
   const script: BuildOptions = { format: "iife", minify: true };
-  const engine = await shielded("adapters/index.ts", script);
-  const portal = await shielded("portal/index.ts", script);
-  const https = await shielded("https/index.ts", script);
+  const built = await chunks(script);
   await save(argument, {
-    "pagewire-https.js": https,
-    "pagewire-engine.js": engine,
-    "pagewire-portal.js": portal,
+    ...asFiles(built),
     "pagewire-recorder.js": await shielded("recorder/index.ts", script),
     "pair.html": await source("pair/pair.html"),
     "pair.css": await minifyCss(styles.CONTROLS + (await source("pair/pair.css"))),
@@ -96,8 +101,6 @@ if (argument === "--package") {
     "admin.js": await bundle("admin/index.ts", script),
     "loader.js": await bundle("loader.ts", script),
   });
-  const define = {
-    CHUNKS: JSON.stringify({ engine: identityOf(engine), portal: identityOf(portal), https: identityOf(https) }),
-  };
+  const define = { CHUNKS: JSON.stringify(Object.fromEntries(built.map(([name, text]) => [name, identityOf(text)]))) };
   await save(argument, { "pagewire.js": await shielded("script.ts", script, define) });
 }

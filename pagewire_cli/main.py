@@ -10,6 +10,8 @@ COMMANDS = {
     "shell": "open web apps in the shell",
     "chat": "serve Chat to the browsers of visitors who scanned a share's QR code",
     "extension": "set up the browser extension, which makes your own tabs the shell's",
+    "signin": "sign this machine's programs in to a company's relay",
+    "signout": "end that sign-in",
     "pair": "trade a six-character code for an MCP URL",
     "tools": "list the tools of a share",
     "call": "call a tool of a share",

@@ -4,11 +4,16 @@ import type { FrameCall, Preview } from "./backend.ts";
 import type { Access } from "./wire/access.ts";
 import type { Code, Fate } from "./wire/failures.ts";
 import type { Json } from "./wire/jsonrpc.ts";
+import type { Policy } from "./wire/policy.ts";
+import type { Person, Refusal } from "./wire/standing.ts";
 
-export type { Access, Code, Fate, Preview };
+export type { Access, Code, Fate, Person, Policy, Preview, Refusal };
 export type Answer = "once" | "always" | "deny";
-/** `idle`: nothing is shared and nobody has asked for the relay, so there is no socket. */
-export type State = "idle" | "connecting" | "connected" | "reconnecting" | "closed";
+/**
+ * `idle`: nothing is shared and nobody has asked for the relay, so there is no socket.
+ * `signed-out`: the relay needs a sign-in, and `refusal` says why.
+ */
+export type State = "idle" | "connecting" | "connected" | "reconnecting" | "signed-out" | "closed";
 export type Outcome = "running" | "ok" | "error" | "denied" | "cancelled";
 
 /** An official SDK server, 1.x or 2.x, high- or low-level. */
@@ -44,9 +49,9 @@ export interface ConnectOptions {
 
 export interface ShareOptions {
   name?: string;
-  /** Defaults to "ask". */
+  /** Defaults to "ask", or less if the policy says so. */
   access?: Access;
-  /** Seconds. Defaults to 8 hours. */
+  /** Seconds. Defaults to 8 hours, or less if the policy says so. */
   expiresIn?: number;
 }
 
@@ -64,6 +69,8 @@ export interface Share {
   readonly access: Access;
   /** Milliseconds since the epoch, by the page's clock. */
   readonly expires: number;
+  /** The latest expiry that the policy allows, or Infinity. */
+  readonly latest: number;
   /** While set, hosts are refused. The user's word is `confirm` or `revoke`. */
   readonly waiting?: Doubt;
   /** The MCP URL. */
@@ -79,12 +86,33 @@ export interface Share {
   revoke(): Promise<void>;
 }
 
+/** A share that the relay ended. `why` is `revoked`, `blocked`, `disabled`, `expired`, or a later relay's word. */
+export interface Ended {
+  readonly share: Share;
+  readonly why: string;
+}
+
+/** A sign-in that is under way. */
+export interface SignIn {
+  /** The relay's sign-in page. */
+  readonly url: string;
+  /** False if the browser blocked the pop-up. Offer a link to `url` then. */
+  readonly opened: boolean;
+  /** Why the code that came back was refused. */
+  readonly problem?: string;
+  /** Takes the code that the sign-in page shows where it cannot hand it over itself. */
+  finish(code: string): Promise<void>;
+  cancel(): void;
+}
+
 /** A tool that a share would offer. */
 export interface ToolSummary {
   readonly name: string;
   readonly title?: string;
   readonly description?: string;
   readonly readOnly: boolean;
+  /** The policy has the user approve every call. */
+  readonly alwaysAsks?: boolean;
 }
 
 /** A host wants to run something that its share does not allow unasked. */
@@ -143,6 +171,13 @@ export interface Session {
   readonly shares: readonly Share[];
   /** Whom page tools or an adapter found signed in. Shares act as them, and one that waits would go on as them. */
   readonly account?: string;
+  /** Who is signed in to the relay, if it has an issuer. */
+  readonly person?: Person;
+  readonly policy: Policy;
+  readonly refusal?: Refusal;
+  readonly signingIn?: SignIn;
+  /** The shares that the relay ended, oldest first. Assign an empty list once the user has been told. */
+  ended: readonly Ended[];
   readonly questions: readonly Question[];
   /** What agents did, oldest first: the last 200 calls. */
   readonly activity: readonly Activity[];
@@ -157,6 +192,12 @@ export interface Session {
   subscribe(listener: () => void): () => void;
   /** The page's tools as they are now. Listeners hear when they may have changed. */
   tools(): Promise<ToolSummary[]>;
+  /** Finds out whether the relay needs a sign-in, and its policy. A session that is `idle` does not know. */
+  checkSignIn(): Promise<void>;
+  /** Opens the relay's sign-in in a pop-up. Call it from a click. */
+  signIn(): Promise<SignIn>;
+  /** Ends the sign-in, and the shares of every tab of this origin. */
+  signOut(): Promise<void>;
   share(options?: ShareOptions): Promise<Share>;
   /** Cancels every running call. Shares stay. */
   stop(): void;

@@ -1,6 +1,6 @@
 /** Parts of the script that load only when a page or its shell asks for them. */
 
-export type ChunkName = "engine" | "portal" | "https";
+export type ChunkName = "engine" | "portal" | "company" | "https";
 
 const TIMEOUT = 20_000;
 

@@ -143,6 +143,7 @@ def pages(settings: Settings) -> Router:
         Route("/pagewire-engine.js", chunk),
         Route("/pagewire-portal.js", chunk),
         Route("/pagewire-https.js", chunk),
+        Route("/pagewire-company.js", chunk),
         Route("/pair", pair),
         Route("/pair/", to_pair),
         Route("/pair.{suffix}", pair_part),
