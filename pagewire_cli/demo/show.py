@@ -24,7 +24,7 @@ from pagewire.hosts import setups
 from pagewire_cli.demo.apps import SampleApps, sample_apps
 from pagewire_cli.demo.chromium import HOW_TO_GET, find_chromium, headless
 from pagewire_cli.demo.errors import WalkthroughFailed
-from relay_lambda.local.relay import local_relay
+from pagewire_cli.demo.phone import ChatOptions, demo_relay, print_invitation
 
 HOSTS = ("Claude Code", "Cursor", "VS Code")
 LOADING_TIME = 120
@@ -53,20 +53,21 @@ class Demo(NamedTuple):
     apps: SampleApps
     shell: Shell[Any]
     mcp_url: str
+    pair_url: str
 
 
 @contextlib.asynccontextmanager
-async def running_demo(launch: Launch = in_browser) -> AsyncIterator[Demo]:
+async def running_demo(launch: Launch = in_browser, chat: ChatOptions | None = None) -> AsyncIterator[Demo]:
     """Everything but the browser. Nothing is kept afterwards."""
     async with contextlib.AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pagewire-demo-")))
-        relay = await stack.enter_async_context(local_relay(log=lambda lines: None))
-        apps = await stack.enter_async_context(sample_apps(relay=relay.url, examples=True))
+        relay, key = await stack.enter_async_context(demo_relay(chat))
+        apps = await stack.enter_async_context(sample_apps(relay=relay, key=key, examples=True))
         catalogue = tuple(App(app.name, app.title, f"{app.url}/", app.description) for app in apps)
         framed = launch is in_browser
         description = UNCHANGED_IN_FRAME if framed else UNCHANGED
         expenses = App(apps.expenses.name, apps.expenses.title, f"{apps.expenses.url}/", description, page_tools=True)
-        config = Config(relay.url, apps=(*catalogue, expenses), name="Demo")
+        config = Config(relay, key, apps=(*catalogue, expenses), name="Demo")
         shell = await stack.enter_async_context(
             launch(draw, port=0, files=assets.files(), config=config, folder=folder, keychain=None)
         )
@@ -74,12 +75,12 @@ async def running_demo(launch: Launch = in_browser) -> AsyncIterator[Demo]:
         tabs = [shell.tabs.open(app) for app in (catalogue if framed else config.apps)]
         shell.tabs.select(tabs[0])
         share = await shell.grants.share_workspace(name="Demo agent", access="full", expires_in=None)
-        yield Demo(apps, shell, share.url)
+        yield Demo(apps, shell, share.url, share.pair_url)
 
 
-async def show(launch: Launch, *, open_browser: bool, walkthrough: bool) -> None:
+async def show(launch: Launch, *, open_browser: bool, walkthrough: bool, chat: ChatOptions | None = None) -> None:
     _stop_on_sigterm()
-    async with running_demo(launch) as demo:
+    async with running_demo(launch, chat) as demo:
         surface = demo.shell.surface
         _print_addresses(demo)
         for setup in setups(demo.mcp_url):
@@ -87,6 +88,8 @@ async def show(launch: Launch, *, open_browser: bool, walkthrough: bool) -> None
                 print(f"\n{setup.host}. {setup.where}\n{textwrap.indent(setup.text, '    ')}")
         print('\nThen ask: "I\'m in Shenzhen from Tuesday to Thursday for the supplier audit."')
         print(NEEDS_MORE if isinstance(surface, FrameSurface) else TRY_UNCHANGED)
+        if chat:
+            print_invitation(chat, demo.pair_url)
         print("\nThe apps' data is made up, so this URL may write without asking.")
         print(f"{WHERE[type(surface)]} Ctrl+C ends the demo.", flush=True)
         if open_browser and isinstance(surface, FrameSurface):
