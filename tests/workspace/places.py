@@ -113,7 +113,8 @@ class PortalPlace(Place):
         self.site.add("/portal.css", "body { margin: 0 } main { height: 100vh }")
         head = '<meta name="viewport" content="width=device-width"><link rel="stylesheet" href="/portal.css">'
         tag = script_tag(f"{self.relay}/pagewire.js", attributes).replace("<script", '<script nonce="n0"')
-        html = f'<!doctype html><html lang="en"><title>Portal</title>{head}{tag}<script nonce="n0" src="/start.js"></script>'
+        script = '<script nonce="n0" src="/start.js"></script>'
+        html = f'<!doctype html><html lang="en"><title>Portal</title>{head}{tag}{script}'
         await self.window.goto(self.site.add("/portal", f"{html}<main></main>", headers))
         await self.window.evaluate("starting")
 

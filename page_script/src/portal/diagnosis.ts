@@ -90,8 +90,11 @@ export const failureOf = (app: App, diagnosis: Diagnosis): Failure =>
     `${app.id}: ${sentenceOf(app, diagnosis)}`,
   );
 
-/** Asks for the start page's headers. Undefined if the portal's own policy forbids the request. */
-async function head(app: App): Promise<Response | "failed" | undefined> {
+/**
+ * Asks for the start page, and drops its body, since some servers take no HEAD.
+ * Undefined if the portal's own policy forbids the request.
+ */
+async function probe(app: App): Promise<Response | "failed" | undefined> {
   const stop = new AbortController();
   let isForbidden = false;
   const onViolation = ({ effectiveDirective }: SecurityPolicyViolationEvent) => {
@@ -99,18 +102,15 @@ async function head(app: App): Promise<Response | "failed" | undefined> {
   };
   addEventListener("securitypolicyviolation", onViolation, stop);
   const how: RequestInit = app.origin === location.origin ? { redirect: "manual" } : { mode: "no-cors" };
+  const timer = setTimeout(() => stop.abort(), ANSWER_TIMEOUT);
   try {
-    return await fetch(app.url, {
-      ...how,
-      method: "HEAD",
-      cache: "no-store",
-      signal: AbortSignal.timeout(ANSWER_TIMEOUT),
-    });
+    return await fetch(app.url, { ...how, cache: "no-store", signal: stop.signal });
   } catch {
     // The event comes in a later task.
     await new Promise((resolve) => setTimeout(resolve, 100));
     return isForbidden ? undefined : "failed";
   } finally {
+    clearTimeout(timer);
     stop.abort();
   }
 }
@@ -119,10 +119,9 @@ async function head(app: App): Promise<Response | "failed" | undefined> {
 export async function diagnose(app: App, frame: HTMLIFrameElement): Promise<Diagnosis> {
   const shown = attempt(() => frame.contentDocument);
   if (shown?.querySelector("input[type=password]")) return { cause: "needs_login" };
-  const response = await head(app);
+  const response = await probe(app);
   if (response === "failed") return { cause: "unreachable", detail: app.origin };
-  // Some servers take no HEAD.
-  if (response && response.status >= 400 && ![405, 501].includes(response.status))
+  if (response && response.status >= 400)
     return response.status === 401 ? { cause: "needs_login" } : { cause: "http_error", detail: `${response.status}` };
   if (shown) return { cause: "no_script" };
   if (response?.type === "opaqueredirect") return { cause: "elsewhere" };

@@ -2,6 +2,7 @@
 
 import { defineChunk } from "../chunks.ts";
 import type { ServerTransport } from "../servers/connection.ts";
+import { PORTAL_FRAME } from "../webmcp/roots.ts";
 import { Failure } from "../wire/failures.ts";
 import type { StartPortal } from "./api.ts";
 import { destinationOf, readApps } from "./apps.ts";
@@ -23,6 +24,8 @@ async function findContainer(given: Element | string): Promise<Element> {
 }
 
 const start: StartPortal = async ({ apps: given, container, joinTimeout = 5 }, host) => {
+  // An app's link may lead back to the portal, which would then open that app again, without end.
+  if (frameElement?.hasAttribute(PORTAL_FRAME)) throw Error("Pagewire.portal does not start in a portal's own frame.");
   running?.abort();
   const closing = new AbortController();
   running = closing;

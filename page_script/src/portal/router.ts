@@ -1,9 +1,10 @@
 /** Takes each request that names an app to its frame, and tells the gate what a call would run there. */
 
 import type { Preview, Target, Tool } from "../backend.ts";
+import { isListed } from "../gate/rules.ts";
 import type { Router } from "../servers/catalog.ts";
 import type { HostRequest } from "../servers/host.ts";
-import { isReadOnly } from "../wire/access.ts";
+import type { Access } from "../wire/access.ts";
 import { type Code, Failure } from "../wire/failures.ts";
 import { INVALID_PARAMS, isObject, type Json, object, type Reply } from "../wire/jsonrpc.ts";
 import { SUFFIX, ticketOf } from "../wire/tickets.ts";
@@ -105,7 +106,7 @@ export class PortalRouter implements Router {
       const inspect = (values: Json) => (inspection ??= this.#adopted(() => lookUp(source, inner, values)));
       return {
         tool: { ...tool, name: outer },
-        inner,
+        inner: `${app.id}__${inner}`,
         origin: app.origin,
         terms: `${app.key} ${source.epoch}`,
         arguments: name === "call_tool" ? given : undefined,
@@ -149,7 +150,7 @@ export class PortalRouter implements Router {
   async #call(call: HostRequest, params: Json): Promise<Reply | undefined> {
     const [name, input] = [`${params.name}`, object(params.arguments)];
     if (OWN.has(name) && name !== "call_tool") {
-      const visible = (tool: Tool) => accessOf(params) !== "read" || isReadOnly(tool);
+      const visible = (tool: Tool) => isListed(this.#host.session.policy, accessOf(params) as Access, tool);
       const value = await this.#own.run(name, input, visible, () => permit(call));
       return { result: { content: [{ type: "text", text: this.#host.stringify(value) }] } };
     }

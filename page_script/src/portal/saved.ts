@@ -25,6 +25,8 @@ export interface Saved {
   /** The address of each open tab. */
   tabs: Record<string, string>;
   shown?: string;
+  /** A digest of the portal's user, whose tabs they are. */
+  owner?: string;
 }
 
 /** Undefined if nothing was left, or it cannot be read. */

@@ -1,6 +1,6 @@
 /** A frame's page as a source of the portal's merged server. */
 
-import type { Tool } from "../backend.ts";
+import { NAME_KEY, type Tool } from "../backend.ts";
 import type { ServerTransport } from "../servers/connection.ts";
 import type { HostRequest } from "../servers/host.ts";
 import type { Source } from "../servers/source.ts";
@@ -12,9 +12,6 @@ import type { App } from "./apps.ts";
 import { FrameConnection, type Served } from "./connection.ts";
 import { outerItem, outerName } from "./names.ts";
 import type { FramePage } from "./page.ts";
-
-/** The key in a listed tool's `_meta` that holds the app's own name for it, by which a policy may know it. */
-const INNER_KEY = "pagewire/inner";
 
 /** Serves one page under one login. Once either is over it refuses everything, whoever still holds it. */
 export class FrameSource implements Served {
@@ -45,9 +42,11 @@ export class FrameSource implements Served {
 
   outerItem(item: Json): Json {
     const shown = outerItem(this.app.id, item);
-    if (shown.name === item.name) return shown;
-    if (shown.name !== `${this.app.id}__${item.name}`) this.#renamed.set(`${shown.name}`, `${item.name}`);
-    return item.inputSchema ? { ...shown, _meta: { ...object(item._meta), [INNER_KEY]: item.name } } : shown;
+    const whole = `${this.app.id}__${item.name}`;
+    if (shown.name === item.name || shown.name === whole) return shown;
+    this.#renamed.set(`${shown.name}`, `${item.name}`);
+    // A company's policy knows a tool by the name that it had before it was shortened.
+    return { ...shown, _meta: { ...object(item._meta), [NAME_KEY]: whole } };
   }
 
   innerName(outer: string): string {

@@ -54,7 +54,7 @@ export function tabStrip(tabs: Tabs, home: HTMLElement): Strip {
         button.title = statusWords()[status];
       }
       // Not `scrollIntoView`, which would move the page around the portal too.
-      if (isNew) node.scrollLeft += button.getBoundingClientRect().left - node.getBoundingClientRect().left - 60;
+      if (isNew) node.scrollLeft += button.getBoundingClientRect().left - node.getBoundingClientRect().left - 90;
     }
   };
 

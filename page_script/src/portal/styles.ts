@@ -8,6 +8,8 @@ export const PORTAL = /* css */ `
 [role=tab] { flex: none; display: flex; gap: 8px; align-items: center; max-width: 220px; height: 38px; padding: 0 14px; border: 0; border-radius: 10px 10px 0 0; background: none; color: var(--dim); outline-offset: -2px; }
 [role=tab] span { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 [role=tab][aria-selected=true] { background: var(--paper); color: var(--ink); box-shadow: 0 2px var(--main) inset; }
+#tab-home { position: sticky; left: 0; z-index: 1; }
+#tab-home[aria-selected=false] { border-radius: 0; background: var(--well); box-shadow: -8px 0 var(--well); }
 [data-status]::before { content: ""; flex: none; box-sizing: border-box; width: 8px; height: 8px; border-radius: 4px; background: var(--warn); }
 [data-status=ready]::before { background: var(--good); }
 [data-status=loading]::before, [data-status=no_tools]::before { border: 2px solid var(--dim); background: none; }

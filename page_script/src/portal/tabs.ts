@@ -1,5 +1,6 @@
 /** The portal's open apps, one tab each. They come back after a reload of the portal. */
 
+import { currentUser } from "../login.ts";
 import { Signal } from "../signals.ts";
 import { attempt } from "../storage.ts";
 import { Failure } from "../wire/failures.ts";
@@ -58,6 +59,7 @@ export class Tabs {
     });
     this.#listen();
     this.#restore();
+    this.#saved.owner = currentUser();
   }
 
   of(app: App): Tab | undefined {
@@ -112,8 +114,8 @@ export class Tabs {
   }
 
   #restore(): void {
-    const { tabs, shown } = this.#saved;
-    for (const [key, url] of Object.entries(tabs)) {
+    const { tabs, shown, owner } = this.#saved;
+    for (const [key, url] of Object.entries(owner === currentUser() ? tabs : {})) {
       const app = this.apps.find((listed) => listed.key === key);
       const last = attempt(() => destinationOf(this.apps, url));
       if (app) attempt(() => this.open(last?.app === app ? last : { app }));

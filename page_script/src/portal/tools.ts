@@ -2,6 +2,7 @@
 
 import { ONCE_KEY, type Target, type Tool } from "../backend.ts";
 import { say } from "../badge/words.ts";
+import { attempt } from "../storage.ts";
 import { Failure } from "../wire/failures.ts";
 import { isObject, type Json, object } from "../wire/jsonrpc.ts";
 import { type App, type Destination, destinationOf } from "./apps.ts";
@@ -58,9 +59,10 @@ export class OwnTools {
     const once = { ...tool, _meta: { [ONCE_KEY]: true } };
     if (tool.annotations) return { tool, origin };
     if (!input || tool.name === "call_tool") return { tool: once, origin };
-    const { app, url } = this.#destination(input);
+    const { app, url } = attempt(() => this.#destination(input)) ?? {};
     const opens = tool.name === "open_app";
-    if (opens && !url) return { tool: { ...tool, ...READ_ONLY }, origin };
+    // A call that names no app does nothing but say so.
+    if (!app || (opens && !url)) return { tool: { ...tool, ...READ_ONLY }, origin };
     const title = opens ? say("Open a page", "打开页面") : say("Close an app", "关闭应用");
     return {
       tool: { ...(opens ? once : tool), title, description: undefined },

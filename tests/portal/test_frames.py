@@ -1,0 +1,223 @@
+"""Which frames join a portal, and what is said of those that do not."""
+
+import asyncio
+import json
+import socket
+
+import pytest
+from playwright.async_api import expect
+
+from relay_lambda.front.pages import script_tag
+from tests.forms.forms import failed
+from tests.shell.rig import names, refusal, run, value
+from tests.support.host import eventually, text_of
+
+pytestmark = pytest.mark.full
+
+UNLISTED = '<script src="/pagewire.js" data-connect></script>'
+
+
+def listed(**apps):
+    return [{"name": name, "url": url} for name, url in apps.items()]
+
+
+async def test_a_frame_of_the_portals_origin_needs_no_data_shell_and_is_served_once(portal):
+    portal.page(portal.site, "/apps/sample/", tag=UNLISTED)
+    await portal.start(Sample="/apps/sample/")
+    own = "document.modelContext.registerTool({name: 'news', description: 'news', execute: () => 'None.'})"
+    await portal.window.evaluate(own)
+    async with portal.agent() as host:
+        assert await value(host, "sample__write") == 1
+        assert text_of(await host.call("news")) == "None."
+        assert {"news", "sample__write"} <= set(offered := await names(host)) and "write" not in offered
+        assert "no tool" in await refusal(host, "write")
+
+
+async def test_only_listed_apps_open(portal, site, other_site):
+    portal.page(portal.site, "/apps/own/")
+    deep, host_name = portal.page(site, "/deep"), site.url.removeprefix("http://")
+    await portal.list(Sample=portal.page(site), Own="/apps/own/")
+    async with portal.agent() as host:
+        strangers = (
+            portal.page(other_site),
+            "/admin",
+            "/apps/own/../../admin",
+            "/apps/owner",
+            f"http://a:b@{host_name}",
+        )
+        for address in strangers:
+            assert "only listed apps" in failed(await host.call("open_app", app=address), "not_run")
+        assert (await portal.tabs(), other_site.asked) == ([], [])
+        assert (await value(host, "open_app", app=f" {host_name}/deep "))["app"] == "sample"
+        assert await run(host, "location.href") == deep
+
+
+async def test_open_app_says_why_a_page_did_not_join(portal, site):
+    own, deny = portal.site, {"X-Frame-Options": "DENY"}
+    elsewhere = '<script src="/pagewire.js" data-connect data-shell="https://portal.test"></script>'
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        expected = {
+            "down": (f"http://127.0.0.1:{unused.getsockname()[1]}/", "Cannot reach"),
+            "denies": (portal.page(site, "/denies", headers=deny), "refuses to be shown in a frame"),
+            "bare": (portal.page(site, "/bare", tag="", tools=False), "does not load Pagewire"),
+            "unlisted": (portal.page(site, "/unlisted", tag=UNLISTED), f'lacks data-shell="{portal.origin}"'),
+            "another": (portal.page(site, "/another", tag=elsewhere), f'data-shell="{portal.origin}"'),
+            "empty": (portal.page(site, "/empty", tools=False), "is open, but has no tools."),
+            "own-denies": (portal.page(own, "/denies", headers=deny), "The page refuses to be shown in a frame"),
+            "own-policy": (
+                portal.page(own, "/policy", headers={"Content-Security-Policy": "frame-ancestors 'none'"}),
+                "The page refuses to be shown in a frame",
+            ),
+            "own-bare": (portal.page(own, "/bare", tag="", tools=False), "has no tools: it does not load Pagewire"),
+            "own-form": (portal.page(own, "/form", tag="", tools=False, body="<input type=password>"), "needs a login"),
+        }
+        await portal.visit(listed(**{app: url for app, (url, _) in expected.items()}), joinTimeout=3)
+        async with portal.agent() as host:
+            answers = await asyncio.gather(*(host.call("open_app", app=app) for app in expected))
+            for answer, (_, reason) in zip(answers, expected.values(), strict=True):
+                assert reason in failed(answer, "ran")
+            assert not [name for name in await names(host) if "__" in name]
+    await portal.tab("denies").click()
+    await expect(portal.view.get_by_role("status")).to_contain_text("cannot be shown inside this portal")
+    async with portal.window.context.expect_page() as opened:
+        await portal.view.locator(".notice").get_by_role("button", name="Open in a new tab").click()
+    await expect(await opened.value).to_have_url(expected["denies"][0])
+
+
+async def test_a_sign_on_page_gets_no_bridge_and_the_app_joins_when_the_user_is_back(portal, site, other_site):
+    start = portal.page(site, user="employee")
+    sign_on = portal.page(other_site, body=f'<a href="{start}">Sign in</a>')
+    await portal.visit(listed(Sample=start, Other=sign_on), joinTimeout=2)
+    await portal.open("sample")
+    async with portal.agent() as host:
+        failed(await host.call("sample__run", code=f"new Promise(() => location.assign('{sign_on}'))"), "unknown")
+        await portal.reaches("sample", "login")
+        assert "most likely for a login" in failed(await host.call("sample__write"), "not_run")
+        assert "most likely for a login" in await refusal(host, "open_app", app="sample")
+        assert not [name for name in await names(host) if "__" in name]
+        await portal.frame("sample").get_by_role("link").click()
+        await portal.reaches("sample", "ready")
+        assert await value(host, "sample__write") == 1
+
+
+async def test_a_frame_inside_an_app_cannot_join_in_its_place(portal, site):
+    site.add(
+        "/inner", '<script>top.postMessage("pagewire", "*", [new MessageChannel().port2]); parent.tried = 1</script>'
+    )
+    await portal.start(Sample=portal.page(site))
+    async with portal.agent() as host:
+        await run(host, "void document.body.append(Object.assign(document.createElement('iframe'), {src: '/inner'}))")
+        await eventually(lambda: run(host, "window.tried"))
+        assert await value(host, "sample__write") == 1
+
+
+async def test_a_frame_that_goes_to_the_app_next_door_is_not_served_under_the_first_ones_name(portal, site):
+    await portal.list(Sample=portal.page(site, "/sample/"), Payroll=portal.page(site, "/payroll/"))
+    await portal.open("sample")
+    async with portal.agent() as host:
+        await host.call("sample__run", code="new Promise(() => location.assign('/payroll/'))")
+        assert 'went on to the app "payroll"' in failed(await host.call("sample__write"), "not_run")
+        await value(host, "open_app", app="sample")
+        assert await run(host, "location.pathname") == "/sample/"
+
+
+async def test_a_stuck_frame_holds_up_no_other(portal, site, other_site):
+    never = "void Pagewire.connect().then((session) => session.attach({connect() {}}))"
+    await portal.visit(listed(Sample=portal.page(site), Stuck=portal.page(other_site)))
+    for app in ("sample", "stuck"):
+        await portal.open(app)
+    async with portal.agent() as host:
+        await run(host, never, "stuck")
+        assert {"sample__write", "stuck__write"} <= set(await names(host))
+        assert await value(host, "sample__write") == 1
+
+
+async def test_an_agent_does_not_close_a_page_in_which_the_user_is_typing(portal, site):
+    other = portal.page(site, "/other")
+    await portal.start(Sample=portal.page(site, body="<form><input name=note></form>"))
+    await portal.frame("sample").get_by_role("textbox").press_sequentially("Dear all")
+    async with portal.agent() as host:
+        assert "not sent yet" in failed(await host.call("close_app", app="sample"), "not_run")
+        assert "not sent yet" in failed(await host.call("open_app", app=other), "not_run")
+    await expect(portal.frame("sample").get_by_role("textbox")).to_have_value("Dear all")
+
+
+async def test_page_tools_and_an_adapter_work_from_the_tag_or_from_the_list(portal, site, other_site, relay):
+    def tag(more=""):
+        return script_tag(f"{relay}/pagewire.js", f'data-connect data-shell="{portal.origin}" data-user="ann" {more}')
+
+    tool = {"description": "Read the rules.", "readOnly": True, "steps": [{"get": "/"}], "result": {"select": "h1"}}
+    adapter = {"version": 1, "name": "Rules", "tools": {"rules": tool}}
+    body = '<h1>Leave policy</h1><form method=post><label>Days <input name="days"></label><button>Send</button></form>'
+    apps = listed(
+        Tagged=portal.page(site, tag=tag("data-page-tools"), tools=False, body=body),
+        Listed=portal.page(other_site, tag=tag(), tools=False, body=body),
+    )
+    await portal.visit([apps[0], apps[1] | {"adapter": adapter}])
+    async with portal.agent(access="ask") as host:
+        for app, tools in {"tagged": ["read_page", "submit_form"], "listed": ["rules"]}.items():
+            opened = await value(host, "open_app", app=app)
+            assert [tool["name"] for tool in opened["tools"]] == [f"{app}__{name}" for name in tools]
+            assert "Leave policy" in text_of(await host.call(f"{app}__{tools[0]}"))
+        form = {"name": "tagged__submit_form", "arguments": {"url": "/", "values": {"Days": "3"}}}
+        sending = asyncio.create_task(refusal(host, "call_tool", **form))
+        card = portal.window.get_by_role("alertdialog")
+        await expect(card).to_contain_text("In Tagged, as ann")
+        await expect(card).to_contain_text("Days")
+        assert await portal.window.evaluate("[session.questions[0].canAlways, !!session.questions[0].preview]") == [
+            False,
+            True,
+        ]
+        await card.get_by_role("button", name="Deny").click()
+        assert "did not allow" in await sending
+
+
+async def test_it_runs_under_a_nonce_and_trusted_types_and_names_a_frame_that_the_policy_forbids(
+    portal, site, other_site, relay
+):
+    policy = (
+        f"default-src 'none'; script-src 'nonce-n0'; style-src 'self'; connect-src {relay} ws{relay[4:]}; "
+        f"frame-src {site.url}; require-trusted-types-for 'script'; trusted-types 'none'"
+    )
+    apps = listed(Sample=portal.page(site), Other=portal.page(other_site))
+    await portal.visit(apps, headers={"Content-Security-Policy": policy})
+    await expect(portal.view.get_by_role("tablist")).to_have_css("display", "flex")
+    async with portal.agent() as host:
+        await value(host, "open_app", app="sample")
+        assert await value(host, "sample__write") == 1
+        assert f"frame-src lacks {other_site.url}" in await refusal(host, "open_app", app="other")
+
+
+async def test_bad_options_are_named_and_a_second_portal_replaces_the_first(portal, site):
+    good = {"name": "Sample", "url": portal.page(site)}
+    await portal.start(Sample=good["url"])
+    start = "(options) => Pagewire.portal({container: 'main', ...options}).then(() => '', String)"
+    for options, problem in (
+        ({}, "needs apps"),
+        ({"apps": [{"url": "/"}]}, "apps[0] needs a name"),
+        ({"apps": [good, {"name": "B", "url": "javascript:1"}]}, "apps[1] needs a url"),
+        ({"apps": [good | {"id": "a__b"}]}, "has an id that"),
+        ({"apps": [good, {"name": " sample", "url": "/b"}]}, "of apps[0]"),
+        ({"apps": [good] * 501}, "at most 500"),
+        ({"apps": [good], "container": "#nowhere"}, "needs a container"),
+        ({"apps": [good], "joinTimeout": 0}, "joinTimeout"),
+    ):
+        assert problem in await portal.window.evaluate(start, options)
+    apps = [good, {"name": "差旅", "url": "http://trips.test/"}, {"name": "Sample!", "url": "/b"}]
+    for _ in range(2):
+        assert await portal.window.evaluate(start, {"apps": apps}) == ""
+    assert await portal.view.count() == 1
+    async with portal.agent() as host:
+        ids = [app["app"] for app in json.loads(text_of(await host.call("list_apps")))["apps"]]
+        assert ids == ["sample", "trips", "sample-2"]
+        assert await value(host, "sample__write") == 1
+
+
+async def test_only_a_portal_fetches_the_chunk(portal, site, relay):
+    fetched = "performance.getEntriesByType('resource').filter(({name}) => name.includes('pagewire-portal')).length"
+    await portal.window.goto(site.add("/", script_tag(f"{relay}/pagewire.js")))
+    await portal.window.evaluate("Pagewire.connect().then(() => {})")
+    assert await portal.window.evaluate(fetched) == 0
+    await portal.list()
+    assert await portal.window.evaluate(fetched) == 1
