@@ -9,20 +9,18 @@ from mobile_shell.model.sign_in import APP_LINK
 from mobile_shell.model.tab import Tab
 from mobile_shell.shell import Shell
 from mobile_shell.surfaces.base import Surface
-from mobile_shell.ui import assets, theme
+from mobile_shell.ui import theme
 from mobile_shell.ui.chat_mount import ChatLoader
 from mobile_shell.ui.device import Device, system_language
 from mobile_shell.ui.host_grant import ask_about_host
 from mobile_shell.ui.layout import layout
 from mobile_shell.ui.network import ask_for_logins
+from mobile_shell.ui.page_setup import set_up
 from mobile_shell.ui.preferences import Preferences
 from mobile_shell.ui.setup import offer_setup
 from mobile_shell.ui.window import TICK, Window
 from mobile_shell.ui.workarounds.flet_internals import (
-    ignore_late_messages,
-    ignore_late_replies,
     restart_renderer,
-    shorten_message_reprs,
 )
 from mobile_shell.words import Language, language, speak, t
 from pagewire.gate.grants import PendingGrant
@@ -51,14 +49,7 @@ class Screens:
 
     async def start(self) -> None:
         window, page, redraws = self._window, self._page, self._window.redraws
-        ignore_late_replies(page)
-        ignore_late_messages(page)
-        shorten_message_reprs()
-        page.padding = page.spacing = 0
-        page.fonts = {assets.FONT: assets.FONT_PATH.lstrip("/")} if page.web else None
-        page.theme, page.dark_theme = (
-            theme.theme(dark=dark, font=assets.FONT if page.web else None) for dark in (False, True)
-        )
+        set_up(page, own_font=page.web)
         page.bgcolor = theme.CARD
         page.on_connect, page.on_disconnect = redraws.resume, self._disconnect
         page.on_route_change, page.on_close = self._follow_link, self._close
