@@ -41,6 +41,8 @@ class Driver:
         self._processes = processes
         self.exchanges, self.events, self.served, self.unanswered = {}, [], [], []
         self.socket = self.hello = self.load = self.by = None
+        self.standing = None
+        """The payload of `welcome`, where the relay has an issuer."""
         self.do("begin")
         self.do("tools", TOOLS)
 
@@ -49,7 +51,7 @@ class Driver:
         for process in self._processes:
             print(json.dumps(command), file=process.stdin, flush=True)
         python, page = (_comparable(json.loads(process.stdout.readline())) for process in self._processes)
-        assert python == page, f"the two differ after {command}"
+        assert python == page, f"after {command}: {[(python[key], page[key]) for key in page if python[key] != page[key]]}"
         self.state, self.problem, self.shares = page["state"], page["problem"], page["shares"]
         self.questions, self.activity, self.memories = page["questions"], page["activity"], page["memories"]
         self.events += page["events"]
@@ -95,7 +97,19 @@ class Driver:
             self.do("opened")
         if self.hello:
             hello, self.hello = self.hello, None
-            self.frame({"t": "welcome", "rev": hello["rev"]})
+            self.frame({"t": "welcome", "rev": hello["rev"]}, json.dumps(self.standing) if self.standing else "")
+
+    def set_policy(self, *, told=True, **rules):
+        """The relay gets an issuer, or a new policy. Unless it is `told`, the app has to ask."""
+        rev = self.standing["policy"]["rev"] + 1 if self.standing else 1
+        self.standing = {"person": {"id": "ann", "name": "Ann"}, "policy": {"rev": rev, "by": "IT"} | rules}
+        if told:
+            self.heartbeat()
+
+    def heartbeat(self):
+        self.do("wake")
+        while self.hello or self.socket == "dialing":
+            self.connect()
 
     def frame(self, header, payload=""):
         return self.do("frame", pack(header, payload.encode()).decode()) if self.socket == "open" else []
@@ -127,7 +141,8 @@ class Driver:
             "sse": {"kind": "legacy", "channel": "sse", "onStream": True},
         }
         message = {"jsonrpc": "2.0", "id": len(self.exchanges), "method": method, "params": params}
-        return self.send(eras[era] | {"token": token, "sse": True} | envelope, message)
+        known = {"policy": self.standing["policy"]["rev"]} if self.standing else {}
+        return self.send(known | eras[era] | {"token": token, "sse": True} | envelope, message)
 
     def call(self, token, tool="write", era="modern", **params):
         return self.request(token, "tools/call", {"name": tool, "arguments": {"a": 1}, **params}, era)

@@ -258,6 +258,6 @@ def test_both_languages_have_the_same_files():
     root = Path(__file__).parents[2]
     for folder in ("wire", "gate"):
         python = {path.stem for path in (root / "pagewire" / folder).glob("[!_]*.py")}
-        # Only the shell gives a host a share after OAuth.
-        python -= {"grants"}
+        # Only the shell gives a host a share after OAuth, and a page's batches are in its chunk for HTTPS.
+        python -= {"grants", "batches"}
         assert python == {path.stem for path in (root / "page_script/src" / folder).glob("*.ts")}

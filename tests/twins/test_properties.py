@@ -30,6 +30,7 @@ REQUESTS = [
     ("subscriptions/listen", {}),
     ("acme/erase", {}),
 ]
+POLICIES = [{}, {"access": "ask"}, {"access": "read"}, {"deny": ["w*"]}, {"ask": ["*"]}, {"life": 120}]
 ERAS = ["modern", "legacy", "sse"]
 
 
@@ -73,6 +74,11 @@ def step(app, tokens, name, choice):
         app.do(*pick(commands + ([["revoke", token], ["extend", token, 30]] if token in app.shares else [])))
     elif name == "tools":
         app.do("tools", pick([TOOLS, TOOLS | {"write": {"name": "write", "title": "New"}}, {}]))
+    elif name == "policy":
+        # One call at a time waits for it, as the languages may wake several in different orders.
+        app.set_policy(told=False, **pick(POLICIES))
+        app.call(token, pick(["write", "look"]))
+        app.heartbeat()
     elif name == "time":
         pick([app.wait, app.sleep, app.pass_time])(pick([1, 5, 30, 60, 100]))
     elif name == "network":
@@ -80,7 +86,7 @@ def step(app, tokens, name, choice):
 
 
 COMMON = ["call", "request", "respond", "answer", "lease"]
-RARE = ["stream", "end", "pair", "continue", "notify", "front", "news", "user", "tools", "time", "network"]
+RARE = ["stream", "end", "pair", "continue", "notify", "front", "news", "user", "tools", "time", "network", "policy"]
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=120)

@@ -171,7 +171,7 @@ export class Guard {
   }
 
   /** Throws, unless the share may leave it to the server to say that there is no such tool. */
-  #noTarget(thrown: unknown): void {
+  #noTarget(thrown: unknown): undefined {
     const { access } = this.share;
     const hides = namesTools(this.context.policy);
     if (!(thrown instanceof Failure)) throw thrown;
@@ -237,7 +237,8 @@ export class Guard {
       throw new Failure("lapsed", "The user did not answer in time.", { advice: "Ask them to watch the app first." });
     }
     if (decision === "deny") throw new Failure("denied", "The user did not allow this.");
-    if (target && fingerprintOf(call, await this.#target(call)) !== call.approved) {
+    const now = target && (await this.#target(call).catch((thrown) => this.#noTarget(thrown)));
+    if (target && fingerprintOf(call, now) !== call.approved) {
       throw new Failure("tool_changed", "The tool changed while the user was deciding.", LIST_AGAIN);
     }
     if (decision === "always" && canAlways && !call.settled) this.share.always.push(lastingOf(call, target));
