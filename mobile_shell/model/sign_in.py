@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 from collections.abc import Awaitable, Callable
 
 from mobile_shell.model.company import Company
@@ -15,6 +16,9 @@ from pagewire.wire.standing import Refusal
 from pagewire.wording import text_of
 
 APP_LINK = "pagewire://signin"
+IN_REACH = 360
+"""Seconds for which a shell with no share can be asked for one. A host waits for less."""
+_RENEW = 30
 
 OpenUrl = Callable[[str], Awaitable[object]]
 
@@ -30,6 +34,7 @@ class SignInFlow:
         self.changed = Signal()
         self._company, self._grants, self._by_link = company, grants, by_link
         self._task: asyncio.Task[None] | None = None
+        self._expected = -math.inf
         self._awaited: tuple[signin.Attempt, asyncio.Future[str]] | None = None
 
     @property
@@ -38,6 +43,14 @@ class SignInFlow:
         if not (session := self._grants.session):
             return None
         return session.refusal or ("none" if self._company.has_issuer and not self._company.sign_in else None)
+
+    def expect_host(self) -> None:
+        """The user is here. Over plain HTTPS, the relay otherwise cannot reach a shell that has no share."""
+        if not ((session := self._grants.session) and self._company.sign_in) or session.transport == "websocket":
+            return
+        if abs(session.clock.now() - self._expected) >= _RENEW:
+            self._expected = session.clock.now()
+            session.expect(IN_REACH)
 
     def start(self, open_url: OpenUrl) -> None:
         """It takes the place of any earlier attempt."""
@@ -105,6 +118,7 @@ class SignInFlow:
             # The session itself says why it is refused or offline.
             with contextlib.suppress(RelayError):
                 await session.sign_in(sign_in.credential)
+                self.expect_host()
         finally:
             if self._task is asyncio.current_task():
                 self._show()

@@ -67,6 +67,7 @@ class Screens:
         self._unsubscribe = self._shell.changed.subscribe(self._changed)
         self._stop_asking = ask_for_logins(window)
         redraws.request_now()
+        self._shell.sign_in.expect_host()
         await self._follow_link()
 
     def _changed(self) -> None:
@@ -86,6 +87,7 @@ class Screens:
 
     def _follow_host(self, pending: PendingGrant | None) -> None:
         if pending:
+            self._shell.sign_in.expect_host()
             self._page.run_task(ask_about_host, self._window, pending)
 
     def _page_state(self) -> tuple[Language, str, int]:

@@ -47,6 +47,7 @@ class Device:
             logger.info("The screen cannot be kept awake: %s", refusal)
 
     async def _on_lifecycle(self, event: ft.AppLifecycleStateChangeEvent) -> None:
+        self._shell.sign_in.expect_host()
         # A mere change of focus also ends in RESUME, at every click into or out of a page.
         if event.state in (ft.AppLifecycleState.HIDE, ft.AppLifecycleState.PAUSE):
             self._was_away = True
