@@ -18,6 +18,7 @@ from mobile_shell.chat.model import Model
 from mobile_shell.chat.names import Names
 from mobile_shell.chat.remote import Remote
 from mobile_shell.chat.results import clip
+from mobile_shell.chat.rules import CurrentPolicy, endpoint_refusal
 from mobile_shell.chat.saved import Saved
 from mobile_shell.chat.sources import Source
 from mobile_shell.model.apps import App
@@ -29,6 +30,7 @@ from pagewire.activity import ActivityLog
 from pagewire.backend import Backend
 from pagewire.signals import Signal
 from pagewire.wire.jsonrpc import Message
+from pagewire.wire.policy import Policy
 from pagewire.wire.tokens import random_id
 from pagewire.wording import Text
 
@@ -53,7 +55,9 @@ class Host:
         workspace: Callable[[Confirm], Backend] | None,
         names: Names | None = None,
         activity: ActivityLog | None = None,
+        policy: CurrentPolicy = Policy,
     ) -> None:
+        self.policy = policy
         """With no store nothing is saved, and with no workspace the only sources are those that are added."""
         self._store, self.names, self._activity = store, names or Names(), activity
         saved = store.read("chat", Saved.model_validate) if store else Saved()
@@ -79,7 +83,7 @@ class Host:
 
     @property
     def model(self) -> Model | None:
-        return Model(self.endpoint) if self.endpoint else None
+        return Model(self.endpoint, self.policy) if self.endpoint else None
 
     @property
     def busy(self) -> bool:
@@ -213,7 +217,10 @@ class Host:
         """An empty key means the stored one, but never for another provider. Raises ValueError."""
         if not key.strip() and self.has_key_for(url) and self.endpoint:
             key = self.endpoint.key
-        return Endpoint.typed(url, model, key)
+        endpoint = Endpoint.typed(url, model, key)
+        if refusal := endpoint_refusal(self.policy(), endpoint.url):
+            raise ValueError(refusal)
+        return endpoint
 
     def has_key_for(self, url: str) -> bool:
         return bool(self.endpoint and self.endpoint.key and origin(url) == origin(self.endpoint.url))
@@ -232,7 +239,7 @@ class Host:
         if self._turn:
             return
         conversation = self.conversation
-        calls = CallRunner(conversation, self.library, lambda: self.confirm_writes, self._activity)
+        calls = CallRunner(conversation, self.library, lambda: self.confirm_writes, self._activity, self.policy)
 
         async def turn() -> None:
             await work(calls)

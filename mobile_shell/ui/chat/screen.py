@@ -31,7 +31,11 @@ class ChatScreen:
     def __init__(self, window: Window) -> None:
         self._window, shell = window, window.shell
         self.host = _hosts[shell] = _hosts.get(shell) or Host(
-            shell.store, shell.workspace, Names(shell.catalogue, shell.tabs), shell.activity
+            shell.store,
+            shell.workspace,
+            Names(shell.catalogue, shell.tabs),
+            shell.activity,
+            lambda: shell.company.policy,
         )
         self._chat = Chat(self.host)
         self._chat.redraws.follow(self._work, self._report_work)

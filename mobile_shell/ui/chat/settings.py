@@ -7,7 +7,8 @@ from typing import cast
 
 import flet as ft
 
-from mobile_shell.chat.endpoints import PRESETS, Endpoint, preset_of
+from mobile_shell.chat import rules
+from mobile_shell.chat.endpoints import Endpoint
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.model import Model, ModelFailed
 from mobile_shell.chat.model_check import check
@@ -33,7 +34,9 @@ class _Status:
 @opens_dialog
 def choose_model(window: Window, dialog: Dialog, host: Host) -> Sheet:
     """Asks for a provider, a key and a model, and can test them before they are saved."""
-    now = ft.use_memo(lambda: host.endpoint or Endpoint(next(iter(PRESETS.values())), ""), [])
+    policy = window.use_model(host.policy)
+    offered, models, writes = rules.providers(policy), rules.model_limits(policy), rules.write_limits(policy)
+    now = ft.use_memo(lambda: host.endpoint or Endpoint(next(iter(offered.values()), ""), ""), [])
     # The stored key is never put back on the screen.
     url, key, model = use_draft(now.url), use_draft(), use_draft(now.model)
     confirm_writes, names, status = use_input(host.confirm_writes), use_input(list[str]()), use_input(_Status())
@@ -53,7 +56,7 @@ def choose_model(window: Window, dialog: Dialog, host: Host) -> Sheet:
         changed()
 
     def choose_provider(chosen: str) -> None:
-        url.replace(PRESETS.get(chosen, ""))
+        url.replace(offered.get(chosen, ""))
         # A key that was typed for one provider must not go to another.
         key.replace("")
         model.replace("")
@@ -91,14 +94,14 @@ def choose_model(window: Window, dialog: Dialog, host: Host) -> Sheet:
     async def list_models() -> None:
         endpoint = typed(named=False)
         progress(t("Asking the provider…", "正在询问服务商…"))
-        names.set(found := await Model(endpoint).names())
+        names.set(found := await Model(endpoint, host.policy).names())
         if len(found) == 1:
             model.replace(found[0])
         none = t("The provider lists no model. Type its name.", "服务商没有列出任何模型，请手动填写名称。")
         status.set(_Status("" if found else none, theme.CAUTION))
 
     async def test() -> None:
-        doubts = await check(typed(), host.library, progress)
+        doubts = await check(typed(), host.library, progress, host.policy)
         works = t("It works: the model answers and calls tools.", "测试通过：模型可以回答并调用工具。")
         status.set(_Status("\n".join(doubts), theme.CAUTION) if doubts else _Status(works, theme.GOOD))
 
@@ -124,23 +127,27 @@ def choose_model(window: Window, dialog: Dialog, host: Host) -> Sheet:
         confirm(window, t("Forget this model?", "清除此模型？"), erased, t("Forget", "清除"), forget)
 
     ft.on_unmounted(cancel)
-    providers = [*((name, name) for name in PRESETS), (_OTHER, t("Other", "其他"))]
+    providers = [*((name, name) for name in offered), (_OTHER, t("Other", "其他"))]
+    provider = rules.provider_of(policy, url.text) or _OTHER
     find = widgets.icon_button(
         ft.Icons.MANAGE_SEARCH_ROUNDED, t("List the models", "列出模型"), lambda: start(list_models)
     )
     menu = widgets.dropdown(t("Choose a model", "选择模型"), [(name, name) for name in names.value], None, choose_name)
     asking, help_text = t("Confirm each write", "每次写入前确认"), _key_help(host, url.text)
     content = widgets.column(
-        widgets.row(
-            widgets.dropdown(t("Provider", "服务商"), providers, preset_of(url.text) or _OTHER, choose_provider)
-        ),
+        widgets.notice(local(models), color=theme.ACCENT) if models else None,
+        widgets.row(widgets.dropdown(t("Provider", "服务商"), providers, provider, choose_provider)),
         url.bind(widgets.field(t("Address", "接口地址"), on_change=account_changed, autocorrect=False)),
         key.bind(
             use_secret_field(t("API key", "API 密钥"), on_change=account_changed, helper=help_text, helper_max_lines=3)
         ),
         model.bind(widgets.field(t("Model name", "模型名称"), on_change=changed, autocorrect=False, suffix_icon=find)),
         widgets.row(menu) if len(names.value) > 1 else None,
-        widgets.row(widgets.body(asking, expand=True), widgets.switch(asking, confirm_writes.value, choose_asking)),
+        widgets.muted(local(writes))
+        if writes
+        else widgets.row(
+            widgets.body(asking, expand=True), widgets.switch(asking, confirm_writes.value, choose_asking)
+        ),
         _status(status.value),
         spacing=14,
     )
@@ -149,6 +156,8 @@ def choose_model(window: Window, dialog: Dialog, host: Host) -> Sheet:
         widgets.button(t("Test", "测试"), lambda: start(test), disabled=status.value.busy),
         widgets.button(t("Save", "保存"), lambda: start(save), "main"),
     )
+    if models and not policy.endpoints:
+        return Sheet(t("Model", "模型"), widgets.notice(local(models), color=theme.ACCENT), buttons[:1])
     return Sheet(t("Model", "模型"), content, buttons)
 
 
