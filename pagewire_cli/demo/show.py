@@ -130,6 +130,7 @@ def _print_addresses(demo: Demo) -> None:
     if isinstance(demo.shell.surface, FrameSurface):
         print(f"Shell: {demo.shell.surface.url}")
     print(f"MCP: {demo.mcp_url}\n")
+    print(f"Portal: {demo.apps.portal.url}/")
     for app in demo.apps:
         print(f"{app.title}, for a plain tab: {app.url}/", flush=True)
 
