@@ -51,13 +51,13 @@ class Roster:
         value = self._records.get("person", person)
         return _member(person, value) if value else None
 
-    def shares(self, person: str = "") -> list[ListedShare]:
+    def shares(self, person: str = "", *, used: bool = True) -> list[ListedShare]:
         """One person's, or everyone's. The latter may hold some whose sign-in ended after their app last spoke."""
         prefix, now = person and f"{person}/", time.time()
         sessions = self._records.find("session", prefix)
         if person:
             sessions = {key: value for key, value in sessions.items() if self._is_signed_in(value)}
-        uses, policy = self._records.find("use", prefix), self._rules.policy()
+        uses, policy = self._records.find("use", prefix) if used else {}, self._rules.policy()
         blocks, revoked = self._rules.blocks(), self._rules.revoked()
         shares = []
         for key, value in sessions.items():
@@ -67,9 +67,9 @@ class Roster:
                 end = share_end(expires, seen, policy)
                 if (session, digest) in revoked or 0 < end <= now or (block and (block.active or seen <= block.at)):
                     continue
-                used = uses.get(f"{owner}/{digest}", {}).get("at")
+                last = uses.get(f"{owner}/{digest}", {}).get("at")
                 app = value["kind"], value["origin"], value["user"]
-                shares.append(ListedShare(owner, session, digest, *app, level(access, policy), seen, end or None, used))
+                shares.append(ListedShare(owner, session, digest, *app, level(access, policy), seen, end or None, last))
         return shares
 
     def shells(self, person: str) -> list[str]:
