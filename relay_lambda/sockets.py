@@ -9,7 +9,7 @@ from pagewire.wire.frames import BadFrame, unpack
 from pagewire.wire.headers import Code, Coded, Error, Hello, Pong, Replaced, Stale, Welcome, by_type, read
 from pagewire.wire.limits import VERSION
 from pagewire.wire.tokens import session_id
-from relay_lambda.addresses import read_address
+from relay_lambda.addresses import read_address, read_source
 from relay_lambda.audit import Log, audit
 from relay_lambda.codes import code_name, new_code
 from relay_lambda.gateway import Gateway
@@ -87,6 +87,7 @@ class SocketHandlers:
 
     def _control(self, connection: str, source: str, raw: Mapping[str, object], payload: bytes) -> None:
         try:
+            source = read_source(self.signing, connection, raw.get("source")) or source
             # Before the header is read, since another version's may have other fields.
             if raw["t"] == "hello" and type(raw.get("v")) is int and raw["v"] != VERSION:
                 message = f"This relay speaks version {VERSION} of the protocol. Update the older side."
