@@ -5,11 +5,22 @@ from typing import Literal, NamedTuple, Protocol
 
 from pagewire.wire.failures import Fate
 from pagewire.wire.limits import MAX_AUDITED
+from pagewire.wire.standing import Person
 from pagewire.wire.tokens import share_id
 from relay_lambda.store import SessionRow
 
 Metric = Literal[
-    "Calls", "CallsFailed", "Shares", "Pairings", "WrongGuesses", "Refusals", "BadFrames", "Throttles", "StoreErrors"
+    "Calls",
+    "CallsFailed",
+    "Shares",
+    "Pairings",
+    "WrongGuesses",
+    "Refusals",
+    "BadFrames",
+    "Throttles",
+    "StoreErrors",
+    "SignIns",
+    "ProviderErrors",
 ]
 
 SILENT = logging.Logger("silent", logging.CRITICAL)
@@ -30,6 +41,10 @@ class AuditedCall(NamedTuple):
     tool: str | None
     fate: Fate
     page: PageClaim | None = None
+    level: str | None = None
+    host: str | None = None
+    approved: str | None = None
+    """These three are logged only for a session that has an owner."""
 
 
 class Log(Protocol):
@@ -58,7 +73,17 @@ def audit(
         what = {"method": _clip(call.method), "tool": _clip(call.tool), "outcome": outcome, "fate": call.fate}
     else:
         what = {"method": None, "tool": None, "outcome": outcome}
+    if row.owner:
+        who |= named(row.owner.person)
+        what["level"] = call.level if call else row.access.get(digest)
+        if call:
+            what["host"], what["approved"] = _clip(call.host), call.approved
     log.write(event, {**who, **what})
+
+
+def named(person: Person) -> dict[str, str | None]:
+    """The fields that name a verified person."""
+    return {"person": person.id, "person_name": person.name or None, "email": person.email or None}
 
 
 def _clip(text: str | None) -> str | None:

@@ -28,7 +28,7 @@ class Moved(Header):
 Inbound = Got | Res | No | Moved
 
 _INBOUND: dict[str, type[Inbound]] = {**by_type(Got), **by_type(Res), **by_type(No), **by_type(Moved)}
-_FOR_THE_LOG = ("fate", "origin", "user")
+_FOR_THE_LOG = ("fate", "origin", "user", "approved")
 
 
 def read_inbound(raw: Mapping[str, Any]) -> Inbound | None:

@@ -30,6 +30,7 @@ class HelloPayload:
     access: dict[str, str] | None = None
     relay_time: bool = False
     """The expiries are by the relay's clock, and not by the app's."""
+    signin: str | None = None
 
     def expiries(self, rev: int, now: float) -> dict[str, float]:
         """Each share's expiry by the relay's clock.

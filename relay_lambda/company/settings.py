@@ -32,6 +32,8 @@ class CompanySettings:
     """For the provider's authorization request. An empty value leaves out one that the relay would send."""
     trust_email: bool = False
     """Addresses count as verified if the provider does not say."""
+    client_documents: bool = True
+    """OAuth fetches hosts' metadata documents, which a relay with no way to the internet cannot."""
     recheck: float = 300
     """The age at which a sign-in is checked with the provider again, on its app's next heartbeat."""
     outage: float = 3600
@@ -41,7 +43,15 @@ class CompanySettings:
     slack: float = 180
     """How late a check may be. A hidden tab's heartbeats can be two minutes apart."""
     reread: float = 10
-    """The age at which a front reads a busy session's records again. It trusts them for twice as long."""
+    """The age at which a front reads a busy session's records again. It admits on them half as long again."""
+    patience: float = 10
+    """How long open calls and streams go on while those records cannot be read."""
+    access_life: float = 3600
+    """Of an OAuth access token."""
+    reuse: float = 10
+    """For which an OAuth refresh token that was just spent may be sent again."""
+    confirm: float = 240
+    """The wait for a person to confirm a host's grant."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "issuer", self.issuer.strip().removesuffix(DISCOVERY))
@@ -49,7 +59,7 @@ class CompanySettings:
             raise BadSetting(f"the issuer must look like https://login.example.com, not {self.issuer!r}")
         if not self.client_id:
             raise BadSetting("an issuer needs the id of the relay's client there: --client-id or PAGEWIRE_CLIENT_ID")
-        for name in ("recheck", "outage", "unchecked", "slack", "reread"):
+        for name in ("recheck", "outage", "unchecked", "slack", "reread", "patience"):
             if not 0 < getattr(self, name) < math.inf:
                 raise BadSetting(f"{name} must be more than 0 seconds")
         if own := [name for name in self.parameters if name in _OWN_PARAMETERS or name.startswith("code_")]:
@@ -66,14 +76,17 @@ class CompanySettings:
             # A group's name may have spaces.
             return tuple(filter(None, map(str.strip, text(name).split(","))))
 
+        def switch(name: str, default: bool) -> bool:
+            if (value := text(name).lower()) not in ("", "true", "false"):
+                raise BadSetting(f"PAGEWIRE_{name} must be true or false, not {value!r}")
+            return value == "true" if value else default
+
         times: dict[str, Any] = {}
         for name in ("recheck", "outage", "unchecked"):
             try:
                 times[name] = float(text(name.upper()) or getattr(cls, name))
             except ValueError:
                 raise BadSetting(f"{name} must be a number of seconds, not {text(name.upper())!r}") from None
-        if (trust := text("TRUST_EMAIL").lower()) not in ("", "true", "false"):
-            raise BadSetting(f"PAGEWIRE_TRUST_EMAIL must be true or false, not {trust!r}")
         return cls(
             text("ISSUER"),
             text("CLIENT_ID"),
@@ -83,7 +96,8 @@ class CompanySettings:
             tuple(split_list(text("GROUPS_CLAIM"))) or cls.groups_claims,
             tuple(split_list(text("SCOPES"))),
             dict(parse_qsl(text("SIGNIN_PARAMETERS"), keep_blank_values=True)),
-            trust == "true",
+            switch("TRUST_EMAIL", cls.trust_email),
+            switch("CLIENT_DOCUMENTS", cls.client_documents),
             **times,
         )
 

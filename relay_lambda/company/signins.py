@@ -50,7 +50,7 @@ class SignIn:
     checked: float
     """When the provider last vouched for it."""
     sealed: str
-    """The provider's tokens, which only the credential opens."""
+    """The provider's tokens, which only the credential opens. Empty once they are of no more use."""
     renewable: bool = True
     """There is a refresh token."""
     expires: float | None = None
@@ -79,7 +79,7 @@ class SignIn:
 
     def is_due(self, max_age: float, settings: CompanySettings, now: float) -> bool:
         pause = min(max_age, settings.recheck / 10)
-        return not self.ended and now >= self.checked + max_age and now >= self.tried + pause
+        return bool(self.sealed) and now >= self.checked + max_age and now >= self.tried + pause
 
     def good_until(self, settings: CompanySettings) -> float:
         """Only attempts that fail stretch it to `outage`, so an app gains nothing by avoiding its checks."""

@@ -92,7 +92,7 @@ class Delivery:
     | state     | on                                                      | next                      |
     |-----------|---------------------------------------------------------|---------------------------|
     | any       | the reply's last chunk                                  | ended                     |
-    | any       | a limit, a refusal, or silence for `away`               | failed                    |
+    | any       | a limit, a refusal, a lost permit, or silence for `away`| failed                    |
     | any       | the host's leaving, if that cancels                     | ended, after a `cancel`   |
     | any       | another load or a lost reply, if a repeat does no harm  | a new attempt, active     |
     | active    | a stream's `reload`                                     | a new attempt, unloading  |
@@ -176,6 +176,8 @@ class Delivery:
         spent = now - self._started if app_request.stream else 0
         envelope.ttl = max(1, round((self._limit - spent) * 1000))
         envelope.again = app_request.stream and self._host.opened
+        if self._app.permit:
+            envelope.policy = self._app.permit.policy
         x, done = self._app.next_exchange()
         self._dispatcher.mailboxes[x] = self._mailbox
         request = self._app.pack(envelope, app_request.body)
@@ -269,6 +271,8 @@ class Delivery:
     def _check_limits(self, now: float) -> None:
         if self._dispatcher.closing:
             raise Failure("closed", "The relay is stopping.", self._fate, advice="The same URL works once it is back.")
+        if self._app.permit:
+            self._app.permit.require(self._app_request.digest, self._fate)
         still_sending = now >= self._attempt.began + _SENDING_TIME and not self._attempt.transfer.request_taken
         if now >= self._deadline or still_sending:
             raise Failure("limit", f"The call reached the limit of {self._limit:g} seconds.", self._fate)

@@ -8,10 +8,10 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
-from typing import ParamSpec, TypeVar
+from typing import ParamSpec, Protocol, TypeVar
 
 from pagewire.wire.envelope import Envelope
-from pagewire.wire.failures import Failure
+from pagewire.wire.failures import Failure, Fate
 from pagewire.wire.window import Window
 from relay_lambda.audit import Log
 from relay_lambda.front.quota import Quota
@@ -27,15 +27,31 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
+class Permit(Protocol):
+    """What the company's records allowed a session when its row was read."""
+
+    policy: int
+    """The policy's revision."""
+
+    @property
+    def endpoints(self) -> list[str] | None:
+        """The model endpoints that the policy allows, or None for any."""
+
+    def level(self, row: SessionRow, digest: str) -> str | None: ...
+
+    def require(self, digest: str, fate: Fate) -> None:
+        """Raises `Failure` unless the share may go on. An empty digest stands for the session."""
+
+
 class CachedApp:
     """One session, as this front last saw it."""
 
-    def __init__(self, row: SessionRow) -> None:
-        self.row = row
+    def __init__(self, row: SessionRow, permit: Permit | None = None) -> None:
+        self.row, self.permit = row, permit
         self.stale = False
         """The app refused a token that the row has, so the next request reads the row first."""
         self.watchers: set[Callable[[], None]] = set()
-        """One for each open exchange, called when the app moves to another socket."""
+        """One for each open exchange, called when the app moves to another socket or its permit is renewed."""
         self.requests, self.request_bytes, self.reply_bytes = Quota(), Quota(), Quota()
         self.window = Window(time.monotonic)
         self.large_replies = asyncio.Semaphore(LARGE_REPLIES)
@@ -58,14 +74,17 @@ class CachedApp:
     def finished(self, x: str) -> None:
         self._done.append(int(x.rpartition(".")[2]))
 
-    def update(self, row: SessionRow) -> None:
+    def update(self, row: SessionRow, permit: Permit | None = None) -> None:
         moved = row.connection != self.row.connection
         if row.load != self.row.load:
             self.window = Window(time.monotonic)
-        self.row, self.stale = row, False
+        self.row, self.permit, self.stale = row, permit, False
         if moved:
-            for wake in self.watchers:
-                wake()
+            self.wake()
+
+    def wake(self) -> None:
+        for wake in self.watchers:
+            wake()
 
 
 class Directory:
@@ -83,6 +102,9 @@ class Directory:
         app = self._apps.get(session)
         if app and not app.stale and app.row.has(digest):
             return app
+        return await self._find_afresh(session, digest)
+
+    async def _find_afresh(self, session: str, digest: str) -> CachedApp | None:
         if self._waiting >= MAX_WAITING:
             raise Failure("busy", "The relay is overloaded.", advice="Try again shortly.")
         self._waiting += 1
@@ -129,17 +151,21 @@ class Directory:
                 return
 
     async def _read(self, session: str) -> None:
+        cached = self._apps.get(session)
         try:
-            row = await self.run_blocking(self.store.session, session)
+            row, permit = await self.run_blocking(self._load, session, cached.row if cached else None)
         finally:
             del self._reads[session]
-        # A row that has vanished is kept. The app checks every token itself, and its next heartbeat heals the store.
-        if app := self._apps.get(session):
-            app.update(row or app.row)
+        if row and (app := self._apps.get(session)):
+            app.update(row, permit)
         elif row:
             if len(self._apps) >= MAX_APPS:
                 self._apps.pop(next((name for name, old in self._apps.items() if not old.requests.total), ""), None)
-            self._apps[session] = CachedApp(row)
+            self._apps[session] = CachedApp(row, permit)
+
+    def _load(self, session: str, cached: SessionRow | None) -> tuple[SessionRow | None, Permit | None]:
+        """A row that has vanished is kept. The app checks every token itself, and its next heartbeat heals the store."""
+        return self.store.session(session) or cached, None
 
     async def run_blocking(self, blocking: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T:
         """Call the store or Secrets Manager off the event loop. Raises `Failure`."""

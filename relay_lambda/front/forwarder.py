@@ -12,7 +12,7 @@ from pagewire.wire.envelope import Envelope
 from pagewire.wire.failures import Failure, Fate
 from pagewire.wire.jsonrpc import INVALID_REQUEST, Message
 from pagewire.wire.limits import MAX_REQUEST, MIB
-from relay_lambda.audit import AuditedCall, PageClaim, audit
+from relay_lambda.audit import AuditedCall, audit
 from relay_lambda.front import messages, next_page, outcomes
 from relay_lambda.front.authentication import Credential
 from relay_lambda.front.delivery import AppRequest, Delivery
@@ -28,6 +28,8 @@ MAX_UNREAD = 64 * MIB
 """Of replies over 1 MiB that hosts have yet to read. All three are for one share."""
 
 _TOO_LARGE = f"The request is over the limit of {MAX_REQUEST // MIB} MiB."
+_NO_ENDING = Ending("failed")
+_CLIENT_KEY = "io.modelcontextprotocol/clientInfo"
 
 
 class Forwarder:
@@ -42,6 +44,8 @@ class Forwarder:
         self.token, self._digest, self._app = credential
         if not self._app.requests.allows(self._digest, 1, MAX_OPEN):
             raise Failure("busy", f"Too many requests are open. The limit is {MAX_OPEN} for a share.")
+        self.host: str | None = None
+        """The host's name for the audit log, if more is known of it than what it says in each request."""
         self._requests = self._size = self._unread = 0
         self.count_requests(1)
 
@@ -96,21 +100,22 @@ class Forwarder:
             app_request = AppRequest(self._digest, envelope, body, repeatable, stream, cancellable=modern)
             ending = await self._exchange(app_request)
             if ending.ticket and method == "tools/call":
-                ending = await next_page.follow(message, ending, partial(self._ask_next_page, app_request))
+                followed = await next_page.follow(message, ending, partial(self._ask_next_page, app_request))
+                ending = followed._replace(approved=ending.approved)
             if len(ending.message) > MIB:
                 self._hold(message, ending)
         except Failure as failure:
             self._dispatcher.log.count("CallsFailed")
             if not is_request:
                 return Ending("failed")
-            self._audit(message, outcomes.of_failure(failure), failure.of(message).fate)
+            self._audit(message, envelope, outcomes.of_failure(failure), failure.of(message).fate)
             return answer(message, failure, modern=modern)
 
         # On the 2024-11-05 transport the answer goes on a stream that the relay does not read.
         accepted = ending.end == "ok" and envelope.on_stream
         fate = outcomes.fate_of_ending(message, ending) if is_request and not accepted else "unknown"
         if is_request:
-            self._audit(message, "accepted" if accepted else outcomes.of_ending(ending), fate, ending.page)
+            self._audit(message, envelope, "accepted" if accepted else outcomes.of_ending(ending), fate, ending)
         if ending.message:
             return ending
         if ending.not_found and not self.response.started:
@@ -169,9 +174,17 @@ class Forwarder:
                 return ending
             await asyncio.sleep(timeouts.probe / 10)
 
-    def _audit(self, request: Message, outcome: str, fate: Fate, page: PageClaim | None = None) -> None:
+    def _audit(
+        self, request: Message, envelope: Envelope, outcome: str, fate: Fate, ending: Ending = _NO_ENDING
+    ) -> None:
         name = jsonrpc.member(request, "params").get("name") if request["method"] == "tools/call" else None
-        call = AuditedCall(request["method"], name if isinstance(name, str) else None, fate, page)
+        what = request["method"], name if isinstance(name, str) else None, fate, ending.page
+        if permit := self._app.permit:
+            host = self.host or _host_name(request, envelope) or self.request.header(b"user-agent")
+            approved = ending.approved if ending.approved in ("once", "always") else None
+            call = AuditedCall(*what, permit.level(self._app.row, self._digest), host, approved)
+        else:
+            call = AuditedCall(*what)
         audit(self._dispatcher.log, "call", self._app.row, self._digest, self.request.source, outcome, call)
         self._dispatcher.log.count("Calls")
 
@@ -183,6 +196,16 @@ def answer(request: Message, failure: Failure, *, modern: bool) -> Ending:
 
 def share_ended(fate: Fate = "not_run") -> Failure:
     return Failure("closed", "The share or the session has ended.", fate)
+
+
+def _host_name(request: Message, envelope: Envelope) -> str | None:
+    """What the host calls itself: in its session's `initialize`, or in this request."""
+    params = envelope.init or jsonrpc.member(request, "params")
+    if envelope.kind == "modern":
+        name = jsonrpc.member(jsonrpc.member(params, "_meta"), _CLIENT_KEY).get("name")
+    else:
+        name = jsonrpc.member(params, "clientInfo").get("name")
+    return name if isinstance(name, str) else None
 
 
 def _too_large() -> RpcError:

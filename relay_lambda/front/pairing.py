@@ -83,9 +83,13 @@ class PairingHandler:
                 if ending.end == "share":
                     raise ended
                 name, online = _server_name(ending.message), True
-        if not (row := app.row).has(share):
+        if not (row := app.row).has(share) or not await directory.find(session, share):
             raise ended
-        terms = {"access": row.access.get(share), "expires": row.shares[share] or None}
+        terms: dict[str, object] = {"access": row.access.get(share), "expires": row.shares[share] or None}
+        if permit := app.permit:
+            terms["access"] = permit.level(row, share)
+            if permit.endpoints is not None:
+                terms["endpoints"] = permit.endpoints
         return {"name": name, "origin": row.origin, "kind": row.kind, "online": online, **terms}
 
     async def _redeem(self, code: str, source: str) -> tuple[CachedApp, str]:

@@ -24,6 +24,7 @@ class Ending(NamedTuple):
     page: PageClaim | None = None
     fate: str | None = None
     ticket: str | None = None
+    approved: str | None = None
 
     @property
     def not_found(self) -> bool:
@@ -155,7 +156,7 @@ class Transfer:
             if header.end is not None:
                 code = header.code if type(header.code) is int else None
                 page = None if header.origin is None else PageClaim(header.origin, header.user)
-                self.ending = Ending(header.end, message, code, page, header.fate, header.ticket)
+                self.ending = Ending(header.end, message, code, page, header.fate, header.ticket, header.approved)
                 break
             messages.append(message)
         return messages

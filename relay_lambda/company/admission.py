@@ -1,0 +1,93 @@
+"""Decides on a `hello`: whose session it is, and which of its shares the relay will serve."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from pagewire.wire.standing import Ending, Refusal, Standing
+from relay_lambda.company.roster import Roster
+from relay_lambda.company.rules import share_end
+from relay_lambda.company.signins import Refused, SignIn, SignIns, read_signin, signin_key
+from relay_lambda.store import LONGEST_ABSENCE, Owner, SessionRow
+from relay_lambda.store.records import Value
+
+AfterCheck = Callable[[str, Callable[[], None]], None]
+"""Runs a job once the check of a credential that is under way has ended."""
+
+
+class Admission:
+    """Every method blocks, and may raise `StoreError`. `after_check` is for a `Recheck` that does not wait."""
+
+    def __init__(self, signins: SignIns, after_check: AfterCheck | None = None) -> None:
+        self._signins, self._settings, self._records = signins, signins.settings, signins.records
+        self._rules, self._roster = signins.rules, Roster(signins.records)
+        self.after_check = after_check
+
+    def admit(
+        self, row: SessionRow, before: SessionRow | None, credential: str
+    ) -> tuple[SessionRow, Standing] | Refusal | None:
+        """The row to write and what to tell the app, or why it is refused. None while its check is under way."""
+        try:
+            signin = self._signins.current(credential, "app")
+        except Refused as refused:
+            if before and before.owner and before.owner.signin == signin_key(self._settings, credential):
+                self._roster.drop_session(before)
+            return refused.why
+        if signin.origin != row.origin:
+            return "lapsed"
+        if before and before.owner and before.owner.person.id != signin.person.id:
+            return "other"
+        now, settings = time.time(), self._settings
+        # After a check that failed the app is let in, so that its heartbeats go on asking. Fronts hold its shares.
+        if signin.good_until(settings) <= now and signin.is_due(settings.recheck, settings, now):
+            return None
+        return self._owned(row, before, signin, signin_key(settings, credential))
+
+    def written(self, row: SessionRow) -> None:
+        self._roster.note_session(row)
+
+    def _owned(
+        self, row: SessionRow, before: SessionRow | None, signin: SignIn, key: str
+    ) -> tuple[SessionRow, Standing]:
+        person, policy = signin.person, self._rules.policy()
+        known = self._carried_over(before, key) if before else {}
+        block = self._rules.block_of(person.id) if row.shares else None
+        revoked = self._rules.revoked(row.session) if row.shares else ()
+        shares, seen, ended = {}, {}, dict[str, Ending]()
+        for digest, expires in row.shares.items():
+            first = {"person": person.id, "at": known[digest]} if digest in known else self._first(row, digest, signin)
+            end = share_end(expires, first["at"], policy)
+            if first.get("ended") or first["person"] != person.id or (row.session, digest) in revoked:
+                ended[digest] = first.get("ended", "revoked")
+            elif block and first["at"] <= block.at:
+                ended[digest] = "blocked"
+            elif end != expires and end <= time.time():
+                ended[digest] = "expired"
+            else:
+                shares[digest], seen[digest] = end, first["at"]
+        access = {digest: level for digest, level in row.access.items() if digest in shares}
+        return replace(row, shares=shares, access=access, owner=Owner(person, key, seen)), Standing(
+            person, policy, ended
+        )
+
+    def _carried_over(self, before: SessionRow, key: str) -> Mapping[str, float]:
+        """When the last row's shares were first seen. If they are not to go on, that is recorded and none is given."""
+        ending: Ending = "revoked"
+        if owner := before.owner:
+            earlier = None if owner.signin == key else read_signin(self._records, owner.signin)
+            if not earlier or not earlier.ended:
+                return owner.seen
+            ending = "disabled" if earlier.ended == "disabled" else "revoked"
+        for digest in before.shares:
+            value = {"person": None, "at": 0, "ended": ending}
+            self._records.put("seen", f"{before.session}/{digest}", value, time.time() + LONGEST_ABSENCE)
+        return {}
+
+    def _first(self, row: SessionRow, digest: str, signin: SignIn) -> Value:
+        """It outlasts the row, so leaving a share out of one `hello` gives it neither a new life nor a new owner."""
+        key, now = f"{row.session}/{digest}", time.time()
+        while not (first := self._records.get("seen", key)):
+            self._records.put(
+                "seen", key, {"person": signin.person.id, "at": now}, now + LONGEST_ABSENCE, expected=None
+            )
+        return first

@@ -1,0 +1,76 @@
+"""The parts that an issuer adds to a relay on one machine."""
+
+import asyncio
+import contextlib
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from pathlib import Path
+
+from starlette.types import ASGIApp
+
+from relay_lambda.audit import Log
+from relay_lambda.company.admission import Admission
+from relay_lambda.company.service import SignInService
+from relay_lambda.company.settings import CompanySettings
+from relay_lambda.company.signins import SignIns
+from relay_lambda.front.enforcement import EnforcingDirectory
+from relay_lambda.settings import Settings
+from relay_lambda.store import Store, StoreError
+from relay_lambda.store.sqlite_records import FILE_NAME, SqliteRecords
+
+_CHECKS_AT_ONCE = 16
+
+
+class LocalCompany:
+    """`worker` is the store's one thread, which must never wait for the provider."""
+
+    def __init__(
+        self,
+        company: CompanySettings,
+        settings: Settings,
+        store: Store,
+        worker: Executor,
+        log: Log,
+        folder: Path | None,
+        operations: Counter[str],
+    ) -> None:
+        """Raises `StoreError`."""
+        self.settings, self._worker, self._log = company, worker, log
+        self.records = SqliteRecords(folder and folder / FILE_NAME, operations)
+        self.service = SignInService(company, settings, self.records, log)
+        self.directory = EnforcingDirectory(company, self.records, store, worker, settings.timeouts, log)
+        self.admission = Admission(SignIns(company, self.records, self._start_check), self._after_check)
+        self.apps: dict[str, ASGIApp] = {"signin": self.service.app}
+        """By the first segment of their paths."""
+        self._checkers = ThreadPoolExecutor(_CHECKS_AT_ONCE, "pagewire-signin")
+        self._checks: dict[str, Future[None]] = {}
+
+    async def close(self) -> None:
+        """A check that is under way is waited for, since it may hold the only copy of a new refresh token."""
+        self.directory.close()
+        await asyncio.to_thread(self._checkers.shutdown, cancel_futures=True)
+        self.records.close()
+
+    def _start_check(self, credential: str, max_age: float) -> None:
+        if credential not in self._checks:
+            check = self._checks[credential] = self._checkers.submit(self._check, credential, max_age)
+            check.add_done_callback(lambda _: self._checks.pop(credential))
+
+    def _check(self, credential: str, max_age: float) -> None:
+        try:
+            self.service.checker.recheck(credential, max_age)
+        except StoreError as failure:
+            self._log.write("store error", {"kind": str(failure)})
+            self._log.count("StoreErrors")
+
+    def _after_check(self, credential: str, job: Callable[[], None]) -> None:
+        def resume(_: object = None) -> None:
+            # The relay may be stopping.
+            with contextlib.suppress(RuntimeError):
+                self._worker.submit(job)
+
+        if check := self._checks.get(credential):
+            check.add_done_callback(resume)
+        else:
+            resume()
