@@ -4,13 +4,15 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 from pagewire.wire.frames import BadFrame, unpack
 from pagewire.wire.headers import Code, Coded, Error, Hello, Pong, Replaced, Stale, Welcome, by_type, read
 from pagewire.wire.limits import VERSION
+from pagewire.wire.standing import Ending, Standing, refusal
 from pagewire.wire.tokens import session_id
 from relay_lambda.addresses import read_address, read_source
-from relay_lambda.audit import Log, audit
+from relay_lambda.audit import Log, audit, named
 from relay_lambda.codes import code_name, new_code
 from relay_lambda.gateway import Gateway
 from relay_lambda.headers import Moved, You
@@ -18,6 +20,9 @@ from relay_lambda.hello import HelloPayload, read_hello
 from relay_lambda.keys import Secret, same
 from relay_lambda.settings import Settings
 from relay_lambda.store import ConnectionRow, SessionRow, Store, StoreError
+
+if TYPE_CHECKING:
+    from relay_lambda.company.admission import Admission
 
 MAX_CODES = 200
 """For one session, in the lifetime of a code."""
@@ -46,6 +51,8 @@ class SocketHandlers:
     signing: Secret
     join: Secret
     log: Log
+    admission: "Admission | None" = None
+    """On a relay with an issuer."""
 
     def connect(self, connection: str, origin: str | None, source: str) -> bool:
         if not self.settings.origins.allow(origin):
@@ -85,7 +92,9 @@ class SocketHandlers:
         # From another connection nothing passes. The app may have reconnected, so the front is told to look.
         self._post(route.front, frame if route.app == connection else Moved(x).pack())
 
-    def _control(self, connection: str, source: str, raw: Mapping[str, object], payload: bytes) -> None:
+    def _control(
+        self, connection: str, source: str, raw: Mapping[str, object], payload: bytes, *, again: bool = False
+    ) -> None:
         try:
             source = read_source(self.signing, connection, raw.get("source")) or source
             # Before the header is read, since another version's may have other fields.
@@ -94,7 +103,12 @@ class SocketHandlers:
                 raise ControlError("version", message)
             match read(_CONTROL, raw):
                 case Hello(rev=rev):
-                    self._post(connection, self._hello(connection, source, rev, read_hello(payload)).pack())
+                    hello = read_hello(payload)
+                    if answer := self._hello(connection, source, rev, hello):
+                        self._post(connection, answer)
+                    elif self.admission and self.admission.after_check and not again:
+                        job = partial(self._control, connection, source, raw, payload, again=True)
+                        self.admission.after_check(hello.signin or "", job)
                 case Code() as request:
                     self._post(connection, self._code(request).pack())
         except (BadFrame, ControlError) as fault:
@@ -104,7 +118,8 @@ class SocketHandlers:
             self.log.write("store error", {"kind": str(failure)})
             self.log.count("StoreErrors")
 
-    def _hello(self, connection: str, source: str, rev: int, hello: HelloPayload) -> Welcome | Stale:
+    def _hello(self, connection: str, source: str, rev: int, hello: HelloPayload) -> bytes | None:
+        """The answer, or None while the app's sign-in is being checked. The app repeats an unanswered `hello`."""
         session = session_id(hello.resume)
         connection_row = self.store.connection_row(connection)
         if connection_row.session not in (None, session):
@@ -114,10 +129,22 @@ class SocketHandlers:
         row = SessionRow(
             session, rev, hello.load, connection, hello.kind, origin, hello.user, shares, access=hello.access or {}
         )
+        standing: Standing | None = None
+        if self.admission:
+            before = self.store.session(session)
+            if before and before.rev > rev:
+                return Stale(before.rev).pack()
+            if (admitted := self.admission.admit(row, before, hello.signin or "")) is None:
+                return None
+            if isinstance(admitted, str):
+                who = named(before.owner.person) if before and before.owner else {}
+                self._log_refusal("signin", origin, source, signin=admitted, session=session, **who)
+                return refusal(admitted).pack()
+            row, standing = admitted
         # The key only opens a session, so rotating it ends no share.
         done, before = self.store.write_session(row, may_open=has_key)
         if not done and before:
-            return Stale(before.rev)
+            return Stale(before.rev).pack()
         if not done:
             self._log_refusal("key", connection_row.origin, source)
             fault = "The join key is wrong." if hello.key else "This relay needs a join key."
@@ -126,22 +153,28 @@ class SocketHandlers:
             self.store.write_connection_row(connection, connection_row._replace(session=row.session))
         if before and before.connection not in (None, connection) and before.load != row.load:
             self._post(str(before.connection), Replaced(rev).pack())
-        self._audit_shares(before, row, source)
-        return Welcome(rev, round(time.time() * 1000))
+        self._audit_shares(before, row, source, standing.ended if standing else {})
+        if self.admission:
+            self.admission.written(row)
+        return Welcome(rev, round(time.time() * 1000)).pack(standing.pack() if standing else b"")
 
-    def _audit_shares(self, before: SessionRow | None, row: SessionRow, source: str) -> None:
+    def _audit_shares(
+        self, before: SessionRow | None, row: SessionRow, source: str, ended: Mapping[str, Ending]
+    ) -> None:
         earlier = before.shares if before else {}
         for digest, expires in row.shares.items():
             if digest not in earlier:
                 audit(self.log, "share", row, digest, source, "created")
                 self.log.count("Shares")
             elif expires != earlier[digest]:
-                audit(self.log, "share", row, digest, source, "extended")
+                is_cut = row.owner and expires and not 0 < earlier[digest] < expires
+                audit(self.log, "share", row, digest, source, "shortened" if is_cut else "extended")
         if before:
             for digest in earlier.keys() - row.shares.keys():
                 # Apps round an expiry up to a whole second.
                 expired = 0 < earlier[digest] <= time.time() + 1
-                audit(self.log, "revocation", before, digest, source, "expired" if expired else "revoked")
+                outcome = ended.get(digest, "expired" if expired else "revoked")
+                audit(self.log, "revocation", before, digest, source, outcome)
 
     def _code(self, request: Code) -> Coded:
         session, digest = session_id(request.resume), request.share
@@ -168,8 +201,8 @@ class SocketHandlers:
         why = fault.why if isinstance(fault, ControlError) else "frame"
         self._post(connection, Error(why, str(fault), _request_id(request_id)).pack())
 
-    def _log_refusal(self, why: str, origin: str | None, source: str) -> None:
-        self.log.write("refusal", {"why": why, "origin": origin and origin[:300], "source": source})
+    def _log_refusal(self, why: str, origin: str | None, source: str, **more: object) -> None:
+        self.log.write("refusal", {"why": why, "origin": origin and origin[:300], "source": source, **more})
         self.log.count("Refusals")
 
     def _post(self, connection: str, frame: bytes) -> None:

@@ -164,7 +164,7 @@ class Directory:
             self._apps[session] = CachedApp(row, permit)
 
     def _load(self, session: str, cached: SessionRow | None) -> tuple[SessionRow | None, Permit | None]:
-        """A row that has vanished is kept. The app checks every token itself, and its next heartbeat heals the store."""
+        # A row that has vanished is kept. The app checks every token itself, and its next heartbeat heals the store.
         return self.store.session(session) or cached, None
 
     async def run_blocking(self, blocking: Callable[P, T], *arguments: P.args, **named: P.kwargs) -> T:

@@ -29,7 +29,6 @@ MAX_UNREAD = 64 * MIB
 
 _TOO_LARGE = f"The request is over the limit of {MAX_REQUEST // MIB} MiB."
 _NO_ENDING = Ending("failed")
-_CLIENT_KEY = "io.modelcontextprotocol/clientInfo"
 
 
 class Forwarder:
@@ -202,7 +201,7 @@ def _host_name(request: Message, envelope: Envelope) -> str | None:
     """What the host calls itself: in its session's `initialize`, or in this request."""
     params = envelope.init or jsonrpc.member(request, "params")
     if envelope.kind == "modern":
-        name = jsonrpc.member(jsonrpc.member(params, "_meta"), _CLIENT_KEY).get("name")
+        name = jsonrpc.member(jsonrpc.member(params, "_meta"), jsonrpc.CLIENT_KEY).get("name")
     else:
         name = jsonrpc.member(params, "clientInfo").get("name")
     return name if isinstance(name, str) else None

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from starlette.types import ASGIApp
 
+from relay_lambda.admin.app import admin_app
 from relay_lambda.audit import Log
 from relay_lambda.company.admission import Admission
 from relay_lambda.company.service import SignInService
@@ -41,7 +42,7 @@ class LocalCompany:
         self.service = SignInService(company, settings, self.records, log)
         self.directory = EnforcingDirectory(company, self.records, store, worker, settings.timeouts, log)
         self.admission = Admission(SignIns(company, self.records, self._start_check), self._after_check)
-        self.apps: dict[str, ASGIApp] = {"signin": self.service.app}
+        self.apps: dict[str, ASGIApp] = {"signin": self.service.app, "admin": admin_app(self.service.signins, log)}
         """By the first segment of their paths."""
         self._checkers = ThreadPoolExecutor(_CHECKS_AT_ONCE, "pagewire-signin")
         self._checks: dict[str, Future[None]] = {}

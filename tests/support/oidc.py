@@ -23,6 +23,11 @@ def claims_of(name, *groups):
     return {"name": name.title(), "email": f"{name}@example.com", "email_verified": True, "groups": ["staff", *groups]}
 
 
+def _usual_accounts():
+    staff = {name: claims_of(name) for name in ("employee", "manager")}
+    return staff | {"administrator": claims_of("administrator", ADMIN_GROUP)}
+
+
 class IdentityProvider:
     """It starts with the accounts `employee`, `manager` and `administrator`."""
 
@@ -31,11 +36,15 @@ class IdentityProvider:
         self.requests = proxy.requests
         """The method and the target of each request so far."""
         self._redirects = []
-        self._accounts = {name: claims_of(name) for name in ("employee", "manager")}
-        self._accounts["administrator"] = claims_of("administrator", ADMIN_GROUP)
+        self._accounts = _usual_accounts()
+
+    async def reset(self):
+        """Back to the first accounts and settings. Redirects stay allowed."""
+        self._accounts = _usual_accounts()
+        await self._change(accounts=self._accounts, headers={}, options={}, down=False)
 
     async def allow_redirect(self, url):
-        self._redirects.append(url)
+        self._redirects = list(dict.fromkeys([*self._redirects, url]))
         client = {"client_id": CLIENT_ID, "client_secret": CLIENT_SECRET, "redirect_uris": self._redirects}
         client["grant_types"] = ["authorization_code", "refresh_token"]
         await self._change(client=client, accounts=self._accounts)
