@@ -147,7 +147,7 @@ async def test_page_tools_and_an_adapter_work_from_the_tag_or_from_the_list(port
     def tag(more=""):
         return script_tag(f"{relay}/pagewire.js", f'data-connect data-shell="{portal.origin}" data-user="ann" {more}')
 
-    tool = {"description": "Read the rules.", "readOnly": True, "steps": [{"get": "/"}], "result": {"select": "h1"}}
+    tool = {"description": "Read the rules.", "steps": [{"get": "/"}], "result": {"select": "h1"}}
     adapter = {"version": 1, "name": "Rules", "tools": {"rules": tool}}
     body = '<h1>Leave policy</h1><form method=post><label>Days <input name="days"></label><button>Send</button></form>'
     apps = listed(
@@ -221,3 +221,19 @@ async def test_only_a_portal_fetches_the_chunk(portal, site, relay):
     assert await portal.window.evaluate(fetched) == 0
     await portal.list()
     assert await portal.window.evaluate(fetched) == 1
+
+
+async def test_an_app_that_leads_back_to_the_portal_does_not_start_another_inside_it(portal):
+    portal.page(portal.site, "/sample/", body='<a href="/portal">Home</a>')
+    await portal.start(Sample="/sample/")
+    async with portal.window.expect_event("pageerror") as refused:
+        await portal.frame("sample").get_by_role("link").click()
+    assert "own frame" in (await refused.value).message
+    assert len(portal.window.frames) == 2
+
+
+async def test_the_twenty_first_app_is_refused(portal, site):
+    await portal.list(**{f"App {n}": f"{site.url}/{n}/" for n in range(21)})
+    await portal.window.evaluate("for (let n = 0; n < 20; n++) portal.open(`App ${n}`)")
+    async with portal.agent() as host:
+        assert "20 apps are open" in failed(await host.call("open_app", app="app-20"), "not_run")
