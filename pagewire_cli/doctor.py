@@ -19,6 +19,7 @@ from pagewire.network.problems import not_a_relay
 from pagewire.network.proxies import proxy_for
 from pagewire.pairing import redeem
 from pagewire.questions import Answer, Question
+from pagewire.transport import TransportName
 from pagewire.wire.jsonrpc import MODERN_VERSION
 from pagewire.wire.limits import MIB, VERSION
 from pagewire_cli.host import mcp_host
@@ -27,6 +28,13 @@ from pagewire_cli.outcomes import cause_of, text_of
 
 # More than the 6 MB of a Lambda's response that is not streamed.
 LARGE = 7 * MIB
+
+TRANSPORTS: dict[TransportName | None, str] = {
+    "websocket": "The link is a WebSocket.",
+    "https-stream": "The link is plain HTTPS, streamed: no WebSocket got through.",
+    "https-polling": "The link is plain HTTPS, polled: no WebSocket got through, and something holds responses back.",
+    None: "The link broke again at once.",
+}
 
 
 class WrongAnswer(Exception):
@@ -38,6 +46,10 @@ class Step(NamedTuple):
     run: Callable[[], Awaitable[None]]
     likely_cause: str
     needed_by_the_rest: bool = False
+    remark: Callable[[], str] | None = None
+    """A line to print once it has passed."""
+    excuse: Callable[[], str | None] = lambda: None
+    """Why its failure is this network's doing, and no fault of the relay."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -72,8 +84,13 @@ async def examine(relay: str, key: str | None, origin: str | None, timeout: floa
             started = time.perf_counter()
             trouble = await _attempt(step, timeout, relay)
             took = (time.perf_counter() - started) * 1000
-            print(f"{'FAIL' if trouble else 'ok':4}  {step.name:32} {took:6.0f} ms", flush=True)
-            if trouble:
+            excuse = trouble and step.excuse()
+            print(f"{'note' if excuse else 'FAIL' if trouble else 'ok':4}  {step.name:32} {took:6.0f} ms", flush=True)
+            if excuse:
+                print(f"      {trouble}\n      {excuse}", flush=True)
+            elif not trouble and step.remark:
+                print(f"      {step.remark()}", flush=True)
+            elif trouble:
                 failures += 1
                 advice = ADVICE.get(trouble.cause) if isinstance(trouble, Problem) else None
                 print(f"      {trouble}\n      {advice or f'Likely cause: {step.likely_cause}'}", flush=True)
@@ -114,6 +131,7 @@ class Checks:
         self._http = http_client(timeout=None)
         stack.push_async_callback(self._http.aclose)
         self._socket = ""
+        self._transport: TransportName | None = None
         self._progress_seen = asyncio.Event()
 
     def steps(self) -> list[Step]:
@@ -136,9 +154,10 @@ class Checks:
             Step(
                 "connect an app and share it",
                 self._connect,
-                "The join key is missing or wrong (--key), a firewall or proxy blocks WebSockets, or the socket "
-                "function cannot use its table or secrets: see its log.",
+                "The join key is missing or wrong (--key), a proxy blocks both WebSockets and POST /link, or the "
+                "socket function cannot use its table or secrets: see its log.",
                 needed_by_the_rest=True,
+                remark=lambda: TRANSPORTS[self._transport],
             ),
             Step(
                 f"call a tool, {MODERN_VERSION}",
@@ -162,6 +181,7 @@ class Checks:
                 self._stream_progress,
                 "Something in front buffers responses. Turn that off in the proxy; on AWS the function URL needs "
                 "the invoke mode RESPONSE_STREAM.",
+                excuse=self._held_back,
             ),
             Step(
                 "send a 2 MiB request",
@@ -182,6 +202,13 @@ class Checks:
             ),
             Step("revoke the share", self._revoke, "Something in front caches responses or rewrites a 404."),
         ]
+
+    def _held_back(self) -> str | None:
+        reason = (
+            "Apps work on this network. A host on it gets progress and questions only when a call ends. If the "
+            "proxy that buffers stands in front of the relay, that holds for every host: turn buffering off there."
+        )
+        return reason if self._transport == "https-polling" else None
 
     def _server(self) -> MCPServer:
         server = MCPServer("pagewire doctor", log_level="CRITICAL")
@@ -252,6 +279,7 @@ class Checks:
         except pagewire.RelayError as refusal:
             raise WrongAnswer(f"{refusal} (socket: {self._socket})") from None
         self._share = await session.share(name="Doctor", access="full", expires_in=900)
+        self._transport = session.transport
 
     async def _echo(self, mode: str, text: str) -> None:
         await self._call(mode, "echo", {"text": text}, text)
