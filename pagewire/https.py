@@ -8,7 +8,6 @@ import time
 from collections import deque
 from collections.abc import Coroutine, Sequence
 from typing import Any
-from urllib.parse import urljoin
 
 import httpx2
 
@@ -62,7 +61,8 @@ class _Connection:
     def __init__(self, transport: HttpsTransport, listener: Listener) -> None:
         self._transport, self._listener = transport, listener
         self._http = http_client(authorities=transport.authorities, timeout=None)
-        self._url = self._handle = ""
+        self._headers = httpx2.Headers({**self._http.headers, **_TEXT})
+        self._url, self._handle = httpx2.URL(), ""
         self._hello = b""
         self._outbox: deque[bytes] = deque()
         """A frame stays here until its POST is answered."""
@@ -100,7 +100,7 @@ class _Connection:
     async def _run(self) -> None:
         relay = self._transport.relay
         try:
-            self._url = urljoin(f"{relay}/", await read_health(self._http, relay, "link"))
+            self._url = httpx2.URL(f"{relay}/").join(await read_health(self._http, relay, "link"))
             self._listener.opened()
             while True:
                 await self._wait_for_frames()
@@ -196,7 +196,9 @@ class _Connection:
                     self._outbox.popleft()
 
     async def _post(self, request: Header, frames: Sequence[bytes] = ()) -> list[bytes]:
-        response = await self._http.post(self._url, content=join([request.pack(), *frames]), headers=_TEXT)
+        # Not `post`, whose merging of defaults and cookies is a tenth of a small call.
+        body = join([request.pack(), *frames])
+        response = await self._http.send(httpx2.Request("POST", self._url, content=body, headers=self._headers))
         if response.status_code != 200:
             raise not_a_relay(response)
         return BatchReader().feed(response.content)

@@ -12,6 +12,9 @@ const SHORTEST_HOLD = 1000;
 /** Requests that outlive their page may have 64 KiB in all, and a character takes up to three bytes. */
 const KEEPALIVE = 20_000;
 
+/** Under `no-referrer`, a browser would hide the page's origin from a relay on that same origin. */
+const OPTIONS: RequestInit = { method: "POST", cache: "no-store", priority: "high", referrerPolicy: "origin" };
+
 /** A series of holds. While nothing is shared there is none, and each `hello` is a request of its own. */
 export class HttpsConnection implements Connection, HoldOwner {
   readonly route: Route;
@@ -43,10 +46,10 @@ export class HttpsConnection implements Connection, HoldOwner {
     this.#sayBye();
   }
 
-  /** Plain text needs no preflight. Under `no-referrer` a browser would hide the origin from its own host. */
+  /** The body is plain text, which needs no preflight. */
   async post(request: Json, frames: string[], init: RequestInit): Promise<Response> {
     const body = join([pack(request), ...frames]);
-    const response = await this.route.fetch(this.url, { method: "POST", body, referrerPolicy: "origin", ...init });
+    const response = await this.route.fetch(this.url, { ...OPTIONS, body, ...init });
     if (response.status !== 200) throw Error();
     return response;
   }

@@ -41,6 +41,8 @@ class LinkHandler:
             match read(_REQUESTS, unpack(first)[0]), frames:
                 case Send(handle), _:
                     await self._send(read_handle(dispatcher.signing, handle, origin), frames)
+                    # On one machine, the host that waits for this reply is then answered before the app is.
+                    await asyncio.sleep(0)
                 case Poll(handle, n, now), [] if n:
                     connection = read_handle(dispatcher.signing, handle, origin)
                     down = await fetch(
