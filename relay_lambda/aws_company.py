@@ -23,7 +23,19 @@ def read_settings(client_secret: str = "") -> CompanySettings:
 
 
 def open_records() -> Records:
-    return DynamoRecords(aws.client("dynamodb", 3), aws.variable("PAGEWIRE_RECORDS"))
+    return DynamoRecords(with_quick_pages(aws.client("dynamodb", 3)), aws.variable("PAGEWIRE_RECORDS"))
+
+
+def with_quick_pages(client: Any) -> Any:
+    """botocore would walk each value of a page, which is most of a long list's time, and changes none of a record's."""
+
+    def read(response_dict: dict[str, Any], customized_response_dict: dict[str, Any], **_: object) -> None:
+        if response_dict["status_code"] == 200:
+            customized_response_dict.update(json.loads(response_dict["body"]))
+            response_dict["body"] = b"{}"
+
+    client.meta.events.register("before-parse.dynamodb.Query", read, "pagewire-pages")
+    return client
 
 
 def invoke(function: str, event: dict[str, Any]) -> dict[str, Any]:
