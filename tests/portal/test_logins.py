@@ -5,9 +5,10 @@ import asyncio
 import pytest
 from playwright.async_api import expect
 
+from relay_lambda.front.pages import script_tag
 from tests.forms.forms import failed, form
 from tests.shell.rig import names, refusal, run, value
-from tests.support.host import ERAS, eventually
+from tests.support.host import ERAS, eventually, text_of
 
 pytestmark = pytest.mark.full
 
@@ -144,3 +145,21 @@ async def test_the_portals_own_logout_ends_the_share_and_the_next_person_gets_no
         await portal.visit(apps, attributes='data-connect data-user="bob"')
         assert await portal.tabs() == []
         assert (await host.post("tools/list")).status_code == 404
+
+
+async def test_page_tools_find_out_who_is_signed_in_and_another_person_suspends_the_app(portal, site, relay):
+    def serve(user):
+        tag = script_tag(f"{relay}/pagewire.js", f'data-connect data-page-tools data-shell="{portal.origin}"')
+        header = f'<header>Signed in as <b>{user}</b> <a href="/logout">Log out</a></header><h1>Leave policy</h1>'
+        return portal.page(site, tag=tag, tools=False, body=header)
+
+    await portal.start(Sample=serve("ann"))
+    async with portal.agent() as host:
+        assert "Leave policy" in text_of(await host.call("sample__read_page"))
+        await portal.reload("sample")
+        assert "Leave policy" in text_of(await host.call("sample__read_page"))
+        serve("bob")
+        await portal.reload("sample")
+        assert "suspended" in failed(await host.call("sample__read_page"), "not_run")
+        await portal.accept_login(host, "sample")
+        assert "bob" in text_of(await host.call("sample__read_page"))

@@ -9,7 +9,7 @@ from mobile_shell.workspace.names import inner_name, outer_name
 from tests.forms.forms import accepted, failed, form
 from tests.forms.server import redirect, serve_app
 from tests.shell.rig import names, refusal, run, value
-from tests.support.host import ERAS, eventually, text_of
+from tests.support.host import ERAS, eventually, plain_host, text_of
 
 OWN = ["list_apps", "open_app", "close_app", "list_tools", "call_tool"]
 
@@ -160,3 +160,26 @@ async def test_a_form_that_loads_another_page_is_sent_once_and_gets_the_servers_
             assert accepted(await host.call("call_tool", name="sample__save", arguments={"name": "x"})) == "2"
             assert accepted(await host.call("sample__search", q="a")) == "q=a"
         assert len(app.posts) == 2
+
+
+ASKING_SERVER = """<script>Pagewire.connect({server: () => ({connect(transport) {
+    const send = (message) => transport.send({jsonrpc: "2.0", ...message}, {relatedRequestId: window.call});
+    transport.onmessage = ({id, method}) => {
+        if (method === "notifications/cancelled") window.cancelled = true;
+        else if (method === "tools/call") window.call = id, send({id: "q", method: "elicitation/create", params: {}});
+        else if (method && id) send({id, result: {tools: [{name: "asks", inputSchema: {type: "object"}}]}});
+    };
+}})})</script>"""
+
+
+@pytest.mark.full
+async def test_a_revocation_frees_a_handler_that_waits_for_the_hosts_input(place, site):
+    await place.start(Sample=place.page(site, body=ASKING_SERVER))
+    async with (
+        plain_host(await place.share("full"), capabilities={"elicitation": {}}) as host,
+        place.agent() as watcher,
+    ):
+        assert (await host.call("sample__asks"))["resultType"] == "input_required"
+        assert not await run(watcher, "window.cancelled")
+        await place.revoke(host)
+        await eventually(lambda: run(watcher, "window.cancelled"))

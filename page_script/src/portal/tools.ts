@@ -123,11 +123,13 @@ export class OwnTools {
     if (tab.closed) throw new Failure("closed", `${app.id}: The tab was closed.`);
     if (!page || diagnosis.cause !== "ready") throw failureOf(app, diagnosis);
     const isGuest = page.user === undefined ? page.account?.name === null || page.account?.lapsed : !page.user;
+    const tools = toolsOf(tab, visible);
     const notes = [
+      !tools.length && "The share's access level, or the company's policy, allows none of this app's tools.",
       isGuest && "Nobody is logged in. Tools may need the user to sign in to this app in the portal.",
       page.problem && `The app's page tools and adapters did not start: ${page.problem}`,
     ];
     const note = notes.filter(Boolean).join(" ") || undefined;
-    return { app: app.id, title: page.title, tools: toolsOf(tab, visible), note };
+    return { app: app.id, title: page.title, tools, note };
   }
 }
