@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from mobile_shell.chat import attachments
 from mobile_shell.chat.endpoints import Endpoint
+from mobile_shell.chat.entries import Reply
 from mobile_shell.chat.host import Host
 from mobile_shell.chat.library import Tool
 from mobile_shell.chat.model import Model, ModelFailed
@@ -17,6 +18,7 @@ from mobile_shell.chat.visitors.limits import Budget, Limits
 from mobile_shell.chat.visitors.model import MeteredModel
 from mobile_shell.chat.visitors.relay import ENDED, LiveShare, Relay, RelayAway
 from pagewire.wire.jsonrpc import Message
+from pagewire.wire.policy import Policy
 from pagewire.wording import Text, text_of
 
 logger = logging.getLogger("pagewire")
@@ -28,7 +30,8 @@ class VisitorHost(Host):
     shares_only = True
 
     def __init__(self, relay: Relay, endpoint: Endpoint | None, limits: Limits, budget: Budget) -> None:
-        super().__init__(None, None)
+        self._policy = Policy()
+        super().__init__(None, None, policy=lambda: self._policy)
         self.endpoint, self.relay, self._limits, self._budget = endpoint, relay, limits, budget
         self._ended: set[str] = set()
         self._doubted: set[str] = set()
@@ -45,7 +48,7 @@ class VisitorHost(Host):
 
     @property
     def model(self) -> Model | None:
-        return MeteredModel(self.endpoint, self._limits, self._pay) if self.endpoint else None
+        return MeteredModel(self.endpoint, self.policy, self._limits, self._pay) if self.endpoint else None
 
     def refusal(self, text: str = "") -> str:
         if len(text) > (most := self._limits.message_length):
@@ -60,6 +63,10 @@ class VisitorHost(Host):
     def resume(self) -> None:
         if not self._budget.refusal(self.tokens):
             super().resume()
+
+    def ask_again(self, reply: Reply) -> None:
+        if not self.refusal():
+            super().ask_again(reply)
 
     def run_by_hand(self, tool: Tool, draft: Message | None = None) -> None:
         if not self._is_full:
@@ -161,6 +168,7 @@ class VisitorHost(Host):
                 return token
 
     def _obey(self, share: LiveShare) -> None:
+        self._policy = share.policy
         if self.endpoint and not share.policy.allows_endpoint(self.endpoint.url):
             logger.warning("The company's policy does not list this chat's model among its endpoints.")
             raise ModelFailed(

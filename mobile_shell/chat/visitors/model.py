@@ -6,6 +6,7 @@ from typing import Any
 
 from mobile_shell.chat.endpoints import Endpoint
 from mobile_shell.chat.model import Model, ModelFailed, PartialReply
+from mobile_shell.chat.rules import CurrentPolicy
 from mobile_shell.chat.visitors.limits import Limits
 from pagewire.wire.exact import stringify
 from pagewire.wire.jsonrpc import Message
@@ -20,8 +21,8 @@ Pay = Callable[[str | None], Awaitable[str]]
 class MeteredModel(Model):
     """The host makes one for each turn, retry and request of an app's. Its first answer costs one message."""
 
-    def __init__(self, endpoint: Endpoint, limits: Limits, pay: Pay) -> None:
-        super().__init__(endpoint)
+    def __init__(self, endpoint: Endpoint, policy: CurrentPolicy, limits: Limits, pay: Pay) -> None:
+        super().__init__(endpoint, policy)
         self._limits, self._pay = limits, pay
         self._payer: str | None = None
 

@@ -31,7 +31,7 @@ async function enter(fields) {
 function guardSockets(key) {
   const Socket = WebSocket;
   let failures = 0;
-  window.WebSocket = () => {
+  const construct = () => {
     // One that never opens ends Flet's attempts.
     if (stopped) return Object.assign(new EventTarget(), { readyState: 0, send() {}, close() {} });
     const socket = new Socket(new URL("ws", document.baseURI.replace("http", "ws")), ["pagewire-chat", key]);
@@ -50,8 +50,7 @@ function guardSockets(key) {
     });
     return socket;
   };
-  Object.setPrototypeOf(window.WebSocket, Socket);
-  window.WebSocket.prototype = Socket.prototype;
+  window.WebSocket = new Proxy(Socket, { construct });
 }
 
 async function startFlutter() {
@@ -89,7 +88,9 @@ async function start() {
   const { key, why } = resumed && resumed.why !== "expired" ? resumed : await enter({ token, language });
   if (!key) return stop(why);
   sessionStorage.setItem(KEY, key);
-  addEventListener("pagehide", () => stopped || navigator.sendBeacon("closed", new URLSearchParams({ key })));
+  addEventListener("pagehide", ({ persisted }) => {
+    if (!stopped && !persisted) navigator.sendBeacon("closed", new URLSearchParams({ key }));
+  });
   // WebKit restores Flutter from its back/forward cache with drawing broken.
   addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   guardSockets(key);
