@@ -11,6 +11,7 @@ import sys
 from pagewire import web_server
 from pagewire.files import data_folder
 from pagewire.wire.limits import MIB
+from pagewire_cli import relay_signin
 from pagewire_cli.relay_secrets import load_secrets
 from relay_lambda.front.pages import script_tag
 from relay_lambda.local.relay import default_timeouts, is_exposed, local_relay
@@ -59,6 +60,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=SECONDS",
         help=f"change a time limit, such as call=1200. The clocks: {', '.join(vars(default_timeouts(1)))}",
     )
+    relay_signin.configure(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -83,6 +85,7 @@ async def _serve(arguments: argparse.Namespace) -> None:
     origins = split_list(" ".join(arguments.origin))
     keys = split_list(" ".join(arguments.key) or os.environ.get("PAGEWIRE_JOIN_KEY", ""))
     timeouts = default_timeouts(arguments.port).changed(split_list(" ".join(arguments.clock)))
+    company = relay_signin.read(arguments)
     signing = made_key = None
     if is_exposed(arguments.host, arguments.public_url):
         if not origins:
@@ -109,6 +112,7 @@ async def _serve(arguments: argparse.Namespace) -> None:
         timeouts=timeouts,
         folder=data_folder() / "relays",
         metrics=arguments.metrics,
+        company=company,
     ) as relay:
         # What is loaded by now lives for good, and would make each full collection a pause of many calls' length.
         gc.freeze()
@@ -121,6 +125,8 @@ async def _serve(arguments: argparse.Namespace) -> None:
             print("In the tag: replace JOIN_KEY with this relay's join key.")
         if arguments.public_url:
             print(f"Listening: {arguments.host}:{relay.port}")
+        if company:
+            print(f"Sign-in: {company.issuer}, with the redirect URI {relay.url}/signin/callback")
         if relay.metrics_url:
             print(f"Metrics: {relay.metrics_url}")
         if made_key:

@@ -1,9 +1,10 @@
 """The front as an ASGI app. MCP and pairing take a short path; the pages behind it are Starlette's."""
 
 import re
+from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import INVALID_REQUEST
@@ -30,13 +31,17 @@ _PREFLIGHT = [
 class Front:
     """The relay's HTTP side. It checks the origin, picks a handler, and answers whatever error that raises."""
 
-    def __init__(self, settings: Settings, dispatcher: Dispatcher, dialer: Dialer) -> None:
+    def __init__(
+        self, settings: Settings, dispatcher: Dispatcher, dialer: Dialer, apps: Mapping[str, ASGIApp] | None = None
+    ) -> None:
+        """`apps` are those of a relay with an issuer, by the first segment of their paths."""
+        self._apps = apps or {}
         self._settings, self._dispatcher = settings, dispatcher
         self._link = LinkHandler(dispatcher, dialer)
         public = urlsplit(settings.public_url or "")
         self._public_origin = f"{public.scheme}://{public.netloc}".lower()
         self._pages, self._pairing, self._mcp = (
-            pages(settings),
+            pages(settings, signin="signin" in self._apps),
             PairingHandler(dispatcher),
             McpHandler(dispatcher, public.path),
         )
@@ -47,7 +52,7 @@ class Front:
         path, method = scope["path"], scope["method"]
         mcp = _MCP_PATH.fullmatch(path)
         if not (mcp or method == "OPTIONS" or (method == "POST" and path in ("/pair", "/pair/", "/link"))):
-            return await self._pages(scope, receive, send)
+            return await self._apps.get(path[1:].partition("/")[0], self._pages)(scope, receive, send)
         request, response = Request(scope, receive), Response(scope, receive, send, self._dispatcher.timeouts.away)
         try:
             if b"origin" in request.headers:

@@ -89,7 +89,7 @@ def _pair_headers(chat_url: str | None) -> dict[str, str]:
     return {name: value.replace("form-action 'none'", f"form-action {target}") for name, value in _PRIVATE.items()}
 
 
-def pages(settings: Settings) -> Router:
+def pages(settings: Settings, *, signin: bool = False) -> Router:
     pair_headers = _pair_headers(settings.chat_url)
 
     async def health(request: Request) -> Response:
@@ -104,6 +104,8 @@ def pages(settings: Settings) -> Router:
             "keyRequired": settings.key_required,
             "script": file and {"url": f"{base}/pagewire.{file.version}.js", "integrity": file.integrity},
         }
+        if signin:
+            facts["signIn"] = f"{base}/signin"
         if settings.chat_url:
             facts["chat"] = settings.chat_url
         return JSONResponse(facts, headers=_PUBLIC | {"cache-control": "no-store"})

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pagewire.web_server import BoundedHttp, listen, serving
 from relay_lambda.audit import Log
@@ -26,6 +27,10 @@ from relay_lambda.settings import BadSetting, RelayTimeouts, Settings
 from relay_lambda.sockets import SocketHandlers
 from relay_lambda.store.sqlite import SqliteStore, delete_abandoned, file_for
 
+if TYPE_CHECKING:
+    from relay_lambda.company.settings import CompanySettings
+    from relay_lambda.local.company import LocalCompany
+
 _EXPIRY_SWEEP = 600
 
 
@@ -39,6 +44,7 @@ class LocalRelay:
     operations: Counter[str]
     """What AWS would bill: `store` (statements), `post` and `invocation` (of the socket Lambda)."""
     metrics_url: str | None = None
+    company: "LocalCompany | None" = None
 
 
 def is_exposed(host: str, public_url: str | None) -> bool:
@@ -65,6 +71,7 @@ async def local_relay(
     log: Callable[[list[str]], object] = to_stderr,
     folder: Path | None = None,
     metrics: str | None = None,
+    company: "CompanySettings | None" = None,
 ) -> AsyncIterator[LocalRelay]:
     """Run a relay on the current event loop. It keeps its rows in `folder`, or else in memory.
 
@@ -96,11 +103,21 @@ async def local_relay(
         worker = ThreadPoolExecutor(1, "pagewire-store")
         stack.callback(worker.shutdown, cancel_futures=True)
 
+        parts = None
+        if company:
+            from relay_lambda.local.company import LocalCompany
+
+            parts = LocalCompany(company, settings, store, worker, json_log, folder, operations)
+            stack.push_async_callback(parts.close)
+            sweep = partial(worker.submit, parts.records.delete_expired)
+            stack.callback(asyncio.create_task(_every(_EXPIRY_SWEEP, sweep)).cancel)
+
         gateway = LocalGateway(ingress, store, worker, operations)
-        gateway.handlers = SocketHandlers(settings, store, gateway, signer, Secret.fixed(keys), json_log)
-        directory = Directory(store, worker, settings.timeouts, json_log)
+        admission = parts.admission if parts else None
+        gateway.handlers = SocketHandlers(settings, store, gateway, signer, Secret.fixed(keys), json_log, admission)
+        directory = parts.directory if parts else Directory(store, worker, settings.timeouts, json_log)
         dispatcher = Dispatcher(directory, gateway, gateway, signer, settings.timeouts, json_log)
-        front = ingress.wrap(Front(settings, dispatcher, gateway))
+        front = ingress.wrap(Front(settings, dispatcher, gateway, parts.apps if parts else None))
         metrics_url = None
         if meter:
             front, metrics_url = meter.timed(front), await stack.enter_async_context(meter.served(gateway.connected))
@@ -121,7 +138,7 @@ async def local_relay(
             stack.callback(asyncio.create_task(_every(seconds, job)).cancel)
 
         name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-        yield LocalRelay(settings.public_url or f"http://{name}:{port}", port, store, operations, metrics_url)
+        yield LocalRelay(settings.public_url or f"http://{name}:{port}", port, store, operations, metrics_url, parts)
 
 
 async def _every(seconds: float, job: Callable[[], object]) -> None:
