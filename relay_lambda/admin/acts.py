@@ -100,7 +100,7 @@ class Acts:
             ids = ", ".join(member.person.id for member in found)
             raise Declined(409, "several", f"Several people have this email. Give one of their ids: {ids}")
         person = found[0].person
-        self._audited |= {"target": person.id, "targetEmail": person.email}
+        self._audited |= {"target": person.id, "target_email": person.email}
         return person
 
 

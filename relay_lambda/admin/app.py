@@ -16,7 +16,7 @@ from pagewire.wire.jsonrpc import Message
 from pagewire.wire.records import BadRecord
 from pagewire.wire.standing import Person
 from relay_lambda.admin.acts import ACTS, Acts, Declined
-from relay_lambda.audit import Log
+from relay_lambda.audit import Log, named
 from relay_lambda.company.signins import Refused, SignIns, Unconfirmed
 from relay_lambda.front.pages import STATIC
 from relay_lambda.store import StoreError
@@ -60,7 +60,7 @@ def admin_app(signins: SignIns, log: Log) -> ASGIApp:
             raise Declined(401, "signin", "You are not signed in as an administrator. Sign in again.") from None
         except Unconfirmed as doubt:
             raise Declined(503, "unconfirmed", str(doubt)) from None
-        audited |= {"person": signin.person.id, "email": signin.person.email}
+        audited |= named(signin.person)
         if not signin.is_admin(signins.settings):
             raise Declined(403, "group", "You are not in the administrators' group.")
         return signin.person
@@ -70,7 +70,7 @@ def admin_app(signins: SignIns, log: Log) -> ASGIApp:
         if not act:
             return _json({"error": "The administration API has no such request.", "why": "invalid"}, 404)
         source = request.client.host if request.client else "unknown"
-        audited: dict[str, object] = {"act": act.__name__, "person": None, "email": None, "source": source}
+        audited: dict[str, object] = {"act": act.__name__, "person": None, "source": source}
         outcome = "failed"
         try:
             admin = await asyncio.to_thread(administrator, request, audited)

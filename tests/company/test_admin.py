@@ -1,0 +1,187 @@
+"""The administration API of a running relay, with the real provider behind it."""
+
+import json
+import time
+from functools import partial
+
+import pytest
+
+from pagewire.wire.tokens import digest, share_id
+from relay_lambda.admin import app
+from relay_lambda.admin.acts import ACTS
+from relay_lambda.store import StoreError
+from tests.company.admin_support import api_client, has_ended, listed, sharing, status_of
+from tests.support.host import eventually
+
+
+@pytest.fixture
+async def api(company):
+    async with api_client(company.url, await company.credential("administrator", admin=True)) as client:
+        yield client
+
+
+async def statuses(client):
+    """Of every request that the API has."""
+    body = {"person": "administrator@example.com", "share": "12345678"}
+    return {(await client.request(method, name, json=body)).status_code for method, name in ACTS}
+
+
+async def acts(company, count):
+    await eventually(lambda: len(company.events("admin")) >= count)
+    return company.events("admin")
+
+
+async def test_a_share_is_listed_with_its_use_and_revoked_alone(company, api):
+    credential = await company.credential()
+    async with sharing(company.url, credential) as url, sharing(company.url, credential) as other:
+        token = url.split("/")[-2]
+
+        async def found():
+            [person] = (await listed(api, search=url))["people"]
+            return next(share for share in person["shares"] if share["id"] == share_id(digest(token)))
+
+        share = await found()
+        assert (share["app"], share["access"], share["used"]) == ("python", "ask", None)
+        assert share["expires"] == pytest.approx(time.time() + 3600, abs=120)
+        assert await status_of(url) == 200
+
+        async def used():
+            return (await found())["used"]
+
+        assert await eventually(used) == pytest.approx(time.time(), abs=120)
+        shown = json.dumps(await listed(api))
+        assert (await api.post("revoke", json={"share": url})).is_success
+        await eventually(partial(has_ended, url))
+        assert await status_of(other) == 200
+        assert len((await listed(api, search="employee"))["people"][0]["shares"]) == 1
+        assert (await api.post("revoke", json={"share": share["id"]})).json()["why"] == "unknown"
+
+    done = next(line for line in company.events("admin") if line["act"] == "revoke")
+    assert (done["email"], done["source"], done["outcome"]) == ("administrator@example.com", "127.0.0.1", "ok")
+    assert (done["target_email"], done["share"]) == ("employee@example.com", share["id"])
+    for secret in (token[22:], credential, api.headers["authorization"].split()[1]):
+        assert secret not in shown + "".join(company.lines)
+
+
+async def test_a_block_ends_one_persons_shares_and_an_unblock_brings_none_back(company, api):
+    employee, manager = await company.credential(), await company.credential("manager")
+    async with sharing(company.url, employee) as url, sharing(company.url, manager) as other:
+        assert await status_of(url) == 200
+        assert (await api.post("block", json={"person": " Employee@Example.com "})).is_success
+        await eventually(partial(has_ended, url))
+        assert await status_of(other) == 200
+        [blocked] = (await listed(api, only="blocked"))["people"]
+        assert (blocked["name"], blocked["blocked"]["by"], blocked["shares"]) == ("Employee", "Administrator", [])
+        assert (await api.post("unblock", json={"person": blocked["id"]})).is_success
+        assert [person["name"] for person in (await listed(api, only="sharing"))["people"]] == ["Manager"]
+        assert await has_ended(url)
+    async with sharing(company.url, await company.credential()) as url:
+        assert await status_of(url) == 200
+    assert [line["act"] for line in await acts(company, 4)] == ["block", "people", "unblock", "people"]
+
+
+async def test_the_policy_is_set_once_over_a_revision_and_the_log_has_both_versions(company, api):
+    assert (await api.get("policy")).json() == {"rev": 0}
+    wanted = {"access": "ask", "life": 28800, "deny": ["delete_*"]}
+    saved = (await api.post("policy", json=wanted | {"rev": 0})).json()
+    assert saved == (await api.get("policy")).json() == company.rules.policy().write() == wanted | {"rev": saved["rev"]}
+    assert (await api.post("policy", json={"rev": 0})).json()["why"] == "changed"
+    assert company.rules.policy().access == "ask"
+    done, lost = (line for line in await acts(company, 4) if line["act"] == "set_policy")
+    assert (done["previous"], done["policy"], lost["outcome"]) == ({"rev": 0}, saved, "refused")
+
+
+async def test_only_a_member_of_the_group_who_asked_to_administer_is_served(company, api):
+    for credential, status in [
+        ("", 401),
+        ("guess", 401),
+        (await company.credential("administrator"), 401),
+        (await company.credential("employee", admin=True), 403),
+    ]:
+        async with api_client(company.url, credential or "none") as client:
+            if not credential:
+                del client.headers["authorization"]
+            assert await statuses(client) == {status}
+    assert not company.rules.blocks()
+    lines = await acts(company, 4 * len(ACTS))
+    assert {line["outcome"] for line in lines} == {"refused"}
+    assert (lines[-1]["email"], lines[-1]["why"]) == ("employee@example.com", "group")
+
+
+async def test_someone_who_has_since_left_the_group_is_refused(company, provider, api, monkeypatch):
+    monkeypatch.setattr(app, "GROUPS_AGE", 0)
+    assert (await api.get("me")).is_success
+    await provider.set_account("administrator", groups=["staff"])
+    assert await statuses(api) == {403}
+
+
+async def test_a_blocked_or_disabled_administrator_is_refused(company, provider, api, monkeypatch):
+    company.rules.block(company.person_id("administrator"), "Another")
+    assert await statuses(api) == {403}
+    company.rules.unblock(company.person_id("administrator"))
+    async with api_client(company.url, await company.credential("administrator", admin=True)) as again:
+        monkeypatch.setattr(app, "GROUPS_AGE", 0)
+        await provider.disable("administrator")
+        assert await statuses(again) == {401}
+
+
+async def test_nobody_administers_on_the_providers_old_word(company, provider, api, monkeypatch):
+    await provider.set_down(True)
+    later = time.time() + 2 * app.GROUPS_AGE
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert await statuses(api) == {503}
+
+
+async def test_a_sign_in_that_cannot_be_checked_again_is_short(company, provider, monkeypatch):
+    await provider.set_options(scopes=["openid"])
+    async with api_client(company.url, await company.credential("administrator", admin=True)) as client:
+        assert (await client.get("me")).is_success
+        monkeypatch.setattr(app, "UNRENEWABLE_LIFE", 0)
+        assert await statuses(client) == {401}
+
+
+@pytest.mark.parametrize("site", ["cross-site", "same-site"])
+async def test_another_sites_request_is_refused_even_with_the_credential(api, site):
+    api.headers["sec-fetch-site"] = site
+    assert await statuses(api) == {403}
+
+
+async def test_a_bad_request_changes_nothing_and_names_its_fault(company, api):
+    for name, body, status, words in [
+        ("block", {"person": "administrator@example.com"}, 409, "yourself"),
+        ("block", {"person": "nobody@example.com"}, 404, "Nobody"),
+        ("block", {}, 400, '"person"'),
+        ("block", {"person": "\ud800"}, 400, '"person"'),
+        ("block", {"person": 7}, 400, "a string"),
+        ("unblock", {"person": "administrator@example.com"}, 409, "not blocked"),
+        ("revoke", {}, 404, "No live share"),
+        ("people", {"limit": 201}, 400, "200"),
+        ("people", {"offset": -1}, 400, "whole number"),
+        ("people", {"only": "everyone"}, 400, "sharing, blocked"),
+        ("people", {"search": "x" * 501}, 400, "500"),
+        ("policy", {"acess": "ask"}, 400, "acess"),
+        ("policy", {"life": 8}, 400, "60"),
+        ("policy", [], 400, "JSON object"),
+        ("policy", {"by": "x" * app.MAX_BODY}, 413, str(app.MAX_BODY)),
+        ("tokens", {}, 404, "no such"),
+    ]:
+        answer = await api.post(name, content=json.dumps(body))
+        assert answer.status_code == status
+        assert words in answer.json()["error"]
+    assert (await api.post("policy", content="[" * 60_000)).status_code == 400
+    assert (company.rules.policy().rev, company.rules.blocks()) == (0, {})
+
+
+async def test_a_write_that_fails_is_told_and_logged_as_such(company, api, monkeypatch):
+    def fail(*arguments, **options):
+        raise StoreError("the disk is full")
+
+    monkeypatch.setattr(company.records, "put", fail)
+    assert (await api.post("policy", json={"access": "read"})).status_code == 503
+    assert [line["outcome"] for line in await acts(company, 1)] == ["failed"]
+
+
+async def test_a_relay_with_no_issuer_has_no_administration(relay):
+    async with api_client(relay, "any") as client:
+        assert await statuses(client) == {404}
+        assert (await client.get(f"{relay}/admin")).status_code == 404
