@@ -12,7 +12,7 @@ import uvloop
 from benchmarks.chromium import PROGRAM
 from benchmarks.processes import MODULES
 
-PARTS = ["calls", "slow", "trip", "stock", "reading", "idle", "start", "weight", "wide", "soak"]
+PARTS = ["calls", "https", "slow", "trip", "stock", "reading", "idle", "start", "weight", "wide", "soak"]
 
 
 async def measure(parts: list[str]) -> None:

@@ -35,5 +35,14 @@ def test_reordered_and_repeated_messages_cost_no_scenario():
     assert scores("--faults", "--kind", "2.x-serve") == ["2.x-serve 2025-11-25 30/30", "2.x-serve 2026-07-28 37/37"]
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("relay", [[], ["--faults"]], ids=["one machine", "lambdas"])
+@pytest.mark.parametrize("transport", ["https-stream", "https-polling"])
+def test_plain_https_costs_no_scenario(relay, transport):
+    lines = scores(*relay, "--transport", transport, "--kind", "2.x-serve", "--kind", "python")
+    assert len(lines) == 4
+    assert "\n".join(lines) in (ROOT / "docs/conformance.md").read_text(encoding="utf-8")
+
+
 async def test_a_url_that_serves_nothing_scores_nothing(site):
     assert str(await score("nothing", site.url, "2025-11-25")) == "nothing 2025-11-25 0/30"

@@ -12,6 +12,7 @@ import random
 import sys
 import time
 from collections import Counter
+from typing import get_args
 from urllib.parse import urlsplit
 
 import httpx2
@@ -20,12 +21,14 @@ from playwright.async_api import async_playwright
 
 import pagewire
 from pagewire.timeouts import Timeouts
+from pagewire.transport import TransportName
 from pagewire.wire.failures import FATE_KEY, marks_of
 from relay_lambda.front.pages import STATIC
 from tests.faults.cloud import DEAD_PEER, Faults
 from tests.faults.ledger import Ledger, Write
 from tests.faults.slow_link import SlowLink
 from tests.faults.stack import faulty_relay
+from tests.https.networks import without_sockets
 from tests.support.browser import launch
 from tests.support.host import ERAS, eventually, messages_in, plain_host, text_of
 from tests.support.site import serve_site
@@ -200,17 +203,23 @@ class Chaos:
         self.ledger.upsets.append(("kill", began, time.time()))
 
 
-async def run(browser, writes, seed):
+async def run(browser, writes, seed, transport="websocket"):
     """Returns the ledger, and how often each of the transport's faults struck."""
     async with contextlib.AsyncExitStack() as open_things:
         enter = open_things.enter_async_context
         stack = await enter(faulty_relay(STORM, seed=seed, fronts=3, timeouts=TIMEOUTS))
         site = open_things.enter_context(serve_site())
-        link = await enter(SlowLink(urlsplit(stack.environment["PAGEWIRE_SOCKET_URL"]).port))
-        # The apps find their socket through the site, so that the link carries none of the fronts' sockets.
-        relay = site.add("/health", json.dumps({"socket": f"ws://127.0.0.1:{link.port}/live"})).removesuffix("/health")
+        if transport == "websocket":
+            link = await enter(SlowLink(urlsplit(stack.environment["PAGEWIRE_SOCKET_URL"]).port))
+            health = {"socket": f"ws://127.0.0.1:{link.port}/live"}
+        else:
+            link = await enter(SlowLink(urlsplit(await enter(without_sockets(stack.url, transport))).port))
+            health = {"socket": f"ws://127.0.0.1:{link.port}/socket", "link": f"{link.url}/link", "originAllowed": True}
+        # The apps find their way through the site, so that the link carries none of the fronts' sockets.
+        relay = site.add("/health", json.dumps(health)).removesuffix("/health")
         # From the site, so that the page can reload while the relay is down.
-        site.add("/pagewire.js", (STATIC / "pagewire.js").read_text())
+        for name in ("pagewire.js", "pagewire-https.js"):
+            site.add(f"/{name}", (STATIC / name).read_text())
         tag = f'<script src="/pagewire.js" data-connect data-relay="{relay}" data-key="{stack.key}"></script>'
         page = await (await enter(await browser.new_context())).new_page()
         await page.goto(site.add("/", f"<!doctype html>{tag}<script>{PAGE}</script>"))
@@ -223,6 +232,8 @@ async def run(browser, writes, seed):
             ),
             "python": (await program.share(access="full")).url,
         }
+        used = {program.transport, await page.evaluate("Pagewire.connect().then(({ transport }) => transport)")}
+        assert transport in used, f"the apps use {used}"
         hosts = [(app, ERAS[number % 2]) for app in urls for number in range(HOSTS_PER_APP)]
         ready = await asyncio.gather(
             *(enter(plain_host(urls[app].replace(relay, stack.url), era)) for app, era in hosts)
@@ -246,16 +257,17 @@ async def main():
     parser = argparse.ArgumentParser(prog="scripts/chaos", description=__doc__)
     parser.add_argument("--writes", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--transport", choices=get_args(TransportName), default="websocket")
     arguments = parser.parse_args()
     logging.disable(logging.INFO)
     began = time.time()
     async with async_playwright() as playwright, await launch(playwright) as browser:
-        ledger, struck = await run(browser, arguments.writes, arguments.seed)
+        ledger, struck = await run(browser, arguments.writes, arguments.seed, arguments.transport)
 
     def totals(counts):
         return ", ".join(f"{name} {times:,}" for name, times in counts.most_common())
 
-    print(f"{len(ledger.writes):,} writes in {time.time() - began:.0f} s, seed {arguments.seed}")
+    print(f"{len(ledger.writes):,} writes in {time.time() - began:.0f} s, seed {arguments.seed}, {arguments.transport}")
     print("Transport faults:", totals(struck))
     print("Upsets:", totals(Counter(name for name, *_ in ledger.upsets)))
     for app in ("page", "python"):

@@ -6,8 +6,9 @@ from tests.faults.ledger import Ledger, Write
 
 @pytest.mark.full
 @pytest.mark.timeout(400)
-async def test_the_promises_hold_in_a_short_storm(browser):
-    ledger, struck = await chaos.run(browser, writes=400, seed=7)
+@pytest.mark.parametrize("transport", ["websocket", "https-stream", "https-polling"])
+async def test_the_promises_hold_in_a_short_storm(browser, transport):
+    ledger, struck = await chaos.run(browser, writes=400, seed=7, transport=transport)
 
     assert {name: culprits for name, culprits in ledger.breaches().items() if culprits} == {}
     assert sum(write.told == "succeeded" for write in ledger.writes) > 280

@@ -92,7 +92,7 @@ export class HttpsConnection implements Connection, HoldOwner {
             if (this.#posting === hold) this.#posting = undefined;
             this.#flush();
           },
-          () => hold.end(false),
+          hold.fail,
         )
         .finally(() => clearTimeout(timer));
     }

@@ -10,6 +10,7 @@ import { Place } from "./place.ts";
 const STREAM_TIME = 250;
 /** Between the polls of a tab that may keep no connection open. */
 const SHORT_POLLS = 1000;
+const UNLOAD_TIME = 200;
 
 export const BEAT = pack({ t: "beat" });
 const REST = pack({ t: "rest" });
@@ -43,10 +44,11 @@ export class Hold {
     this.#owner = owner;
     this.#place = new Place(owner.url);
     const id = crypto.getRandomValues(new Uint32Array(4)).join("-").padEnd(16, "-");
-    this.#stream(id, hello)
-      .catch(() => {})
-      .then(() => this.#streaming.signal.aborted || this.end(false));
-    this.#find(id, hello).catch(() => this.handle || this.end(false));
+    this.#stream(id, hello).then(
+      () => this.#streaming.signal.aborted || this.end(false),
+      () => this.#streaming.signal.aborted || this.fail(),
+    );
+    this.#find(id, hello).catch(() => this.handle || this.fail());
     // The stream may have the last connection, which `find` needs. The relay goes on without it.
     sleep(6 * STREAM_TIME).then(() => this.handle || this.#place.hasSeat || this.#streaming.abort());
   }
@@ -63,6 +65,9 @@ export class Hold {
     this.stop();
     this.#owner.ended(rests);
   }
+
+  /** A browser cancels a page's requests just before it tells the page to unload, whose last frames need the handle. */
+  fail = (): void => void sleep(UNLOAD_TIME).then(() => this.end(false));
 
   async #stream(id: string, hello: string): Promise<void> {
     const { signal } = this.#streaming;
@@ -104,7 +109,7 @@ export class Hold {
       }
     };
     this.#streaming.abort();
-    loop().catch(() => this.end(false));
+    loop().catch(this.fail);
   }
 
   async #ask(request: Json, frames: string[]): Promise<string[]> {
