@@ -25,6 +25,13 @@ class HttpError(Exception):
         return f"{self}\n".encode()
 
 
+class ShareNotFound(HttpError):
+    """The token opens no share. It reads like any other 404."""
+
+    def __init__(self) -> None:
+        super().__init__(404, _NOT_FOUND)
+
+
 class RpcError(HttpError):
     """An HTTP error whose body is a JSON-RPC error, with the failure's fate and code in its `data`."""
 

@@ -1,6 +1,7 @@
 /** Trades a six-character code for an MCP URL. */
 
 import { say } from "../badge/words.ts";
+import { lines } from "./lines.ts";
 
 interface News {
   check?: string;
@@ -17,18 +18,6 @@ const CHINESE: Record<string, string> = {
   away: "对方的应用不在线。请让对方打开应用，再索取新的配对码。",
 };
 
-async function* lines(response: Response): AsyncGenerator<News> {
-  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "";
-  for (let done = false; reader && !done; ) {
-    const piece = await reader.read();
-    done = piece.done;
-    const whole = (rest + (piece.value ?? "\n")).split("\n");
-    rest = whole.pop() ?? "";
-    for (const line of whole) if (line.trim()) yield JSON.parse(line);
-  }
-}
-
 /** `onCheck` gets the number to show while the app's user confirms. Rejects in words for the person who typed. */
 export async function redeem(code: string, onCheck: (check: string) => void): Promise<string> {
   let failure = new Error(say("The relay did not answer. Check your connection.", "中继没有响应，请检查网络。"));
@@ -38,7 +27,7 @@ export async function redeem(code: string, onCheck: (check: string) => void): Pr
       headers: { "Content-Type": "application/json" },
       body: JSON.stringify({ code }),
     });
-    for await (const { check, url, error, why = "" } of lines(response)) {
+    for await (const { check, url, error, why = "" } of lines<News>(response)) {
       if (url) return url;
       if (error) failure = new Error(say(error, CHINESE[why] ?? error));
       if (check) {
