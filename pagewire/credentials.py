@@ -47,6 +47,7 @@ class Credentials:
 
         Raises `SignInFailed`.
         """
+        self._read()  # Nobody signs in only to learn that it cannot be kept.
         if not await signin.is_required(self.relay, authorities=self._authorities):
             raise SignInFailed(f"The relay at {self.relay} has no sign-in.")
         if not _has_browser() if paste is None else paste:

@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import os
+import sys
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
@@ -10,15 +11,18 @@ from typing import Any, NamedTuple
 
 import httpx2
 from mcp.server.mcpserver import Context, MCPServer
+from mcp.types import ToolAnnotations
 
 import pagewire
 from pagewire.addresses import relay_url
+from pagewire.credentials import Credentials
 from pagewire.network import Problem, explain, http_client, trust
 from pagewire.network.certificates import read_pem
 from pagewire.network.problems import not_a_relay
 from pagewire.network.proxies import proxy_for
 from pagewire.pairing import redeem
 from pagewire.questions import Answer, Question
+from pagewire.signin import WAIT
 from pagewire.transport import TransportName
 from pagewire.wire.jsonrpc import MODERN_VERSION
 from pagewire.wire.limits import MIB, VERSION
@@ -50,6 +54,8 @@ class Step(NamedTuple):
     """A line to print once it has passed."""
     excuse: Callable[[], str | None] = lambda: None
     """Why its failure is this network's doing, and no fault of the relay."""
+    applies: Callable[[], bool] = lambda: True
+    waits_for_a_person: bool = False
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -81,8 +87,10 @@ async def examine(relay: str, key: str | None, origin: str | None, timeout: floa
             print(f"Through the proxy {proxy.scheme}://{proxy.address}{', with a password' if proxy.login else ''}.")
     async with AsyncExitStack() as stack:
         for step in Checks(relay, key, origin, timeout, stack).steps():
+            if not step.applies():
+                continue
             started = time.perf_counter()
-            trouble = await _attempt(step, timeout, relay)
+            trouble = await _attempt(step, WAIT if step.waits_for_a_person else timeout, relay)
             took = (time.perf_counter() - started) * 1000
             excuse = trouble and step.excuse()
             print(f"{'note' if excuse else 'FAIL' if trouble else 'ok':4}  {step.name:32} {took:6.0f} ms", flush=True)
@@ -131,6 +139,7 @@ class Checks:
         self._http = http_client(timeout=None)
         stack.push_async_callback(self._http.aclose)
         self._socket = ""
+        self._has_issuer = False
         self._transport: TransportName | None = None
         self._progress_seen = asyncio.Event()
 
@@ -151,6 +160,14 @@ class Checks:
             ),
             Step("fetch pagewire.js", self._fetch_script, "A proxy does not pass this path, or the build lacks it."),
             *([origin] if self._origin else []),
+            Step(
+                "sign in",
+                self._sign_in,
+                "This machine has not signed in, or the provider does not know the relay's client or redirect address.",
+                needed_by_the_rest=True,
+                applies=lambda: self._has_issuer,
+                waits_for_a_person=True,
+            ),
             Step(
                 "connect an app and share it",
                 self._connect,
@@ -213,11 +230,14 @@ class Checks:
     def _server(self) -> MCPServer:
         server = MCPServer("pagewire doctor", log_level="CRITICAL")
 
-        @server.tool(structured_output=False)
+        # They only read, so they run at any level that a policy allows.
+        tool = server.tool(structured_output=False, annotations=ToolAnnotations(read_only_hint=True))
+
+        @tool
         async def echo(text: str, times: int = 1) -> str:
             return text * min(times, LARGE // len(text))
 
-        @server.tool(structured_output=False)
+        @tool
         async def work(context: Context) -> str:
             await context.report_progress(1, 2)
             # A buffer keeps the progress from the host until the call has ended.
@@ -258,6 +278,7 @@ class Checks:
             self._socket, version = response.json()["socket"], response.json()["version"]
         except (ValueError, LookupError, TypeError):
             raise not_a_relay(response) from None
+        self._has_issuer = "signIn" in response.json()
         if version != VERSION:
             raise WrongAnswer(f"The relay speaks version {version} of the protocol, and this release speaks {VERSION}.")
 
@@ -272,13 +293,22 @@ class Checks:
         if not response.json()["originAllowed"]:
             raise WrongAnswer(f"The relay refuses pages of {self._origin}.")
 
+    async def _sign_in(self) -> None:
+        credentials = Credentials(self._relay)
+        if not await credentials.load():
+            if not sys.stdin.isatty():
+                raise WrongAnswer(f"The relay needs a sign-in. Run: pagewire signin {self._relay}")
+            await credentials.sign_in()
+
     async def _connect(self) -> None:
-        connection = pagewire.connect(self._server(), relay=self._relay, key=self._key, ask=_agree)
+        connection = pagewire.connect(self._server(), relay=self._relay, key=self._key, ask=_agree, sign_in=False)
         try:
             session = await self._stack.enter_async_context(connection)
         except pagewire.RelayError as refusal:
             raise WrongAnswer(f"{refusal} (socket: {self._socket})") from None
-        self._share = await session.share(name="Doctor", access="full", expires_in=900)
+        self._share = await session.share(
+            name="Doctor", access=session.policy.access, expires_in=session.policy.shorten(900)
+        )
         self._transport = session.transport
 
     async def _echo(self, mode: str, text: str) -> None:

@@ -1,8 +1,17 @@
-/** The npm package's module. The page's bundler makes a chunk of the engine, and one of the portal. */
+/** The npm package's module. The page's bundler makes a chunk of each part that loads late. */
 
 import { chunkSource } from "./chunks.ts";
 
 export * from "./index.ts";
 
-// @ts-expect-error: the build writes these files beside the module
-chunkSource.fetch = (name) => (name === "portal" ? import("./pagewire-portal.js") : import("./pagewire-engine.js"));
+const chunks = {
+  // @ts-expect-error: the build writes this file beside the module
+  engine: () => import("./pagewire-engine.js"),
+  // @ts-expect-error: and this one
+  portal: () => import("./pagewire-portal.js"),
+  // @ts-expect-error: and this one
+  https: () => import("./pagewire-https.js"),
+  // @ts-expect-error: and this one
+  company: () => import("./pagewire-company.js"),
+};
+chunkSource.fetch = (name) => chunks[name]();
