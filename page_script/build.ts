@@ -96,6 +96,7 @@ if (argument === "--package") {
     "pair.html": await source("pair/pair.html"),
     "pair.css": await minifyCss(styles.CONTROLS + (await source("pair/pair.css"))),
     "pair.js": await bundle("pair/index.ts", script),
+    "confirm.js": await bundle("confirm/index.ts", script),
     "admin.html": await source("admin/admin.html"),
     "admin.css": await minifyCss(styles.CONTROLS + (await source("admin/admin.css"))),
     "admin.js": await bundle("admin/index.ts", script),

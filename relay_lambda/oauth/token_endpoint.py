@@ -116,7 +116,9 @@ class TokenEndpoint(AuthorizationServer[Client, None, None]):
             raise InvalidGrantError("The share has ended. Sign in again.")
         # First, since a failure after the rotation would leave the host with a used token.
         holder = digest(f"{grant.person} {grant.client}")
-        access = AccessToken(audience=grant.audience, expires=after(self._life), host=grant.host, token=grant.token, holder=holder)
+        access = AccessToken(
+            audience=grant.audience, expires=after(self._life), host=grant.host, token=grant.token, holder=holder
+        )
         body = {"access_token": seal(self.signing, access), "token_type": "Bearer", "expires_in": int(self._life)}
         try:
             return JsonResponse(body | {"refresh_token": next_refresh_token()})

@@ -50,7 +50,10 @@ WORDS = {
     "late": ("Not confirmed in time", "未及时确认"),
     "late.text": ("{name} was given no access. You can ask again.", "{name} 没有获得任何访问权限。你可以重试。"),
     "busy": ("Too many requests are waiting", "等待中的请求过多"),
-    "busy.text": ("Close the other tabs that show this page, and try again.", "请关闭显示此页面的其他标签页，然后重试。"),
+    "busy.text": (
+        "Close the other tabs that show this page, and try again.",
+        "请关闭显示此页面的其他标签页，然后重试。",
+    ),
     "broken": ("The connection broke", "连接已中断"),
     "broken.text": ("Check your network, and try again.", "请检查网络，然后重试。"),
     "expired": ("This request has expired", "此请求已失效"),

@@ -38,6 +38,7 @@ async def has_ended(url):
 
 async def pagewire_admin(*arguments):
     """The exit code of the command, run in this process."""
+
     def run():
         earlier, sys.argv = sys.argv, ["pagewire", "admin", *arguments]
         try:

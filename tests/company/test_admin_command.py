@@ -49,7 +49,9 @@ async def test_an_administrator_signs_in_lists_revokes_blocks_and_signs_out(admi
     assert "as Administrator <administrator@example.com>" in (await login("administrator"))[1]
     async with sharing(company.url, await company.credential()) as url:
         _, text = await admin("people", "--sharing")
-        [share] = re.findall(r"Employee <employee@example.com>\n    (\S{8})  ask   ends 20.+ used never +python\n", text)
+        [share] = re.findall(
+            r"Employee <employee@example.com>\n    (\S{8})  ask   ends 20.+ used never +python\n", text
+        )
         assert url.split("/")[-2][22:] not in text
         assert (await admin("revoke", share))[0] == 0
         await eventually(partial(has_ended, url))

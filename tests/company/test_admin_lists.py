@@ -83,4 +83,6 @@ def test_dynamodb_gives_the_same_lists_with_no_scan(monkeypatch):
 
 
 def _ids(answer):
-    return answer["total"], [[person["id"], *(share["id"] for share in person["shares"])] for person in answer["people"]]
+    return answer["total"], [
+        [person["id"], *(share["id"] for share in person["shares"])] for person in answer["people"]
+    ]

@@ -151,7 +151,9 @@ async def test_the_screens_leave_out_what_is_not_allowed_and_say_who_decided(des
         call = asyncio.create_task(host.call("trips__request_trip", **TRIP))
         await ui.see("Always for this tool")
         endpoints = ["https://models.example.com/v1"]
-        await decide(shell, company, ask=["request_*"], page_tools=False, teaching=False, endpoints=endpoints, access="ask")
+        await decide(
+            shell, company, ask=["request_*"], page_tools=False, teaching=False, endpoints=endpoints, access="ask"
+        )
         await ui.gone("Always for this tool")
         await ui.click("Allow once")
         assert not (await call).get("isError")

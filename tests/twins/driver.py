@@ -51,7 +51,9 @@ class Driver:
         for process in self._processes:
             print(json.dumps(command), file=process.stdin, flush=True)
         python, page = (_comparable(json.loads(process.stdout.readline())) for process in self._processes)
-        assert python == page, f"after {command}: {[(python[key], page[key]) for key in page if python[key] != page[key]]}"
+        assert python == page, (
+            f"after {command}: {[(python[key], page[key]) for key in page if python[key] != page[key]]}"
+        )
         self.state, self.problem, self.shares = page["state"], page["problem"], page["shares"]
         self.questions, self.activity, self.memories = page["questions"], page["activity"], page["memories"]
         self.events += page["events"]

@@ -62,7 +62,9 @@ async def proxy(port, prefix=b""):
 
 def photo_of(text):
     """Twelve noisy megapixels, far more than a socket's message may hold."""
-    photo = Image.frombytes("L", (4000, 3000), random.Random(1).randbytes(12_000_000)).point(lambda grey: 96 + grey // 4)
+    photo = Image.frombytes("L", (4000, 3000), random.Random(1).randbytes(12_000_000)).point(
+        lambda grey: 96 + grey // 4
+    )
     segno.make(text).save(code := io.BytesIO(), "png", scale=30)
     photo.paste(Image.open(code), (1200, 700))
     photo.save(out := io.BytesIO(), "jpeg", quality=95)
@@ -84,7 +86,9 @@ async def test_on_plain_http_a_photo_adds_an_app_although_the_socket_dropped_mea
 
         cut = None
         rig = await stack.enter_async_context(running_chat(model.endpoint, public=public))
-        calendar, rooms, cars = [await stack.enter_async_context(rig.app(name)) for name in ("Calendar", "Rooms", "Cars")]
+        calendar, rooms, cars = [
+            await stack.enter_async_context(rig.app(name)) for name in ("Calendar", "Rooms", "Cars")
+        ]
         phone = await open_chat(context, (await calendar.session.share()).pair_url)
         assert not await phone.page.evaluate("isSecureContext")
         await phone.fill(re.compile(".*"), "Half a sentence")
@@ -134,7 +138,9 @@ async def test_it_works_behind_a_tls_proxy_under_a_path_and_in_chinese(browser, 
         await heading(phone, "你已离开")
         assert len(rig.visits) == 0 and not phone.errors
         assert [line for line in phone.requests if "/chat/static/" in line and "notosanssc " in line]
-        assert not [line for line in phone.requests if "chat.test" in line.split()[0] and "/chat/" not in line.split()[0]]
+        assert not [
+            line for line in phone.requests if "chat.test" in line.split()[0] and "/chat/" not in line.split()[0]
+        ]
 
 
 async def test_the_first_load_is_under_six_megabytes_and_a_second_tab_takes_over_without_loading_it(

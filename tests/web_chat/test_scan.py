@@ -110,7 +110,9 @@ async def test_webkit_scans_says_one_sentence_and_finds_the_record(rig, desk, tm
         await there("/Your notice is set/.test(document.querySelector('flt-semantics-host').innerHTML)")
         assert [record["message"] for record in desk.records] == ["In Shenzhen"]
         assert await phone.evaluate("location.href") == rig.url
-        open("/tmp/webchat-shots/webkit.png","wb").write(base64.b64decode((await phone._http.get(f"/session{phone.session}/screenshot")).json()["value"]))  # SHOT
+        open("/tmp/webchat-shots/webkit.png", "wb").write(
+            base64.b64decode((await phone._http.get(f"/session{phone.session}/screenshot")).json()["value"])
+        )  # SHOT
 
         await desk.press("Revoke")
         await there(named_element("h1", "This share has ended"))

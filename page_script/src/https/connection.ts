@@ -86,14 +86,11 @@ export class HttpsConnection implements Connection, HoldOwner {
       this.#posting = hold;
       const timer = setTimeout(() => hold.end(false), RELAY);
       this.post({ t: "send", handle: hold.handle }, frames, {})
-        .then(
-          () => {
-            outbox.splice(0, frames.length);
-            if (this.#posting === hold) this.#posting = undefined;
-            this.#flush();
-          },
-          hold.fail,
-        )
+        .then(() => {
+          outbox.splice(0, frames.length);
+          if (this.#posting === hold) this.#posting = undefined;
+          this.#flush();
+        }, hold.fail)
         .finally(() => clearTimeout(timer));
     }
   }
