@@ -104,6 +104,10 @@ class Directory:
             return app
         return await self._find_afresh(session, digest)
 
+    async def shells(self, person: str) -> list[CachedApp]:
+        """A person's connected shells. Without an issuer, no session belongs to a person."""
+        return []
+
     async def _find_afresh(self, session: str, digest: str) -> CachedApp | None:
         if self._waiting >= MAX_WAITING:
             raise Failure("busy", "The relay is overloaded.", advice="Try again shortly.")
