@@ -42,6 +42,8 @@ class RelayTimeouts:
     code: float = 300
     pair: float = 60
     """The wait for an app's user to confirm a code."""
+    grant: float = 240
+    """The wait for a person to let a host in from their shell."""
     guess: float = 300
     """The window in which a source's wrong codes are counted."""
 

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import INVALID_REQUEST
 from relay_lambda.front.dispatcher import Dispatcher
-from relay_lambda.front.errors import HttpError, RpcError, send_error
+from relay_lambda.front.errors import HttpError, RpcError, not_found, send_error
 from relay_lambda.front.link.connection import Dialer
 from relay_lambda.front.link.handler import LinkHandler
 from relay_lambda.front.mcp import McpHandler
@@ -21,6 +21,7 @@ from relay_lambda.settings import Settings
 
 # A pasted URL often brings a slash or a space with it.
 _MCP_PATH = re.compile(r"/+(?:([^/]+)/+)?(mcp|sse|messages)[/\s]*")
+_POSTED = ("/pair", "/pair/", "/link", "/me/confirm")
 _PREFLIGHT = [
     (b"access-control-allow-methods", b"GET, POST, DELETE"),
     (b"access-control-allow-private-network", b"true"),
@@ -45,13 +46,18 @@ class Front:
             PairingHandler(dispatcher),
             McpHandler(dispatcher, public.path),
         )
+        self._me = None
+        if "me" in self._apps:
+            from relay_lambda.front.me import MeHandler
+
+            self._me = MeHandler(dispatcher, self._mcp, settings.public_url)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._pages(scope, receive, send)
         path, method = scope["path"], scope["method"]
         mcp = _MCP_PATH.fullmatch(path)
-        if not (mcp or method == "OPTIONS" or (method == "POST" and path in ("/pair", "/pair/", "/link"))):
+        if not (mcp or method == "OPTIONS" or (method == "POST" and path in _POSTED)):
             return await self._apps.get(path[1:].partition("/")[0], self._pages)(scope, receive, send)
         request, response = Request(scope, receive), Response(scope, receive, send, self._dispatcher.timeouts.away)
         try:
@@ -61,10 +67,16 @@ class Front:
                 asked = request.headers.get(b"access-control-request-headers", b"")
                 response.headers += [*_PREFLIGHT, (b"access-control-allow-headers", asked)]
                 await response.whole(200)
+            elif mcp and mcp[1] == "me" and self._me:
+                await self._me.serve(request, response, mcp[2])
             elif mcp:
                 await self._mcp.serve(request, response, mcp[1], mcp[2])
             elif path == "/link":
                 await self._link.serve(request, response)
+            elif path == "/me/confirm":
+                if not self._me:
+                    raise not_found()
+                await self._me.confirm(request, response)
             else:
                 await self._pairing.serve(request, response, self._settings.public_url or request.base_url)
         except HttpError as error:
@@ -79,7 +91,7 @@ class Front:
         return None
 
     def _admit_origin(self, request: Request, response: Response, *, own_page: bool) -> None:
-        """The relay has a page that pairs, and none that speaks MCP."""
+        """The relay has pages that pair and confirm, and none that speaks MCP."""
         origin = request.header(b"origin")
         own = self._public_origin if self._settings.public_url else request.base_url
         if not (own_page and origin == own) and not self._settings.origins.allow(origin):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pagewire.wire.tokens import digest, session_of
 from relay_lambda.front.directory import CachedApp, Directory
-from relay_lambda.front.errors import not_found
+from relay_lambda.front.errors import ShareNotFound
 from relay_lambda.front.request import Request
 
 _digest = lru_cache(maxsize=1024)(digest)
@@ -25,7 +25,7 @@ def token_of(request: Request, in_path: str | None) -> str:
 
 
 async def authenticate(directory: Directory, token: str) -> Credential:
-    """Raises a 404 if the token opens no share, and `Failure` if that cannot be known."""
+    """Raises `ShareNotFound` if the token opens no share, and `Failure` if that cannot be known."""
     if not (session := session_of(token)) or not (app := await directory.find(session, hashed := _digest(token))):
-        raise not_found()
+        raise ShareNotFound
     return Credential(token, hashed, app)

@@ -22,8 +22,16 @@ class McpHandler:
         self._dispatcher, self._prefix = dispatcher, prefix
         self._sse = sse.SseTransport()
 
-    async def serve(self, request: Request, response: Response, path_token: str | None, endpoint: str) -> None:
-        """`endpoint` is `mcp`, `sse` or `messages`. Raises `HttpError`."""
+    async def serve(
+        self,
+        request: Request,
+        response: Response,
+        path_token: str | None,
+        endpoint: str,
+        host: str | None = None,
+        session_key: str | None = None,
+    ) -> None:
+        """`endpoint` is `mcp`, `sse` or `messages`. The last two are the `Forwarder`'s. Raises `HttpError`."""
         token = token_of(request, path_token)
         try:
             forwarder = Forwarder(
@@ -36,6 +44,7 @@ class McpHandler:
             elif await self._sse.send_failure(token, request, response, answer):
                 await response.whole(202)
             return
+        forwarder.host, forwarder.session_key = host, session_key or token
         try:
             await self._route(forwarder, path_token, endpoint)
         finally:

@@ -23,8 +23,10 @@ class MeHandler:
         self._opened: dict[tuple[str, bytes], AccessToken] = {}
         self._confirmation = ConfirmationHandler(dispatcher)
 
-    async def serve(self, request: Request, response: Response) -> None:
+    async def serve(self, request: Request, response: Response, endpoint: str) -> None:
         """Raises `HttpError`."""
+        if endpoint != "mcp":
+            raise HttpError(404, f"Hosts sign in at {RESOURCE}, which speaks Streamable HTTP only.")
         base, header = key = self._public_url or request.base_url, request.headers.get(b"authorization", b"")
         if not header:
             raise _challenge(response, base, None)

@@ -132,6 +132,10 @@ def pages(settings: Settings, *, signin: bool = False) -> Router:
     async def pair_part(request: Request) -> Response:
         return await pair(request) if request.path_params["suffix"] in ("js", "css") else _missing()
 
+    async def confirm(request: Request) -> Response:
+        file = _file("confirm.js") if signin else None
+        return file.response(request, _PRIVATE) if file else _missing()
+
     async def to_pair(request: Request) -> Response:
         return RedirectResponse("../pair")
 
@@ -146,6 +150,7 @@ def pages(settings: Settings, *, signin: bool = False) -> Router:
         Route("/pagewire-portal.js", chunk),
         Route("/pagewire-https.js", chunk),
         Route("/pagewire-company.js", chunk),
+        Route("/confirm.js", confirm),
         Route("/pair", pair),
         Route("/pair/", to_pair),
         Route("/pair.{suffix}", pair_part),

@@ -138,7 +138,7 @@ class PairingHandler:
         except Failure as failure:
             record(outcomes.of_failure(failure))
             raise
-        if ending.end == "ok" and (token := _token(ending.message, share)):
+        if ending.end == "ok" and (token := token_in(ending.message)) and digest(token) == share:
             record("ok")
             dispatcher.log.count("Pairings")
             return token
@@ -166,13 +166,13 @@ def _server_name(message: bytes) -> str | None:
     return name[:_LONGEST_NAME] if isinstance(name, str) else None
 
 
-def _token(message: bytes, share: str) -> str | None:
-    """The token in the app's answer, if it is the one that the code was made for."""
+def token_in(message: bytes) -> str | None:
+    """The token in an app's answer, if it is well formed."""
     try:
         token = json.loads(message)["token"]
     except (ValueError, LookupError, TypeError, RecursionError):
         return None
-    return token if isinstance(token, str) and session_of(token) and digest(token) == share else None
+    return token if isinstance(token, str) and session_of(token) else None
 
 
 def _network(source: str) -> str:

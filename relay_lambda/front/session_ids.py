@@ -1,6 +1,7 @@
 """The legacy `Mcp-Session-Id`. It holds all that a rebuild of the session needs, so the relay stores nothing.
 
-Its tag is keyed by the share's token: it is useless with another share, and outlives restarts and rotations.
+Its tag is keyed by the share's token, or under OAuth by the person and the client. So it is useless to anyone else,
+and outlives restarts and rotations.
 """
 
 import base64
@@ -16,7 +17,7 @@ MAX_INIT = 3000
 """In base64 this stays within the header limits of common proxies."""
 
 
-def new_session(token: str, initialize: Message) -> str:
+def new_session(key: str, initialize: Message) -> str:
     params = initialize.get("params") or {}
     init = {name: params[name] for name in ("protocolVersion", "capabilities", "clientInfo") if name in params}
     if len(dumps(init)) > MAX_INIT and isinstance(client := init.get("clientInfo"), dict):
@@ -26,17 +27,17 @@ def new_session(token: str, initialize: Message) -> str:
         text = f"The host's name and capabilities are over the limit of {MAX_INIT} bytes."
         raise invalid(text, INVALID_PARAMS, initialize["id"])
     content = f"{random_id()}.{base64.urlsafe_b64encode(encoded).decode().rstrip('=')}"
-    return f"{content}.{tag(token.encode(), content)}"
+    return f"{content}.{tag(key.encode(), content)}"
 
 
 @lru_cache(maxsize=1024)
-def read_session(token: str, session: str) -> tuple[str, Message]:
+def read_session(key: str, session: str) -> tuple[str, Message]:
     """The session's channel and its `initialize` params."""
     content, _, claimed = session.rpartition(".")
     channel, _, encoded = content.partition(".")
-    if len(session) > 2 * MAX_INIT or len(channel) != 22 or not same(tag(token.encode(), content), claimed):
+    if len(session) > 2 * MAX_INIT or len(channel) != 22 or not same(tag(key.encode(), content), claimed):
         raise not_found()
-    # A host knows its token, so the tag does not show that the content is ours.
+    # A host knows its key, so the tag does not show that the content is ours.
     try:
         init = parse(base64.urlsafe_b64decode(encoded + "=="))
     except (ValueError, RpcError):

@@ -16,6 +16,9 @@ from relay_lambda.company.service import SignInService
 from relay_lambda.company.settings import CompanySettings
 from relay_lambda.company.signins import SignIns
 from relay_lambda.front.enforcement import EnforcingDirectory
+from relay_lambda.keys import Secret
+from relay_lambda.oauth.addresses import SEGMENTS
+from relay_lambda.oauth.app import oauth_app
 from relay_lambda.settings import Settings
 from relay_lambda.store import Store, StoreError
 from relay_lambda.store.sqlite_records import FILE_NAME, SqliteRecords
@@ -31,6 +34,7 @@ class LocalCompany:
         company: CompanySettings,
         settings: Settings,
         store: Store,
+        signing: Secret,
         worker: Executor,
         log: Log,
         folder: Path | None,
@@ -44,6 +48,7 @@ class LocalCompany:
         self.admission = Admission(SignIns(company, self.records, self._start_check), self._after_check)
         self.apps: dict[str, ASGIApp] = {"signin": self.service.app, "admin": admin_app(self.service.signins, log)}
         """By the first segment of their paths."""
+        self.apps |= dict.fromkeys(SEGMENTS, oauth_app(self.service, settings, store, signing, log))
         self._checkers = ThreadPoolExecutor(_CHECKS_AT_ONCE, "pagewire-signin")
         self._checks: dict[str, Future[None]] = {}
 

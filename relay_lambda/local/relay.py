@@ -107,7 +107,7 @@ async def local_relay(
         if company:
             from relay_lambda.local.company import LocalCompany
 
-            parts = LocalCompany(company, settings, store, worker, json_log, folder, operations)
+            parts = LocalCompany(company, settings, store, signer, worker, json_log, folder, operations)
             stack.push_async_callback(parts.close)
             sweep = partial(worker.submit, parts.records.delete_expired)
             stack.callback(asyncio.create_task(_every(_EXPIRY_SWEEP, sweep)).cancel)

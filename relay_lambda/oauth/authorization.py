@@ -120,7 +120,7 @@ def _check(fields: dict[str, str], audience: str) -> None:
     if not is_secure_transport(audience):
         raise InvalidRequestError("OAuth needs a relay whose address is https.")
     if fields.get("response_type") != "code":
-        raise UnsupportedResponseTypeError(None, description="response_type must be code.")
+        raise UnsupportedResponseTypeError("", description="response_type must be code.")
     if fields.get("code_challenge_method") != "S256" or not _CHALLENGE.fullmatch(fields.get("code_challenge", "")):
         raise InvalidRequestError("PKCE is required: send code_challenge, with code_challenge_method S256.")
     if "state" in fields and not _STATE.fullmatch(fields["state"]):

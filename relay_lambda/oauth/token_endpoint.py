@@ -13,10 +13,10 @@ from authlib.oauth2.rfc6749 import (
     OAuth2Request,
     RefreshTokenGrant,
     TokenMixin,
+    UnsupportedTokenTypeError,
 )
 from authlib.oauth2.rfc6749.requests import BasicOAuth2Payload
 from authlib.oauth2.rfc6749.responses import JsonResponse
-from authlib.oauth2.rfc7009 import UnsupportedTokenTypeError
 from authlib.oauth2.rfc7636 import CodeChallenge
 
 from pagewire.wire.tokens import digest

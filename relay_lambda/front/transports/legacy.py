@@ -17,7 +17,7 @@ async def post(forwarder: Forwarder, value: object, body: bytes) -> None:
         return await _post_batch(forwarder, messages.check_batch(value))
     response, message = forwarder.response, messages.check(value)
     if message.get("method") == "initialize" and "id" in message:
-        response.session_id = session_ids.new_session(forwarder.token, message)
+        response.session_id = session_ids.new_session(forwarder.session_key, message)
     ending = await forwarder.send(message, body, _prepare(forwarder, [message], messages.id_of(message)))
     if ending.code is not None:
         response.session_id = None
@@ -25,16 +25,16 @@ async def post(forwarder: Forwarder, value: object, body: bytes) -> None:
 
 
 async def get(forwarder: Forwarder, session_id: str) -> None:
-    await forwarder.stream(_envelope("stream", forwarder.token, session_id))
+    await forwarder.stream(_envelope("stream", forwarder, session_id))
 
 
 async def delete(forwarder: Forwarder, session_id: str) -> None:
-    await forwarder.delete(_envelope("close", forwarder.token, session_id))
+    await forwarder.delete(_envelope("close", forwarder, session_id))
 
 
-def _envelope(kind: Kind, token: str, session_id: str) -> Envelope:
-    channel, init = session_ids.read_session(token, session_id)
-    return Envelope(kind, 0, token, channel, init)
+def _envelope(kind: Kind, forwarder: Forwarder, session_id: str) -> Envelope:
+    channel, init = session_ids.read_session(forwarder.session_key, session_id)
+    return Envelope(kind, 0, forwarder.token, channel, init)
 
 
 def _prepare(forwarder: Forwarder, posted: list[Message], request_id: jsonrpc.RequestId | None = None) -> Envelope:
@@ -43,7 +43,7 @@ def _prepare(forwarder: Forwarder, posted: list[Message], request_id: jsonrpc.Re
     if not (session_id := response.session_id or request.header(b"mcp-session-id")):
         reason = "The header Mcp-Session-Id is missing. Send initialize first, and repeat the id that it returns."
         raise invalid(reason, request_id=request_id)
-    envelope = _envelope("legacy", forwarder.token, session_id)
+    envelope = _envelope("legacy", forwarder, session_id)
     envelope.sse = request.accepts_events
     if any(map(messages.is_request, posted)):
         response.stream_type = EVENTS if envelope.sse else JSON
