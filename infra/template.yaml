@@ -409,6 +409,12 @@ Resources:
               - Effect: Allow
                 Action: dynamodb:GetItem
                 Resource: !GetAtt Table.Arn
+              # The table's age, which says whether a session that it lacks is over.
+              - Effect: Allow
+                Action: dynamodb:UpdateItem
+                Resource: !GetAtt Table.Arn
+                Condition:
+                  ForAllValues:StringEquals: { dynamodb:LeadingKeys: [born] }
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
                 Resource: [!GetAtt ClientSecret.Id, !GetAtt SigningSecret.Id]

@@ -35,6 +35,10 @@ def variable(name: str) -> str:
     return value
 
 
+def has_issuer() -> bool:
+    return bool(os.environ.get("PAGEWIRE_ISSUER", "").strip())
+
+
 def read_settings() -> Settings:
     timeouts = LAMBDA_TIMEOUTS.changed(split_list(os.environ.get("PAGEWIRE_CLOCKS", "")))
     if not 0 < timeouts.stream <= 900 - timeouts.away or timeouts.call > 900 - timeouts.away:

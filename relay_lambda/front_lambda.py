@@ -5,9 +5,10 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import uvicorn
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from relay_lambda import aws
+from relay_lambda.cdn import behind_cdn
 from relay_lambda.front.app import Front
 from relay_lambda.front.directory import Directory
 from relay_lambda.front.dispatcher import Dispatcher
@@ -16,16 +17,27 @@ from relay_lambda.front.reply_socket import ReplySocket
 from relay_lambda.server import configure
 
 
-def _assemble() -> Front:
+def _assemble() -> ASGIApp:
     settings, log = aws.read_settings(), aws.CloudWatch()
     timeouts = settings.timeouts
     signing = aws.open_secret("PAGEWIRE_SIGNING_SECRET", timeouts.probe)
     signing.refresh()
-    directory = Directory(aws.open_store(), ThreadPoolExecutor(8), timeouts, log)
+    parts = aws.open_store(), ThreadPoolExecutor(8), timeouts, log
+    if aws.has_issuer():
+        from relay_lambda import aws_front
+
+        directory, apps = aws_front.open_directory(*parts), aws_front.other_functions(log)
+    else:
+        directory, apps = Directory(*parts), None
     gateway = aws.ApiGateway(aws.variable("PAGEWIRE_GATEWAY_URL"))
     replies = ReplySocket(aws.variable("PAGEWIRE_SOCKET_URL"), timeouts, log)
     dialer = SocketDialer(aws.variable("PAGEWIRE_SOCKET_URL"), timeouts)
-    return Front(settings, Dispatcher(directory, gateway, replies, signing, timeouts, log), dialer)
+    front = Front(settings, Dispatcher(directory, gateway, replies, signing, timeouts, log), dialer, apps)
+    if not os.environ.get("PAGEWIRE_CDN_SECRET"):
+        return front
+    proof = aws.open_secret("PAGEWIRE_CDN_SECRET", timeouts.probe)
+    proof.refresh()
+    return behind_cdn(front, aws.variable("PAGEWIRE_PUBLIC_URL").rstrip("/"), proof)
 
 
 _front = _assemble()

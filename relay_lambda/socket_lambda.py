@@ -15,7 +15,13 @@ def _sockets(endpoint: str) -> SocketHandlers:
     settings = aws.read_settings()
     signing = aws.open_secret("PAGEWIRE_SIGNING_SECRET", settings.timeouts.probe)
     join = aws.open_secret("PAGEWIRE_JOIN_SECRET", settings.timeouts.probe)
-    return SocketHandlers(settings, aws.open_store(), aws.ApiGateway(endpoint), signing, join, aws.CloudWatch())
+    log, admission = aws.CloudWatch(), None
+    if aws.has_issuer():
+        from relay_lambda.aws_company import open_signins
+        from relay_lambda.company.admission import Admission
+
+        admission = Admission(open_signins(log))
+    return SocketHandlers(settings, aws.open_store(), aws.ApiGateway(endpoint), signing, join, log, admission)
 
 
 def handler(raw: dict[str, Any], context: object) -> dict[str, int]:

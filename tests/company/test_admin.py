@@ -41,7 +41,7 @@ async def test_a_share_is_listed_with_its_use_and_revoked_alone(company, api):
             return next(share for share in person["shares"] if share["id"] == share_id(digest(token)))
 
         share = await found()
-        assert (share["app"], share["access"], share["used"]) == ("python", "ask", None)
+        assert (share["app"], share["access"], share["used"]) == ("program", "ask", None)
         assert share["expires"] == pytest.approx(time.time() + 3600, abs=120)
         assert await status_of(url) == 200
 

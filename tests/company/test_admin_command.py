@@ -39,7 +39,7 @@ def login(admin, company, provider, monkeypatch):
 
         monkeypatch.setattr(credentials, "_has_browser", lambda: True)
         monkeypatch.setattr(credentials, "_open", browse)
-        return await admin("login", f" {company.url.removeprefix('http://')}/admin/ ")
+        return await admin("login", f" {company.url}/admin/ ")
 
     return as_account
 
@@ -50,7 +50,7 @@ async def test_an_administrator_signs_in_lists_revokes_blocks_and_signs_out(admi
     async with sharing(company.url, await company.credential()) as url:
         _, text = await admin("people", "--sharing")
         [share] = re.findall(
-            r"Employee <employee@example.com>\n    (\S{8})  ask   ends 20.+ used never +python\n", text
+            r"Employee <employee@example.com>\n    (\S{8})  ask   ends 20.+ used never +program\n", text
         )
         assert url.split("/")[-2][22:] not in text
         assert (await admin("revoke", share))[0] == 0
@@ -81,7 +81,7 @@ async def test_names_cannot_drive_the_terminal_or_pose_as_a_line(admin, login, c
 async def test_an_id_that_starts_with_a_dash_works_and_a_long_list_is_whole(admin, login, company):
     await login("administrator")
     fill(company.records, 250)
-    share = next(name for number in range(99) if (name := share_id(digest(token_of(number))))[0] == "-")
+    share = next(name for number in range(250) if (name := share_id(digest(token_of(number))))[0] == "-")
     assert (await admin("revoke", share, "--json"))[0] == 0
     assert len(company.rules.revoked()) == 1
     assert (await admin("people"))[1].endswith("50 of 251 people. Search, or list all with --limit 0.\n")
