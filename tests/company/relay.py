@@ -15,8 +15,10 @@ from pagewire.timeouts import Timeouts
 from relay_lambda.company.roster import Roster
 from relay_lambda.company.rules import Rules
 from relay_lambda.company.settings import CompanySettings
+from relay_lambda.company.signins import KIND, read_signin, signin_key
 from relay_lambda.local.relay import local_relay
 from tests.apps.kinds import server_with_tools
+from tests.relay.puppet import Puppet
 from tests.support.oidc import ADMIN_GROUP, CLIENT_ID, CLIENT_SECRET
 
 LOOPBACK = "http://127.0.0.1:9/back"
@@ -74,6 +76,16 @@ async def program(relay, credential, *, heartbeat=0.2, **options):
         yield session
 
 
+class Defiant(Puppet):
+    """A modified app, which goes on listing its shares whatever the relay says. `standing` is what it was told last."""
+
+    async def expect(self, *kinds):
+        header, payload = await super().expect(*kinds)
+        if header["t"] == "welcome":
+            self.standing = json.loads(payload)
+        return header, payload
+
+
 class CompanyRelay:
     def __init__(self, provider, relay, lines):
         self.provider, self.relay, self.lines = provider, relay, lines
@@ -89,6 +101,16 @@ class CompanyRelay:
     def person_id(self, account):
         """Of someone who has signed in."""
         return next(m.person.id for m in self.roster.members() if m.person.email == f"{account}@example.com")
+
+    def signin(self, credential):
+        return read_signin(self.records, signin_key(self.settings, credential))
+
+    def age(self, credential, seconds):
+        """As if so much time had passed for this sign-in."""
+        key = signin_key(self.settings, credential)
+        stored = self.records.get(KIND, key)
+        earlier = {name: stored[name] - seconds for name in ("created", "checked", "tried", "expires") if stored[name]}
+        assert self.records.put(KIND, key, stored | earlier, expected=stored)
 
     def events(self, event):
         """From the audit log."""

@@ -1,5 +1,5 @@
 // The real oidc-provider on a Unix socket, with a sign-in form. A POST to /test changes its settings.
-import { generateKeyPairSync, randomUUID } from "node:crypto";
+import { generateKeyPairSync, randomUUID, sign } from "node:crypto";
 import { createServer } from "node:http";
 import { json, text } from "node:stream/consumers";
 import Provider from "oidc-provider";
@@ -12,7 +12,7 @@ const HOUR = 3600;
 
 const [socket, issuer] = process.argv.slice(2);
 const adapter = createMemoryAdapter();
-const settings = { accounts: {}, headers: {}, options: {}, down: false };
+const settings = { accounts: {}, headers: {}, options: {}, down: false, forgery: null };
 let keys = [newKey()];
 let provider;
 let handle;
@@ -25,6 +25,16 @@ function newKey() {
 function findAccount(_context, id) {
   const claims = settings.accounts[id];
   return claims ? { accountId: id, claims: () => ({ ...claims, sub: id }) } : undefined;
+}
+
+// What no sound provider would send: its ID token with other claims, another header or a stranger's signature.
+function forged(token, { claims, header, stranger }) {
+  const parts = [header, claims].map((changes, index) => {
+    const real = JSON.parse(Buffer.from(token.split(".")[index], "base64url"));
+    return Buffer.from(JSON.stringify({ ...real, ...changes })).toString("base64url");
+  });
+  const signature = sign("sha256", Buffer.from(parts.join(".")), { key: stranger ? newKey() : keys[0], format: "jwk" });
+  return [...parts, header?.alg === "none" ? "" : signature.toString("base64url")].join(".");
 }
 
 function start() {
@@ -50,6 +60,11 @@ function start() {
       context.body = `${fault.error}: ${fault.error_description}`;
     },
     ...settings.options,
+  });
+  provider.use(async (context, next) => {
+    await next();
+    const { body } = context;
+    if (settings.forgery && body?.id_token) body.id_token = forged(body.id_token, settings.forgery);
   });
   handle = provider.callback();
 }

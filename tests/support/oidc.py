@@ -41,7 +41,7 @@ class IdentityProvider:
     async def reset(self):
         """Back to the first accounts and settings. Redirects stay allowed."""
         self._accounts = _usual_accounts()
-        await self._change(accounts=self._accounts, headers={}, options={}, down=False)
+        await self._change(accounts=self._accounts, headers={}, options={}, down=False, forgery=None)
 
     async def allow_redirect(self, url):
         self._redirects = list(dict.fromkeys([*self._redirects, url]))
@@ -64,6 +64,10 @@ class IdentityProvider:
     async def set_down(self, down):
         """While it is down, it answers 503."""
         await self._change(down=down)
+
+    async def forge(self, **forgery):
+        """Changes each ID token: its `claims`, its `header`, or with `stranger` the key that signs it."""
+        await self._change(forgery=forgery or None)
 
     async def set_headers(self, headers):
         """For every response, such as `Cross-Origin-Opener-Policy`."""

@@ -1,0 +1,245 @@
+"""The way from `/signin` through the real provider to a credential, and every wrong turn on it."""
+
+import json
+import secrets
+import time
+
+import httpx2
+import pytest
+
+from relay_lambda.company.sealing import unseal
+from relay_lambda.company.signins import KIND
+from tests.company.relay import LOOPBACK, Defiant, come_back, company_relay, new_browser, start_url
+from tests.relay.puppet import modern
+from tests.support.oidc import ADMIN_GROUP, CLIENT_ID, CLIENT_SECRET
+
+VERIFIER = secrets.token_urlsafe(32)
+
+
+@pytest.fixture
+async def browser():
+    async with new_browser() as client:
+        yield client
+
+
+def query_of(response):
+    return dict(httpx2.URL(response.headers["location"]).params)
+
+
+async def callback_for(company, browser, **changes):
+    """Where the provider sends the browser back to. `changes` are to the request that the relay made of it."""
+    leaving = httpx2.URL((await browser.get(start_url(company.url, VERIFIER))).headers["location"])
+    response = await company.provider.visit(browser, leaving.copy_merge_params(changes), "employee", until=company.url)
+    return httpx2.URL(response.headers["location"])
+
+
+async def new_code(company, account="employee"):
+    return (await come_back(company.provider, company.url, account, VERIFIER))["code"]
+
+
+async def redeem(company, browser, code, verifier=VERIFIER, **headers):
+    return await browser.post(f"{company.url}/signin/token", json={"code": code, "verifier": verifier}, headers=headers)
+
+
+async def test_a_person_is_the_providers_subject_whatever_their_name(company, provider):
+    first = await company.sign_in("employee")
+    await provider.set_account("employee", name="New\u202e\nName", email="manager@example.com")
+    renamed, manager = await company.sign_in("employee"), await company.sign_in("manager")
+    assert first["person"] | {"id": 0} == {"id": 0, "name": "Employee", "email": "employee@example.com"}
+    assert renamed["person"]["name"] == "New Name"
+    assert first["person"]["id"] == renamed["person"]["id"] != manager["person"]["id"]
+
+
+@pytest.mark.parametrize(
+    "forgery",
+    [
+        {"claims": {"iss": "http://127.0.0.1:9"}},
+        {"claims": {"aud": "another"}},
+        {"claims": {"aud": "another", "azp": CLIENT_ID}},
+        {"claims": {"aud": [CLIENT_ID, "another"], "azp": "another"}},
+        {"claims": {"nonce": None}},
+        {"claims": {"exp": int(time.time()) - 600}},
+        {"claims": {"sub": "manager"}},
+        {"header": {"alg": "none"}},
+        {"header": {"alg": "HS256"}},
+        {"stranger": True},
+    ],
+    ids=lambda forgery: "-".join(forgery.get("claims") or forgery.get("header", {}).values() or forgery),
+)
+async def test_an_id_token_that_is_not_for_this_sign_in_is_refused(company, provider, forgery):
+    await provider.forge(**forgery)
+    back = await come_back(provider, company.url, "employee", VERIFIER)
+    assert (back["error"], "code" in back) == ("invalid", False)
+    assert [event["outcome"] for event in company.events("signin")] == ["invalid"]
+
+
+async def test_an_id_token_with_more_than_the_standard_asks_is_taken(company, provider):
+    await provider.forge(claims={"aud": [CLIENT_ID, "another"], "azp": CLIENT_ID}, header={"x5t": "abc", "rh": "0"})
+    assert (await company.sign_in())["person"]["name"] == "Employee"
+
+
+@pytest.mark.parametrize(
+    ("asked", "answered", "error"),
+    [
+        ({"nonce": "another"}, {}, "invalid"),
+        ({"code_challenge": "c" * 43}, {}, "denied"),
+        ({}, {"iss": "http://127.0.0.1:9"}, "invalid"),
+        ({}, {"code": "invented"}, "denied"),
+    ],
+)
+async def test_an_answer_to_another_request_is_refused(company, browser, asked, answered, error):
+    callback = await callback_for(company, browser, **asked)
+    assert query_of(await browser.get(callback.copy_merge_params(answered)))["error"] == error
+
+
+async def test_a_callback_works_once_and_only_in_the_browser_that_left(company, browser):
+    callback = await callback_for(company, browser)
+    async with new_browser() as other:
+        assert "began in another browser" in (await other.get(callback)).text
+        other.cookies = httpx2.Cookies(browser.cookies)
+        assert "code" in query_of(await browser.get(callback))
+        assert (await other.get(callback)).status_code == 400
+    again = (await callback_for(company, browser)).copy_set_param("code", callback.params["code"])
+    assert query_of(await browser.get(again))["error"] == "denied"
+
+
+async def test_a_code_works_once_and_only_with_its_verifier(company, browser):
+    code = await new_code(company)
+    assert (await redeem(company, browser, f" {code[:8].upper()}-{code[8:]}\n")).status_code == 200
+    assert (await redeem(company, browser, code)).json()["why"] == "code"
+    code = await new_code(company)
+    assert "another verifier" in (await redeem(company, browser, code, "v" * 43)).json()["error"]
+    assert (await redeem(company, browser, code)).json()["why"] == "code"
+
+
+async def test_a_pages_code_and_credential_serve_no_other_origin(company, provider, browser):
+    page, other = "http://localhost:1", "http://localhost:2"
+    shown = await provider.visit(browser, start_url(company.url, VERIFIER, redirect=page), "employee")
+    code = shown.text.partition("</textarea>")[0][-32:]
+    assert "another origin" in (await redeem(company, browser, code, origin=other)).json()["error"]
+    credential = await company.credential(origin=page)
+    for origin, answer in ((other, "error"), (None, "error"), (page, "welcome")):
+        async with Defiant(company.url, origin=origin, signin=credential) as app:
+            assert app.greeting["t"] == answer
+
+
+async def test_a_code_is_sent_to_no_address_but_the_apps(company, provider, browser):
+    asked = len(provider.requests)
+    for query in (
+        {"redirect": "https://elsewhere.example/back"},
+        {"redirect": "https://elsewhere.example"},
+        {"redirect": "http://127.0.0.1.elsewhere.example/"},
+        {"redirect": "http://127.0.0.1:9@elsewhere.example/"},
+        {"redirect": "javascript:alert(1)"},
+        {"redirect": f"{LOOPBACK}#part"},
+        {"redirect": "pagewire://signin", "admin": "1"},
+        {"redirect": "http://localhost:1", "admin": "1"},
+        {"challenge": "short"},
+        {"state": "s" * 513},
+    ):
+        response = await browser.get(start_url(company.url, VERIFIER, **query))
+        assert response.status_code == 400, query
+        assert f"{next(iter(query))} must be" in response.text
+    assert len(provider.requests) == asked
+
+
+async def test_a_malformed_request_is_told_its_fault(company, browser):
+    for body, fault in (
+        (b"[]", "JSON object"),
+        (b"[" * 4000, "JSON object"),
+        (b" " * 5000, "limit of 4096"),
+        (b'{"code": 1}', '"code" must be a string'),
+        (rb'{"code": "\ud800", "verifier": "\ud800"}', "wrong, used or expired"),
+    ):
+        response = await browser.post(f"{company.url}/signin/token", content=body)
+        assert (response.status_code, fault in response.json()["error"]) == (400, True)
+    assert (await browser.post(f"{company.url}/signin/out", content=rb'{"credential": "\ud800"}')).json() == {}
+
+
+@pytest.mark.parametrize("keep_old", [True, False])
+async def test_sign_ins_go_on_when_the_provider_changes_its_keys(company, provider, keep_old):
+    earlier = await company.credential()
+    await provider.rotate_keys(keep_old=keep_old)
+    assert (await company.sign_in("manager"))["person"]["name"] == "Manager"
+    await provider.rotate_keys(keep_old=keep_old)
+    company.age(earlier, 1000)
+    async with Defiant(company.url, signin=earlier) as app:
+        assert app.greeting["t"] == "welcome"
+    assert company.events("provider error") == []
+
+
+async def test_an_outage_is_named_and_signing_in_works_after_it(company, provider, browser):
+    await provider.set_down(True)
+    assert "503" in query_of(await browser.get(start_url(company.url, VERIFIER)))["error_description"]
+    await provider.set_down(False)
+    callback = await callback_for(company, browser)
+    await provider.set_down(True)
+    assert query_of(await browser.get(callback))["error"] == "unavailable"
+    await provider.set_down(False)
+    assert await company.credential()
+
+
+async def test_a_provider_that_is_not_the_issuer_or_refuses_the_client_is_named(provider):
+    for changes, words in (
+        ({"issuer": provider.issuer.replace("127.0.0.1", "localhost")}, "which is not the issuer"),
+        ({"client_secret": "wrong"}, "invalid_client"),
+    ):
+        async with company_relay(provider, **changes) as company:
+            assert words in (await come_back(provider, company.url, "employee", VERIFIER))["error_description"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "group", "given"),
+    [
+        ("groups", "/Sales/Field staff", {"groups": ["/Sales/Field staff"]}),
+        ("realm_access.roles", "share", {"realm_access": {"roles": ["share"]}}),
+        ("https://example.com/roles", "share", {"https://example.com/roles": ["share"]}),
+        ("hd", "example.com", {"hd": "example.com"}),
+        ("email", "Someone@example.com", {"email": "someone@example.com", "email_verified": "true"}),
+    ],
+)
+async def test_groups_are_found_where_providers_put_them(provider, claim, group, given):
+    async with company_relay(provider, groups_claims=(claim,), user_groups=(group,)) as company:
+        assert (await come_back(provider, company.url, "employee", VERIFIER))["error"] == "member"
+        await provider.forge(claims=given)
+        assert company.signin(await company.credential()).groups == [group]
+
+
+async def test_an_address_that_is_not_verified_is_neither_shown_nor_a_group(provider):
+    await provider.set_account("employee", email="boss@example.com", email_verified=False)
+    async with company_relay(provider, groups_claims=("email",), admin_groups=("boss@example.com",)) as company:
+        signin = company.signin(await company.credential(admin=True))
+    assert (signin.person.email, signin.groups) == ("", [])
+
+
+async def test_groups_that_the_provider_left_out_are_named_as_the_cause(provider):
+    await provider.set_account("employee", groups=None)
+    await provider.forge(claims={"_claim_names": {"groups": "src1"}})
+    async with company_relay(provider, user_groups=("staff",)) as company:
+        back = await come_back(provider, company.url, "employee", VERIFIER)
+    assert "left the groups out" in back["error_description"]
+
+
+@pytest.mark.full
+async def test_nothing_that_is_stored_or_logged_works_as_a_credential(provider, browser, tmp_path):
+    async with company_relay(provider, relay={"folder": tmp_path}) as company:
+        credential, admin = await company.credential(), await company.credential("administrator", admin=True)
+        assert company.signin(admin).groups == [ADMIN_GROUP]
+        code, callback = await new_code(company), await callback_for(company, browser)
+        async with Defiant(company.url, signin=credential) as app:
+            refresh = unseal(credential, KIND, company.signin(credential).sealed)["refresh"]
+            cookies = [cookie.value for cookie in browser.cookies.jar if cookie.name.startswith("pagewire")]
+            kept = b"".join(path.read_bytes() for path in tmp_path.iterdir()) + "".join(company.lines).encode()
+            hidden = [credential, admin, code, refresh, app.token, app.row["resume"], CLIENT_SECRET, *cookies]
+            assert app.digest.encode() in kept
+            assert [secret for secret in (*hidden, callback.params["state"]) if secret.encode() in kept] == []
+
+            kinds = ("signin", "handoff", "flow", "session", "seen", "person")
+            found = [company.records.find(kind) for kind in kinds]
+            assert all(found)
+            for text in {part for piece in json.dumps(found).split('"')[1::2] for part in piece.split("/")}:
+                if len(text) >= 22:
+                    assert (await app.hello(signin=text))["signin"] == "lapsed"
+                    assert (await redeem(company, browser, text)).status_code == 400
+                    assert (await browser.post(f"{company.url}/{app.session}{text}/mcp", **modern())).status_code == 404
+                    assert unseal(text, KIND, company.signin(credential).sealed) is None
