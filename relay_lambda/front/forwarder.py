@@ -17,7 +17,7 @@ from relay_lambda.front import messages, next_page, outcomes
 from relay_lambda.front.authentication import Credential
 from relay_lambda.front.delivery import AppRequest, Delivery
 from relay_lambda.front.dispatcher import Dispatcher
-from relay_lambda.front.errors import HttpError, RpcError, not_found
+from relay_lambda.front.errors import HttpError, RpcError, ShareNotFound, not_found
 from relay_lambda.front.request import Request
 from relay_lambda.front.response import EVENTS, Response
 from relay_lambda.front.transfer import Ending
@@ -45,6 +45,8 @@ class Forwarder:
             raise Failure("busy", f"Too many requests are open. The limit is {MAX_OPEN} for a share.")
         self.host: str | None = None
         """The host's name for the audit log, if more is known of it than what it says in each request."""
+        self.session_key = self.token
+        """What the ids of the host's MCP sessions are tagged with."""
         self._requests = self._size = self._unread = 0
         self.count_requests(1)
 
@@ -118,7 +120,7 @@ class Forwarder:
         if ending.message:
             return ending
         if ending.not_found and not self.response.started:
-            raise not_found()
+            raise _not_found(ending)
         if not is_request or accepted or ending.end == "cancelled":
             return ending
         # With no answer at all, a host would wait for ever.
@@ -142,7 +144,7 @@ class Forwarder:
         if response.started:
             return await response.last(200, ending.message)
         if ending.not_found:
-            raise not_found()
+            raise _not_found(ending)
         # Official clients take this status as final, where any other makes them try again.
         raise HttpError(405, "There is no stream for now. Changes will come with the next reply.")
 
@@ -153,7 +155,7 @@ class Forwarder:
         except Failure:
             return await self.response.whole(202)
         if ending.not_found:
-            raise not_found()
+            raise _not_found(ending)
         return await self.response.whole(200)
 
     async def _ask_next_page(self, first: AppRequest, body: bytes) -> Ending:
@@ -205,6 +207,10 @@ def _host_name(request: Message, envelope: Envelope) -> str | None:
     else:
         name = jsonrpc.member(params, "clientInfo").get("name")
     return name if isinstance(name, str) else None
+
+
+def _not_found(ending: Ending) -> HttpError:
+    return ShareNotFound() if ending.end == "share" else not_found()
 
 
 def _too_large() -> RpcError:
