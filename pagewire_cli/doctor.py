@@ -202,7 +202,7 @@ class Checks:
             ),
             Step(
                 "send a 2 MiB request",
-                lambda: self._echo(MODERN_VERSION, "x" * 2 * MIB),
+                self._large_request,
                 "A proxy limits request bodies (allow 5 MB), or the WebSocket API is throttled.",
             ),
             Step(
@@ -236,6 +236,10 @@ class Checks:
         @tool
         async def echo(text: str, times: int = 1) -> str:
             return text * min(times, LARGE // len(text))
+
+        @tool
+        async def measure(text: str) -> str:
+            return str(len(text))
 
         @tool
         async def work(context: Context) -> str:
@@ -319,6 +323,9 @@ class Checks:
 
     async def _stream_progress(self) -> None:
         await self._call(MODERN_VERSION, "work", {}, "done")
+
+    async def _large_request(self) -> None:
+        await self._call(MODERN_VERSION, "measure", {"text": "x" * 2 * MIB}, str(2 * MIB))
 
     async def _large_result(self) -> None:
         # Not through the official client, which refuses over 1 MiB in an event stream. A slow reply becomes one.

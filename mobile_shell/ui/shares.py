@@ -99,7 +99,7 @@ def _ShareCard(window: Window, share: Share, unfolded: bool, folding: Folding, *
         )
     )
 
-    access, at_limit = window.use_model(lambda: (share.access, bool(share.latest and share.expires == share.latest)))
+    access, at_limit = window.use_model(lambda: (share.access, _is_at_limit(share)))
     policy, host = use_policy(window), shell.grants.host_of(share)
 
     def toggle() -> None:
@@ -149,6 +149,11 @@ def _ShareCard(window: Window, share: Share, unfolded: bool, folding: Folding, *
         key="actions",
     )
     return widgets.listing([top, actions, *dropped, ways, covered])
+
+
+def _is_at_limit(share: Share) -> bool:
+    """Its expiry was worked out a moment before its life began to count, so the two are seldom equal."""
+    return bool(share.latest and share.expires and share.latest - share.expires < 60)
 
 
 def _actions(window: Window, share: Share, count: int, limit: ft.Control | None) -> ft.Control:

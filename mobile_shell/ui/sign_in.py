@@ -78,7 +78,7 @@ def SignInNotice(window: Window, titled: bool = True) -> ft.Control | None:
 
     text = _explanation(why)
     if url:
-        text = t("Finish signing in in your browser, then come back here.", "请在浏览器中完成登录，然后回到这里。")
+        text = t("Finish signing in with your browser, then come back here.", "请在浏览器中完成登录，然后回到这里。")
         buttons = [
             widgets.button(t("Cancel", "取消"), flow.cancel, "plain", height=36),
             widgets.button(t("Copy link", "复制链接"), lambda: window.copy(url), "plain", height=36),

@@ -30,8 +30,10 @@ async def open_tab(context, site, relay):
     errors = []
 
     async def open_tab(*, body="", attributes="", css="", server="", context=context, relay=relay, origin=site.url):
+        own = "'self'" if "data-page-tools" in attributes else ""
         policy = (
-            f"default-src 'none'; script-src 'self' {relay}; style-src 'self'; connect-src {relay} ws://127.0.0.1:*; "
+            f"default-src 'none'; script-src 'self' {relay}; style-src 'self'; "
+            f"connect-src {own} {relay} ws://127.0.0.1:*; "
             "require-trusted-types-for 'script'; trusted-types 'none'"
         )
         path = f"/page{len(site.files)}"

@@ -126,6 +126,8 @@ form > p { margin-top: 4px; }
 .tool.read b { color: var(--dim); text-decoration: line-through; }
 .tool.full small { color: var(--warn); }
 .tools > div { max-height: clamp(110px, 100vh - 520px, 300px); margin-right: -8px; padding-right: 8px; overflow: auto; }
+/* Who is signed in must not push the button that shares off a small screen. */
+.body:has(.account:not([hidden])) .tools > div { max-height: clamp(80px, 100vh - 610px, 300px); }
 .held { margin-bottom: 0; border: 1px solid var(--warn); }
 .ways, .answers { display: flex; flex-wrap: wrap; gap: 6px; margin-top: 8px; }
 .answers > * { flex: auto; }

@@ -63,7 +63,7 @@ function waitingView(session: Session, { attempt }: PanelParts): CompanyView {
       if (!signingIn) return;
       if (link.getAttribute("href") !== signingIn.url) code.value = "";
       link.href = signingIn.url;
-      const opened = say("Finish signing in in the window that opened.", "请在打开的窗口中完成登录。");
+      const opened = say("Sign in with the window that opened.", "请在打开的窗口中完成登录。");
       write(
         advice,
         signingIn.opened ? opened : say("The browser blocked the sign-in window.", "浏览器拦截了登录窗口。"),
@@ -115,7 +115,7 @@ export function companyView(session: Session, parts: PanelParts): CompanyView {
   const notices = element("div", { role: "status" });
   const seen = button(say("OK", "知道了"), () => attempt(() => (session.ended = [])));
   const ended = element("div", { class: "held" }, notices, answers(seen));
-  const entry = element("div", { class: "part" }, refused, waiting.node, signedIn);
+  const entry = element("div", { class: "part account" }, refused, waiting.node, signedIn);
   let told: Session["ended"] | undefined;
   return {
     node: element("div", {}, entry, ended),
