@@ -49,7 +49,14 @@ const commands = {
   },
   finish(callback) {
     const query = new URL(callback).searchParams;
+    if (query.has("error")) throw new Error(query.get("error"));
     return transport.finishAuth(kind === "1.x" ? query.get("code") : query);
+  },
+  /** Where the client has asked for a browser to be sent, once. */
+  authorization() {
+    const address = kept.authorization;
+    delete kept.authorization;
+    return address;
   },
   callTool: (request) => client.callTool(request),
   kept: () => ({ ...kept, session: transport.sessionId }),

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 
 class Valve:
-    def __init__(self, port, headers):
-        self.url, self._port, self._headers = "", port, headers
+    def __init__(self, port, headers, edit):
+        self.url, self._port, self._headers, self._edit = "", port, headers, edit
         self.asked = asyncio.Event()
         """A request has come since it was shut."""
         self._flowing = asyncio.Event()
@@ -26,7 +26,9 @@ class Valve:
             while data := await reader.read(65536):
                 self.asked.set()
                 await self._flowing.wait()
-                writer.write(data.replace(b"\r\n", b"\r\n" + self._headers, data.startswith(b"HTTP/")))
+                if data.startswith(b"HTTP/"):
+                    data = self._edit(data.replace(b"\r\n", b"\r\n" + self._headers, 1))
+                writer.write(data)
         writer.close()
 
     async def serve(self, reader, writer):
@@ -39,9 +41,9 @@ class Valve:
 
 
 @asynccontextmanager
-async def valve(url, headers=b""):
-    """`headers` are added to each response."""
-    made = Valve(urlsplit(url).port, headers)
+async def valve(url, headers=b"", edit=bytes):
+    """`headers` are added to each response, and `edit` may change its first piece."""
+    made = Valve(urlsplit(url).port, headers, edit)
     server = await asyncio.start_server(made.serve, "127.0.0.1", 0)
     made.url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
     try:
