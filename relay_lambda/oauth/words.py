@@ -29,11 +29,11 @@ WORDS = {
         "Switch to Pagewire and choose which apps {name} may use. Allow it only if you see this number there:",
         "切换到 Pagewire，选择 {name} 可以使用的应用。只有在那里看到这个数字时才允许：",
     ),
-    "away": ("Your shell is not running", "你的 Pagewire 没有运行"),
+    "away": ("Open your shell", "请打开 Pagewire"),
     "away.text": (
-        "Open Pagewire on your computer or phone, and sign in there with the account below. This page will go on by "
-        "itself.",
-        "请在电脑或手机上打开 Pagewire，并用下面的账号登录。此页面会自动继续。",
+        "Start Pagewire on your computer or phone, or switch to it, and be signed in there with the account below. "
+        "This page will go on by itself.",
+        "请在电脑或手机上启动或切换到 Pagewire，并确认已用下面的账号登录。此页面会自动继续。",
     ),
     "absent": ("Your shell was not found", "没有找到你的 Pagewire"),
     "absent.text": (

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import httpx2
 from mcp import Client
-from mcp.client.oauth import BrowserAuth
+from mcp.client.oauth import BrowserAuth, ServerSettings
 from mcp.client.streamable_http import streamable_http_client
 from playwright.async_api import expect
 
@@ -70,8 +70,9 @@ async def python_host(url, mode, person, document):
     async def note(request):
         sessions.append(request.headers.get("mcp-session-id"))
 
-    redirect = "http://127.0.0.1:0/callback"
-    auth = BrowserAuth("Python host", redirect_uri=redirect, client_metadata_url=document, open_url=open_url)
+    listed = ServerSettings(redirect_uri="http://127.0.0.1:0/callback", allow_fixed_redirect_uri=True)
+    settings = {url: listed} if document else None
+    auth = BrowserAuth("Python host", server_settings=settings, client_metadata_url=document, open_url=open_url)
     async with AsyncExitStack() as stack:
         stack.push_async_callback(lambda: asyncio.gather(*opened))
         options = {"trust_env": False, "timeout": 90, "event_hooks": {"request": [note]}}

@@ -46,7 +46,7 @@ def official_host(site):
     def start(kind, relay, person, document=None):
         if kind in PYTHON:
             return python_host(f"{relay}/me/mcp", PYTHON[kind], person, document)
-        return typescript_host(f"{relay}/me/mcp", kind, person, document, f"{site.origin}/callback")
+        return typescript_host(f"{relay}/me/mcp", kind, person, document, site.add("/callback", ""))
 
     return start
 
