@@ -3,6 +3,11 @@
 import asyncio
 from contextlib import asynccontextmanager
 
+import httpx2
+from mcp import Client
+from mcp.client.oauth import BrowserAuth
+from mcp.client.streamable_http import streamable_http_client
+
 from mobile_shell.model.company import UNKNOWN
 from mobile_shell.words import speak
 from pagewire.wire.policy import Policy
@@ -48,3 +53,29 @@ async def heartbeats_until(shell, condition):
         while not condition():
             shell.session.wake()
             await asyncio.sleep(0.3)
+
+
+class SigningHost:
+    """The official Python client at the company's one address, and the browser in which its user signs in."""
+
+    def __init__(self, company, browser, name):
+        self.opened = asyncio.Queue()
+        """The addresses at which it has asked its user to sign in."""
+        self._company, self._browser = company, browser
+        self._auth = BrowserAuth(name, open_url=self.opened.put)
+
+    async def call(self, tool, **arguments):
+        async with (
+            httpx2.AsyncClient(auth=self._auth, trust_env=False, timeout=120) as http,
+            Client(streamable_http_client(f"{self._company.url}/me/mcp", http_client=http)) as client,
+        ):
+            return await client.call_tool(tool, arguments)
+
+    async def sign_in(self):
+        """Returns the page that waits for the shell, and the number on it."""
+        await self._browser.clear_cookies()
+        page = await self._browser.new_page()
+        await page.goto(await asyncio.wait_for(self.opened.get(), 60))
+        await page.get_by_role("button", name="Continue").click()
+        await self._company.provider.sign_in(page, "employee")
+        return page, await page.locator(".code:not(:empty)").inner_text()

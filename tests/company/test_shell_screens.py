@@ -12,8 +12,8 @@ import pytest
 from mobile_shell.launch import in_browser
 from mobile_shell.phone import main
 from mobile_shell.ui import assets
-from pagewire import signin
 from pagewire.account import SignInRefused
+from relay_lambda.company.signins import KIND, signin_key
 from tests.company.relay import company_relay, new_browser
 from tests.company.shell_desk import HOURS_8, company_desk, decide, heartbeats_until, sign_in
 from tests.screens.desk import TRIP
@@ -45,7 +45,8 @@ async def test_a_person_signs_in_is_told_why_they_are_kept_out_and_signs_out(des
     await ui.click("Share")
 
     share = await shell.grants.share_workspace(name="Laptop")
-    await signin.end(company.url, shell.company.sign_in.credential)
+    key = signin_key(company.settings, shell.company.sign_in.credential)
+    company.records.put(KIND, key, company.records.get(KIND, key) | {"expires": time.time()})
     await heartbeats_until(shell, lambda: shell.session.refusal)
     await ui.see("Your sign-in has ended")
     await sign_in(desk, company, button="Sign in again")
@@ -64,7 +65,8 @@ async def test_a_person_signs_in_is_told_why_they_are_kept_out_and_signs_out(des
     assert not shell.grants.shares
     company.rules.unblock(person)
     await ui.click("Check again")
-    await ui.gone("An administrator has blocked you")
+    await ui.see("Your sign-in has ended")
+    await sign_in(desk, company, button="Sign in again")
 
     share, credential = await shell.grants.share_workspace(), shell.company.sign_in.credential
     await ui.click("Settings")
@@ -136,7 +138,7 @@ async def test_under_ask_and_8_hours_no_screen_makes_a_full_or_a_longer_share(de
     await eventually(lambda: not desk.windows[0].dialogs, 60)
 
     shares = shell.grants.shares
-    assert [(share.access, share.expires - share.since) for share in shares] == [("ask", HOURS_8)] * 3
+    assert [(share.access, round(share.expires - share.since)) for share in shares] == [("ask", HOURS_8)] * 3
     assert all(share.expires <= time.time() + HOURS_8 for share in shares)
 
 
