@@ -77,7 +77,7 @@ class Admission:
             earlier = None if owner.signin == key else read_signin(self._records, owner.signin)
             if not earlier or not earlier.ended:
                 return owner.seen
-            ending = "disabled" if earlier.ended == "disabled" else "revoked"
+            ending = "disabled" if earlier.ended == "disabled" else "other"
         for digest in before.shares:
             value = {"person": None, "at": 0, "ended": ending}
             self._records.put("seen", f"{before.session}/{digest}", value, time.time() + LONGEST_ABSENCE)
