@@ -75,7 +75,8 @@ def audit(
         what = {"method": None, "tool": None, "outcome": outcome}
     if row.owner:
         who |= named(row.owner.person)
-        what["level"] = call.level if call else row.access.get(digest)
+        # Not "level", which on Lambda the logger overwrites with its own.
+        what["access"] = call.level if call else row.access.get(digest)
         if call:
             what["host"], what["approved"] = _clip(call.host), call.approved
     log.write(event, {**who, **what})
