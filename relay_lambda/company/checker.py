@@ -85,6 +85,8 @@ class Checker:
         while not (signin := self._change(credential, lock)):
             if not busy or time.monotonic() >= give_up:
                 return
+            # If the other check ends the sign-in, `lock` is not called again.
+            busy = False
             time.sleep(0.1)
         changes: dict[str, Any]
         try:

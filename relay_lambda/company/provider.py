@@ -16,7 +16,7 @@ from joserfc.errors import BadSignatureError, InvalidKeyIdError, JoseError
 from joserfc.jwk import KeySet
 from joserfc.jws import JWSRegistry
 
-from relay_lambda.company.settings import DISCOVERY, CompanySettings, is_loopback_url, is_secure
+from relay_lambda.company.settings import DISCOVERY, GOOGLE, CompanySettings, is_loopback_url, is_secure
 
 Claims = dict[str, Any]
 
@@ -27,7 +27,6 @@ _ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (2
 # Entra ID adds headers of its own, and some providers a chain of certificates.
 _SIGNATURES = JWSRegistry(algorithms=_ALGORITHMS, strict_check_header=False)
 _SIGNATURES.max_header_length = 16_384
-_GOOGLE = "https://accounts.google.com"
 # Any other error is about the client or the provider, and says nothing of the account.
 _DENIALS = {"invalid_grant", "access_denied", "interaction_required", "login_required", "consent_required"}
 
@@ -68,7 +67,7 @@ class Provider:
     def authorization_url(self, redirect_uri: str, state: str, nonce: str, verifier: str, *, offline: bool) -> str:
         """With `offline`, it asks for a refresh token in the way that this provider wants."""
         metadata, scopes, parameters = self._discover(), ["openid", "profile", "email"], {}
-        if offline and metadata["issuer"] == _GOOGLE:
+        if offline and metadata["issuer"] == GOOGLE:
             parameters = {"access_type": "offline", "prompt": "consent"}
         elif offline and "offline_access" in metadata.get("scopes_supported", ["offline_access"]):
             scopes.append("offline_access")
@@ -106,7 +105,7 @@ class Provider:
     def verify(self, tokens: Tokens, *, nonce: str | None = None, subject: str | None = None) -> Claims:
         """The ID token's claims. A first one must have `nonce`, and a refreshed one `subject`."""
         issuer = self._discover()["issuer"]
-        issuers = [issuer, issuer.removeprefix("https://")] if issuer == _GOOGLE else [issuer]
+        issuers = [issuer, issuer.removeprefix("https://")] if issuer == GOOGLE else [issuer]
         options: Any = {"iss": {"essential": True, "values": issuers}, "sub": {"essential": True}}
         if subject:
             options["sub"]["value"] = subject

@@ -11,6 +11,7 @@ from relay_lambda.origins import LOOPBACK_HOST
 from relay_lambda.settings import BadSetting, split_list
 
 DISCOVERY = "/.well-known/openid-configuration"
+GOOGLE = "https://accounts.google.com"
 _OWN_PARAMETERS = {"client_id", "redirect_uri", "response_type", "response_mode", "scope", "state", "nonce"}
 
 
@@ -50,8 +51,6 @@ class CompanySettings:
     """Of an OAuth access token."""
     reuse: float = 10
     """For which an OAuth refresh token that was just spent may be sent again."""
-    confirm: float = 240
-    """The wait for a person to confirm a host's grant."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "issuer", self.issuer.strip().removesuffix(DISCOVERY))
@@ -59,6 +58,11 @@ class CompanySettings:
             raise BadSetting(f"the issuer must look like https://login.example.com, not {self.issuer!r}")
         if not self.client_id:
             raise BadSetting("an issuer needs the id of the relay's client there: --client-id or PAGEWIRE_CLIENT_ID")
+        if self.issuer.rstrip("/") == GOOGLE and not self.user_groups:
+            raise BadSetting(
+                "Google vouches for anyone's account, so name your domain: "
+                "--groups-claim hd,email --user-group example.com, or PAGEWIRE_GROUPS_CLAIM and PAGEWIRE_USER_GROUP"
+            )
         for name in ("recheck", "outage", "unchecked", "slack", "reread", "patience"):
             if not 0 < getattr(self, name) < math.inf:
                 raise BadSetting(f"{name} must be more than 0 seconds")

@@ -241,7 +241,7 @@ async def test_signing_out_ends_the_shares_and_nobody_else_takes_a_session_over(
     await http.post(f"{company.url}/signin/out", json={"credential": credential})
     await eventually(lambda: not_served(http, app))
     await app.hello(signin=await company.credential())
-    assert app.standing["ended"] == {app.digest: "revoked"}
+    assert app.standing["ended"] == {app.digest: "other"}
 
 
 @pytest.mark.parametrize(("signin", "why"), [(None, "none"), ("invented", "lapsed"), ("\ud800", "lapsed")], ids=ascii)

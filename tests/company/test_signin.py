@@ -205,6 +205,23 @@ async def test_groups_are_found_where_providers_put_them(provider, claim, group,
         assert company.signin(await company.credential()).groups == [group]
 
 
+@pytest.mark.parametrize(
+    ("like", "asked"),
+    [
+        ("the standard", {"scope": "openid profile email offline_access groups", "prompt": "consent"}),
+        ("Entra ID", {"scope": "openid profile email offline_access groups"}),
+        ("Google", {"scope": "openid profile email groups", "prompt": "consent", "access_type": "offline"}),
+    ],
+)
+async def test_a_refresh_token_is_asked_for_as_each_provider_wants(provider, browser, monkeypatch, like, asked):
+    if like == "Google":
+        monkeypatch.setattr("relay_lambda.company.provider.GOOGLE", provider.issuer)
+    await provider.set_options(discovery={"cloud_instance_name": "example.com"} if like == "Entra ID" else {})
+    async with company_relay(provider, scopes=("groups",)) as company:
+        query = query_of(await browser.get(start_url(company.url, VERIFIER)))
+    assert {name: query[name] for name in ("scope", "prompt", "access_type") if name in query} == asked
+
+
 async def test_an_address_that_is_not_verified_is_neither_shown_nor_a_group(provider):
     await provider.set_account("employee", email="boss@example.com", email_verified=False)
     async with company_relay(provider, groups_claims=("email",), admin_groups=("boss@example.com",)) as company:

@@ -1,0 +1,62 @@
+"""What an issuer adds to the audit log."""
+
+import asyncio
+
+import pytest
+from mcp import Client
+from mcp_types import Implementation
+
+from pagewire.wire.policy import Policy
+from tests.company.relay import Defiant, new_browser, program
+from tests.relay.puppet import modern
+from tests.support.host import ERAS, eventually
+
+
+def picked(events, *names):
+    return [tuple(event[name] for name in names) for event in events]
+
+
+@pytest.mark.parametrize("era", ERAS)
+async def test_a_call_names_its_person_level_host_approval_and_fate(company, era):
+    answers = iter(["once", "deny", "always"])
+
+    async def ask(question):
+        return next(answers)
+
+    async with program(company.url, await company.credential(), ask=ask) as app:
+        share = await app.share(access="ask")
+        async with Client(share.url, mode=era, client_info=Implementation(name="Desk agent", version="1")) as client:
+            await client.call_tool("look", {})
+            for _ in range(4):
+                await client.call_tool("write", {"note": "a private note"})
+
+    calls = [event for event in company.events("call") if event["tool"]]
+    assert picked(calls, "tool", "approved", "outcome", "fate") == [
+        ("look", None, "ok", "ran"),
+        ("write", "once", "ok", "ran"),
+        ("write", None, "denied", "not_run"),
+        ("write", "once", "ok", "ran"),
+        ("write", "always", "ok", "ran"),
+    ]
+    who = company.person_id("employee"), "Employee", "employee@example.com", "ask"
+    assert set(picked([*calls, *company.events("share")], "person", "person_name", "email", "access")) == {who}
+    assert {event["host"] for event in calls} == {"Desk agent"}
+    assert "a private note" not in "".join(company.lines)
+
+
+async def test_an_app_cannot_name_another_person_and_a_call_that_a_block_cut_off_is_logged(company):
+    company.rules.set_policy(Policy(access="ask"))
+    app = Defiant(company.url, signin=await company.credential(), user="manager", person="manager")
+    app.row["access"] = {app.digest: "full"}
+    async with app, new_browser() as http:
+        http.headers["user-agent"] = "agent/1"
+        sent = asyncio.create_task(http.post(app.url, **modern(name="write")))
+        request = await app.request()
+        company.rules.block(company.person_id("employee"), "a test")
+        await app.expect("cancel")
+        await app.say(request, "no", why="lost")
+        await sent
+    calls = await eventually(lambda: company.events("call"))
+    assert picked(calls, "person_name", "user", "access", "host", "fate") == [
+        ("Employee", "manager", "ask", "agent/1", "unknown")
+    ]
