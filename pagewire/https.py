@@ -149,7 +149,7 @@ class _Connection:
                     for frame in reader.feed(piece):
                         if frame.startswith(_HELD):
                             self._take_handle(frame, "https-stream")
-                        if frame.startswith(_HELD) or frame == _BEAT:
+                        elif frame == _BEAT:
                             self.send(_BEAT)
                         if self._deliver(frame):
                             return True

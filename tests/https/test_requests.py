@@ -59,7 +59,7 @@ class App:
         return [unpack(frame)[0] for frame in BatchReader().feed(response.content)]
 
     @asynccontextmanager
-    async def held(self):
+    async def held(self, confirmed=True):
         """The headers that the stream brings after `held`."""
 
         async def headers():
@@ -74,6 +74,8 @@ class App:
             http.stream("POST", f"{self.relay}/link", content=body) as response,
         ):
             self.handle = (await anext(stream := headers()))["handle"]
+            if confirmed:
+                await self.post(Send(self.handle), Beat().pack(), origin=self.origin)
             yield stream
             await self.post(Send(self.handle), Bye().pack(), origin=self.origin)
 
@@ -123,8 +125,16 @@ async def test_a_handle_serves_only_its_own_session(relay):
         assert (await asking)["result"] == {"from": "app"}
 
 
-async def test_polls_get_what_the_stream_got_and_only_the_opener_finds_the_handle(relay):
-    async with (app := App(relay)).held():
+async def test_a_stream_brings_only_beats_until_the_app_answers_one(relay):
+    """More could fill a proxy's buffer, and the app would take a stream that is held back for one that works."""
+    async with (app := App(relay)).held(confirmed=False) as stream:
+        assert [(await anext(stream))["t"] for _ in range(2)] == ["beat", "beat"]
+        await app.ask(Send(app.handle), Beat().pack())
+        await next_of("welcome", stream)
+
+
+async def test_polls_get_what_waited_for_the_stream_and_only_the_opener_finds_the_handle(relay):
+    async with (app := App(relay)).held(confirmed=False):
         assert await app.ask(Find(random_id()), app.hello) == []
         assert (await app.post(Find(app.secret), app.hello, origin="http://127.0.0.1:9")).content == b"\n"
         assert await app.ask(Find(app.secret), app.hello) == [{"t": "held", "handle": app.handle}]
@@ -183,5 +193,4 @@ async def test_a_hold_ends_when_its_last_share_expires_though_the_app_says_nothi
         app = App(local.url)
         app.row["shares"] = {digest(app.token): time.time() + 2}
         async with app.held() as stream:
-            await app.ask(Send(app.handle), Beat().pack())
             assert [header["t"] async for header in stream][-2:] == ["beat", "rest"]

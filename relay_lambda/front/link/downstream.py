@@ -3,7 +3,7 @@
 from collections import deque
 from enum import Enum, auto
 
-from pagewire.wire.batches import END, MAX_BATCH, join
+from pagewire.wire.batches import END, MAX_BATCH, Beat, join
 from pagewire.wire.limits import MIB
 from relay_lambda.front.dispatcher import Dispatcher
 from relay_lambda.front.link.polls import Fetch, answer
@@ -14,7 +14,7 @@ MAX_QUEUED = 8 * MIB
 
 class Mode(Enum):
     UNKNOWN = auto()
-    """Frames are streamed and also kept, since a proxy may be holding the stream back."""
+    """Only beats are streamed. Frames could fill a proxy's buffer, and so make its stream seem to work."""
     STREAM = auto()
     POLLS = auto()
 
@@ -27,7 +27,6 @@ class Downstream:
         self.mode = Mode.UNKNOWN
         self.frames: deque[bytes] = deque()
         self._size = self._last_poll = 0
-        self._streamed: list[bytes] = []
         self._poll: Fetch | None = None
         self._over: deque[Fetch] = deque(maxlen=MAX_BATCH)
         """Polls that get nothing, because a later one has come or they were answered before."""
@@ -38,16 +37,17 @@ class Downstream:
             self._size += len(frame)
 
     def confirm_stream(self) -> None:
-        if self.mode is Mode.UNKNOWN:
+        if self.mode is Mode.UNKNOWN and not self._response.gone:
             self.mode = Mode.STREAM
-            self._size -= sum(map(len, self._streamed))
-            self._streamed.clear()
+
+    async def try_stream(self) -> None:
+        """An app that can read the stream answers the beat."""
+        if self.mode is Mode.UNKNOWN:
+            await self._response.write(join([Beat().pack()]))
 
     def take_poll(self, poll: Fetch) -> bool:
         """True if it is new. Its front repeats a poll, whether or not the app is still there."""
         self.mode = Mode.POLLS
-        self.frames.extendleft(reversed(self._streamed))
-        self._streamed.clear()
         is_new = poll.n > self._last_poll
         if is_new or (self._poll and poll.n == self._poll.n):
             if self._poll and self._poll.x != poll.x:
@@ -60,12 +60,8 @@ class Downstream:
     async def flush(self) -> None:
         if self.mode is Mode.POLLS:
             await self._answer_polls()
-        elif self.frames:
-            frames, self.frames = self.frames, deque()
-            if self.mode is Mode.UNKNOWN:
-                self._streamed += frames
-            else:
-                self._size = 0
+        elif self.mode is Mode.STREAM and self.frames:
+            frames, self.frames, self._size = self.frames, deque(), 0
             await self._response.write(join(frames))
 
     async def _answer_polls(self) -> None:

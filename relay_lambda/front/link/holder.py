@@ -140,9 +140,11 @@ class Holder:
         self._response.preamble = join([self._held])
         self._response.watch(self._mailbox.wake)
         self._heard = time.monotonic()
-        beat_at, rest_at = self._heard + beat_interval(self._timeouts), math.inf
+        try_at, beat_at, rest_at = 0.0, self._heard + beat_interval(self._timeouts), math.inf
         while not self._is_over:
-            now = time.monotonic()
+            if (now := time.monotonic()) >= try_at:
+                try_at = now + self._timeouts.probe if self._down.mode is Mode.UNKNOWN else math.inf
+                await self._down.try_stream()
             if is_due := now >= beat_at:
                 beat_at = now + beat_interval(self._timeouts)
                 self._down.put(_BEAT)
@@ -156,7 +158,7 @@ class Holder:
             elif now >= rest_at:
                 self._down.put(Rest().pack())
                 return await self._drain()
-            await self._mailbox.wait(min(beat_at, rest_at, self._deadline))
+            await self._mailbox.wait(min(try_at, beat_at, rest_at, self._deadline))
         return None
 
     async def _drain(self) -> None:
@@ -166,6 +168,9 @@ class Holder:
         while self._down.frames and not self._is_over and time.monotonic() < until:
             await self._mailbox.wait(until)
             await self._down.flush()
+        # A proxy lets go of a response when it ends.
+        self._down.confirm_stream()
+        await self._down.flush()
 
     async def _pass_on(self) -> None:
         while self._up:
