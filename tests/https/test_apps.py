@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import time
+from contextlib import ExitStack
 
 import pytest
 
@@ -11,6 +12,7 @@ from tests.apps.kinds import PageApp, logged, page_with_tools, python_app
 from tests.https.apps import app_on, connection_of, read
 from tests.https.networks import KEY, network
 from tests.support.host import eventually, plain_host, text_of
+from tests.support.site import serve_site
 
 either_app = pytest.mark.parametrize("kind", ["page", "python"])
 
@@ -89,19 +91,31 @@ async def test_a_page_whose_socket_works_loads_no_chunk(context, site, relay):
     assert not [name for name in loaded if "pagewire-https" in name]
 
 
+async def write_twice(url):
+    async with plain_host(url) as host:
+        return [text_of(await host.call("write", note=note)) for note in "ab"]
+
+
 @pytest.mark.full
 async def test_more_tabs_than_a_browser_has_connections_all_serve(blocked, context, site):
     apps = [
         await PageApp.at(context, page_with_tools(site, blocked.url, attributes=f'data-key="{KEY}"')) for _ in range(9)
     ]
     urls = [blocked.direct(await app.share()) for app in apps]
-
-    async def write(url):
-        async with plain_host(url) as host:
-            return [text_of(await host.call("write", note=note)) for note in "ab"]
-
-    assert await asyncio.gather(*map(write, urls)) == [["wrote a", "wrote b"]] * 9
+    assert await asyncio.gather(*map(write_twice, urls)) == [["wrote a", "wrote b"]] * 9
     assert [await read(app, "transport") for app in apps] == [blocked.transport] * 4 + ["https-polling"] * 5
+
+
+@pytest.mark.full
+async def test_tabs_that_cannot_hear_each_other_leave_a_connection_free(blocked, context):
+    """Ports of one address are origins of one site, as a company's subdomains are."""
+    with ExitStack() as sites:
+        pages = [
+            page_with_tools(sites.enter_context(serve_site()), blocked.url, attributes=f'data-key="{KEY}"')
+            for _ in range(7)
+        ]
+        urls = [blocked.direct(await (await PageApp.at(context, page)).share()) for page in pages]
+        assert await asyncio.gather(*map(write_twice, urls)) == [["wrote a", "wrote b"]] * 7
 
 
 @pytest.mark.full
@@ -143,16 +157,19 @@ async def write_until(app, host, condition):
 @either_app
 @pytest.mark.parametrize("proxy", ["refusing", "holding"])
 async def test_it_gives_way_to_a_socket_without_losing_a_call(kind, proxy, context, site):
-    async with network(proxy) as blocked, app_on(kind, blocked, context, site) as app:
-        async with plain_host(blocked.direct(await app.share("ask"))) as asker:
-            waiting = asyncio.create_task(asker.call("write", note="asked"))
-            await eventually(app.questions)
-            async with plain_host(blocked.direct(await app.share())) as host:
-                assert await read(app, "transport") != "websocket"
-                blocked.proxy.treat_upgrades("allow")
-                await write_until(app, host, lambda: uses(app, "websocket"))
-            await app.answer("once")
-            assert text_of(await waiting) == "wrote asked"
+    async with (
+        network(proxy) as blocked,
+        app_on(kind, blocked, context, site) as app,
+        plain_host(blocked.direct(await app.share("ask"))) as asker,
+    ):
+        waiting = asyncio.create_task(asker.call("write", note="asked"))
+        await eventually(app.questions)
+        async with plain_host(blocked.direct(await app.share())) as host:
+            assert await read(app, "transport") != "websocket"
+            blocked.proxy.treat_upgrades("allow")
+            await write_until(app, host, lambda: uses(app, "websocket"))
+        await app.answer("once")
+        assert text_of(await waiting) == "wrote asked"
 
 
 @pytest.mark.full

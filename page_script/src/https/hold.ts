@@ -11,6 +11,8 @@ const STREAM_TIME = 250;
 /** Between the polls of a tab that may keep no connection open. */
 const SHORT_POLLS = 1000;
 const UNLOAD_TIME = 200;
+/** A POST that is unanswered for this long is taken to wait for the connection that the stream has. */
+const CROWDED = 3000;
 
 export const BEAT = pack({ t: "beat" });
 const REST = pack({ t: "rest" });
@@ -39,10 +41,13 @@ export class Hold {
   readonly #place: Place;
   readonly #streaming = new AbortController();
   readonly #over = new AbortController();
+  /** A POST has got through beside the stream. */
+  #hasRoom = false;
+  #polls = false;
 
   constructor(owner: HoldOwner, hello: string) {
     this.#owner = owner;
-    this.#place = new Place(owner.url);
+    this.#place = new Place(owner.url, () => this.handle && this.#poll(this.handle));
     const id = crypto.getRandomValues(new Uint32Array(4)).join("-").padEnd(16, "-");
     this.#stream(id, hello).then(
       () => this.#streaming.signal.aborted || this.end(false),
@@ -51,6 +56,14 @@ export class Hold {
     this.#find(id, hello).catch(() => this.handle || this.fail());
     // The stream may have the last connection, which `find` needs. The relay goes on without it.
     sleep(6 * STREAM_TIME).then(() => this.handle || this.#place.hasSeat || this.#streaming.abort());
+    sleep(CROWDED).then(() => this.#hasRoom || this.#over.signal.aborted || this.#makeRoom());
+  }
+
+  /** Tabs of the site's other origins share the browser's connections, and `Place` cannot hear them. */
+  #makeRoom(): void {
+    this.#place.giveUpSeat();
+    if (this.handle) this.#poll(this.handle);
+    else this.#streaming.abort();
   }
 
   /** Its owner hears nothing more. */
@@ -78,7 +91,8 @@ export class Hold {
       for (const frame of feed(piece.value)) {
         const handle = handleIn(frame);
         if (handle) this.#take(handle, "https-stream");
-        isAsked ||= !!handle || frame === BEAT;
+        else if (frame === BEAT) isAsked = true;
+        else this.#hasRoom = true;
         this.#deliver(frame);
       }
       if (!isAsked || signal.aborted) continue;
@@ -99,21 +113,27 @@ export class Hold {
   }
 
   #poll(handle: string): void {
+    if (this.#polls) return;
+    this.#polls = true;
+    const isInUse = this.handle && this.#hasRoom;
     this.#take(handle, "https-polling");
     const loop = async () => {
       for (let n = 1; !this.#over.signal.aborted; n++) {
         const now = !this.#place.hasSeat;
         const frames = await this.#ask({ t: "poll", handle, n, now }, []);
+        this.#streaming.abort();
         for (const frame of frames) this.#deliver(frame);
         if (now && !frames.length) await sleep(SHORT_POLLS);
       }
     };
-    this.#streaming.abort();
+    // The end of a stream in use would end the hold, so the relay must first have a poll.
+    if (!isInUse) this.#streaming.abort();
     loop().catch(this.fail);
   }
 
   async #ask(request: Json, frames: string[]): Promise<string[]> {
     const response = await this.#owner.post(request, frames, { signal: this.#over.signal });
+    this.#hasRoom = true;
     return batchReader()(new Uint8Array(await response.arrayBuffer()));
   }
 

@@ -13,19 +13,26 @@ export class Place {
   readonly #channel: BroadcastChannel;
   /** When each earlier tab was last heard. */
   readonly #ahead = new Map<number, number>();
+  #seats = SEATS;
 
-  constructor(url: string) {
+  /** `passed` hears that the tab has no seat, which may take the other tabs a while to say. */
+  constructor(url: string, passed: () => void) {
     this.#channel = new BroadcastChannel(`pagewire.link ${url}`);
     this.#channel.onmessage = ({ data: [id, isThere] }) => {
       if (!isThere) this.#ahead.delete(id);
       else if (id < this.#id) this.#ahead.set(id, Date.now());
       else if (isThere === "new") this.announce();
+      if (!this.hasSeat) passed();
     };
     this.#channel.postMessage([this.#id, "new"]);
   }
 
   get hasSeat(): boolean {
-    return [...this.#ahead.values()].filter((heard) => Date.now() < heard + FORGET).length < SEATS;
+    return [...this.#ahead.values()].filter((heard) => Date.now() < heard + FORGET).length < this.#seats;
+  }
+
+  giveUpSeat(): void {
+    this.#seats = 0;
   }
 
   announce(): void {
