@@ -26,8 +26,9 @@ from pagewire.wire.failures import FATE_KEY, marks_of
 from relay_lambda.front.pages import STATIC
 from tests.faults.cloud import DEAD_PEER, Faults
 from tests.faults.ledger import Ledger, Write
+from tests.faults.machine import OneMachine
 from tests.faults.slow_link import SlowLink
-from tests.faults.stack import faulty_relay
+from tests.faults.stack import Stack, faulty_relay
 from tests.https.networks import without_sockets
 from tests.support.browser import launch
 from tests.support.host import ERAS, eventually, messages_in, plain_host, text_of
@@ -49,6 +50,7 @@ STORM = Faults(
 )
 # An emptied table heals when an app next says hello, which here is at most one `lifetime` away.
 TIMEOUTS = "keep_alive=2,grace=60"
+RELAYS = {"lambdas": Stack, "one-machine": OneMachine}
 HOSTS_PER_APP = 8
 HUNG = 120
 OUTAGE = 36
@@ -188,29 +190,26 @@ class Chaos:
         )
 
     async def kill(self):
-        await self.stack.kill(self.random.choice(list(self.stack.fronts)))
-        await self.stack.start_front()
+        await self.stack.replace_front()
 
     async def restart(self):
         await self.stack.stop()
         await self.stack.start(fronts=3, sockets=2)
 
     async def empty(self):
-        self.stack.cloud.table.empty()
-        # A warm front would not notice.
         began = time.time()
-        await self.kill()
+        await self.stack.lose_store()
         self.ledger.upsets.append(("kill", began, time.time()))
 
 
-async def run(browser, writes, seed, transport="websocket"):
+async def run(browser, writes, seed, transport="websocket", kind="lambdas"):
     """Returns the ledger, and how often each of the transport's faults struck."""
     async with contextlib.AsyncExitStack() as open_things:
         enter = open_things.enter_async_context
-        stack = await enter(faulty_relay(STORM, seed=seed, fronts=3, timeouts=TIMEOUTS))
+        stack = await enter(faulty_relay(STORM, seed=seed, fronts=3, timeouts=TIMEOUTS, kind=RELAYS[kind]))
         site = open_things.enter_context(serve_site())
         if transport == "websocket":
-            link = await enter(SlowLink(urlsplit(stack.environment["PAGEWIRE_SOCKET_URL"]).port))
+            link = await enter(SlowLink(stack.socket_port))
             health = {"socket": f"ws://127.0.0.1:{link.port}/live"}
         else:
             link = await enter(SlowLink(urlsplit(await enter(without_sockets(stack.url, transport))).port))
@@ -258,17 +257,18 @@ async def main():
     parser.add_argument("--writes", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--transport", choices=get_args(TransportName), default="websocket")
+    parser.add_argument("--relay", choices=RELAYS, default="lambdas")
     arguments = parser.parse_args()
     logging.disable(logging.INFO)
     began = time.time()
     async with async_playwright() as playwright, await launch(playwright) as browser:
-        ledger, struck = await run(browser, arguments.writes, arguments.seed, arguments.transport)
+        ledger, struck = await run(browser, arguments.writes, arguments.seed, arguments.transport, arguments.relay)
 
     def totals(counts):
         return ", ".join(f"{name} {times:,}" for name, times in counts.most_common())
 
     print(f"{len(ledger.writes):,} writes in {time.time() - began:.0f} s, seed {arguments.seed}, {arguments.transport}")
-    print("Transport faults:", totals(struck))
+    print("Transport faults:", totals(struck) or "none")
     print("Upsets:", totals(Counter(name for name, *_ in ledger.upsets)))
     for app in ("page", "python"):
         print(f"Told by the {app} app:", totals(Counter(write.told for write in ledger.writes if write.app == app)))

@@ -23,6 +23,7 @@ class Stack:
     def __init__(self, cloud, cloud_port, ingress, timeouts, origins):
         self.cloud = cloud
         self.url = f"http://127.0.0.1:{ingress.getsockname()[1]}"
+        self.socket_port = cloud_port
         self.key = cloud.secrets["join"]
         self.log = []
         """Every line that any of the processes wrote."""
@@ -116,6 +117,19 @@ class Stack:
         for connection in list(self.cloud.sockets.values()):
             connection.drop()
 
+    async def close(self):
+        await self.stop()
+        self.cloud.close()
+
+    async def replace_front(self):
+        await self.kill(self.cloud.random.choice(list(self.fronts)))
+        await self.start_front()
+
+    async def lose_store(self):
+        self.cloud.table.empty()
+        # A warm front would not notice.
+        await self.replace_front()
+
     @contextlib.contextmanager
     def frozen(self, front):
         front.send_signal(signal.SIGSTOP)
@@ -147,12 +161,12 @@ class Stack:
 
 
 @contextlib.asynccontextmanager
-async def faulty_relay(faults=REORDERING, *, seed=1, fronts=2, sockets=2, timeouts="", origins="loopback"):
+async def faulty_relay(faults=REORDERING, *, seed=1, fronts=2, sockets=2, timeouts="", origins="loopback", kind=Stack):
     """Yields a `Stack`. Apps need its `url` and its `key`."""
     cloud = await asyncio.to_thread(Cloud, seed, faults)
     config = configure(cloud, ws=partial(LambdaSocket, cloud), timeout_graceful_shutdown=1)
     with listen("127.0.0.1", 0) as listener, listen("127.0.0.1", 0) as ingress:
-        stack = Stack(cloud, listener.getsockname()[1], ingress, timeouts, origins)
+        stack = kind(cloud, listener.getsockname()[1], ingress, timeouts, origins)
         async with serving(config, listener):
             entrance = await asyncio.start_server(lambda *ends: cloud.spawn(stack.function_url(*ends)), sock=ingress)
             try:
@@ -161,5 +175,4 @@ async def faulty_relay(faults=REORDERING, *, seed=1, fronts=2, sockets=2, timeou
                 yield stack
             finally:
                 entrance.close()
-                await stack.stop()
-                cloud.close()
+                await stack.close()

@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 
 from tests.faults import chaos
@@ -6,9 +8,11 @@ from tests.faults.ledger import Ledger, Write
 
 @pytest.mark.full
 @pytest.mark.timeout(400)
-@pytest.mark.parametrize("transport", ["websocket", "https-stream", "https-polling"])
-async def test_the_promises_hold_in_a_short_storm(browser, transport):
-    ledger, struck = await chaos.run(browser, writes=400, seed=7, transport=transport)
+@pytest.mark.parametrize(
+    ("transport", "relay"), [("websocket", "lambdas"), *product(["https-stream", "https-polling"], chaos.RELAYS)]
+)
+async def test_the_promises_hold_in_a_short_storm(browser, transport, relay):
+    ledger, struck = await chaos.run(browser, writes=400, seed=7, transport=transport, kind=relay)
 
     assert {name: culprits for name, culprits in ledger.breaches().items() if culprits} == {}
     assert sum(write.told == "succeeded" for write in ledger.writes) > 280
@@ -22,7 +26,7 @@ async def test_the_promises_hold_in_a_short_storm(browser, transport):
         "stall",
         "outage",
     }
-    assert {"delay", "duplicate", "drop", "throttle", "unsure"} <= set(struck)
+    assert ({"delay", "duplicate", "drop", "throttle", "unsure"} <= set(struck)) == (relay == "lambdas")
 
 
 @pytest.mark.parametrize(
