@@ -17,6 +17,7 @@ NGINX = {
     "holding": (WHOLE, "swallow"),
 }
 """By name, its options and what it does with an upgrade."""
+WAYS_DOWN = {"https-stream": STREAMING, "https-polling": WHOLE}
 
 
 @dataclass
@@ -65,5 +66,5 @@ async def network(kind, **options):
 @asynccontextmanager
 async def without_sockets(relay, transport):
     """Another address for the relay at the URL `relay`, by which apps get `https-stream` or `https-polling`."""
-    async with nginx(urlsplit(relay).port, WHOLE if transport == "https-polling" else STREAMING) as proxy:
+    async with nginx(urlsplit(relay).port, WAYS_DOWN[transport]) as proxy:
         yield f"http://127.0.0.1:{proxy.port}"
