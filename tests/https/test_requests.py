@@ -45,11 +45,11 @@ class App:
     def hello(self):
         return Hello(1, 1).pack(json.dumps(self.row).encode())
 
-    def _client(self, origin):
+    def client(self, origin):
         return httpx2.AsyncClient(timeout=60, headers={"Origin": origin} if origin else {})
 
     async def post(self, request, *frames, origin=ORIGIN):
-        async with self._client(origin) as http:
+        async with self.client(origin) as http:
             body = request if isinstance(request, bytes) else join([request.pack(), *frames])
             return await http.post(f"{self.relay}/link", content=body)
 
@@ -70,7 +70,7 @@ class App:
 
         body = join([Open(self.secret).pack(), self.hello])
         async with (
-            self._client(self.origin) as http,
+            self.client(self.origin) as http,
             http.stream("POST", f"{self.relay}/link", content=body) as response,
         ):
             self.handle = (await anext(stream := headers()))["handle"]
@@ -172,18 +172,17 @@ async def test_a_malformed_request_is_refused_with_its_cause(relay, body, status
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("confirmed", [False, True])
-async def test_on_lambda_a_holder_notices_by_itself_that_its_app_is_gone(confirmed):
-    async with faulty_relay(Faults(hidden_disconnect=1), fronts=1, sockets=1, timeouts="away=3,keep_alive=1") as stack:
+@pytest.mark.parametrize(("confirmed", "timeouts", "patience"), [(False, "", 10), (True, "away=9,keep_alive=1", 28)])
+async def test_on_lambda_a_holder_notices_by_itself_that_its_app_is_gone(confirmed, timeouts, patience):
+    async with faulty_relay(Faults(hidden_disconnect=1), fronts=1, sockets=1, timeouts=timeouts) as stack:
         app = App(stack.url)
-        body = join([Open(app.secret).pack(), app.hello])
-        async with httpx2.AsyncClient() as http, http.stream("POST", f"{stack.url}/link", content=body) as response:
+        body, began = join([Open(app.secret).pack(), app.hello]), time.monotonic()
+        async with app.client(None) as http, http.stream("POST", f"{stack.url}/link", content=body) as response:
             handle = unpack(BatchReader().feed(await anext(response.aiter_bytes()))[0])[0]["handle"]
             if confirmed:
                 await app.post(Send(handle), Beat().pack(), origin=None)
-        left = time.monotonic()
-        await eventually(lambda: not stack.cloud.sockets)
-        assert (time.monotonic() - left > 8) == confirmed
+        await eventually(lambda: not stack.cloud.sockets, 60)
+        assert time.monotonic() - began > patience
 
 
 @pytest.mark.full

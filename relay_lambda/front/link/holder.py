@@ -31,6 +31,7 @@ UP = b'{"t":"up"}\n'
 _FETCH = by_type(Fetch)
 _BEAT, _BYE = Beat().pack(), Bye().pack()
 _MAX_WAITING = 128
+_MAX_HELLOS = 5
 
 
 class Greeting(NamedTuple):
@@ -122,14 +123,15 @@ class Holder:
         return min(self._heard + patience, self._began + (timeouts.stream or math.inf))
 
     async def _greet(self) -> None:
-        repeat_at = 0.0
+        repeat_at, hellos = 0.0, 0
         while not self._answered:
-            if self._is_over:
+            is_due = time.monotonic() >= repeat_at
+            if self._ended or self._dispatcher.closing or (is_due and hellos == _MAX_HELLOS):
                 raise _unavailable()
-            if time.monotonic() >= repeat_at:
-                repeat_at = time.monotonic() + 2 * self._timeouts.probe
+            if is_due:
+                repeat_at, hellos = time.monotonic() + 2 * self._timeouts.probe, hellos + 1
                 await self._send(self._hello.frame)
-            await self._mailbox.wait(min(repeat_at, self._deadline))
+            await self._mailbox.wait(repeat_at)
         if not await self._read_row():
             raise _unavailable()
 
