@@ -37,11 +37,14 @@ class PendingGrants:
     def open(self, exchange: Exchange, body: bytes) -> None:
         if not self.on_change:
             return exchange.finish("share")
-        if len(self.waiting) >= MAX_PENDING:
-            return exchange.finish("denied")
         try:
             host = GrantRequest.unpack(body)
         except BadRecord:
+            return exchange.finish("denied")
+        # The page was reloaded. A Lambda is not told that its browser has left, so it has not cancelled the request.
+        for older in [older for older in self.waiting if (older.host, older.check) == (host, exchange.envelope.check)]:
+            self._close(older, "cancelled")
+        if len(self.waiting) >= MAX_PENDING:
             return exchange.finish("denied")
         pending = PendingGrant(host, exchange.envelope.check, exchange.envelope.source, exchange.deadline, exchange)
 

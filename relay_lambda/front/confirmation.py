@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import secrets
 import time
 from collections import Counter
 
@@ -68,7 +67,6 @@ class _Confirmation:
 
     def __init__(self, dispatcher: Dispatcher, ticket: Ticket, request: Request, response: Response) -> None:
         self._dispatcher, self._ticket, self._request, self._response = dispatcher, ticket, request, response
-        self._check = f"{secrets.randbelow(10_000):04}"
         self._ends = time.monotonic() + dispatcher.timeouts.grant
         self._asking: dict[asyncio.Task[Ending], CachedApp] = {}
         self._over = asyncio.Event()
@@ -86,11 +84,11 @@ class _Confirmation:
         await self._response.end()
 
     async def _wait(self) -> bytes:
-        pause = 2 * self._dispatcher.timeouts.probe
+        pause, check = 2 * self._dispatcher.timeouts.probe, self._ticket.check
         while not self._response.gone and not self._dispatcher.closing:
             await self._ask_new_shells()
             # Repeated, it keeps the connection alive.
-            await self._response.write(_line("asking", check=self._check) if self._asking else _line("away"))
+            await self._response.write(_line("asking", check=check) if self._asking else _line("away"))
             if not self._asking:
                 await asyncio.sleep(pause)
             elif line := await self._answer(pause):
@@ -114,7 +112,7 @@ class _Confirmation:
         host = Response(self._request.scope, until_over, _discard, 1)
         ticket, left = self._ticket, max(self._ends - time.monotonic(), 0.001)
         body = GrantRequest(ticket.name, *destination(ticket.redirect), ticket.publisher).pack()
-        envelope = Envelope("grant", 0, check=self._check, source=self._request.source)
+        envelope = Envelope("grant", 0, check=ticket.check, source=self._request.source)
         # The shell's own limit comes later, so that its `denied` always means its user's refusal.
         limit = left + 4 * self._dispatcher.timeouts.probe
         try:
@@ -134,6 +132,9 @@ class _Confirmation:
                 return await self._allowed(app, token_in(ending.message))
             if ending.end == "denied":
                 return self._refused("denied")
+            if ending.end == "cancelled":
+                # The page was reloaded, and the shell keeps the newer request.
+                return _line("broken")
         if done:
             # That shell is away or closing. It is asked again if it is still listed.
             await asyncio.sleep(within / 2)

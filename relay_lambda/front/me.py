@@ -34,7 +34,7 @@ class MeHandler:
         if not access or access.expires <= time.time():
             raise _challenge(response, base, "The access token is wrong or has expired.")
         try:
-            await self._mcp.serve(request, response, access.token, "mcp", access.host, access.holder)
+            await self._mcp.serve(request, response, access.token, "mcp", access.host, access.person)
         except ShareNotFound:
             # A share's URL answers 404 here, which would not lead this host to sign in again.
             raise _challenge(response, base, "The share has ended. Sign in again.") from None

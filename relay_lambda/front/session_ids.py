@@ -1,7 +1,7 @@
 """The legacy `Mcp-Session-Id`. It holds all that a rebuild of the session needs, so the relay stores nothing.
 
-Its tag is keyed by the share's token, or under OAuth by the person and the client. So it is useless to anyone else,
-and outlives restarts and rotations.
+Its tag is keyed by the share's token, or under OAuth by the person. So it is useless to anyone else, and outlives
+restarts and rotations.
 """
 
 import base64

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import secrets
 from dataclasses import replace
 from urllib.parse import urlsplit
 
@@ -89,8 +90,9 @@ class Authorization:
             return Pages(request, base).refusal("expired", 403)
         if isinstance(outcome, SignInError):
             return Pages(request, base).not_signed_in(outcome, ticket)
-        person = outcome.signin.person
-        ticket = replace(ticket, person=person.id, account=person.email or person.name, expires=after(TICKET_LIFE))
+        person, check = outcome.signin.person, f"{secrets.randbelow(10_000):04}"
+        account = person.email or person.name
+        ticket = replace(ticket, person=person.id, account=account, check=check, expires=after(TICKET_LIFE))
         # To a page of its own, which can be reloaded.
         sealed = await asyncio.to_thread(seal, self._signing, ticket)
         return RedirectResponse(f"{base}{ENDPOINTS}/wait?ticket={sealed}", 303, {"cache-control": "no-store"})

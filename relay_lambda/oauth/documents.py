@@ -23,6 +23,7 @@ _URL = re.compile(
     r"(?P<path>/[A-Za-z0-9\-._~:/@!$&'()*+,;=%]+)(?:\?[A-Za-z0-9\-._~:/?@!$&'()*+,;=%]*)?"
 )
 _LONGEST_URL = 500
+_OFFLINE = "A relay with no way to the internet needs PAGEWIRE_CLIENT_DOCUMENTS=false."
 _NAT64, _UNICAST = ip_network("64:ff9b::/96"), ip_network("2000::/3")
 # Some releases of Python call these global. The last is the address of Azure's agent on each of its machines.
 _SPECIAL = [ip_network(name) for name in ("192.0.0.0/24", "192.88.99.0/24", "2002::/16", "168.63.129.16/32")]
@@ -94,13 +95,13 @@ async def _fetch(target: httpx2.URL) -> tuple[bytes, float]:
         addresses = []
     # One message for both, so that a stranger learns nothing of the intranet's names.
     if not addresses or not all(is_public(ip_address(address)) for address in addresses):
-        raise DocumentError(f"{host} has no public address.")
+        raise DocumentError(f"{host} has no public address. {_OFFLINE}")
     for address in addresses[:_MAX_ADDRESSES]:
         try:
             return await _get(target, address)
         except (Unreachable, httpx2.HTTPError):
             continue
-    raise DocumentError(f"The relay cannot reach {host}, or does not trust its certificate.")
+    raise DocumentError(f"The relay cannot reach {host}, or does not trust its certificate. {_OFFLINE}")
 
 
 async def _get(target: httpx2.URL, address: str) -> tuple[bytes, float]:

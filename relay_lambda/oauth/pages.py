@@ -16,7 +16,7 @@ from relay_lambda.oauth.words import WORDS
 
 _STYLE = (
     "button.main{width:100%;margin-top:16px}a.plain{margin:8px 0 0;color:var(--main)}"
-    "dl{grid-template-columns:max-content 1fr;margin:18px 0 12px}dd{font-weight:600}.details{margin-top:14px}"
+    "dl{display:block;margin:18px 0 12px}dt{margin-top:10px;font-size:14px}dd{font-weight:600}.details{margin-top:14px}"
 )
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
 # With `form-action`, a browser would refuse the redirect to the provider. With no referrer, a form has no `Origin`.

@@ -115,9 +115,8 @@ class TokenEndpoint(AuthorizationServer[Client, None, None]):
         if not self._shares.is_live(grant):
             raise InvalidGrantError("The share has ended. Sign in again.")
         # First, since a failure after the rotation would leave the host with a used token.
-        holder = digest(f"{grant.person} {grant.client}")
         access = AccessToken(
-            audience=grant.audience, expires=after(self._life), host=grant.host, token=grant.token, holder=holder
+            audience=grant.audience, expires=after(self._life), host=grant.host, token=grant.token, person=grant.person
         )
         body = {"access_token": seal(self.signing, access), "token_type": "Bearer", "expires_in": int(self._life)}
         try:

@@ -44,6 +44,8 @@ class Ticket(Sealed):
     """Who has signed in, once someone has."""
     account: str = ""
     """What to call them."""
+    check: str = ""
+    """The number that the page and the shell both show. It stays when the page is reloaded."""
 
     @property
     def host(self) -> str:
@@ -84,8 +86,8 @@ class RefreshToken(Grant):
 class AccessToken(Sealed):
     host: str
     token: str
-    holder: str
-    """Stands for the person and the client. It keys MCP sessions, which so outlive a new sign-in too."""
+    person: str
+    """It keys MCP sessions, which so outlive a new sign-in too, even if the host registers again for that."""
 
 
 def after(seconds: float) -> int:

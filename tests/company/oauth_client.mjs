@@ -1,5 +1,6 @@
 /** The official TypeScript clients with OAuth, driven by lines of JSON. oauth_hosts.py is the other end. */
 
+import { createHash } from "node:crypto";
 import { createInterface } from "node:readline";
 
 const [url, kind, redirectUrl, clientMetadataUrl] = process.argv.slice(2);
@@ -12,6 +13,9 @@ const sdk =
       }
     : await import("@modelcontextprotocol/client");
 
+// By challenge, since a session's stream may begin a sign-in of its own while the browser is in another.
+const verifiers = new Map();
+let challenge;
 const kept = {};
 const keep = (name) => (value) => {
   kept[name] = value;
@@ -30,8 +34,8 @@ const authProvider = {
   saveClientInformation: keep("client"),
   tokens: () => kept.tokens,
   saveTokens: keep("tokens"),
-  codeVerifier: () => kept.verifier,
-  saveCodeVerifier: keep("verifier"),
+  codeVerifier: () => verifiers.get(challenge),
+  saveCodeVerifier: (verifier) => verifiers.set(createHash("sha256").update(verifier).digest("base64url"), verifier),
   discoveryState: () => kept.discovery,
   saveDiscoveryState: keep("discovery"),
   redirectToAuthorization: keep("authorization"),
@@ -56,6 +60,7 @@ const commands = {
   authorization() {
     const address = kept.authorization;
     delete kept.authorization;
+    challenge = address?.searchParams.get("code_challenge");
     return address;
   },
   callTool: (request) => client.callTool(request),

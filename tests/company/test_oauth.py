@@ -77,6 +77,18 @@ async def test_a_challenge_leads_to_the_metadata_and_that_to_the_endpoints(host)
     assert server["authorization_response_iss_parameter_supported"] is True
 
 
+async def test_behind_a_proxy_the_public_url_is_the_audience(provider):
+    public = "https://relay.example/relay"
+    options = {"public_url": public, "origins": ["https://app.example"], "keys": ["a join key"]}
+    async with company_relay(provider, relay=options) as company, new_browser() as http:
+        behind = f"http://127.0.0.1:{company.relay.port}"
+        challenge = (await http.post(f"{behind}/me/mcp")).headers["www-authenticate"]
+        assert f'"{public}/.well-known/oauth-protected-resource/me/mcp"' in challenge
+        for path in ("/me/mcp", "/relay/me/mcp"):
+            for kind, name in ("protected-resource", "resource"), ("authorization-server", "issuer"):
+                assert (await http.get(f"{behind}/.well-known/oauth-{kind}{path}")).json()[name] == f"{public}/me/mcp"
+
+
 async def test_nothing_leads_a_host_with_a_shares_url_to_a_sign_in(host, shell):
     share = await shell.share()
     for kind in ("oauth-protected-resource", "oauth-authorization-server", "openid-configuration"):
@@ -328,6 +340,18 @@ async def test_a_browser_that_leaves_takes_its_question_along(host, shell):
     async with host.confirming(attribute(await host.sign_in(), "data-ticket")):
         await asked(shell)
     await eventually(lambda: not shell.pending_grants.waiting)
+
+
+async def test_a_reloaded_page_takes_over_its_question_though_the_relay_saw_nobody_leave(host, shell):
+    ticket = attribute(await host.sign_in(), "data-ticket")
+    abandoned = asyncio.create_task(host.outcome(ticket))
+    older = await asked(shell)
+    reloaded = asyncio.create_task(host.outcome(ticket))
+    assert await abandoned == {"state": "broken"}
+    [newer] = shell.pending_grants.waiting
+    assert newer is not older and newer.check == older.check
+    await allow(shell)
+    assert (await reloaded)["state"] == "allowed"
 
 
 async def test_a_wait_ends_and_says_whether_a_shell_was_there(provider):

@@ -92,7 +92,7 @@ async def test_a_host_signs_in_calls_refreshes_and_is_refused_after_a_revocation
     assert (person.hosts[0].publisher, len(web.requests)) == (("host.example", 1) if document else (None, 0))
 
 
-@pytest.mark.parametrize("kind", ["python modern", "modern", "1.x"])
+@pytest.mark.parametrize("kind", ["python legacy", "modern", "1.x"])
 async def test_the_same_on_the_lambdas_where_the_challenge_is_renamed(
     lambdas, function_url, context, official_host, kind
 ):
