@@ -69,15 +69,15 @@ async def test_a_block_ends_one_persons_shares_calls_and_streams_and_no_others(c
 @pytest.mark.full
 async def test_a_block_outlasts_heartbeats_a_restart_and_its_own_lifting(provider, http, tmp_path):
     options = {"folder": tmp_path, "timeouts": RelayTimeouts(grace=0)}
-    async with company_relay(provider, relay=options) as company:
-        async with (
-            Defiant(company.url, signin=await company.credential("employee")) as app,
-            Defiant(company.url, signin=await company.credential("manager")) as other,
-        ):
-            assert await is_served(http, app)
-            company.rules.block(person := company.person_id("employee"), "a test")
-            assert (await app.hello())["signin"] == "blocked"
-            await eventually(lambda: is_gone(app.url))
+    async with (
+        company_relay(provider, relay=options) as company,
+        Defiant(company.url, signin=await company.credential("employee")) as app,
+        Defiant(company.url, signin=await company.credential("manager")) as other,
+    ):
+        assert await is_served(http, app)
+        company.rules.block(person := company.person_id("employee"), "a test")
+        assert (await app.hello())["signin"] == "blocked"
+        await eventually(lambda: is_gone(app.url))
 
     async with (
         company_relay(provider, company.relay.port, relay=options) as company,
@@ -110,13 +110,15 @@ async def test_a_revocation_ends_one_shares_calls_and_streams_and_no_others(comp
 
 async def test_a_revocation_outlasts_heartbeats_and_the_loss_of_every_row(provider, tmp_path):
     options = {"folder": tmp_path, "timeouts": RelayTimeouts(grace=0)}
-    async with company_relay(provider, relay=options) as company:
-        async with Defiant(company.url, signin=await company.credential()) as app:
-            company.rules.revoke(app.session, app.digest, "a test")
-            for shares in ({app.digest: 0}, {}, {app.digest: 0}):
-                await app.hello(shares=shares)
-                assert app.standing["ended"] == dict.fromkeys(shares, "revoked")
-                assert await is_gone(app.url)
+    async with (
+        company_relay(provider, relay=options) as company,
+        Defiant(company.url, signin=await company.credential()) as app,
+    ):
+        company.rules.revoke(app.session, app.digest, "a test")
+        for shares in ({app.digest: 0}, {}, {app.digest: 0}):
+            await app.hello(shares=shares)
+            assert app.standing["ended"] == dict.fromkeys(shares, "revoked")
+            assert await is_gone(app.url)
     # On another port the relay has another file of rows.
     async with company_relay(provider, relay=options) as company, Defiant(company.url, **app.row) as again:
         assert again.standing["ended"] == {app.digest: "revoked"}
@@ -223,14 +225,16 @@ async def test_shares_bear_an_hours_outage_are_then_held_and_work_again_after_it
 
 
 async def test_a_sign_in_with_no_refresh_token_lasts_eight_hours_and_its_shares_wait_for_the_next(provider, http):
-    async with company_relay(provider, parameters={"prompt": ""}) as company:
-        async with Defiant(company.url, signin=(credential := await company.credential())) as app:
-            assert company.events("signin")[0]["renewable"] is False
-            company.age(credential, 8 * 3600)
-            assert "sign in again" in said(await http.post(app.url, **modern()))
-            assert (await app.hello())["signin"] == "lapsed"
-            await app.hello(signin=await company.credential())
-            assert await is_served(http, app)
+    async with (
+        company_relay(provider, parameters={"prompt": ""}) as company,
+        Defiant(company.url, signin=(credential := await company.credential())) as app,
+    ):
+        assert company.events("signin")[0]["renewable"] is False
+        company.age(credential, 8 * 3600)
+        assert "sign in again" in said(await http.post(app.url, **modern()))
+        assert (await app.hello())["signin"] == "lapsed"
+        await app.hello(signin=await company.credential())
+        assert await is_served(http, app)
 
 
 async def test_signing_out_ends_the_shares_and_nobody_else_takes_a_session_over(company, http, start):
