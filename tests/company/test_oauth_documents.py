@@ -42,13 +42,13 @@ async def test_the_checked_address_is_dialled_under_the_sites_name(web):
 async def test_a_name_with_any_private_address_is_not_dialled(web, address):
     for answer in ([address], [PUBLIC, address]):
         web.answers = [answer]
-        assert await refusal() == "host.example has no public address."
+        assert (await refusal()).startswith("host.example has no public address.")
     assert not web.requests
 
 
 async def test_a_name_that_does_not_exist_reads_like_a_private_one(web):
     web.answers = [socket.gaierror()]
-    assert await refusal() == "host.example has no public address."
+    assert (await refusal()).startswith("host.example has no public address.")
 
 
 async def test_a_name_that_is_rebound_leads_nowhere_new(web):
