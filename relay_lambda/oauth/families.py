@@ -1,6 +1,6 @@
 """The one thing that OAuth stores: for each grant, how far its refresh tokens have rotated.
 
-A record has the key of its grant's refresh tokens. That makes no token, since each holds the share's, which is not here.
+A record has the key of its grant's refresh tokens. That makes no token, as each holds the share's, which is not here.
 """
 
 import secrets

@@ -18,7 +18,7 @@ class GrantedShares:
     def is_live(self, grant: Grant) -> bool:
         """By the front's own rule, or a host would go round between a 401 and a refresh.
 
-        A share whose shell is only asleep is live. Its calls fail until the shell is back, but the host stays signed in.
+        A share whose shell is asleep is live. Its calls fail until the shell is back, but the host stays signed in.
         """
         if not (row := self._store.session(session_of(grant.token) or "")):
             if self._grace and self._store.age() < self._grace:

@@ -105,7 +105,9 @@ async def test_the_same_on_the_lambdas_where_the_challenge_is_renamed(
 async def test_the_lambdas_rotate_refresh_tokens_and_a_replay_ends_the_share(lambdas):
     async with shell_of(lambdas) as shell, oauth_host(lambdas) as host:
         first, share = await host.grant(shell)
-        second, _ = [answer.raise_for_status().json() for answer in await asyncio.gather(*map(host.refresh, [first] * 2))]
+        second, _ = [
+            answer.raise_for_status().json() for answer in await asyncio.gather(*map(host.refresh, [first] * 2))
+        ]
         third = (await host.refresh(second)).raise_for_status().json()
         assert await host.status(third) == 200
         for tokens in (first, third):

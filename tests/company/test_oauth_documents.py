@@ -1,15 +1,19 @@
-"""Fetching a client's metadata document. The resolver and the network are stand-ins, so nothing is sent."""
+"""Fetching a client's metadata document. The resolver and the network are stand-ins, so nothing leaves loopback."""
 
 import asyncio
 import json
 import socket
+from functools import partial
+from unittest.mock import AsyncMock
 
 import httpx2
 import pytest
 
+from pagewire.network.http import http_client
 from relay_lambda.oauth import documents
 from relay_lambda.oauth.documents import ClientDocuments, DocumentError
 from tests.company.oauth_web import DOCUMENT, DOCUMENT_URL, PUBLIC, StandInWeb
+from tests.network.authorities import Authority, tls_front
 
 
 @pytest.fixture
@@ -29,6 +33,19 @@ async def test_the_checked_address_is_dialled_under_the_sites_name(web):
     [request] = web.requests
     assert (request.url.host, request.url.scheme) == (PUBLIC, "https")
     assert request.headers["host"] == request.extensions["sni_hostname"] == "host.example"
+
+
+async def test_over_real_tls_the_certificate_must_be_for_the_sites_name(site, monkeypatch):
+    authority = Authority("Test")
+    monkeypatch.setattr(documents, "resolve", AsyncMock(return_value=["127.0.0.1"]))
+    monkeypatch.setattr(documents, "is_public", lambda address: address.is_loopback)
+    monkeypatch.setattr(documents, "http_client", partial(http_client, authorities=authority.pem))
+    async with tls_front(authority.server("host.example"), site.server_port) as port:
+        url = f"https://host.example:{port}/client.json"
+        site.add("/client.json", json.dumps(DOCUMENT | {"client_id": url}))
+        assert (await ClientDocuments().client(url)).publisher == "host.example"
+        assert "certificate" in await refusal(url.replace("host.example", "other.example"))
+    assert site.asked == ["/client.json"]
 
 
 @pytest.mark.parametrize(
