@@ -314,8 +314,8 @@ Resources:
       Description: Signs people in with the company's provider, checks them again, and is hosts' OAuth server.
       Handler: relay_lambda.signin_lambda.handler
       MemorySize: 1024
-      # Less than that of the functions which wait for it.
-      Timeout: 20
+      # Enough for four slow answers of the provider. If it were cut off, it could lose a new refresh token.
+      Timeout: 45
       Role: !GetAtt SignInRole.Arn
       LoggingConfig: { LogGroup: !Ref SignInLog }
       Layers: [!Ref Jose]

@@ -15,7 +15,10 @@ from relay_lambda.store.dynamodb_records import DynamoRecords
 from relay_lambda.store.records import Records
 
 SIGNIN, ADMIN = "PAGEWIRE_SIGNIN_FUNCTION", "PAGEWIRE_ADMIN_FUNCTION"
-_LONGEST_RUN = 30
+_LONGEST_RUN = 50
+"""More than the sign-in function's timeout, and less than the silence that CloudFront bears."""
+_CHECK_WAIT = 20
+"""API Gateway gives the socket function 29 seconds. A check goes on when its caller stops waiting."""
 
 
 def read_settings(client_secret: str = "") -> CompanySettings:
@@ -38,10 +41,10 @@ def with_quick_pages(client: Any) -> Any:
     return client
 
 
-def invoke(function: str, event: dict[str, Any]) -> dict[str, Any]:
+def invoke(function: str, event: dict[str, Any], timeout: float = _LONGEST_RUN) -> dict[str, Any]:
     """Run the function that the environment variable `function` names. Blocks, and raises `StoreError`."""
     # No retries: a code or a refresh token that is presented twice counts as stolen.
-    client = aws.client("lambda", 1, timeout=_LONGEST_RUN)
+    client = aws.client("lambda", 1, timeout=timeout)
     try:
         answer = client.invoke(FunctionName=aws.variable(function), Payload=json.dumps(event))
         result: dict[str, Any] = json.load(answer["Payload"])
@@ -57,7 +60,7 @@ def open_signins(log: Log) -> SignIns:
 
     def recheck(credential: str, max_age: float) -> None:
         try:
-            invoke(SIGNIN, {"recheck": {"credential": credential, "max_age": max_age}})
+            invoke(SIGNIN, {"recheck": {"credential": credential, "max_age": max_age}}, _CHECK_WAIT)
         except StoreError as failure:
             log.write("function error", {"kind": str(failure)})
             log.count("StoreErrors")
