@@ -11,6 +11,7 @@ from relay_lambda.admin import app
 from relay_lambda.admin.acts import ACTS
 from relay_lambda.store import StoreError
 from tests.company.admin_support import api_client, has_ended, listed, sharing, status_of
+from tests.company.relay import company_relay
 from tests.support.host import eventually
 
 
@@ -132,9 +133,12 @@ async def test_nobody_administers_on_the_providers_old_word(company, provider, a
     assert await statuses(api) == {503}
 
 
-async def test_a_sign_in_that_cannot_be_checked_again_is_short(company, provider, monkeypatch):
-    await provider.set_options(scopes=["openid"])
-    async with api_client(company.url, await company.credential("administrator", admin=True)) as client:
+async def test_a_sign_in_that_cannot_be_checked_again_is_short(provider, monkeypatch):
+    # Without the prompt, the provider gives no refresh token.
+    async with (
+        company_relay(provider, parameters={"prompt": ""}) as company,
+        api_client(company.url, await company.credential("administrator", admin=True)) as client,
+    ):
         assert (await client.get("me")).is_success
         monkeypatch.setattr(app, "UNRENEWABLE_LIFE", 0)
         assert await statuses(client) == {401}

@@ -98,7 +98,7 @@ async def test_the_policy_changes_only_in_the_rules_that_are_named(admin, login,
 
     (file := tmp_path / "policy.json").write_text((await admin("policy", "--json"))[1], "utf-16")
     await admin("policy", "--life", "none", "--deny", "none", "--endpoints", "any", "--teaching")
-    assert company.rules.policy().write().keys() == {"rev", "access", "by"}
+    assert company.rules.policy().write() | {"rev": 0} == {"rev": 0, "access": "ask", "deny": [], "by": "IT"}
     await admin("policy", "--file", str(file))
     assert company.rules.policy().write() | {"rev": 0} == wanted | {"by": "IT", "rev": 0}
 

@@ -101,6 +101,7 @@ async def test_a_non_administrator_sees_why_and_no_list(page, company):
 async def test_an_open_page_closes_when_its_person_leaves_the_group(page, company, provider, monkeypatch):
     await sign_in(page, company)
     await expect(page.get_by_role("region")).to_have_count(1)
+    await expect(page.get_by_role("button", name="Block")).to_have_count(0)
     await provider.set_account("administrator", groups=[])
     monkeypatch.setattr(app, "GROUPS_AGE", 0)
     await page.get_by_role("button", name="Refresh").click()
@@ -114,8 +115,8 @@ async def test_an_allowed_site_can_neither_frame_the_page_nor_act_for_its_admini
     await expect(page.get_by_role("region")).to_have_count(1)
     await page.goto(site.add("/", f'<iframe src="{company.url}/admin"></iframe>'))
     assert page.frames[1].url.startswith("chrome-error:")
-    forged = """url => fetch(url, { method: "POST", mode: "no-cors", credentials: "include", body: '{"access":"read"}' })
-        .catch(() => {})"""
+    forged = """url => fetch(url, { method: "POST", mode: "no-cors", credentials: "include",
+        body: '{"access":"read"}' }).catch(() => {})"""
     await page.evaluate(forged, f"{company.url}/admin/api/policy")
     await eventually(lambda: company.events("admin")[-1].get("why") == "site")
     assert company.rules.policy().access == "full"

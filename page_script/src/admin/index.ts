@@ -30,13 +30,13 @@ async function showSignIn(trouble = ""): Promise<void> {
   );
 }
 
-function showTab(): void {
+function showTab(me: Person): void {
   const onPolicy = location.hash === "#policy";
   const tab = (href: string, name: string, current: boolean) =>
     element("a", { href, ...(current && { "aria-current": "page" }) }, name);
   const tabs = [tab("#people", say("People", "人员"), !onPolicy), tab("#policy", say("Policy", "策略"), onPolicy)];
   const heading = element("h1", { tabindex: -1 }, title);
-  main.replaceChildren(heading, element("nav", {}, ...tabs), ...(onPolicy ? policyView() : new People().view()));
+  main.replaceChildren(heading, element("nav", {}, ...tabs), ...(onPolicy ? policyView() : new People(me.id).view()));
   heading.focus();
 }
 
@@ -48,8 +48,8 @@ async function start(): Promise<void> {
     const me = await ask<Person>("me");
     const leave = button(say("Sign out", "退出登录"), () => showSignIn());
     header.replaceChildren(logo, note(visible(nameOf(me))), leave);
-    window.onhashchange = showTab;
-    showTab();
+    window.onhashchange = () => showTab(me);
+    showTab(me);
   } catch (error) {
     const { status, message } = error as Refused;
     if (status === 401 || status === 403 || !isSignedIn()) return showSignIn(message);

@@ -30,6 +30,12 @@ export class People {
   readonly #when = dateAndTime();
   #offset = 0;
   #asked = 0;
+  readonly #me: string;
+
+  /** `me` is the id of the administrator, whom the relay would refuse to block. */
+  constructor(me: string) {
+    this.#me = me;
+  }
 
   view(): Node[] {
     let timer: ReturnType<typeof setTimeout>;
@@ -83,7 +89,11 @@ export class People {
         )
       : button(say("Block", "封禁"), () => this.#block(person, name), "danger");
     const about = element("div", {}, heading, note(facts.filter(Boolean).join(" · ")));
-    const card = element("section", { class: "card", "aria-label": name }, row(about, act));
+    const card = element(
+      "section",
+      { class: "card", "aria-label": name },
+      person.id === this.#me ? about : row(about, act),
+    );
     if (shares.length) {
       const head = element("tr", {}, ...columns().map((title) => element("th", {}, title)), element("th"));
       const rows = shares.map((share) => this.#row(person, name, share));
