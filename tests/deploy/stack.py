@@ -3,8 +3,11 @@
 import asyncio
 import json
 import os
+import platform
+import re
 import shutil
 import socket
+import sys
 from contextlib import asynccontextmanager
 
 import boto3
@@ -16,6 +19,7 @@ from tests.support.processes import command
 
 # ministack's name for the account's root user.
 ADMIN = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test"}
+_LAYER = ".aws-sam/build/Jose/python"
 
 
 def free_port():
@@ -114,6 +118,10 @@ async def ministack(folder, variables):
 class Stack:
     def __init__(self, cloud, clone, name, dialogue=""):
         self.cloud, self.clone, self.name, self.dialogue = cloud, clone, name, dialogue
+        self._describe()
+
+    def _describe(self):
+        cloud, name = self.cloud, self.name
         formation = cloud.client("cloudformation")
         described = formation.describe_stacks(StackName=name)["Stacks"][0]
         self.outputs = {output["OutputKey"]: output["OutputValue"] for output in described["Outputs"]}
@@ -129,9 +137,20 @@ class Stack:
             FunctionName=self.ids["Socket"], Environment={"Variables": variables}
         )
 
-    async def deploy_again(self, parameters):
-        await sam(self.clone, "deploy", "--parameter-overrides", parameters, endpoint=self.cloud.url)
-        self._readdress()
+    async def deploy_again(self, *parameters):
+        await sam(self.clone, "deploy", "--parameter-overrides", *parameters, endpoint=self.cloud.url)
+        self._describe()
+
+    async def build_layer_for_this_machine(self):
+        """ministack runs the functions here, where the layer that is built for Lambda's processor would not load."""
+        layer, template = self.clone / _LAYER, self.clone / "infra/template.yaml"
+        runtime, processor = "python{}.{}".format(*sys.version_info), platform.machine().replace("aarch64", "arm64")
+        original = template.read_text()
+        template.write_text(re.sub(r"(?<=Runtime: )\S+", runtime, original).replace("[arm64]", f"[{processor}]"))
+        shutil.rmtree(layer)
+        bundle = await asyncio.create_subprocess_exec(sys.executable, self.clone / "infra/bundle.py", "jose", layer)
+        assert await bundle.wait() == 0
+        template.write_text(original)
 
     def logs(self):
         return "".join(f"\n{log.name}:\n{log.read_text()[-3000:]}" for log in self.cloud.folder.glob("*.log"))
@@ -169,6 +188,8 @@ class Stack:
             "PAGEWIRE_SOCKET_URL": self.gateway.replace("http", "ws", 1),
         }
         variables = self.variables("Front")
+        if any(f":{self.name}-jose:" in layer["Arn"] for layer in self.function("Front")["Layers"]):
+            addresses["PYTHONPATH"] = str(self.clone / _LAYER)
         environment = self.cloud.environment | variables | addresses | self.credentials("Front")
         handler = self.clone / ".aws-sam/build/Front" / self.function("Front")["Handler"]
         url = f"http://127.0.0.1:{port}"
@@ -179,12 +200,12 @@ class Stack:
 
 @asynccontextmanager
 async def deployed(folder, variables=None):
-    """A stack made by the documented commands. Both functions also get `variables`."""
+    """A stack made by the documented commands. The functions also get `variables`."""
     clone = copy_of_the_clone(folder)
     await sam(clone, "build")
     async with ministack(folder, variables or {}) as cloud:
-        # Stack name, region, origins, three of SAM's own questions, the public URL, and where to save all that.
-        answers = "\n".join(["", "", "loopback", "", "", "", "y", "", "", "", ""])
+        # Stack name, region, three parameters, three of SAM's own questions, the public URL, and where to save all that.
+        answers = "\n".join(["", "", "loopback", "", "", "", "", "", "y", "", "", "", ""])
         dialogue = await sam(clone, "deploy", "--guided", endpoint=cloud.url, answers=answers)
         yield Stack(cloud, clone, "pagewire", dialogue)
 

@@ -48,16 +48,17 @@ async def test_the_template_passes_the_linter(tmp_path):
     assert "is a valid SAM Template" in await sam(copy_of_the_clone(tmp_path), "validate", "--lint")
 
 
-async def test_the_guided_deploy_asks_for_one_parameter_and_outputs_what_a_page_needs(stack):
-    assert re.findall(r"Parameter (\w+) \[", stack.dialogue) == ["AllowedOrigins"]
+async def test_the_guided_deploy_needs_one_answer_and_outputs_what_a_page_needs(stack):
+    assert re.findall(r"Parameter (\w+) \[", stack.dialogue) == ["AllowedOrigins", "SingleSignOn", "CustomDomain"]
+    assert not stack.ids.keys() & {"SignIn", "Admin", "Records", "Cdn"}
     assert f'src="{stack.outputs["RelayUrl"]}pagewire.js"' in stack.outputs["ScriptTag"]
     assert f"--secret-id {stack.outputs['JoinKeySecret']} " in stack.outputs["ReadJoinKey"]
     assert re.fullmatch("[A-Za-z0-9]{32}", stack.secret("JoinKeySecret"))
     assert stack.secret("JoinKeySecret") not in stack.dialogue
 
 
-@pytest.mark.parametrize("function", ["Socket", "Front"])
-def test_a_bundle_is_pure_python_with_no_flet_mcp_or_moto(stack, function):
+@pytest.mark.parametrize("function", ["Socket", "Front", "SignIn", "Admin"])
+async def test_a_bundle_is_pure_python_with_no_flet_mcp_or_moto(stack, function):
     files = list((stack.clone / ".aws-sam/build" / function).rglob("*"))
     names = {file.name for file in files}
     assert {"relay_lambda", "wire", "aws_lambda_powertools"} <= names
@@ -65,7 +66,14 @@ def test_a_bundle_is_pure_python_with_no_flet_mcp_or_moto(stack, function):
     assert not [file for file in files if file.suffix in (".so", ".pyd")]
 
 
-def test_the_table_logs_throttles_and_dashboard_are_set_for_production(stack):
+async def test_the_layer_is_compiled_for_lambdas_processor(stack):
+    compiled = list((stack.clone / ".aws-sam/build/Jose/python").rglob("*.so"))
+    assert any("cryptography" in file.parts for file in compiled)
+    # The ELF header's machine, where 183 is arm64.
+    assert {file.read_bytes()[18] for file in compiled} == {183}
+
+
+async def test_the_table_logs_throttles_and_dashboard_are_set_for_production(stack):
     tables = stack.cloud.client("dynamodb")
     table = tables.describe_table(TableName=stack.ids["Table"])["Table"]
     assert table["BillingModeSummary"]["BillingMode"] == "PAY_PER_REQUEST"
@@ -76,6 +84,9 @@ def test_the_table_logs_throttles_and_dashboard_are_set_for_production(stack):
     assert declared["Table"]["TimeToLiveSpecification"] == {"AttributeName": "expires", "Enabled": True}
     assert {"ThrottlingRateLimit", "ThrottlingBurstLimit"} <= declared["ApiliveStage"]["DefaultRouteSettings"].keys()
     assert declared["FrontUrl"]["InvokeMode"] == "RESPONSE_STREAM"
+    # A function URL needs both.
+    public = {each["Action"] for each in declared.values() if each and each.get("Principal") == "*"}
+    assert public == {"lambda:InvokeFunctionUrl", "lambda:InvokeFunction"}
     groups = {group["logGroupName"]: group for group in stack.cloud.client("logs").describe_log_groups()["logGroups"]}
     for function in ("Socket", "Front"):
         assert groups[stack.function(function)["LoggingConfig"]["LogGroup"]]["retentionInDays"] == 90
@@ -132,7 +143,7 @@ async def test_a_legacy_session_outlives_new_secrets_and_a_redeploy(stack, conte
             assert text_of(await host.call("greet", who="after")) == "Hello after"
 
 
-def test_each_role_is_refused_what_its_function_does_not_need(stack):
+async def test_each_role_is_refused_what_its_function_does_not_need(stack):
     front, socket = stack.credentials("Front"), stack.credentials("Socket")
     row = {"id": {"S": "session#forged"}}
     forbidden = [
