@@ -43,10 +43,10 @@ def SettingsScreen(window: Window) -> ft.Control:
         t("They apply to this device.", "仅对本设备生效。"),
         None,
         AccountCard(window),
+        PolicyCard(window),
         looks,
         _Relay(window),
         _company(window, config),
-        PolicyCard(window),
         widgets.muted(secrets),
         wide=window.wide,
     )

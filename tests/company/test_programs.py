@@ -19,6 +19,7 @@ import pagewire
 from pagewire import signin
 from pagewire.credentials import Credentials
 from pagewire.files import NewerFormat
+from pagewire.pairing import redeem
 from pagewire.wire.policy import Policy
 from tests.apps.kinds import server_with_tools
 from tests.company.relay import new_browser, program
@@ -195,6 +196,10 @@ async def test_under_ask_and_8_hours_the_library_makes_no_full_or_longer_share(c
         assert share.expires == share.latest == pytest.approx(time.time() + HOURS_8, abs=60)
         with pytest.raises(pagewire.PolicyError):
             await share.extend()
+
+        pairing = asyncio.create_task(redeem(company.url, await share.code(), lambda check: None))
+        (await eventually(lambda: session.questions))[0].answer("once")
+        assert (await pairing, session.shares) == (share.url, [share])
 
         share.access, share.expires = "full", None
         async with plain_host(share.url) as host:
