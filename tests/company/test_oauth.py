@@ -16,6 +16,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from pagewire.wire.tokens import share_id
 from relay_lambda.oauth import tokens as sealed
 from relay_lambda.settings import RelayTimeouts
 from tests.company.oauth_flow import allow, asked, attribute, oauth_host, query_of, shell_of
@@ -114,7 +115,8 @@ async def test_a_grant_is_asked_for_with_the_pages_number_and_is_audited(company
     assert text_of(await host.mcp(issued.json()).call("look")) == "seen"
 
     named = "Assistant (127.0.0.1)"
-    await eventually(lambda: any(line["host"] == named for line in company.events("call")))
+    await eventually(lambda: any(share_id(share.digest) == line["share"] for line in company.events("call")))
+    assert company.events("call")[-1]["host"] == named
     grant = company.events("grant")[-1]
     assert (grant["person"], grant["host"], grant["outcome"]) == (company.person_id("employee"), named, "ok")
     for secret in (answer["code"], issued.json()["access_token"], issued.json()["refresh_token"], share.token):
