@@ -64,6 +64,8 @@ export interface Target {
   arguments?: Json;
   /** Rejects with a `Failure` if the call would fail. */
   inFrame?(): Promise<FrameCall>;
+  /** Throws a `Failure` if the call would reach something else by now. The gate asks just before the call starts. */
+  verify?(): void;
   /** Throws a `Failure` if the tool would refuse these arguments, so that nobody is asked in vain. */
   check?(input: Json): void;
   /** Rejects with a `Failure` if the call would fail. */

@@ -16,6 +16,6 @@ export async function portal(options: PortalOptions): Promise<Portal> {
   const starting = Promise.all([loadChunk<StartPortal>("portal"), connecting]).then(([start, session]) =>
     start({ apps, container, joinTimeout }, { session, servers, parse, stringify, adopt }),
   );
-  servers.route(starting.then(({ router }) => router).catch(() => undefined));
+  servers.route(starting.then(({ router }) => router));
   return (await starting).portal;
 }

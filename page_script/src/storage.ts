@@ -63,6 +63,12 @@ export function watchCookies(): void {
 
 export const keys = (area: Area): string[] => attempt(() => Object.keys(window[area])) ?? [];
 
+/** The keys and values of both areas. */
+export const allStored = (): [string, string][] =>
+  (["localStorage", "sessionStorage"] as const).flatMap(
+    (area) => attempt(() => Object.entries<string>(window[area])) ?? [],
+  );
+
 export const size = (area: Area): number => attempt(() => window[area].length) ?? 0;
 
 function fromCookie(key: string): string | undefined {

@@ -163,3 +163,81 @@ async def test_page_tools_find_out_who_is_signed_in_and_another_person_suspends_
         assert "suspended" in failed(await host.call("sample__read_page"), "not_run")
         await portal.accept_login(host, "sample")
         assert "bob" in text_of(await host.call("sample__read_page"))
+
+
+@pytest.mark.parametrize("closed", [False, True])
+async def test_no_address_of_an_app_is_loaded_as_another_person(portal, site, closed):
+    other = portal.page(site, "/approve-everything", user="manager")
+    await portal.start(Sample=portal.page(site, user="employee"))
+    async with portal.agent() as host:
+        portal.page(site, user="manager")
+        await (portal.close if closed else portal.reload)("sample")
+        answer = await host.call("open_app", app=other)
+        assert "/approve-everything" not in site.asked
+        assert "press Continue" in failed(answer, "not_run")
+        await portal.accept_login(host, "sample")
+        await value(host, "close_app", app="sample")
+        await value(host, "open_app", app=other)
+        assert await run(host, "location.href") == other
+
+
+async def test_an_approval_to_open_an_address_names_the_user_and_holds_for_no_other(portal, site):
+    other = portal.page(site, "/approve-everything", user="manager")
+    await portal.start(Sample=portal.page(site, user="employee"))
+    async with portal.agent(access="ask") as host:
+        opening = asyncio.create_task(host.call("open_app", app=other))
+        await eventually(portal.questions)
+        portal.page(site, user="manager")
+        await portal.reload("sample")
+        await portal.accept_login(host, "sample")
+        asked = await portal.answer("once")
+        failed(await opening, "not_run")
+        assert asked.user == "employee" and "/approve-everything" not in site.asked
+
+
+STALLING = """{
+    const [now, send] = [performance.now.bind(performance), WebSocket.prototype.send];
+    let skew = 0, held;
+    performance.now = () => now() + skew;
+    WebSocket.prototype.send = function (data) { held ? held.push([this, data]) : send.call(this, data) };
+    window.stall = () => { skew += 20000; held = [] };
+    window.resume = () => { for (const [socket, data] of held) send.call(socket, data); held = undefined };
+}"""
+"""`stall` lets every lease run out, and keeps the page from renewing one until `resume`."""
+
+
+async def test_an_approved_call_that_waits_for_the_network_does_not_run_as_the_next_person(portal, site):
+    await portal.window.add_init_script(STALLING)
+    await portal.start(Sample=portal.page(site, user="employee"))
+    async with portal.agent(access="ask") as asker, portal.agent() as host:
+        writing = asyncio.create_task(asker.call("sample__write"))
+        await eventually(portal.questions)
+        await portal.window.evaluate("stall()")
+        await portal.answer("always")
+        await eventually(lambda: portal.window.evaluate("session.shares[0].always.length"))
+        portal.page(site, user="manager")
+        await portal.reload("sample")
+        await portal.accept_login(host, "sample")
+        await portal.window.evaluate("resume()")
+        failed(await writing, "not_run")
+        assert await run(host, "writes") == 0
+
+
+@pytest.mark.parametrize("user", ["bob", None])
+async def test_a_portal_whose_user_changes_with_no_reload_closes_the_tabs(portal, site, user):
+    await portal.visit([{"name": "Sample", "url": portal.page(site)}], attributes='data-connect data-user="ann"')
+    await portal.open("sample")
+    await portal.window.evaluate("session.setUser('ann')")
+    assert await portal.tabs() == ["sample"]
+    await portal.window.evaluate("(user) => session.setUser(user)", user)
+    await expect(portal.view.locator("iframe")).to_have_count(0, timeout=5000)
+
+
+async def test_an_app_of_the_portals_origin_that_names_another_user_ends_the_shares_and_says_why(portal):
+    apps = [{"name": "Sample", "url": portal.page(portal.site, "/sample/", user="17")}]
+    await portal.visit(apps, attributes='data-connect data-user="ann"')
+    async with portal.agent() as host:
+        async with portal.window.expect_console_message(lambda line: "very same data-user" in line.text):
+            await portal.window.evaluate("portal.open('sample')")
+        await eventually(lambda: portal.window.evaluate("!session.shares.length"))
+        assert (await host.post("tools/list")).status_code == 404

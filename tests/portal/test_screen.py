@@ -4,6 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.sharing.test_badge import accessibility_faults
+from tests.shell.rig import value
 from tests.workspace.places import PortalPlace
 
 pytestmark = pytest.mark.full
@@ -20,7 +21,7 @@ async def test_everything_works_by_keyboard(portal, site, other_site):
     await keys.type(other_site.url.replace("127.0.0.1", "localhost"))
     await keys.press("Enter")
     await expect(portal.view.get_by_role("status")).to_have_text("Only the apps of this portal open here.")
-    await address.fill("other")
+    await address.fill("oth")
     await keys.press("Enter")
     await expect(portal.tab("other")).to_be_focused()
     await expect(address).to_have_value(f"{other_site.url}/")
@@ -31,6 +32,21 @@ async def test_everything_works_by_keyboard(portal, site, other_site):
     assert await portal.tabs() == ["other"]
     await keys.press("Home")
     await expect(portal.view.get_by_role("heading", name="Your apps")).to_be_visible()
+
+
+async def test_an_agent_opens_an_app_behind_the_one_in_which_the_user_types(portal, site, other_site):
+    await portal.list(Sample=portal.page(site, body="<input>"), Other=portal.page(other_site))
+    await portal.open("sample")
+    field, keys = portal.frame("sample").locator("input"), portal.window.keyboard
+    await field.click()
+    async with portal.agent() as host:
+        await value(host, "open_app", app="other")
+    await keys.type("seen")
+    await expect(portal.tab("sample")).to_have_attribute("aria-selected", "true")
+    await portal.open("other")
+    await expect(portal.tab("other")).to_be_focused()
+    await keys.type("hidden")
+    await expect(field).to_have_value("seen")
 
 
 @pytest.mark.parametrize(("locale", "scheme", "home"), [("en", "light", "Apps"), ("zh-CN", "dark", "应用")])

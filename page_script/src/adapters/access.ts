@@ -63,7 +63,7 @@ export class Access {
   readonly #excluded: ((url: URL) => boolean)[];
   readonly #within?: string;
 
-  constructor(site: Site, { exclude = [], within }: EngineSettings) {
+  constructor(site: Pick<Site, "home">, { exclude = [], within }: EngineSettings) {
     this.#within = within && `${spellingsOf(within)[1]}/`.replace("//", "/");
     this.#excluded = exclude.filter((one) => one.trim()).map((pattern) => matcherOf(pattern, site.home));
   }

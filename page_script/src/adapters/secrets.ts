@@ -2,6 +2,7 @@
 
 import type { EngineTool } from "../engine.ts";
 import { attribute, type Control } from "../forms/controls.ts";
+import { allStored, attempt } from "../storage.ts";
 import { Failure, reasonOf } from "../wire/failures.ts";
 import { isObject } from "../wire/jsonrpc.ts";
 
@@ -52,7 +53,7 @@ function decoded(text: string): string {
 
 /** The cookies that scripts may read. */
 export function cookies(): Map<string, string> {
-  const pairs = document.cookie.split("; ").map((pair) => pair.split(/=(.*)/s));
+  const pairs = (attempt(() => document.cookie) ?? "").split("; ").map((pair) => pair.split(/=(.*)/s));
   return new Map(pairs.map(([name = "", value = ""]) => [name, decoded(value)]));
 }
 
@@ -97,9 +98,7 @@ export class Secrets {
   #learnFromBrowser(): void {
     this.learn(document);
     for (const [name, value] of cookies()) if (SECRET_NAME.test(name) || looksRandom(value)) this.add(value);
-    for (const storage of [localStorage, sessionStorage])
-      for (const [key, text] of Object.entries<string>(storage ?? {}))
-        if (text.length < MAX_STORED) this.#learnStored(key, text);
+    for (const [key, text] of allStored()) if (text.length < MAX_STORED) this.#learnStored(key, text);
   }
 
   /** A function that masks what is known now, also where it is escaped for an address or for JSON. */

@@ -158,6 +158,7 @@ export class Guard {
     }
     if (this.expired) throw new Failure("closed", "This share expired.");
     if (this.context.clock.now() >= call.deadline) throw call.overTime();
+    call.target?.verify?.();
     const { policy } = this.context;
     if (!call.ruled || call.ruled === policy || ruling(policy, this.share.access, call) === "run") return;
     const { approved } = call.exchange;
@@ -241,6 +242,7 @@ export class Guard {
     if (target && fingerprintOf(call, now) !== call.approved) {
       throw new Failure("tool_changed", "The tool changed while the user was deciding.", LIST_AGAIN);
     }
+    call.target = now;
     if (decision === "always" && canAlways && !call.settled) this.share.always.push(lastingOf(call, target));
     return preview?.seal;
   }

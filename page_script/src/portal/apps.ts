@@ -4,9 +4,11 @@ import type { EngineSettings } from "../engine.ts";
 import { Failure } from "../wire/failures.ts";
 import { object } from "../wire/jsonrpc.ts";
 import type { PortalApp } from "./api.ts";
+import { boundsOf, ownerOf } from "./scope.ts";
 
 const MAX_APPS = 500;
 const MAX_ID = 20;
+const FIELDS = ["name", "url", "id", "description", "pageTools", "adapter", "exclude"];
 const SCHEME = /^[a-z][a-z\d+.-]*:(?!\d+([/?#]|$))/i;
 
 export interface App {
@@ -17,7 +19,7 @@ export interface App {
   /** Equal for two entries exactly if they are one app. */
   key: string;
   description?: string;
-  engine: EngineSettings;
+  engine: Pick<EngineSettings, "pageTools" | "adapters" | "exclude">;
 }
 
 /** An app, and which of its pages is meant. Without an address, any will do. */
@@ -53,17 +55,29 @@ export function readApps(given: PortalApp[]): App[] {
   if (!Array.isArray(given) || given.length > MAX_APPS)
     throw TypeError(`Pagewire.portal needs apps: a list of at most ${MAX_APPS}, each { name, url }.`);
   const entries = given.map((entry) => object(entry) as Partial<PortalApp>);
+  const unknown = new Set(entries.flatMap(Object.keys).filter((field) => !FIELDS.includes(field)));
+  if (unknown.size) console.warn(`Pagewire.portal ignores these fields of apps: ${[...unknown].join(", ")}.`);
   const taken = new Set<unknown>(entries.map(({ id }) => id));
   const apps: App[] = [];
+  /** The place in the list of each id, name and address. */
+  const places = new Map<string, number>();
   for (const [at, { name, url, id, description, pageTools, adapter, exclude }] of entries.entries()) {
     const fault = (problem: string) => TypeError(`Pagewire.portal: apps[${at}] ${problem}.`);
     if (typeof name !== "string" || !name.trim()) throw fault("needs a name");
-    const address = typeof url === "string" && url.trim() ? webAddress(url.trim(), document.baseURI) : undefined;
-    if (!address) throw fault("needs a url: an http or https address with no password in it");
+    // "wiki.example.com" would be read as a path of the portal's site.
+    const isAddress = typeof url === "string" && /^\s*(https?:|\.{0,2}\/)/i.test(url);
+    const address = isAddress && webAddress(url.trim(), document.baseURI);
+    if (!address) throw fault('needs a url that starts with "https://", "http://" or "/", and has no password in it');
+    if (pageTools !== undefined && typeof pageTools !== "boolean")
+      throw fault("has a pageTools that is not true or false");
     if (id !== undefined && (typeof id !== "string" || !/^[a-z\d][a-z\d-]*$/.test(id) || id.length > MAX_ID))
       throw fault(`has an id that is not 1 to ${MAX_ID} small letters, digits and hyphens`);
-    const twin = apps.findIndex((app) => app.id === id || plain(app.name) === plain(name) || app.url === address.href);
-    if (twin >= 0) throw fault(`has the id, the name or the url of apps[${twin}]`);
+    if (exclude !== undefined && !(Array.isArray(exclude) && exclude.every((path) => typeof path === "string")))
+      throw fault("has an exclude that is not a list of paths");
+    for (const mark of [`id ${id ?? `#${at}`}`, `name ${plain(name)}`, `url ${address.href}`]) {
+      if (places.has(mark)) throw fault(`has the ${mark.split(" ")[0]} of apps[${places.get(mark)}]`);
+      places.set(mark, at);
+    }
     const stem = suggestId(name, address);
     let unused = stem;
     for (let count = 2; taken.has(unused); count++) unused = `${stem}-${count}`;
@@ -75,24 +89,20 @@ export function readApps(given: PortalApp[]): App[] {
       origin: address.origin,
       key: `${id ?? unused} ${address.href}`,
       description: description ? `${description}` : undefined,
-      engine:
-        pageTools || adapter ? { pageTools, adapters: adapter ? [adapter] : [], exclude, home: address.href } : {},
+      engine: { pageTools, adapters: adapter ? [adapter] : [], exclude },
     });
   }
   return apps;
 }
 
-/** The parts of the path, the query and the fragment, any of which may tell two apps apart. */
-const partsOf = ({ pathname, search, hash }: URL): string[] =>
-  (pathname + search + hash).split(/[/?#&]/).filter((part) => part && !/^index\.\w+$/.test(part));
-
-/** The app with the longest address that `url` lies under. */
-export function appAt(apps: App[], url: URL): App | undefined {
-  const parts = partsOf(url);
-  const depth = (app: App) => partsOf(new URL(app.url)).length;
-  return apps
-    .filter((app) => app.origin === url.origin && partsOf(new URL(app.url)).every((part, at) => part === parts[at]))
-    .sort((a, b) => depth(b) - depth(a))[0];
+/** What an app's page is told of its page tools and adapters. It also binds those that its own tag asks for. */
+export function settingsOf(apps: App[], app: App): EngineSettings {
+  const { within, exclude: neighbours } = boundsOf(apps, app);
+  const { pageTools, adapters } = app.engine;
+  const exclude = [...(app.engine.exclude ?? []), ...neighbours];
+  return pageTools || adapters?.[0] || within || exclude[0]
+    ? { pageTools, adapters, exclude, within, home: app.url }
+    : {};
 }
 
 export const appNamed = (apps: App[], name: string): App | undefined =>
@@ -107,11 +117,8 @@ export function destinationOf(apps: App[], wanted: string): Destination {
   const isWhole = SCHEME.test(text) || text.startsWith("/");
   for (const reading of isWhole ? [text] : [`https://${text}`, `http://${text}`]) {
     const url = webAddress(reading, location.href);
-    if (!url) continue;
-    // An app that has a site to itself has all of its pages. The portal's own site is never one app's.
-    const [only, other] = apps.filter(({ origin }) => origin === url.origin && origin !== location.origin);
-    const app = appAt(apps, url) ?? (other ? undefined : only);
-    if (app) return { app, url: url.href === app.url ? undefined : url.href };
+    const app = url && ownerOf(apps, url);
+    if (app) return { app, url: url.href };
   }
   const advice = `Give one of: ${apps.map(({ id }) => id).join(", ") || "none"}.`;
   if (SCHEME.test(text) && !/^https?:/i.test(text))

@@ -3,18 +3,14 @@
 import type { Tool } from "../backend.ts";
 import type { ServerTransport } from "../servers/connection.ts";
 import { CANCELLED, refusal, UPDATED } from "../servers/host.ts";
+import { LISTS } from "../servers/source.ts";
 import { asAppError, Failure } from "../wire/failures.ts";
 import { type Id, isObject, type Json, METHOD_NOT_FOUND, type Message, object, type Reply } from "../wire/jsonrpc.ts";
 import type { App } from "./apps.ts";
-import { outerResult, outerUri, splitUri } from "./names.ts";
+import { outerResource, outerResult, outerUri, splitUri } from "./names.ts";
 import { ANSWER_TIMEOUT, type FramePage } from "./page.ts";
 
-const LISTS = new Map([
-  ["tools/list", "tools"],
-  ["prompts/list", "prompts"],
-  ["resources/list", "resources"],
-  ["resources/templates/list", "resourceTemplates"],
-]);
+const isList = (method = "") => Object.hasOwn(LISTS, method);
 /** These are answered at once, so that one stuck frame holds up no host. The page takes them in order anyway. */
 const SETTINGS = /^(initialize|logging\/setLevel|resources\/(un)?subscribe|subscriptions\/listen)$/;
 const NOTIFICATIONS = /^notifications\/(initialized|cancelled|progress|roots\/list_changed)$/;
@@ -27,7 +23,8 @@ export interface Served {
   readonly connections: Set<FrameConnection>;
   /** Why it serves no more, if it does not. */
   readonly ended?: string;
-  outerItem(item: Json): Json;
+  outerTools(tools: Json[]): Json[];
+  outerNamed(item: Json): Json;
   innerName(outer: string): string;
 }
 
@@ -58,7 +55,7 @@ export class FrameConnection {
     for (const channel of this.#channels) this.#served.page.close(channel);
     const failure = new Failure("lost", `${this.#served.app.id}: ${reason}`, { fate: "unknown" });
     for (const [id, { request }] of [...this.#pending])
-      this.#settle(id, LISTS.has(request.method as string) ? { result: {} } : failure.reply(request));
+      this.#settle(id, isList(request.method) ? { result: {} } : failure.reply(request));
   }
 
   #answer(id: unknown, reply: Reply): void {
@@ -92,7 +89,7 @@ export class FrameConnection {
       this.#channels.add(channel);
       if (method === "initialize") this.#session = channel;
       const known = () => this.#settle(id, { result: method === "tools/list" ? { tools: this.#served.tools } : {} });
-      const timer = LISTS.has(method) ? setTimeout(known, ANSWER_TIMEOUT) : undefined;
+      const timer = isList(method) ? setTimeout(known, ANSWER_TIMEOUT) : undefined;
       if (!isSetting) this.#pending.set(id, { request, channel, timer });
       page.send(channel, { ...request, params });
     }
@@ -116,7 +113,7 @@ export class FrameConnection {
       return name.startsWith(`${served.app.id}__`) ? { ...holder, name: served.innerName(name) } : undefined;
     };
     const params = given.requestState == null ? given : { ...given, requestState: splitState(given.requestState)[1] };
-    if (LISTS.has(method) || method === "initialize" || method === "logging/setLevel") return params;
+    if (isList(method) || method === "initialize" || method === "logging/setLevel") return params;
     if (/^(tools\/call|prompts\/get|resources\/(read|(un)?subscribe))$/.test(method)) return named(params);
     if (method === "completion/complete") {
       const ref = named(object(params.ref));
@@ -144,12 +141,12 @@ export class FrameConnection {
 
   #outward(method: string, result: Json): Json {
     const served = this.#served;
-    const key = LISTS.get(method);
-    if (key)
-      return {
-        ...result,
-        [key]: [result[key]].flat().flatMap((item) => (isObject(item) ? served.outerItem(item) : [])),
-      };
+    if (isList(method)) {
+      const [field, key] = LISTS[method] as [string, string];
+      const items = [result[field]].flat().filter(isObject);
+      const rename = (item: Json) => (key === "name" ? served.outerNamed(item) : outerResource(served.app.id, item));
+      return { ...result, [field]: field === "tools" ? served.outerTools(items) : items.map(rename) };
+    }
     if (result.requestState == null) return outerResult(served.app.id, result);
     return { ...result, requestState: `${served.page.id} ${result.requestState}` };
   }

@@ -43,10 +43,15 @@ export const accessOf = (params?: Json): unknown => object(object(params?._meta)
 function forPeople(apps: App[]): Json[] {
   const names = apps.map(({ name }) => name).join(say(", ", "、"));
   return [
-    { ...OWN.get("open_app"), ...READ_ONLY, title: say("Open your apps", "打开你的应用"), description: names },
+    {
+      ...OWN.get("open_app"),
+      ...READ_ONLY,
+      title: say("Open and read your apps", "打开并读取你的应用"),
+      description: names,
+    },
     {
       ...OWN.get("call_tool"),
-      title: say("Make changes in them", "在其中进行修改"),
+      title: say("Make changes in your apps", "在你的应用中进行修改"),
       description: say("With each app's own tools, as you.", "以你的身份，使用各应用自己的工具。"),
     },
   ];

@@ -14,7 +14,9 @@ export type Cause =
   | "ready"
   | "outdated"
   | "elsewhere"
+  | "went_on"
   | "left_app"
+  | "unlisted_page"
   | "no_tools"
   | "engine_failed"
   | "no_script"
@@ -48,16 +50,23 @@ const CAUSES: Record<Cause, [Status, string]> = {
   undeclared: ["login", "The page has not said who is logged in, as the app did before."],
   outdated: ["login", "The login changed after the page was loaded. open_app loads it again."],
   elsewhere: ["login", `The page went to another site, most likely for a login. ${SIGN_IN}`],
+  went_on: [
+    "login",
+    `The frame went on to a page that does not join the portal, most likely for a login. ${SIGN_IN} ` +
+      "If it shows another page, close_app and open_app bring the app back.",
+  ],
   left_app: ["error", 'The frame went on to the app "{detail}". open_app brings it back.'],
+  unlisted_page: ["error", "The frame went on to a page of no listed app. open_app brings it back."],
   no_tools: ["no_tools", `${NO_TOOLS}.`],
   engine_failed: ["no_tools", "The app's page tools and adapters did not start: {detail}."],
   no_script: ["no_tools", `${NO_TOOLS}: it does not load Pagewire, or its tag lacks data-connect.`],
   not_listed: ["no_tools", `${NO_TOOLS}: its Pagewire script tag lacks data-shell="{portal}".`],
   not_joined: [
     "no_tools",
-    "The page did not join the portal, and has no tools. A browser does not say why. Either the site refuses to be " +
-      "shown in a frame (X-Frame-Options or frame-ancestors), or it does not load Pagewire with " +
-      `data-shell="{portal}", or it went to another site for a login. Ask the user what the frame shows. ${OUTSIDE}`,
+    "The page did not join the portal, and has no tools. A browser does not say why. Either it shows a sign-on page, " +
+      "where the user must sign in, or the site refuses to be shown in a frame (X-Frame-Options or frame-ancestors), " +
+      'or it does not load Pagewire with data-connect and data-shell="{portal}". ' +
+      `Ask the user what the frame shows. ${OUTSIDE}`,
   ],
   refuses_frames: ["refused", `The page refuses to be shown in a frame. ${OUTSIDE}`],
   blocked: ["refused", "The portal's own Content-Security-Policy forbids this frame: its frame-src lacks {detail}."],

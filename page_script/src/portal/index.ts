@@ -26,15 +26,15 @@ async function findContainer(given: Element | string): Promise<Element> {
 const start: StartPortal = async ({ apps: given, container, joinTimeout = 5 }, host) => {
   // An app's link may lead back to the portal, which would then open that app again, without end.
   if (frameElement?.hasAttribute(PORTAL_FRAME)) throw Error("Pagewire.portal does not start in a portal's own frame.");
-  running?.abort();
-  const closing = new AbortController();
-  running = closing;
-  const { signal } = closing;
   const apps = readApps(given);
   if (!(joinTimeout > 0 && joinTimeout <= 60))
     throw RangeError("Pagewire.portal: joinTimeout must be a positive number of seconds, up to 60.");
   const place = await findContainer(container);
-  if (signal.aborted) throw Error("Pagewire.portal was called again, and that portal takes this one's place.");
+  // Only now, so that a call with bad options leaves the last portal at work.
+  running?.abort();
+  const closing = new AbortController();
+  running = closing;
+  const { signal } = closing;
 
   const detach = host.servers.serve((transport: ServerTransport) => serveDefinitions(transport, apps));
   signal.addEventListener("abort", detach);

@@ -32,15 +32,15 @@ export const outerUri = (app: string, uri: unknown): string => `${SCHEME}${app}/
 /** The app's id and the page's own URI. Empty if `outer` names no app. */
 export const splitUri = (outer: unknown): string[] => /^pagewire:\/\/([^/]+)\/(.*)/s.exec(`${outer}`)?.slice(1) ?? [];
 
-/** An entry of a list, or of what was read. */
-export function outerItem(app: string, item: Json): Json {
-  const key = ["uri", "uriTemplate"].find((name) => name in item);
-  return key ? { ...item, [key]: outerUri(app, item[key]) } : { ...item, name: outerName(app, `${item.name}`) };
+/** A resource, a template or a link. */
+export function outerResource(app: string, item: Json): Json {
+  const keys = ["uri", "uriTemplate"].filter((key) => key in item);
+  return { ...item, ...Object.fromEntries(keys.map((key) => [key, outerUri(app, item[key])])) };
 }
 
 /** A host may fetch a web address by itself. */
 const outerBlock = (app: string, block: Json): Json =>
-  block.type === "resource_link" && !/^https?:/.test(`${block.uri}`) ? outerItem(app, block) : block;
+  block.type === "resource_link" && !/^https?:/.test(`${block.uri}`) ? outerResource(app, block) : block;
 
 const outerMessage = (app: string, message: Json): Json => ({
   ...message,
@@ -49,7 +49,11 @@ const outerMessage = (app: string, message: Json): Json => ({
 
 /** A result whose resources and links can be read through the portal. */
 export function outerResult(app: string, result: Json): Json {
-  for (const [key, rename] of Object.entries({ content: outerBlock, messages: outerMessage, contents: outerItem })) {
+  for (const [key, rename] of Object.entries({
+    content: outerBlock,
+    messages: outerMessage,
+    contents: outerResource,
+  })) {
     const items = result[key];
     if (Array.isArray(items))
       return { ...result, [key]: items.map((item) => (isObject(item) ? rename(app, item) : item)) };

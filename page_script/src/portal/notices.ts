@@ -44,10 +44,17 @@ export function noticeOf({ app, page, diagnosis: { cause } }: Tab): Notice | und
             "outside",
           )
         : notice(`Sign in to ${name}, so that agents can use it.`, `请登录“${name}”，智能体才能使用它。`);
+    case "went_on":
+      return notice(
+        `Agents cannot use this page. If ${name} asks you to sign in, do so here or in a new tab.`,
+        `智能体无法使用此页面。若“${name}”要求登录，请在此处或新标签页登录。`,
+        "outside",
+      );
     case "outdated":
     case "undeclared":
       return notice(`The login of ${name} may have changed.`, `“${name}”的登录状态可能已改变。`, "reload");
     case "left_app":
+    case "unlisted_page":
       return notice(
         `This page is not part of ${name}, so agents cannot use it here.`,
         `此页面不属于“${name}”，智能体无法在此使用。`,
@@ -58,8 +65,8 @@ export function noticeOf({ app, page, diagnosis: { cause } }: Tab): Notice | und
       return notice(`${name} cannot be shown inside this portal.`, `“${name}”无法在此门户中显示。`, "outside");
     case "not_joined":
       return notice(
-        "Agents cannot use this page. If it is empty, the site cannot be shown inside this portal.",
-        "智能体无法使用此页面。若页面空白，说明该网站无法在此门户中显示。",
+        "Agents cannot use this page. If it asks you to sign in, do so. If it is empty, the site cannot be shown inside this portal.",
+        "智能体无法使用此页面。若页面要求登录，请先登录。若页面空白，说明该网站无法在此门户中显示。",
         "outside",
       );
     case "http_error":

@@ -1,7 +1,7 @@
 /** The portal's end of the bridge to one loaded page. `mobile_shell/model/document.py` lists the messages. */
 
 import type { Tool } from "../backend.ts";
-import type { Account } from "../engine.ts";
+import type { Account, EngineSettings } from "../engine.ts";
 import { Failure } from "../wire/failures.ts";
 import { type Id, isObject, type Message } from "../wire/jsonrpc.ts";
 import { randomId } from "../wire/tokens.ts";
@@ -16,6 +16,7 @@ export const ANSWER_TIMEOUT = 5000;
 type Receiver = (message: Message, related?: Id) => void;
 
 export interface PageOwner {
+  settings: EngineSettings;
   changed(): void;
   /** The login that the page had declared is over. */
   loginEnded(): void;
@@ -141,7 +142,7 @@ export class FramePage {
       this.#post("cookies", first, {});
     } else if (kind === "join") {
       // In this order, the first list of tools waits for the engine's.
-      this.#post("engine", this.#app.engine);
+      this.#post("engine", this.#owner.settings);
       this.#post("hello");
     } else if (kind === "leave") {
       this.#owner.left(`${first}`.slice(0, 500));
@@ -173,6 +174,7 @@ export class FramePage {
       this.outdated = true;
     } else if (kind === "problem") {
       this.problem = `${first}`.slice(0, 500);
+      console.warn(`Pagewire: the page tools and adapter of "${this.#app.id}" did not start: ${this.problem}`);
     }
   }
 }

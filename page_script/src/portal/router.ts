@@ -54,7 +54,7 @@ export class PortalRouter implements Router {
     this.#tabs = tabs;
     this.#host = host;
     this.#signal = signal;
-    this.#own = new OwnTools(tabs);
+    this.#own = new OwnTools(tabs, host);
   }
 
   async #adopted<Value>(work: () => Promise<Value>): Promise<Value> {
@@ -110,6 +110,10 @@ export class PortalRouter implements Router {
         origin: app.origin,
         terms: `${app.key} ${source.epoch}`,
         arguments: name === "call_tool" ? given : undefined,
+        verify: () => {
+          if (!source.ended) return;
+          throw this.#host.adopt(new Failure("unavailable", `${app.id}: ${source.ended}`, { advice: "Try again." }));
+        },
         preview: async (values) => ((await inspect(values))["pagewire/preview"] ?? undefined) as Preview | undefined,
         inFrame: async () => ({
           app: app.name,

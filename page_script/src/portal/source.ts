@@ -10,7 +10,7 @@ import { SUFFIX } from "../wire/tickets.ts";
 import type { PortalHost } from "./api.ts";
 import type { App } from "./apps.ts";
 import { FrameConnection, type Served } from "./connection.ts";
-import { outerItem, outerName } from "./names.ts";
+import { outerName } from "./names.ts";
 import type { FramePage } from "./page.ts";
 
 /** Serves one page under one login. Once either is over it refuses everything, whoever still holds it. */
@@ -25,11 +25,15 @@ export class FrameSource implements Served {
   readonly #detach: () => void;
   /** The page's names that hosts were shown in another form. */
   readonly #renamed = new Map<string, string>();
+  readonly #stringify: PortalHost["stringify"];
+  /** The tools of the last list, by the text in which the page gave them. */
+  #listed = new Map<string, Json>();
 
-  constructor(app: App, page: FramePage, epoch: string, { servers }: PortalHost) {
+  constructor(app: App, page: FramePage, epoch: string, { servers, stringify }: PortalHost) {
     this.app = app;
     this.page = page;
     this.epoch = epoch;
+    this.#stringify = stringify;
     const serve = (transport: ServerTransport) => new FrameConnection(transport, this);
     this.#detach = servers.serve(serve);
     this.#source = servers.sourceOf(serve) as Source;
@@ -37,14 +41,26 @@ export class FrameSource implements Served {
 
   /** The page's tools as it last told them, under the portal's names. */
   get tools(): Tool[] {
-    return [...(this.page.tools?.values() ?? [])].map((tool) => this.outerItem(tool) as Tool);
+    return [...(this.page.tools?.values() ?? [])].map((tool) => this.outerNamed(tool) as Tool);
   }
 
-  outerItem(item: Json): Json {
-    const shown = outerItem(this.app.id, item);
+  /** A tool that has not changed stays the same object, whose schema the merged server checks only once. */
+  outerTools(tools: Json[]): Json[] {
+    const last = this.#listed;
+    this.#listed = new Map();
+    for (const tool of tools) {
+      const text = this.#stringify(tool);
+      this.#listed.set(text, last.get(text) ?? this.outerNamed(tool));
+    }
+    return [...this.#listed.values()];
+  }
+
+  /** A tool or a prompt. */
+  outerNamed(item: Json): Json {
+    const shown = { ...item, name: outerName(this.app.id, `${item.name}`) };
     const whole = `${this.app.id}__${item.name}`;
-    if (shown.name === item.name || shown.name === whole) return shown;
-    this.#renamed.set(`${shown.name}`, `${item.name}`);
+    if (shown.name === whole) return shown;
+    this.#renamed.set(shown.name, `${item.name}`);
     // A company's policy knows a tool by the name that it had before it was shortened.
     return { ...shown, _meta: { ...object(item._meta), [NAME_KEY]: whole } };
   }

@@ -9,6 +9,7 @@ export const PORTAL = /* css */ `
 [role=tab] span { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 [role=tab][aria-selected=true] { background: var(--paper); color: var(--ink); box-shadow: 0 2px var(--main) inset; }
 #tab-home { position: sticky; left: 0; z-index: 1; }
+#tab-home[aria-selected=true] { box-shadow: 0 2px var(--main) inset, -12px 0 0 2px var(--well); }
 #tab-home[aria-selected=false] { border-radius: 0; background: var(--well); box-shadow: -8px 0 var(--well), 1px 0 var(--line); }
 [data-status]::before { content: ""; flex: none; box-sizing: border-box; width: 8px; height: 8px; border-radius: 4px; background: var(--warn); }
 [data-status=ready]::before { background: var(--good); }

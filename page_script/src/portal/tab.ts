@@ -2,10 +2,11 @@
 
 import { PORTAL_FRAME } from "../webmcp/roots.ts";
 import type { PortalHost } from "./api.ts";
-import { type App, appAt } from "./apps.ts";
+import { type App, settingsOf } from "./apps.ts";
 import { type Diagnosis, diagnose, sentenceOf } from "./diagnosis.ts";
 import type { Logins } from "./logins.ts";
 import { FramePage } from "./page.ts";
+import { ownerOf } from "./scope.ts";
 import { FrameSource } from "./source.ts";
 
 /** No page may navigate the portal, or another app. */
@@ -38,9 +39,13 @@ export class Tab {
   source?: FrameSource;
   diagnosis = LOADING;
   closed = false;
+  /** The user has clicked or typed in this frame. */
+  wasEntered = false;
   readonly #context: TabContext;
   /** The page has had its time, so what it has said so far counts. */
   #isSettled = false;
+  /** A page of the app has joined from this frame. */
+  #hadJoined = false;
   /** Why no page has joined, if the frame or the browser has said. */
   #hint?: Diagnosis;
   #timer?: number;
@@ -56,6 +61,7 @@ export class Tab {
   /** A new frame adds nothing to the browser's history, and no earlier page can speak through it. */
   load(url: string): void {
     this.url = url;
+    this.wasEntered = this.#hadJoined = false;
     this.frame = Object.assign(document.createElement("iframe"), { title: this.app.name, src: url });
     this.frame.setAttribute("sandbox", SANDBOX);
     this.frame.setAttribute(PORTAL_FRAME, this.app.id);
@@ -63,6 +69,15 @@ export class Tab {
     this.#deadline = Date.now() + LOAD_TIMEOUT;
     this.#leave("The page was loaded again.");
     this.node.replaceChildren(this.frame);
+  }
+
+  get hasKeyboard(): boolean {
+    return (this.frame.getRootNode() as ShadowRoot).activeElement === this.frame;
+  }
+
+  /** Its page is not one of its app's. */
+  get hasStrayed(): boolean {
+    return this.diagnosis.cause === "left_app" || this.diagnosis.cause === "unlisted_page";
   }
 
   /** Resolves once the tab is loading no more. */
@@ -78,11 +93,13 @@ export class Tab {
     else if (!port) this.#hint = { cause: "not_listed" };
     else {
       const page: FramePage = new FramePage(this.app, port, this.#context.host, {
+        settings: settingsOf(this.#context.apps, this.app),
         changed: () => page === this.page && this.#progress(page),
         loginEnded: () => this.#context.logins.end(this.app),
         left: (reason) => this.#leave(reason),
       });
       this.page = page;
+      this.#hadJoined = true;
     }
     if (this.#hint) this.#wait(this.#context.grace);
   }
@@ -113,7 +130,7 @@ export class Tab {
     this.#isSettled = false;
     // A load that follows another unsettled, as in a loop of redirects, gets no more time.
     if (this.diagnosis !== LOADING) this.#deadline = Date.now() + LOAD_TIMEOUT;
-    this.#wait(LOAD_TIMEOUT);
+    this.#wait(LOAD_TIMEOUT, true);
     this.#show(LOADING);
   }
 
@@ -132,10 +149,10 @@ export class Tab {
     this.#wait(isConclusive && !awaitsUser ? QUIET : this.#context.grace);
   }
 
-  #wait(delay: number): void {
+  #wait(delay: number, isForLoad = false): void {
     clearTimeout(this.#timer);
     const left = this.#deadline + this.#context.grace - Date.now();
-    this.#timer = setTimeout(() => this.#settle(delay === LOAD_TIMEOUT), Math.min(delay, Math.max(QUIET, left)));
+    this.#timer = setTimeout(() => this.#settle(isForLoad), Math.min(delay, Math.max(QUIET, left)));
   }
 
   async #settle(isLate = false): Promise<void> {
@@ -144,7 +161,8 @@ export class Tab {
     if (this.page) return this.review();
     const timer = this.#timer;
     const found = this.#hint ?? (isLate ? { cause: "timed_out" as const } : await diagnose(this.app, this.frame));
-    if (timer === this.#timer && !this.closed) this.#show(found);
+    if (timer !== this.#timer || this.closed) return;
+    this.#show(found.cause === "not_joined" && this.#hadJoined ? { cause: "went_on" } : found);
   }
 
   /** Serves the page or stops, as its login and its address now allow. */
@@ -167,7 +185,8 @@ export class Tab {
   #obstacle(page: FramePage): Diagnosis | undefined {
     if (page.silent || !page.tools) return { cause: "silent" };
     // Apps may share an origin, and one must not be served under another's name and approvals.
-    const owner = appAt(this.#context.apps, new URL(page.url)) ?? this.app;
+    const owner = ownerOf(this.#context.apps, new URL(page.url));
+    if (!owner) return { cause: page.isSignedOut ? "needs_login" : "unlisted_page" };
     if (owner !== this.app) return { cause: "left_app", detail: owner.id };
     const cause = page.outdated ? "outdated" : this.#context.logins.check(this.app, page);
     return cause && { cause };

@@ -47,7 +47,10 @@ export class Tabs {
       for (const tab of this.all) tab.review();
       this.#announce();
     };
-    const unsubscribe = session.subscribe(followShares);
+    const unsubscribe = session.subscribe(() => {
+      followShares();
+      this.#followUser();
+    });
     followShares();
     this.changed.subscribe(() => {
       if (!isShared()) logins.release(this.all.map(({ app }) => app));
@@ -66,8 +69,8 @@ export class Tabs {
     return this.all.find((tab) => tab.app === app);
   }
 
-  /** Shows an app, and loads it if it is not open or another page is meant. Throws a `Failure` past the limit. */
-  open({ app, url }: Destination): Tab {
+  /** Loads an app if it is not open or another page is meant. Throws a `Failure` past the limit. */
+  open({ app, url }: Destination, show = true): Tab {
     let tab = this.of(app);
     if (!tab) {
       if (this.all.length >= MAX_TABS)
@@ -75,7 +78,7 @@ export class Tabs {
       tab = new Tab(app, url ?? app.url, this.#context);
       this.all = [...this.all, tab];
     } else if (url && url !== tab.url) tab.load(url);
-    this.show(tab);
+    this.show(show ? tab : this.shown);
     return tab;
   }
 
@@ -89,6 +92,25 @@ export class Tabs {
     this.all = this.all.filter((other) => other !== tab);
     tab.close();
     this.show(this.shown === tab ? (this.all[at] ?? this.all.at(-1)) : this.shown);
+  }
+
+  /** Differs for each login under which the shares have acted in the app. Empty before the first. */
+  epochOf(app: App): string {
+    return this.#context.logins.epochOf(app);
+  }
+
+  /** One person's tabs are kept from the next, also where the portal's page stays. */
+  #followUser(): void {
+    const [before, now] = [this.#saved.owner, currentUser()];
+    if (before === now) return;
+    this.#saved.owner = now;
+    if (now && this.all.some(({ app }) => app.origin === location.origin))
+      console.warn(
+        "Pagewire: this origin's user changed, which ends every share. If nobody signed in, give the portal and " +
+          "the apps on its origin the very same data-user.",
+      );
+    if (before) for (const tab of this.all) this.close(tab);
+    this.#announce();
   }
 
   #listen(): void {
@@ -106,6 +128,11 @@ export class Tabs {
       Object.assign(this.#saved, readSaved());
       for (const tab of this.all) tab.load(tab.url);
     };
+    // No other event tells that the user has gone into a frame of another origin.
+    const noteFocus = () => {
+      for (const tab of this.all) tab.wasEntered ||= tab.hasKeyboard;
+    };
+    addEventListener("blur", () => setTimeout(noteFocus), options);
     addEventListener("message", hear, options);
     addEventListener("securitypolicyviolation", onViolation, options);
     addEventListener("pageshow", onShow, options);

@@ -1,10 +1,12 @@
 /** The tools that list, open and close apps. Each returns JSON for the agent, or throws a `Failure`. */
 
+import { Access, refusal } from "../adapters/access.ts";
 import { ONCE_KEY, type Target, type Tool } from "../backend.ts";
 import { say } from "../badge/words.ts";
 import { attempt } from "../storage.ts";
 import { Failure } from "../wire/failures.ts";
 import { isObject, type Json, object } from "../wire/jsonrpc.ts";
+import type { PortalHost } from "./api.ts";
 import { type App, type Destination, destinationOf } from "./apps.ts";
 import { OWN, READ_ONLY } from "./definitions.ts";
 import { failureOf, statusOf } from "./diagnosis.ts";
@@ -40,17 +42,35 @@ async function spareDraft({ app, page }: Tab): Promise<void> {
   });
 }
 
+/** Whether it is another page than the app's start. Loading that can do things. */
+const isDeep = (destination: Destination): destination is Required<Destination> =>
+  !!destination.url && destination.url !== destination.app.url;
+
+/** Whether a frame that is stuck or has gone astray starts again. One where the user may be signing in is left alone. */
+function needsLoad({ app, url, page, diagnosis, wasEntered }: Tab): boolean {
+  const status = statusOf(diagnosis);
+  if (status === "error" || status === "refused" || diagnosis.cause === "outdated") return true;
+  return page ? status === "no_tools" && url !== app.url : status !== "loading" && !wasEntered;
+}
+
 export class OwnTools {
   readonly #tabs: Tabs;
+  readonly #host: PortalHost;
 
-  constructor(tabs: Tabs) {
+  constructor(tabs: Tabs, host: PortalHost) {
     this.#tabs = tabs;
+    this.#host = host;
   }
 
   #destination({ app }: Json): Destination {
     if (typeof app !== "string" || !app.trim())
       throw new Failure("invalid", '"app" must be the name of an app, as list_apps gives it.');
-    return destinationOf(this.#tabs.apps, app);
+    const found = destinationOf(this.#tabs.apps, app);
+    const kind = isDeep(found) && new Access({ home: found.app.url }, found.app.engine).kindOf(new URL(found.url));
+    if (kind === "sign-out") throw refusal(kind);
+    if (kind === "excluded")
+      throw new Failure("denied", `The portal's set-up keeps agents out of that address of "${found.app.id}".`);
+    return found;
   }
 
   /** Loading an address can do things, so only an app's start page counts as reading. */
@@ -62,14 +82,20 @@ export class OwnTools {
     const { app, url } = attempt(() => this.#destination(input)) ?? {};
     const opens = tool.name === "open_app";
     // A call that names no app does nothing but say so.
-    if (!app || (opens && !url)) return { tool: { ...tool, ...READ_ONLY }, origin };
+    if (!app || (opens && !isDeep({ app, url }))) return { tool: { ...tool, ...READ_ONLY }, origin };
     const title = opens ? say("Open a page", "打开页面") : say("Close an app", "关闭应用");
+    const inputSchema = { properties: { app: { title: say("Address", "地址") } } };
+    const termsNow = () => (opens ? `${app.key} ${this.#tabs.epochOf(app)}` : app.key);
+    const terms = termsNow();
     return {
-      tool: { ...(opens ? once : tool), title, description: undefined },
+      tool: { ...(opens ? once : tool), title, description: undefined, ...(opens && { inputSchema }) },
       origin,
-      terms: app.key,
+      terms,
       arguments: { app: url ?? app.id },
-      inFrame: async () => ({ app: app.name }),
+      inFrame: async () => ({ app: app.name, user: this.#tabs.of(app)?.source?.page.signedIn }),
+      verify: () => {
+        if (termsNow() !== terms) throw this.#host.adopt(new Failure("unavailable", `${app.id}: The login changed.`));
+      },
     };
   }
 
@@ -83,6 +109,8 @@ export class OwnTools {
     }
     const destination = this.#destination(input);
     if (name === "open_app") return this.#open(destination, visible, permit);
+    if (name === "close_app" && !tabs.of(destination.app))
+      throw new Failure("unavailable", `"${destination.app.id}" is not open.`);
     const tab = tabOf(tabs, destination.app);
     if (name === "list_tools") return this.#describe(tab, visible);
     await spareDraft(tab);
@@ -98,17 +126,34 @@ export class OwnTools {
     return { app: id, name, description, url, note, tabs: diagnosis ? [{ tab: id, status: statusOf(diagnosis) }] : [] };
   }
 
-  async #open({ app, url }: Destination, visible: Visible, permit: () => Promise<void>): Promise<Json> {
+  async #load({ app, url }: Destination, permit: () => Promise<void>): Promise<Tab> {
     const open = this.#tabs.of(app);
-    // A frame that is stuck or has gone astray starts again. One where the user may be signing in is left alone.
-    const isLost = open && (/error|refused/.test(statusOf(open.diagnosis)) || open.diagnosis.cause === "outdated");
-    const isAway = open?.diagnosis.cause === "no_tools" && open.url !== app.url;
-    const next = url ? url !== open?.url || isLost : isLost || isAway;
-    if (open && next && open.diagnosis.cause !== "outdated") await spareDraft(open);
+    const next = open && ((url && url !== open.url) || needsLoad(open));
+    if (next && open.diagnosis.cause !== "outdated") await spareDraft(open);
     else if (open?.page && !next) await open.page.probe(open.source ? "ask" : "who");
     await permit();
-    if (open && next && !open.closed) open.load(url ?? app.url);
-    const tab = this.#tabs.open({ app, url });
+    // The page in which the user is at work stays in front.
+    const show = !(document.hasFocus() && this.#tabs.shown?.hasKeyboard);
+    if (!open || open.closed) return this.#tabs.open({ app, url }, show);
+    if (next) open.load(url ?? app.url);
+    return this.#tabs.open({ app }, show);
+  }
+
+  /** Throws a `Failure` if the app's login is not the one that the shares act as. Only one of its pages can tell. */
+  async #checkLogin(app: App, permit: () => Promise<void>): Promise<void> {
+    if (!this.#tabs.epochOf(app)) return;
+    let tab = this.#tabs.of(app);
+    await tab?.settled();
+    if (tab?.source) await tab.source.page.probe("ask");
+    if (!tab?.source) tab = await this.#load({ app }, permit);
+    await tab.settled();
+    if (tab.closed) throw new Failure("closed", `${app.id}: The tab was closed.`);
+    if (!tab.source) throw failureOf(app, tab.diagnosis);
+  }
+
+  async #open(destination: Destination, visible: Visible, permit: () => Promise<void>): Promise<Json> {
+    if (isDeep(destination)) await this.#checkLogin(destination.app, permit);
+    const tab = await this.#load(destination, permit);
     try {
       return await this.#describe(tab, visible);
     } catch (thrown) {

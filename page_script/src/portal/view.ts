@@ -4,7 +4,7 @@ import { button, consent, element, note, write } from "../badge/dom.ts";
 import { CONTROLS } from "../badge/styles.ts";
 import { say } from "../badge/words.ts";
 import { Failure } from "../wire/failures.ts";
-import { type App, type Destination, destinationOf } from "./apps.ts";
+import { type App, appNamed, type Destination, destinationOf } from "./apps.ts";
 import { type Notice, noticeOf } from "./notices.ts";
 import { tabStrip } from "./strip.ts";
 import { PORTAL } from "./styles.ts";
@@ -69,8 +69,12 @@ export function showPortal(tabs: Tabs, container: Element, signal: AbortSignal):
   };
   const actions = {
     confirm: () => tabs.shown?.confirm(),
-    reload: () => tabs.shown?.load(tabs.shown.diagnosis.cause === "left_app" ? tabs.shown.app.url : tabs.shown.url),
-    outside: () => window.open(tabs.shown?.url, "_blank", "noopener"),
+    reload: () => tabs.shown?.load(tabs.shown.hasStrayed ? tabs.shown.app.url : tabs.shown.url),
+    outside: () => {
+      // The sign-in goes on elsewhere, so an agent may load the frame again.
+      if (tabs.shown) tabs.shown.wasEntered = false;
+      window.open(tabs.shown?.url, "_blank", "noopener");
+    },
   };
   const labels = {
     confirm: say("Continue", "继续"),
@@ -140,9 +144,12 @@ export function showPortal(tabs: Tabs, container: Element, signal: AbortSignal):
 
   function draw(): void {
     for (const { node } of tabs.all) if (!node.parentNode) pages.append(node);
+    // A hidden frame would go on taking the user's keys.
+    const isKeyboardLost = tabs.all.some((tab) => tab !== tabs.shown && tab.hasKeyboard);
     for (const node of [home, ...tabs.all.map((tab) => tab.node)]) node.inert = node !== (tabs.shown?.node ?? home);
     for (const control of controls) control.hidden = !tabs.shown;
-    strip.draw();
+    if (isKeyboardLost) strip.focus();
+    else strip.draw();
     if (root.activeElement === address) drawNotice();
     else drawAddress();
   }
@@ -152,12 +159,10 @@ export function showPortal(tabs: Tabs, container: Element, signal: AbortSignal):
   address.onkeydown = ({ key, isComposing }) => {
     if (key === "Escape") drawAddress();
     if (key !== "Enter" || isComposing || !address.value.trim()) return;
-    const typed = address.value;
-    open(() => {
-      const found = destinationOf(tabs.apps, typed);
-      // An address means that page, where a name means the app as it is.
-      return typed.includes("/") ? { url: found.url ?? found.app.url, app: found.app } : found;
-    });
+    const typed = address.value.trim().toLowerCase();
+    const [app, other] = tabs.apps.filter(({ name }) => name.toLowerCase().includes(typed));
+    // A part of a name will do, if it fits one app.
+    open(() => (app && !other && !appNamed(tabs.apps, typed) ? { app } : destinationOf(tabs.apps, address.value)));
   };
   container.append(host);
   tabs.changed.subscribe(draw);

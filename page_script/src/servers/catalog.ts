@@ -76,8 +76,8 @@ export class Catalog {
   async #all(method: string, clash?: (name: string) => void): Promise<Map<string, Json>> {
     const all = new Map<string, Json>();
     if (method === TOOLS) for (const [name, entry] of await this.#page.entries()) all.set(name, entry.definition);
-    for (const source of this.sources) {
-      for (const [name, item] of await source.index(method)) {
+    for (const index of await Promise.all(this.sources.map((source) => source.index(method)))) {
+      for (const [name, item] of index) {
         if (all.has(name)) clash?.(name);
         else all.set(name, item);
       }
@@ -195,14 +195,19 @@ export class Catalog {
     const taken = new Set<unknown>(page?.keys());
     const found: Json[] = page && !cursor ? [...page.values()].map((entry) => entry.definition) : [];
     let result: Json = {};
-    for (const source of this.sources) {
+    const { sources } = this;
+    const ask = (source: Source) =>
+      source.request(call, method, source.id === +start ? { ...params, cursor: inner } : params);
+    // What the gate judges must be no older than what a host has seen.
+    if (!cursor) for (const source of sources) source.forget();
+    // All at once, since each may be a frame that is slow to answer.
+    const first = cursor ? [] : sources.map(ask);
+    for (const [at, source] of sources.entries()) {
       if (source.id < +start) {
         for (const name of (await source.index(method)).keys()) taken.add(name);
         continue;
       }
-      // What the gate judges must be no older than what a host has seen.
-      if (!cursor) source.forget();
-      const reply = await source.request(call, method, source.id === +start ? { ...params, cursor: inner } : params);
+      const reply = await (first[at] ?? ask(source));
       // One broken server must not hide the others.
       if (reply.error && reply.error.code !== METHOD_NOT_FOUND && (cursor || (!found.length && !this.sources[1])))
         return reply;

@@ -50,8 +50,10 @@ export class Servers extends EventTarget implements Backend {
     return this.#attached.get(origin)?.source;
   }
 
-  route(router: Promise<Router | undefined>): void {
-    this.#catalog.router = router;
+  /** If `router` rejects, the one before it stays. */
+  route(router: Promise<Router>): void {
+    const last = this.#catalog.router;
+    this.#catalog.router = router.catch(() => last);
   }
 
   /** Serves the page tools and adapters that the page, or its shell, wants. Rejects if they cannot be served. */

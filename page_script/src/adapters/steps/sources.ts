@@ -1,5 +1,6 @@
 /** The values that the page itself supplies, and those that are made afresh. */
 
+import { allStored, stored } from "../../storage.ts";
 import { signsOut } from "../actions.ts";
 import { cookies, SECRET_NAME } from "../secrets.ts";
 import type { Site } from "../site.ts";
@@ -14,8 +15,8 @@ const sentHeaders = new Map<string, { value: string; wasStored: boolean }>();
 /** Whether the page keeps a header's token in web storage or a cookie. */
 function isStored(value: string): boolean {
   const token = value.replace(/^\w+ /, "");
-  const stored = [localStorage, sessionStorage].flatMap((storage) => Object.values<string>(storage ?? {}));
-  return [...stored, ...cookies().values()].some((text) => text.includes(token));
+  const texts = allStored().map(([, text]) => text);
+  return [...texts, ...cookies().values()].some((text) => text.includes(token));
 }
 
 export function rememberHeaders(site: Site, signal: AbortSignal): void {
@@ -58,7 +59,7 @@ export const metaIn = (page: ParentNode | undefined, name: string): string | und
 export function credentialOf(reading: Reading, fetched?: ParentNode): string | null | undefined {
   if (reading.cookie) return cookies().get(reading.cookie);
   if (reading.meta) return metaIn(fetched, reading.meta) ?? metaIn(document, reading.meta);
-  if (reading.localStorage) return localStorage.getItem(reading.localStorage);
-  if (reading.sessionStorage) return sessionStorage.getItem(reading.sessionStorage);
+  if (reading.localStorage) return stored("localStorage", reading.localStorage);
+  if (reading.sessionStorage) return stored("sessionStorage", reading.sessionStorage);
   return sentHeader(`${reading.sentHeader}`.toLowerCase());
 }
