@@ -14,6 +14,7 @@ from starlette.types import Message, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
 from mobile_shell.chat.visitors.visits import Visit
+from mobile_shell.surfaces.reconnecting import with_distinct_controls
 from mobile_shell.ui.workarounds.flet_internals import web_sessions
 from mobile_shell.web_chat.screen import VisitorWindow
 from mobile_shell.words import visitor_language
@@ -99,7 +100,7 @@ class Screen:
         async def send_until_closed(message: Message) -> None:
             if message["type"] == "websocket.send" and not closed.is_set():
                 with contextlib.suppress(OSError, RuntimeError):
-                    await send(message)
+                    await send({**message, "bytes": with_distinct_controls(message["bytes"])})
 
         _current.set(self)
         visitor_language.set(self._visit.language)

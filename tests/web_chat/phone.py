@@ -1,6 +1,7 @@
 """A visitor's Chromium, of a phone's size."""
 
 import re
+from urllib.parse import urlsplit
 
 from tests.support.flet_ui import MARK_HEARD_FIELDS, PHONE, FletUI
 
@@ -13,10 +14,22 @@ class Phone(FletUI):
     def __init__(self, page):
         super().__init__(page)
         self.requests, self.received, self.errors = [], b"", []
+        self._stopped = set()
         page.on("request", self._note_request)
+        page.on("requestfailed", self._note_failure)
         page.on("websocket", self._watch)
         page.on("pageerror", lambda error: self.errors.append(error))
         page.on("console", self._note_violation)
+
+    @property
+    def hosts(self):
+        """Those that it asked for anything, unless the page's policy stopped the request before it left."""
+        urls = {line.split()[0] for line in self.requests if line.startswith(("http", "ws"))}
+        return {urlsplit(url).netloc for url in urls - self._stopped}
+
+    def _note_failure(self, request):
+        if request.failure == "csp":
+            self._stopped.add(request.url)
 
     def _note_violation(self, line):
         # Flet always asks a CDN for one script, which the policy refuses.
@@ -24,8 +37,7 @@ class Phone(FletUI):
             self.errors.append(line.text)
 
     def _note_request(self, request):
-        if RIVE not in request.url:
-            self.requests.append(f"{request.url.partition('#')[0]} {request.headers}")
+        self.requests.append(f"{request.url.partition('#')[0]} {request.headers}")
 
     def _watch(self, socket):
         def keep(frame):

@@ -1,5 +1,7 @@
 """Who gets in, and what the relay says of the chat."""
 
+import re
+
 import httpx2
 import pytest
 from websockets.exceptions import InvalidStatus
@@ -7,8 +9,10 @@ from websockets.exceptions import InvalidStatus
 from mobile_shell.web_chat.server import serving_chat
 from mobile_shell.web_chat.sockets import PROTOCOL
 from pagewire.web_server import listen
+from relay_lambda.aws import read_settings
 from relay_lambda.origins import Origins
 from relay_lambda.settings import BadSetting, Settings
+from scripts.environment import ROOT
 from tests.support.host import eventually
 from tests.web_chat.rig import token_of
 from tests.web_chat.visitor import enter, post, screen, socket_to
@@ -36,6 +40,16 @@ def test_the_chats_address_is_checked_and_completed():
     for bad in ("chat.example.com", "javascript:go()", "https://a.example; script-src *", "https://a.example/#x"):
         with pytest.raises(BadSetting, match="the chat's URL must look like"):
             Settings(Origins([]), chat_url=bad)
+
+
+def test_the_stacks_setting_is_the_fronts_chat_address(monkeypatch):
+    template = (ROOT / "infra/template.yaml").read_text()
+    front = re.search(r"^  Front:\n(?:    .*\n)+", template, re.MULTILINE)[0]
+    [variable] = re.findall(r"(\w+): !FindInMap \[Settings, Chat, Url\]", front)
+    monkeypatch.setenv("PAGEWIRE_ORIGINS", "loopback")
+    for value, read in (("", None), ("https://chat.example.com", "https://chat.example.com/")):
+        monkeypatch.setenv(variable, value)
+        assert read_settings().chat_url == read
 
 
 async def test_only_a_live_share_gets_in(rig, share):

@@ -9,10 +9,12 @@ import pagewire
 from mobile_shell.chat.entries import QuestionEntry
 from mobile_shell.chat.visitors.limits import Budget, Limits
 from tests.chat.desk import Calendar
-from tests.chat.scripted_model import KEY, calls, named, refuses, says
+from tests.chat.scripted_model import KEY, Refusal, calls, named, refuses, says, scripted_model
 from tests.support.host import eventually
 from tests.web_chat.rig import token_of
 from tests.web_chat.visitor import enter, screen
+
+NO_POLLING = {"recheck": 3600}
 
 
 async def host_for(rig, share):
@@ -123,6 +125,36 @@ async def test_a_providers_error_reaches_neither_the_browser_nor_the_log(rig, sh
         assert secret not in caplog.text and secret.encode() not in shown.received
 
 
+async def test_a_models_redirect_to_another_server_is_not_followed(rig, share, model):
+    async with scripted_model() as other:
+        model.will(Refusal(307, {}, {"Location": f"{other.url}/chat/completions"}))
+        assert "could not answer" in (await turn(await host_for(rig, share), "Hello")).text
+    assert len(model.requests) == 1 and not other.paths
+
+
+@pytest.mark.parametrize("rig", [NO_POLLING], indirect=True)
+async def test_the_first_message_after_a_revocation_reaches_no_model(rig, share, model):
+    async with screen(rig.url, await enter(rig.url, token_of(share))) as shown:
+        await shown.see("Online")
+        await share.revoke()
+        await shown.say("Hello")
+        assert await shown.closed() == "ended"
+    assert not model.requests
+
+
+@pytest.mark.parametrize("rig", [NO_POLLING], indirect=True)
+async def test_a_write_that_is_allowed_after_a_revocation_does_not_run(rig, calendar, share, model):
+    visit = await rig.visits.enter(token_of(share), "en")
+    model.will(lambda request: calls((named(request, "add_event"), {"title": "Late"})))
+    await visit.host.send("Add it")
+    call = await eventually(lambda: visit.host.conversation.first_waiting)
+    await share.revoke()
+    visit.host.conversation.decide(call, "once")
+    await eventually(lambda: visit.over)
+    assert (visit.over, calendar.events, len(model.requests)) == ("ended", [], 1)
+
+
+@pytest.mark.parametrize("rig", [NO_POLLING], indirect=True)
 async def test_a_revocation_in_the_middle_of_a_turn_ends_it_with_no_further_request(rig, calendar, share, model):
     visit = await rig.visits.enter(token_of(share), "en")
     model.will(lambda request: [held, *looks(request)], says("Never asked"))
@@ -131,7 +163,7 @@ async def test_a_revocation_in_the_middle_of_a_turn_ends_it_with_no_further_requ
     await eventually(lambda: model.requests)
     await share.revoke()
     held.set()
-    await eventually(lambda: visit.over, 8)
+    await eventually(lambda: visit.over)
     assert (visit.over, len(model.requests)) == ("ended", 1)
 
 

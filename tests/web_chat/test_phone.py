@@ -123,7 +123,7 @@ async def test_it_works_behind_a_tls_proxy_under_a_path_and_in_chinese(browser, 
 
         async def public(port):
             inner, _ = await stack.enter_async_context(proxy(port, b"/chat"))
-            certificate = Authority("Test").server("chat.test").presented()
+            certificate = Authority("Test").server("chat.test")
             return f"https://chat.test:{await stack.enter_async_context(tls_front(certificate, inner))}/chat"
 
         rig = await stack.enter_async_context(running_chat(model.endpoint, public=public))

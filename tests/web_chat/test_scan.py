@@ -1,6 +1,5 @@
 """From the badge's QR code to a record, in real browsers of a phone's size."""
 
-import base64
 import io
 import re
 from urllib.parse import urlsplit
@@ -27,18 +26,23 @@ NOTICE = {"start": "2027-03-02", "end": "2027-03-04", "message": "In Shenzhen"}
 ANSWER = "Your notice is set. ![x](http://pictures.test/x.png) [More](http://links.test/)"
 
 
+async def scan(tab, url):
+    """Shares the app by hand, and reads the QR code off the screen."""
+    await tab.page.goto(url)
+    await tab.share_by_hand(access="Full access")
+    await tab.press("QR code")
+    await (code := tab.panel.get_by_role("img", name="QR code")).scroll_into_view_if_needed()
+    await expect(code).to_be_visible()
+    return zxingcpp.read_barcode(Image.open(io.BytesIO(await tab.page.screenshot()))).text
+
+
 @pytest.fixture
 async def desk(rig, context, model):
     """The demo's out-of-office app in its owner's tab, and the address in its badge's QR code."""
     model.will(lambda request: calls((named(request, "set_notice"), NOTICE)), says(ANSWER))
     async with sample_apps(relay=rig.relay) as apps:
         tab = Tab(await context.new_page())
-        await tab.page.goto(apps.away.url)
-        await tab.share_by_hand(access="Full access")
-        await tab.press("QR code")
-        await (code := tab.panel.get_by_role("img", name="QR code")).scroll_into_view_if_needed()
-        await expect(code).to_be_visible()
-        tab.address = zxingcpp.read_barcode(Image.open(io.BytesIO(await tab.page.screenshot()))).text
+        tab.address = await scan(tab, apps.away.url)
         tab.records = apps.away.records
         yield tab
 
@@ -72,8 +76,7 @@ async def test_chromium_scans_says_one_sentence_and_finds_the_record(rig, desk, 
             assert await each.page.evaluate("sessionStorage.getItem('pagewire:chat:token:1')") is None
             assert KEY.encode() not in each.received and not each.errors
             assert not [line for line in each.requests if token in line]
-            hosts = {urlsplit(line.split()[0]).netloc for line in each.requests if line.startswith(("http", "ws"))}
-            assert hosts == {urlsplit(rig.relay).netloc, urlsplit(rig.url).netloc}
+            assert each.hosts == {urlsplit(rig.relay).netloc, urlsplit(rig.url).netloc}
     assert len(rig.visits) == 0
     assert token not in caplog.text + "".join(rig.relay_log)
 
@@ -110,9 +113,6 @@ async def test_webkit_scans_says_one_sentence_and_finds_the_record(rig, desk, tm
         await there("/Your notice is set/.test(document.querySelector('flt-semantics-host').innerHTML)")
         assert [record["message"] for record in desk.records] == ["In Shenzhen"]
         assert await phone.evaluate("location.href") == rig.url
-        open("/tmp/webchat-shots/webkit.png", "wb").write(
-            base64.b64decode((await phone._http.get(f"/session{phone.session}/screenshot")).json()["value"])
-        )  # SHOT
 
         await desk.press("Revoke")
         await there(named_element("h1", "This share has ended"))

@@ -30,7 +30,8 @@ class VisitorHost(Host):
     shares_only = True
 
     def __init__(self, relay: Relay, endpoint: Endpoint | None, limits: Limits, budget: Budget) -> None:
-        self._policy = Policy()
+        self._policy = Policy(endpoints=[])
+        """It lists the chat's own model while the company allows that, and never another, so no redirect leads away."""
         super().__init__(None, None, policy=lambda: self._policy)
         self.endpoint, self.relay, self._limits, self._budget = endpoint, relay, limits, budget
         self._ended: set[str] = set()
@@ -136,7 +137,10 @@ class VisitorHost(Host):
         return len(self.conversation.entries) >= limits.chat_entries or self.history.size >= limits.chat_bytes
 
     async def _describe(self, token: str) -> LiveShare | None:
-        if not (share := await self.relay.describe(token)):
+        if share := await self.relay.describe(token):
+            allowed = [self.endpoint.url] if self.endpoint and share.policy.allows_endpoint(self.endpoint.url) else []
+            self._policy = Policy(endpoints=allowed)
+        else:
             self._ended.add(token)
             for source in self.library.remotes:
                 if _token(source) == token:
@@ -159,7 +163,7 @@ class VisitorHost(Host):
                 raise ModelFailed(text_of(trouble)) from None
             if not share:
                 continue
-            self._obey(share)
+            self._require_allowed_model()
             if paid:
                 return token
             # Another holder may have spent the last message meanwhile.
@@ -167,9 +171,8 @@ class VisitorHost(Host):
                 self._budget.spend(token)
                 return token
 
-    def _obey(self, share: LiveShare) -> None:
-        self._policy = share.policy
-        if self.endpoint and not share.policy.allows_endpoint(self.endpoint.url):
+    def _require_allowed_model(self) -> None:
+        if not self._policy.endpoints:
             logger.warning("The company's policy does not list this chat's model among its endpoints.")
             raise ModelFailed(
                 Text(
