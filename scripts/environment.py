@@ -35,6 +35,7 @@ DEBIAN_PACKAGES = [
     "libatomic1",  # for Playwright's own Node
     *("git", "make"),  # for pip and `sam build`
     *("xvfb", "xdotool"),
+    "iproute2",  # for a phone on a network of its own
     "libzbar0",  # the QR decoder of phones
     *("fonts-liberation", "fonts-noto-cjk"),
     *QT_PACKAGES,

@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocket
 
 from mobile_shell.model.errors import ShellError
+from mobile_shell.surfaces.reconnecting import with_distinct_controls
 from mobile_shell.surfaces.screens_key import behind_key, with_key_script
 from pagewire.web_server import listen, serving
 from pagewire.wire.limits import MAX_RESULT
@@ -94,6 +95,8 @@ class UiServer:
                     headers.update(self._headers)
                     for name in _UNWANTED:
                         del headers[name]
+                elif frame := message.get("bytes"):
+                    message["bytes"] = with_distinct_controls(frame)
                 # A window may close while an update is on its way. Flet would then fail before it ends the session.
                 with contextlib.suppress(OSError):
                     await send(message)

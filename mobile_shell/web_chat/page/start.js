@@ -54,6 +54,8 @@ function guardSockets(key) {
 }
 
 async function startFlutter() {
+  // Flutter does not start if one of these is no language tag, such as the "C" of a Linux with no locale.
+  Object.defineProperty(navigator, "languages", { value: [language] });
   window.flet = {
     noCdn: true,
     pyodide: false,
