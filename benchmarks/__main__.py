@@ -12,7 +12,23 @@ import uvloop
 from benchmarks.chromium import PROGRAM
 from benchmarks.processes import MODULES
 
-PARTS = ["calls", "https", "slow", "trip", "stock", "reading", "idle", "start", "weight", "wide", "soak"]
+PARTS = [
+    "calls",
+    "https",
+    "identity",
+    "admin",
+    "slow",
+    "trip",
+    "portal",
+    "stock",
+    "reading",
+    "idle",
+    "web_chat",
+    "start",
+    "weight",
+    "wide",
+    "soak",
+]
 
 
 async def measure(parts: list[str]) -> None:

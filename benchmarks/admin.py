@@ -47,8 +47,9 @@ def on_dynamodb(source: Records) -> Records:
     def answer(request: bytes) -> tuple[bytes, int]:
         asked = json.loads(request)
         if "Key" in asked:
-            value = source.get(*(key := (asked["Key"]["pk"]["S"], asked["Key"]["sk"]["S"])))
-            return json.dumps({"Item": item(*key, value)} if value else {}).encode(), 0
+            kind, key = asked["Key"]["pk"]["S"], asked["Key"]["sk"]["S"]
+            value = source.get(kind, key)
+            return json.dumps({"Item": item(kind, key, value)} if value else {}).encode(), 0
         kind, *prefix = (value["S"] for value in asked["ExpressionAttributeValues"].values())
         after, size = asked.get("ExclusiveStartKey", {"sk": {"S": ""}})["sk"]["S"], 0
         page: dict[str, Any] = {"Items": []}

@@ -73,8 +73,10 @@ def _Relay(window: Window) -> ft.Control:
 
     def select() -> tuple[labels.Status, str | None]:
         session = window.shell.session
-        over = session and session.transport and ("WebSocket" if session.transport == "websocket" else "HTTPS")
-        return labels.link_status(session), " · ".join(filter(None, (session.relay, over))) if session else None
+        if not session or not session.transport:
+            return labels.link_status(session), session.relay if session else None
+        over = "WebSocket" if session.transport == "websocket" else "HTTPS"
+        return labels.link_status(session), f"{session.relay} · {over}"
 
     status, relay = window.use_model(select)
     title = widgets.row(widgets.body(t("Relay", "中继")), widgets.pill(*status), spacing=8)

@@ -5,6 +5,7 @@ import contextlib
 import ipaddress
 import secrets
 from contextvars import ContextVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import flet as ft
@@ -90,7 +91,8 @@ class Screen:
             if opening:
                 return opening.pop()
             receiving = asyncio.ensure_future(receive())
-            await asyncio.wait([receiving, dismissed], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [receiving, dismissed]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             receiving.cancel()
             if dismissed.done() or receiving.result().get("bytes") is None:
                 closed.set()
@@ -104,7 +106,13 @@ class Screen:
 
         _current.set(self)
         visitor_language.set(self._visit.language)
-        private = {"path": f"/{self._name}/ws", "root_path": "", "query_string": b"", "headers": [], "client": None}
+        private: Scope = {
+            "path": f"/{self._name}/ws",
+            "root_path": "",
+            "query_string": b"",
+            "headers": [],
+            "client": None,
+        }
         websocket = WebSocket({**scope, **private}, receive_until_dismissed, send_until_closed)
         app = FletApp(asyncio.get_running_loop(), app_manager.executor, _main, None, _KEPT_BY_FLET)
         handling, closing = asyncio.create_task(app.handle(websocket)), asyncio.create_task(closed.wait())

@@ -55,7 +55,9 @@ class Admission:
         revoked = self._rules.revoked(row.session) if row.shares else ()
         shares, seen, ended = {}, {}, dict[str, Ending]()
         for digest, expires in row.shares.items():
-            first = {"person": person.id, "at": known[digest]} if digest in known else self._first(row, digest, signin)
+            first: Value = (
+                {"person": person.id, "at": known[digest]} if digest in known else self._first(row, digest, signin)
+            )
             end = share_end(expires, first["at"], policy)
             if first.get("ended") or first["person"] != person.id or (row.session, digest) in revoked:
                 ended[digest] = first.get("ended", "revoked")

@@ -94,7 +94,7 @@ class Provider:
     def exchange(self, code: str, redirect_uri: str, verifier: str) -> Tokens:
         url = self._discover()["token_endpoint"]
         with self._client() as client:
-            grant = {"code": code, "redirect_uri": redirect_uri, "code_verifier": verifier}
+            grant: dict[str, Any] = {"code": code, "redirect_uri": redirect_uri, "code_verifier": verifier}
             return _tokens(client.fetch_token(url, grant_type="authorization_code", **grant))
 
     def refresh(self, refresh_token: str) -> Tokens:

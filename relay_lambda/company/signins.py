@@ -62,7 +62,8 @@ class SignIn:
 
     @classmethod
     def read(cls, value: Value) -> Self:
-        return cls(**value | {"person": Person(**value["person"])})
+        fields: Value = value | {"person": Person(**value["person"])}
+        return cls(**fields)
 
     def write(self) -> Value:
         return asdict(self)

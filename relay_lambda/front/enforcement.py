@@ -101,8 +101,10 @@ class EnforcingDirectory(Directory):
         return sorted(apps, key=lambda app: -app.row.rev)
 
     def close(self) -> None:
-        for pending in (*self._tasks, *filter(None, [self._timer])):
-            pending.cancel()
+        for task in self._tasks:
+            task.cancel()
+        if self._timer:
+            self._timer.cancel()
 
     def _load(self, session: str, cached: SessionRow | None) -> tuple[SessionRow | None, SessionPermit | None]:
         if not (row := super()._load(session, cached)[0]):

@@ -113,7 +113,8 @@ class Pages:
             f'<!doctype html><html lang="{"zh" if self._chinese else "en"}"><meta charset="utf-8">'
             '<meta name="viewport" content="width=device-width, initial-scale=1"><title>Pagewire</title>'
             f'<link rel="icon" href="data:,"><link rel="stylesheet" href="{self._base}/pair.css">'
-            f'<style>{_STYLE}</style><body class="frame"><header>Pagewire</header><main{data}>{content}</main></body></html>',
+            f'<style>{_STYLE}</style><body class="frame"><header>Pagewire</header>'
+            f"<main{data}>{content}</main></body></html>",
             status,
             _HEADERS,
         )

@@ -45,7 +45,7 @@ class DynamoRecords:
             "KeyConditionExpression": "pk = :kind AND begins_with(sk, :prefix)" if prefix else "pk = :kind",
             "ExpressionAttributeValues": {":kind": {"S": kind}} | ({":prefix": {"S": prefix}} if prefix else {}),
         }
-        found = {}
+        found: dict[str, Value] = {}
         while True:
             page = self._call("query", ConsistentRead=True, **query)
             found |= {item["sk"]["S"]: value for item in page["Items"] if (value := _value(item)) is not None}

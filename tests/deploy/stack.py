@@ -204,7 +204,7 @@ async def deployed(folder, variables=None):
     clone = copy_of_the_clone(folder)
     await sam(clone, "build")
     async with ministack(folder, variables or {}) as cloud:
-        # Stack name, region, three parameters, three of SAM's own questions, the public URL, and where to save all that.
+        # Stack name, region, three parameters, three of SAM's own questions, the public URL, and where to save it.
         answers = "\n".join(["", "", "loopback", "", "", "", "", "", "y", "", "", "", ""])
         dialogue = await sam(clone, "deploy", "--guided", endpoint=cloud.url, answers=answers)
         yield Stack(cloud, clone, "pagewire", dialogue)
