@@ -1,7 +1,7 @@
-"""Copies blocks, revocations and people from a restored table into a stack's own: `restore.py FROM_TABLE TO_TABLE`.
+"""Copies the company's records from a restored table into a stack's own: `restore.py FROM_TABLE TO_TABLE`.
 
-DynamoDB restores a backup only as a new table. The policy is copied too if the stack has none. Sign-ins are left out,
-since their refresh tokens are spent, and a record that the stack has already stays as it is. It needs boto3.
+DynamoDB restores a backup only as a new table. Sign-ins are left out, since their refresh tokens are spent, and a
+record that the stack has already stays as it is. It needs boto3.
 """
 
 import contextlib
@@ -9,7 +9,7 @@ import sys
 
 import boto3
 
-KINDS = ("block", "revocation", "policy", "person")
+KINDS = ("block", "revocation", "policy", "person", "seen")
 
 
 def restore(source: str, target: str) -> int:

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from pagewire.wire.standing import Ending, Refusal, Standing
 from relay_lambda.company.roster import Roster
-from relay_lambda.company.rules import share_end
 from relay_lambda.company.signins import Refused, SignIn, SignIns, read_signin, signin_key
+from relay_lambda.company.verdicts import judge
 from relay_lambda.store import LONGEST_ABSENCE, Owner, SessionRow
 from relay_lambda.store.records import Value
 
@@ -30,7 +30,8 @@ class Admission:
         try:
             signin = self._signins.current(credential, "app")
         except Refused as refused:
-            if before and before.owner and before.owner.signin == signin_key(self._settings, credential):
+            # Shares that are only held stay listed, since they work again when their person signs in.
+            if before and judge(before, self._settings, self._records).over:
                 self._roster.drop_session(before)
             return refused.why
         if signin.origin != row.origin:
@@ -49,7 +50,7 @@ class Admission:
     def _owned(
         self, row: SessionRow, before: SessionRow | None, signin: SignIn, key: str
     ) -> tuple[SessionRow, Standing]:
-        person, policy = signin.person, self._rules.policy()
+        person, record = signin.person, self._rules.policy_record()
         known = self._carried_over(before, key) if before else {}
         block = self._rules.block_of(person.id) if row.shares else None
         revoked = self._rules.revoked(row.session) if row.shares else ()
@@ -58,7 +59,7 @@ class Admission:
             first: Value = (
                 {"person": person.id, "at": known[digest]} if digest in known else self._first(row, digest, signin)
             )
-            end = share_end(expires, first["at"], policy)
+            end = record.share_end(expires, first["at"])
             if first.get("ended") or first["person"] != person.id or (row.session, digest) in revoked:
                 ended[digest] = first.get("ended", "revoked")
             elif block and first["at"] <= block.at:
@@ -67,10 +68,11 @@ class Admission:
                 ended[digest] = "expired"
             else:
                 shares[digest], seen[digest] = end, first["at"]
+        for digest in ended.keys() & known.keys():
+            self._note_ended(row.session, digest, ended[digest])
         access = {digest: level for digest, level in row.access.items() if digest in shares}
-        return replace(row, shares=shares, access=access, owner=Owner(person, key, seen)), Standing(
-            person, policy, ended
-        )
+        owned = replace(row, shares=shares, access=access, owner=Owner(person, key, seen))
+        return owned, Standing(person, record.policy, ended)
 
     def _carried_over(self, before: SessionRow, key: str) -> Mapping[str, float]:
         """When the last row's shares were first seen. If they are not to go on, that is recorded and none is given."""
@@ -81,9 +83,13 @@ class Admission:
                 return owner.seen
             ending = "disabled" if earlier.ended == "disabled" else "other"
         for digest in before.shares:
-            value = {"person": None, "at": 0, "ended": ending}
-            self._records.put("seen", f"{before.session}/{digest}", value, time.time() + LONGEST_ABSENCE)
+            self._note_ended(before.session, digest, ending)
         return {}
+
+    def _note_ended(self, session: str, digest: str, ending: Ending) -> None:
+        """The share leaves its row, and must not be taken for a new one in the next `hello`."""
+        value = {"person": None, "at": 0, "ended": ending}
+        self._records.put("seen", f"{session}/{digest}", value, time.time() + LONGEST_ABSENCE)
 
     def _first(self, row: SessionRow, digest: str, signin: SignIn) -> Value:
         """It outlasts the row, so leaving a share out of one `hello` gives it neither a new life nor a new owner."""

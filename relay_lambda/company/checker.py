@@ -1,5 +1,6 @@
 """Makes sign-ins from the provider's answers, and checks them with it again."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from typing import Any
 from pagewire.wire.standing import Person
 from relay_lambda.audit import Log, named
 from relay_lambda.company.claims import groups_of, names_groups, person_of
-from relay_lambda.company.provider import Claims, Denied, Provider, ProviderError, Tokens, Unavailable
+from relay_lambda.company.provider import Claims, Denied, Provider, ProviderError, TimedOut, Tokens, Unavailable
 from relay_lambda.company.roster import Roster
 from relay_lambda.company.sealing import seal, unseal
 from relay_lambda.company.settings import CompanySettings
@@ -19,6 +20,11 @@ from relay_lambda.store.records import Records
 _LOCK = 60
 """Seconds, and more than a check can take."""
 _WAIT = 5
+_BACKOFF = 15
+"""Seconds after a check timed out, in which the others fail at once.
+
+If each waited, a large company's checks would take every thread, or all of Lambda's concurrency.
+"""
 _MARGIN = 150
 """An access token this near its expiry may be refused for that alone."""
 
@@ -46,6 +52,7 @@ class Checker:
     def __init__(self, settings: CompanySettings, records: Records, provider: Provider, log: Log) -> None:
         self._settings, self._records, self._provider, self._log = settings, records, provider, log
         self._roster = Roster(records)
+        self._timed_out = -math.inf
 
     def first(self, tokens: Tokens, nonce: str, purpose: Purpose, credential: str) -> SignIn:
         """A sign-in that is not stored yet. Raises `ProviderError`."""
@@ -96,6 +103,8 @@ class Checker:
             self._log.write("signin", {**named(signin.person), "outcome": "disabled", "cause": str(refusal)})
         except ProviderError as failure:
             changes = {"tried": time.time()}
+            if isinstance(failure, TimedOut):
+                self._timed_out = time.monotonic()
             self._log.write("provider error", {**named(signin.person), "cause": str(failure)})
             self._log.count("ProviderErrors")
         after = self._change(credential, lambda stored: replace(stored, locked=0, **changes))
@@ -108,6 +117,8 @@ class Checker:
         now, from_token = time.time(), {}
         if not (opened := unseal(credential, KIND, signin.sealed)):
             raise Denied("the sign-in's record is damaged")
+        if time.monotonic() < self._timed_out + _BACKOFF:
+            raise Unavailable("the provider has just left another check unanswered")
         secrets = Secrets(**opened)
         if secrets.refresh:
             tokens = self._provider.refresh(secrets.refresh)

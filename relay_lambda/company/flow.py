@@ -128,7 +128,7 @@ class Flow:
 
     def _failed(self, failure: ProviderError, source: str | None = None) -> SignInError:
         words: dict[type, Why] = {NotMember: "member", Denied: "denied", Unavailable: "unavailable"}
-        why = words.get(type(failure), "invalid")
+        why = next((word for kind, word in words.items() if isinstance(failure, kind)), "invalid")
         self._log.write("signin", {"source": source, "outcome": why, "cause": str(failure)})
         self._log.count("Refusals" if why in ("member", "denied") else "ProviderErrors")
         return SignInError(why, str(failure))

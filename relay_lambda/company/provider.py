@@ -39,6 +39,10 @@ class Unavailable(ProviderError):
     """The provider gave no verdict: it is out of reach, or it does not accept the relay's client."""
 
 
+class TimedOut(Unavailable):
+    """The provider kept a request waiting for as long as the relay allows."""
+
+
 class Denied(ProviderError):
     """The provider refuses the code or the token."""
 
@@ -179,6 +183,8 @@ class Provider:
             raise (Denied if word in _DENIALS else Unavailable)(f"the provider answered {word}") from None
         except httpx2.HTTPStatusError as fault:
             raise Unavailable(f"the provider answered {fault.response.status_code}") from None
+        except httpx2.TimeoutException as fault:
+            raise TimedOut(f"the provider cannot be reached: {type(fault).__name__}") from None
         except httpx2.TransportError as fault:
             cause = fault if isinstance(fault, httpx2.ConnectError) else type(fault).__name__
             raise Unavailable(f"the provider cannot be reached: {cause}") from None

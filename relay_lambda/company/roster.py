@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pagewire.wire.policy import LEVELS, Policy
 from pagewire.wire.standing import Person
-from relay_lambda.company.rules import Rules, share_end
+from relay_lambda.company.rules import Rules
 from relay_lambda.company.signins import read_signin
 from relay_lambda.store import DAY, LONGEST_ABSENCE, SessionRow
 from relay_lambda.store.records import Records, Value
@@ -57,19 +57,19 @@ class Roster:
         sessions = self._records.find("session", prefix)
         if person:
             sessions = {key: value for key, value in sessions.items() if self._is_signed_in(value)}
-        uses, policy = self._records.find("use", prefix) if used else {}, self._rules.policy()
+        uses, record = self._records.find("use", prefix) if used else {}, self._rules.policy_record()
         blocks, revoked = self._rules.blocks(), self._rules.revoked()
         shares = []
         for key, value in sessions.items():
             owner, _, session = key.partition("/")
             block = blocks.get(owner)
             for digest, (seen, expires, access) in value["shares"].items():
-                end = share_end(expires, seen, policy)
+                end = record.share_end(expires, seen)
                 if (session, digest) in revoked or 0 < end <= now or (block and (block.active or seen <= block.at)):
                     continue
                 last = uses.get(f"{owner}/{digest}", {}).get("at")
-                app = value["kind"], value["origin"], value["user"]
-                shares.append(ListedShare(owner, session, digest, *app, level(access, policy), seen, end or None, last))
+                app = value["kind"], value["origin"], value["user"], level(access, record.policy)
+                shares.append(ListedShare(owner, session, digest, *app, seen, end or None, last))
         return shares
 
     def shells(self, person: str) -> list[str]:

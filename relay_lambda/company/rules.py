@@ -1,10 +1,12 @@
 """What administrators decide: blocks, revocations and the policy. No heartbeat writes these."""
 
+import math
 import time
 from dataclasses import asdict, dataclass, replace
+from typing import Self
 
 from pagewire.wire.policy import Policy
-from relay_lambda.store.records import Records
+from relay_lambda.store.records import Records, Value
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,24 @@ class Block:
     at: float
     by: str
     active: bool = True
+
+
+@dataclass(frozen=True)
+class PolicyRecord:
+    """The policy, and what earlier ones have done."""
+
+    policy: Policy
+    cutoff: float = 0
+    """The shares that were first seen until then outlived an earlier policy's life, and stay ended."""
+
+    @classmethod
+    def read(cls, value: Value | None) -> Self:
+        return cls(Policy.read(value or {}), (value or {}).get("cutoff", 0))
+
+    def share_end(self, expires: float, seen: float) -> float:
+        """When a share ends. As in `expires`, 0 is never."""
+        life = 0 if seen <= self.cutoff else self.policy.life
+        return expires if life is None else min(expires or math.inf, seen + life)
 
 
 class Rules:
@@ -51,21 +71,18 @@ class Rules:
         return {(session, digest) for session, _, digest in (key.partition("/") for key in keys)}
 
     def policy(self) -> Policy:
-        return Policy.read(self._records.get("policy", "current") or {})
+        return self.policy_record().policy
+
+    def policy_record(self) -> PolicyRecord:
+        return PolicyRecord.read(self._records.get("policy", "current"))
 
     def set_policy(self, policy: Policy, expected: int | None = None) -> Policy | None:
         """The policy with its new revision, or None if the present one's is not `expected`."""
-        stored = self._records.get("policy", "current")
-        rev = Policy.read(stored or {}).rev
-        if expected not in (None, rev):
+        stored, now = self._records.get("policy", "current"), time.time()
+        before = PolicyRecord.read(stored)
+        if expected not in (None, before.policy.rev):
             return None
         # A time, so that it is still the highest that any app holds after the records were restored from a backup.
-        policy = replace(policy, rev=max(rev + 1, int(time.time())))
-        return policy if self._records.put("policy", "current", policy.write(), expected=stored) else None
-
-
-def share_end(expires: float, seen: float, policy: Policy) -> float:
-    """When a share ends under `policy`. As in `expires`, 0 is never."""
-    if policy.life is None:
-        return expires
-    return min(expires or seen + policy.life, seen + policy.life)
+        policy = replace(policy, rev=max(before.policy.rev + 1, int(now)))
+        value = policy.write() | {"cutoff": max(before.cutoff, now - (before.policy.life or now))}
+        return policy if self._records.put("policy", "current", value, expected=stored) else None

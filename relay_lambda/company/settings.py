@@ -45,7 +45,7 @@ class CompanySettings:
     """How late a check may be. A hidden tab's heartbeats can be two minutes apart."""
     reread: float = 10
     """The age at which a front reads a busy session's records again. It admits on them half as long again."""
-    patience: float = 10
+    read_timeout: float = 10
     """How long open calls and streams go on while those records cannot be read."""
     access_life: float = 3600
     """Of an OAuth access token."""
@@ -63,7 +63,7 @@ class CompanySettings:
                 "Google vouches for anyone's account, so name your domain: "
                 "--groups-claim hd,email --user-group example.com, or PAGEWIRE_GROUPS_CLAIM and PAGEWIRE_USER_GROUP"
             )
-        for name in ("recheck", "outage", "unchecked", "slack", "reread", "patience"):
+        for name in ("recheck", "outage", "unchecked", "slack", "reread", "read_timeout"):
             if not 0 < getattr(self, name) < math.inf:
                 raise BadSetting(f"{name} must be more than 0 seconds")
         if own := [name for name in self.parameters if name in _OWN_PARAMETERS or name.startswith("code_")]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pagewire.wire.policy import Policy
-from relay_lambda.company.rules import Rules, share_end
+from relay_lambda.company.rules import Rules
 from relay_lambda.company.settings import CompanySettings
 from relay_lambda.company.signins import read_signin
 from relay_lambda.store import SessionRow
@@ -40,7 +40,8 @@ class Verdict:
 def judge(row: SessionRow, settings: CompanySettings, records: Records) -> Verdict:
     """Blocks, and may raise `StoreError`."""
     now, rules = time.time(), Rules(records)
-    policy = rules.policy()
+    record = rules.policy_record()
+    policy = record.policy
     if not row.owner or not (signin := read_signin(records, row.owner.signin)) or signin.ended:
         return Verdict(now, policy)
     block = rules.block_of(signin.person.id)
@@ -48,7 +49,7 @@ def judge(row: SessionRow, settings: CompanySettings, records: Records) -> Verdi
         return Verdict(now, policy)
     revoked = rules.revoked(row.session) if row.shares else ()
     ends = {
-        digest: share_end(expires, row.owner.seen[digest], policy) or math.inf
+        digest: record.share_end(expires, row.owner.seen[digest]) or math.inf
         for digest, expires in row.shares.items()
         if (row.session, digest) not in revoked
     }

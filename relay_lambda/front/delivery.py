@@ -136,6 +136,8 @@ class Delivery:
 
     async def _loop(self) -> Ending:
         load = self._app.row.load
+        # The request was let in before its body came, which may have taken a minute.
+        self._check_permit()
         await self._post()
         while True:
             if self._app_request.awaits_load and self._app.row.load == load:
@@ -268,11 +270,14 @@ class Delivery:
             self._connection = self._app.row.connection
             await self._send([(Ack(transfer.x, transfer.load, "", 0, echo=0), b"")])
 
+    def _check_permit(self) -> None:
+        if self._app.permit:
+            self._app.permit.require(self._app_request.digest, self._fate)
+
     def _check_limits(self, now: float) -> None:
         if self._dispatcher.closing:
             raise Failure("closed", "The relay is stopping.", self._fate, advice="The same URL works once it is back.")
-        if self._app.permit:
-            self._app.permit.require(self._app_request.digest, self._fate)
+        self._check_permit()
         still_sending = now >= self._attempt.began + _SENDING_TIME and not self._attempt.transfer.request_taken
         if now >= self._deadline or still_sending:
             raise Failure("limit", f"The call reached the limit of {self._limit:g} seconds.", self._fate)

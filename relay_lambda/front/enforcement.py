@@ -141,7 +141,7 @@ class EnforcingDirectory(Directory):
             else:
                 permit.used.clear()
                 self._busy[app] = wanted = max(wanted or now, permit.verdict.read_at)
-                if now - wanted >= self._company.patience:
+                if now - wanted >= self._company.read_timeout:
                     permit.unreadable = True
                     app.wake()
                 if app not in self._rereading:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import time
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from pagewire.wire import tokens
 from pagewire.wire.policy import Policy
 from pagewire.wire.standing import REFUSALS
+from relay_lambda.admin.listing import Query, list_people
 from relay_lambda.company.settings import CompanySettings
 from relay_lambda.settings import RelayTimeouts
 from relay_lambda.store import StoreError
@@ -108,6 +110,22 @@ async def test_a_revocation_ends_one_shares_calls_and_streams_and_no_others(comp
     assert await works(spared.url)
 
 
+async def test_a_call_whose_body_arrives_after_the_revocation_never_starts(company, http, start):
+    app = await start(program(company.url, await company.credential(), heartbeat=NEVER))
+    share = await app.share(access="full")
+    request = modern(name="write", arguments={"note": "late"})
+
+    async def slow_body():
+        yield b" "
+        await eventually(lambda: company.records.find("use"))
+        company.rules.revoke(app.session_id, share.digest, "a test")
+        await eventually(lambda: is_gone(share.url))
+        yield json.dumps(request["json"]).encode()
+
+    assert failed(await http.post(share.url, content=slow_body(), headers=request["headers"])) == ("closed", "not_run")
+    assert app.ran == []
+
+
 async def test_a_revocation_outlasts_heartbeats_and_the_loss_of_every_row(provider, tmp_path):
     options = {"folder": tmp_path, "timeouts": RelayTimeouts(grace=0)}
     async with (
@@ -146,6 +164,33 @@ async def test_no_hello_gives_a_share_more_than_the_longest_life(company, http, 
     await app.hello()
     assert app.standing["ended"] == {app.digest: "expired"}
     await eventually(lambda: is_gone(app.url))
+
+
+async def test_a_share_that_a_short_life_ended_stays_ended_under_a_longer_one(company, http, start):
+    credential = await company.credential()
+    away = await start(Defiant(company.url, signin=credential))
+    company.rules.set_policy(Policy(life=1))
+    await eventually(lambda: is_gone(away.url))
+    for life in (3600, None):
+        company.rules.set_policy(Policy(life=life))
+        younger = await start(Defiant(company.url, signin=credential))
+        assert await is_gone(away.url)
+        assert await is_served(http, younger)
+    assert away.digest not in [share.digest for share in company.roster.shares()]
+    await away.hello()
+    assert away.standing["ended"] == {away.digest: "expired"}
+
+
+async def test_an_ended_share_is_not_new_again_once_its_first_record_has_expired(company, start):
+    app = await start(Defiant(company.url, signin=await company.credential()))
+    company.records.take("seen", f"{app.session}/{app.digest}")
+    company.rules.block(person := company.person_id("employee"), "a test")
+    company.rules.unblock(person)
+    credential = await company.credential()
+    # An app repeats its hello if the answer is lost.
+    for _ in range(2):
+        await app.hello(signin=credential)
+        assert app.standing["ended"] == {app.digest: "blocked"}
 
 
 async def test_a_sign_in_is_checked_every_five_minutes_and_a_disabled_account_loses_all(company, provider, start):
@@ -224,6 +269,25 @@ async def test_shares_bear_an_hours_outage_are_then_held_and_work_again_after_it
     assert {event["cause"] for event in company.events("provider error")} == {"the provider answered 503"}
 
 
+async def test_a_provider_that_hangs_is_waited_for_by_one_check_and_not_by_each(company, provider, monkeypatch):
+    credentials, checker = [await company.credential() for _ in range(3)], company.relay.company.service.checker
+    monkeypatch.setattr("relay_lambda.company.provider._TIMEOUT", 0.3)
+    await provider.set_down("silent")
+    asked = len(provider.requests)
+    for credential in credentials:
+        company.age(credential, 1000)
+        await asyncio.to_thread(checker.recheck, credential, 300)
+        assert company.signin(credential).good_until(company.settings) > time.time()
+    assert len(provider.requests) <= asked + 1
+
+    monkeypatch.undo()
+    monkeypatch.setattr("relay_lambda.company.checker._BACKOFF", 0)
+    await provider.set_down(False)
+    company.age(credentials[0], 31)
+    await asyncio.to_thread(checker.recheck, credentials[0], 300)
+    assert company.signin(credentials[0]).checked > time.time() - 200
+
+
 async def test_a_sign_in_with_no_refresh_token_lasts_eight_hours_and_its_shares_wait_for_the_next(provider, http):
     async with (
         company_relay(provider, parameters={"prompt": ""}) as company,
@@ -233,6 +297,8 @@ async def test_a_sign_in_with_no_refresh_token_lasts_eight_hours_and_its_shares_
         company.age(credential, 8 * 3600)
         assert "sign in again" in said(await http.post(app.url, **modern()))
         assert (await app.hello())["signin"] == "lapsed"
+        # Or an administrator could not revoke what is about to work again.
+        assert [share.digest for share in company.roster.shares()] == [app.digest]
         await app.hello(signin=await company.credential())
         assert await is_served(http, app)
 
@@ -244,6 +310,8 @@ async def test_signing_out_ends_the_shares_and_nobody_else_takes_a_session_over(
     assert await is_served(http, app)
     await http.post(f"{company.url}/signin/out", json={"credential": credential})
     await eventually(lambda: not_served(http, app))
+    await app.hello(signin=None)
+    assert list_people(company.records, Query(only="sharing"))["total"] == 0
     await app.hello(signin=await company.credential())
     assert app.standing["ended"] == {app.digest: "other"}
 
@@ -257,7 +325,7 @@ async def test_an_app_without_a_sign_in_is_told_why_and_gets_no_row(company, sta
 
 
 async def test_while_the_records_cannot_be_read_nothing_is_served(provider, start, monkeypatch):
-    company = await start(company_relay(provider, patience=0.5))
+    company = await start(company_relay(provider, read_timeout=0.5))
     app = await start(program(company.url, await company.credential(), heartbeat=NEVER))
     url = (await app.share(access="full")).url
     host = await start(plain_host(url))
@@ -292,7 +360,7 @@ async def test_a_warm_call_reads_no_record(provider, start):
 
 def test_the_defaults_end_open_calls_within_30_seconds_even_if_the_records_hang():
     ticks = 2 * CompanySettings.reread / 4
-    assert CompanySettings.reread + ticks + CompanySettings.patience + RelayTimeouts.lease < 30
+    assert CompanySettings.reread + ticks + CompanySettings.read_timeout + RelayTimeouts.lease < 30
 
 
 async def test_a_persons_shells_are_found_while_they_are_connected_and_signed_in(company, start):

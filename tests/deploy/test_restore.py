@@ -25,8 +25,10 @@ def test_blocks_come_back_without_sign_ins_and_nothing_newer_is_overwritten(monk
     Rules(backup).revoke("session", "share", "Administrator")
     Rules(backup).set_policy(Policy(access="full"))
     Rules(stack).set_policy(Policy(access="read"))
+    backup.put("seen", "session/other", {"person": person.id, "at": 1})
 
-    assert restore.restore(*names) == 3
+    assert restore.restore(*names) == 4
+    assert stack.get("seen", "session/other")["at"] == 1
     assert Rules(stack).block_of(person.id).active
     assert ("session", "share") in Rules(stack).revoked()
     assert (Roster(stack).member(person.id).person, Rules(stack).policy().access) == (person, "read")

@@ -65,6 +65,7 @@ function start() {
     await next();
     const { body } = context;
     if (settings.forgery && body?.id_token) body.id_token = forged(body.id_token, settings.forgery);
+    if (settings.forgery?.omit) delete body?.id_token;
   });
   handle = provider.callback();
 }
@@ -93,6 +94,7 @@ async function serve(request, response) {
     start();
     return response.end();
   }
+  if (settings.down === "silent") return setTimeout(() => response.destroy(), 20_000);
   if (settings.down) return response.writeHead(503).end("Service Unavailable");
   for (const [name, value] of Object.entries(settings.headers)) response.setHeader(name, value);
   return request.url.startsWith("/interaction/") ? interact(request, response) : handle(request, response);

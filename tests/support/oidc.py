@@ -62,11 +62,11 @@ class IdentityProvider:
         await self._change(rotate="keep" if keep_old else "drop")
 
     async def set_down(self, down):
-        """While it is down, it answers 503."""
+        """While it is down, it answers 503, or with "silent" nothing."""
         await self._change(down=down)
 
     async def forge(self, **forgery):
-        """Changes each ID token: its `claims`, its `header`, or with `stranger` the key that signs it."""
+        """Changes each ID token: its `claims`, its `header` or with `stranger` its key. `omit` leaves it out."""
         await self._change(forgery=forgery or None)
 
     async def set_headers(self, headers):
