@@ -53,7 +53,7 @@ class Admission:
         person, record = signin.person, self._rules.policy_record()
         known = self._carried_over(before, key) if before else {}
         block = self._rules.block_of(person.id) if row.shares else None
-        revoked = self._rules.revoked(row.session) if row.shares else ()
+        revoked = self._rules.revoked(row.session) if row.shares else {}
         shares, seen, ended = {}, {}, dict[str, Ending]()
         for digest, expires in row.shares.items():
             first: Value = (
@@ -61,7 +61,7 @@ class Admission:
             )
             end = record.share_end(expires, first["at"])
             if first.get("ended") or first["person"] != person.id or (row.session, digest) in revoked:
-                ended[digest] = first.get("ended", "revoked")
+                ended[digest] = first.get("ended") or revoked.get((row.session, digest), "revoked")
             elif block and first["at"] <= block.at:
                 ended[digest] = "blocked"
             elif end != expires and end <= time.time():

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Self
 
 from pagewire.wire.policy import Policy
+from pagewire.wire.standing import Ending
 from relay_lambda.store.records import Records, Value
 
 
@@ -62,13 +63,13 @@ class Rules:
         """By person. Those that were lifted are among them."""
         return {person: Block(**value) for person, value in self._records.find("block").items()}
 
-    def revoke(self, session: str, digest: str, by: str) -> None:
-        self._records.put("revocation", f"{session}/{digest}", {"at": time.time(), "by": by})
+    def revoke(self, session: str, digest: str, by: str, why: Ending = "revoked") -> None:
+        self._records.put("revocation", f"{session}/{digest}", {"at": time.time(), "by": by, "why": why})
 
-    def revoked(self, session: str = "") -> set[tuple[str, str]]:
-        """The session and the digest of each share that was revoked: in one session, or in all."""
-        keys = self._records.find("revocation", session and f"{session}/")
-        return {(session, digest) for session, _, digest in (key.partition("/") for key in keys)}
+    def revoked(self, session: str = "") -> dict[tuple[str, str], Ending]:
+        """Why each share was revoked, by its session and digest: in one session, or in all."""
+        found = self._records.find("revocation", session and f"{session}/")
+        return {key.partition("/")[::2]: value["why"] for key, value in found.items()}
 
     def policy(self) -> Policy:
         return self.policy_record().policy

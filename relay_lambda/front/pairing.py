@@ -1,5 +1,6 @@
 """Trades a six-character code for an MCP URL, once the app's user confirms, and says what a token opens."""
 
+import asyncio
 import contextlib
 import ipaddress
 import json
@@ -49,7 +50,8 @@ class PairingHandler:
         fields = await self._read_fields(request)
         try:
             if isinstance(token := fields.get("token"), str):
-                return await response.last(200, dumps(await self._describe(token, response)) + b"\n")
+                about = await self._describe(token, response, ask_app=fields.get("askApp") is not False)
+                return await response.last(200, dumps(about) + b"\n")
             response.stream_type = NDJSON
             app, share = await self._redeem(_code(fields), request.source)
             token = await self._confirm(app, share, request.source, response)
@@ -68,7 +70,7 @@ class PairingHandler:
             raise PairingError(error.status, "code", str(error)) from None
         return fields if isinstance(fields, dict) else {}
 
-    async def _describe(self, token: str, response: Response) -> dict[str, object]:
+    async def _describe(self, token: str, response: Response, *, ask_app: bool) -> dict[str, object]:
         """What the holder of a token is shown. The name comes from the app, so that the relay need not keep it."""
         ended = PairingError(404, "ended", "This share has ended. Ask for a new one.")
         directory, share = self._dispatcher.directory, digest(token) if token.isascii() else ""
@@ -76,10 +78,12 @@ class PairingHandler:
             raise ended
         await directory.read(session, time.monotonic())
         name, online = None, False
-        if app.row.has(share) and app.row.connection:
+        if ask_app and app.row.has(share) and app.row.connection:
             discover = AppRequest(share, Envelope("modern", 0, token), _DISCOVER, repeatable=True, limit=_NAME_WAIT)
-            with contextlib.suppress(Failure):
-                ending = await Delivery(self._dispatcher, app, discover, response).run()
+            with contextlib.suppress(Failure, TimeoutError):
+                # A delivery would wait much longer for an app that is silent.
+                async with asyncio.timeout(_NAME_WAIT):
+                    ending = await Delivery(self._dispatcher, app, discover, response).run()
                 if ending.end == "share":
                     raise ended
                 name, online = _server_name(ending.message), True
