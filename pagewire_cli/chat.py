@@ -34,6 +34,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     logging.basicConfig(format="%(asctime)s %(message)s")
+    # Its one warning quotes a browser's malformed message, whole and as it came.
+    logging.getLogger("flet_web.fastapi").setLevel(logging.ERROR)
     try:
         web_server.run(_serve(arguments))
     except ValueError as mistake:

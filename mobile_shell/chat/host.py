@@ -57,8 +57,8 @@ class Host:
         activity: ActivityLog | None = None,
         policy: CurrentPolicy = Policy,
     ) -> None:
-        self.policy = policy
         """With no store nothing is saved, and with no workspace the only sources are those that are added."""
+        self.policy = policy
         self._store, self.names, self._activity = store, names or Names(), activity
         saved = store.read("chat", Saved.model_validate) if store else Saved()
         self._saved = saved.model_dump()

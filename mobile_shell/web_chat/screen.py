@@ -16,7 +16,7 @@ from mobile_shell.ui.components import component
 from mobile_shell.ui.dialogs import Dialogs, Toast
 from mobile_shell.ui.page_setup import set_up
 from mobile_shell.ui.redraws import Redraws
-from mobile_shell.ui.workarounds.flet_internals import hide_tracebacks, restart_renderer
+from mobile_shell.ui.workarounds.flet_internals import distrust_client, hide_tracebacks, restart_renderer
 from mobile_shell.words import t
 
 
@@ -37,6 +37,7 @@ class VisitorWindow(BaseWindow):
 
     def start(self) -> None:
         page, language = self.page, ft.Locale(self.visit.language)
+        distrust_client(page)
         hide_tracebacks(page)
         # Flutter's font is a tenth of the size of ours.
         set_up(page, own_font=False)
@@ -112,8 +113,8 @@ def _Header(window: VisitorWindow) -> ft.Control:
 def _welcome(window: VisitorWindow, host: Host) -> ft.Control:
     title = t("What shall I do for you?", "需要我做些什么？")
     about = t(
-        "I can work the apps above, and I ask you before I change anything. This chat is deleted when you leave.",
-        "我可以操作上方的应用，更改任何内容之前都会先问你。你离开后，此对话即被删除。",
+        "I can work the apps above, and I ask you before I change anything.\nThis chat is deleted when you leave.",
+        "我可以操作上方的应用，更改任何内容之前都会先问你。\n你离开后，此对话即被删除。",
     )
     if not host.endpoint:
         title = t("Tap the app above", "请点按上方的应用")

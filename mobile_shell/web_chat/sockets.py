@@ -40,6 +40,7 @@ class Screen:
     def __init__(self, visit: Visit) -> None:
         self._visit, self._name = visit, secrets.token_hex(16)
         self._secure = False
+        self._page: ft.Page | None = None
         self._turn = asyncio.Lock()
         self._newest: asyncio.Future[str] | None = None
         """Given a reason, it ends the socket that came last."""
@@ -73,6 +74,7 @@ class Screen:
                 await app_manager.delete_session(key)
 
     async def draw(self, page: ft.Page) -> None:
+        self._page = page
         await self.delete_sessions(but=page)
         VisitorWindow(page, self._visit, secure=self._secure).start()
 
@@ -119,8 +121,9 @@ class Screen:
         try:
             await asyncio.wait([handling, closing, dismissed], return_when=asyncio.FIRST_COMPLETED)
             # Flet never returns if the socket closed before its first message, or while a write to it is stuck.
-            if not (await asyncio.wait([handling], timeout=1))[0]:
-                await self.delete_sessions()
+            returned, _ = await asyncio.wait([handling], timeout=1)
+            # It also keeps a session that failed before it was drawn.
+            await self.delete_sessions(but=self._page if returned else None)
         finally:
             handling.cancel()
             closing.cancel()

@@ -80,3 +80,9 @@ def test_no_other_module_reaches_into_flet():
     internal = re.compile(r"page\.session\b|\b(ft|fc|page|control)\._|(from|import) flet\w*\.(?!fastapi\b)")
     sources = Path(mobile_shell.__file__).parent.rglob("*.py")
     assert [path.name for path in sources if internal.search(path.read_text("utf-8"))] == ["flet_internals.py"]
+
+
+def test_a_browsers_changes_and_events_still_go_through_those_methods():
+    source = inspect.getsource(FletApp)
+    assert "session.apply_patch(" in source and "session.dispatch_event(" in source
+    assert "self.apply_patch(" in inspect.getsource(Session.apply_page_patch)

@@ -6,6 +6,7 @@ import random
 import pytest
 
 import pagewire
+from mobile_shell.chat.attachments import blanks, on_offer
 from mobile_shell.chat.entries import QuestionEntry
 from mobile_shell.chat.visitors.limits import Budget, Limits
 from tests.chat.desk import Calendar
@@ -199,3 +200,36 @@ async def test_no_address_that_a_visitor_gives_is_contacted(rig, share, relay):
 async def test_a_chat_has_a_limit_on_apps(rig, calendar, share):
     with pytest.raises(ValueError, match="Remove one first"):
         await (await host_for(rig, share)).add_source((await calendar.session.share()).url)
+
+
+@pytest.mark.parametrize("rig", [{"chat_entries": 4}], indirect=True)
+async def test_one_message_cannot_grow_a_chat_far_past_its_limit(rig, share, model):
+    host = await host_for(rig, share)
+    model.will(*[looks] * 25)
+    assert "This chat is full" in (await turn(host, "Go")).text
+    host.resume()
+    assert "This chat is full" in (await turn(host)).text
+    assert (len(model.requests), host.messages_left) == (4, 29)
+
+
+async def test_attachments_that_are_fetched_at_once_cannot_pass_the_limit(rig, share):
+    host = await host_for(rig, share)
+    [(source, offers, _)] = await on_offer(host.library.sources)
+    offer = next(each for each in offers if not blanks(each))
+    results = await asyncio.gather(*(host.attach(source, offer, {}) for _ in range(6)), return_exceptions=True)
+    assert len(host.attached) == 4 and "4 attachments" in str(results[-1])
+
+
+@pytest.mark.full
+async def test_an_app_that_is_asleep_keeps_nobody_out_and_holds_up_no_message(rig, model):
+    """Its socket looks open, and it answers nothing."""
+    async with pagewire.connect(Calendar().server, rig.relay) as session:
+        share, asked = await session.share(), []
+        session.receive = lambda header, payload: asked.append(header)
+        host = await host_for(rig, share)
+        await eventually(lambda: len({header.x for header in asked}) == 2)
+        host.library.switch(host.library.sources[0], False)
+        before = {header.x for header in asked}
+        model.will(says("Heard"))
+        assert (await turn(host, "Hello")).text == "Heard"
+        assert {header.x for header in asked} == before

@@ -6,6 +6,7 @@ import random
 import re
 import shutil
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from datetime import date
 
 import pytest
 import segno
@@ -182,3 +183,23 @@ async def test_closing_the_tab_ends_the_visit(rig, share, context):
     await phone.see("What shall I do")
     await phone.page.close(run_before_unload=True)
     await eventually(lambda: len(rig.visits) == 0)
+
+
+async def test_a_tool_runs_by_hand_with_a_date_from_the_picker(rig, calendar, share, context):
+    """The chat takes only some of the changes that Flet's client sends."""
+
+    @calendar.server.tool()
+    def book(day: date, note: str) -> str:
+        return f"Booked {day:%d} for {note}"
+
+    phone = await open_chat(context, share.pair_url)
+    await phone.click("Calendar: Online")
+    await phone.click("Run Book")
+    await phone.fill(re.compile("^Note"), "lunch")
+    for day in (14, 15):
+        await phone.click("Pick Day")
+        await phone.click(f"{day}, ", exact=False)
+        await phone.click("OK")
+        await phone.gone("Select date")
+    await phone.click("Run")
+    await phone.see("Booked 15 for lunch")

@@ -1,7 +1,9 @@
 """Flet's sessions: one for each visit, found again only by its visitor, and gone with the visit."""
 
+import asyncio
 import gc
 import weakref
+from contextvars import ContextVar
 
 import pytest
 from flet_web.fastapi import app_manager
@@ -101,3 +103,15 @@ async def test_a_handler_that_fails_shows_the_browser_no_traceback(rig, share, m
         await shown.see("Something went wrong")
     assert b"sk-in" not in shown.received and "sk-in-a-message" in caplog.text
     caplog.clear()
+
+
+async def test_a_pooled_connection_to_the_relay_keeps_nothing_of_the_visitor_who_opened_it(rig, share):
+    variable = ContextVar("visitor")
+
+    async def ask():
+        variable.set(state := asyncio.Event())
+        await rig.visits.relay.describe(token_of(share))
+        return weakref.ref(state)
+
+    kept = await asyncio.create_task(ask())
+    await eventually(lambda: gc.collect() >= 0 and not kept(), 2)

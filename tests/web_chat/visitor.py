@@ -37,6 +37,9 @@ class Screen:
 
     def __init__(self, socket):
         self.socket, self.received, self.session, self._field = socket, b"", None, None
+        self.controls = []
+        """Each control's properties, as they first came."""
+        self.answers_calls = True
 
     async def see(self, text, seconds=30):
         await eventually(lambda: text.encode() in self.received, seconds)
@@ -45,6 +48,11 @@ class Screen:
         field = await eventually(lambda: self._field)
         await self.send(UPDATE, id=field, props={"value": text})
         await self.send(EVENT, target=field, name="submit", data=text)
+
+    async def control(self, kind, text=""):
+        """The id of the last of this kind that mentions `text`."""
+        found = await eventually(lambda: [each for each in self.controls if each["_c"] == kind and text in str(each)])
+        return found[-1]["_i"]
 
     async def closed(self):
         await asyncio.wait_for(self.socket.wait_closed(), 30)
@@ -55,6 +63,8 @@ class Screen:
 
     async def read(self):
         def note(value):
+            if "_c" in value:
+                self.controls.append(value)
             if value.get("_c") == "TextField":
                 self._field = value["_i"]
             return value
@@ -65,7 +75,7 @@ class Screen:
                 action, body = msgpack.unpackb(frame[1:], object_hook=note, strict_map_key=False)
                 if action == REGISTER:
                     self.session = body["session_id"]
-                elif action == INVOKE:
+                elif action == INVOKE and self.answers_calls:
                     call = {name: body[name] for name in ("control_id", "call_id")}
                     await self.send(INVOKE, **call, result=None, error=None)
 

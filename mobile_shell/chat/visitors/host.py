@@ -23,6 +23,8 @@ from pagewire.wording import Text, text_of
 
 logger = logging.getLogger("pagewire")
 
+_FULL = Text("This chat is full. Start a new one.", "此对话已满，请开始新对话。")
+
 
 class VisitorHost(Host):
     """It saves nothing, has no apps of its own, reaches only shares of one relay, and pays for the model."""
@@ -36,7 +38,7 @@ class VisitorHost(Host):
         self.endpoint, self.relay, self._limits, self._budget = endpoint, relay, limits, budget
         self._ended: set[str] = set()
         self._doubted: set[str] = set()
-        self._wrong_codes = 0
+        self._wrong_codes = self._attaching = 0
 
     @property
     def tokens(self) -> list[str]:
@@ -56,8 +58,8 @@ class VisitorHost(Host):
             return Text(
                 f"A message can have {most:,} characters. Shorten it.", f"每条消息最多 {most:,} 个字符，请缩短。"
             )
-        if self._is_full:
-            return Text("This chat is full. Start a new one.", "此对话已满，请开始新对话。")
+        if self._fill >= 1:
+            return _FULL
         # The last message is not over while the agent works on it.
         return self._budget.refusal(self.tokens) if self.endpoint and (text or not self.busy) else ""
 
@@ -70,7 +72,7 @@ class VisitorHost(Host):
             super().ask_again(reply)
 
     def run_by_hand(self, tool: Tool, draft: Message | None = None) -> None:
-        if not self._is_full:
+        if self._fill < 1:
             super().run_by_hand(tool, draft)
 
     def add_share(self, token: str, share: LiveShare) -> Remote:
@@ -104,9 +106,13 @@ class VisitorHost(Host):
         return address
 
     async def attach(self, source: Source, offer: attachments.Offer, values: dict[str, str]) -> None:
-        if len(self.attached) >= (most := self._limits.attachments):
+        if len(self.attached) + self._attaching >= (most := self._limits.attachments):
             raise ValueError(Text(f"A message can have {most} attachments.", f"每条消息最多 {most} 个附件。"))
-        await super().attach(source, offer, values)
+        self._attaching += 1
+        try:
+            await super().attach(source, offer, values)
+        finally:
+            self._attaching -= 1
 
     async def open(self, chat_id: str | None) -> None:
         """There are no past chats."""
@@ -132,12 +138,13 @@ class VisitorHost(Host):
         self.changed()
 
     @property
-    def _is_full(self) -> bool:
+    def _fill(self) -> float:
+        """At 1 the chat takes no more messages."""
         limits = self._limits
-        return len(self.conversation.entries) >= limits.chat_entries or self.history.size >= limits.chat_bytes
+        return max(len(self.conversation.entries) / limits.chat_entries, self.history.size / limits.chat_bytes)
 
     async def _describe(self, token: str) -> LiveShare | None:
-        if share := await self.relay.describe(token):
+        if share := await self.relay.describe(token, ask_app=False):
             allowed = [self.endpoint.url] if self.endpoint and share.policy.allows_endpoint(self.endpoint.url) else []
             self._policy = Policy(endpoints=allowed)
         else:
@@ -150,6 +157,9 @@ class VisitorHost(Host):
 
     async def _pay(self, payer: str | None) -> str:
         """The relay is asked before each request, so no share reaches the model after its end."""
+        # A message that was taken has room for its answer, but not for twenty steps of large results.
+        if self._fill > 2:
+            raise ModelFailed(_FULL)
         while True:
             if not self.tokens:
                 raise ModelFailed(ENDED)

@@ -1,5 +1,7 @@
 """The one relay whose shares let visitors in."""
 
+import asyncio
+import contextvars
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -63,12 +65,14 @@ class Relay:
             f"This chat works only with apps that are shared through {host}.", f"此对话只能使用通过 {host} 共享的应用。"
         )
 
-    async def describe(self, token: str) -> LiveShare | None:
-        """None if the share has ended or never was. Raises `RelayAway`."""
+    async def describe(self, token: str, *, ask_app: bool = True) -> LiveShare | None:
+        """None if the share has ended or never was. Only the app knows its name. Raises `RelayAway`."""
         if not session_of(token):
             return None
         try:
-            response = await self._http.post(f"{self.url}/pair", json={"token": token})
+            asking = self._http.post(f"{self.url}/pair", json={"token": token, "askApp": ask_app})
+            # A pooled connection keeps the context that opened it, and a visitor's leads to their whole conversation.
+            response = await asyncio.create_task(asking, context=contextvars.Context())
             about = response.json()
             if about.get("why") == "ended":
                 return None

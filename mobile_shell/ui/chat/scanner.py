@@ -30,7 +30,7 @@ class _Scanner:
         self._camera = ft.Ref[fc.Camera]()
         self._frames: asyncio.Queue[bytes] = asyncio.Queue(1)
         self._picker = ft.FilePicker()
-        self.dialog = window.show_dialog(self._draw)
+        self.dialog = window.show_dialog(self._draw, subject=scan)
 
     def _draw(self, dialog: Dialog) -> Sheet:
         filming, notice = self._window.use_model(lambda: (self._filming, self._notice))

@@ -1,11 +1,15 @@
 """Every use of a name that Flet does not document. tests/screens/test_flet_internals.py fails when one changes."""
 
+import asyncio
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import flet as ft
 from flet.messaging.protocol import Message
+
+MAX_HANDLERS = 64
+_ENTERED = ("value", "text", "open")
 
 
 def ignore_late_replies(page: ft.Page) -> None:
@@ -53,6 +57,32 @@ def hide_tracebacks(page: ft.Page) -> None:
 
 def _send_error(session: Any, traceback: str) -> None:
     type(session).error(session, "Something went wrong in Pagewire. Reload the page.")
+
+
+def distrust_client(page: ft.Page) -> None:
+    """Flet lets a browser set any attribute of any control, and so of a style that other people's pages share. It also
+    starts a handler for each event, however many still wait. This takes only what is entered, and bounds the handlers.
+    """
+    session: Any = page.session
+    session.apply_patch = partial(_apply_entered, session)
+    session.dispatch_event = partial(_dispatch_bounded, session, asyncio.Semaphore(MAX_HANDLERS))
+
+
+def _apply_entered(session: Any, control_id: int, patch: dict[str, Any]) -> None:
+    control = session.index.get(control_id)
+    if hasattr(control, "on_change") or hasattr(control, "on_select"):
+        entered = {name: patch[name] for name in _ENTERED if name in patch and not isinstance(patch[name], dict | list)}
+        type(session).apply_patch(session, control_id, entered)
+
+
+async def _dispatch_bounded(session: Any, room: asyncio.Semaphore, control_id: int, *event: object) -> None:
+    dispatch = partial(type(session).dispatch_event, session, control_id, *event)
+    # The page must hear that it is closed, and its handlers never wait.
+    if session.index.get(control_id) is session.page:
+        await dispatch()
+    elif not room.locked():
+        async with room:
+            await dispatch()
 
 
 def web_sessions(manager: Any, page_name: str) -> dict[str, ft.Page]:
