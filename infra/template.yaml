@@ -14,9 +14,9 @@ Parameters:
     Type: String
     Default: ""
     Description: Optional. ISSUER,CLIENT_ID,ADMIN_GROUP of an OIDC provider, then perhaps the one group that may sign in.
-    # Plain http is for emulators.
-    AllowedPattern: '^( *(https://[^\s,?#]+|http://127\.0\.0\.1:[0-9]+) *(, *[^\s,][^,]*){2,3})?$'
-    ConstraintDescription: must be empty, or look like https://login.example.com,CLIENT_ID,pagewire-admins
+    # Plain http is for emulators. Google signs in any account, so with it no function starts without the fourth part.
+    AllowedPattern: '^(?! *https://accounts\.google\.com[^,]*(,[^,]*){2}$)( *(https://[^\s,?#]+|http://127\.0\.0\.1:[0-9]+) *(, *[^\s,][^,]*){2,3})?$'
+    ConstraintDescription: must be empty, or look like https://login.example.com,CLIENT_ID,pagewire-admins. Google needs your domain as a fourth part
   CustomDomain:
     Type: String
     Default: ""
@@ -394,7 +394,7 @@ Resources:
                 Resource: !GetAtt Records.Arn
                 Condition:
                   ForAllValues:StringEquals:
-                    dynamodb:LeadingKeys: [flow, handoff, signin, person, oauth, block, revocation, policy, seen]
+                    dynamodb:LeadingKeys: [flow, handoff, signin, person, oauth, block, revocation, policy]
               - Effect: Allow
                 Action: [dynamodb:PutItem, dynamodb:DeleteItem]
                 Resource: !GetAtt Records.Arn
@@ -636,6 +636,22 @@ Resources:
       Period: 300
       EvaluationPeriods: 1
       Threshold: 5
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Alarms]
+
+  ProviderErrors:
+    Type: AWS::CloudWatch::Alarm
+    Condition: Company
+    Properties:
+      AlarmDescription: The OIDC provider is down, or refuses the client's secret. If that lasts, all shares are held.
+      Namespace: Pagewire
+      MetricName: ProviderErrors
+      Dimensions: [{ Name: service, Value: !Ref "AWS::StackName" }]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 2
+      Threshold: 1
       ComparisonOperator: GreaterThanOrEqualToThreshold
       TreatMissingData: notBreaching
       AlarmActions: [!Ref Alarms]

@@ -1,5 +1,9 @@
-"""Reply addresses. They let the socket handler route a reply with no store, and only to the front that asked."""
+"""Reply addresses, and callers' own.
 
+A reply address lets the socket handler route a reply with no store, and only to the front that asked.
+"""
+
+import ipaddress
 import time
 from typing import NamedTuple
 
@@ -38,3 +42,12 @@ def write_source(signing: Secret, connection: str, source: str) -> str:
 def read_source(signing: Secret, connection: str, claim: object) -> str | None:
     source, _, claimed = claim.rpartition(" ") if isinstance(claim, str) else ("", "", "")
     return source if source and signing.signed(f"source {connection} {source}", claimed) else None
+
+
+def network_of(source: str) -> str:
+    """One IPv6 customer has a whole /64, so that counts as one source."""
+    try:
+        address = ipaddress.IPv6Address(source)
+    except ValueError:
+        return source
+    return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))

@@ -7,7 +7,7 @@ from pagewire.wire.failures import Fate
 from pagewire.wire.limits import MAX_AUDITED
 from pagewire.wire.standing import Person
 from pagewire.wire.tokens import share_id
-from relay_lambda.store import SessionRow
+from relay_lambda.store import SessionRow, StoreError
 
 Metric = Literal[
     "Calls",
@@ -80,6 +80,11 @@ def audit(
         if call:
             what["host"], what["approved"] = _clip(call.host), call.approved
     log.write(event, {**who, **what})
+
+
+def report_store_error(log: Log, failure: StoreError, event: str = "store error") -> None:
+    log.write(event, {"kind": str(failure)})
+    log.count("StoreErrors")
 
 
 def named(person: Person) -> dict[str, str | None]:

@@ -7,7 +7,7 @@ from typing import Any
 from botocore.exceptions import BotoCoreError, ClientError
 
 from relay_lambda import aws
-from relay_lambda.audit import Log
+from relay_lambda.audit import Log, report_store_error
 from relay_lambda.company.settings import CompanySettings
 from relay_lambda.company.signins import SignIns
 from relay_lambda.store import StoreError
@@ -62,7 +62,6 @@ def open_signins(log: Log) -> SignIns:
         try:
             invoke(SIGNIN, {"recheck": {"credential": credential, "max_age": max_age}}, _CHECK_WAIT)
         except StoreError as failure:
-            log.write("function error", {"kind": str(failure)})
-            log.count("StoreErrors")
+            report_store_error(log, failure, "function error")
 
     return SignIns(read_settings(), open_records(), recheck)

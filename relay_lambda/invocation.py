@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from relay_lambda.audit import Log
+from relay_lambda.audit import Log, report_store_error
 from relay_lambda.store import StoreError
 
 MAX_BODY = 256 * 1024
@@ -38,8 +38,7 @@ def forwarded(invoke: Callable[[Event], Event], log: Log) -> ASGIApp:
         try:
             result = await asyncio.to_thread(invoke, {"http": event})
         except StoreError as failure:
-            log.write("function error", {"kind": str(failure)})
-            log.count("StoreErrors")
+            report_store_error(log, failure, "function error")
             words = "This part of the relay did not answer. What you asked for may or may not have been done."
             return JSONResponse({"error": words}, 502, {"access-control-allow-origin": "*"})
         response = Response(base64.b64decode(result["body"]), result["status"])

@@ -13,6 +13,7 @@ _NAMED = {
     **dict.fromkeys(("file:", "file://", "file:///", "null"), "file://|null"),
 }
 _PATTERN = re.compile(r"([a-z][a-z0-9+.-]*)://(\*|(?:\*\.)?[\w.-]+|\[[0-9a-f:]+\])(?::([0-9]{1,5}|\*))?(?:/.*)?")
+_EVERY_SITE = re.compile(r"\*|https?://\*(?:[:/].*)?")
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
 _LONGEST = 300
 
@@ -22,15 +23,24 @@ class Origins:
 
     def __init__(self, patterns: Iterable[str]) -> None:
         """Raises ValueError for a pattern that names no origin."""
-        self._allowed = re.compile("|".join(f"(?:{_expression(pattern)})" for pattern in patterns) or "(?!)")
+        patterns = [pattern.strip().lower() for pattern in patterns]
+        self._allowed = _any_of(patterns)
+        self._named = _any_of(pattern for pattern in patterns if not _EVERY_SITE.fullmatch(pattern))
 
     def allow(self, origin: str | None) -> bool:
         """Programs send no origin. Only the join key, or a share's token, keeps them out."""
         return origin is None or (len(origin) <= _LONGEST and self._allowed.fullmatch(origin.lower()) is not None)
 
+    def names(self, origin: str) -> bool:
+        """Whether it is allowed, and not only because every web site is."""
+        return self.allow(origin) and self._named.fullmatch(origin.lower()) is not None
+
+
+def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?:{_expression(pattern)})" for pattern in patterns) or "(?!)")
+
 
 def _expression(pattern: str) -> str:
-    pattern = pattern.strip().lower()
     if pattern in _NAMED:
         return _NAMED[pattern]
     if not (parts := _PATTERN.fullmatch(pattern)):

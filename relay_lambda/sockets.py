@@ -12,7 +12,7 @@ from pagewire.wire.limits import VERSION
 from pagewire.wire.standing import Ending, Standing, refusal
 from pagewire.wire.tokens import session_id
 from relay_lambda.addresses import read_address, read_source
-from relay_lambda.audit import Log, audit, named
+from relay_lambda.audit import Log, audit, named, report_store_error
 from relay_lambda.codes import code_name, new_code
 from relay_lambda.gateway import Gateway
 from relay_lambda.headers import Moved, You
@@ -115,8 +115,7 @@ class SocketHandlers:
             self._send_error(connection, raw.get("id"), fault)
         except StoreError as failure:
             # The app repeats the frame until it is answered.
-            self.log.write("store error", {"kind": str(failure)})
-            self.log.count("StoreErrors")
+            report_store_error(self.log, failure)
 
     def _hello(self, connection: str, source: str, rev: int, hello: HelloPayload) -> bytes | None:
         """The answer, or None while the app's sign-in is being checked. The app repeats an unanswered `hello`."""

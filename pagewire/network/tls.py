@@ -47,8 +47,13 @@ def authorities_for_pages() -> str:
 
 async def tls_context(authorities: str = "") -> ssl.SSLContext:
     """Raises `BadCertificate`. Reading the system's authorities is slow, so it is done once, and off the loop."""
+    return await asyncio.to_thread(blocking_tls_context, authorities)
+
+
+def blocking_tls_context(authorities: str = "") -> ssl.SSLContext:
+    """`tls_context`, for code that runs in a thread of its own."""
     variables = (os.environ.get(name, "") for name in (CA_FILE, "SSL_CERT_FILE", "SSL_CERT_DIR"))
-    return await asyncio.to_thread(_build, _trusted + authorities, *variables)
+    return _build(_trusted + authorities, *variables)
 
 
 @lru_cache(maxsize=8)

@@ -5,9 +5,8 @@ The API takes only a bearer credential, which no browser adds by itself, so anot
 
 import asyncio
 import json
-import time
 
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route, Router
 from starlette.types import ASGIApp
@@ -16,17 +15,15 @@ from pagewire.wire.jsonrpc import Message
 from pagewire.wire.records import BadRecord
 from pagewire.wire.standing import Person
 from relay_lambda.admin.acts import ACTS, Acts, Declined
-from relay_lambda.audit import Log, named
+from relay_lambda.audit import Log, named, report_store_error
+from relay_lambda.company.requests import BadBody, read_object, source_of
 from relay_lambda.company.signins import Refused, SignIns, Unconfirmed
 from relay_lambda.front.pages import STATIC
 from relay_lambda.store import StoreError
 
 GROUPS_AGE = 60
 """For how many seconds the provider's word on an administrator's groups serves."""
-UNRENEWABLE_LIFE = 15 * 60
-"""That of a sign-in with no refresh token, whose groups cannot be asked for again."""
 MAX_BODY = 64 * 1024
-_BODY_TIMEOUT = 10
 
 _FILES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
 _HEADERS = {
@@ -52,8 +49,6 @@ def admin_app(signins: SignIns, log: Log) -> ASGIApp:
         scheme, _, credential = request.headers.get("authorization", "").partition(" ")
         try:
             signin = signins.check(credential.strip() if scheme.lower() == "bearer" else "", "admin", GROUPS_AGE)
-            if not signin.renewable and time.time() > signin.created + UNRENEWABLE_LIFE:
-                raise Refused("lapsed")
         except Refused as refusal:
             if refusal.why == "blocked":
                 raise Declined(403, "blocked", "An administrator has blocked you.") from None
@@ -69,24 +64,23 @@ def admin_app(signins: SignIns, log: Log) -> ASGIApp:
         act = ACTS.get((request.method, request.path_params["name"]))
         if not act:
             return _json({"error": "The administration API has no such request.", "why": "invalid"}, 404)
-        source = request.client.host if request.client else "unknown"
-        audited: dict[str, object] = {"act": act.__name__, "person": None, "source": source}
+        audited: dict[str, object] = {"act": act.__name__, "person": None, "source": source_of(request)}
         outcome = "failed"
         try:
             admin = await asyncio.to_thread(administrator, request, audited)
-            body = await _body(request)
+            body = await read_object(request, MAX_BODY) if request.method == "POST" else {}
             answer = await asyncio.to_thread(act, Acts(signins.records, admin, audited), body)
             outcome = "ok"
             return _json(answer)
         except Declined as declined:
             outcome, audited["why"] = "refused", declined.why
             return _json({"error": str(declined), "why": declined.why}, declined.status)
-        except BadRecord as error:
+        except (BadBody, BadRecord) as error:
             outcome, audited["why"] = "refused", "invalid"
-            return _json({"error": f"This cannot be used: {error}.", "why": "invalid"}, 400)
+            status = error.status if isinstance(error, BadBody) else 400
+            return _json({"error": f"This cannot be used: {error}.", "why": "invalid"}, status)
         except StoreError as failure:
-            log.write("store error", {"kind": str(failure)})
-            log.count("StoreErrors")
+            report_store_error(log, failure)
             words = "The relay's records did not answer, so a change may not have been made. Try again."
             return _json({"error": words, "why": "unavailable"}, 503)
         finally:
@@ -106,25 +100,6 @@ def admin_app(signins: SignIns, log: Log) -> ASGIApp:
         Route("/admin/api/{name}", api, methods=["GET", "POST"]),
     ]
     return Router(routes, redirect_slashes=False)
-
-
-async def _body(request: Request) -> Message:
-    if request.method == "GET":
-        return {}
-    body = b""
-    try:
-        async with asyncio.timeout(_BODY_TIMEOUT):
-            async for piece in request.stream():
-                if len(body := body + piece) > MAX_BODY:
-                    raise Declined(413, "invalid", f"The request is over the limit of {MAX_BODY} bytes.")
-        value = json.loads(body)
-    except (TimeoutError, ClientDisconnect):
-        raise Declined(408, "invalid", f"The request's body did not arrive within {_BODY_TIMEOUT} seconds.") from None
-    except (ValueError, RecursionError):
-        value = None
-    if not isinstance(value, dict):
-        raise BadRecord("the body must be a JSON object")
-    return value
 
 
 def _json(value: Message, status: int = 200) -> Response:

@@ -44,17 +44,15 @@ class Query:
 
 def list_people(records: Records, query: Query) -> Message:
     """Blocks. Raises `StoreError`."""
-    # Each person's shares depend on the same rules, which one list needs to read once.
+    # Each person's shares depend on the same rules. They are read before the threads start, and only then.
     once = cast("Records", SimpleNamespace(get=cache(records.get), find=cache(records.find)))
     roster, rules = Roster(once), Rules(once)
     with ThreadPoolExecutor(_READS_AT_ONCE) as threads:
         members = threads.submit(roster.members)
         blocks = {person: block for person, block in rules.blocks().items() if block.active}
-        if query.search.strip() or query.only == "sharing":
-            shares = roster.shares(used=False)
-        else:
-            shares = []
-            rules.revoked(), rules.policy()
+        rules.revoked()
+        rules.policy()
+        shares = roster.shares(used=False) if query.search.strip() or query.only == "sharing" else []
         found = _matching(members.result(), shares, query.search)
         if query.only:
             chosen = blocks.keys() if query.only == "blocked" else {share.person for share in shares}

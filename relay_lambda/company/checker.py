@@ -17,6 +17,8 @@ from relay_lambda.company.signins import KIND, Purpose, SignIn, signin_key
 from relay_lambda.store import LONGEST_ABSENCE
 from relay_lambda.store.records import Records
 
+UNCHECKED_ADMIN = 15 * 60
+"""The life in seconds of an administrator's sign-in whose groups cannot be asked for again."""
 _LOCK = 60
 """Seconds, and more than a check can take."""
 _WAIT = 5
@@ -61,7 +63,9 @@ class Checker:
         groups, renewable = self._groups(claims), bool(tokens.refresh)
         in_token = names_groups(from_token, self._settings)
         secrets = Secrets(claims["sub"], tokens.refresh, None if renewable else tokens.access, tokens.expires, in_token)
-        expires = None if renewable and purpose == "app" else now + self._settings.unchecked
+        expires: float | None = now + self._unchecked_life(purpose)
+        if renewable:
+            expires = None if purpose == "app" else now + self._settings.unchecked
         person, sealed = person_of(claims, self._settings), _sealed(credential, secrets)
         return SignIn(person, purpose, None, groups, now, now, sealed, renewable, expires)
 
@@ -141,9 +145,12 @@ class Checker:
             changes["groups"] = self._groups(claims)
             if signin.renewable and signin.purpose == "app":
                 changes["expires"] = None
-        elif self._settings.user_groups:
-            changes["expires"] = signin.expires or signin.checked + self._settings.unchecked
+        elif self._settings.user_groups or signin.purpose == "admin":
+            changes["expires"] = min(signin.expires or math.inf, signin.checked + self._unchecked_life(signin.purpose))
         return changes
+
+    def _unchecked_life(self, purpose: Purpose) -> float:
+        return min(self._settings.unchecked, UNCHECKED_ADMIN if purpose == "admin" else math.inf)
 
     def _completed(self, from_token: Claims, access_token: str, subject: str, *, needed: bool) -> Claims:
         """The ID token's claims over userinfo's. Entra ID has groups only in the one, and others only in the other."""

@@ -19,7 +19,7 @@ from relay_lambda.company.signins import Purpose, SignIn
 from relay_lambda.keys import same
 from relay_lambda.store.records import Records
 
-TRIP = 900
+REQUEST_LIFE = 900
 """Seconds that a person has at the provider."""
 CODE_LIFE = 300
 
@@ -36,8 +36,8 @@ class SignInError(Exception):
         self.why, self.cause = why, cause
 
 
-class Trip(NamedTuple):
-    """A browser's visit to the provider."""
+class ProviderRequest(NamedTuple):
+    """An authorization request with which a browser was sent to the provider."""
 
     purpose: Purpose
     data: dict[str, Any]
@@ -61,27 +61,29 @@ class Flow:
         self._records, self._provider, self._checker, self._log = records, provider, checker, log
         self._rules = Rules(records)
 
-    def leave(self, purpose: Purpose, data: dict[str, Any], redirect_uri: str, state: str, cookie: str) -> str:
+    def start(self, purpose: Purpose, data: dict[str, Any], redirect_uri: str, state: str, cookie: str) -> str:
         """Where to send the browser that is given `cookie`."""
-        trip = Trip(purpose, data, redirect_uri, random_id(), secrets.token_urlsafe(48))
+        sent = ProviderRequest(purpose, data, redirect_uri, random_id(), secrets.token_urlsafe(48))
         try:
             url = self._provider.authorization_url(
-                redirect_uri, state, trip.nonce, trip.verifier, offline=purpose != "oauth"
+                redirect_uri, state, sent.nonce, sent.verifier, offline=purpose != "oauth"
             )
         except ProviderError as failure:
             raise self._failed(failure) from None
-        self._records.put("flow", digest(state), {"sealed": seal(cookie, "flow", trip._asdict())}, time.time() + TRIP)
+        self._records.put(
+            "flow", digest(state), {"sealed": seal(cookie, "flow", sent._asdict())}, time.time() + REQUEST_LIFE
+        )
         return url
 
-    def come_back(self, state: str, cookie: str) -> Trip:
-        """Once for each trip, and only in the browser that left."""
+    def resume(self, state: str, cookie: str) -> ProviderRequest:
+        """Once for each request, and only in the browser that left."""
         stored = self._records.get("flow", digest(state))
         opened = stored and unseal(cookie, "flow", stored["sealed"])
         if not opened or not self._records.take("flow", digest(state)):
             raise SignInError("expired")
-        return Trip(**opened)
+        return ProviderRequest(**opened)
 
-    def finish(self, trip: Trip, response: Mapping[str, str], source: str) -> SignedIn:
+    def finish(self, sent: ProviderRequest, response: Mapping[str, str], source: str) -> SignedIn:
         """`response` is the query with which the provider sent the browser back."""
         credential = secrets.token_urlsafe(32)
         try:
@@ -90,19 +92,19 @@ class Flow:
                     f"the provider answered {error_word(error)}"
                 )
             self._provider.check_issuer(response.get("iss"))
-            tokens = self._provider.exchange(response.get("code", ""), trip.redirect_uri, trip.verifier)
-            signin = self._checker.first(tokens, trip.nonce, trip.purpose, credential)
+            tokens = self._provider.exchange(response.get("code", ""), sent.redirect_uri, sent.verifier)
+            signin = self._checker.first(tokens, sent.nonce, sent.purpose, credential)
         except ProviderError as failure:
             raise self._failed(failure, source) from None
         blocked = signin.refusal(self._rules.block_of(signin.person.id), time.time())
-        who = {**named(signin.person), "source": source, "for": trip.purpose}
+        who = {**named(signin.person), "source": source, "for": sent.purpose}
         self._log.write("signin", {**who, "outcome": "blocked" if blocked else "ok", "renewable": signin.renewable})
         self._log.count("Refusals" if blocked else "SignIns")
         if blocked:
             raise SignInError("blocked")
         return SignedIn(credential, signin)
 
-    def hand_over(self, signed_in: SignedIn, challenge: str, origin: str | None) -> str:
+    def issue_code(self, signed_in: SignedIn, challenge: str, origin: str | None) -> str:
         """A code for the app that made `challenge`. With `origin`, only that page redeems it."""
         code = secrets.token_hex(16)
         held = {"credential": signed_in.credential, "signin": signed_in.signin.write()}

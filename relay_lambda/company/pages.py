@@ -8,6 +8,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from relay_lambda.company.flow import CODE_LIFE, SignInError, Why
+from relay_lambda.company.signins import SignIn
 
 Words = tuple[str, str]
 """In English, and in Chinese."""
@@ -56,6 +57,11 @@ _LAST_STEP = ("One more step", "还差一步")
 _PASTE = (
     "You are signing in as {}. Copy this code, and paste it where you began to sign in.",
     "你正在以 {} 的身份登录。请复制此登录码，粘贴到你发起登录的地方。",
+)
+_FOR_PAGE = ("It is for the page at {}.", "它用于 {} 上的页面。")
+_FOR_ADMIN = (
+    "It is for administration: its holder can list people, block them and change the policy.",
+    "它用于管理：持有者可以查看人员、封禁他人并修改策略。",
 )
 _CODE, _COPY, _COPIED = ("Sign-in code", "登录码"), ("Copy the code", "复制登录码"), ("Copied", "已复制")
 _WARNING = (
@@ -109,11 +115,15 @@ def error_page(request: Request, base_url: str, error: SignInError) -> HTMLRespo
     return page(request, base_url, _FAILED, f"<p>{say(request, words)}</p>{detail}", status)
 
 
-def code_page(request: Request, base_url: str, person: str, code: str, origin: str | None, state: str) -> HTMLResponse:
-    """It posts the code to its opener if that is at `origin`. It shows it too, as a provider may cut the opener off."""
-    data = f'data-origin="{escape(origin or "")}" data-state="{escape(state)}" data-copied="{say(request, _COPIED)}"'
+def code_page(
+    request: Request, base_url: str, signin: SignIn, code: str, origin: str | None, state: str, *, post: bool
+) -> HTMLResponse:
+    """With `post`, it posts the code to an opener at `origin`. It shows it too, as a provider may cut that off."""
+    target = escape(origin) if origin and post else ""
+    data = f'data-origin="{target}" data-state="{escape(state)}" data-copied="{say(request, _COPIED)}"'
+    purpose = _FOR_ADMIN if signin.purpose == "admin" else _FOR_PAGE if origin else ("", "")
     body = (
-        f"<p>{say(request, _PASTE, person)}</p>"
+        f"<p>{say(request, _PASTE, signin.person)} <b>{say(request, purpose, origin)}</b></p>"
         f'<textarea id="code" readonly rows="1" aria-label="{say(request, _CODE)}" {data}>{code}</textarea>'
         f'<form><button type="button" class="main">{say(request, _COPY)}</button></form><br>'
         f'<p class="warn">{say(request, _WARNING)}</p><p class="note">{say(request, _LIFE, CODE_LIFE // 60)}</p>'

@@ -16,6 +16,8 @@ from joserfc.errors import BadSignatureError, InvalidKeyIdError, JoseError
 from joserfc.jwk import KeySet
 from joserfc.jws import JWSRegistry
 
+from pagewire.network.certificates import BadCertificate
+from pagewire.network.tls import blocking_tls_context
 from relay_lambda.company.settings import DISCOVERY, GOOGLE, CompanySettings, is_loopback_url, is_secure
 
 Claims = dict[str, Any]
@@ -175,12 +177,15 @@ class Provider:
                 method if settings.client_secret else "none",
                 code_challenge_method="S256",
                 timeout=_TIMEOUT,
+                verify=blocking_tls_context(),
                 trust_env=not is_loopback_url(settings.issuer),
             ) as client:
                 yield client
         except AuthlibBaseError as fault:
             word = error_word(fault.error)
             raise (Denied if word in _DENIALS else Unavailable)(f"the provider answered {word}") from None
+        except BadCertificate as fault:
+            raise Unavailable(str(fault)) from None
         except httpx2.HTTPStatusError as fault:
             raise Unavailable(f"the provider answered {fault.response.status_code}") from None
         except httpx2.TimeoutException as fault:

@@ -1,6 +1,5 @@
 """The routes under `/signin`. docs/protocol.md describes them."""
 
-import json
 import re
 import time
 from collections import Counter
@@ -9,16 +8,18 @@ from typing import Any
 from urllib.parse import urlencode
 
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Route, Router
 
 from pagewire.wire.tokens import digest, random_id
-from relay_lambda.audit import Log, named
+from relay_lambda.addresses import network_of
+from relay_lambda.audit import Log, named, report_store_error
 from relay_lambda.company.checker import Checker
-from relay_lambda.company.flow import TRIP, Flow, SignedIn, SignInError
+from relay_lambda.company.flow import REQUEST_LIFE, Flow, SignedIn, SignInError
 from relay_lambda.company.pages import ERRORS, PRIVATE, code_page, error_page
 from relay_lambda.company.provider import Provider
+from relay_lambda.company.requests import BadBody, read_object, source_of
 from relay_lambda.company.settings import CompanySettings, is_loopback_url
 from relay_lambda.company.signins import Purpose, SignIns
 from relay_lambda.settings import Settings
@@ -66,12 +67,12 @@ class SignInService:
         """Send the browser to the provider. `data` is JSON."""
         base, state, cookie = self.base_url(request), random_id(), random_id()
         try:
-            self._count_start(_source(request))
-            url = await self._run(self._flow.leave, purpose, data, f"{base}/signin/callback", state, cookie)
+            self._count_start(network_of(source_of(request)))
+            url = await self._run(self._flow.start, purpose, data, f"{base}/signin/callback", state, cookie)
         except SignInError as error:
             return await self.returns[purpose](request, data, error)
         response = RedirectResponse(url, 303, PRIVATE)
-        response.set_cookie(_cookie(base, state), cookie, TRIP, secure=base.startswith("https:"), httponly=True)
+        response.set_cookie(_cookie(base, state), cookie, REQUEST_LIFE, secure=base.startswith("https:"), httponly=True)
         return response
 
     def _count_start(self, source: str) -> None:
@@ -115,14 +116,14 @@ class SignInService:
         base, state = self.base_url(request), request.query_params.get("state", "")
         cookie = _cookie(base, state)
         try:
-            trip = await self._run(self._flow.come_back, state, request.cookies.get(cookie, ""))
+            sent = await self._run(self._flow.resume, state, request.cookies.get(cookie, ""))
         except SignInError as error:
             return error_page(request, base, error)
         try:
-            outcome = await self._run(self._flow.finish, trip, request.query_params, _source(request))
+            outcome = await self._run(self._flow.finish, sent, request.query_params, source_of(request))
         except SignInError as error:
             outcome = error
-        response = await self.returns[trip.purpose](request, trip.data, outcome)
+        response = await self.returns[sent.purpose](request, sent.data, outcome)
         response.delete_cookie(cookie, secure=base.startswith("https:"), httponly=True)
         return response
 
@@ -131,9 +132,11 @@ class SignInService:
         try:
             if isinstance(outcome, SignInError):
                 raise outcome
-            answer = {"code": await self._run(self._flow.hand_over, outcome, data["challenge"], origin)}
+            answer = {"code": await self._run(self._flow.issue_code, outcome, data["challenge"], origin)}
             if not url:
-                return code_page(request, base, str(outcome.signin.person), answer["code"], origin, data["state"])
+                # Where every site is allowed, any that the person visits could take a sign-in unasked.
+                post = origin is not None and self._settings.origins.names(origin)
+                return code_page(request, base, outcome.signin, answer["code"], origin, data["state"], post=post)
         except SignInError as error:
             if not url:
                 return error_page(request, base, error)
@@ -165,25 +168,20 @@ class SignInService:
 
     def _out(self, request: Request, fields: dict[str, Any]) -> dict[str, Any]:
         if signin := self.checker.sign_out(_string(fields, "credential")):
-            self._log.write("signin", {**named(signin.person), "source": _source(request), "outcome": "signed out"})
+            self._log.write("signin", {**named(signin.person), "source": source_of(request), "outcome": "signed out"})
         return {}
 
     async def _run(self, blocking: Callable[..., Any], *arguments: object) -> Any:
         try:
             return await run_in_threadpool(blocking, *arguments)
         except StoreError as failure:
-            self._log.write("store error", {"kind": str(failure)})
-            self._log.count("StoreErrors")
+            report_store_error(self._log, failure)
             raise SignInError("unavailable", "the relay cannot reach its storage") from None
 
 
 def _cookie(base: str, state: str) -> str:
-    """One for each trip, so that two can be under way. With the prefix, no other host of the domain can set it."""
+    """One for each request, so that two can be under way. With the prefix, no other host of the domain can set it."""
     return f"{'__Host-' if base.startswith('https:') else ''}pagewire-signin-{digest(state)[:8]}"
-
-
-def _source(request: Request) -> str:
-    return request.client.host if request.client else "unknown"
 
 
 def _sentence(error: SignInError) -> str:
@@ -192,17 +190,10 @@ def _sentence(error: SignInError) -> str:
 
 
 async def _fields(request: Request) -> dict[str, Any]:
-    body = b""
     try:
-        async for piece in request.stream():
-            if len(body := body + piece) > MAX_BODY:
-                raise SignInError("request", f"the body is over the limit of {MAX_BODY} bytes")
-        fields = json.loads(body)
-    except (ValueError, RecursionError, ClientDisconnect):
-        fields = None
-    if not isinstance(fields, dict):
-        raise SignInError("request", "the body must be a JSON object")
-    return fields
+        return await read_object(request, MAX_BODY)
+    except BadBody as fault:
+        raise SignInError("request", str(fault)) from None
 
 
 def _string(fields: dict[str, Any], name: str) -> str:

@@ -13,7 +13,7 @@ from typing import ParamSpec, Protocol, TypeVar
 from pagewire.wire.envelope import Envelope
 from pagewire.wire.failures import Failure, Fate
 from pagewire.wire.window import Window
-from relay_lambda.audit import Log
+from relay_lambda.audit import Log, report_store_error
 from relay_lambda.front.quota import Quota
 from relay_lambda.settings import RelayTimeouts
 from relay_lambda.store import SessionRow, Store, StoreError
@@ -176,6 +176,5 @@ class Directory:
         try:
             return await asyncio.wrap_future(self._threads.submit(blocking, *arguments, **named))
         except StoreError as failure:
-            self._log.write("store error", {"kind": str(failure)})
-            self._log.count("StoreErrors")
+            report_store_error(self._log, failure)
             raise Failure("unavailable", "The relay cannot reach its storage.", advice="Try again shortly.") from None

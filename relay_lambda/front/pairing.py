@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import ipaddress
 import json
 import secrets
 import time
@@ -12,6 +11,7 @@ from pagewire.wire.envelope import Envelope
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import CAPABILITIES_KEY, MODERN_VERSION, VERSION_KEY, dumps
 from pagewire.wire.tokens import digest, session_of
+from relay_lambda.addresses import network_of
 from relay_lambda.audit import audit
 from relay_lambda.codes import LENGTH, MAX_GUESSES, code_name, normalise
 from relay_lambda.front import outcomes
@@ -97,7 +97,7 @@ class PairingHandler:
         return {"name": name, "origin": row.origin, "kind": row.kind, "online": online, **terms}
 
     async def _redeem(self, code: str, source: str) -> tuple[CachedApp, str]:
-        dispatcher, network = self._dispatcher, _network(source)
+        dispatcher, network = self._dispatcher, network_of(source)
         # A flood from one source must not fill the queue for the store.
         if self._under_way.get(network, 0) >= _MAX_UNDER_WAY:
             raise self._too_many()
@@ -177,12 +177,3 @@ def token_in(message: bytes) -> str | None:
     except (ValueError, LookupError, TypeError, RecursionError):
         return None
     return token if isinstance(token, str) and session_of(token) else None
-
-
-def _network(source: str) -> str:
-    """One IPv6 customer has a whole /64, so that counts as one source."""
-    try:
-        address = ipaddress.IPv6Address(source)
-    except ValueError:
-        return source
-    return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))

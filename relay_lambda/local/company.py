@@ -10,7 +10,7 @@ from pathlib import Path
 from starlette.types import ASGIApp
 
 from relay_lambda.admin.app import admin_app
-from relay_lambda.audit import Log
+from relay_lambda.audit import Log, report_store_error
 from relay_lambda.company.admission import Admission
 from relay_lambda.company.service import SignInService
 from relay_lambda.company.settings import CompanySettings
@@ -67,8 +67,7 @@ class LocalCompany:
         try:
             self.service.checker.recheck(credential, max_age)
         except StoreError as failure:
-            self._log.write("store error", {"kind": str(failure)})
-            self._log.count("StoreErrors")
+            report_store_error(self._log, failure)
 
     def _after_check(self, credential: str, job: Callable[[], None]) -> None:
         def resume(_: object = None) -> None:

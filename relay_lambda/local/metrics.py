@@ -30,6 +30,8 @@ _MEANINGS = {
     "BadFrames": "Frames that could not be read.",
     "Throttles": "Frames that a socket had no room for.",
     "StoreErrors": "Reads and writes of the store that failed.",
+    "SignIns": "Sign-ins that the provider vouched for.",
+    "ProviderErrors": "Sign-ins and checks for which the provider gave no usable answer.",
 }
 _SECONDS = (0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 600)
 _FORWARDED = {b"forwarded", b"x-forwarded-for", b"x-real-ip", b"via"}
@@ -51,8 +53,7 @@ class Metrics:
         self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self._counters = {
-            metric: Counter(_series(metric), _MEANINGS.get(metric, metric), registry=registry)
-            for metric in get_args(Metric)
+            metric: Counter(_series(metric), _MEANINGS[metric], registry=registry) for metric in get_args(Metric)
         }
         self._events = Counter("pagewire_events", "Lines of the audit log.", ["event"], registry=registry)
         fates = Counter("pagewire_call_fates", "Calls, by whether they ran.", ["fate"], registry=registry)

@@ -13,6 +13,7 @@ from relay_lambda.store import StoreError
 from tests.company.admin_support import api_client, has_ended, listed, sharing, status_of
 from tests.company.relay import company_relay
 from tests.support.host import eventually
+from tests.support.oidc import ADMIN_GROUP
 
 
 @pytest.fixture
@@ -133,15 +134,18 @@ async def test_nobody_administers_on_the_providers_old_word(company, provider, a
     assert await statuses(api) == {503}
 
 
-async def test_a_sign_in_that_cannot_be_checked_again_is_short(provider, monkeypatch):
+@pytest.mark.parametrize("lacking", ["a refresh token", "groups in a refresh"])
+async def test_a_sign_in_whose_groups_cannot_be_asked_for_again_lasts_fifteen_minutes(provider, lacking):
+    await provider.set_account("administrator", groups=None)
+    await provider.forge(claims={"groups": [ADMIN_GROUP]})
     # Without the prompt, the provider gives no refresh token.
-    async with (
-        company_relay(provider, parameters={"prompt": ""}) as company,
-        api_client(company.url, await company.credential("administrator", admin=True)) as client,
-    ):
-        assert (await client.get("me")).is_success
-        monkeypatch.setattr(app, "UNRENEWABLE_LIFE", 0)
-        assert await statuses(client) == {401}
+    async with company_relay(provider, parameters={"prompt": ""} if lacking == "a refresh token" else {}) as company:
+        credential = await company.credential("administrator", admin=True)
+        await provider.forge(omit=True)
+        async with api_client(company.url, credential) as client:
+            for minutes, status in ((7, 200), (7, 200), (2, 401)):
+                company.age(credential, minutes * 60)
+                assert (await client.get("me")).status_code == status
 
 
 @pytest.mark.parametrize("site", ["cross-site", "same-site"])

@@ -98,6 +98,14 @@ async def test_a_non_administrator_sees_why_and_no_list(page, company):
 
 
 @pytest.mark.full
+async def test_a_sign_in_that_fails_says_why(page, company, provider):
+    await provider.set_down(True)
+    await page.goto(f"{company.url}/admin")
+    await page.get_by_role("button", name="Sign in with").click()
+    await expect(page.get_by_role("alert")).to_contain_text("the provider answered 503")
+
+
+@pytest.mark.full
 async def test_an_open_page_closes_when_its_person_leaves_the_group(page, company, provider, monkeypatch):
     await sign_in(page, company)
     await expect(page.get_by_role("region")).to_have_count(1)

@@ -10,6 +10,7 @@ import pytest
 from relay_lambda.company.sealing import unseal
 from relay_lambda.company.signins import KIND
 from tests.company.relay import LOOPBACK, Defiant, come_back, company_relay, new_browser, start_url
+from tests.network.authorities import Authority, tls_front
 from tests.relay.puppet import modern
 from tests.support.oidc import ADMIN_GROUP, CLIENT_ID, CLIENT_SECRET
 
@@ -121,6 +122,55 @@ async def test_a_pages_code_and_credential_serve_no_other_origin(company, provid
     for origin, answer in ((other, "error"), (None, "error"), (page, "welcome")):
         async with Defiant(company.url, origin=origin, signin=credential) as app:
             assert app.greeting["t"] == answer
+
+
+@pytest.mark.parametrize("anyone", ["*", "https://*", "https://*:*"])
+async def test_a_site_that_is_allowed_only_because_all_are_is_not_posted_a_code(provider, browser, anyone):
+    async with company_relay(provider, relay={"origins": [anyone, "https://*.example.com"]}) as company:
+        for page, posted in (("https://trips.example.com", True), ("https://elsewhere.example", False)):
+            shown = await provider.visit(browser, start_url(company.url, VERIFIER, redirect=page), "employee")
+            assert f"It is for the page at {page}." in shown.text
+            assert f'data-origin="{page if posted else ""}"' in shown.text
+
+
+@pytest.mark.parametrize("admin", [True, False])
+async def test_a_code_to_paste_says_if_it_administers(company, provider, browser, admin):
+    url = start_url(company.url, VERIFIER, redirect="", admin=int(admin))
+    shown = (await provider.visit(browser, url, "administrator")).text
+    assert ("Never send it to anyone" in shown, "It is for administration" in shown) == (True, admin)
+
+
+async def test_one_network_starts_only_so_many_sign_ins_a_minute(provider, browser, monkeypatch):
+    monkeypatch.setattr("relay_lambda.company.service.MAX_STARTS", 2)
+    async with company_relay(provider, relay={"proxies": ["127.0.0.1"]}) as company:
+
+        async def is_refused(source):
+            response = await browser.get(start_url(company.url, VERIFIER), headers={"x-forwarded-for": source})
+            return query_of(response).get("error") == "busy"
+
+        # Enough for two minutes, as one may end meanwhile.
+        refused = [await is_refused(f"2001:db8::{number}") for number in range(5)]
+        assert any(refused)
+        assert len(company.records.find("flow")) == refused.count(False)
+        assert not await is_refused("2001:db8:1::1")
+
+
+async def test_the_companys_own_authority_is_trusted_for_the_provider(provider, browser, monkeypatch, tmp_path):
+    authority = Authority("Example Ltd")
+    (file := tmp_path / "authority.pem").write_text(authority.pem)
+    monkeypatch.setenv("NO_PROXY", "localhost")
+    async with (
+        tls_front(authority.server("localhost"), httpx2.URL(provider.issuer).port) as port,
+        company_relay(provider, issuer=f"https://localhost:{port}") as company,
+    ):
+        # The provider has another name, which the relay learns only once TLS is up.
+        for path, words in (
+            ("", "CERTIFICATE_VERIFY_FAILED"),
+            (tmp_path / "lost.pem", "lost.pem"),
+            (file, "calls itself"),
+        ):
+            monkeypatch.setenv("PAGEWIRE_CA_FILE", str(path))
+            assert words in query_of(await browser.get(start_url(company.url, VERIFIER)))["error_description"]
 
 
 async def test_a_code_is_sent_to_no_address_but_the_apps(company, provider, browser):

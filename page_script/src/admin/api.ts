@@ -103,7 +103,7 @@ export async function finishSignIn(): Promise<void> {
   if (!state || query.get("state") !== state) return;
   store("sessionStorage", ATTEMPT);
   const code = query.get("code");
-  if (!code) throw new Refused(401, say("The sign-in was refused or cancelled.", "登录被拒绝或已取消。"));
+  if (!code) throw new Refused(401, say("", "登录未成功：") + query.get("error_description"));
   const body = JSON.stringify({ code, verifier });
   const { credential } = await send<{ credential: string }>("signin/token", { method: "POST", body });
   store("sessionStorage", CREDENTIAL, credential);
