@@ -104,6 +104,8 @@ async def _people(arguments: argparse.Namespace) -> None:
         _show_person(person)
     if len(people) < page["total"]:
         show(f"{len(people)} of {page['total']} people. Search, or list all with --limit 0.")
+    elif not people and arguments.only and not arguments.search:
+        show(f"Nobody is {arguments.only}.")
     elif not people:
         show("Nobody found. People appear once they have signed in.")
     return None
@@ -115,7 +117,7 @@ def _show_person(person: Json) -> None:
     if block := person["blocked"]:
         show(f"    BLOCKED {_time(block['at'])} by {one_line(block['by'])}")
     for share in person["shares"]:
-        times = f"ends {_time(share['expires']):<16}  used {_time(share['used']):<16}"
+        times = f"ends {_time(share['expires']):<21}  used {_time(share['used']):<21}"
         show(f"    {share['id']}  {share['access'] or '?':<4}  {times}  {one_line(share['app'])}")
 
 
@@ -149,4 +151,4 @@ def _name(person: Json) -> str:
 
 
 def _time(moment: float | None) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(min(moment, 2**34))) if moment else "never"
+    return time.strftime("%Y-%m-%d %H:%M%z", time.localtime(min(moment, 2**34))) if moment else "never"

@@ -9,7 +9,6 @@ from pagewire.wire.jsonrpc import Message
 from pagewire.wire.policy import FIELDS, LEVELS, Policy
 from pagewire_cli.admin_client import AdminClient, AdminFailed
 from pagewire_cli.terminal import one_line, show, show_json
-from relay_lambda.settings import split_list
 
 _UNITS = {"days": 86400, "hours": 3600, "minutes": 60, "seconds": 1}
 
@@ -20,8 +19,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     rules.add_argument("--access", type=str.lower, choices=LEVELS, help="the highest level")
     rules.add_argument("--life", type=_life, help="the longest life of a share, such as 30m, 8h or 7d, or none")
     tools = "with commas between them, where * stands for any text, or none. They replace the present list"
-    rules.add_argument("--deny", type=_list, action="extend", metavar="TOOLS", help=f"tools that never run, {tools}")
-    rules.add_argument("--ask", type=_list, action="extend", metavar="TOOLS", help="tools that ask before each call")
+    rules.add_argument("--deny", type=_tools, action="extend", metavar="TOOLS", help=f"tools that never run, {tools}")
+    rules.add_argument("--ask", type=_tools, action="extend", metavar="TOOLS", help="tools that ask before each call")
     rules.add_argument("--page-tools", dest="pageTools", action=argparse.BooleanOptionalAction)
     rules.add_argument("--teaching", action=argparse.BooleanOptionalAction)
     rules.add_argument("--endpoints", type=_list, action="extend", metavar="URLS", help="chat's models, any or none")
@@ -34,13 +33,15 @@ async def run(client: AdminClient, arguments: argparse.Namespace) -> None:
     if changes.get("endpoints") == ["any"]:
         changes["endpoints"] = None
     policy = await client.ask("policy")
-    if changes or arguments.file:
+    if saving := changes or arguments.file:
         base = _read(arguments.file) if arguments.file else policy
         policy = await client.ask("policy", base | changes | {"rev": policy["rev"]})
     if arguments.json:
         return show_json(policy)
     for title, value in _described(Policy.read(policy)).items():
         show(f"{title:<16}{one_line(value)}")
+    if saving:
+        show("Saved. It holds everywhere within 30 seconds.")
     return None
 
 
@@ -69,17 +70,23 @@ def _read(path: Path) -> Message:
 
 
 def _list(text: str) -> list[str]:
-    return [] if text.strip().lower() == "none" else split_list(text)
+    return [] if text.strip().lower() == "none" else re.findall(r"[^\s,;，、；]+", text)
+
+
+def _tools(text: str) -> list[str]:
+    if re.search(r"[\^$|\\\[\]()?]|\.\+|[_-]\.\*", text):
+        raise argparse.ArgumentTypeError("this looks like a regular expression, and only * is special, as in delete_*")
+    return _list(text)
 
 
 def _life(text: str) -> int | None:
     if (text := text.strip().lower()) == "none":
         return None
-    if found := re.fullmatch(r"([0-9]{1,10}(?:\.[0-9]+)?) *([a-z]+)", text):
+    if found := re.fullmatch(r"([0-9]{1,30}(?:\.[0-9]+)?) *([a-z]+)", text):
         for unit, seconds in _UNITS.items():
             if found[2] in (unit, unit[0], unit[:-1], unit[:3], f"{unit[:3]}s"):
                 return round(float(found[1]) * seconds)
-    raise argparse.ArgumentTypeError("write it with its unit, such as 30m, 8h or 7d, or as none")
+    raise argparse.ArgumentTypeError("write one number with its unit, such as 90m, 8h or 7d, or none")
 
 
 def _duration(life: int) -> str:

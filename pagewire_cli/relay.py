@@ -134,6 +134,8 @@ async def _serve(arguments: argparse.Namespace) -> None:
             where = f'the first of "keys" in {data_folder() / "relay.json"}'
             print(f"Join key: {made_key if sys.stdout.isatty() else where}")
         sys.stdout.flush()
+        for warning in await relay.company.warnings() if relay.company else ():
+            print(f"Warning: {warning}", flush=True)
         await stop.wait()
 
 

@@ -59,4 +59,6 @@ def read(arguments: argparse.Namespace) -> "CompanySettings | None":
             secret = path.read_text("utf-8-sig")
         except (OSError, UnicodeError) as error:
             raise BadSetting(f"{path} cannot be read: {getattr(error, 'strerror', 'it is not UTF-8')}") from None
+        if not secret.strip():
+            raise BadSetting(f"{path} is empty. For a client with no secret, leave out --client-secret-file")
     return CompanySettings.read(variables, secret)

@@ -91,7 +91,11 @@ class Acts:
         if not (0 < len(named) <= _LONGEST_NAME and named.isprintable()):
             raise records.BadRecord('"person" must be an id or an email address')
         if "@" in named:
-            found = [each for each in self._roster.members() if each.person.email.casefold() == named.casefold()]
+            members = self._roster.members()
+            found = [each for each in members if each.person.email.casefold() == named.casefold()]
+            if not found and not all(each.person.email for each in members):
+                advice = "Some people have none: find them by name and give their id, or see --trust-email."
+                raise Declined(404, "unknown", f"Nobody has this as a verified email. {advice}")
         else:
             found = [member] if named.isascii() and (member := self._roster.member(named)) else []
         if not found:
@@ -118,3 +122,4 @@ ACTS: dict[tuple[str, str], Callable[[Acts, Message], Message]] = {
     ("POST", "policy"): Acts.set_policy,
 }
 """By the method, and the path after `/admin/api/`."""
+CHANGES = (Acts.revoke, Acts.block, Acts.unblock, Acts.set_policy)

@@ -5,6 +5,7 @@ The API takes only a bearer credential, which no browser adds by itself, so anot
 
 import asyncio
 import json
+from collections.abc import Callable
 
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
@@ -14,7 +15,7 @@ from starlette.types import ASGIApp
 from pagewire.wire.jsonrpc import Message
 from pagewire.wire.records import BadRecord
 from pagewire.wire.standing import Person
-from relay_lambda.admin.acts import ACTS, Acts, Declined
+from relay_lambda.admin.acts import ACTS, CHANGES, Acts, Declined
 from relay_lambda.audit import Log, named, report_store_error
 from relay_lambda.company.requests import BadBody, read_object, source_of
 from relay_lambda.company.signins import Refused, SignIns, Unconfirmed
@@ -41,7 +42,9 @@ _HEADERS = {
 }
 
 
-def admin_app(signins: SignIns, log: Log) -> ASGIApp:
+def admin_app(signins: SignIns, log: Log, on_change: Callable[[], None] = lambda: None) -> ASGIApp:
+    """`on_change` tells a front in the same process."""
+
     def administrator(request: Request, audited: dict[str, object]) -> Person:
         """Blocks. Raises `Declined` or `StoreError`."""
         if request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
@@ -71,6 +74,8 @@ def admin_app(signins: SignIns, log: Log) -> ASGIApp:
             body = await read_object(request, MAX_BODY) if request.method == "POST" else {}
             answer = await asyncio.to_thread(act, Acts(signins.records, admin, audited), body)
             outcome = "ok"
+            if act in CHANGES:
+                on_change()
             return _json(answer)
         except Declined as declined:
             outcome, audited["why"] = "refused", declined.why

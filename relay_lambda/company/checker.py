@@ -8,7 +8,7 @@ from typing import Any
 
 from pagewire.wire.standing import Person
 from relay_lambda.audit import Log, named
-from relay_lambda.company.claims import groups_of, names_groups, person_of
+from relay_lambda.company.claims import describe_groups, groups_of, names_groups, person_of
 from relay_lambda.company.provider import Claims, Denied, Provider, ProviderError, TimedOut, Tokens, Unavailable
 from relay_lambda.company.roster import Roster
 from relay_lambda.company.sealing import seal, unseal
@@ -32,7 +32,11 @@ _MARGIN = 150
 
 
 class NotMember(ProviderError):
-    """The person is in none of the groups that may use the relay."""
+    """The person is in none of the groups that may do what they sign in for."""
+
+    def __init__(self, claims: Claims, settings: CompanySettings, may: str) -> None:
+        super().__init__(f"in no group that may {may}: {describe_groups(claims, settings)}")
+        self.person = person_of(claims, settings)
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,10 @@ class Checker:
         if renewable:
             expires = None if purpose == "app" else now + self._settings.unchecked
         person, sealed = person_of(claims, self._settings), _sealed(credential, secrets)
-        return SignIn(person, purpose, None, groups, now, now, sealed, renewable, expires)
+        signin = SignIn(person, purpose, None, groups, now, now, sealed, renewable, expires)
+        if purpose == "admin" and not signin.is_admin(self._settings):
+            raise NotMember(claims, self._settings, "administer")
+        return signin
 
     def keep(self, credential: str, signin: SignIn) -> None:
         self._records.put(KIND, signin_key(self._settings, credential), signin.write(), time.time() + LONGEST_ABSENCE)
@@ -172,9 +179,7 @@ class Checker:
     def _groups(self, claims: Claims) -> list[str]:
         groups = groups_of(claims, self._settings)
         if self._settings.user_groups and not groups:
-            # Entra ID leaves the groups out if there are more than 200.
-            left_out = "_claim_names" in claims
-            raise NotMember("the provider left the groups out" if left_out else "in no group that may use the relay")
+            raise NotMember(claims, self._settings, "use the relay")
         return groups
 
     def _renamed(self, person: Person, claims: Claims) -> Person:

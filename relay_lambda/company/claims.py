@@ -23,11 +23,24 @@ def person_of(claims: Mapping[str, Any], settings: CompanySettings) -> Person:
 
 def groups_of(claims: Mapping[str, Any], settings: CompanySettings) -> list[str]:
     """Those of the person's groups that the settings name."""
-    held = {group for value in _group_claims(claims, settings) for group in value if isinstance(group, str)}
+    held = _held(claims, settings)
     named = {*settings.admin_groups, *settings.user_groups}
     if "email" in settings.groups_claims and (email := _email(claims, settings)):
         held |= {group for group in named if group.lower() == email.lower()}
     return sorted(held & named)
+
+
+def describe_groups(claims: Mapping[str, Any], settings: CompanySettings) -> str:
+    """What the provider sent, for an operator who expected another group."""
+    claim = " or ".join(settings.groups_claims)
+    if held := ", ".join(sorted(_held(claims, settings))):
+        return f"the claim {claim} holds {_text(held)}{'…' if len(held) > _LONGEST else ''}, and case matters"
+    # Entra ID leaves the groups out if there are more than 200.
+    return "the provider left the groups out" if "_claim_names" in claims else f"the claim {claim} names no group"
+
+
+def _held(claims: Mapping[str, Any], settings: CompanySettings) -> set[str]:
+    return {group for value in _group_claims(claims, settings) for group in value if isinstance(group, str)}
 
 
 def names_groups(claims: Mapping[str, Any], settings: CompanySettings) -> bool:

@@ -12,7 +12,7 @@ from authlib.oauth2.rfc7636 import create_s256_code_challenge
 from pagewire.wire.tokens import digest, random_id
 from relay_lambda.audit import Log, named
 from relay_lambda.company.checker import Checker, NotMember
-from relay_lambda.company.provider import Denied, Provider, ProviderError, Unavailable, error_word
+from relay_lambda.company.provider import Denied, Provider, ProviderError, Unavailable, error_of
 from relay_lambda.company.rules import Rules
 from relay_lambda.company.sealing import seal, unseal
 from relay_lambda.company.signins import Purpose, SignIn
@@ -88,9 +88,7 @@ class Flow:
         credential = secrets.token_urlsafe(32)
         try:
             if (error := response.get("error")) is not None:
-                raise (Denied if error == "access_denied" else Unavailable)(
-                    f"the provider answered {error_word(error)}"
-                )
+                raise error_of(error)
             self._provider.check_issuer(response.get("iss"))
             tokens = self._provider.exchange(response.get("code", ""), sent.redirect_uri, sent.verifier)
             signin = self._checker.first(tokens, sent.nonce, sent.purpose, credential)
@@ -129,8 +127,16 @@ class Flow:
         return SignedIn(held["credential"], signin)
 
     def _failed(self, failure: ProviderError, source: str | None = None) -> SignInError:
-        words: dict[type, Why] = {NotMember: "member", Denied: "denied", Unavailable: "unavailable"}
-        why = next((word for kind, word in words.items() if isinstance(failure, kind)), "invalid")
-        self._log.write("signin", {"source": source, "outcome": why, "cause": str(failure)})
+        why: Why = "invalid"
+        fields: dict[str, object] = {"source": source, "cause": str(failure)}
+        match failure:
+            case NotMember():
+                why = "member"
+                fields |= {**named(failure.person), "outcome": "not a member"}
+            case Denied():
+                why = "denied"
+            case Unavailable():
+                why = "unavailable"
+        self._log.write("signin", {"outcome": why} | fields)
         self._log.count("Refusals" if why in ("member", "denied") else "ProviderErrors")
         return SignInError(why, str(failure))

@@ -28,8 +28,8 @@ ERRORS: dict[Why, tuple[int, Words]] = {
     "invalid": (
         502,
         (
-            "The answer of your company's sign-in service cannot be trusted. Tell your administrator.",
-            "无法信任公司登录服务的响应，请联系管理员。",
+            "The relay cannot use the answer of your company's sign-in service. Tell your administrator.",
+            "中继无法使用公司登录服务的响应，请联系管理员。",
         ),
     ),
     "unavailable": (
@@ -42,8 +42,8 @@ ERRORS: dict[Why, tuple[int, Words]] = {
     "member": (
         403,
         (
-            "Your account is not among those that may use Pagewire. Ask your administrator.",
-            "你的账号未获准使用 Pagewire，请联系管理员。",
+            "Your account is not in a group that may do this. Ask your administrator.",
+            "你的账号不在获准的组中，请联系管理员。",
         ),
     ),
     "blocked": (403, ("An administrator has blocked you from sharing.", "管理员已禁止你共享。")),

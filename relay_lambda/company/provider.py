@@ -31,6 +31,12 @@ _SIGNATURES = JWSRegistry(algorithms=_ALGORITHMS, strict_check_header=False)
 _SIGNATURES.max_header_length = 16_384
 # Any other error is about the client or the provider, and says nothing of the account.
 _DENIALS = {"invalid_grant", "access_denied", "interaction_required", "login_required", "consent_required"}
+_MISTAKES = {
+    "invalid_client": "check the client's id and secret",
+    "unauthorized_client": "check the client's id and secret, and that it may use codes and refresh tokens",
+    "invalid_scope": "allow the client openid, profile, email, offline_access and any scope that the settings add",
+    "invalid_request": "check the client's redirect URI and the sign-in parameters",
+}
 
 
 class ProviderError(Exception):
@@ -38,7 +44,7 @@ class ProviderError(Exception):
 
 
 class Unavailable(ProviderError):
-    """The provider gave no verdict: it is out of reach, or it does not accept the relay's client."""
+    """The provider gave no verdict: it is out of reach, or has a fault of its own."""
 
 
 class TimedOut(Unavailable):
@@ -50,7 +56,7 @@ class Denied(ProviderError):
 
 
 class Invalid(ProviderError):
-    """The provider's answer is not one for this sign-in."""
+    """The provider's answer is not one for this sign-in, or shows a mistake in the settings."""
 
 
 class Tokens(NamedTuple):
@@ -89,6 +95,10 @@ class Provider:
                 **parameters | {"redirect_uri": redirect_uri, "scope": scope, "nonce": nonce},
             )[0]
         return url
+
+    def check(self) -> None:
+        """Raises `ProviderError` unless the issuer's discovery document can be used."""
+        self._discover()
 
     def check_issuer(self, named: str | None) -> None:
         """`named` is the `iss` of an authorization response (RFC 9207)."""
@@ -146,7 +156,10 @@ class Provider:
         if time.time() < self._discovered + _CACHED:
             return self._metadata
         issuer = self._settings.issuer.rstrip("/")
-        metadata = self._get(issuer + DISCOVERY)
+        try:
+            metadata = self._get(issuer + DISCOVERY)
+        except Invalid as fault:
+            raise Invalid(f"{issuer}{DISCOVERY} is no discovery document, so check the issuer: {fault}") from None
         if str(metadata.get("issuer")).rstrip("/") != issuer:
             raise Invalid(f"the provider calls itself {str(metadata.get('issuer'))[:200]!r}, which is not the issuer")
         optional = ["userinfo_endpoint"] if metadata.get("userinfo_endpoint") else []
@@ -182,23 +195,29 @@ class Provider:
             ) as client:
                 yield client
         except AuthlibBaseError as fault:
-            word = error_word(fault.error)
-            raise (Denied if word in _DENIALS else Unavailable)(f"the provider answered {word}") from None
+            raise error_of(fault.error) from None
         except BadCertificate as fault:
-            raise Unavailable(str(fault)) from None
+            raise Invalid(str(fault)) from None
         except httpx2.HTTPStatusError as fault:
-            raise Unavailable(f"the provider answered {fault.response.status_code}") from None
+            status = fault.response.status_code
+            raise (Unavailable if status == 429 or status >= 500 else Invalid)(
+                f"the provider answered {status}"
+            ) from None
         except httpx2.TimeoutException as fault:
             raise TimedOut(f"the provider cannot be reached: {type(fault).__name__}") from None
         except httpx2.TransportError as fault:
             cause = fault if isinstance(fault, httpx2.ConnectError) else type(fault).__name__
             raise Unavailable(f"the provider cannot be reached: {cause}") from None
         except (httpx2.HTTPError, ValueError, TypeError, LookupError):
-            raise Unavailable("the provider's answer is malformed") from None
+            raise Invalid("the provider's answer is malformed") from None
 
 
-def error_word(error: object) -> str:
-    return error if isinstance(error, str) and re.fullmatch(r"[a-z_]{1,40}", error) else "an error"
+def error_of(error: object) -> ProviderError:
+    """For the `error` of one of the provider's answers."""
+    word = error if isinstance(error, str) and re.fullmatch(r"[a-z_]{1,40}", error) else "an error"
+    if word in _MISTAKES:
+        return Invalid(f"the provider answered {word}: {_MISTAKES[word]}")
+    return (Denied if word in _DENIALS else Unavailable)(f"the provider answered {word}")
 
 
 def _tokens(answer: Claims) -> Tokens:

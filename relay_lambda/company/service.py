@@ -46,7 +46,7 @@ class SignInService:
 
     def __init__(self, company: CompanySettings, settings: Settings, records: Records, log: Log) -> None:
         self._settings, self._log = settings, log
-        provider = Provider(company)
+        self.provider = provider = Provider(company)
         self.checker = Checker(company, records, provider, log)
         self.signins = SignIns(company, records, self.checker.recheck)
         self.returns: dict[Purpose, Return] = {"app": self._to_app, "admin": self._to_app}

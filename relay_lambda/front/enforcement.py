@@ -77,10 +77,11 @@ class EnforcingDirectory(Directory):
         self._noted: dict[str, float] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._timer: asyncio.TimerHandle | None = None
+        self._rules_changed = -math.inf
 
     async def find(self, session: str, digest: str) -> CachedApp | None:
         app = self._apps.get(session)
-        if not (app and not app.stale and _permit(app).until.get(digest, 0) > time.time()):
+        if not (app and self._is_current(app) and _permit(app).until.get(digest, 0) > time.time()):
             app = await self._find_afresh(session, digest)
             if not app or _permit(app).verdict.of(digest) == "ended":
                 return None
@@ -100,6 +101,10 @@ class EnforcingDirectory(Directory):
             self._watch(app)
         return sorted(apps, key=lambda app: -app.row.rev)
 
+    def rules_changed(self) -> None:
+        """An administrator has acted in this process, so no request is let in on what was read before."""
+        self._rules_changed = time.time()
+
     def close(self) -> None:
         for task in self._tasks:
             task.cancel()
@@ -113,6 +118,9 @@ class EnforcingDirectory(Directory):
         limit = min(verdict.good_until, verdict.read_at + 1.5 * self._company.reread)
         until = {digest: min(end, limit) for digest, end in verdict.ends.items()}
         return row, SessionPermit(verdict, verdict.policy.rev, until)
+
+    def _is_current(self, app: CachedApp) -> bool:
+        return not app.stale and _permit(app).verdict.read_at > self._rules_changed
 
     def _on_use(self, app: CachedApp, digest: str) -> None:
         permit, now = _permit(app), time.time()
@@ -133,7 +141,7 @@ class EnforcingDirectory(Directory):
         self._noted = {digest: at for digest, at in self._noted.items() if at > now - USE_STEP}
         for app, wanted in list(self._busy.items()):
             permit = _permit(app)
-            if 0 <= now - permit.verdict.read_at < self._company.reread:
+            if self._is_current(app) and 0 <= now - permit.verdict.read_at < self._company.reread:
                 self._busy[app] = None
             elif not (app.watchers or app.requests.total or permit.used):
                 del self._busy[app]

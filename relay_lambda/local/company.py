@@ -12,6 +12,7 @@ from starlette.types import ASGIApp
 from relay_lambda.admin.app import admin_app
 from relay_lambda.audit import Log, report_store_error
 from relay_lambda.company.admission import Admission
+from relay_lambda.company.provider import ProviderError
 from relay_lambda.company.service import SignInService
 from relay_lambda.company.settings import CompanySettings
 from relay_lambda.company.signins import SignIns
@@ -46,7 +47,8 @@ class LocalCompany:
         self.service = SignInService(company, settings, self.records, log)
         self.directory = EnforcingDirectory(company, self.records, store, worker, settings.timeouts, log)
         self.admission = Admission(SignIns(company, self.records, self._start_check), self._after_check)
-        self.apps: dict[str, ASGIApp] = {"signin": self.service.app, "admin": admin_app(self.service.signins, log)}
+        admin = admin_app(self.service.signins, log, self.directory.rules_changed)
+        self.apps: dict[str, ASGIApp] = {"signin": self.service.app, "admin": admin}
         """By the first segment of their paths."""
         self.apps |= dict.fromkeys(SEGMENTS, oauth_app(self.service, settings, store, signing, log))
         self._checkers = ThreadPoolExecutor(_CHECKS_AT_ONCE, "pagewire-signin")
@@ -57,6 +59,19 @@ class LocalCompany:
         self.directory.close()
         await asyncio.to_thread(self._checkers.shutdown, cancel_futures=True)
         self.records.close()
+
+    async def warnings(self) -> list[str]:
+        """What an operator should hear at the start. A provider that is down must not keep the relay from starting."""
+        settings, found = self.settings, []
+        if not settings.admin_groups:
+            found.append("nobody can administer, since there is no --admin-group")
+        if settings.outage < (least := settings.recheck + settings.slack):
+            found.append(f"--outage has no effect, since shares always work for {least:g} seconds after a check")
+        try:
+            await asyncio.to_thread(self.service.provider.check)
+        except ProviderError as failure:
+            found.append(f"nobody can sign in now: {failure}")
+        return found
 
     def _start_check(self, credential: str, max_age: float) -> None:
         if credential not in self._checks:

@@ -39,8 +39,7 @@ async def main():
         company.rules.set_policy(Policy(access="ask", life=8 * 3600, deny=["delete_*"], by="IT Security"))
         *_, leaver = [add_person(company.records, *each) for each in enumerate(("Employee", "Manager", "Leaver"), 1)]
         company.rules.block(leaver.id, "Administrator")
-        people, _, policy = await pictures(browser, company, DESKTOP | {"height": 900})
-        save("admin.png", people, policy)
+        save("admin.png", (await pictures(browser, company, DESKTOP | {"height": 800}))[0])
         save("admin-phone.png", *await pictures(browser, company, PHONE))
 
 

@@ -11,8 +11,9 @@ from relay_lambda.admin import app
 from relay_lambda.admin.acts import ACTS
 from relay_lambda.store import StoreError
 from tests.company.admin_support import api_client, has_ended, listed, sharing, status_of
-from tests.company.relay import company_relay
-from tests.support.host import eventually
+from tests.company.relay import company_relay, program
+from tests.relay.puppet import marks
+from tests.support.host import eventually, plain_host
 from tests.support.oidc import ADMIN_GROUP
 
 
@@ -93,12 +94,32 @@ async def test_the_policy_is_set_once_over_a_revision_and_the_log_has_both_versi
     assert (done["previous"], done["policy"], lost["outcome"]) == ({"rev": 0}, saved, "refused")
 
 
-async def test_only_a_member_of_the_group_who_asked_to_administer_is_served(company, api):
+async def test_on_one_machine_an_act_holds_for_the_very_next_call(provider):
+    async with (
+        company_relay(provider, reread=3600) as company,
+        api_client(company.url, await company.credential("administrator", admin=True)) as api,
+        program(company.url, await company.credential(), heartbeat=3600) as session,
+        plain_host(url := (await session.share(access="full")).url) as host,
+    ):
+        await host.call("look")
+        assert (await api.post("policy", json={"deny": ["look"]})).is_success
+        assert marks(await host.request("tools/call", name="look")) == ("denied", "not_run")
+        assert (await api.post("revoke", json={"share": url})).is_success
+        assert await has_ended(url)
+
+
+async def test_only_a_member_of_the_group_who_asked_to_administer_is_served(company, provider):
+    with pytest.raises(AssertionError, match="in no group that may administer"):
+        await company.credential("employee", admin=True)
+    await provider.set_account("employee", groups=[ADMIN_GROUP])
+    former = await company.credential("employee", admin=True)
+    await provider.set_account("employee")
+    company.age(former, app.GROUPS_AGE)
     for credential, status in [
         ("", 401),
         ("guess", 401),
         (await company.credential("administrator"), 401),
-        (await company.credential("employee", admin=True), 403),
+        (former, 403),
     ]:
         async with api_client(company.url, credential or "none") as client:
             if not credential:
@@ -178,6 +199,13 @@ async def test_a_bad_request_changes_nothing_and_names_its_fault(company, api):
         assert words in answer.json()["error"]
     assert (await api.post("policy", content="[" * 60_000)).status_code == 400
     assert (company.rules.policy().rev, company.rules.blocks()) == (0, {})
+
+
+async def test_someone_whose_email_is_not_verified_is_blocked_by_id(company, provider, api):
+    await provider.set_account("employee", email_verified=None)
+    person = (await company.sign_in())["person"]
+    assert "--trust-email" in (await api.post("block", json={"person": "employee@example.com"})).json()["error"]
+    assert (await api.post("block", json={"person": person["id"]})).is_success
 
 
 async def test_a_write_that_fails_is_told_and_logged_as_such(company, api, monkeypatch):

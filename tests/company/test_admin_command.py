@@ -59,12 +59,14 @@ async def test_an_administrator_signs_in_lists_revokes_blocks_and_signs_out(admi
     assert "BLOCKED" in (await admin("people", "employee"))[1]
     assert (await admin("unblock", "employee@example.com"))[0] == 0
     assert json.loads((await admin("people", "--blocked", "--json"))[1]) == {"total": 0, "people": []}
+    assert await admin("people", "--blocked") == (0, "Nobody is blocked.\n")
     assert await admin("logout") == (0, "Signed out.\n")
     assert (await admin("people"))[0] == 1
 
 
 async def test_a_non_administrator_is_told_so_and_keeps_no_sign_in(admin, login, tmp_path):
-    assert await login("employee") == (1, "pagewire admin: You are not in the administrators' group.\n")
+    code, said = await login("employee")
+    assert (code, "in no group that may administer: the claim groups holds staff" in said) == (1, True)
     assert not list(tmp_path.rglob("*.json"))
 
 
@@ -90,7 +92,7 @@ async def test_an_id_that_starts_with_a_dash_works_and_a_long_list_is_whole(admi
 
 async def test_the_policy_changes_only_in_the_rules_that_are_named(admin, login, company, tmp_path):
     await login("administrator")
-    await admin("policy", "--access", "Ask", "--life", "8 hours", "--deny", "delete_*, drop", "--deny", "wipe")
+    await admin("policy", "--access", "Ask", "--life", "8 hours", "--deny", "delete_*，drop", "--deny", "wipe")
     code, text = await admin("policy", "--no-teaching", "--endpoints", "none", "--by", "IT")
     assert (code, "Longest life    8 hours\n" in text) == (0, True)
     wanted = {"access": "ask", "life": 28800, "deny": ["delete_*", "drop", "wipe"], "teaching": False, "endpoints": []}
@@ -102,7 +104,12 @@ async def test_the_policy_changes_only_in_the_rules_that_are_named(admin, login,
     await admin("policy", "--file", str(file))
     assert company.rules.policy().write() | {"rev": 0} == wanted | {"by": "IT", "rev": 0}
 
-    for arguments, cause in (("--life 8", "unit"), ("--life 5s", "60"), ("--file missing.json", "missing.json")):
+    for arguments, cause in (
+        ("--life 8", "unit"),
+        ("--life 5s", "60"),
+        ("--deny delete_.*", "regular expression"),
+        ("--file missing.json", "missing.json"),
+    ):
         code, text = await admin("policy", *arguments.split())
         assert code and cause in text
     assert company.rules.policy().life == 28800

@@ -93,7 +93,7 @@ async def test_the_policy_is_saved_shown_again_and_not_written_over_anothers(pag
 @pytest.mark.full
 async def test_a_non_administrator_sees_why_and_no_list(page, company):
     await sign_in(page, company, "employee")
-    await expect(page.get_by_role("alert")).to_have_text("You are not in the administrators' group.")
+    await expect(page.get_by_role("alert")).to_contain_text("in no group that may administer")
     assert await page.evaluate("sessionStorage.length") == 0
 
 

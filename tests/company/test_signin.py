@@ -232,10 +232,12 @@ async def test_an_outage_is_named_and_signing_in_works_after_it(company, provide
 async def test_a_provider_that_is_not_the_issuer_or_refuses_the_client_is_named(provider):
     for changes, words in (
         ({"issuer": provider.issuer.replace("127.0.0.1", "localhost")}, "which is not the issuer"),
-        ({"client_secret": "wrong"}, "invalid_client"),
+        ({"issuer": f"{provider.issuer}/realm"}, "/realm/.well-known/openid-configuration is no discovery document"),
+        ({"client_secret": "wrong"}, "invalid_client: check the client's id and secret"),
     ):
         async with company_relay(provider, **changes) as company:
-            assert words in (await come_back(provider, company.url, "employee", VERIFIER))["error_description"]
+            back = await come_back(provider, company.url, "employee", VERIFIER)
+            assert (back["error"], words in back["error_description"]) == ("invalid", True)
 
 
 @pytest.mark.parametrize(
@@ -275,16 +277,25 @@ async def test_a_refresh_token_is_asked_for_as_each_provider_wants(provider, bro
 async def test_an_address_that_is_not_verified_is_neither_shown_nor_a_group(provider):
     await provider.set_account("employee", email="boss@example.com", email_verified=False)
     async with company_relay(provider, groups_claims=("email",), admin_groups=("boss@example.com",)) as company:
-        signin = company.signin(await company.credential(admin=True))
+        signin = company.signin(await company.credential())
     assert (signin.person.email, signin.groups) == ("", [])
 
 
-async def test_groups_that_the_provider_left_out_are_named_as_the_cause(provider):
+@pytest.mark.parametrize(
+    ("claims", "cause"),
+    [
+        ({"_claim_names": {"groups": "src1"}}, "left the groups out"),
+        ({}, "the claim groups names no group"),
+        ({"groups": ["Staff", "Sales"]}, "the claim groups holds Sales, Staff, and case matters"),
+    ],
+)
+async def test_someone_in_no_allowed_group_is_logged_with_what_the_provider_sent(provider, claims, cause):
     await provider.set_account("employee", groups=None)
-    await provider.forge(claims={"_claim_names": {"groups": "src1"}})
+    await provider.forge(claims=claims)
     async with company_relay(provider, user_groups=("staff",)) as company:
-        back = await come_back(provider, company.url, "employee", VERIFIER)
-    assert "left the groups out" in back["error_description"]
+        assert cause in (await come_back(provider, company.url, "employee", VERIFIER))["error_description"]
+    [line] = company.events("signin")
+    assert (line["email"], line["outcome"], cause in line["cause"]) == ("employee@example.com", "not a member", True)
 
 
 @pytest.mark.full

@@ -19,7 +19,7 @@ from tests.releases.conftest import release  # noqa: F401
 from tests.releases.test_apps import PROGRAM
 from tests.support.bundle import ROOT
 from tests.support.oidc import CLIENT_SECRET
-from tests.support.processes import command, relay_process
+from tests.support.processes import command, printed, relay_process
 
 USED = """
 import asyncio, sys
@@ -93,6 +93,20 @@ async def test_the_command_reads_a_secret_as_an_editor_saves_it(provider, tmp_pa
         async with program(url, (await sign_in(provider, url))["credential"]) as app:
             assert await works((await app.share()).url)
     assert (tmp_path / "relays/company.db").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.full
+async def test_the_command_warns_of_settings_that_cannot_work_and_refuses_an_empty_secret(provider, tmp_path):
+    options = ["relay", "--port", "0", "--issuer", f"{provider.issuer}/realm", "--client-id", "relay", "--outage", "10"]
+    environment = os.environ | {"PAGEWIRE_HOME": str(tmp_path)}
+    async with command(*options, env=environment) as process:
+        for words in ("no --admin-group", "--outage has no effect", "check the issuer"):
+            assert words in await printed(process, "Warning")
+    (secret := tmp_path / "secret.txt").write_text("\n")
+    async with command(
+        *options, "--client-secret-file", str(secret), env=environment, stderr=subprocess.PIPE
+    ) as process:
+        assert b"secret.txt is empty" in await process.stderr.read()
 
 
 async def test_sign_in_options_without_an_issuer_start_no_open_relay():

@@ -97,8 +97,10 @@ async def test_a_host_signs_in_calls_refreshes_and_is_revoked_by_an_administrato
 
 
 async def test_a_person_outside_the_group_may_not_administer(company):
-    async with api_client(company.url, await company.credential("manager", admin=True)) as api:
-        assert (await api.post("people", json={})).json()["why"] == "group"
+    with pytest.raises(AssertionError, match="in no group that may administer"):
+        await company.credential("manager", admin=True)
+    async with api_client(company.url, await company.credential("manager")) as api:
+        assert (await api.post("people", json={})).status_code == 401
 
 
 async def test_no_role_may_scan_and_only_the_sign_in_function_reads_the_clients_secret(stack):

@@ -77,7 +77,7 @@ export class People {
     const name = visible(nameOf(person));
     const { blocked, shares } = person;
     const heading = element("h2", {}, name);
-    const facts = [person.name && visible(person.email)];
+    const facts = [person.name && visible(person.email || person.id)];
     if (blocked) {
       const [by, at] = [visible(blocked.by), this.#when(blocked.at * 1000)];
       heading.append(element("span", { class: "tag" }, say("Blocked", "已封禁")));
@@ -128,7 +128,7 @@ export class People {
   }
 
   async #block(person: Person, name: string): Promise<void> {
-    const who = person.name && person.email ? `${name} (${visible(person.email)})` : name;
+    const who = person.name ? `${name} (${visible(person.email || person.id)})` : name;
     const consequence = say(
       "All their shares end within 30 seconds, and they cannot share until you unblock them.",
       "其所有共享将在 30 秒内结束，解除封禁前无法再共享。",

@@ -17,10 +17,14 @@ const toggle = (title: string, control: Node, help: string) =>
 
 const checkbox = (checked: boolean) => Object.assign(element("input", { type: "checkbox" }), { checked });
 
-const list = (entries: string[] | null | undefined, placeholder: string) =>
-  element("textarea", { placeholder, spellcheck: "false", autocapitalize: "off" }, (entries ?? []).join("\n"));
+const example = (text: string) => say(`Such as ${text}`, `例如 ${text}`);
 
-const entries = ({ value }: HTMLTextAreaElement) => value.split(/[\s,，、]+/).filter(Boolean);
+function list(entries: string[] | null | undefined, sample: string): HTMLTextAreaElement {
+  const attributes = { placeholder: example(sample), spellcheck: "false", autocapitalize: "off" };
+  return element("textarea", attributes, (entries ?? []).join("\n"));
+}
+
+const entries = ({ value }: HTMLTextAreaElement) => value.split(/[\s,;，、；]+/).filter(Boolean);
 
 const card = (title: string, ...content: Node[]) =>
   element("section", { class: "card" }, element("h2", {}, title), ...content);
@@ -38,7 +42,7 @@ function form(policy: Policy, status: Status): HTMLElement {
   const by = element("input", {
     value: policy.by ?? "",
     maxlength: 200,
-    placeholder: say("IT Security", "信息安全部"),
+    placeholder: example(say("IT Security", "信息安全部")),
   });
 
   const allowed = field(
@@ -69,7 +73,7 @@ function form(policy: Policy, status: Status): HTMLElement {
       say("Tools", "工具"),
       pair(
         field(say("Never allowed", "一律禁止"), deny, names),
-        field(say("Always ask first", "每次都先询问"), always, names),
+        field(say("Ask before every call", "每次都先询问"), always, names),
         toggle(
           say("Allow page tools", "允许页面工具"),
           pageTools,
