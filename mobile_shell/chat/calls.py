@@ -18,7 +18,7 @@ from pagewire.questions import AWAITING_APPROVAL
 from pagewire.wire.exact import parse, stringify, well_formed
 from pagewire.wire.failures import Code, Failure, Fate
 from pagewire.wire.jsonrpc import Message
-from pagewire.wire.policy import Policy
+from pagewire.wire.policy import Policy, wrapped_names
 from pagewire.wire.values import flaw_in
 from pagewire.wording import Text, text_of
 
@@ -116,7 +116,8 @@ class CallRunner:
 
     async def _allowed(self, call: ToolCall, tool: Tool, policy: Policy) -> bool:
         source, name = tool.source, tool.definition.name
-        names = [name, tool.name, *(await source.aliases(name, call.arguments) if policy.names_tools else ())]
+        aliases = await source.aliases(name, call.arguments) if policy.names_tools else ()
+        names = [name, tool.name, *wrapped_names(name, call.arguments), *aliases]
         check_call(policy, names, writes=False)
         must_ask = policy.always_asks(*names)
         found = await source.destination(name, call.arguments) if tool.writes or must_ask else None

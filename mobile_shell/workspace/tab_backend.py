@@ -1,5 +1,7 @@
 """One tab as a `Backend`. Messages pass through unchanged."""
 
+from contextlib import suppress
+
 from mobile_shell.model.document import Document, stamped
 from mobile_shell.model.naming import tool_title
 from mobile_shell.model.tab import Tab
@@ -7,8 +9,10 @@ from mobile_shell.workspace.page_tools import withheld
 from mobile_shell.workspace.policy import Policy
 from mobile_shell.workspace.teaching import check_teaching
 from pagewire.backend import Channel, Inspection, Peer, Target
+from pagewire.gate.rules import names_of
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message, is_modern, member
+from pagewire.wire.policy import wrapped_names
 
 
 class TabBackend:
@@ -75,10 +79,19 @@ class TabBackend:
         app, title = self.tab.app.name, tool_title(name, tool)
         user = document.signed_in
         terms = self._policy.grant.terms(self.tab.app, document)
-        aliases = self._policy.aliases(self.tab, name)
+        names = [*names_of(tool), *await self._wrapped(document, name, arguments)]
+        aliases = tuple(alias for each in (name, *names) for alias in self._policy.aliases(self.tab, each))
         return Target(
             tool, arguments, document.origin, user, check=check, app=app, title=title, terms=terms, aliases=aliases
         )
+
+    async def _wrapped(self, document: Document, name: str, arguments: Message) -> list[str]:
+        """The names of what a portal in this tab would run. Only the portal knows what a shortened one stands for."""
+        names = wrapped_names(name, arguments)
+        if names:
+            with suppress(Failure):
+                names += names_of(await document.tool(names[0]))
+        return names
 
 
 class _PendingChannel:

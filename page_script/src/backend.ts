@@ -54,8 +54,6 @@ export interface FrameCall {
 /** What a `tools/call` would run. The gate judges this, and shows it to the user. */
 export interface Target {
   tool: Tool;
-  /** Its name in its own app. A policy's rule for that name holds too. */
-  inner?: string;
   /** Where the tool lives. "Always" binds it. */
   origin: string;
   /** What else an approval binds, such as the login of a portal's app. */

@@ -6,8 +6,8 @@ from pagewire.backend import NAME_KEY
 from pagewire.gate.call import Call
 from pagewire.wire.access import Access, is_read_only, verdict
 from pagewire.wire.failures import Failure
-from pagewire.wire.jsonrpc import member
-from pagewire.wire.policy import Policy
+from pagewire.wire.jsonrpc import Message, member
+from pagewire.wire.policy import Policy, wrapped_names
 from pagewire.wire.tickets import SUFFIX
 
 
@@ -37,15 +37,16 @@ def must_ask(policy: Policy, call: Call) -> bool:
 def is_listed(policy: Policy, access: Access, tool: object) -> bool:
     if not isinstance(tool, dict) or (access == "read" and not is_read_only(tool)):
         return False
-    return not policy.denies(*_strings(tool.get("name"), member(tool, "_meta").get(NAME_KEY)))
+    return not policy.denies(*names_of(tool))
+
+
+def names_of(tool: Message) -> list[str]:
+    """A definition's name, and the one that it had before it was shortened."""
+    return [name for name in (tool.get("name"), member(tool, "_meta").get(NAME_KEY)) if isinstance(name, str)]
 
 
 def _names(call: Call) -> list[str]:
     if call.method != "tools/call":
         return []
     tool, aliases = (call.target.tool, call.target.aliases) if call.target else ({}, ())
-    return _strings(call.name, tool.get("name"), member(tool, "_meta").get(NAME_KEY), *aliases)
-
-
-def _strings(*names: object) -> list[str]:
-    return [name for name in names if isinstance(name, str)]
+    return [call.name, *wrapped_names(call.name, call.arguments), *names_of(tool), *aliases]

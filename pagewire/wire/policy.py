@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from pagewire.wire import records
 from pagewire.wire.access import Access
-from pagewire.wire.jsonrpc import Message, dumps
+from pagewire.wire.jsonrpc import Message, dumps, member
 from pagewire.wire.records import BadRecord
 
 LEVELS: tuple[Access, ...] = get_args(Access)
@@ -133,6 +133,15 @@ class Policy:
             given[0] == server and _matches(host, given[1]) and given[2].startswith(path)
             for server, host, path in filter(None, map(_endpoint, self.endpoints))
         )
+
+
+def wrapped_names(name: str, arguments: Message) -> list[str]:
+    """The tools that a call would reach through the `call_tool` of a workspace or a portal, at any depth."""
+    names: list[str] = []
+    while f"__{name}".endswith("__call_tool") and isinstance(inner := arguments.get("name"), str):
+        name, arguments = inner, member(arguments, "arguments")
+        names.append(name)
+    return names
 
 
 def _joined(first: list[str] | None, second: list[str] | None) -> list[str] | None:

@@ -1,6 +1,7 @@
 """A company's policy holds for the apps in a portal, whose frames never hear of it."""
 
 import asyncio
+import json
 
 import pytest
 
@@ -8,10 +9,11 @@ from mobile_shell.workspace.names import outer_name
 from pagewire.wire.policy import Policy
 from relay_lambda.front.pages import script_tag
 from tests.forms.forms import failed
-from tests.shell.rig import names, refusal, run, value
+from tests.shell.rig import agent, names, open_app, refusal, run, value
 from tests.support.host import eventually
+from tests.support.shell import web_shell
 from tests.support.site import serve_site
-from tests.workspace.places import PortalPlace
+from tests.workspace.places import PortalPlace, ShellPlace
 
 pytestmark = pytest.mark.full
 
@@ -44,4 +46,33 @@ async def test_denied_tools_and_page_tools_are_hidden_and_refused_by_every_way_i
 
             writing = asyncio.create_task(value(host, "call_tool", name="sample__write"))
             assert (await portal.answer("once")).app == "Sample"
+            assert await writing == 1
+
+
+async def test_a_portal_in_a_shell_is_no_way_to_a_denied_tool(company, context, site):
+    company.rules.set_policy(Policy(deny=["echo", "delete.*"], ask=["write"], by="IT"))
+    async with web_shell(context, relay=company.url) as shell:
+        await shell.session.sign_in(await company.credential())
+        script = f'<script src="{company.url}/pagewire.js" data-connect'
+        odd = f"<script>register('{ODD}', () => String(++writes))</script>"
+        apps = [{"name": "Sample", "url": ShellPlace(shell).page(site, "/sample", tag=f"{script}></script>", body=odd)}]
+        start = f"<main></main><script>Pagewire.portal({json.dumps({'apps': apps, 'container': 'main'})})</script>"
+        page = f'<!doctype html>{script} data-shell="{shell.surface.origin}"></script>{start}'
+        tab = await open_app(shell, site.add("/portal", page), "Portal")
+        await eventually(lambda: "open_app" in tab.tools)
+
+        async with agent(shell) as host, agent(shell, access="ask", tab=tab) as asking:
+            await value(host, "portal__open_app", app="sample")
+            for name in ("sample__echo", outer_name("sample", ODD)):
+                for result in (
+                    await host.call("portal__call_tool", name=name),
+                    await host.call("call_tool", name="portal__call_tool", arguments={"name": name}),
+                    await asyncio.wait_for(asking.call(name), 20),
+                    await asyncio.wait_for(asking.call("call_tool", name=name), 20),
+                ):
+                    assert "IT does not allow this tool" in failed(result, "not_run")
+            assert await run(host, "writes", "portal__sample") == 0
+
+            writing = asyncio.create_task(value(host, "portal__call_tool", name="sample__write"))
+            await ShellPlace(shell).answer("once")
             assert await writing == 1

@@ -109,6 +109,19 @@ def test_a_denied_tool_is_hidden_and_refused_under_any_of_its_names(app, access,
     assert "IT does not allow this tool." in str(calls[0].messages)
 
 
+def test_a_rule_holds_for_a_tool_that_another_server_s_call_tool_would_run(app):
+    app.do("tools", TOOLS | {"hub__call_tool": {"name": "hub__call_tool"}})
+    app.set_policy(deny=["erase"], ask=["send"])
+    token = app.share("full")
+    for given in ({"name": "crm__erase"}, {"name": "inner__call_tool", "arguments": {"name": "crm__erase"}}):
+        assert app.call(token, "hub__call_tool", arguments=given).failure == ("denied", "not_run")
+    app.call(token, "hub__call_tool", arguments={"name": "crm__send"})
+    assert (len(app.questions), app.runs) == (1, [])
+    app.call(token, "hub__call_tool", arguments={"name": ["erase"]})
+    app.call(token, "write", arguments={"name": "erase"})
+    assert len(app.runs) == 2
+
+
 def test_a_tool_that_cannot_be_looked_up_does_not_pass_a_policy_that_names_tools(app):
     app.set_policy(deny=["erase"])
     assert (app.call(app.share("full"), "absent").failure, app.runs) == (("no_tool", "not_run"), [])

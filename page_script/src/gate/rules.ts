@@ -4,14 +4,14 @@ import { NAME_KEY } from "../backend.ts";
 import { type Access, isReadOnly, verdict } from "../wire/access.ts";
 import { Failure } from "../wire/failures.ts";
 import { isObject, object } from "../wire/jsonrpc.ts";
-import { alwaysAsks, denies, lower, namesTools, type Policy } from "../wire/policy.ts";
+import { alwaysAsks, denies, lower, namesTools, type Policy, wrappedNames } from "../wire/policy.ts";
 import { SUFFIX } from "../wire/tickets.ts";
 import type { Call } from "./call.ts";
 
 export const namesOf = (tool: unknown): unknown[] => [object(tool).name, object(object(tool)._meta)[NAME_KEY]];
 
-const callNames = ({ method, name, target }: Call): unknown[] =>
-  method === "tools/call" ? [name, target?.inner, ...namesOf(target?.tool)] : [];
+const callNames = ({ method, name, params, target }: Call): unknown[] =>
+  method === "tools/call" ? [name, ...wrappedNames(name, params.arguments), ...namesOf(target?.tool)] : [];
 
 /** Throws a `Failure` if the call may not run at all. */
 export function ruling(policy: Policy, access: Access, call: Call): "run" | "ask" {

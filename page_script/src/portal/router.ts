@@ -105,8 +105,7 @@ export class PortalRouter implements Router {
       let inspection: Promise<Tool> | undefined;
       const inspect = (values: Json) => (inspection ??= this.#adopted(() => lookUp(source, inner, values)));
       return {
-        tool: { ...tool, name: outer },
-        inner: `${app.id}__${inner}`,
+        tool: { ...source.outerNamed(tool), name: outer },
         origin: app.origin,
         terms: `${app.key} ${source.epoch}`,
         arguments: name === "call_tool" ? given : undefined,

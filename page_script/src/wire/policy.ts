@@ -1,6 +1,7 @@
 /** What a company allows, as far as a page needs it. `policy.py` has the whole, and docs/policy.md explains it. */
 
 import type { Access } from "./access.ts";
+import { object } from "./jsonrpc.ts";
 
 export interface Policy {
   readonly rev: number;
@@ -34,6 +35,12 @@ export const denies = ({ deny, pageTools }: Policy, ...names: unknown[]): boolea
   covers(pageTools ? deny : [...deny, "read_page", "submit_form"], names);
 
 export const alwaysAsks = ({ ask }: Policy, ...names: unknown[]): boolean => covers(ask, names);
+
+/** The tools that a call would reach through the `call_tool` of a workspace or a portal, at any depth. */
+export function wrappedNames(name: string, input: unknown): string[] {
+  const { name: inner, arguments: given } = object(input);
+  return /(^|__)call_tool$/.test(name) && typeof inner === "string" ? [inner, ...wrappedNames(inner, given)] : [];
+}
 
 /** A workspace or a portal puts `app__` before a name, so a pattern may also begin after any `__`. */
 const covers = (patterns: readonly string[], names: unknown[]): boolean =>
