@@ -11,6 +11,7 @@ export class KeptCredential {
   readonly #relay: string;
   readonly #key: string;
   readonly #user: () => PageUser;
+  #lastUser: PageUser | undefined;
 
   constructor(relay: string, user: () => PageUser) {
     this.#relay = relay;
@@ -21,10 +22,15 @@ export class KeptCredential {
   /** The credential for whoever uses the page now. Another user's is ended, and none is given during a logout. */
   current(): string | undefined {
     const { credential, user } = this.#read();
+    const [before, now] = [this.#lastUser, this.#user()];
+    this.#lastUser = now;
     if (typeof credential !== "string") return;
-    const now = this.#user();
     if (now && !user) this.keep(credential);
-    else if (now && now !== user) return void this.end().catch(() => {});
+    else if (now && now !== user) {
+      // Otherwise the credential is newer than what this tab knows, as when it still shows the last user.
+      if (now !== before) this.end().catch(() => {});
+      return;
+    }
     return now === null && user ? undefined : credential;
   }
 

@@ -168,7 +168,7 @@ export class TabSession extends RelaySession {
   }
 
   get #pageUser(): PageUser {
-    return currentLogin() ? (currentUser() ?? null) : (this.#engine.login().name ?? "");
+    return currentLogin() ? (currentUser() ?? null) : this.#engine.name;
   }
 
   /** Any tab of this origin may have signed in or out. */

@@ -1,5 +1,6 @@
 """The badge on a company's relay: signing in and out, and the policy."""
 
+import json
 import time
 
 import pytest
@@ -196,6 +197,27 @@ async def test_the_page_s_next_user_does_not_inherit_the_sign_in(open_tab, compa
     await signed_out(tab)
     assert await tab.page.evaluate(CREDENTIAL) == []
     await eventually(lambda: has_ended(company, credential))
+
+
+@full
+async def test_a_tab_that_still_shows_the_last_user_does_not_end_the_next_one_s_sign_in(open_tab, site, provider):
+    tools = {"who": {"description": "Reads.", "steps": [{"get": "/who"}]}}
+    user = {"step": {"get": "/who"}, "read": {"select": "b"}}
+    site.add("/adapter.json", json.dumps({"version": 1, "name": "Trips", "user": user, "tools": tools}))
+
+    async def tab_of(name):
+        site.add("/who", f"<!doctype html><b>{name}</b>")
+        # Tabs tell each other who is signed in only within one folder.
+        move = f"history.replaceState(null, '', '/{name}/')"
+        return await open_tab(attributes='data-page-tools data-adapter="/adapter.json"', server=move)
+
+    stale = await tab_of("ann")
+    await sign_in(stale, provider)
+    fresh = await tab_of("bob")
+    await signed_out(stale)
+    await sign_in(fresh, provider, "manager")
+    assert await stale.page.evaluate(f"({TRIED})(() => session.share())") != "made"
+    assert len(await fresh.page.evaluate(CREDENTIAL)) == 1
 
 
 @full

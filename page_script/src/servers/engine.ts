@@ -46,6 +46,11 @@ export class Engine {
   readonly #asked: Record<Asker, EngineSettings> = { page: {}, shell: {} };
   #running?: AbortController;
 
+  /** Whom the engine has named, or empty. Unlike `login`, it leaves no trace in the page's storage. */
+  get name(): string {
+    return (!this.declared && this.#account?.name) || "";
+  }
+
   /** The account that the engine has named, or else one whose key changes with each sign of a sign-in. */
   login(areas?: Area[]): Account {
     const account = this.declared ? undefined : this.#account;
