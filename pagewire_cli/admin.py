@@ -118,7 +118,8 @@ def _show_person(person: Json) -> None:
         show(f"    BLOCKED {_time(block['at'])} by {one_line(block['by'])}")
     for share in person["shares"]:
         times = f"ends {_time(share['expires']):<21}  used {_time(share['used']):<21}"
-        show(f"    {share['id']}  {share['access'] or '?':<4}  {times}  {one_line(share['app'])}")
+        app = f"{share['app']}, for {share['host']}" if share["host"] else share["app"]
+        show(f"    {share['id']}  {share['access'] or '?':<4}  {times}  {one_line(app)}")
 
 
 async def _revoke(arguments: argparse.Namespace) -> None:

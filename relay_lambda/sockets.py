@@ -133,13 +133,15 @@ class SocketHandlers:
             before = self.store.session(session)
             if before and before.rev > rev:
                 return Stale(before.rev).pack()
-            if (admitted := self.admission.admit(row, before, hello.signin or "")) is None:
-                return None
-            if isinstance(admitted, str):
-                who = named(before.owner.person) if before and before.owner else {}
-                self._log_refusal("signin", origin, source, signin=admitted, session=session, **who)
-                return refusal(admitted).pack()
-            row, standing = admitted
+            match self.admission.admit(row, before, hello.signin or ""):
+                case (SessionRow() as row, Standing() as standing):
+                    pass
+                case (str() as why, person):
+                    who = named(person) if person else {}
+                    self._log_refusal("signin", origin, source, signin=why, session=session, **who)
+                    return refusal(why).pack()
+                case _:
+                    return None
         # The key only opens a session, so rotating it ends no share.
         done, before = self.store.write_session(row, may_open=has_key)
         if not done and before:
@@ -168,6 +170,10 @@ class SocketHandlers:
             elif expires != earlier[digest]:
                 is_cut = row.owner and expires and not 0 < earlier[digest] < expires
                 audit(self.log, "share", row, digest, source, "shortened" if is_cut else "extended")
+        if before and row.owner:
+            for digest, level in row.access.items():
+                if level != before.access.get(digest, level):
+                    audit(self.log, "share", row, digest, source, "level changed")
         if before:
             for digest in earlier.keys() - row.shares.keys():
                 # Apps round an expiry up to a whole second.

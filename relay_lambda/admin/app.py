@@ -53,6 +53,7 @@ def admin_app(signins: SignIns, log: Log, on_change: Callable[[], None] = lambda
         try:
             signin = signins.check(credential.strip() if scheme.lower() == "bearer" else "", "admin", GROUPS_AGE)
         except Refused as refusal:
+            audited |= named(refusal.person) if refusal.person else {}
             if refusal.why == "blocked":
                 raise Declined(403, "blocked", "An administrator has blocked you.") from None
             raise Declined(401, "signin", "You are not signed in as an administrator. Sign in again.") from None

@@ -73,7 +73,7 @@ def named_shares(shares: Iterable[ListedShare], text: str) -> list[ListedShare]:
 def describe_share(share: ListedShare) -> Message:
     times = {"created": share.seen, "expires": share.expires, "used": share.used}
     seconds = {name: time and int(time) for name, time in times.items()}
-    return {"id": share_id(share.digest), "app": _app(share), "access": share.access, **seconds}
+    return {"id": share_id(share.digest), "app": _app(share), "host": share.host, "access": share.access, **seconds}
 
 
 def _person(member: Member, block: Block | None, shares: list[ListedShare]) -> Message:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from pagewire.wire.standing import Ending, Refusal, Standing
+from pagewire.wire.standing import Ending, Person, Refusal, Standing
 from relay_lambda.company.roster import Roster
 from relay_lambda.company.signins import Refused, SignIn, SignIns, read_signin, signin_key
 from relay_lambda.company.verdicts import judge
@@ -25,19 +25,19 @@ class Admission:
 
     def admit(
         self, row: SessionRow, before: SessionRow | None, credential: str
-    ) -> tuple[SessionRow, Standing] | Refusal | None:
-        """The row to write and what to tell the app, or why it is refused. None while its check is under way."""
+    ) -> tuple[SessionRow, Standing] | tuple[Refusal, Person | None] | None:
+        """The row to write and what to tell the app, or why and who is refused. None while a check is under way."""
         try:
             signin = self._signins.current(credential, "app")
         except Refused as refused:
             # Shares that are only held stay listed, since they work again when their person signs in.
             if before and judge(before, self._settings, self._records).over:
                 self._roster.drop_session(before)
-            return refused.why
+            return refused.why, refused.person
         if signin.origin != row.origin:
-            return "lapsed"
+            return "lapsed", signin.person
         if before and before.owner and before.owner.person.id != signin.person.id:
-            return "other"
+            return "other", signin.person
         now, settings = time.time(), self._settings
         # After a check that failed the app is let in, so that its heartbeats go on asking. Fronts hold its shares.
         if signin.good_until(settings) <= now and signin.is_due(settings.recheck, settings, now):

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 
+from pagewire.wire.limits import MAX_AUDITED
 from pagewire.wire.policy import LEVELS, Policy
 from pagewire.wire.standing import Person
 from relay_lambda.company.rules import Rules
@@ -36,6 +37,8 @@ class ListedShare:
     expires: float | None
     used: float | None
     """The last request of a host, to about a minute."""
+    host: str | None
+    """The name of the host that was given it through OAuth."""
 
 
 class Roster:
@@ -67,9 +70,11 @@ class Roster:
                 end = record.share_end(expires, seen)
                 if (session, digest) in revoked or 0 < end <= now or (block and (block.active or seen <= block.at)):
                     continue
-                last = uses.get(f"{owner}/{digest}", {}).get("at")
+                use = uses.get(f"{owner}/{digest}", {})
                 app = value["kind"], value["origin"], value["user"], level(access, record.policy)
-                shares.append(ListedShare(owner, session, digest, *app, seen, end or None, last))
+                shares.append(
+                    ListedShare(owner, session, digest, *app, seen, end or None, use.get("at"), use.get("host"))
+                )
         return shares
 
     def shells(self, person: str) -> list[str]:
@@ -103,8 +108,9 @@ class Roster:
         if row.owner:
             self._records.take("session", f"{row.owner.person.id}/{row.session}")
 
-    def note_use(self, person: str, digest: str, at: float, share_ends: float) -> None:
-        self._records.put("use", f"{person}/{digest}", {"at": int(at)}, min(share_ends + DAY, at + LONGEST_ABSENCE))
+    def note_use(self, person: str, digest: str, at: float, share_ends: float, host: str | None = None) -> None:
+        value = {"at": int(at), "host": host and host[:MAX_AUDITED]}
+        self._records.put("use", f"{person}/{digest}", value, min(share_ends + DAY, at + LONGEST_ABSENCE))
 
 
 def level(claimed: str | None, policy: Policy) -> str | None:

@@ -24,9 +24,9 @@ The outcome goes to the records. It may block, and it may return before the chec
 class Refused(Exception):
     """A sign-in is over, or there is none."""
 
-    def __init__(self, why: Refusal) -> None:
+    def __init__(self, why: Refusal, person: Person | None = None) -> None:
         super().__init__(REFUSALS[why])
-        self.why = why
+        self.why, self.person = why, person
 
 
 class Unconfirmed(Exception):
@@ -126,9 +126,9 @@ class SignIns:
     def _unrefused(self, key: str, purpose: Purpose) -> SignIn:
         signin = read_signin(self.records, key)
         if not signin or signin.purpose != purpose:
-            raise Refused("lapsed")
+            raise Refused("lapsed", signin.person if signin else None)
         if why := signin.refusal(self.rules.block_of(signin.person.id), time.time()):
-            raise Refused(why)
+            raise Refused(why, signin.person)
         return signin
 
 

@@ -24,8 +24,8 @@ def token_of(request: Request, in_path: str | None) -> str:
     return in_path or (request.header(b"authorization") or "").rpartition(" ")[2]
 
 
-async def authenticate(directory: Directory, token: str) -> Credential:
+async def authenticate(directory: Directory, token: str, host: str | None) -> Credential:
     """Raises `ShareNotFound` if the token opens no share, and `Failure` if that cannot be known."""
-    if not (session := session_of(token)) or not (app := await directory.find(session, hashed := _digest(token))):
+    if not (session := session_of(token)) or not (app := await directory.find(session, hashed := _digest(token), host)):
         raise ShareNotFound
     return Credential(token, hashed, app)

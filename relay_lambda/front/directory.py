@@ -97,8 +97,8 @@ class Directory:
         self._waiting = 0
         self._old_until = -math.inf
 
-    async def find(self, session: str, digest: str) -> CachedApp | None:
-        """The app that has this share. Raises `Failure` if that cannot be known."""
+    async def find(self, session: str, digest: str, host: str | None = None) -> CachedApp | None:
+        """The app that has this share. Raises `Failure` if that cannot be known. `host` is one that signed in."""
         app = self._apps.get(session)
         if app and not app.stale and app.row.has(digest):
             return app

@@ -79,7 +79,7 @@ class EnforcingDirectory(Directory):
         self._timer: asyncio.TimerHandle | None = None
         self._rules_changed = -math.inf
 
-    async def find(self, session: str, digest: str) -> CachedApp | None:
+    async def find(self, session: str, digest: str, host: str | None = None) -> CachedApp | None:
         app = self._apps.get(session)
         if not (app and self._is_current(app) and _permit(app).until.get(digest, 0) > time.time()):
             app = await self._find_afresh(session, digest)
@@ -87,7 +87,7 @@ class EnforcingDirectory(Directory):
                 return None
             _permit(app).require(digest, "not_run")
         if digest not in _permit(app).used:
-            self._on_use(app, digest)
+            self._on_use(app, digest, host)
         return app
 
     async def shells(self, person: str) -> list[CachedApp]:
@@ -122,13 +122,13 @@ class EnforcingDirectory(Directory):
     def _is_current(self, app: CachedApp) -> bool:
         return not app.stale and _permit(app).verdict.read_at > self._rules_changed
 
-    def _on_use(self, app: CachedApp, digest: str) -> None:
+    def _on_use(self, app: CachedApp, digest: str, host: str | None) -> None:
         permit, now = _permit(app), time.time()
         permit.used.add(digest)
         self._watch(app)
         if app.row.owner and now >= self._noted.get(digest, -math.inf) + USE_STEP:
             self._noted[digest] = now
-            use = app.row.owner.person.id, digest, now, permit.verdict.ends[digest]
+            use = app.row.owner.person.id, digest, now, permit.verdict.ends[digest], host
             self._spawn(self.run_blocking(self._roster.note_use, *use))
 
     def _watch(self, app: CachedApp) -> None:

@@ -35,7 +35,7 @@ class McpHandler:
         token = token_of(request, path_token)
         try:
             forwarder = Forwarder(
-                self._dispatcher, await authenticate(self._dispatcher.directory, token), request, response
+                self._dispatcher, await authenticate(self._dispatcher.directory, token, host), request, response
             )
         except Failure as failure:
             answer = await self._answer_unserved(request, failure)

@@ -11,6 +11,7 @@ from relay_lambda.admin import app
 from relay_lambda.admin.acts import ACTS
 from relay_lambda.store import StoreError
 from tests.company.admin_support import api_client, has_ended, listed, sharing, status_of
+from tests.company.oauth_flow import oauth_host, shell_of
 from tests.company.relay import company_relay, program
 from tests.relay.puppet import marks
 from tests.support.host import eventually, plain_host
@@ -64,6 +65,18 @@ async def test_a_share_is_listed_with_its_use_and_revoked_alone(company, api):
     assert (done["target_email"], done["share"]) == ("employee@example.com", share["id"])
     for secret in (token[22:], credential, api.headers["authorization"].split()[1]):
         assert secret not in shown + "".join(company.lines)
+
+
+async def test_a_share_that_a_host_got_by_signing_in_names_that_host(company, api, monkeypatch):
+    monkeypatch.setattr("relay_lambda.front.enforcement.USE_STEP", 0)
+    async with shell_of(company, "employee") as shell, oauth_host(company) as host:
+        tokens, _ = await host.grant(shell)
+
+        async def named():
+            assert await host.status(tokens) == 200
+            return (await listed(api, search="employee"))["people"][0]["shares"][0]["host"]
+
+        assert await eventually(named) == company.events("grant")[0]["host"]
 
 
 async def test_a_block_ends_one_persons_shares_and_an_unblock_brings_none_back(company, api):

@@ -44,6 +44,18 @@ async def test_a_call_names_its_person_level_host_approval_and_fate(company, era
     assert "a private note" not in "".join(company.lines)
 
 
+async def test_a_change_of_level_and_a_blocked_persons_attempt_are_logged(company):
+    app = Defiant(company.url, signin=(credential := await company.credential()))
+    app.row["access"] = {app.digest: "full"}
+    async with app:
+        for _ in range(2):
+            await app.hello(access={app.digest: "ask"})
+    assert picked(company.events("share"), "outcome", "access") == [("created", "full"), ("level changed", "ask")]
+    company.rules.block(company.person_id("employee"), "a test")
+    async with Defiant(company.url, signin=credential):
+        assert picked(company.events("refusal"), "signin", "email") == [("blocked", "employee@example.com")]
+
+
 async def test_an_app_cannot_name_another_person_and_a_call_that_a_block_cut_off_is_logged(company):
     company.rules.set_policy(Policy(access="ask"))
     app = Defiant(company.url, signin=await company.credential(), user="manager", person="manager")

@@ -8,6 +8,8 @@ import { randomId } from "../wire/tokens.ts";
 export interface Share {
   id: string;
   app: string;
+  /** The host that was given it through OAuth. */
+  host: string | null;
   access: Access | null;
   expires: number | null;
   used: number | null;

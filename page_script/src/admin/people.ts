@@ -103,7 +103,9 @@ export class People {
   }
 
   #row(person: Person, name: string, share: Share): HTMLElement {
-    const app = visible(share.app);
+    const app = visible(
+      share.host ? say(`${share.app}, for ${share.host}`, `${share.app}（供 ${share.host} 使用）`) : share.app,
+    );
     const facts = [
       share.access ? accessNames()[share.access] : say("Not known", "未知"),
       share.expires ? this.#when(share.expires * 1000) : say("When revoked", "撤销为止"),
