@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import logging
+import math
 import time
 from collections import deque
 from collections.abc import Coroutine, Sequence
@@ -16,7 +17,7 @@ from pagewire.network import http_client
 from pagewire.network.problems import not_a_relay
 from pagewire.timeouts import Timeouts
 from pagewire.transport import Connection, Listener, TransportName
-from pagewire.wire.batches import MAX_BATCH, BatchReader, Beat, Bye, Find, Open, Poll, Rest, Send, join
+from pagewire.wire.batches import BatchReader, Beat, Bye, Find, Open, Poll, Rest, Send, join, next_batch
 from pagewire.wire.frames import BadFrame, unpack
 from pagewire.wire.headers import Header
 from pagewire.wire.tokens import random_id
@@ -66,6 +67,8 @@ class _Connection:
         self._hello = b""
         self._outbox: deque[bytes] = deque()
         """A frame stays here until its POST is answered."""
+        self._room = math.inf
+        """The bytes that a POST may carry. A proxy may refuse a large one, with any status or by hanging up."""
         self._filled = asyncio.Event()
         self._closed = False
         self._task = transport.spawn(self._run())
@@ -90,12 +93,12 @@ class _Connection:
     async def _say_bye(self) -> None:
         handle, self._handle = self._handle, ""
         if handle:
-            frames = [*self._outbox, Bye().pack()]
-            self._outbox.clear()
+            outbox, self._outbox = self._outbox, deque()
+            outbox.append(Bye().pack())
             with contextlib.suppress(*_FAILURES):
                 async with asyncio.timeout(_CLOSING_TIME):
-                    for start in range(0, len(frames), MAX_BATCH):
-                        await self._post(Send(handle), frames[start : start + MAX_BATCH])
+                    while outbox:
+                        await self._send_batch(handle, outbox)
 
     async def _run(self) -> None:
         relay = self._transport.relay
@@ -120,6 +123,7 @@ class _Connection:
         """Returns if another hold may follow. Raises if the relay is out of reach."""
         # What else waits here is asked for again, or repeated, once the relay has the new connection.
         self._outbox.clear()
+        self._room = math.inf
         secret, hello, began = random_id(), self._hello, time.monotonic()
         stream = asyncio.create_task(self._stream(secret, hello))
         tasks = [stream, asyncio.create_task(self._find_and_poll(secret, hello, stream))]
@@ -164,11 +168,11 @@ class _Connection:
                 await asyncio.Future()
             if held:
                 break
-            held = await self._post(Find(secret), [hello])
+            held = await self._ask(Find(secret), [hello])
         stream.cancel()
         self._take_handle(held[0], "https-polling")
         for n in itertools.count(1):
-            if any(map(self._deliver, await self._post(Poll(self._handle, n)))):
+            if any(map(self._deliver, await self._ask(Poll(self._handle, n)))):
                 break
         return True
 
@@ -189,19 +193,38 @@ class _Connection:
             await self._filled.wait()
             self._filled.clear()
             while self._handle and self._outbox:
-                frames = list(itertools.islice(self._outbox, MAX_BATCH))
                 async with asyncio.timeout(self._transport.timeouts.relay):
-                    await self._post(Send(self._handle), frames)
-                for _ in frames:
-                    self._outbox.popleft()
+                    await self._send_batch(self._handle, self._outbox)
 
-    async def _post(self, request: Header, frames: Sequence[bytes] = ()) -> list[bytes]:
+    async def _send_batch(self, handle: str, outbox: deque[bytes]) -> None:
+        """Raises if the hold is of no more use."""
+        frames, response = next_batch(outbox, self._room), None
+        try:
+            _require_ok(response := await self._post(Send(handle), frames))
+        except _FAILURES:
+            if len(frames) > 1:
+                self._room = sum(map(len, frames)) / 2
+                return
+            if not response or response.status_code != 413:
+                raise
+            # It is left out, so that other calls go on.
+            logger.warning("A proxy refused a request to the relay as too large. It must allow 32 kB.")
+        for _ in frames:
+            outbox.popleft()
+
+    async def _ask(self, request: Header, frames: Sequence[bytes] = ()) -> list[bytes]:
+        _require_ok(response := await self._post(request, frames))
+        return BatchReader().feed(response.content)
+
+    async def _post(self, request: Header, frames: Sequence[bytes]) -> httpx2.Response:
         # Not `post`, whose merging of defaults and cookies is a tenth of a small call.
         body = join([request.pack(), *frames])
-        response = await self._http.send(httpx2.Request("POST", self._url, content=body, headers=self._headers))
-        if response.status_code != 200:
-            raise not_a_relay(response)
-        return BatchReader().feed(response.content)
+        return await self._http.send(httpx2.Request("POST", self._url, content=body, headers=self._headers))
+
+
+def _require_ok(response: httpx2.Response) -> None:
+    if response.status_code != 200:
+        raise not_a_relay(response)
 
 
 async def _first_result(tasks: Sequence[asyncio.Task[bool]]) -> bool:

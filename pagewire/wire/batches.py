@@ -1,5 +1,6 @@
 """What a link over plain HTTPS adds to the wire: batches of frames, and the transport's own frames."""
 
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -65,6 +66,14 @@ class Bye(Header):
 
 def join(frames: Iterable[bytes]) -> bytes:
     return END.join([*frames, b""])
+
+
+def next_batch(frames: Iterable[bytes], room: float) -> list[bytes]:
+    """The first frames, as many as one request takes and `room` bytes hold, and at least one."""
+    batch = list(itertools.islice(frames, MAX_BATCH))
+    while len(batch) > 1 and sum(map(len, batch)) > room:
+        batch.pop()
+    return batch
 
 
 class BatchReader:

@@ -3,14 +3,18 @@
 import asyncio
 import itertools
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, asynccontextmanager
 
 import pytest
 
+from relay_lambda.local import local_relay
 from relay_lambda.settings import RelayTimeouts
 from tests.apps.kinds import PageApp, logged, page_with_tools, python_app
+from tests.faults.cloud import Faults
+from tests.faults.stack import faulty_relay
 from tests.https.apps import app_on, connection_of, read
-from tests.https.networks import KEY, network
+from tests.https.networks import KEY, WAYS_DOWN, Network, network, without_sockets
+from tests.network.proxies import STREAMING, nginx
 from tests.support.host import eventually, plain_host, text_of
 from tests.support.site import serve_site
 
@@ -204,3 +208,66 @@ async def test_a_page_with_stopped_timers_keeps_its_hold(context, site):
         assert await connection_of(blocked, url) == held
         async with plain_host(url) as host:
             assert text_of(await host.call("write", note="late")) == "wrote late"
+
+
+@asynccontextmanager
+async def limiting_bodies(size):
+    async with (
+        local_relay(keys=[KEY], log=lambda lines: None) as relay,
+        nginx(relay.port, f"{STREAMING} client_max_body_size {size};") as proxy,
+    ):
+        yield Network(f"http://127.0.0.1:{proxy.port}", proxy, relay)
+
+
+@pytest.mark.full
+@either_app
+async def test_a_large_result_gets_through_a_proxy_that_takes_only_small_requests(kind, context, site):
+    async with limiting_bodies("64k") as blocked, app_on(kind, blocked, context, site) as app:
+        url = blocked.direct(await app.share())
+        held = await connection_of(blocked, url)
+        async with plain_host(url) as host:
+            assert text_of(await host.call("repeat", unit="x", times=1_000_000, tail="")) == "x" * 1_000_000
+        assert " 413" in blocked.proxy.log()
+        assert await connection_of(blocked, url) == held
+
+
+@pytest.mark.full
+@either_app
+async def test_a_frame_that_a_proxy_will_never_take_holds_up_no_other_call(kind, context, site):
+    async with limiting_bodies("8k") as blocked, app_on(kind, blocked, context, site) as app:
+        url = blocked.direct(await app.share())
+        held = await connection_of(blocked, url)
+        async with plain_host(url) as host:
+            large = asyncio.create_task(host.call("repeat", unit="x", times=20_000, tail=""))
+            await eventually(lambda: " 413" in blocked.proxy.log())
+            assert text_of(await host.call("write", note="small")) == "wrote small"
+            assert await connection_of(blocked, url) == held
+            large.cancel()
+
+
+async def test_a_pages_posts_do_not_stay_under_way(blocked, context, site):
+    async with (
+        app_on("page", blocked, context, site) as app,
+        plain_host(blocked.direct(await app.share())) as host,
+        app.page.expect_request_finished(lambda request: '{"t":"res"' in (request.post_data or "")),
+    ):
+        await host.call("look")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("transport", WAYS_DOWN)
+async def test_on_lambda_a_hold_is_renewed_at_its_limit_without_losing_a_call(transport):
+    holders = set()
+
+    def renewed_twice():
+        holders.update(stack.cloud.sockets)
+        return len(holders) >= len(stack.fronts) + 3
+
+    async with (
+        faulty_relay(Faults(hidden_disconnect=1), timeouts="grace=0,stream=4") as stack,
+        without_sockets(stack.url, transport) as address,
+        python_app(address, key=stack.key) as app,
+        plain_host((await app.share()).replace(address, stack.url)) as host,
+    ):
+        await write_until(app, host, renewed_twice)
+        assert await read(app, "transport") == transport

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import httpx2
 import pytest
@@ -12,6 +12,8 @@ from pagewire.wire.batches import MAX_BATCH, BatchReader, Beat, Bye, Find, Open,
 from pagewire.wire.frames import pack, unpack
 from pagewire.wire.headers import Hello, Ping, Res
 from pagewire.wire.tokens import digest, new_token, random_id, session_id
+from relay_lambda.front.link.handles import read_handle
+from relay_lambda.keys import Secret
 from relay_lambda.local import local_relay
 from relay_lambda.settings import RelayTimeouts
 from tests.faults.cloud import Faults
@@ -193,3 +195,37 @@ async def test_a_hold_ends_when_its_last_share_expires_though_the_app_says_nothi
         app.row["shares"] = {digest(app.token): time.time() + 2}
         async with app.held() as stream:
             assert [header["t"] async for header in stream][-2:] == ["beat", "rest"]
+
+
+@pytest.mark.full
+async def test_a_hello_that_was_overtaken_does_not_prolong_a_hold():
+    timeouts = RelayTimeouts(grace=0, brief=0.1)
+    async with local_relay(keys=[KEY], timeouts=timeouts, log=lambda lines: None) as local:
+        app = App(local.url)
+        app.row |= {"shares": {}, "expect": True}
+        async with app.held() as stream, asyncio.timeout(20):
+            later = Hello(1, 2).pack(json.dumps(app.row | {"expect": False}).encode())
+            await app.ask(Send(app.handle), later, app.hello)
+            await next_of("rest", stream)
+
+
+@pytest.mark.full
+async def test_of_many_holds_for_one_session_only_the_last_lasts():
+    timeouts = RelayTimeouts(grace=0, keep_alive=0.3)
+    async with local_relay(keys=[KEY], timeouts=timeouts, log=lambda lines: None) as local, AsyncExitStack() as stack:
+        app = App(local.url)
+        *earlier, last = [await stack.enter_async_context(app.held()) for _ in range(5)]
+        async with asyncio.timeout(20):
+            for stream in earlier:
+                assert "rest" not in [header["t"] async for header in stream]
+            await app.ask(Send(app.handle), Ping().pack())
+            await next_of("pong", last)
+
+
+@pytest.mark.full
+async def test_a_front_that_was_idle_while_the_secret_was_replaced_makes_handles_that_others_take():
+    async with faulty_relay(Faults(hidden_disconnect=1), fronts=1, sockets=1, timeouts="grace=0,probe=0.2") as stack:
+        stack.cloud.secrets["signing"] = "the-secret-after-two-rotations"
+        await asyncio.sleep(0.2)
+        async with (app := App(stack.url)).held(confirmed=False):
+            assert read_handle(Secret.fixed([stack.cloud.secrets["signing"]]), app.handle, ORIGIN)

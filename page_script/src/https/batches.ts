@@ -17,3 +17,12 @@ export function batchReader(): (piece: Uint8Array) => string[] {
     return frames;
   };
 }
+
+export const sizeOf = (frames: string[]): number => frames.reduce((sum, { length }) => sum + length, 0);
+
+/** The first frames, as many as one request takes and `room` holds, and at least one. */
+export function nextBatch(frames: string[], room: number): string[] {
+  const batch = frames.slice(0, MAX_BATCH);
+  while (batch.length > 1 && sizeOf(batch) > room) batch.pop();
+  return batch;
+}

@@ -4,13 +4,15 @@ import { RELAY } from "../timeouts.ts";
 import type { Connection, Listener, Route } from "../transport.ts";
 import { pack } from "../wire/frames.ts";
 import type { Json } from "../wire/jsonrpc.ts";
-import { join, MAX_BATCH } from "./batches.ts";
-import { Hold, type HoldOwner } from "./hold.ts";
+import { join, MAX_BATCH, nextBatch, sizeOf } from "./batches.ts";
+import { Hold, type HoldOwner, unloadTime } from "./hold.ts";
 
 /** A hold that breaks sooner is a failure, and not one to be renewed in silence. In milliseconds. */
 const SHORTEST_HOLD = 1000;
 /** Requests that outlive their page may have 64 KiB in all, and a character takes up to three bytes. */
 const KEEPALIVE = 20_000;
+/** No proxy refuses a request of this many characters for its size. */
+const SMALL = 4096;
 
 /** Under `no-referrer`, a browser would hide the page's origin from a relay on that same origin. */
 const OPTIONS: RequestInit = { method: "POST", cache: "no-store", priority: "high", referrerPolicy: "origin" };
@@ -27,6 +29,8 @@ export class HttpsConnection implements Connection, HoldOwner {
   #outbox: string[] = [];
   /** The hold whose POST is under way. */
   #posting: Hold | undefined;
+  /** What a POST may carry. A proxy may refuse a large one, with any status or by closing the connection. */
+  #room = Infinity;
 
   constructor(route: Route, url: string, listener: Listener) {
     this.route = route;
@@ -80,19 +84,41 @@ export class HttpsConnection implements Connection, HoldOwner {
     if (!hold) {
       // What else waits here is asked for again, or repeated, once the relay has the new connection.
       this.#outbox = [];
+      this.#room = Infinity;
       this.#hold = new Hold(this, this.#hello);
     } else if (hold.handle && this.#posting !== hold) {
-      const frames = outbox.slice(0, MAX_BATCH);
       this.#posting = hold;
       const timer = setTimeout(() => hold.end(false), RELAY);
-      this.post({ t: "send", handle: hold.handle }, frames, {})
+      this.#sendBatch(hold, outbox)
         .then(() => {
-          outbox.splice(0, frames.length);
           if (this.#posting === hold) this.#posting = undefined;
           this.#flush();
         }, hold.fail)
         .finally(() => clearTimeout(timer));
     }
+  }
+
+  /** Rejects if the hold is of no more use. */
+  async #sendBatch(hold: Hold, outbox: string[]): Promise<void> {
+    const frames = nextBatch(outbox, this.#room);
+    try {
+      await this.#sendFrames(hold.handle, frames);
+    } catch (problem) {
+      if (hold !== this.#hold) return;
+      if (frames.length > 1) {
+        this.#room = sizeOf(frames) / 2;
+        return;
+      }
+      // A browser hides the status of a proxy's refusal. A large frame is left out, so that other calls go on.
+      if (sizeOf(frames) <= SMALL) throw problem;
+      await unloadTime();
+    }
+    outbox.splice(0, frames.length);
+  }
+
+  async #sendFrames(handle: string, frames: string[], init: RequestInit = {}): Promise<void> {
+    // Chromium counts a request as under way, and keeps its buffers, until the body is read.
+    (await this.post({ t: "send", handle }, frames, init)).text().catch(() => {});
   }
 
   /** A page that unloads takes its POST with it, so those frames go again, in a request that outlives the page. */
@@ -110,8 +136,7 @@ export class HttpsConnection implements Connection, HoldOwner {
     }
     for (const frames of [[...small, pack({ t: "bye" })], large]) {
       const keepalive = frames !== large;
-      while (frames.length)
-        this.post({ t: "send", handle }, frames.splice(0, MAX_BATCH), { keepalive }).catch(() => {});
+      while (frames.length) this.#sendFrames(handle, frames.splice(0, MAX_BATCH), { keepalive }).catch(() => {});
     }
   }
 }

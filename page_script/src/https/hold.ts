@@ -4,7 +4,7 @@ import type { Route } from "../transport.ts";
 import { pack, unpack } from "../wire/frames.ts";
 import type { Json } from "../wire/jsonrpc.ts";
 import { batchReader } from "./batches.ts";
-import { Place } from "./place.ts";
+import { ConnectionSlot } from "./slot.ts";
 
 /** How long a stream may lag behind the answer to `find`, and not count as held back, in milliseconds. */
 const STREAM_TIME = 250;
@@ -32,13 +32,15 @@ export interface HoldOwner {
 }
 
 const sleep = (delay: number) => new Promise((resolve) => setTimeout(resolve, delay));
+/** A browser cancels a page's requests just before it tells the page to unload, which sends its last frames again. */
+export const unloadTime = () => sleep(UNLOAD_TIME);
 const handleIn = (frame = "") => frame.startsWith('{"t":"held"') && (unpack(frame)[0].handle as string);
 
 export class Hold {
   handle = "";
   readonly began = Date.now();
   readonly #owner: HoldOwner;
-  readonly #place: Place;
+  readonly #slot: ConnectionSlot;
   readonly #streaming = new AbortController();
   readonly #over = new AbortController();
   /** A POST has got through beside the stream. */
@@ -47,7 +49,7 @@ export class Hold {
 
   constructor(owner: HoldOwner, hello: string) {
     this.#owner = owner;
-    this.#place = new Place(owner.url, () => this.handle && this.#poll(this.handle));
+    this.#slot = new ConnectionSlot(owner.url, () => this.handle && this.#poll(this.handle));
     const id = crypto.getRandomValues(new Uint32Array(4)).join("-").padEnd(16, "-");
     this.#stream(id, hello).then(
       () => this.#streaming.signal.aborted || this.end(false),
@@ -55,20 +57,20 @@ export class Hold {
     );
     this.#find(id, hello).catch(() => this.handle || this.fail());
     // The stream may have the last connection, which `find` needs. The relay goes on without it.
-    sleep(6 * STREAM_TIME).then(() => this.handle || this.#place.hasSeat || this.#streaming.abort());
+    sleep(6 * STREAM_TIME).then(() => this.handle || this.#slot.isGranted || this.#streaming.abort());
     sleep(CROWDED).then(() => this.#hasRoom || this.#over.signal.aborted || this.#makeRoom());
   }
 
-  /** Tabs of the site's other origins share the browser's connections, and `Place` cannot hear them. */
+  /** Tabs of the site's other origins share the browser's connections, and `ConnectionSlot` cannot hear them. */
   #makeRoom(): void {
-    this.#place.giveUpSeat();
+    this.#slot.release();
     if (this.handle) this.#poll(this.handle);
     else this.#streaming.abort();
   }
 
   /** Its owner hears nothing more. */
   stop(): void {
-    if (!this.#over.signal.aborted) this.#place.leave();
+    if (!this.#over.signal.aborted) this.#slot.leave();
     this.#over.abort();
     this.#streaming.abort();
   }
@@ -79,8 +81,7 @@ export class Hold {
     this.#owner.ended(rests);
   }
 
-  /** A browser cancels a page's requests just before it tells the page to unload, whose last frames need the handle. */
-  fail = (): void => void sleep(UNLOAD_TIME).then(() => this.end(false));
+  fail = (): void => void unloadTime().then(() => this.end(false));
 
   async #stream(id: string, hello: string): Promise<void> {
     const { signal } = this.#streaming;
@@ -96,7 +97,7 @@ export class Hold {
         this.#deliver(frame);
       }
       if (!isAsked || signal.aborted) continue;
-      if (this.#place.hasSeat) this.#owner.send(BEAT);
+      if (this.#slot.isGranted) this.#owner.send(BEAT);
       else this.#poll(this.handle);
     }
   }
@@ -119,7 +120,7 @@ export class Hold {
     this.#take(handle, "https-polling");
     const loop = async () => {
       for (let n = 1; !this.#over.signal.aborted; n++) {
-        const now = !this.#place.hasSeat;
+        const now = !this.#slot.isGranted;
         const frames = await this.#ask({ t: "poll", handle, n, now }, []);
         this.#streaming.abort();
         for (const frame of frames) this.#deliver(frame);
@@ -145,7 +146,7 @@ export class Hold {
 
   #deliver(frame: string): void {
     if (this.#over.signal.aborted) return;
-    if (frame === BEAT) this.#place.announce();
+    if (frame === BEAT) this.#slot.announce();
     // The link ignores the transport's own frames, and takes any as a sign of life.
     this.#owner.received(frame);
     if (frame === REST) this.end(true);

@@ -14,10 +14,11 @@ from relay_lambda.front.dispatcher import Dispatcher
 from relay_lambda.front.errors import HttpError
 from relay_lambda.front.link.connection import Dialer
 from relay_lambda.front.link.handles import read_handle
-from relay_lambda.front.link.holder import UP, Greeting, Holder, beat_interval, read_greeting
+from relay_lambda.front.link.holder import UP, HelloFrame, Holder, beat_interval, read_hello_frame, unavailable
 from relay_lambda.front.link.polls import Fetch, fetch, link_ended
 from relay_lambda.front.request import Request
 from relay_lambda.front.response import TEXT, Response
+from relay_lambda.store import StoreError
 
 _REQUESTS = by_type(Open, Find, Send, Poll)
 _OWN = {"beat": Beat().pack(), "bye": Bye().pack()}
@@ -49,15 +50,19 @@ class LinkHandler:
                         dispatcher, connection, Fetch(n=n, now=now), 2 * beat_interval(dispatcher.timeouts)
                     )
                 case Open(secret), [hello] if len(secret) in _SECRET:
-                    holder = Holder(dispatcher, response, secret, read_greeting(hello), origin, request.source)
+                    holder = Holder(dispatcher, response, secret, read_hello_frame(hello), origin, request.source)
                     return await holder.run(self._dialer)
                 case Find(secret), [hello] if len(secret) in _SECRET:
-                    down = await self._find(secret, read_greeting(hello), origin)
+                    down = await self._find(secret, read_hello_frame(hello), origin)
                 case _:
                     raise BadFrame("it must be open or find with an id and a hello, send, or poll with an n from 1")
         except BadFrame as fault:
             dispatcher.log.count("BadFrames")
             raise HttpError(400, f"The request is malformed: {fault}.") from None
+        except StoreError:
+            # A handle's check may fetch the secret.
+            dispatcher.log.count("StoreErrors")
+            raise unavailable() from None
         return await response.whole(200, join(down) or b"\n", TEXT)
 
     async def _send(self, connection: str, frames: Sequence[bytes]) -> None:
@@ -97,7 +102,7 @@ class LinkHandler:
             frames = [UP + _OWN["bye"]]
             await asyncio.sleep(self._dispatcher.timeouts.probe / 50 * 2**attempt)
 
-    async def _find(self, secret: str, hello: Greeting, origin: str | None) -> list[bytes]:
+    async def _find(self, secret: str, hello: HelloFrame, origin: str | None) -> list[bytes]:
         """Nothing, and at once, unless that very `hello` has written the session's row."""
         dispatcher = self._dispatcher
         with contextlib.suppress(Failure, HttpError):

@@ -34,24 +34,24 @@ _MAX_WAITING = 128
 _MAX_HELLOS = 5
 
 
-class Greeting(NamedTuple):
+class HelloFrame(NamedTuple):
     """A `hello`, and the little that a front reads of it. The socket handler judges the rest."""
 
     frame: bytes
-    rev: object
+    rev: int
     session: str
     expects: bool
     """The app awaits a request that needs no share."""
 
 
-def read_greeting(frame: bytes) -> Greeting:
+def read_hello_frame(frame: bytes) -> HelloFrame:
     """Raises `BadFrame`."""
     header, payload = unpack(frame)
     with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
         row = json.loads(payload)
-        if header["t"] == "hello":
-            return Greeting(frame, header.get("rev"), session_id(row["resume"] + ""), row.get("expect") is True)
-    raise BadFrame('it is not a hello with a "resume"')
+        if header["t"] == "hello" and isinstance(rev := header["rev"], int) and isinstance(row["resume"], str):
+            return HelloFrame(frame, rev, session_id(row["resume"]), row.get("expect") is True)
+    raise BadFrame('it is not a hello with a "rev" and a "resume"')
 
 
 def beat_interval(timeouts: RelayTimeouts) -> float:
@@ -69,10 +69,17 @@ class Holder:
     _connection: AppConnection
 
     def __init__(
-        self, dispatcher: Dispatcher, response: Response, secret: str, hello: Greeting, origin: str | None, source: str
+        self,
+        dispatcher: Dispatcher,
+        response: Response,
+        secret: str,
+        hello: HelloFrame,
+        origin: str | None,
+        source: str,
     ) -> None:
         self._dispatcher, self._timeouts, self._response = dispatcher, dispatcher.timeouts, response
         self._secret, self._hello, self._origin, self._source = secret, hello, origin, source
+        self._latest = hello
         self._down, self._mailbox = Downstream(dispatcher, response), Mailbox(dispatcher.timers)
         self._up: deque[bytes] = deque(maxlen=_MAX_WAITING)
         self._finds: deque[Fetch] = deque(maxlen=_MAX_WAITING)
@@ -87,11 +94,11 @@ class Holder:
             self._connection = await dialer.dial(self._origin, self._receive, self._end)
         except OSError as error:
             self._dispatcher.log.write("gateway error", {"kind": type(error).__name__})
-            raise _unavailable() from None
+            raise unavailable() from None
         # There it hears that the relay is stopping.
         self._dispatcher.mailboxes[self._connection.id] = self._mailbox
         try:
-            await self._greet()
+            await self._register()
             if self._is_named and self._is_needed:
                 await self._hold()
         finally:
@@ -108,7 +115,7 @@ class Holder:
 
     @property
     def _is_needed(self) -> bool:
-        return self._hello.expects or (self._row is not None and any(map(self._row.has, self._row.shares)))
+        return self._latest.expects or (self._row is not None and any(map(self._row.has, self._row.shares)))
 
     @property
     def _is_over(self) -> bool:
@@ -122,20 +129,23 @@ class Holder:
         patience = timeouts.away / 3 if self._down.mode is Mode.UNKNOWN else 3 * timeouts.away + timeouts.keep_alive
         return min(self._heard + patience, self._began + (timeouts.stream or math.inf))
 
-    async def _greet(self) -> None:
+    async def _register(self) -> None:
         repeat_at, hellos = 0.0, 0
         while not self._answered:
             is_due = time.monotonic() >= repeat_at
             if self._ended or self._dispatcher.closing or (is_due and hellos == _MAX_HELLOS):
-                raise _unavailable()
+                raise unavailable()
             if is_due:
                 repeat_at, hellos = time.monotonic() + 2 * self._timeouts.probe, hellos + 1
                 await self._send(self._hello.frame)
             await self._mailbox.wait(repeat_at)
         if not await self._read_row():
-            raise _unavailable()
+            raise unavailable()
 
     async def _hold(self) -> None:
+        # A warm front may have a secret that was rotated out, and other fronts would refuse its handles.
+        with contextlib.suppress(Failure):
+            await self._dispatcher.directory.run_blocking(self._dispatcher.signing.refresh)
         self._held = Held(write_handle(self._dispatcher.signing, self._connection.id, self._origin)).pack()
         self._response.stream_type = TEXT
         self._response.headers.append((b"x-content-type-options", b"nosniff"))
@@ -220,7 +230,9 @@ class Holder:
         else:
             self._up.append(frame)
             with contextlib.suppress(BadFrame):
-                self._hello = self._hello._replace(expects=read_greeting(frame).expects)
+                # The frames of one POST may overtake each other on their way here.
+                if (hello := read_hello_frame(frame)).rev >= self._latest.rev:
+                    self._latest = hello
 
     def _from_front(self, request: Fetch) -> None:
         if not request.n:
@@ -234,5 +246,5 @@ class Holder:
         self._mailbox.wake()
 
 
-def _unavailable() -> HttpError:
+def unavailable() -> HttpError:
     return HttpError(503, "The relay cannot reach its gateway or its storage. Try again shortly.")
