@@ -31,6 +31,11 @@ _ENDINGS = {
     "disabled": Text("The account of this share's owner was disabled.", "此共享所有者的账号已停用。"),
     "expired": Text("This share reached the longest life that the company allows.", "此共享已达到公司允许的最长时间。"),
     "other": Text("The person who made this share signed out.", "创建此共享的人已退出登录。"),
+    "replayed": Text(
+        "Its host's token was used twice, so someone else may have had it. Connect the host again.",
+        "该 AI 应用的令牌被使用了两次，可能已被他人获取。请重新连接。",
+    ),
+    "disconnected": Text("Its host signed out.", "该 AI 应用已退出登录。"),
 }
 _ENDED = Text("The relay ended this share.", "中继已结束此共享。")
 

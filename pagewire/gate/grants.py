@@ -45,7 +45,8 @@ class PendingGrants:
         for older in [older for older in self.waiting if (older.host, older.check) == (host, exchange.envelope.check)]:
             self._close(older, "cancelled")
         if len(self.waiting) >= MAX_PENDING:
-            return exchange.finish("denied")
+            # Nobody has refused it, and the relay asks again shortly.
+            return exchange.finish("share")
         pending = PendingGrant(host, exchange.envelope.check, exchange.envelope.source, exchange.deadline, exchange)
 
         def on_cancel(expired: bool) -> None:

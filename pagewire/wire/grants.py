@@ -14,7 +14,7 @@ class GrantRequest:
     name: str
     """What the host calls itself. Nobody has checked it."""
     redirect: str
-    """Where the browser takes the grant: a site's host, a loopback host, or an app's scheme such as `cursor:`."""
+    """Where the browser takes the grant: a site's host, a loopback host, or an app's scheme with its host."""
     local: bool = False
     """`redirect` is a program on the browser's device, and any program there could be it."""
     publisher: str | None = None

@@ -11,8 +11,8 @@ from pagewire.wire.policy import Policy
 
 Refusal = Literal["none", "lapsed", "disabled", "blocked", "other"]
 """`other`: the credential is good, but the session is another person's."""
-Ending = Literal["revoked", "blocked", "disabled", "expired", "other"]
-"""`other`: the person who made the share signed out."""
+Ending = Literal["revoked", "blocked", "disabled", "expired", "other", "replayed", "disconnected"]
+"""`other`: the person who made the share signed out. The last two are a host's doing, under OAuth."""
 
 REFUSALS: dict[Refusal, str] = {
     "none": "This relay needs you to sign in with your company account. If you see no way to, update Pagewire.",

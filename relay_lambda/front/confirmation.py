@@ -136,7 +136,7 @@ class _Confirmation:
                 # The page was reloaded, and the shell keeps the newer request.
                 return _line("broken")
         if done:
-            # That shell is away or closing. It is asked again if it is still listed.
+            # That shell is away, closing or full. It is asked again if it is still listed.
             await asyncio.sleep(within / 2)
         return None
 

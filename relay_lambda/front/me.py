@@ -27,9 +27,12 @@ class MeHandler:
         """Raises `HttpError`."""
         if endpoint != "mcp":
             raise HttpError(404, f"Hosts sign in at {RESOURCE}, which speaks Streamable HTTP only.")
-        base, header = key = self._public_url or request.base_url, request.headers.get(b"authorization", b"")
-        if not header:
+        base = self._public_url or request.base_url
+        scheme, _, text = request.headers.get(b"authorization", b"").partition(b" ")
+        if scheme.lower() != b"bearer":
             raise _challenge(response, base, None)
+        # Without its padding, so that no entry is longer than a token can be.
+        key = base, text.strip()
         access = self._opened.get(key) or await self._open(key)
         if not access or access.expires <= time.time():
             raise _challenge(response, base, "The access token is wrong or has expired.")
@@ -43,13 +46,10 @@ class MeHandler:
         await self._confirmation.serve(request, response, (self._public_url or request.base_url) + RESOURCE)
 
     async def _open(self, key: tuple[str, bytes]) -> AccessToken | None:
-        (base, header), dispatcher = key, self._dispatcher
-        scheme, _, text = header.decode("latin-1").partition(" ")
-        if scheme.lower() != "bearer":
-            return None
+        (base, text), dispatcher = key, self._dispatcher
         try:
             access = await dispatcher.directory.run_blocking(
-                unseal, dispatcher.signing, AccessToken, text.strip(), base + RESOURCE
+                unseal, dispatcher.signing, AccessToken, text.decode("latin-1"), base + RESOURCE
             )
         except Failure as failure:
             raise HttpError(503, failure.reason) from None

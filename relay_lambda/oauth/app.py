@@ -11,7 +11,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route, Router
 from starlette.types import ASGIApp
 
-from relay_lambda.audit import Log
+from relay_lambda.audit import Log, report_store_error
+from relay_lambda.company.requests import source_of
 from relay_lambda.company.service import SignInService
 from relay_lambda.keys import Secret
 from relay_lambda.oauth import clients
@@ -53,8 +54,8 @@ def oauth_app(service: SignInService, settings: Settings, store: Store, signing:
         return _json(clients.register(clients.parse_metadata(await read_body(request))), 201)
 
     async def token_request(request: Request) -> TokenRequest:
-        fields, source = parameters(await read_body(request)), request.client.host if request.client else "unknown"
-        return TokenRequest(service.base_url(request) + RESOURCE, fields, request.headers, source)
+        fields = parameters(await read_body(request))
+        return TokenRequest(service.base_url(request) + RESOURCE, fields, request.headers, source_of(request))
 
     async def token(request: Request) -> Response:
         return _json(await asyncio.to_thread(tokens.exchange, await token_request(request)))
@@ -70,8 +71,7 @@ def oauth_app(service: SignInService, settings: Settings, store: Store, signing:
             except OAuth2Error as error:
                 refusal = error
             except StoreError as error:
-                log.write("store error", {"kind": str(error)})
-                log.count("StoreErrors")
+                report_store_error(log, error)
                 words = "The relay cannot reach its storage. Try again shortly."
                 refusal = OAuth2Error(words, status_code=503, error="temporarily_unavailable")
             if page:

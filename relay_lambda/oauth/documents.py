@@ -4,6 +4,8 @@ import asyncio
 import re
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx2
@@ -27,6 +29,8 @@ _OFFLINE = "A relay with no way to the internet needs PAGEWIRE_CLIENT_DOCUMENTS=
 _NAT64, _UNICAST = ip_network("64:ff9b::/96"), ip_network("2000::/3")
 # Some releases of Python call these global. The last is the address of Azure's agent on each of its machines.
 _SPECIAL = [ip_network(name) for name in ("192.0.0.0/24", "192.88.99.0/24", "2002::/16", "168.63.129.16/32")]
+# A lookup cannot be cancelled. In the loop's own few threads, a stranger's silent name server would stop every refresh.
+_RESOLVERS = ThreadPoolExecutor(MAX_UNDER_WAY, "resolver")
 
 
 class DocumentError(Exception):
@@ -42,7 +46,8 @@ def is_public(address: IPv4Address | IPv6Address) -> bool:
 
 
 async def resolve(host: str) -> list[str]:
-    found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    lookup = partial(socket.getaddrinfo, host, None, type=socket.SOCK_STREAM)
+    found = await asyncio.get_running_loop().run_in_executor(_RESOLVERS, lookup)
     return [str(entry[4][0]) for entry in found]
 
 

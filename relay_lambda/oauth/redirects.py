@@ -25,7 +25,8 @@ def is_allowed(uri: str) -> bool:
     except ValueError:
         return False
     if parts.scheme not in ("http", "https"):
-        return parts.scheme not in _BROWSER_SCHEMES
+        # A site can register as the handler of any `web+` scheme.
+        return parts.scheme not in _BROWSER_SCHEMES and not parts.scheme.startswith("web+")
     return bool(_AUTHORITY.fullmatch(parts.netloc)) and (parts.scheme == "https" or parts.hostname in _LOOPBACK)
 
 
@@ -43,7 +44,8 @@ def destination(uri: str) -> tuple[str, bool]:
     parts = urlsplit(uri)
     if parts.scheme in ("http", "https") and parts.hostname:
         return parts.hostname, parts.hostname in _LOOPBACK
-    return f"{parts.scheme}:", True
+    # With its host, which a program such as the one for `webcal:` would send the code to.
+    return f"{parts.scheme}://{parts.hostname}" if parts.hostname else f"{parts.scheme}:", True
 
 
 def with_query(uri: str, **fields: str | None) -> str:

@@ -6,6 +6,7 @@ from authlib.oauth2 import OAuth2Error
 from authlib.oauth2.rfc6749 import InvalidRequestError
 from starlette.requests import Request
 
+from relay_lambda.company import requests
 from relay_lambda.oauth.clients import MAX_METADATA
 
 _MAX_PARAMETERS = 50
@@ -20,11 +21,10 @@ class InvalidTargetError(OAuth2Error):
 
 async def read_body(request: Request) -> bytes:
     """Raises `OAuth2Error`."""
-    body = b""
-    async for piece in request.stream():
-        if len(body := body + piece) > MAX_METADATA:
-            raise InvalidRequestError(f"The request is over the limit of {MAX_METADATA} bytes.", status_code=413)
-    return body
+    try:
+        return await requests.read_body(request, MAX_METADATA)
+    except requests.BadBody as fault:
+        raise InvalidRequestError(f"{str(fault).capitalize()}.", status_code=fault.status) from None
 
 
 def parameters(encoded: bytes) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The shares behind grants, as the token endpoint sees them."""
 
+from pagewire.wire.standing import Ending
 from pagewire.wire.tokens import digest, session_of
 from relay_lambda.audit import Log
 from relay_lambda.company.signins import SignIns
@@ -28,7 +29,7 @@ class GrantedShares:
             return False
         return judge(row, self._signins.settings, self._signins.records).of(digest(grant.token)) != "ended"
 
-    def end(self, grant: Grant, source: str, why: str) -> None:
+    def end(self, grant: Grant, source: str, why: Ending) -> None:
         """Fronts then refuse its access tokens, and the shell drops it."""
-        self._signins.rules.revoke(session_of(grant.token) or "", digest(grant.token), "OAuth")
+        self._signins.rules.revoke(session_of(grant.token) or "", digest(grant.token), "OAuth", why)
         audit_grant(self._log, grant.person, grant.host, grant.token, source, why)

@@ -134,6 +134,6 @@ class TokenEndpoint(AuthorizationServer[Client, None, None]):
             if not _RefreshToken(token).check_client(client):
                 raise InvalidGrantError("The token is another client's.")
             if self._shares.is_live(token):
-                self._shares.end(token, request.source, "given up")
+                self._shares.end(token, request.source, "disconnected")
         elif unseal(self.signing, AccessToken, text, request.audience):
             raise UnsupportedTokenTypeError("Revoke the refresh token, which ends its access tokens too.")

@@ -16,6 +16,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from pagewire.gate.grants import MAX_PENDING
 from pagewire.wire.tokens import share_id
 from relay_lambda.oauth import tokens as sealed
 from relay_lambda.settings import RelayTimeouts
@@ -68,6 +69,8 @@ async def open_session(mcp):
 async def test_a_challenge_leads_to_the_metadata_and_that_to_the_endpoints(host):
     get, refusal = host.browser.get, await host.browser.post(host.resource, json={})
     assert refusal.status_code == 401
+    basic = await host.browser.post(host.resource, json={}, auth=("a", "b"))
+    assert basic.headers["www-authenticate"] == refusal.headers["www-authenticate"]
     address = re.fullmatch('Bearer resource_metadata="(.*)"', refusal.headers["www-authenticate"])[1]
     assert address == f"{host.url}/.well-known/oauth-protected-resource/me/mcp"
     resource = (await get(address)).json()
@@ -182,9 +185,19 @@ async def test_a_relay_that_fetches_no_documents_says_so(provider, web):
         assert ((await host.authorize(client_id=DOCUMENT_URL)).status_code, web.resolved) == (400, [])
 
 
-@pytest.mark.parametrize("uri", ["javascript:/alert(1)", "http://other.example/back", "https://a.example/#b", 5])
+@pytest.mark.parametrize(
+    "uri", ["javascript:/alert(1)", "web+app:/back", "http://other.example/back", "https://a.example/#b", 5]
+)
 async def test_an_unsafe_redirect_cannot_be_registered(host, uri):
     assert error_of(await host.register(redirect_uris=[uri])) == (400, "invalid_redirect_uri")
+
+
+@pytest.mark.parametrize(
+    ("uri", "shown"), [("webcal://me@far.example/back", "webcal://far.example"), ("app:/b", "app:")]
+)
+async def test_an_apps_own_scheme_is_shown_with_its_host(host, uri, shown):
+    await host.register(redirect_uris=[uri])
+    assert f"(<bdi>{shown}</bdi>)" in (await host.authorize(redirect_uri=uri)).text
 
 
 async def test_a_code_needs_its_verifier_redirect_audience_and_client(company, host, shell):
@@ -266,6 +279,7 @@ async def test_refresh_tokens_rotate_and_a_replay_ends_the_share(host, shell):
     assert error_of(await host.refresh(third)) == (400, "invalid_grant")
     await eventually(partial(host.is_refused, third))
     await eventually(lambda: share not in shell.shares)
+    assert "was used twice" in shell.ended[-1].reason
 
 
 async def test_the_last_refresh_token_is_a_replay_once_its_few_seconds_are_over(provider):
@@ -283,6 +297,7 @@ async def test_a_host_gives_its_grant_up(host, shell):
         assert (await host.post("revoke", token=token)).status_code == 200
     await eventually(partial(host.is_refused, tokens))
     await eventually(lambda: share not in shell.shares)
+    assert shell.ended[-1].reason == "Its host signed out."
 
 
 async def test_a_session_outlives_a_refresh_and_a_new_sign_in_and_is_no_one_elses(company, host, shell):
@@ -354,6 +369,25 @@ async def test_a_reloaded_page_takes_over_its_question_though_the_relay_saw_nobo
     assert newer is not older and newer.check == older.check
     await allow(shell)
     assert (await reloaded)["state"] == "allowed"
+
+
+async def test_a_host_that_finds_the_shell_full_waits_its_turn(company, shell):
+    async def wait(name):
+        async with oauth_host(company, client_name=name) as host:
+            return (await host.outcome(attribute(await host.sign_in(), "data-ticket")))["state"]
+
+    grants, earlier = shell.pending_grants, [asyncio.create_task(wait(f"Host {n}")) for n in range(MAX_PENDING)]
+    await eventually(lambda: len(grants.waiting) == MAX_PENDING, 60)
+    async with (
+        oauth_host(company, client_name="Last") as host,
+        host.confirming(attribute(await host.sign_in(), "data-ticket")) as lines,
+    ):
+        assert [(await anext(lines))["state"] for _ in range(3)] == ["asking"] * 3
+        for pending in list(grants.waiting):
+            grants.deny(pending)
+        assert (await allow(shell)).name == "Last"
+        assert [line async for line in lines][-1]["state"] == "allowed"
+    assert await asyncio.gather(*earlier) == ["denied"] * MAX_PENDING
 
 
 async def test_a_wait_ends_and_says_whether_a_shell_was_there(provider):

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import socket
+import threading
 from functools import partial
 from unittest.mock import AsyncMock
 
@@ -143,3 +144,20 @@ async def test_slow_sites_are_given_up_and_only_a_few_are_waited_for(web, monkey
     errors = await asyncio.gather(*(fetcher.client(DOCUMENT_URL) for _ in range(9)), return_exceptions=True)
     assert ["did not arrive" in str(error) for error in errors] == [True] * 8 + [False]
     assert "limit of 8" in str(errors[8])
+
+
+async def test_a_silent_name_server_holds_up_no_other_work(monkeypatch):
+    answer = threading.Event()
+
+    def silent(*_, **__):
+        answer.wait()
+        raise socket.gaierror
+
+    monkeypatch.setattr(socket, "getaddrinfo", silent)
+    monkeypatch.setattr(documents, "TIMEOUT", 0.05)
+    try:
+        # More than the loop has threads on any machine.
+        assert all("did not arrive" in why for why in await asyncio.gather(*(refusal() for _ in range(33))))
+        assert await asyncio.wait_for(asyncio.to_thread(bool, 1), 10)
+    finally:
+        answer.set()
