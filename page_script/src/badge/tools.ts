@@ -38,15 +38,17 @@ export function toolsView(session: Session): { node: HTMLElement; draw(access: A
       const tools = await session.tools().catch(() => undefined);
       asking = false;
       const state = JSON.stringify([tools, wanted]);
-      if (state === drawn) return;
-      drawn = state;
-      // What can change something matters most.
-      const sorted = [...(tools ?? [])].sort((a, b) => +a.readOnly - +b.readOnly);
-      const none = tools
-        ? say("This page offers no tools at the moment.", "此页面目前没有提供工具。")
-        : say("The page could not list its tools.", "页面无法列出它的工具。");
-      write(title, sorted[0] ? `${heading} (${sorted.length})` : heading);
-      list.replaceChildren(...sorted.map((tool) => toolView(tool, wanted)), sorted[0] ? "" : note(none));
+      if (state !== drawn) {
+        drawn = state;
+        // What can change something matters most.
+        const sorted = [...(tools ?? [])].sort((a, b) => +a.readOnly - +b.readOnly);
+        const none = tools
+          ? say("This page offers no tools at the moment.", "此页面目前没有提供工具。")
+          : say("The page could not list its tools.", "页面无法列出它的工具。");
+        write(title, sorted[0] ? `${heading} (${sorted.length})` : heading);
+        list.replaceChildren(...sorted.map((tool) => toolView(tool, wanted)), sorted[0] ? "" : note(none));
+      }
+      // Each time, since the list is hidden before a sign-in and has less room after it.
       const isLong = list.scrollHeight > list.clientHeight;
       if (isLong) list.tabIndex = 0;
       // A phone shows no scroll bar.
