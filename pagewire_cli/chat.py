@@ -7,6 +7,7 @@ import logging
 import signal
 import sys
 
+from mobile_shell.chat.endpoints import origin
 from mobile_shell.chat.visitors.limits import Limits
 from mobile_shell.web_chat.server import serving_chat
 from pagewire import web_server
@@ -56,6 +57,8 @@ def _count(text: str) -> int:
 async def _serve(arguments: argparse.Namespace) -> None:
     if not 0 <= arguments.port <= 65535:
         raise ValueError("--port must be from 0 to 65535")
+    if arguments.host.count(":") == 1:
+        raise ValueError("--host takes no port. Give that with --port")
     endpoint = chat_model.endpoint(arguments)
     limits = Limits(**{name: getattr(arguments, name) for name in _LIMITS})
     stop = asyncio.Event()
@@ -65,6 +68,9 @@ async def _serve(arguments: argparse.Namespace) -> None:
         async with serving_chat(listener, arguments.relay, endpoint, limits) as visits:
             host = f"[{arguments.host}]" if ":" in arguments.host else arguments.host
             print(f"Chat: http://{host}:{listener.getsockname()[1]}/", flush=True)
+            if endpoint:
+                key = "with" if endpoint.key else "without"
+                print(f"Model: {endpoint.model} at {origin(endpoint.url)}, {key} a key in ${chat_model.KEY_VARIABLE}")
             print(f"Limits: {limits.visitors} visitors at once, {limits.messages} messages for each share", flush=True)
             if advice := await visits.relay.advice():
                 print(f"pagewire chat: {advice}", file=sys.stderr)

@@ -3,7 +3,7 @@
 import argparse
 import os
 
-from mobile_shell.chat.endpoints import Endpoint
+from mobile_shell.chat.endpoints import Endpoint, bearer
 from pagewire.wire.policy import Policy
 
 KEY_VARIABLE = "PAGEWIRE_MODEL_KEY"
@@ -23,9 +23,13 @@ def endpoint(arguments: argparse.Namespace) -> Endpoint | None:
     if not (arguments.model_url and (arguments.model or "").strip()):
         raise ValueError("a model needs both --model-url and --model")
     try:
-        typed = Endpoint.typed(arguments.model_url, arguments.model, os.environ.get(KEY_VARIABLE, ""))
+        key = bearer(os.environ.get(KEY_VARIABLE, ""))
     except ValueError as mistake:
-        raise ValueError(f"check --model-url and ${KEY_VARIABLE}. {mistake}") from None
+        raise ValueError(f"check ${KEY_VARIABLE}. {mistake}") from None
+    try:
+        typed = Endpoint.typed(arguments.model_url, arguments.model, key)
+    except ValueError as mistake:
+        raise ValueError(f"check --model-url. {mistake}") from None
     if not Policy(endpoints=[typed.url]).allows_endpoint(typed.url):
         raise ValueError(f"--model-url must be a plain address, with no user or password. The key is ${KEY_VARIABLE}")
     return typed

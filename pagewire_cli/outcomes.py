@@ -1,6 +1,5 @@
 """What the official client hands back, in a form to print."""
 
-import httpx2
 from mcp.types import CallToolResult, TextContent
 
 
@@ -12,5 +11,4 @@ def cause_of(trouble: Exception) -> str:
     """One line that cannot drive a terminal. The client wraps whatever is raised inside it in groups."""
     while isinstance(trouble, ExceptionGroup):
         trouble = trouble.exceptions[0]
-    unexplained = "The connection broke." if isinstance(trouble, httpx2.NetworkError) else type(trouble).__name__
-    return "".join(filter(str.isprintable, str(trouble)))[:500] or unexplained
+    return "".join(filter(str.isprintable, str(trouble)))[:500] or type(trouble).__name__

@@ -88,7 +88,10 @@ class Agent:
         for warning in draft.warnings:
             if not any(isinstance(e, Notice) and e.text == warning and not e.retried for e in conversation.entries):
                 conversation.add(Notice(text=warning, calm=True))
-        if not calls and draft.finish != "stop":
+        if not calls and draft.finish == "length":
+            cut = Text("The answer reached its length limit. Ask for the rest.", "回答已达到长度上限，可以让它接着说。")
+            conversation.add(Notice(text=cut))
+        elif not calls and draft.finish != "stop":
             early = Text("The model ended its answer early.", "模型提前结束了回答。")
             conversation.add(Notice(text=early, detail=str(draft.finish)))
         elif not calls and not reply.text.strip():

@@ -44,11 +44,11 @@ _learnt: dict[str, dict[str, Dialect]] = {}
 
 
 class ModelFailed(Exception):
-    """The message is for the user, in both languages. `detail` is the endpoint's own words."""
+    """The message is for the user, in both languages. `detail` is the endpoint's own words, and `status` its own."""
 
-    def __init__(self, message: str, detail: str = "") -> None:
+    def __init__(self, message: str, detail: str = "", status: int | None = None) -> None:
         super().__init__(message)
-        self.detail = detail
+        self.detail, self.status = detail, status
 
 
 async def _count_down(seconds: float, on_wait: Callable[[int], object]) -> None:
@@ -226,7 +226,7 @@ class Model:
                 yield http
         except Refusal as refusal:
             detail = well_formed(refusal.detail.replace(key, "…") if key else refusal.detail).decode()
-            raise ModelFailed(refusal.advice(self.endpoint), detail[:400]) from None
+            raise ModelFailed(refusal.advice(self.endpoint), detail[:400], refusal.status) from None
         except httpx2.ReadTimeout:
             raise ModelFailed(
                 Text("The model took too long to answer. Retry, or choose another.", "模型响应超时，请重试或更换模型。")

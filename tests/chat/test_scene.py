@@ -137,7 +137,7 @@ async def play(playwright, context, relay, model, folder, look=nothing, **looks)
             await eventually(lambda call=call: call.state == "confirming")
             await phone.allow(call.title)
             await eventually(lambda call=call: call.state != "confirming")
-        await phone.see("Waiting for your approval")
+        await phone.see("Waiting for approval in")
         await look("waiting", phone, laptop)
         await badge.get_by_role("button", name="Allow once").click()
 

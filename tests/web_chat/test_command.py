@@ -38,6 +38,7 @@ async def test_it_dials_only_the_relay_and_the_model_and_writes_no_secret(relay,
     options = {"env": os.environ | variables, "stderr": asyncio.subprocess.STDOUT, "cwd": home}
     arguments = ("--relay", relay, "--model-url", model.url, "--model", "m", "--port", "0", "--messages", "2")
     model.will(lambda request: calls((named(request, "list_events"), {})), says("A free day"), refuses(401, KEY))
+    model.will(says("Another"))
     async with command("chat", *arguments, **options) as chat, pagewire.connect(Calendar().server, relay) as session:
         url, share = await printed(chat, "Chat"), await session.share()
         assert url.startswith("http://127.0.0.1:")
@@ -45,15 +46,17 @@ async def test_it_dials_only_the_relay_and_the_model_and_writes_no_secret(relay,
             await shown.say("Anything private?")
             await shown.see("Copy the reply")
             await shown.say("And then?")
-            await shown.see("This share has used all its messages (2)")
             await shown.see("The model could not answer")
+            await shown.say("And now?")
+            await shown.see("This share has used all its messages (2)")
             await share.revoke()
             assert (await post(url, "enter", token=token_of(share))).status_code == 403
             chat.terminate()
             await shown.closed()
         output = (await chat.stdout.read()).decode()
         assert await chat.wait() == 0, output
-    assert "pagewire relay --chat-url" in output and "The provider refused the key" in output
+    assert "pagewire relay --chat-url" in output and "status 401: Check $PAGEWIRE_MODEL_KEY" in output
+    assert "Model: m at http://127.0.0.1:" in output
     assert not [secret for secret in (KEY, token_of(share), key, "private", "Traceback") if secret in output]
     assert KEY.encode() not in shown.received and token_of(share) not in str(model.requests)
     assert model.headers[0]["authorization"] == f"Bearer {KEY}"
@@ -65,6 +68,8 @@ async def test_it_dials_only_the_relay_and_the_model_and_writes_no_secret(relay,
     ("arguments", "words"),
     [
         (["--visitors", "0"], "must be a whole number from 1"),
+        (["--host", "127.0.0.1:8000"], "--host takes no port"),
+        (["--model-url", "example"], "check --model-url. The address"),
         (["--model-url", "http://me:secret@127.0.0.1/v1"], "no user or password"),
     ],
 )

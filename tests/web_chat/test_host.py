@@ -121,7 +121,7 @@ async def test_a_providers_error_reaches_neither_the_browser_nor_the_log(rig, sh
         await shown.say("Hello")
         await shown.see("The model could not answer")
     assert model.headers[0]["authorization"] == f"Bearer {KEY}"
-    assert "The provider refused the key" in caplog.text
+    assert "status 401: Check $PAGEWIRE_MODEL_KEY" in caplog.text
     for secret in (KEY[:14], "org-acme", model.url):
         assert secret not in caplog.text and secret.encode() not in shown.received
 
@@ -186,6 +186,8 @@ async def test_no_address_that_a_visitor_gives_is_contacted(rig, share, relay):
         for address in (f"{other}/mcp", f"{other}/pair#{'a' * 44}", f"pagewire://chat?url={other}/{'a' * 44}/mcp"):
             with pytest.raises(ValueError, match="works only with apps that are shared through"):
                 await host.add_source(address)
+        with pytest.raises(ValueError, match="no six-character code, and no whole link"):
+            await host.add_source("hello there")
         assert (await host.add_source(f"{other}/{token_of(share)}/mcp")).http.url == share.url
         for words in ("wrong, used or expired",) * 3 + ("Too many codes",):
             with pytest.raises(ValueError, match=words):
@@ -233,3 +235,17 @@ async def test_an_app_that_is_asleep_keeps_nobody_out_and_holds_up_no_message(ri
         model.will(says("Heard"))
         assert (await turn(host, "Hello")).text == "Heard"
         assert {header.x for header in asked} == before
+
+
+@pytest.mark.parametrize("rig", [{"messages": 2, "messages_per_hour": 2}], indirect=True)
+async def test_a_message_is_free_only_if_the_model_wrote_nothing_for_it(rig, share, model):
+    host = await host_for(rig, share)
+    model.will(refuses(401, "No"), refuses(404, "No"), refuses(401, "No"), looks, refuses(401, "No"))
+    for left in (2, 2, 2, 1):
+        assert "could not answer" in (await turn(host, "Hello")).text
+        assert host.messages_left == left
+
+
+async def test_an_answer_that_reaches_its_limit_says_so(rig, share, model):
+    model.will([{"delta": {"content": "Long"}, "finish_reason": "length"}])
+    assert "length limit" in (await turn(await host_for(rig, share), "Hello")).text

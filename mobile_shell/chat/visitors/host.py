@@ -51,7 +51,9 @@ class VisitorHost(Host):
 
     @property
     def model(self) -> Model | None:
-        return MeteredModel(self.endpoint, self.policy, self._limits, self._pay) if self.endpoint else None
+        if not self.endpoint:
+            return None
+        return MeteredModel(self.endpoint, self.policy, self._limits, self._pay, self._budget.refund)
 
     def refusal(self, text: str = "") -> str:
         if len(text) > (most := self._limits.message_length):

@@ -76,3 +76,10 @@ class Budget:
         self._recent.append(self._clock())
         if len(self._spent) > _REMEMBERED:
             del self._spent[next(iter(self._spent))]
+
+    def refund(self, token: str) -> None:
+        """Undoes `spend`."""
+        if self._spent.get(share := digest(token)):
+            self._spent[share] -= 1
+        if self._recent:
+            self._recent.pop()

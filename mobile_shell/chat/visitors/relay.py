@@ -19,6 +19,13 @@ _TIMEOUT = 20
 """A relay that has just started waits for its apps before it answers."""
 
 ENDED = Text("This share has ended. Ask its owner for a new one.", "此共享已结束，请向对方索取新的共享。")
+_NO_LINK = Text(
+    "This is no six-character code, and no whole link to a share.", "这不是六位配对码，也不是完整的共享链接。"
+)
+_UNKNOWN = Text(
+    "This share has ended, or the link is wrong. Ask its owner for a new one.",
+    "此共享已结束，或链接有误。请向对方索取新的链接。",
+)
 
 
 class RelayAway(ValueError):
@@ -48,7 +55,10 @@ class Relay:
 
     def token_in(self, text: str) -> str:
         """Of a QR code's text, a link or an MCP URL, whose host is never contacted. Raises ValueError."""
-        parts = urlsplit(address_in(text))
+        try:
+            parts = urlsplit(address_in(text))
+        except ValueError:
+            raise ValueError(_NO_LINK) from None
         before, _, last = parts.path.rstrip("/").rpartition("/")
         if last != "mcp" or not session_of(token := before.rpartition("/")[2]):
             raise ValueError(self._elsewhere)
@@ -56,7 +66,7 @@ class Relay:
 
     def why_unknown(self, text: str) -> str:
         """For a link whose token this relay does not know."""
-        return ENDED if address_in(text).startswith(f"{self.url}/") else self._elsewhere
+        return _UNKNOWN if address_in(text).startswith(f"{self.url}/") else self._elsewhere
 
     @property
     def _elsewhere(self) -> str:

@@ -17,8 +17,12 @@ from mobile_shell.words import t
 
 
 async def _add(window: BaseWindow, host: Host, address: str, token: str = "") -> None:
+    before = host.library.sources
     source = await host.add_source(address, token)
-    window.toast(t(f"Added {source.name}", f"已添加 {source.name}"))
+    if source in before:
+        window.toast(t(f"{source.name} is already here", f"{source.name} 已在此对话中"))
+    else:
+        window.toast(t(f"Added {source.name}", f"已添加 {source.name}"))
 
 
 async def add_by_scan(window: BaseWindow, host: Host) -> None:

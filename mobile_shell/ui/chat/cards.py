@@ -145,8 +145,8 @@ def _status(call: ToolCall) -> ft.Control | None:
     match call.state:
         case "waiting":
             words = t(
-                f"Waiting for your approval in {call.app}, on the other device.",
-                f"请在另一台设备上的 {call.app} 中批准。",
+                f"Waiting for approval in {call.app}, on the device that shared it.",
+                f"正在等待共享设备上的 {call.app} 批准。",
             )
             return widgets.notice(words)
         case "unknown":
