@@ -3,7 +3,6 @@
 import argparse
 import asyncio
 import os
-import sys
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
@@ -15,7 +14,6 @@ from mcp.types import ToolAnnotations
 
 import pagewire
 from pagewire.addresses import relay_url
-from pagewire.credentials import Credentials
 from pagewire.network import Problem, explain, http_client, trust
 from pagewire.network.certificates import read_pem
 from pagewire.network.problems import not_a_relay
@@ -29,6 +27,7 @@ from pagewire.wire.limits import MIB, VERSION
 from pagewire_cli.host import mcp_host
 from pagewire_cli.network_advice import ADVICE
 from pagewire_cli.outcomes import cause_of, text_of
+from pagewire_cli.terminal import one_line
 
 # More than the 6 MB of a Lambda's response that is not streamed.
 LARGE = 7 * MIB
@@ -140,6 +139,7 @@ class Checks:
         stack.push_async_callback(self._http.aclose)
         self._socket = ""
         self._has_issuer = False
+        self._signed_in = ""
         self._transport: TransportName | None = None
         self._progress_seen = asyncio.Event()
 
@@ -163,8 +163,10 @@ class Checks:
             Step(
                 "sign in",
                 self._sign_in,
-                "This machine has not signed in, or the provider does not know the relay's client or redirect address.",
+                "This machine's sign-in is missing or has ended, its person is blocked or disabled, or the provider "
+                "does not know the relay's client or redirect address.",
                 needed_by_the_rest=True,
+                remark=lambda: self._signed_in,
                 applies=lambda: self._has_issuer,
                 waits_for_a_person=True,
             ),
@@ -298,11 +300,13 @@ class Checks:
             raise WrongAnswer(f"The relay refuses pages of {self._origin}.")
 
     async def _sign_in(self) -> None:
-        credentials = Credentials(self._relay)
-        if not await credentials.load():
-            if not sys.stdin.isatty():
-                raise WrongAnswer(f"The relay needs a sign-in. Run: pagewire signin {self._relay}")
-            await credentials.sign_in()
+        try:
+            async with pagewire.connect(self._server(), relay=self._relay, key=self._key) as session:
+                self._signed_in = f"Signed in as {one_line(session.person)}."
+        except pagewire.SignInRefused:
+            raise
+        except pagewire.RelayError:
+            self._signed_in = "It could not be checked, since no app can connect."
 
     async def _connect(self) -> None:
         connection = pagewire.connect(self._server(), relay=self._relay, key=self._key, ask=_agree, sign_in=False)

@@ -60,7 +60,11 @@ def _confirm_host(window: Window, dialog: Dialog, pending: PendingGrant) -> Shee
         t(f"Let {name} use your apps?", f"允许{name}使用你的应用？"),
         ft.Container(check, on_size_change=appear),
         _who(pending.host, pending.source),
-        *terms.controls,
+        # First, since all are ticked and Allow is in sight without scrolling.
+        terms.page_tools_notice,
+        terms.apps_section,
+        terms.access_section,
+        terms.lifetime_section,
         verb=t("Allow", "允许"),
         action=allow,
     )
@@ -79,10 +83,16 @@ def _who(host: GrantRequest, source: str) -> ft.Control:
         if host.local
         else t(f"Access goes to {where}.", f"访问权限将交给 {where}。")
     )
-    named = (
-        t(f" Its name is published by {publisher}.", f"其名称由 {publisher} 发布。")
-        if publisher
-        else t(" It chose its own name, which nobody has checked.", "其名称是自行填写的，未经核实。")
-    )
+    if not publisher:
+        named = t(" It chose its own name, which nobody has checked.", "其名称是自行填写的，未经核实。")
+    elif host.local:
+        named = t(
+            f" Its name is published by {publisher}, but any program there could use it.",
+            f"其名称由 {publisher} 发布，但该设备上的任何程序都可以使用这个名称。",
+        )
+    else:
+        named = t(f" Its name is published by {publisher}.", f"其名称由 {publisher} 发布。")
     origin = t(f" The browser is at {tidy(source)}.", f"浏览器的地址为 {tidy(source)}。") if source else ""
-    return widgets.notice(goes_to + named + origin, color=theme.ACCENT if publisher else theme.CAUTION)
+    return widgets.notice(
+        goes_to + named + origin, color=theme.ACCENT if publisher and not host.local else theme.CAUTION
+    )

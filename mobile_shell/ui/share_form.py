@@ -62,7 +62,10 @@ def _share_form(window: Window, dialog: Dialog, tab: Tab | None) -> Sheet:
         dialog,
         t("Share this tab", "共享此标签页") if tab else t("Share your workspace", "共享工作区"),
         name.bind(widgets.field(t("Who is it for?", "给谁使用？"), max_length=60, counter="")),
-        *terms.controls,
+        terms.access_section,
+        terms.page_tools_notice,
+        terms.lifetime_section,
+        terms.apps_section,
         verb=t("Create share", "创建共享"),
         action=lambda: _unless_cancelled(dialog, create()),
     )

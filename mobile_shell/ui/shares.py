@@ -135,8 +135,8 @@ def _ShareCard(window: Window, share: Share, unfolded: bool, folding: Folding, *
     if not unfolded:
         return widgets.listing([top, *dropped])
     signed_in = t(
-        f"You connected it by signing in, at {host}. It needs no URL from you.",
-        f"你已通过登录将其连接（{host}），无需提供 URL。",
+        f"You connected it by signing in, so it needs no URL. Access went to {host}.",
+        f"你已通过登录将其连接，无需提供 URL。访问权限已交给 {host}。",
     )
     way_in = widgets.muted(signed_in) if host else handover(window, share, fold)
     ways = ft.Container(way_in, padding=20 if window.wide else 16, key="handover")
@@ -169,4 +169,6 @@ def _actions(window: Window, share: Share, count: int, limit: ft.Control | None)
         wrap=True,
         alignment=ft.MainAxisAlignment.END,
     )
+    if limit and not count:
+        return widgets.row(ft.Container(limit, padding=4, expand=True), buttons)
     return widgets.column(ft.Container(limit, padding=4) if limit else None, buttons, spacing=0)

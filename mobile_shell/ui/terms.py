@@ -43,26 +43,26 @@ class Terms:
             f"{open_to_all}已开启页面工具。共享后，你能打开的页面，智能体都能访问。",
         )
         levels = {level: labels.access_names()[level] for level in policy.levels}
-        self.controls = (
-            widgets.section(
-                t("Access", "权限"),
-                widgets.choice(levels, self.access, self._access.set),
-                widgets.muted(labels.access_meaning(self.access)),
-                access_limit(policy),
-            ),
-            widgets.notice(with_page_tools) if open_to_all else None,
-            widgets.section(
-                t("Lasts", "有效期"),
-                widgets.choice(_lifetimes(policy), self.lifetime, self._lifetime.set),
-                life_limit(policy),
-            ),
+        self.access_section = widgets.section(
+            t("Access", "权限"),
+            widgets.choice(levels, self.access, self._access.set),
+            widgets.muted(labels.access_meaning(self.access)),
+            access_limit(policy),
+        )
+        self.page_tools_notice = widgets.notice(with_page_tools) if open_to_all else None
+        self.lifetime_section = widgets.section(
+            t("Lasts", "有效期"),
+            widgets.choice(_lifetimes(policy), self.lifetime, self._lifetime.set),
+            life_limit(policy),
+        )
+        self.apps_section = (
             widgets.section(t("This tab only", "仅此标签页"), *app_rows(window, coverage, [], None))
             if tab
             else widgets.section(
                 t("Apps that it may open", "允许打开的应用"),
                 *app_rows(window, coverage, apps, self._tick),
                 widgets.muted(t("It has to ask you for any other.", "打开其他应用前必须先询问你。")),
-            ),
+            )
         )
 
     @property

@@ -25,6 +25,7 @@ Cause = Literal[
     "refused",
     "timeout",
     "not_a_relay",
+    "relay_down",
     "other",
 ]
 
@@ -47,6 +48,7 @@ _REASONS: dict[Cause, Text] = {
     "refused": Text("it refused the connection", "对方拒绝了连接"),
     "timeout": Text("it does not answer", "对方没有响应"),
     "not_a_relay": Text("it does not answer as a Pagewire relay does", "它不是 Pagewire 中继"),
+    "relay_down": Text("it is down or restarting", "它已停止运行或正在重启"),
     "other": Text("the connection failed", "连接失败"),
 }
 _ADVICE: dict[Cause, Text] = {
@@ -139,7 +141,8 @@ def not_a_relay(response: httpx2.Response) -> Unreachable:
     if proxy and is_page and status in (403, 451, 502, 503, 504):
         return proxy_status_error(status, proxy, url)
     detail = Text(f"{response.url.path} gave status {status}", f"{response.url.path} 返回了 {status}")
-    return Unreachable(Problem("not_a_relay", response.url.host, proxy.address if proxy else "", detail))
+    cause: Cause = "relay_down" if status in (502, 503, 504) else "not_a_relay"
+    return Unreachable(Problem(cause, response.url.host, proxy.address if proxy else "", detail))
 
 
 def _classify(error: BaseException) -> tuple[Cause, str]:

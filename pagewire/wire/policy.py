@@ -64,9 +64,11 @@ class Policy:
             if unknown := [key for key in data if key not in FIELDS]:
                 raise BadRecord(f"a policy has no {str(unknown[0])[:40]!r}; it has {', '.join(FIELDS[1:])}")
             data = {key: _trimmed(value) for key, value in data.items()}
+            life = data.get("life")
+            if life is not None and not (type(life) is int and SHORTEST_LIFE <= life < 2**32):
+                limits = f"from {SHORTEST_LIFE} to {2**32 - 1}"
+                raise BadRecord(f'"life" must be a whole number of seconds {limits}, or absent for no limit')
         policy = cls.read(data)
-        if policy.life is not None and not SHORTEST_LIFE <= policy.life < 2**32:
-            raise BadRecord(f'"life" must be from {SHORTEST_LIFE} to {2**32 - 1} seconds, or absent for no limit')
         if not all(map(_endpoint, policy.endpoints or ())):
             raise BadRecord('each entry of "endpoints" must be an address that starts with https:// or http://')
         if len(policy.by) > MAX_ENTRY:

@@ -9,6 +9,7 @@ import time
 from contextlib import asynccontextmanager
 from subprocess import PIPE
 
+import httpx2
 import keyring
 import keyring.backend
 import keyring.backends.fail
@@ -19,6 +20,7 @@ import pagewire
 from pagewire import signin
 from pagewire.credentials import Credentials
 from pagewire.files import NewerFormat
+from pagewire.network.problems import not_a_relay
 from pagewire.pairing import redeem
 from pagewire.wire.policy import Policy
 from tests.apps.kinds import server_with_tools
@@ -170,9 +172,19 @@ async def test_the_command_takes_a_pasted_code_and_the_doctor_then_passes_under_
         assert (said, process.returncode) == (b"Signed in as Employee.\n", 0)
     async with run("doctor", company.url) as doctor:
         said = (await doctor.communicate())[0].decode()
-        assert "The relay works." in said, said
+        assert "The relay works." in said and "Signed in as Employee." in said, said
+    company.rules.block(company.person_id("employee"), "administrator")
+    async with run("doctor", company.url) as doctor:
+        said = (await doctor.communicate())[0].decode()
+        assert re.search("FAIL +sign in.*\n +An administrator has blocked you", said) and "join key" not in said, said
     async with run("signout", company.url) as process:
         assert (await process.communicate())[0] == b"Signed out Employee.\n"
+
+
+@pytest.mark.parametrize(("status", "cause"), [(502, "relay_down"), (404, "not_a_relay")])
+def test_a_relay_that_is_down_behind_its_proxy_is_not_called_a_wrong_address(status, cause):
+    answer = httpx2.Response(status, html="<h1>nginx</h1>", request=httpx2.Request("GET", "http://127.0.0.1/health"))
+    assert not_a_relay(answer).problem.cause == cause
 
 
 async def test_signing_in_to_a_relay_with_no_issuer_says_so(relay):

@@ -9,6 +9,8 @@ from mcp.client.oauth import OAuthError
 from playwright.async_api import expect
 
 from tests.company import test_shell_screens as screens
+from tests.company.oauth_flow import attribute, oauth_host
+from tests.company.oauth_web import DOCUMENT_URL, StandInWeb
 from tests.company.shell_desk import HOURS_8, SigningHost, decide, sign_in
 from tests.company.test_shell_screens import offered
 from tests.screens.desk import TRIP
@@ -91,3 +93,14 @@ async def test_hosts_are_asked_about_in_turn_and_one_that_leaves_takes_its_dialo
     await assert_refused(pages[1], calls[1])
     await eventually(lambda: not desk.windows[0].dialogs, 60)
     assert (desk.shell.grants.hosts, desk.shell.grants.shares) == ([], [])
+
+
+async def test_the_apps_are_in_sight_and_a_local_program_s_published_name_is_doubted(ui, company, monkeypatch):
+    StandInWeb(monkeypatch)
+    async with oauth_host(company) as host:
+        host.client = {"client_id": DOCUMENT_URL}
+        waiting = await host.sign_in(redirect_uri="http://127.0.0.1:9/callback")
+        async with host.confirming(attribute(waiting, "data-ticket")):
+            await ui.see("published by host.example, but any program there could use it")
+            first, allow = ui.page.get_by_role("checkbox").first, ui.page.get_by_role("button", name="Allow")
+            assert (await first.bounding_box())["y"] + 40 < (await allow.bounding_box())["y"]

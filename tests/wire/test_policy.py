@@ -105,7 +105,7 @@ def test_an_endpoint_is_allowed_at_or_under_an_entry(url, allowed):
         ({"denied": ["a"]}, "'denied'"),
         ({"access": "all"}, '"access"'),
         ({"life": 8}, '"life"'),
-        ({"life": "8h"}, '"life"'),
+        ({"life": "8h"}, '"life" must be a whole number of seconds'),
         ({"deny": "delete_*"}, '"deny"'),
         ({"ask": [1]}, '"ask"'),
         ({"deny": ["a"] * 201}, "at most 200"),
