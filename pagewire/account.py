@@ -17,6 +17,11 @@ from pagewire.wording import Text
 
 logger = logging.getLogger("pagewire")
 
+HELD = Text(
+    "The company's sign-in service is out of reach, so shares are on hold. They work again when it is back.",
+    "无法连接公司的登录服务，共享已暂停。服务恢复后会自动继续。",
+)
+
 _NO_POLICY = Policy()
 _SIGN_IN = "This relay needs you to sign in with your company account."
 _CHINESE: dict[str, str] = {
@@ -78,6 +83,8 @@ class Account(ABC):
         self.policy = self._combined()
         self.refusal: Refusal | None = None
         """Why the relay refuses the sign-in. The session is then closed until `sign_in`."""
+        self.held = False
+        """The relay cannot confirm the sign-in with the provider, and refuses hosts until it can."""
         self.ended: deque[Ended] = deque(maxlen=MAX_SHARES)
         """The shares that the relay ended, oldest first. Take out those of which the user has been told."""
 
@@ -148,14 +155,17 @@ class Account(ABC):
 
     def welcomed(self, payload: bytes) -> None:
         """For the link: take the person, the policy, and the shares that the relay ended."""
-        before, standing = (self._standing, self.refusal), Standing.unpack(payload)
+        before, standing = (self._standing, self.refusal, self.held), Standing.unpack(payload)
         if standing and self._standing and standing.person.id != self._standing.person.id:
             self._start_over()
             return
         self._drop(standing.ended if standing else {})
         self._standing, self.refusal = standing and Standing(standing.person, standing.policy), None
+        if (held := bool(standing and standing.held)) and not self.held:
+            logger.warning(HELD)
+        self.held = held
         self._apply(standing.policy.rev if standing else 0)
-        if before != (self._standing, None):
+        if before != (self._standing, None, held):
             self._save()
             self._changed()
 
@@ -164,7 +174,7 @@ class Account(ABC):
         if why == "other":
             self._start_over()
             return
-        self.refusal = why if why in REFUSALS else "lapsed"
+        self.refusal, self.held = why if why in REFUSALS else "lapsed", False
         if why in ("blocked", "disabled"):
             self._drop(dict.fromkeys((share.digest for share in self.shares), why))
         # The relay's words for `none` are for apps that cannot sign in.

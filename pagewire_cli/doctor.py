@@ -13,6 +13,7 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.types import ToolAnnotations
 
 import pagewire
+from pagewire.account import HELD
 from pagewire.addresses import relay_url
 from pagewire.network import Problem, explain, http_client, trust
 from pagewire.network.certificates import read_pem
@@ -164,7 +165,7 @@ class Checks:
                 "sign in",
                 self._sign_in,
                 "This machine's sign-in is missing or has ended, its person is blocked or disabled, or the provider "
-                "does not know the relay's client or redirect address.",
+                "is down or does not know the relay's client or redirect address. See the relay's log.",
                 needed_by_the_rest=True,
                 remark=lambda: self._signed_in,
                 applies=lambda: self._has_issuer,
@@ -303,6 +304,9 @@ class Checks:
         try:
             async with pagewire.connect(self._server(), relay=self._relay, key=self._key) as session:
                 self._signed_in = f"Signed in as {one_line(session.person)}."
+                held = session.held
+            if held:
+                raise WrongAnswer(HELD)
         except pagewire.SignInRefused:
             raise
         except pagewire.RelayError:

@@ -152,7 +152,7 @@ def link_status(session: Session | None) -> Status:
     if session.refusal:
         return t("Not signed in", "未登录"), theme.CAUTION
     if session.state == "connected":
-        return t("Connected", "已连接"), theme.GOOD
+        return (t("On hold", "已暂停"), theme.CAUTION) if session.held else (t("Connected", "已连接"), theme.GOOD)
     return (t("Offline", "离线"), theme.BAD) if session.problem else (t("Connecting", "连接中"), theme.CAUTION)
 
 

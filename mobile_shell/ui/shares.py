@@ -39,7 +39,7 @@ def ShareScreen(window: Window, folding: Folding) -> ft.Control:
 
     def select() -> tuple[bool, bool, list[Share], Share | None]:
         session, shares = window.shell.session, [*reversed(window.shares)]
-        troubled = bool(session and (session.problem or window.shell.sign_in.needed))
+        troubled = bool(session and (session.problem or session.held or window.shell.sign_in.needed))
         return bool(session), troubled, shares, folding.unfolded(next(iter(shares), None))
 
     has_relay, problem, shares, unfolded = window.use_model(select)

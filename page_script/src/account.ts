@@ -27,6 +27,7 @@ export abstract class Account {
   policy = NO_POLICY;
   /** Why the relay refuses the sign-in. The link is then closed until `signIn`. */
   refusal: Refusal | undefined;
+  held = false;
   ended: Ended[] = [];
   protected credential: string | undefined;
   /** As last heard. It outlasts a sign-in, and says whose the shares are. */
@@ -71,9 +72,10 @@ export abstract class Account {
     const standing = readStanding(JSON.parse(payload || "{}"));
     if (standing && this.standing && standing.person.id !== this.standing.person.id) return void this.#startOver();
     this.#drop(standing?.ended ?? {});
-    const state = () => JSON.stringify([this.standing, this.refusal]);
+    const state = () => JSON.stringify([this.standing, this.refusal, this.held]);
     const before = state();
     this.#take(standing);
+    this.held = !!standing?.held;
     this.conformAll();
     const { policy } = this;
     if (policy !== context.policy || policy.rev !== context.revision) {
@@ -89,6 +91,7 @@ export abstract class Account {
   refused(why: string, message: string): void {
     if (why === "other") return void this.#startOver();
     this.refusal = /^(none|disabled|blocked)$/.test(why) ? (why as Refusal) : "lapsed";
+    this.held = false;
     if (why === "blocked" || why === "disabled") {
       this.#drop(Object.fromEntries(this.shares.map((share) => [share.digest, why])));
     }

@@ -175,6 +175,8 @@ export interface Session {
   readonly person?: Person;
   readonly policy: Policy;
   readonly refusal?: Refusal;
+  /** The relay cannot confirm the sign-in with the provider, and refuses hosts until it can. */
+  readonly held: boolean;
   readonly signingIn?: SignIn;
   /** The shares that the relay ended, oldest first. Assign an empty list once the user has been told. */
   ended: readonly Ended[];

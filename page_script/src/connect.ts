@@ -136,6 +136,9 @@ class Connector {
       get refusal() {
         return connector.#relay?.refusal;
       },
+      get held() {
+        return !!connector.#relay?.held;
+      },
       get signingIn() {
         return connector.#relay?.signingIn;
       },

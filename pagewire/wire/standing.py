@@ -49,9 +49,12 @@ class Standing:
     policy: Policy = field(default_factory=Policy)
     ended: dict[str, Ending] = field(default_factory=dict)
     """By digest, those of the shares in the `hello` that the relay has ended."""
+    held: bool = False
+    """The provider has been out of reach for too long, so hosts are refused until it confirms the sign-in."""
 
     def write(self) -> Message:
-        return {"person": self.person.write(), "policy": self.policy.write(), "ended": self.ended}
+        held = {"held": True} if self.held else {}
+        return {"person": self.person.write(), "policy": self.policy.write(), "ended": self.ended, **held}
 
     def pack(self) -> bytes:
         return dumps(self.write())
@@ -60,7 +63,7 @@ class Standing:
     def read(cls, data: Message) -> Self:
         """Raises `BadRecord`."""
         person = records.read(Person, data.get("person"))
-        return cls(person, Policy.read(data.get("policy", {})), member(data, "ended"))
+        return cls(person, Policy.read(data.get("policy", {})), member(data, "ended"), data.get("held") is True)
 
     @classmethod
     def unpack(cls, payload: bytes) -> Self | None:

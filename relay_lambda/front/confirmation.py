@@ -163,7 +163,7 @@ class _Confirmation:
         dispatcher = self._dispatcher
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(dispatcher.timeouts.away):
-                while not await dispatcher.directory.find(app.row.session, share):
+                while not await dispatcher.directory.find(app.row.session, share, self._ticket.host):
                     await asyncio.sleep(dispatcher.timeouts.probe / 4)
                 return True
         return False

@@ -21,6 +21,7 @@ function stateOf(session: Session) {
   if (state === "signed-out") return state;
   // Every page load passes through "connecting", which must not flash a label.
   if (state === "closed" || state === "reconnecting" || session.problem) return state === "closed" ? state : "away";
+  if (session.held) return "held";
   if (session.paused) return "paused";
   return session.working > 0 || Date.now() - (session.activity.at(-1)?.time ?? 0) < LINGER ? "working" : "shared";
 }
@@ -33,6 +34,7 @@ const labels = () => ({
   waiting: say("Keep sharing?", "继续共享吗？"),
   paused: say("Agents paused", "智能体已暂停"),
   away: say("Reconnecting", "重新连接中"),
+  held: say("On hold", "共享已暂停"),
   ended: say("A share was ended", "有共享已被终止"),
   "signed-out": say("Sign in again", "请重新登录"),
   closed: say("Disconnected", "已断开"),

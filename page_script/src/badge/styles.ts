@@ -103,7 +103,7 @@ section > * { flex: none; }
 .badge::before { content: ""; width: 14px; height: 14px; border: 4px solid var(--dot); border-radius: 8px; box-sizing: border-box; }
 [data-state=shared] { --dot: var(--good); }
 [data-state=working], [data-state=resting] { --dot: var(--main); }
-[data-state=asking], [data-state=away], [data-state=ended], [data-state=signed-out], [data-state=waiting] { --dot: var(--warn); border-color: var(--warn); }
+[data-state=asking], [data-state=away], [data-state=ended], [data-state=held], [data-state=signed-out], [data-state=waiting] { --dot: var(--warn); border-color: var(--warn); }
 @media (prefers-reduced-motion: no-preference) {
   [data-state=asking]::before { animation: pulse .7s infinite alternate; }
 }

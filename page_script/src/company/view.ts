@@ -5,7 +5,7 @@ import { button, consent, element, note, row, write } from "../badge/dom.ts";
 import { visible } from "../badge/visible.ts";
 import { accessNames, say } from "../badge/words.ts";
 import { LEVELS, lower } from "../wire/policy.ts";
-import { duration, endedText, limits, refusals } from "./words.ts";
+import { duration, endedText, heldText, limits, refusals } from "./words.ts";
 
 /** What the view needs of the panel. */
 export interface PanelParts {
@@ -111,7 +111,8 @@ export function companyView(session: Session, parts: PanelParts): CompanyView {
   const name = element("b", { dir: "auto" });
   const rules = note();
   const who = row(note(say("Signed in as ", "已登录："), name), button(say("Sign out", "退出登录"), signOut, "plain"));
-  const signedIn = element("div", {}, who, rules);
+  const held = element("p", { class: "warn", role: "status" });
+  const signedIn = element("div", {}, who, rules, held);
   const notices = element("div", { role: "status" });
   const seen = button(say("OK", "知道了"), () => attempt(() => (session.ended = [])));
   const ended = element("div", { class: "held" }, notices, answers(seen));
@@ -131,6 +132,8 @@ export function companyView(session: Session, parts: PanelParts): CompanyView {
       signedIn.hidden = !person;
       write(name, person ? visible(person.name || person.email || person.id) : "");
       write(rules, limits(policy));
+      write(held, session.held ? heldText() : "");
+      held.hidden = !session.held;
       fit(policy);
       ended.hidden = !session.ended[0];
       if (told !== session.ended)

@@ -37,6 +37,12 @@ export const refusals = (): Record<Refusal, string> => ({
   blocked: say("An administrator has blocked you from sharing.", "管理员已禁止你共享。"),
 });
 
+export const heldText = (): string =>
+  say(
+    "The company's sign-in service is out of reach, so shares are on hold. They work again when it is back.",
+    "无法连接公司的登录服务，共享已暂停。服务恢复后会自动继续。",
+  );
+
 export function endedText({ share, why }: Ended): string {
   const name = visible(share.name);
   if (why === "revoked") return say(`An administrator revoked “${name}”.`, `管理员已撤销“${name}”。`);

@@ -18,6 +18,7 @@ export interface Standing {
   policy: Policy;
   /** By digest, why the relay ended a share. */
   ended?: Json;
+  held?: boolean;
 }
 
 const POLICY = {
@@ -35,5 +36,5 @@ export function readStanding(data: unknown): Standing | undefined {
   if (!isObject(data) || !data.person) return;
   const person = check({ id: text }, data.person) as unknown as Person;
   const policy = check(POLICY, { ...NO_POLICY, ...object(data.policy) }) as unknown as Policy;
-  return { person, policy, ended: object(data.ended) };
+  return { person, policy, ended: object(data.ended), held: data.held === true };
 }
