@@ -72,7 +72,8 @@ class Admission:
             self._note_ended(row.session, digest, ended[digest])
         access = {digest: level for digest, level in row.access.items() if digest in shares}
         owned = replace(row, shares=shares, access=access, owner=Owner(person, key, seen))
-        return owned, Standing(person, record.policy, ended)
+        held = signin.good_until(self._settings) <= time.time()
+        return owned, Standing(person, record.policy, ended, held=held)
 
     def _carried_over(self, before: SessionRow, key: str) -> Mapping[str, float]:
         """When the last row's shares were first seen. If they are not to go on, that is recorded and none is given."""

@@ -258,6 +258,7 @@ async def test_shares_bear_an_hours_outage_are_then_held_and_work_again_after_it
 
     company.age(credential, 201)
     assert (await app.hello())["t"] == "welcome"
+    assert app.standing["held"]
     await eventually(lambda: not_served(http, app))
     held = await http.post(app.url, **modern())
     assert (failed(held), "sign-in service is out of reach" in said(held)) == (("unavailable", "not_run"), True)
@@ -266,6 +267,7 @@ async def test_shares_bear_an_hours_outage_are_then_held_and_work_again_after_it
     company.age(credential, 31)
     await app.hello()
     assert await is_served(http, app)
+    assert not app.standing.get("held")
     assert {event["cause"] for event in company.events("provider error")} == {"the provider answered 503"}
 
 
