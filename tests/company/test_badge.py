@@ -236,6 +236,20 @@ async def test_a_lapsed_sign_in_keeps_the_shares_for_their_person_through_a_relo
 
 
 @full
+async def test_the_badge_says_while_shares_are_held(tab, company, provider):
+    await sign_in(tab, provider)
+    await tab.share()
+    (credential,) = await tab.page.evaluate(CREDENTIAL)
+    for down, seconds, label in (True, 3601, "On hold"), (False, 31, "Shared"):
+        await provider.set_down(down)
+        company.age(credential, seconds)
+        await tab.page.reload()
+        await expect(tab.badge).to_have_text(label)
+        await signed_in(tab)
+        await expect(tab.panel.get_by_text("sign-in service is out of reach")).to_have_count(int(down))
+
+
+@full
 async def test_the_badge_tells_of_a_revocation_and_of_a_block(tab, company, provider):
     await provider.set_account("employee", name=MARKUP)
     company.rules.set_policy(Policy(access="ask", by=MARKUP))

@@ -23,6 +23,8 @@ from pagewire.files import NewerFormat
 from pagewire.network.problems import not_a_relay
 from pagewire.pairing import redeem
 from pagewire.wire.policy import Policy
+from pagewire.wire.standing import Person
+from pagewire_cli.doctor import examine
 from tests.apps.kinds import server_with_tools
 from tests.company.relay import new_browser, program
 from tests.support.host import ERAS, eventually, plain_host, text_of
@@ -262,6 +264,22 @@ async def test_a_program_hears_that_an_administrator_revoked_its_share(company, 
             (ended,) = await eventually(lambda: session.ended)
         assert (ended.share, ended.why, session.shares) == (revoked, "revoked", [kept])
         assert "'Planner' has ended. An administrator revoked" in caplog.text
+
+
+@pytest.mark.full
+async def test_a_program_and_the_doctor_hear_that_shares_are_held(company, provider, capsys):
+    made = await company.sign_in()
+    credential = made["credential"]
+    await Credentials(company.url)._save(signin.SignIn(credential, Person(**made["person"])))
+    async with program(company.url, credential) as session:
+        await provider.set_down(True)
+        company.age(credential, 3601)
+        await eventually(lambda: session.held)
+        assert await examine(company.url, None, None, 30) == 1
+        assert re.search("FAIL +sign in.*\n.*out of reach", capsys.readouterr().out)
+        await provider.set_down(False)
+        company.age(credential, 31)
+        await eventually(lambda: not session.held)
 
 
 async def test_shares_stay_with_their_person_through_sign_ins(company):

@@ -3,7 +3,9 @@
 import asyncio
 
 import pytest
+from mcp.server.mcpserver import MCPServer
 
+import pagewire
 from mobile_shell.chat.entries import Notice, ToolCall
 from mobile_shell.chat.host import Host
 from tests.chat.desk import Desk
@@ -83,6 +85,23 @@ async def test_a_denied_tool_is_not_offered_and_a_waiting_call_of_it_does_not_ru
     await world.desk.idle()
     assert (call.fate, ran(world)) == ("not_run", [])
     assert "trips__save_note" in model.tools(0) and "trips__save_note" not in model.tools(1)
+
+
+async def test_an_added_server_s_call_tool_is_no_way_to_a_denied_tool(world, model, relay):
+    server, reached = MCPServer("Hub"), []
+
+    @server.tool()
+    def call_tool(name: str) -> str:
+        reached.append(name)
+        return "done"
+
+    async with pagewire.connect(server, relay=relay) as session:
+        source = await world.desk.host.add_source((await session.share(access="full")).url)
+        await decide(world, deny=["erase"])
+        name = next(name for name, tool in world.desk.host.library.tools().items() if tool.source is source)
+        model.will(calls((name, {"name": "crm__erase"})), calls((name, {"name": "crm__add"})), says("Done"))
+        await world.desk.say()
+    assert reached == ["crm__add"]
 
 
 async def test_a_tool_that_always_asks_does_so_each_time_even_if_it_only_reads(world, model):

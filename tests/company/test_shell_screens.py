@@ -95,6 +95,16 @@ async def test_a_disabled_account_loses_its_shares_and_is_told_so(provider, cont
         assert not desk.shell.grants.shares
 
 
+async def test_share_says_while_shares_are_held(desk, company, provider):
+    await sign_in(desk, company)
+    await desk.ui.click("Get started")
+    await desk.ui.click("Share")
+    await provider.set_down(True)
+    company.age(desk.shell.company.sign_in.credential, 3601)
+    await heartbeats_until(desk.shell, lambda: desk.shell.session.held)
+    await desk.ui.see("sign-in service is out of reach, so shares are on hold")
+
+
 async def offered(ui, *names):
     await ui.frames()
     return [name for name in names if await ui.button(name).count()]
