@@ -25,6 +25,7 @@ from pagewire.signin import WAIT
 from pagewire.transport import TransportName
 from pagewire.wire.jsonrpc import MODERN_VERSION
 from pagewire.wire.limits import MIB, VERSION
+from pagewire.wire.policy import Policy
 from pagewire_cli.host import mcp_host
 from pagewire_cli.network_advice import ADVICE
 from pagewire_cli.outcomes import cause_of, text_of
@@ -133,6 +134,7 @@ class Checks:
     """The steps of one run, and the app and share that they have in common."""
 
     _share: pagewire.Share
+    _policy: Policy
 
     def __init__(self, relay: str, key: str | None, origin: str | None, timeout: float, stack: AsyncExitStack) -> None:
         self._relay, self._key, self._origin, self._timeout, self._stack = relay, key, origin, timeout, stack
@@ -178,6 +180,13 @@ class Checks:
                 "socket function cannot use its table or secrets: see its log.",
                 needed_by_the_rest=True,
                 remark=lambda: TRANSPORTS[self._transport],
+            ),
+            Step(
+                "check the policy",
+                self._check_policy,
+                "A rule of `pagewire admin policy` covers a tool that this command calls. The relay may well work.",
+                needed_by_the_rest=True,
+                applies=lambda: self._has_issuer,
             ),
             Step(
                 f"call a tool, {MODERN_VERSION}",
@@ -321,7 +330,11 @@ class Checks:
         self._share = await session.share(
             name="Doctor", access=session.policy.access, expires_in=session.policy.shorten(900)
         )
-        self._transport = session.transport
+        self._transport, self._policy = session.transport, session.policy
+
+    async def _check_policy(self) -> None:
+        if denied := [tool.name for tool in await self._server().list_tools() if self._policy.denies(tool.name)]:
+            raise WrongAnswer(f"The policy denies {', '.join(denied)}.")
 
     async def _echo(self, mode: str, text: str) -> None:
         await self._call(mode, "echo", {"text": text}, text)

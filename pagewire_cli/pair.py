@@ -25,8 +25,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def typed_relay(typed: str) -> str:
-    """Apps show the address of the pairing page, and people type that, often without its scheme."""
-    address = typed.strip().rstrip("/").removesuffix("/pair")
+    """People are shown the address of the pairing page or of `/me/mcp`, and type that, often without its scheme."""
+    address = typed.strip().rstrip("/").removesuffix("/pair").removesuffix("/me/mcp")
     if "://" in address:
         return address
     return f"http://{address}" if re.fullmatch(LOOPBACK_HOST + ANY_PORT, address) else f"https://{address}"

@@ -7,7 +7,10 @@ from collections.abc import Coroutine
 from typing import Any
 
 import pagewire
+from pagewire.network import Problem
 from pagewire.wire.standing import Person
+from pagewire_cli.network_advice import ADVICE
+from pagewire_cli.pair import typed_relay
 from pagewire_cli.terminal import one_line, show
 
 
@@ -21,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def add_relay(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("url", metavar="URL", help="the relay's address")
+    parser.add_argument("url", metavar="URL", type=typed_relay, help="the relay's address")
     parser.add_argument(
         "--ca-file", metavar="FILE", help="certificate authorities to trust beside the system's (or $PAGEWIRE_CA_FILE)"
     )
@@ -32,6 +35,8 @@ def report(command: str, work: Coroutine[Any, Any, Person | None], done: str) ->
         person = asyncio.run(work)
     except (pagewire.SignInFailed, ValueError) as failure:
         show(f"pagewire {command}: {one_line(failure)}", sys.stderr)
+        if isinstance(problem := failure.args[0], Problem) and problem.cause in ADVICE:
+            show(ADVICE[problem.cause], sys.stderr)
         return 1
     show(f"Signed {done} {one_line(person)}." if person else "Nobody was signed in.")
     return 0

@@ -34,8 +34,8 @@ def _explanation(why: Refusal) -> str:
     )
     return {
         "lapsed": t(
-            "Agents cannot reach your apps until you sign in again. Your shares are kept until they expire.",
-            "重新登录前，智能体无法访问你的应用。你的共享在到期前会保留。",
+            "Agents cannot reach your apps until you sign in again. Shares that have not ended then go on.",
+            "重新登录前，智能体无法访问你的应用。尚未终止的共享会在登录后继续。",
         ),
         "disabled": t(
             "Your shares have ended. Ask your IT department, and sign in again once the account works.",

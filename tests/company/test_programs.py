@@ -27,6 +27,7 @@ from pagewire.wire.standing import Person
 from pagewire_cli.doctor import examine
 from tests.apps.kinds import server_with_tools
 from tests.company.relay import new_browser, program
+from tests.network.authorities import Authority, tls_front
 from tests.support.host import ERAS, eventually, plain_host, text_of
 from tests.support.processes import command
 
@@ -167,7 +168,7 @@ async def test_the_command_takes_a_pasted_code_and_the_doctor_then_passes_under_
     company.rules.set_policy(Policy(access="read", life=300, ask=["*"]))
     async with run("doctor", company.url) as doctor:
         assert f"pagewire signin {company.url}" in (await doctor.communicate())[0].decode()
-    async with run("signin", company.url) as process:
+    async with run("signin", f"{company.url}/me/mcp") as process:
         url = await anext(line.decode().strip() async for line in process.stderr if b"/signin?" in line)
         code = code_on(await browse(provider, url))
         said, _ = await process.communicate(f" {code[:9]} {code[9:]} \r\n".encode())
@@ -175,12 +176,24 @@ async def test_the_command_takes_a_pasted_code_and_the_doctor_then_passes_under_
     async with run("doctor", company.url) as doctor:
         said = (await doctor.communicate())[0].decode()
         assert "The relay works." in said and "Signed in as Employee." in said, said
+    company.rules.set_policy(Policy(deny=["e*"]))
+    async with run("doctor", company.url) as doctor:
+        assert re.search("FAIL +check the policy.*\n +The policy denies echo", (await doctor.communicate())[0].decode())
     company.rules.block(company.person_id("employee"), "administrator")
     async with run("doctor", company.url) as doctor:
         said = (await doctor.communicate())[0].decode()
         assert re.search("FAIL +sign in.*\n +An administrator has blocked you", said) and "join key" not in said, said
     async with run("signout", company.url) as process:
         assert (await process.communicate())[0] == b"Signed out Employee.\n"
+
+
+@pytest.mark.full
+async def test_the_command_says_how_to_trust_a_private_certificate(company):
+    async with (
+        tls_front(Authority("Private").server("localhost"), company.relay.port) as port,
+        run("signin", f"https://localhost:{port}") as process,
+    ):
+        assert b"PAGEWIRE_CA_FILE" in (await process.communicate())[1]
 
 
 @pytest.mark.parametrize(("status", "cause"), [(502, "relay_down"), (404, "not_a_relay")])
