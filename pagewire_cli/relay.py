@@ -126,7 +126,10 @@ async def _serve(arguments: argparse.Namespace) -> None:
         if arguments.public_url:
             print(f"Listening: {arguments.host}:{relay.port}")
         if company:
+            from relay_lambda.store.sqlite_records import FILE_NAME
+
             print(f"Sign-in: {company.issuer}, with the redirect URI {relay.url}/signin/callback")
+            print(f"Records: {data_folder() / 'relays' / FILE_NAME}, which need a backup")
         if relay.metrics_url:
             print(f"Metrics: {relay.metrics_url}")
         if made_key:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -28,6 +28,8 @@ MAX_CODES = 200
 """For one session, in the lifetime of a code."""
 
 _CONTROL = by_type(Hello, Code)
+_ENDINGS = {"revoked": "revoked by an administrator", "other": "signed out"}
+"""The audit log's words, where the wire's would be unclear."""
 
 Job = Callable[[], None]
 """Work that needs the store, and so blocks."""
@@ -139,6 +141,10 @@ class SocketHandlers:
                 case (str() as why, person):
                     who = named(person) if person else {}
                     self._log_refusal("signin", origin, source, signin=why, session=session, **who)
+                    if before and (ending := self.admission.refused(before)):
+                        self._audit_shares(
+                            before, replace(row, shares={}), source, dict.fromkeys(before.shares, ending)
+                        )
                     return refusal(why).pack()
                 case _:
                     return None
@@ -178,7 +184,9 @@ class SocketHandlers:
             for digest in earlier.keys() - row.shares.keys():
                 # Apps round an expiry up to a whole second.
                 expired = 0 < earlier[digest] <= time.time() + 1
-                outcome = ended.get(digest, "expired" if expired else "revoked")
+                outcome = "expired" if expired else "revoked"
+                if ending := ended.get(digest):
+                    outcome = _ENDINGS.get(ending, ending) if before.owner else ending
                 audit(self.log, "revocation", before, digest, source, outcome)
 
     def _code(self, request: Code) -> Coded:

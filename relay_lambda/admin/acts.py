@@ -63,6 +63,7 @@ class Acts:
         person = self._person(records.read(_Target, body).person)
         if person.id == self._admin.id:
             raise Declined(409, "self", "You cannot block yourself, as you could not undo it.")
+        self._audited["shares"] = [share_id(share.digest) for share in self._roster.shares(person.id, used=False)]
         self._rules.block(person.id, str(self._admin))
         return {"person": person.write()}
 

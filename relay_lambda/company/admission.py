@@ -30,9 +30,6 @@ class Admission:
         try:
             signin = self._signins.current(credential, "app")
         except Refused as refused:
-            # Shares that are only held stay listed, since they work again when their person signs in.
-            if before and judge(before, self._settings, self._records).over:
-                self._roster.drop_session(before)
             return refused.why, refused.person
         if signin.origin != row.origin:
             return "lapsed", signin.person
@@ -46,6 +43,14 @@ class Admission:
 
     def written(self, row: SessionRow) -> None:
         self._roster.note_session(row)
+
+    def refused(self, row: SessionRow) -> Ending | None:
+        """Why all the shares of a refused app's last row have ended, the first time that this is asked.
+
+        Shares that are only held stay listed, since they work again when their person signs in.
+        """
+        over = judge(row, self._settings, self._records).over
+        return over if over and self._roster.drop_session(row) else None
 
     def _owned(
         self, row: SessionRow, before: SessionRow | None, signin: SignIn, key: str

@@ -34,7 +34,7 @@ _DENIALS = {"invalid_grant", "access_denied", "interaction_required", "login_req
 _MISTAKES = {
     "invalid_client": "check the client's id and secret",
     "unauthorized_client": "check the client's id and secret, and that it may use codes and refresh tokens",
-    "invalid_scope": "allow the client openid, profile, email, offline_access and any scope that the settings add",
+    "invalid_scope": "allow the client openid, profile, email and offline_access, or set the sign-in parameter scope",
     "invalid_request": "check the client's redirect URI and the sign-in parameters",
 }
 
@@ -92,7 +92,7 @@ class Provider:
                 metadata["authorization_endpoint"],
                 state,
                 verifier,
-                **parameters | {"redirect_uri": redirect_uri, "scope": scope, "nonce": nonce},
+                **{"scope": scope} | parameters | {"redirect_uri": redirect_uri, "nonce": nonce},
             )[0]
         return url
 

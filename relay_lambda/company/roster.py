@@ -104,9 +104,9 @@ class Roster:
         if value != stored:
             self._records.put("session", key, value, row.expiry(now))
 
-    def drop_session(self, row: SessionRow) -> None:
-        if row.owner:
-            self._records.take("session", f"{row.owner.person.id}/{row.session}")
+    def drop_session(self, row: SessionRow) -> bool:
+        """False if it was not listed."""
+        return bool(row.owner and self._records.take("session", f"{row.owner.person.id}/{row.session}"))
 
     def note_use(self, person: str, digest: str, at: float, share_ends: float, host: str | None = None) -> None:
         value = {"at": int(at), "host": host and host[:MAX_AUDITED]}

@@ -12,7 +12,7 @@ from relay_lambda.settings import BadSetting, split_list
 
 DISCOVERY = "/.well-known/openid-configuration"
 GOOGLE = "https://accounts.google.com"
-_OWN_PARAMETERS = {"client_id", "redirect_uri", "response_type", "response_mode", "scope", "state", "nonce"}
+_OWN_PARAMETERS = {"client_id", "redirect_uri", "response_type", "response_mode", "state", "nonce"}
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,8 @@ class CompanySettings:
                 raise BadSetting(f"{name} must be more than 0 seconds")
         if own := [name for name in self.parameters if name in _OWN_PARAMETERS or name.startswith("code_")]:
             raise BadSetting(f"the relay sets the sign-in parameter {own[0]} itself")
+        if "openid" not in self.parameters.get("scope", "openid").split():
+            raise BadSetting("the sign-in parameter scope must hold openid, as in scope=openid+profile+email")
 
     @classmethod
     def read(cls, variables: Mapping[str, str], client_secret: str = "") -> Self:

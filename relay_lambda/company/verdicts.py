@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pagewire.wire.policy import Policy
+from pagewire.wire.standing import Ending
 from relay_lambda.company.rules import Rules
 from relay_lambda.company.settings import CompanySettings
 from relay_lambda.company.signins import read_signin
@@ -23,8 +24,8 @@ class Verdict:
 
     read_at: float
     policy: Policy
-    over: bool = True
-    """It has no owner, or its sign-in has ended for good."""
+    over: Ending | None
+    """Why all its shares have ended: it has no owner, or its sign-in has ended for good."""
     good_until: float = 0
     doubt: Doubt = "silent"
     ends: Mapping[str, float] = field(default_factory=dict)
@@ -42,11 +43,13 @@ def judge(row: SessionRow, settings: CompanySettings, records: Records) -> Verdi
     now, rules = time.time(), Rules(records)
     record = rules.policy_record()
     policy = record.policy
-    if not row.owner or not (signin := read_signin(records, row.owner.signin)) or signin.ended:
-        return Verdict(now, policy)
+    if not row.owner or not (signin := read_signin(records, row.owner.signin)):
+        return Verdict(now, policy, "other")
+    if signin.ended:
+        return Verdict(now, policy, "disabled" if signin.ended == "disabled" else "other")
     block = rules.block_of(signin.person.id)
     if block and (block.active or signin.created <= block.at):
-        return Verdict(now, policy)
+        return Verdict(now, policy, "blocked")
     revoked = rules.revoked(row.session) if row.shares else ()
     ends = {
         digest: record.share_end(expires, row.owner.seen[digest]) or math.inf
@@ -55,4 +58,4 @@ def judge(row: SessionRow, settings: CompanySettings, records: Records) -> Verdi
     }
     lapsed = signin.expires is not None and signin.expires <= now
     doubt: Doubt = "lapsed" if lapsed else "outage" if signin.tried > signin.checked else "silent"
-    return Verdict(now, policy, False, signin.good_until(settings), doubt, ends)
+    return Verdict(now, policy, None, signin.good_until(settings), doubt, ends)

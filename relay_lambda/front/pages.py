@@ -140,7 +140,8 @@ def pages(settings: Settings, *, signin: bool = False) -> Router:
         return RedirectResponse("../pair")
 
     async def nowhere(scope: Scope, receive: Receive, send: Send) -> None:
-        await _missing()(scope, receive, send)
+        advice = ". This is a Pagewire relay. To use a code, open /pair." if scope["path"] == "/" else ""
+        await _missing(f"Not found{advice}")(scope, receive, send)
 
     routes = [
         Route("/health", health),

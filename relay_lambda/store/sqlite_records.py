@@ -39,6 +39,8 @@ class SqliteRecords:
         with contextlib.ExitStack() as on_error, self._access():
             if path:
                 create_private(path)
+                # A copy that was restored has the mode that its tool gave it.
+                path.chmod(0o600)
             self._db = sqlite3.connect(path or ":memory:", LOCK_TIMEOUT, isolation_level=None, check_same_thread=False)
             on_error.callback(self._db.close)
             if (found := self._run("PRAGMA user_version")[0][0]) > FORMAT:

@@ -94,6 +94,7 @@ async def test_a_block_ends_one_persons_shares_and_an_unblock_brings_none_back(c
     async with sharing(company.url, await company.credential()) as url:
         assert await status_of(url) == 200
     assert [line["act"] for line in await acts(company, 4)] == ["block", "people", "unblock", "people"]
+    assert len(company.events("admin")[0]["shares"]) == 1
 
 
 async def test_the_policy_is_set_once_over_a_revision_and_the_log_has_both_versions(company, api):

@@ -1,12 +1,14 @@
 """What an issuer adds to the audit log."""
 
 import asyncio
+from contextlib import AsyncExitStack
 
 import pytest
 from mcp import Client
 from mcp_types import Implementation
 
 from pagewire.wire.policy import Policy
+from pagewire.wire.tokens import share_id
 from tests.company.relay import Defiant, new_browser, program
 from tests.relay.puppet import modern
 from tests.support.host import ERAS, eventually
@@ -54,6 +56,20 @@ async def test_a_change_of_level_and_a_blocked_persons_attempt_are_logged(compan
     company.rules.block(company.person_id("employee"), "a test")
     async with Defiant(company.url, signin=credential):
         assert picked(company.events("refusal"), "signin", "email") == [("blocked", "employee@example.com")]
+
+
+async def test_each_share_that_the_relay_ends_gets_one_line_that_says_why(company):
+    credentials = [await company.credential(account) for account in ("employee", "employee", "manager")]
+    async with AsyncExitStack() as stack, new_browser() as http:
+        apps = [await stack.enter_async_context(Defiant(company.url, signin=each)) for each in credentials]
+        company.rules.revoke(apps[0].session, apps[0].digest, "a test")
+        await http.post(f"{company.url}/signin/out", json={"credential": credentials[1]})
+        company.rules.block(company.person_id("manager"), "a test")
+        for app in apps * 2:
+            await app.hello()
+    whys = "revoked by an administrator", "signed out", "blocked"
+    expected = [(share_id(app.digest), why) for app, why in zip(apps, whys, strict=True)]
+    assert picked(company.events("revocation"), "share", "outcome") == expected
 
 
 async def test_an_app_cannot_name_another_person_and_a_call_that_a_block_cut_off_is_logged(company):

@@ -73,6 +73,14 @@ def test_of_many_takers_one_gets_a_record(records):
         assert list(filter(None, threads.map(records.take, ["kind"] * 8, ["key"] * 8))) == [{"n": 1}]
 
 
+def test_a_restored_file_is_made_private(tmp_path):
+    (path := tmp_path / "company.db").touch()
+    path.chmod(0o644)
+    with closing(SqliteRecords(path)) as restored:
+        restored.put("kind", "key", {})
+        assert {file.stat().st_mode & 0o777 for file in tmp_path.iterdir()} == {0o600}
+
+
 def test_records_that_cannot_be_read_are_an_error_and_never_absent(dynamo, tmp_path):
     client, table = dynamo
     item = {"pk": {"S": "block"}, "sk": {"S": "person"}, "format": {"N": "2"}, "about": {"S": "{}"}}

@@ -274,6 +274,14 @@ async def test_a_refresh_token_is_asked_for_as_each_provider_wants(provider, bro
     assert {name: query[name] for name in ("scope", "prompt", "access_type") if name in query} == asked
 
 
+async def test_offline_access_is_left_out_if_the_provider_lacks_it_or_the_operator_says_so(provider, browser):
+    async with company_relay(provider, parameters={"scope": "openid email"}) as company:
+        assert query_of(await browser.get(start_url(company.url, VERIFIER)))["scope"] == "openid email"
+    await provider.set_options(scopes=["openid"])
+    async with company_relay(provider) as company:
+        assert query_of(await browser.get(start_url(company.url, VERIFIER)))["scope"] == "openid profile email"
+
+
 async def test_an_address_that_is_not_verified_is_neither_shown_nor_a_group(provider):
     await provider.set_account("employee", email="boss@example.com", email_verified=False)
     async with company_relay(provider, groups_claims=("email",), admin_groups=("boss@example.com",)) as company:

@@ -125,6 +125,7 @@ async def test_sign_in_options_without_an_issuer_start_no_open_relay():
         ({"OUTAGE": "inf"}, "outage must be"),
         ({"TRUST_EMAIL": "yes"}, "true or false"),
         ({"SIGNIN_PARAMETERS": "redirect_uri=x"}, "redirect_uri itself"),
+        ({"SIGNIN_PARAMETERS": "scope=email"}, "must hold openid"),
     ],
 )
 def test_a_bad_setting_is_named(variables, fault):
