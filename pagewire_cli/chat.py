@@ -23,6 +23,21 @@ _LIMITS = {
 }
 
 
+class _OncePerMinute(logging.Filter):
+    """Anyone can make the chat turn them away, and must not fill the log by that."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._since, self._logged = 0.0, set[str]()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if not 0 <= record.created - self._since < 60:
+            self._since, self._logged = record.created, set()
+        is_new = (line := record.getMessage()) not in self._logged
+        self._logged.add(line)
+        return is_new
+
+
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--relay", required=True, metavar="URL", help="the relay whose shares let visitors in")
     chat_model.configure(parser, required=True)
@@ -34,7 +49,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    logging.basicConfig(format="%(asctime)s %(message)s")
+    handler = logging.StreamHandler()
+    handler.addFilter(_OncePerMinute())
+    logging.basicConfig(format="%(asctime)s %(message)s", handlers=[handler])
     # Its one warning quotes a browser's malformed message, whole and as it came.
     logging.getLogger("flet_web.fastapi").setLevel(logging.ERROR)
     try:
@@ -71,7 +88,8 @@ async def _serve(arguments: argparse.Namespace) -> None:
             if endpoint:
                 key = "with" if endpoint.key else "without"
                 print(f"Model: {endpoint.model} at {origin(endpoint.url)}, {key} a key in ${chat_model.KEY_VARIABLE}")
-            print(f"Limits: {limits.visitors} visitors at once, {limits.messages} messages for each share", flush=True)
+            budgets = f"{limits.messages} messages for each share, {limits.messages_per_hour} an hour for all"
+            print(f"Limits: {limits.visitors} visitors at once, {budgets}", flush=True)
             if advice := await visits.relay.advice():
                 print(f"pagewire chat: {advice}", file=sys.stderr)
             await stop.wait()

@@ -41,6 +41,10 @@ class Remote(Source):
     def is_share(self) -> bool:
         return self.http.relay is not None
 
+    @property
+    def has_ended(self) -> bool:
+        return self.is_share and self.http.status == 404
+
     def _transport(self) -> Transport:
         return self.http.connect()
 
@@ -55,7 +59,7 @@ class Remote(Source):
     def explain(self, trouble: BaseException) -> str:
         if self.http.status in (401, 403):
             return Text("It needs an access token, or refuses this one.", "需要访问令牌，或令牌无效。")
-        if self.http.status == 404 and self.http.relay:
+        if self.has_ended:
             return Text("This share has ended. Scan a new code in the app.", "此共享已结束，请在应用中扫描新的二维码。")
         if self.http.status in (404, 405, 501):
             return Text("There is no MCP server at this address.", "该地址上没有 MCP 服务器。")

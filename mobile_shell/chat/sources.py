@@ -91,6 +91,11 @@ class Source:
         """Whether a Pagewire relay stands between chat and the tools."""
         return False
 
+    @property
+    def has_ended(self) -> bool:
+        """Whether it is a share that was last answered as unknown."""
+        return False
+
     def _transport(self) -> Transport:
         raise NotImplementedError
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import socket
 from collections.abc import AsyncIterator
 from string import Template
@@ -12,7 +13,7 @@ from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import Message, Receive, Scope, Send
 
@@ -25,6 +26,8 @@ from mobile_shell.web_chat.sockets import PROTOCOL, Screen
 from pagewire.web_server import BoundedHttp, serving
 from pagewire.wire.limits import MIB
 from pagewire.wire.tokens import session_of
+
+logger = logging.getLogger("pagewire")
 
 _MAX_FORM = 1024
 _STALLED = 10
@@ -54,6 +57,7 @@ class ChatServer:
             Route("/enter", self._enter, methods=["POST"]),
             Route("/closed", self._closed, methods=["POST"]),
             Route("/health", self._health),
+            Route("/ws", _not_upgraded),
             Route("/static/{version}/{name:path}", self._files.serve),
         ]
         self._http = Starlette(routes=routes)
@@ -113,6 +117,11 @@ class ChatServer:
 
         self._screens[visit] = Screen(visit)
         visit.ending.subscribe(clear)
+
+
+async def _not_upgraded(request: Request) -> Response:
+    logger.warning(advice := "A request for /ws came with no Upgrade header. The proxy must pass WebSockets.")
+    return PlainTextResponse(f"{advice}\n", 400)
 
 
 async def _form(request: Request) -> dict[str, str]:

@@ -20,7 +20,10 @@ export function relayTransport(relay: string): Transport {
       // The relay is asked first, because a browser never fetches a module again that once failed to load.
       const { link, originAllowed } = await (await request(`${relay}/health`, { cache: "no-store", signal })).json();
       if (!link || !originAllowed) throw Error();
-      const dial = await loadChunk<HttpsChunk>("https");
+      const dial = await loadChunk<HttpsChunk>("https").catch((problem) => {
+        console.error("Pagewire: with no WebSocket, the script needs pagewire-https.js beside it.", problem);
+        throw problem;
+      });
       if (signal.aborted) return;
       connection = dial(route, new URL(link, `${relay}/`).href, listener);
       listener.opened();

@@ -271,3 +271,12 @@ async def test_on_lambda_a_hold_is_renewed_at_its_limit_without_losing_a_call(tr
     ):
         await write_until(app, host, renewed_twice)
         assert await read(app, "transport") == transport
+
+
+@pytest.mark.full
+async def test_a_page_that_lacks_the_chunk_names_it(blocked, context, site):
+    await context.route("**/pagewire-https.js*", lambda route: route.fulfill(status=404))
+    page = await context.new_page()
+    async with page.expect_console_message(lambda line: "needs pagewire-https.js" in line.text):
+        await page.goto(page_with_tools(site, blocked.url, attributes=f'data-key="{KEY}"'))
+        await page.evaluate("void Pagewire.connect().then((session) => session.share()).catch(() => {})")

@@ -3,6 +3,7 @@
 import asyncio
 import os
 
+import httpx2
 import pytest
 
 import pagewire
@@ -85,3 +86,25 @@ async def test_fifty_visitors_at_once_stay_within_the_stated_memory():
     [full] = [each async for each in crowd(waves=1, messages=2)][1:]
     assert (full.visitors, full.refused) == (50, "full")
     assert full.memory < MOST_MEMORY
+
+
+async def test_the_log_names_each_reason_for_turning_people_away_once(relay, model):
+    limits = ("--visitors", "1", "--messages-per-hour", "1")
+    arguments = ("--relay", relay, "--model-url", model.url, "--model", "m", "--port", "0", *limits)
+    model.will(says("Heard"))
+    async with (
+        command("chat", *arguments, stderr=asyncio.subprocess.STDOUT) as chat,
+        pagewire.connect(Calendar().server, relay) as session,
+        httpx2.AsyncClient(trust_env=False) as http,
+    ):
+        url, token = await printed(chat, "Chat"), token_of(await session.share())
+        async with screen(url, await enter(url, token)) as shown:
+            await shown.say("Hello")
+            await shown.see("Heard")
+            for _ in range(3):
+                await post(url, "enter", token=token)
+                await http.get(f"{url}ws")
+        chat.terminate()
+        output = (await chat.stdout.read()).decode()
+    for words in ("turned away by --visitors.", "--messages-per-hour is reached", "proxy must pass WebSockets"):
+        assert output.count(words) == 1, output

@@ -9,6 +9,7 @@ import pagewire
 from mobile_shell.chat.attachments import blanks, on_offer
 from mobile_shell.chat.entries import QuestionEntry
 from mobile_shell.chat.visitors.limits import Budget, Limits
+from mobile_shell.ui.chat.sources import source_status
 from tests.chat.desk import Calendar
 from tests.chat.scripted_model import KEY, Refusal, calls, named, refuses, says, scripted_model
 from tests.support.host import eventually
@@ -249,3 +250,14 @@ async def test_a_message_is_free_only_if_the_model_wrote_nothing_for_it(rig, sha
 async def test_an_answer_that_reaches_its_limit_says_so(rig, share, model):
     model.will([{"delta": {"content": "Long"}, "finish_reason": "length"}])
     assert "length limit" in (await turn(await host_for(rig, share), "Hello")).text
+
+
+async def test_a_share_that_ended_says_so_and_gives_way_to_a_new_one(rig, calendar, share):
+    host = await host_for(rig, share)
+    async with rig.app("Rooms") as rooms:
+        await host.add_source((await rooms.session.share()).url)
+        await share.revoke()
+        await host.recheck()
+        await eventually(lambda: source_status(host.library.sources[0])[0] == "Ended")
+        await host.add_source((await calendar.session.share()).url)
+        assert [source.name for source in host.library.sources] == ["Rooms", "Calendar"]

@@ -203,3 +203,15 @@ async def test_a_tool_runs_by_hand_with_a_date_from_the_picker(rig, calendar, sh
         await phone.gone("Select date")
     await phone.click("Run")
     await phone.see("Booked 15 for lunch")
+
+
+async def test_back_closes_a_sheet_and_keeps_the_chat(rig, share, context):
+    phone = await open_chat(context, share.pair_url)
+    for button, words in (("Add an app", "Type the six-character code"), ("Leave", "Leave this chat?")):
+        await phone.click(button)
+        await phone.see(words)
+        await phone.page.evaluate("history.back()")
+        await phone.gone(words)
+    assert phone.page.url == rig.url and not phone.errors
+    await phone.page.go_back()
+    await phone.button("Chat now").wait_for()

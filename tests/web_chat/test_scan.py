@@ -68,7 +68,7 @@ async def test_chromium_scans_says_one_sentence_and_finds_the_record(rig, desk, 
         await phone.see("Your notice is set.")
         await phone.see("29 messages left")
         history = await (await first.new_cdp_session(phone.page)).send("Page.getNavigationHistory")
-        assert [entry["url"] for entry in history["entries"]][-2:] == [f"{rig.relay}/pair", rig.url]
+        assert {entry["url"] for entry in history["entries"]} - {"about:blank"} == {f"{rig.relay}/pair", rig.url}
 
         await desk.press("Revoke")
         for each in (phone, other):

@@ -87,6 +87,9 @@ class VisitorHost(Host):
     async def add_source(self, address: str, token: str = "") -> Remote:
         if not (share := await self.relay.describe(token := self.relay.token_in(address))):
             raise ValueError(self.relay.why_unknown(address))
+        # A new share of the same app takes the name of the one that ended.
+        while ended := next((each for each in self.library.remotes if _token(each) in self._ended), None):
+            await self.library.remove(ended)
         if token not in self.tokens and len(self.library.remotes) >= (most := self._limits.apps):
             raise ValueError(
                 Text(f"A chat can have {most} apps. Remove one first.", f"最多添加 {most} 个应用，请先移除一个。")
@@ -125,7 +128,7 @@ class VisitorHost(Host):
     def take_doubt(self) -> bool:
         """True once for each share that was answered as if it had ended. A proxy's 404 looks the same."""
         before = self._doubted
-        self._doubted = {_token(each) for each in self.library.remotes if each.http.status == 404}
+        self._doubted = {_token(each) for each in self.library.remotes if each.has_ended}
         return bool(self._doubted - before - self._ended)
 
     async def recheck(self) -> None:

@@ -1,5 +1,6 @@
 """What visitors may use, and the count of what they have used."""
 
+import logging
 import time
 from collections import deque
 from collections.abc import Callable
@@ -7,6 +8,8 @@ from dataclasses import dataclass
 
 from pagewire.wire.tokens import digest
 from pagewire.wording import Text
+
+logger = logging.getLogger("pagewire")
 
 _HOUR = 3600
 _REMEMBERED = 100_000
@@ -62,18 +65,24 @@ class Budget:
                 "a tool yourself: tap the app above.",
                 f"此共享的消息额度（{most} 条）已用完，请向对方索取新的共享。你仍可点按上方的应用，手动运行工具。",
             )
-        if len(self._recent) == self._recent.maxlen and self._clock() < self._recent[0] + _HOUR:
+        if self._hour_is_full:
             return Text(
                 "This chat has reached its limit of messages for the hour. Try again later.",
                 "此对话服务已达到每小时的消息上限，请稍后再试。",
             )
         return ""
 
+    @property
+    def _hour_is_full(self) -> bool:
+        return len(self._recent) == self._recent.maxlen and self._clock() < self._recent[0] + _HOUR
+
     def spend(self, token: str) -> None:
         """Ask `refusal` first."""
         share = digest(token)
         self._spent[share] = self._spent.pop(share, 0) + 1
         self._recent.append(self._clock())
+        if self._hour_is_full:
+            logger.warning("The limit of --messages-per-hour is reached.")
         if len(self._spent) > _REMEMBERED:
             del self._spent[next(iter(self._spent))]
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import logging
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -14,6 +15,8 @@ from pagewire.network import explain, http_client
 from pagewire.wire.policy import Policy
 from pagewire.wire.tokens import session_of
 from pagewire.wording import Text
+
+logger = logging.getLogger("pagewire")
 
 _TIMEOUT = 20
 """A relay that has just started waits for its apps before it answers."""
@@ -89,7 +92,8 @@ class Relay:
             response.raise_for_status()
             name = about["name"] or urlsplit(about["origin"] or "").hostname or "App"
             return LiveShare(clip(" ".join(name.split()), 40), Policy(endpoints=about.get("endpoints")))
-        except (httpx2.HTTPError, ValueError, LookupError, AttributeError):
+        except (httpx2.HTTPError, ValueError, LookupError, AttributeError) as trouble:
+            logger.warning("The relay did not say whether a share is live (%s).", type(trouble).__name__)
             raise RelayAway from None
 
     async def advice(self) -> str:

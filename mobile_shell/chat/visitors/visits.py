@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import logging
 import time
 from contextlib import suppress
 from typing import Literal
@@ -13,6 +14,8 @@ from mobile_shell.chat.visitors.relay import Relay, RelayAway
 from mobile_shell.words import Language, visitor_language
 from pagewire.signals import Signal
 from pagewire.wire.tokens import digest, random_id
+
+logger = logging.getLogger("pagewire")
 
 Reason = Literal["ended", "full", "crowded", "relay", "left", "expired"]
 """Why someone is not let in, or no longer is. The page has the words."""
@@ -141,6 +144,7 @@ class Visits:
         before = time.monotonic() - self.limits.closed
         absent = [each for each in (same if crowded else everyone) if each.away_since and each.away_since < before]
         if not absent:
+            logger.warning("A visitor was turned away by %s.", "--visitors-per-share" if crowded else "--visitors")
             raise Refused("crowded" if crowded else "full")
         return min(absent, key=lambda visit: visit.away_since or 0)
 

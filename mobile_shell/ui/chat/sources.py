@@ -25,7 +25,7 @@ def source_status(source: Source) -> tuple[str, ft.ColorValue]:
     return {
         "connecting": (t("Connecting", "连接中"), theme.CAUTION),
         "online": (t("Online", "在线"), theme.GOOD),
-        "offline": (t("Offline", "离线"), theme.BAD),
+        "offline": (t("Ended", "已结束") if source.has_ended else t("Offline", "离线"), theme.BAD),
     }[source.status]
 
 

@@ -29,8 +29,12 @@ const WORDS = {
     zh: ["无法核实此共享", "中继没有响应，请稍后再试。", "重试"],
   },
   network: {
-    en: ["The chat cannot be reached", "Check your connection. Some networks block what it needs.", "Try again"],
-    zh: ["无法连接对话服务", "请检查网络。有些网络会拦截它所需的连接。", "重试"],
+    en: [
+      "The chat cannot be reached",
+      "It needs a WebSocket. Try another network, or tell whoever runs it.",
+      "Try again",
+    ],
+    zh: ["无法连接对话服务", "它需要 WebSocket。请换个网络，或联系此服务的管理员。", "重试"],
   },
   expired: {
     en: ["This chat was closed", "It was not used for a while, or the service restarted.", "Start a new chat"],

@@ -53,6 +53,23 @@ function guardSockets(key) {
   window.WebSocket = new Proxy(Socket, { construct });
 }
 
+/** On a phone, Back closes a sheet. So after a tap, the first Back is Escape, and only a second one leaves. */
+function catchBack() {
+  let isCaught = false;
+  const options = { capture: true };
+  const arm = () => {
+    if (!isCaught && !stopped) history.pushState(history.state, "");
+    isCaught = true;
+  };
+  const closeSheet = () => {
+    isCaught = false;
+    const key = { key: "Escape", code: "Escape", keyCode: 27, bubbles: true };
+    for (const type of ["keydown", "keyup"]) document.activeElement.dispatchEvent(new KeyboardEvent(type, key));
+  };
+  addEventListener("pointerup", arm, options);
+  addEventListener("popstate", closeSheet, options);
+}
+
 async function startFlutter() {
   // Flutter does not start if one of these is no language tag, such as the "C" of a Linux with no locale.
   Object.defineProperty(navigator, "languages", { value: [language] });
@@ -96,6 +113,7 @@ async function start() {
   // WebKit restores Flutter from its back/forward cache with drawing broken.
   addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   guardSockets(key);
+  catchBack();
   await startFlutter().catch(() => stop("network"));
 }
 
