@@ -683,6 +683,7 @@ Resources:
             ["Pagewire", "Calls", "service", "${AWS::StackName}"],
             ["Pagewire", "CallsFailed", "service", "${AWS::StackName}"],
             ["Pagewire", "Shares", "service", "${AWS::StackName}"],
+            ["Pagewire", "SignIns", "service", "${AWS::StackName}"],
             ["Pagewire", "Pairings", "service", "${AWS::StackName}"]]}},
           {"type": "metric", "width": 12, "height": 6, "properties": {
             "title": "Turned away", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
@@ -693,6 +694,7 @@ Resources:
             "title": "Faults", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
             ["Pagewire", "Throttles", "service", "${AWS::StackName}"],
             ["Pagewire", "StoreErrors", "service", "${AWS::StackName}"],
+            ["Pagewire", "ProviderErrors", "service", "${AWS::StackName}"],
             ["AWS/Lambda", "Errors", "FunctionName", "${Front}", {"label": "Front Errors"}],
             ["AWS/Lambda", "Throttles", "FunctionName", "${Front}", {"label": "Front Throttles"}],
             ["AWS/Lambda", "Errors", "FunctionName", "${Socket}", {"label": "Socket Errors"}],

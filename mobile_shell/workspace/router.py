@@ -16,6 +16,7 @@ from pagewire.backend import Peer
 from pagewire.wire import jsonrpc
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message, RequestId, is_modern, member
+from pagewire.wire.tickets import ticket_of
 
 logger = logging.getLogger("pagewire")
 
@@ -245,6 +246,8 @@ class Router:
             elif isinstance(result := response.get("result"), dict):
                 if result.get("requestState") is not None:
                     result = result | {"requestState": f"{tab.key} {result['requestState']}"}
+                if ticket := ticket_of(response):
+                    self._own.carry(ticket, member(request, "params"))
                 response = response | {"result": names.outer_result(tab.id, result)}
             self._peer.deliver(response | {"id": request["id"]})
 

@@ -14,7 +14,10 @@ from mobile_shell.workspace.page_tools import advice_for, withheld
 from mobile_shell.workspace.tab_index import TabIndex
 from pagewire.wire.access import is_read_only
 from pagewire.wire.failures import Failure
-from pagewire.wire.jsonrpc import Message
+from pagewire.wire.jsonrpc import Message, member
+from pagewire.wire.tickets import SUFFIX
+
+_MAX_TICKETS = 100
 
 
 def _tool(name: str, description: str, properties: dict[str, str], required: list[str], reads: bool) -> Message:
@@ -48,6 +51,8 @@ class OwnTools:
         self._index, self._policy = index, index.policy
         self._catalogue, self._tabs = index.catalogue, index.tabs
         self._opened: set[str] = set()
+        self._carried: dict[str, str] = {}
+        """By ticket, the tool behind each call of `call_tool` that the next page is to answer."""
 
     @property
     def definitions(self) -> dict[str, Message]:
@@ -55,6 +60,8 @@ class OwnTools:
 
     def unwrap(self, name: str, arguments: Message) -> tuple[str, Message]:
         """The tool and the arguments that a call comes to, which differ for `call_tool`."""
+        if name == f"call_tool{SUFFIX}" and (tool := self._carried.get(str(arguments.get("ticket")))):
+            return tool + SUFFIX, arguments
         if name != "call_tool":
             return name, arguments
         inner, given = arguments.get("name"), arguments.get("arguments")
@@ -63,6 +70,14 @@ class OwnTools:
         if given is not None and not isinstance(given, dict):
             raise Failure("invalid", '"arguments" must be a JSON object.')
         return inner, given or {}
+
+    def carry(self, ticket: str, params: Message) -> None:
+        """Note the ticket that a call with these `params` returned. The relay redeems it under the host's name."""
+        if (name := str(params.get("name"))).removesuffix(SUFFIX) != "call_tool":
+            return
+        self._carried[ticket] = self.unwrap(name, member(params, "arguments"))[0].removesuffix(SUFFIX)
+        if len(self._carried) > _MAX_TICKETS:
+            del self._carried[next(iter(self._carried))]
 
     def opened(self, name: object) -> bool:
         """Whether this agent opened that tab, so that closing it takes nothing from the user."""

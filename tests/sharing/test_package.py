@@ -43,7 +43,7 @@ def test_it_brings_no_other_package_and_can_be_imported_where_there_is_no_page(p
     assert [path.name for path in project.glob("node_modules/[!.]*")] == ["pagewire"]
     program = 'console.log(JSON.stringify(Object.keys(await import("pagewire"))))'
     exported = subprocess.check_output(["node", "--input-type=module", "-e", program], cwd=project)
-    assert json.loads(exported) == ["connect", "navigationTool"]
+    assert json.loads(exported) == ["connect", "navigationTool", "portal"]
 
 
 @pytest.mark.parametrize("module", ["nodenext", "preserve"])

@@ -194,9 +194,12 @@ async def test_a_page_with_no_share_leaves_the_relay_alone_until_its_user_shares
     await page.goto(page_with_tools(site, relay))
     tab = Tab(page)
     await expect(tab.badge).to_have_text("Share with AI")
-    await tab.open_panel()
+    assert asked == []
+    # The panel asks whether the relay needs a sign-in.
+    async with page.expect_response(f"{relay}/health"):
+        await tab.open_panel()
     await expect(tab.panel).to_contain_text("look")
-    assert (asked, await page.evaluate("localStorage.length + sessionStorage.length")) == ([], 0)
+    assert (asked, await page.evaluate("localStorage.length + sessionStorage.length")) == ([f"{relay}/health"], 0)
 
     url = await tab.share_by_hand()
     await page.reload()
