@@ -280,3 +280,23 @@ async def test_a_page_that_lacks_the_chunk_names_it(blocked, context, site):
     async with page.expect_console_message(lambda line: "needs pagewire-https.js" in line.text):
         await page.goto(page_with_tools(site, blocked.url, attributes=f'data-key="{KEY}"'))
         await page.evaluate("void Pagewire.connect().then((session) => session.share()).catch(() => {})")
+
+
+@pytest.mark.full
+async def test_a_tab_whose_small_post_has_to_wait_stops_keeping_a_connection_open(blocked, context, site):
+    """As when tabs of other origins took the browser's last connection after this one had found room."""
+    freed = asyncio.Event()
+
+    async def crowd(route):
+        body = route.request.post_data
+        if '"now":true' in body:
+            freed.set()
+        elif '{"t":"res"' in body:
+            await freed.wait()
+        await route.continue_()
+
+    async with app_on("page", blocked, context, site) as app, plain_host(blocked.direct(await app.share())) as host:
+        await app.page.route("**/link", crowd)
+        async with asyncio.timeout(18):
+            assert text_of(await host.call("write", note="once")) == "wrote once"
+        assert freed.is_set()

@@ -27,6 +27,7 @@ TRANSPORTS = {
 TOOLS = """
 const tool = (name, execute) => document.modelContext.registerTool({ name, description: name, execute });
 tool("echo", ({ text, times = 1 }) => text.repeat(times));
+tool("measure", ({ text }) => `${text.length}`);
 """
 
 
@@ -58,7 +59,8 @@ async def pass_the_steps(relay, share):
     async with AsyncExitStack() as stack:
         checks = doctor.Checks(relay, KEY, None, 120, stack)
         checks._share = share
-        steps = [step for step in checks.steps() if step.name not in ("connect an app and share it", "stream progress")]
+        own = ("connect an app and share it", "stream progress")
+        steps = [step for step in checks.steps() if step.applies() and step.name not in own]
         assert {step.name: await doctor._attempt(step, 120, relay) for step in steps} == {s.name: None for s in steps}
 
 

@@ -94,11 +94,13 @@ async def main(folder):
 
         assert beyond_loopback() == phone.hosts == {urlsplit(url).netloc for url in (invitation, phone.page.url)}
         assert len(phone.hosts) == 2 and urlsplit(shell).netloc in listeners()
-        page = await context.new_page()
         for address in (shell, shell.replace("127.0.0.1", COMPUTER)):
+            # Its own tab, since the error page comes late and would interrupt the next address.
+            page = await context.new_page()
             async with page.expect_event("requestfailed") as failing:
                 await asyncio.gather(page.goto(address), return_exceptions=True)
             assert (await failing.value).failure == "net::ERR_CONNECTION_REFUSED"
+        page = await context.new_page()
         await page.goto(f"http://{urlsplit(invitation).netloc}/health")
         await expect(page.locator("body")).to_contain_text('"keyRequired":true')
         print("The phone reaches only the relay and the chat.")

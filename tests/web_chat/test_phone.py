@@ -215,3 +215,23 @@ async def test_back_closes_a_sheet_and_keeps_the_chat(rig, share, context):
     assert phone.page.url == rig.url and not phone.errors
     await phone.page.go_back()
     await phone.button("Chat now").wait_for()
+
+
+async def test_a_phone_that_lost_its_network_says_so_until_it_is_back(context, model):
+    async with AsyncExitStack() as stack:
+
+        async def public(port):
+            nonlocal cut
+            outer, cut = await stack.enter_async_context(proxy(port))
+            return f"http://127.0.0.1:{outer}/"
+
+        cut = None
+        rig = await stack.enter_async_context(running_chat(model.endpoint, public=public))
+        phone = await open_chat(context, (await (await stack.enter_async_context(rig.app())).session.share()).pair_url)
+        await phone.see("What shall I do")
+        await context.set_offline(True)
+        cut()
+        await expect(banner := phone.page.get_by_text("Reconnecting…")).to_be_visible(timeout=PATIENCE)
+        await context.set_offline(False)
+        await expect(banner).to_have_count(0, timeout=PATIENCE)
+        await phone.see("What shall I do")

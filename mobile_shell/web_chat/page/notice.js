@@ -65,8 +65,17 @@ export function show(what) {
   );
   // Whoever picks the phone up next must not find the conversation under the notice.
   if (what !== "loading") document.querySelector("flutter-view")?.remove();
+  showReconnecting(false);
   document.body.append(notice);
   heading.focus();
 }
 
 export const hide = () => notice.remove();
+
+const banner = element("p", { className: "reconnecting", role: "status" });
+banner.textContent = { en: "No connection. Reconnecting…", zh: "连接已断开，正在重连…" }[language];
+
+export function showReconnecting(isOn) {
+  if (!isOn) banner.remove();
+  else if (!banner.isConnected) document.body.append(banner);
+}

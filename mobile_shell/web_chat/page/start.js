@@ -1,6 +1,6 @@
 // Gets the visitor in, and only then loads Flutter, so that a refusal costs them neither time nor data.
 
-import { hide, language, show } from "./notice.js";
+import { hide, language, show, showReconnecting } from "./notice.js";
 import "./photos.js";
 
 const TOKEN = "pagewire:chat:token:1";
@@ -39,10 +39,11 @@ function guardSockets(key) {
     socket.addEventListener("open", () => {
       opened = true;
       failures = 0;
+      showReconnecting(false);
     });
     socket.addEventListener("close", async ({ code, reason }) => {
       if (code === OVER) return stop(reason);
-      if (opened) return;
+      if (opened) return showReconnecting(true);
       // A browser does not tell why a socket was refused.
       const { why } = await enter({ key });
       if (why === "expired") stop(why);

@@ -5,7 +5,7 @@ import type { Connection, Listener, Route } from "../transport.ts";
 import { pack } from "../wire/frames.ts";
 import type { Json } from "../wire/jsonrpc.ts";
 import { join, MAX_BATCH, nextBatch, sizeOf } from "./batches.ts";
-import { Hold, type HoldOwner, unloadTime } from "./hold.ts";
+import { CROWDED, Hold, type HoldOwner, unloadTime } from "./hold.ts";
 
 /** A hold that breaks sooner is a failure, and not one to be renewed in silence. In milliseconds. */
 const SHORTEST_HOLD = 1000;
@@ -101,8 +101,10 @@ export class HttpsConnection implements Connection, HoldOwner {
   /** Rejects if the hold is of no more use. */
   async #sendBatch(hold: Hold, outbox: string[]): Promise<void> {
     const frames = nextBatch(outbox, this.#room);
+    // Other tabs may take the browser's last connection at any time. A large POST may be slow for its size.
+    const crowded = setTimeout(() => sizeOf(frames) > SMALL || hold.makeRoom(), CROWDED);
     try {
-      await this.#sendFrames(hold.handle, frames);
+      await this.#sendFrames(hold.handle, frames).finally(() => clearTimeout(crowded));
     } catch (problem) {
       if (hold !== this.#hold) return;
       if (frames.length > 1) {

@@ -11,8 +11,8 @@ const STREAM_TIME = 250;
 /** Between the polls of a tab that may keep no connection open. */
 const SHORT_POLLS = 1000;
 const UNLOAD_TIME = 200;
-/** A POST that is unanswered for this long is taken to wait for the connection that the stream has. */
-const CROWDED = 3000;
+/** A POST that is unanswered for this long is taken to wait for a connection that a stream or a poll has. */
+export const CROWDED = 3000;
 
 export const BEAT = pack({ t: "beat" });
 const REST = pack({ t: "rest" });
@@ -58,11 +58,12 @@ export class Hold {
     this.#find(id, hello).catch(() => this.handle || this.fail());
     // The stream may have the last connection, which `find` needs. The relay goes on without it.
     sleep(6 * STREAM_TIME).then(() => this.handle || this.#slot.isGranted || this.#streaming.abort());
-    sleep(CROWDED).then(() => this.#hasRoom || this.#over.signal.aborted || this.#makeRoom());
+    sleep(CROWDED).then(() => this.#hasRoom || this.makeRoom());
   }
 
   /** Tabs of the site's other origins share the browser's connections, and `ConnectionSlot` cannot hear them. */
-  #makeRoom(): void {
+  makeRoom(): void {
+    if (this.#over.signal.aborted) return;
     this.#slot.release();
     if (this.handle) this.#poll(this.handle);
     else this.#streaming.abort();
