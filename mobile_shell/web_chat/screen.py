@@ -16,7 +16,12 @@ from mobile_shell.ui.components import component
 from mobile_shell.ui.dialogs import Dialogs, Toast
 from mobile_shell.ui.page_setup import set_up
 from mobile_shell.ui.redraws import Redraws
-from mobile_shell.ui.workarounds.flet_internals import distrust_client, hide_tracebacks, restart_renderer
+from mobile_shell.ui.workarounds.flet_internals import (
+    distrust_client,
+    fail_late_calls,
+    hide_tracebacks,
+    restart_renderer,
+)
 from mobile_shell.words import t
 
 
@@ -38,6 +43,7 @@ class VisitorWindow(BaseWindow):
     def start(self) -> None:
         page, language = self.page, ft.Locale(self.visit.language)
         distrust_client(page)
+        fail_late_calls(page)
         hide_tracebacks(page)
         # Flutter's font is a tenth of the size of ours.
         set_up(page, own_font=False)

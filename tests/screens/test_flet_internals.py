@@ -86,3 +86,13 @@ def test_a_browsers_changes_and_events_still_go_through_those_methods():
     source = inspect.getsource(FletApp)
     assert "session.apply_patch(" in source and "session.dispatch_event(" in source
     assert "self.apply_patch(" in inspect.getsource(Session.apply_page_patch)
+
+
+async def test_a_call_after_the_close_still_waits_and_the_workaround_still_fails_it():
+    session = Session(SimpleNamespace(pubsubhub=PubSubHub(), send_message=lambda message: None))
+    session.close()
+    with pytest.raises(TimeoutError):
+        await session.invoke_method(1, "focus", None, 0.01)
+    flet_internals.fail_late_calls(session.page)
+    with pytest.raises(RuntimeError, match="closed"):
+        await session.invoke_method(1, "focus", None)

@@ -37,6 +37,18 @@ def _send(session: Any, message: Message) -> None:
         type(session)._Session__send_message(session, message)
 
 
+def fail_late_calls(page: ft.Page) -> None:
+    """Flet fails the method calls that wait as a session closes, and lets later ones wait for ever."""
+    session: Any = page.session
+    session.invoke_method = partial(_invoke, session)
+
+
+async def _invoke(session: Any, *arguments: object, **named: object) -> object:
+    if session._Session__closed:
+        raise RuntimeError("Session closed")
+    return await type(session).invoke_method(session, *arguments, **named)
+
+
 def restart_renderer(page: ft.Page) -> None:
     """One update that Flet cannot send ends the task that renders all components. This starts it again if so."""
     session: Any = page.session
