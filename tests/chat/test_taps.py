@@ -81,6 +81,18 @@ async def test_a_switch_left_off_and_a_preselected_choice_are_sent_and_shown_as_
     await phone.gone("Waiting for you")
 
 
+async def test_a_card_takes_the_place_of_what_was_shown_while_the_model_wrote(phone, model):
+    written = asyncio.Event()
+    *start, end = calls(("ask_user", {"choices": "a, b"}))
+    model.will([*start, written, end], says("Thanks."))
+    await phone.desk.host.send("Go")
+    await eventually(lambda: isinstance(phone.desk.host.conversation.entries[-1], ToolCall))
+    await phone.see("Thinking…")
+    await phone.frames(10)
+    written.set()
+    await phone.see("cannot be read")
+
+
 async def test_a_double_tap_neither_stops_the_agent_nor_answers_the_next_question(phone, model, monkeypatch):
     host, conversation = phone.desk.host, phone.desk.host.conversation
 

@@ -200,7 +200,9 @@ async def test_page_tools_keep_to_their_app_on_a_shared_site_and_nothing_opens_w
     assert not set(paths[2:]) & set(site.asked)
 
 
-async def test_page_tools_and_an_adapter_work_in_a_frame_that_is_denied_storage(portal, site, relay):
+@pytest.mark.full
+async def test_page_tools_and_an_adapter_work_in_a_frame_that_is_denied_storage(private_portal, site, relay):
+    portal = private_portal
     tag = script_tag(f"{relay}/pagewire.js", f'data-connect data-shell="{portal.origin}" data-user="ann"')
     url = portal.page(site, tag=tag, tools=False, body="<h1>Leave policy</h1>").replace("127.0.0.1", "localhost")
     tool = {"description": "Read the rules.", "steps": [{"get": "/"}], "result": {"select": "h1"}}

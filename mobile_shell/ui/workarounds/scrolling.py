@@ -43,5 +43,5 @@ async def return_to(view: ft.Ref[ft.ListView], key: str, *, above: float) -> Non
 
 
 def scroll_key(name: str) -> ft.ScrollKey:
-    """Flet's types hide this constructor's argument."""
-    return ft.ScrollKey(name)  # type: ignore[call-arg]
+    """Flet takes it for any other key of the same value, and then garbles the list. Its types hide the argument."""
+    return ft.ScrollKey(f"scroll {name}")  # type: ignore[call-arg]
