@@ -13,7 +13,7 @@ from typing import Any
 import httpx2
 
 from pagewire.health import read_health, unreachable
-from pagewire.network import http_client
+from pagewire.network import http_client, http_transport
 from pagewire.network.problems import not_a_relay
 from pagewire.timeouts import Timeouts
 from pagewire.transport import Connection, Listener, TransportName
@@ -62,6 +62,8 @@ class _Connection:
     def __init__(self, transport: HttpsTransport, listener: Listener) -> None:
         self._transport, self._listener = transport, listener
         self._http = http_client(authorities=transport.authorities, timeout=None)
+        self._posts = http_transport(transport.authorities)
+        """A client would log a line for each call, at the level that MCP servers print."""
         self._headers = httpx2.Headers({**self._http.headers, **_TEXT})
         self._url, self._handle = httpx2.URL(), ""
         self._hello = b""
@@ -87,7 +89,7 @@ class _Connection:
 
     async def _finish(self) -> None:
         await asyncio.wait([self._task])
-        async with contextlib.aclosing(self._http):
+        async with contextlib.aclosing(self._http), contextlib.aclosing(self._posts):
             await self._say_bye()
 
     async def _say_bye(self) -> None:
@@ -217,9 +219,11 @@ class _Connection:
         return BatchReader().feed(response.content)
 
     async def _post(self, request: Header, frames: Sequence[bytes]) -> httpx2.Response:
-        # Not `post`, whose merging of defaults and cookies is a tenth of a small call.
-        body = join([request.pack(), *frames])
-        return await self._http.send(httpx2.Request("POST", self._url, content=body, headers=self._headers))
+        post = httpx2.Request("POST", self._url, content=join([request.pack(), *frames]), headers=self._headers)
+        async with contextlib.aclosing(await self._posts.handle_async_request(post)) as response:
+            response.request = post
+            await response.aread()
+        return response
 
 
 def _require_ok(response: httpx2.Response) -> None:

@@ -26,7 +26,12 @@ def http_client(*, authorities: str = "", **options: Any) -> httpx2.AsyncClient:
 
     `authorities` is PEM that this client trusts too. Making one is cheap.
     """
-    return httpx2.AsyncClient(transport=_RoutingTransport(authorities), trust_env=False, **options)
+    return httpx2.AsyncClient(transport=http_transport(authorities), trust_env=False, **options)
+
+
+def http_transport(authorities: str = "") -> httpx2.AsyncBaseTransport:
+    """What `http_client` sends through. By itself it adds no headers, follows nothing and logs no request."""
+    return _RoutingTransport(authorities)
 
 
 class _RoutingTransport(httpx2.AsyncBaseTransport):

@@ -48,6 +48,14 @@ async def test_a_link_is_held_only_while_a_share_is_live(kind, blocked, context,
     assert "OPTIONS" not in blocked.proxy.log()
 
 
+async def test_a_python_apps_calls_fill_no_log(blocked, caplog):
+    async with python_app(blocked.url, key=KEY) as app, plain_host(blocked.direct(await app.share())) as host:
+        with caplog.at_level("INFO", logger="httpx2"):
+            await host.call("write", note="a")
+        requests = [line for line in caplog.messages if line.startswith("HTTP Request")]
+    assert requests and not [line for line in requests if "/link" in line]
+
+
 async def test_an_app_that_expects_a_request_is_held_with_no_share(blocked):
     async with python_app(blocked.url, key=KEY) as app:
         row = lambda: blocked.relay.store.session(app.session.session_id)  # noqa: E731

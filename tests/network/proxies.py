@@ -73,7 +73,7 @@ http {{
   proxy_set_header Host $http_host;
   proxy_set_header Connection "";
   # nginx passes a chunked response on chunk by chunk, so the one that buffers gets it from this, without chunks.
-  upstream unchunked {{ server unix:{home}/inner; }}
+  upstream unchunked {{ server unix:{home}/inner; keepalive 16; }}
   server {{
     listen unix:{home}/inner;
     chunked_transfer_encoding off;
