@@ -69,6 +69,10 @@ class Policy:
                 limits = f"from {SHORTEST_LIFE} to {2**32 - 1}"
                 raise BadRecord(f'"life" must be a whole number of seconds {limits}, or absent for no limit')
         policy = cls.read(data)
+        # A rule with such a character looks right, and matches nothing.
+        for text in (*policy.deny, *policy.ask, *(policy.endpoints or ()), policy.by):
+            if not text.isprintable():
+                raise BadRecord(f"{text[:MAX_ENTRY]!r} holds a character that cannot be seen")
         if not all(map(_endpoint, policy.endpoints or ())):
             raise BadRecord('each entry of "endpoints" must be an address that starts with https:// or http://')
         if len(policy.by) > MAX_ENTRY:
@@ -152,8 +156,12 @@ def _joined(first: list[str] | None, second: list[str] | None) -> list[str] | No
 
 def _trimmed(value: object) -> object:
     if isinstance(value, list):
-        return [entry for item in value if (entry := item.strip() if isinstance(item, str) else item) != ""]
-    return value.strip() if isinstance(value, str) else value
+        return [entry for item in value if (entry := _one_line(item) if isinstance(item, str) else item) != ""]
+    return _one_line(value) if isinstance(value, str) else value
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _covers(patterns: Iterable[str], names: Iterable[str]) -> bool:

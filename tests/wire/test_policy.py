@@ -111,6 +111,8 @@ def test_an_endpoint_is_allowed_at_or_under_an_entry(url, allowed):
         ({"deny": ["a"] * 201}, "at most 200"),
         ({"deny": ["a" * 200] * 200}, f"{MAX_POLICY} bytes"),
         ({"endpoints": ["llm.example.com"]}, '"endpoints"'),
+        ({"deny": ["delete_*\u200b"]}, "cannot be seen"),
+        ({"by": "\x1b[32mIT"}, "cannot be seen"),
         ([], "JSON object"),
     ],
 )
@@ -120,7 +122,7 @@ def test_a_slip_in_a_written_policy_is_named(written, named):
 
 
 def test_a_written_policy_is_trimmed_and_a_later_relay_s_rules_are_ignored():
-    assert Policy.parse({"deny": [" a ", ""], "by": " IT "}).write() == {"deny": ["a"], "by": "IT"}
+    assert Policy.parse({"deny": [" a ", ""], "by": " IT\xa0\nteam"}).write() == {"deny": ["a"], "by": "IT team"}
     assert Policy.read({"later": 1}) == Policy()
 
 
