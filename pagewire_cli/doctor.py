@@ -117,7 +117,10 @@ async def _attempt(step: Step, timeout: float, relay: str) -> str | None:
     except TimeoutError as silence:
         return problem if (problem := explain(silence, relay)).cause == "pac" else f"No answer in {timeout:g} s."
     except Exception as trouble:
-        return problem if (problem := explain(trouble, relay)).cause in ADVICE else cause_of(trouble)
+        if (problem := explain(trouble, relay)).cause in ADVICE:
+            return problem
+        cut = isinstance(trouble, httpx2.ReadError | httpx2.WriteError)
+        return "The connection was cut before the answer came." if cut else cause_of(trouble)
     return None
 
 
