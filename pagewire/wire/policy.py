@@ -70,7 +70,7 @@ class Policy:
                 raise BadRecord(f'"life" must be a whole number of seconds {limits}, or absent for no limit')
         policy = cls.read(data)
         # A rule with such a character looks right, and matches nothing.
-        for text in (*policy.deny, *policy.ask, *(policy.endpoints or ()), policy.by):
+        for text in (*(policy.deny or ()), *(policy.ask or ()), *(policy.endpoints or ()), policy.by):
             if not text.isprintable():
                 raise BadRecord(f"{text[:MAX_ENTRY]!r} holds a character that cannot be seen")
         if not all(map(_endpoint, policy.endpoints or ())):
