@@ -24,6 +24,8 @@ from pagewire.wire.tokens import random_id
 
 logger = logging.getLogger("pagewire")
 
+_SMALL = 4096
+"""No proxy refuses a request of this many bytes for its size."""
 _CLOSING_TIME = 1
 _STREAM_TIME = 0.25
 """How long a stream may lag behind the answer to `find`, and not count as held back."""
@@ -200,17 +202,18 @@ class _Connection:
 
     async def _send_batch(self, handle: str, outbox: deque[bytes]) -> None:
         """Raises if the hold is of no more use."""
-        frames, response = next_batch(outbox, self._room), None
+        frames = next_batch(outbox, self._room)
         try:
-            _require_ok(response := await self._post(Send(handle), frames))
+            _require_ok(await self._post(Send(handle), frames))
         except _FAILURES:
+            size = sum(map(len, frames))
             if len(frames) > 1:
-                self._room = sum(map(len, frames)) / 2
+                self._room = size / 2
                 return
-            if not response or response.status_code != 413:
+            if size <= _SMALL:
                 raise
-            # It is left out, so that other calls go on.
-            logger.warning("A proxy refused a request to the relay as too large. It must allow 32 kB.")
+            # It is left out, so that other calls go on. If the hold has ended, its stream or the next POST says so.
+            logger.warning("A request of %d bytes did not reach the relay. A proxy must allow 32 kB.", size)
         for _ in frames:
             outbox.popleft()
 

@@ -219,10 +219,10 @@ async def test_a_page_with_stopped_timers_keeps_its_hold(context, site):
 
 
 @asynccontextmanager
-async def limiting_bodies(size):
+async def limiting_bodies(rule):
     async with (
         local_relay(keys=[KEY], log=lambda lines: None) as relay,
-        nginx(relay.port, f"{STREAMING} client_max_body_size {size};") as proxy,
+        nginx(relay.port, f"{STREAMING} {rule}") as proxy,
     ):
         yield Network(f"http://127.0.0.1:{proxy.port}", proxy, relay)
 
@@ -230,7 +230,7 @@ async def limiting_bodies(size):
 @pytest.mark.full
 @either_app
 async def test_a_large_result_gets_through_a_proxy_that_takes_only_small_requests(kind, context, site):
-    async with limiting_bodies("64k") as blocked, app_on(kind, blocked, context, site) as app:
+    async with limiting_bodies("client_max_body_size 64k;") as blocked, app_on(kind, blocked, context, site) as app:
         url = blocked.direct(await app.share())
         held = await connection_of(blocked, url)
         async with plain_host(url) as host:
@@ -241,13 +241,15 @@ async def test_a_large_result_gets_through_a_proxy_that_takes_only_small_request
 
 @pytest.mark.full
 @either_app
-async def test_a_frame_that_a_proxy_will_never_take_holds_up_no_other_call(kind, context, site):
-    async with limiting_bodies("8k") as blocked, app_on(kind, blocked, context, site) as app:
+@pytest.mark.parametrize("status", [413, 406, 444], ids=["too large", "another status", "hangs up"])
+async def test_a_frame_that_a_proxy_will_never_take_holds_up_no_other_call(kind, status, context, site):
+    rule = f'if ($content_length ~ ".....") {{ return {status}; }}'
+    async with limiting_bodies(rule) as blocked, app_on(kind, blocked, context, site) as app:
         url = blocked.direct(await app.share())
         held = await connection_of(blocked, url)
         async with plain_host(url) as host:
             large = asyncio.create_task(host.call("repeat", unit="x", times=20_000, tail=""))
-            await eventually(lambda: " 413" in blocked.proxy.log())
+            await eventually(lambda: f" {status}" in blocked.proxy.log())
             assert text_of(await host.call("write", note="small")) == "wrote small"
             assert await connection_of(blocked, url) == held
             large.cancel()
