@@ -160,6 +160,8 @@ class SocketHandlers:
             self.store.write_connection_row(connection, connection_row._replace(session=row.session))
         if before and before.connection not in (None, connection) and before.load != row.load:
             self._post(str(before.connection), Replaced(rev).pack())
+        if self.admission and before and before.shares.keys() - row.shares and self.admission.was_reported(before):
+            before = None
         self._audit_shares(before, row, source, standing.ended if standing else {})
         if self.admission:
             self.admission.written(row)

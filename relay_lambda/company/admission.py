@@ -52,6 +52,10 @@ class Admission:
         over = judge(row, self._settings, self._records).over
         return over if over and self._roster.drop_session(row) else None
 
+    def was_reported(self, row: SessionRow) -> bool:
+        """Whether `refused` has given the ending of this row's shares. Ask before the next row is `written`."""
+        return bool(row.owner and not self._roster.is_listed(row) and judge(row, self._settings, self._records).over)
+
     def _owned(
         self, row: SessionRow, before: SessionRow | None, signin: SignIn, key: str
     ) -> tuple[SessionRow, Standing]:

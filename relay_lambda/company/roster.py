@@ -104,6 +104,9 @@ class Roster:
         if value != stored:
             self._records.put("session", key, value, row.expiry(now))
 
+    def is_listed(self, row: SessionRow) -> bool:
+        return bool(row.owner and self._records.get("session", f"{row.owner.person.id}/{row.session}"))
+
     def drop_session(self, row: SessionRow) -> bool:
         """False if it was not listed."""
         return bool(row.owner and self._records.take("session", f"{row.owner.person.id}/{row.session}"))

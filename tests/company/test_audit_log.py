@@ -67,6 +67,9 @@ async def test_each_share_that_the_relay_ends_gets_one_line_that_says_why(compan
         company.rules.block(company.person_id("manager"), "a test")
         for app in apps * 2:
             await app.hello()
+        company.rules.unblock(company.person_id("manager"))
+        await apps[1].hello(signin=await company.credential("employee"))
+        await apps[2].hello(signin=await company.credential("manager"), shares={})
     whys = "revoked by an administrator", "signed out", "blocked"
     expected = [(share_id(app.digest), why) for app, why in zip(apps, whys, strict=True)]
     assert picked(company.events("revocation"), "share", "outcome") == expected
