@@ -15,6 +15,8 @@ ONCE_KEY = "pagewire/once"
 """The key in a tool's `_meta` that rules out "always", as its arguments decide what it does."""
 NAME_KEY = "pagewire/inner"
 """The key in a listed tool's `_meta` for the name that it has in its app, with or without `app__`."""
+PORTAL_KEY = "pagewire/portal"
+"""The key in the `_meta` of a portal's `call_tool`, when that is looked up. What it would run can be looked up too."""
 
 
 class Channel(Protocol):

@@ -1,14 +1,12 @@
 """One tab as a `Backend`. Messages pass through unchanged."""
 
-from contextlib import suppress
-
 from mobile_shell.model.document import Document, stamped
 from mobile_shell.model.naming import tool_title
 from mobile_shell.model.tab import Tab
 from mobile_shell.workspace.page_tools import withheld
 from mobile_shell.workspace.policy import Policy
 from mobile_shell.workspace.teaching import check_teaching
-from pagewire.backend import Channel, Inspection, Peer, Target
+from pagewire.backend import PORTAL_KEY, Channel, Inspection, Peer, Target
 from pagewire.gate.rules import names_of
 from pagewire.wire.failures import Failure
 from pagewire.wire.jsonrpc import Message, is_modern, member
@@ -86,11 +84,18 @@ class TabBackend:
         )
 
     async def _wrapped(self, document: Document, name: str, arguments: Message) -> list[str]:
-        """The names of what a portal in this tab would run. Only the portal knows what a shortened one stands for."""
+        """The names of what a portal in this tab would run.
+
+        Only the portal knows what a shortened one stands for, so this raises `Failure` if it cannot say.
+        """
         names = wrapped_names(name, arguments)
-        if names:
-            with suppress(Failure):
-                names += names_of(await document.tool(names[0]))
+        tool = await document.tool(name) if names else {}
+        for inner in names.copy():
+            if not member(tool, "_meta").get(PORTAL_KEY):
+                break
+            name = name.removesuffix("call_tool") + inner
+            tool = await document.tool(name)
+            names += names_of(tool)
         return names
 
 

@@ -28,6 +28,8 @@ export const SEAL_KEY = "pagewire/seal";
 export const ONCE_KEY = "pagewire/once";
 /** The key in a listed tool's `_meta` for the name that it has in its app, with or without `app__`. */
 export const NAME_KEY = "pagewire/inner";
+/** The key in the `_meta` of a portal's `call_tool`, when that is looked up. What it would run can be looked up too. */
+export const PORTAL_KEY = "pagewire/portal";
 
 /** The form that a call would send, in the page's own words. It is for the user, and never for the host. */
 export interface Preview {
@@ -54,6 +56,8 @@ export interface FrameCall {
 /** What a `tools/call` would run. The gate judges this, and shows it to the user. */
 export interface Target {
   tool: Tool;
+  /** Other names under which a policy's rule holds for this call. */
+  aliases?: unknown[];
   /** Where the tool lives. "Always" binds it. */
   origin: string;
   /** What else an approval binds, such as the login of a portal's app. */

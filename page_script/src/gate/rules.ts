@@ -11,7 +11,9 @@ import type { Call } from "./call.ts";
 export const namesOf = (tool: unknown): unknown[] => [object(tool).name, object(object(tool)._meta)[NAME_KEY]];
 
 const callNames = ({ method, name, params, target }: Call): unknown[] =>
-  method === "tools/call" ? [name, ...wrappedNames(name, params.arguments), ...namesOf(target?.tool)] : [];
+  method === "tools/call"
+    ? [name, ...wrappedNames(name, params.arguments), ...namesOf(target?.tool), ...(target?.aliases ?? [])]
+    : [];
 
 /** Throws a `Failure` if the call may not run at all. */
 export function ruling(policy: Policy, access: Access, call: Call): "run" | "ask" {

@@ -1,12 +1,13 @@
 /** Takes each request that names an app to its frame, and tells the gate what a call would run there. */
 
-import type { Preview, Target, Tool } from "../backend.ts";
-import { isListed } from "../gate/rules.ts";
+import { PORTAL_KEY, type Preview, type Target, type Tool } from "../backend.ts";
+import { isListed, namesOf } from "../gate/rules.ts";
 import type { Router } from "../servers/catalog.ts";
 import type { HostRequest } from "../servers/host.ts";
 import type { Access } from "../wire/access.ts";
 import { type Code, Failure } from "../wire/failures.ts";
 import { INVALID_PARAMS, isObject, type Json, object, type Reply } from "../wire/jsonrpc.ts";
+import { wrappedNames } from "../wire/policy.ts";
 import { SUFFIX, ticketOf } from "../wire/tickets.ts";
 import type { PortalHost } from "./api.ts";
 import type { App } from "./apps.ts";
@@ -40,6 +41,21 @@ async function lookUp({ app, page }: FrameSource, name: string, ...input: Json[]
   if (!Array.isArray(answer)) throw new Failure("no_tool", `${app.id}: ${answer}`);
   const [reason, code = "invalid", advice] = answer as [string, Code?, string?];
   throw new Failure(code, `${reason}`, { advice: advice || undefined });
+}
+
+/** The names of what a portal in the frame would run. Rejects with a `Failure` if that portal cannot say. */
+async function reachedBy(source: FrameSource, name: string, input: Json): Promise<unknown[]> {
+  const names: unknown[] = [];
+  let reached = name;
+  let tool: Tool | undefined;
+  for (const inner of wrappedNames(name, input)) {
+    tool ??= await lookUp(source, name);
+    if (!object(tool._meta)[PORTAL_KEY]) break;
+    reached = reached.replace(/call_tool$/, "") + inner;
+    tool = await lookUp(source, reached);
+    names.push(...namesOf(source.outerNamed(tool)));
+  }
+  return names;
 }
 
 export class PortalRouter implements Router {
@@ -106,6 +122,7 @@ export class PortalRouter implements Router {
       const inspect = (values: Json) => (inspection ??= this.#adopted(() => lookUp(source, inner, values)));
       return {
         tool: { ...source.outerNamed(tool), name: outer },
+        aliases: await reachedBy(source, inner, given),
         origin: app.origin,
         terms: `${app.key} ${source.epoch}`,
         arguments: name === "call_tool" ? given : undefined,

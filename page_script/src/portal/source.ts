@@ -58,7 +58,8 @@ export class FrameSource implements Served {
   /** A tool or a prompt. */
   outerNamed(item: Json): Json {
     const shown = { ...item, name: outerName(this.app.id, `${item.name}`) };
-    const whole = `${this.app.id}__${item.name}`;
+    // A portal in the frame may have shortened it already.
+    const whole = `${this.app.id}__${object(item._meta)[NAME_KEY] ?? item.name}`;
     if (shown.name === whole) return shown;
     this.#renamed.set(shown.name, `${item.name}`);
     // A company's policy knows a tool by the name that it had before it was shortened.

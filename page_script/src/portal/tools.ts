@@ -1,7 +1,7 @@
 /** The tools that list, open and close apps. Each returns JSON for the agent, or throws a `Failure`. */
 
 import { Access, refusal } from "../adapters/access.ts";
-import { ONCE_KEY, type Target, type Tool } from "../backend.ts";
+import { ONCE_KEY, PORTAL_KEY, type Target, type Tool } from "../backend.ts";
 import { say } from "../badge/words.ts";
 import { attempt } from "../storage.ts";
 import { Failure } from "../wire/failures.ts";
@@ -78,7 +78,8 @@ export class OwnTools {
     const { origin } = location;
     const once = { ...tool, _meta: { [ONCE_KEY]: true } };
     if (tool.annotations) return { tool, origin };
-    if (!input || tool.name === "call_tool") return { tool: once, origin };
+    if (tool.name === "call_tool") return { tool: { ...tool, _meta: { ...once._meta, [PORTAL_KEY]: true } }, origin };
+    if (!input) return { tool: once, origin };
     const { app, url } = attempt(() => this.#destination(input)) ?? {};
     const opens = tool.name === "open_app";
     // A call that names no app does nothing but say so.
