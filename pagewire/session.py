@@ -27,7 +27,7 @@ from pagewire.transports import relay_transport
 from pagewire.wire import tokens
 from pagewire.wire.access import Access
 from pagewire.wire.exchanges import Exchanges
-from pagewire.wire.headers import ToApp
+from pagewire.wire.headers import Ack, ToApp
 from pagewire.wire.jsonrpc import Message
 from pagewire.wire.limits import MAX_SHARES
 from pagewire.wire.policy import Policy
@@ -90,6 +90,8 @@ class Session(Account):
         self._link = Link(self, self._transport, clock, timeouts)
         self._link.changed.subscribe(self._link_changed)
         self._context.renew = self._link.announce
+        self._announced_policy = 0
+        """The highest revision that a front has named. The link repeats its `hello` until that is answered."""
         self._exchanges = Exchanges(
             tokens.random_id(), self._link.send, self._gate.serve, self.clock, self._link.relay_now
         )
@@ -285,6 +287,9 @@ class Session(Account):
     def receive(self, header: ToApp, payload: bytes) -> None:
         """For the link: take a frame of an exchange."""
         self._follow_clock()
+        if isinstance(header, Ack) and (header.policy or 0) > max(self._context.revision, self._announced_policy):
+            self._announced_policy = header.policy or 0
+            self._link.announce()
         self._exchanges.receive(header, payload)
 
     def _renew_identity(self) -> None:

@@ -50,6 +50,8 @@ export class RelaySession extends Account implements ShareOwner, LinkOwner {
   readonly relay: string;
   readonly clock: Clock;
   readonly context: GateContext;
+  /** The highest revision that a front has named. The link repeats its `hello` until that is answered. */
+  #announcedPolicy = 0;
   readonly link: Link;
   /** Fires at once for a new question, and otherwise at most ten times a second. */
   readonly listeners = new Signal();
@@ -296,6 +298,11 @@ export class RelaySession extends Account implements ShareOwner, LinkOwner {
 
   receive(header: ToApp, payload: string): void {
     this.#followClock();
+    const revision = (header.t === "ack" && header.policy) || 0;
+    if (revision > Math.max(this.context.revision, this.#announcedPolicy)) {
+      this.#announcedPolicy = revision;
+      this.link.announce();
+    }
     this.#exchanges.receive(header, payload);
   }
 

@@ -57,6 +57,8 @@ class Ack(ToApp):
     have: list[int] | None = None
     mark: int | None = None
     until: int | None = None
+    policy: int | None = None
+    """The policy's revision, if that has changed since the request was sent."""
 
 
 @dataclass(slots=True)

@@ -109,6 +109,7 @@ class Delivery:
         self._mailbox = Mailbox(dispatcher.timers)
         self._leases = Leases(timeouts)
         self._connection = app.row.connection
+        self._newer_policy: int | None = None
         self._attempt = self._begin(now, _Active())
 
     # A small call first needs these two once it is posted, so they are made while the app works.
@@ -155,6 +156,7 @@ class Delivery:
                 return Ending("share")
             self._follow_load(now)
             self._follow_socket(now)
+            self._follow_policy()
             await self._post()
             # A stream that has not opened may yet need another status. A large result that is on its way should come
             # as plain JSON if it can, because some clients limit the size of an event.
@@ -327,6 +329,13 @@ class Delivery:
                 attempt.state = _Active()
         attempt.transfer.probe()
 
+    def _follow_policy(self) -> None:
+        """The call may be waiting for an approval that the new policy would not allow."""
+        permit = self._app.permit
+        if permit and permit.policy > (self._newer_policy or self._app_request.envelope.policy):
+            self._newer_policy = permit.policy
+            self._attempt.transfer.probe()
+
     async def _post(self) -> None:
         transfer = self._attempt.transfer
         if isinstance(self._attempt.state, _Orphaned) or not (frames := transfer.due()):
@@ -347,6 +356,8 @@ class Delivery:
             header.to = to
             if isinstance(header, Req) and not self._app_request.repeatable:
                 header.by = self._leases.grant(time.monotonic(), time.time())
+            elif isinstance(header, Ack):
+                header.policy = self._newer_policy
         results = await dispatcher.gateway.post_all(connection, [header.pack(payload) for header, payload in frames])
         if "refused" in results or "unsure" in results:
             dispatcher.log.count("Throttles")

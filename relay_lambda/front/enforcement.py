@@ -104,6 +104,9 @@ class EnforcingDirectory(Directory):
     def rules_changed(self) -> None:
         """An administrator has acted in this process, so no request is let in on what was read before."""
         self._rules_changed = time.time()
+        if self._timer:
+            self._timer.cancel()
+            self._tick()
 
     def close(self) -> None:
         for task in self._tasks:

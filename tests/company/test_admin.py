@@ -1,5 +1,6 @@
 """The administration API of a running relay, with the real provider behind it."""
 
+import asyncio
 import json
 import time
 from functools import partial
@@ -9,6 +10,7 @@ import pytest
 from pagewire.wire.tokens import digest, share_id
 from relay_lambda.admin import app
 from relay_lambda.admin.acts import ACTS
+from relay_lambda.settings import RelayTimeouts
 from relay_lambda.store import StoreError
 from tests.company.admin_support import api_client, has_ended, listed, sharing, status_of
 from tests.company.oauth_flow import oauth_host, shell_of
@@ -120,6 +122,20 @@ async def test_on_one_machine_an_act_holds_for_the_very_next_call(provider):
         assert marks(await host.request("tools/call", name="look")) == ("denied", "not_run")
         assert (await api.post("revoke", json={"share": url})).is_success
         assert await has_ended(url)
+
+
+async def test_on_one_machine_a_tighter_policy_takes_back_an_open_question_at_once(provider):
+    async with (
+        company_relay(provider, reread=3600, relay={"timeouts": RelayTimeouts(grace=0, probe=60, away=600)}) as company,
+        api_client(company.url, await company.credential("administrator", admin=True)) as api,
+        program(company.url, await company.credential(), heartbeat=3600) as session,
+        plain_host((await session.share(access="ask")).url) as host,
+    ):
+        call = asyncio.create_task(host.request("tools/call", name="write", arguments={"note": "a"}))
+        await eventually(lambda: session.questions)
+        assert (await api.post("policy", json={"deny": ["write"]})).is_success
+        await eventually(lambda: not session.questions)
+        assert (marks(await call), session.ran) == (("denied", "not_run"), [])
 
 
 async def test_only_a_member_of_the_group_who_asked_to_administer_is_served(company, provider):

@@ -281,8 +281,10 @@ async def test_the_badge_hides_denied_tools_and_takes_always_from_an_open_questi
     always = tab.question.get_by_role("button", name="Always for this tool")
     await expect(always).to_be_visible()
     company.rules.set_policy(Policy(deny=["pay"], ask=["book", "look"], page_tools=False))
-    await eventually(lambda: is_refused(agent, url, "read_page"))
-    await expect(always).to_be_hidden()
+    # No other call tells the page of it.
+    await expect(always).to_be_hidden(timeout=20_000)
+    await expect(tab.question).to_be_visible()
+    assert await is_refused(agent, url, "read_page")
     await tab.press("Allow once")
     assert text_of(await call) == "booked"
     listed = await tab.page.evaluate("session.tools().then((all) => all.map((tool) => [tool.name, !!tool.alwaysAsks]))")

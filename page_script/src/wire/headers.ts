@@ -15,6 +15,7 @@ export type Ack = Address & {
   have?: unknown[];
   mark?: number;
   until?: number;
+  policy?: number;
 };
 
 /** From the front, about exchange `x`. */
@@ -36,7 +37,16 @@ const [number, list] = [optional(count), optional(Array.isArray)];
 
 const RULES: Record<Header["t"], Record<string, Rule>> = {
   req: { ...ADDRESS, i: count, of: count, done: list, mark: number, by: number },
-  ack: { ...ADDRESS, n: count, probe: optional(flag), echo: number, have: list, mark: number, until: number },
+  ack: {
+    ...ADDRESS,
+    n: count,
+    probe: optional(flag),
+    echo: number,
+    have: list,
+    mark: number,
+    until: number,
+    policy: number,
+  },
   cancel: ADDRESS,
   welcome: { rev: count, now: number },
   stale: { rev: count },
