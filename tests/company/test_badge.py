@@ -262,9 +262,10 @@ async def test_the_badge_tells_of_a_revocation_and_of_a_block(tab, company, prov
     await expect(tab.badge).to_have_text("A share was ended")
     await expect(tab.panel).to_contain_text("An administrator revoked “Planner”.")
     assert await accessibility_faults(tab.page) == []
-    await tab.press("OK")
 
     await tab.share(name="Other")
+    await expect(tab.badge).to_have_text("Shared")
+    await tab.press("OK")
     company.rules.block(company.person_id("employee"), "administrator")
     await tab.page.evaluate("dispatchEvent(new Event('online'))")
     await expect(tab.panel).to_contain_text("An administrator has blocked you from sharing.")

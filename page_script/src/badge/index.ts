@@ -15,9 +15,8 @@ function stateOf(session: Session) {
   const { state, shares } = session;
   if (session.questions[0]) return "asking";
   if (shares.some((share) => share.waiting)) return "waiting";
-  if (session.ended[0]) return "ended";
   // With nothing shared, the relay's troubles are nobody's concern until they open the panel.
-  if (!shares[0]) return "resting";
+  if (!shares[0]) return session.ended[0] ? "ended" : "resting";
   if (state === "signed-out") return state;
   // Every page load passes through "connecting", which must not flash a label.
   if (state === "closed" || state === "reconnecting" || session.problem) return state === "closed" ? state : "away";
