@@ -4,6 +4,7 @@ import asyncio
 import json
 import socket
 
+import httpx2
 import pytest
 from playwright.async_api import expect
 
@@ -31,6 +32,13 @@ async def test_a_frame_of_the_portals_origin_needs_no_data_shell_and_is_served_o
         assert text_of(await host.call("news")) == "None."
         assert {"news", "sample__write"} <= set(offered := await names(host)) and "write" not in offered
         assert "no tool" in await refusal(host, "write")
+
+
+async def test_whoever_scans_a_portals_code_is_shown_its_title(portal, site):
+    await portal.list(Sample=portal.page(site))
+    token = (await portal.share("read")).split("/")[-2]
+    async with httpx2.AsyncClient() as http:
+        assert (await http.post(f"{portal.relay}/pair", json={"token": token})).json()["name"] == "Portal"
 
 
 async def test_only_listed_apps_open(portal, site, other_site):

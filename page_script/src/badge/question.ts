@@ -65,8 +65,9 @@ export function questionCard(question: Question, redraw: () => void): QuestionCa
     const tool = visible(question.tool);
     const asks = say(`“${name}” wants to run `, `“${name}”请求运行 `);
     const given = visible(question.title ?? "").trim();
-    title = given || visible(asTitle(question.tool));
     const place = question.app ? visible(question.app) : "";
+    // The app has a line of its own, so its id is left out.
+    title = given || visible(asTitle(place ? question.tool.replace(/^.*?__(?=.)/, "") : question.tool));
     summary = asks + (given || tool) + (place && say(` in ${place}`, `（${place}）`));
     if (place) {
       const user = question.user ? visible(question.user) : "";

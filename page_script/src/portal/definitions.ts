@@ -8,12 +8,12 @@ import { refusal } from "../servers/host.ts";
 import { type Json, METHOD_NOT_FOUND, object } from "../wire/jsonrpc.ts";
 import type { App } from "./apps.ts";
 
-const INTRODUCTION = {
-  serverInfo: { name: "pagewire", title: "Pagewire portal", version: "1" },
+const introduction = () => ({
+  serverInfo: { name: "pagewire", title: document.title || "Pagewire portal", version: "1" },
   instructions:
     "These are the user's web apps, logged in as the user. Start with list_apps, then open_app. " +
     "If an app's tools do not appear, use call_tool.",
-};
+});
 export const READ_ONLY = { annotations: { readOnlyHint: true } };
 
 function tool(name: string, description: string, types: Json, required: string[], reads: boolean): Tool {
@@ -65,7 +65,7 @@ export function serveDefinitions(transport: ServerTransport, apps: App[]): void 
     const access = accessOf(params);
     const answer = (result: Json) => transport.send({ jsonrpc: "2.0", id, result });
     if (method === "tools/list") answer({ tools: access ? definitions(access === "read") : forPeople(apps) });
-    else if (method === "initialize" || method === "server/discover") answer(INTRODUCTION);
+    else if (method === "initialize" || method === "server/discover") answer(introduction());
     else transport.send({ jsonrpc: "2.0", id, ...refusal(`Method not found: ${method}`, METHOD_NOT_FOUND) });
   };
 }
