@@ -39,6 +39,8 @@ class AuditedCall(NamedTuple):
 
     method: str
     tool: str | None
+    via: str | None
+    """The `call_tool` through which the host named `tool`."""
     fate: Fate
     page: PageClaim | None = None
     level: str | None = None
@@ -64,13 +66,14 @@ def audit(
     outcome: str,
     call: AuditedCall | None = None,
 ) -> None:
-    origin, user = row.origin, row.user
-    # A page's origin is its browser's word, which the page must not be able to replace.
-    if call and call.page and origin is None:
-        origin, user = map(_clip, call.page)
-    who = {"session": row.session, "origin": origin, "user": user, "share": share_id(digest), "source": source}
+    who = {"session": row.session, "origin": row.origin, "user": row.user, "share": share_id(digest), "source": source}
+    if call and call.page:
+        # A page's origin is its browser's word, which the page must not be able to replace.
+        prefix = "" if row.origin is None else "app_"
+        who |= {f"{prefix}origin": _clip(call.page.origin), f"{prefix}user": _clip(call.page.user)}
     if call:
         what = {"method": _clip(call.method), "tool": _clip(call.tool), "outcome": outcome, "fate": call.fate}
+        what |= {"via": _clip(call.via)} if call.via else {}
     else:
         what = {"method": None, "tool": None, "outcome": outcome}
     if row.owner:

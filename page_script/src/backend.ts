@@ -60,6 +60,8 @@ export interface Target {
   aliases?: unknown[];
   /** Where the tool lives. "Always" binds it. */
   origin: string;
+  /** For the audit log: the origin of the portal's app that the call is for, and who is signed in there. */
+  frame?: [origin: string, user?: string];
   /** What else an approval binds, such as the login of a portal's app. */
   terms?: string;
   /** What the tool gets, where the call only wraps it. */

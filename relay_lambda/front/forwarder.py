@@ -12,6 +12,7 @@ from pagewire.wire.envelope import Envelope
 from pagewire.wire.failures import Failure, Fate
 from pagewire.wire.jsonrpc import INVALID_REQUEST, Message
 from pagewire.wire.limits import MAX_REQUEST, MIB
+from pagewire.wire.policy import wrapped_names
 from relay_lambda.audit import AuditedCall, audit
 from relay_lambda.front import messages, next_page, outcomes
 from relay_lambda.front.authentication import Credential
@@ -178,8 +179,7 @@ class Forwarder:
     def _audit(
         self, request: Message, envelope: Envelope, outcome: str, fate: Fate, ending: Ending = _NO_ENDING
     ) -> None:
-        name = jsonrpc.member(request, "params").get("name") if request["method"] == "tools/call" else None
-        what = request["method"], name if isinstance(name, str) else None, fate, ending.page
+        what = request["method"], *_tool_of(request), fate, ending.page
         if permit := self._app.permit:
             host = self.host or _host_name(request, envelope) or self.request.header(b"user-agent")
             approved = ending.approved if ending.approved in ("once", "always") else None
@@ -197,6 +197,15 @@ def answer(request: Message, failure: Failure, *, modern: bool) -> Ending:
 
 def share_ended(fate: Fate = "not_run") -> Failure:
     return Failure("closed", "The share or the session has ended.", fate)
+
+
+def _tool_of(request: Message) -> tuple[str | None, str | None]:
+    """The tool that a request would run, and the `call_tool` through which it does, if any."""
+    params = jsonrpc.member(request, "params")
+    if request["method"] != "tools/call" or not isinstance(name := params.get("name"), str):
+        return None, None
+    *through, tool = name, *wrapped_names(name, jsonrpc.member(params, "arguments"))
+    return "".join(each.removesuffix("call_tool") for each in through) + tool, name if through else None
 
 
 def _host_name(request: Message, envelope: Envelope) -> str | None:

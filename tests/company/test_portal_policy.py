@@ -4,6 +4,7 @@ import asyncio
 import json
 
 import pytest
+from playwright.async_api import expect
 
 from mobile_shell.workspace.names import outer_name
 from pagewire.wire.policy import Policy
@@ -66,7 +67,9 @@ async def test_denied_tools_and_page_tools_are_hidden_and_refused_by_every_way_i
     company.rules.set_policy(policy)
     with serve_site() as own:
         portal = PortalPlace(await context.new_page(), own, company.url)
-        tag = script_tag(f"{company.url}/pagewire.js", f'data-connect data-page-tools data-shell="{own.url}"')
+        tag = script_tag(
+            f"{company.url}/pagewire.js", f'data-connect data-user="ann" data-page-tools data-shell="{own.url}"'
+        )
         odd = f"<script>register('{ODD}', () => String(++writes))</script>"
         await portal.start(Sample=portal.page(site, tag=tag, body=odd))
         await sign_in(company, portal)
@@ -83,8 +86,14 @@ async def test_denied_tools_and_page_tools_are_hidden_and_refused_by_every_way_i
             assert await run(host, "writes") == 0
 
             writing = asyncio.create_task(value(host, "call_tool", name="sample__write"))
+            await expect(portal.window.get_by_role("alertdialog").get_by_role("heading")).to_have_text("Write")
             assert (await portal.answer("once")).app == "Sample"
             assert await writing == 1
+
+        fields = "tool", "outcome", "origin", "app_origin", "app_user"
+        logged = [tuple(map(event.get, fields)) for event in company.events("call")]
+        for tool, outcome in (("open_app", "ok"), ("sample__wait", "denied"), ("sample__write", "ok")):
+            assert (tool, outcome, own.url, site.url, "ann") in logged
 
 
 async def test_a_portal_in_a_shell_is_no_way_to_a_denied_tool(company, context, site):

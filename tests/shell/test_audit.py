@@ -25,7 +25,7 @@ async def test_a_call_is_audited_with_its_tabs_origin_and_user(context, site, ot
         await eventually(lambda: len(calls()) == 4)
         assert calls() == [
             ("sample__write", site.url, "employee", "ok"),
-            ("call_tool", other_site.url, "长" * 128, "ok"),
+            ("other__write", other_site.url, "长" * 128, "ok"),
             ("list_apps", None, None, "ok"),
             ("write", site.url, "employee", "denied"),
         ]

@@ -87,6 +87,7 @@ export class Guard {
     if (call.settled) return request;
     // The user wants to read which tool ran, even if it was reached through another.
     if (target && call.activity) call.activity.name = target.tool.name.slice(0, MAX_NAME);
+    if (target?.frame) call.exchange.attribute(...target.frame);
     if (call.modern && target && !target.arguments)
       checkHeaders(target.tool.inputSchema, params.arguments, call.exchange.envelope.params);
     if (params.requestState != null) {

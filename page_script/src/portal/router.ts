@@ -124,6 +124,7 @@ export class PortalRouter implements Router {
         tool: { ...source.outerNamed(tool), name: outer },
         aliases: await reachedBy(source, inner, given),
         origin: app.origin,
+        frame: [app.origin, source.page.signedIn],
         terms: `${app.key} ${source.epoch}`,
         arguments: name === "call_tool" ? given : undefined,
         verify: () => {

@@ -83,7 +83,10 @@ export class OwnTools {
     const { app, url } = attempt(() => this.#destination(input)) ?? {};
     const opens = tool.name === "open_app";
     // A call that names no app does nothing but say so.
-    if (!app || (opens && !isDeep({ app, url }))) return { tool: { ...tool, ...READ_ONLY }, origin };
+    if (!app) return { tool: { ...tool, ...READ_ONLY }, origin };
+    const user = this.#tabs.of(app)?.source?.page.signedIn;
+    const frame: Target["frame"] = [app.origin, user];
+    if (opens && !isDeep({ app, url })) return { tool: { ...tool, ...READ_ONLY }, origin, frame };
     const title = opens ? say("Open a page", "打开页面") : say("Close an app", "关闭应用");
     const inputSchema = { properties: { app: { title: say("Address", "地址") } } };
     const termsNow = () => (opens ? `${app.key} ${this.#tabs.epochOf(app)}` : app.key);
@@ -91,9 +94,10 @@ export class OwnTools {
     return {
       tool: { ...(opens ? once : tool), title, description: undefined, ...(opens && { inputSchema }) },
       origin,
+      frame,
       terms,
       arguments: { app: url ?? app.id },
-      inFrame: async () => ({ app: app.name, user: this.#tabs.of(app)?.source?.page.signedIn }),
+      inFrame: async () => ({ app: app.name, user }),
       verify: () => {
         if (termsNow() !== terms) throw this.#host.adopt(new Failure("unavailable", `${app.id}: The login changed.`));
       },

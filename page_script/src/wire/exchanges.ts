@@ -6,7 +6,7 @@ import { type Chunks, pack, split } from "./frames.ts";
 import type { Ack, Req, ToApp } from "./headers.ts";
 import type { Json } from "./jsonrpc.ts";
 import { Lease } from "./lease.ts";
-import { MAX_CHUNK, MAX_ENVELOPE, MAX_REQUEST, MAX_RESULT, MIB } from "./limits.ts";
+import { MAX_AUDITED, MAX_CHUNK, MAX_ENVELOPE, MAX_REQUEST, MAX_RESULT, MIB } from "./limits.ts";
 import { Inbox, Outbox } from "./order.ts";
 import { Seen } from "./seen.ts";
 import { SendWindow } from "./window.ts";
@@ -51,6 +51,7 @@ export class Exchange {
   ticket: string | undefined;
   /** How the user allowed the call, for the audit log. */
   approved: "once" | "always" | undefined;
+  #page: Json = {};
   /** `expired` is true when the deadline passed, and false when the host or its front went away, even after `finish`. */
   onCancel = (_expired: boolean): void => this.finish("cancelled");
 
@@ -70,10 +71,16 @@ export class Exchange {
     return true;
   };
 
+  /** Tells the audit log which of the app's pages this is for, and who is logged in there. */
+  attribute(origin: string, user?: string): void {
+    this.#page = { origin: origin.slice(0, MAX_AUDITED), user: user?.slice(0, MAX_AUDITED) };
+  }
+
   /** `code` is that of a JSON-RPC error in `message`, and `fate` that of the call which this ends. */
   finish(end: End, message = NOTHING, code?: number, fate?: Fate): void {
     if (this.finished) return;
-    if (!this.dropped) this.#queue(message, { end, code, fate, ticket: this.ticket, approved: this.approved });
+    if (!this.dropped)
+      this.#queue(message, { end, code, fate, ...this.#page, ticket: this.ticket, approved: this.approved });
     this.finished = true;
     this.lease.end();
     this.#owner.retire(this);
