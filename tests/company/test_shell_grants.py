@@ -102,5 +102,5 @@ async def test_the_apps_are_in_sight_and_a_local_program_s_published_name_is_dou
         waiting = await host.sign_in(redirect_uri="http://127.0.0.1:9/callback")
         async with host.confirming(attribute(waiting, "data-ticket")):
             await ui.see("published by host.example, but any program there could use it")
-            first, allow = ui.page.get_by_role("checkbox").first, ui.page.get_by_role("button", name="Allow")
-            assert (await first.bounding_box())["y"] + 40 < (await allow.bounding_box())["y"]
+            _, allow = await ui.centre("Allow")
+            assert (await ui.page.get_by_role("checkbox").first.bounding_box())["y"] + 60 < allow

@@ -40,6 +40,8 @@ async def test_the_button_says_what_it_is_for_at_work_and_reconnecting(context, 
         return socket.connect_to_server() if reachable else socket.close()
 
     await context.route_web_socket(re.compile(""), route)
+    # Plain HTTPS would take over at once.
+    await context.route("**/link", lambda request: request.abort())
     tab = await open_tab()
     await expect(tab.badge).to_have_accessible_name("Pagewire: Share with AI")
     call = agent.call(await tab.share(), "wait")
