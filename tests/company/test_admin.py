@@ -19,6 +19,8 @@ from tests.relay.puppet import marks
 from tests.support.host import eventually, plain_host
 from tests.support.oidc import ADMIN_GROUP
 
+pytestmark = pytest.mark.full
+
 
 @pytest.fixture
 async def api(company):

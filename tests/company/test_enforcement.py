@@ -19,6 +19,8 @@ from tests.company.traffic import ends, is_gone, open_traffic, works
 from tests.relay.puppet import failed, marks, modern, said
 from tests.support.host import eventually, plain_host
 
+pytestmark = pytest.mark.full
+
 NEVER = 3600
 """As a heartbeat's interval."""
 
@@ -68,7 +70,6 @@ async def test_a_block_ends_one_persons_shares_calls_and_streams_and_no_others(c
     assert await works(spared.url)
 
 
-@pytest.mark.full
 async def test_a_block_outlasts_heartbeats_a_restart_and_its_own_lifting(provider, http, tmp_path):
     options = {"folder": tmp_path, "timeouts": RelayTimeouts(grace=0)}
     async with (

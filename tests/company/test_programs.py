@@ -31,6 +31,8 @@ from tests.network.authorities import Authority, tls_front
 from tests.support.host import ERAS, eventually, plain_host, text_of
 from tests.support.processes import command
 
+pytestmark = pytest.mark.full
+
 HOURS_8 = 8 * 3600
 LIMITS = Policy(access="ask", life=HOURS_8, by="IT Security")
 
@@ -163,7 +165,6 @@ async def test_a_code_works_only_for_the_attempt_that_asked(company, provider):
         await other.finish(code_on(await browse(provider, asked.url)))
 
 
-@pytest.mark.full
 async def test_the_command_takes_a_pasted_code_and_the_doctor_then_passes_under_a_policy(company, provider):
     company.rules.set_policy(Policy(access="read", life=300, ask=["*"]))
     async with run("doctor", company.url) as doctor:
@@ -187,7 +188,6 @@ async def test_the_command_takes_a_pasted_code_and_the_doctor_then_passes_under_
         assert (await process.communicate())[0] == b"Signed out Employee.\n"
 
 
-@pytest.mark.full
 async def test_the_command_says_how_to_trust_a_private_certificate(company):
     async with (
         tls_front(Authority("Private").server("localhost"), company.relay.port) as port,
@@ -279,7 +279,6 @@ async def test_a_program_hears_that_an_administrator_revoked_its_share(company, 
         assert "'Planner' has ended. An administrator revoked" in caplog.text
 
 
-@pytest.mark.full
 async def test_a_program_and_the_doctor_hear_that_shares_are_held(company, provider, capsys):
     made = await company.sign_in()
     credential = made["credential"]

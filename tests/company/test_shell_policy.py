@@ -17,6 +17,8 @@ from tests.shell.world import COMPANY, HR, LEAVE, TRIPS, settle, value_of
 from tests.support.host import eventually
 from tests.support.keychain import Keychain
 
+pytestmark = pytest.mark.full
+
 ELSEWHERE = "https://other.test"
 
 

@@ -14,6 +14,8 @@ from tests.network.authorities import Authority, tls_front
 from tests.relay.puppet import modern
 from tests.support.oidc import ADMIN_GROUP, CLIENT_ID, CLIENT_SECRET
 
+pytestmark = pytest.mark.full
+
 VERIFIER = secrets.token_urlsafe(32)
 
 
@@ -306,7 +308,6 @@ async def test_someone_in_no_allowed_group_is_logged_with_what_the_provider_sent
     assert (line["email"], line["outcome"], cause in line["cause"]) == ("employee@example.com", "not a member", True)
 
 
-@pytest.mark.full
 async def test_nothing_that_is_stored_or_logged_works_as_a_credential(provider, browser, tmp_path):
     async with company_relay(provider, relay={"folder": tmp_path}) as company:
         credential, admin = await company.credential(), await company.credential("administrator", admin=True)
